@@ -12,8 +12,8 @@ from loading import judged
 from worlds import SHARED, print_table, shown
 
 import bandstand
-from bandstand.errors import Findings
 from bandstand.physics.mujoco.translation import Translation
+from bandstand.support.errors import Findings
 
 SECONDS, ROUNDS, MOST = 30.0, 9, 1.5
 WHEELS = ("rover::left_joint", "rover::right_joint")

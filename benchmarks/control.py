@@ -15,9 +15,9 @@ import numpy as np
 from corpus import entries, folder, options
 
 import bandstand
-from bandstand.errors import Findings
 from bandstand.physics.mujoco.translation import Translation
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import Findings
 
 ENTRY, CONTROLLER = "ur_simulation_gz-ur10", "/joint_trajectory_controller"
 SECONDS, ROUNDS, TARGET = 10.0, 7, 3.0

@@ -17,7 +17,6 @@ from math import dist, hypot, inf, isclose
 from pathlib import Path
 
 import bandstand
-from bandstand.errors import NOWHERE, Error, Findings
 from bandstand.formats.markup import parse, read_text
 from bandstand.formats.reading import read
 from bandstand.geometry.inertia import combine
@@ -25,6 +24,7 @@ from bandstand.geometry.pose import Pose, rotate
 from bandstand.loading.matching import fate
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.world import World
+from bandstand.support.errors import NOWHERE, Error, Findings
 
 TOLERANCE = 1e-5
 SECONDS = 2.0

@@ -19,7 +19,7 @@ from worlds import print_table, shown
 
 import bandstand
 
-ROVER = Path(bandstand.__file__).with_name("demo") / "rover.sdf"
+ROVER = bandstand.bundled.ROVER
 
 
 def drive(sim: bandstand.Simulation, seconds: float, heard: tuple[str, ...] = ("scan", "imu")) -> None:

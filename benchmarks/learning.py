@@ -15,7 +15,7 @@ from python_loop import bare_model, medians
 from worlds import print_table
 
 import bandstand
-from bandstand.demo.tour import ROOM, ROVER
+from bandstand.bundled import ROOM, ROVER
 from bandstand.experiments import Environment, Randomisation
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples" / "learning"))

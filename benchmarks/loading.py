@@ -31,7 +31,7 @@ MODELS = {
 
 
 def generated_world(model: str, count: int) -> str:
-    rover = Path(__file__).resolve().parents[1] / "src/bandstand/demo/rover.sdf"
+    rover = Path(__file__).resolve().parents[1] / "src/bandstand/bundled/rover.sdf"
     poses = (f"<pose>{number % 50} {number // 50} 0.15 0 0 0</pose>" for number in range(count))
     models = "\n".join(model.format(name=f"m{number}", pose=pose, rover=rover) for number, pose in enumerate(poses))
     ground = "<include><uri>model://ground_plane</uri></include>"

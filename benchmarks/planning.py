@@ -18,10 +18,10 @@ import numpy as np
 
 import bandstand
 from bandstand import Pose, build, bundled
-from bandstand.errors import Findings
 from bandstand.manipulation import Arm, Trajectory
 from bandstand.physics.mujoco.translation import Translation
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import Findings
 
 IK_TARGET, PLAN_TARGET, RATIO_TARGET = 5.0, 100.0, 2.0
 COMPARED = 50

@@ -14,8 +14,8 @@ import numpy as np
 from worlds import SHARED, print_table
 
 import bandstand
-from bandstand.errors import Findings
 from bandstand.physics.mujoco.translation import Translation
+from bandstand.support.errors import Findings
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples"))
 

@@ -12,8 +12,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 import numpy as np
+from helpers.swinging import TRUTH, Lab
 from scipy.stats import binom
-from swinging import TRUTH, Lab
 from worlds import SHARED, print_table
 
 from bandstand.reality import Calibration, calibrate

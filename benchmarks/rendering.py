@@ -19,15 +19,15 @@ import numpy as np
 from PIL import Image
 from worlds import SHARED
 
-from bandstand.errors import Findings
 from bandstand.formats.reading import read
 from bandstand.geometry.pose import Pose
 from bandstand.render.pinhole import Pinhole
-from bandstand.render.placing import described_poses
 from bandstand.render.rays import RayCaster
 from bandstand.render.renderer import Renderer
 from bandstand.render.surfaces import material_of, parts_of, placed_surfaces
+from bandstand.render.transforms import described_poses
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import Findings
 
 WAREHOUSE = (
     "corpus/aws_small_warehouse/aws_robomaker_small_warehouse_world/worlds/small_warehouse/small_warehouse.world"

@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
-from ros2_peers import PEER, node, own_domain, simulator  # noqa: E402
+from helpers.ros2_peers import PEER, node, own_domain, simulator  # noqa: E402
 
 WORLD = Path(os.environ.get("BANDSTAND_SHARED") or ROOT.parent / "shared") / "gazebo/worlds/gz/cameras.sdf"
 DRIVING = ("--pub", "/rover/cmd_vel", "{linear: {x: 0.2}, angular: {z: 0.5}}")

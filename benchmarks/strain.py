@@ -19,8 +19,8 @@ import bandstand
 from bandstand import bundled
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-import straining
-from straining import arguments_of, faults, growth, new_folder, run_command
+from helpers import straining
+from helpers.straining import arguments_of, faults, growth, new_folder, run_command
 
 MOST_MEGABYTES = 10
 """What a process may gain and still count as flat. Over 1,000 rounds that is 10 kB each, less than any MuJoCo model."""

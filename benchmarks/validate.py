@@ -13,8 +13,8 @@ from physics.bounds import ROWS, Row
 from physics.rigs import refusing
 from worlds import print_table
 
-from bandstand.errors import InputError
 from bandstand.loading.engines import engine_named
+from bandstand.support.errors import InputError
 
 SHORTFALL = "cannot"
 """A word of every finding by which an engine declines part of a case."""

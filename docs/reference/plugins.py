@@ -8,14 +8,14 @@ from inspect import cleandoc
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from bandstand.core.settings import Converted, Meaning, NoEffect, Setting, declared, own_parameters
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import Converted, Meaning, NoEffect, Setting, declared, own_parameters
 from bandstand.geometry.pose import Pose
 from bandstand.loading.catalogue import PLUGINS, SENSORS, stock_class
 from bandstand.plugins.always_on import ALWAYS_ON
 from bandstand.scene.node import Node
 from bandstand.sensors.base import SensorSettings
-from bandstand.sensors.errors.noise import Noise
+from bandstand.sensors.noise.model import Noise
 
 FOLDER = Path(__file__).parent
 GENERATED = "This page is generated from the code by `make reference`."

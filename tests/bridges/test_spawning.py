@@ -1,5 +1,5 @@
 import pytest
-from small_worlds import box, plugin, sdf, sensor, solid, turntable, world
+from helpers.small_worlds import box, plugin, sdf, sensor, solid, turntable, world
 
 import bandstand
 from bandstand import InputError

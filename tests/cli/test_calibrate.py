@@ -1,8 +1,8 @@
 import json
 from pathlib import Path
 
+from helpers.swinging import Lab
 from pytest import approx
-from swinging import Lab
 
 from bandstand.cli.main import main
 

@@ -2,13 +2,13 @@ import json
 
 import numpy as np
 import pytest
+from helpers.tables import table
 from PIL import Image
 from pytest import approx
-from tables import table
 
 import bandstand
+from bandstand.bundled import ROVER
 from bandstand.cli.main import main
-from bandstand.demo.tour import ROVER
 
 T = np.arange(500) / 100
 

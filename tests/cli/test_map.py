@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from small_worlds import box, drive, lidar, rover, sensor, tags, world
+from helpers.small_worlds import box, drive, lidar, rover, sensor, tags, world
 
 from bandstand.cli.main import main
 from bandstand.mapping import OccupancyGrid, OccupancyMap

@@ -3,8 +3,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+from helpers.tables import table
 from pytest import approx
-from tables import table
 
 from bandstand.cli.main import main
 

@@ -2,9 +2,9 @@ import sys
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, world
+from helpers.studio import BLACK_SKY, centroid
 from PIL import Image
-from small_worlds import box, world
-from studio import BLACK_SKY, centroid
 
 from bandstand.cli.main import main
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 import yaml
+from helpers.small_worlds import box, lidar, plugin, rover, sdf, turntable, world
 from pytest import approx
-from small_worlds import box, lidar, plugin, rover, sdf, turntable, world
 
 from bandstand.cli.main import main
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from scenario_files import COASTING, IN_SPACE, rows, write
+from helpers.scenario_files import COASTING, IN_SPACE, rows, write
 
 from bandstand.cli.main import main
 from bandstand.recording.reading import Recording

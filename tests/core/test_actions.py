@@ -1,5 +1,5 @@
 import pytest
-from small_worlds import turntable, world
+from helpers.small_worlds import turntable, world
 
 import bandstand
 from bandstand import InputError, Plugin, SimulationError

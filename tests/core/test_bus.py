@@ -1,6 +1,6 @@
 import pytest
+from helpers.small_worlds import lidar, rover, sdf, twist, world
 from pytest import approx
-from small_worlds import lidar, rover, sdf, twist, world
 
 import bandstand
 from bandstand import InputError

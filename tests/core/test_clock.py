@@ -2,8 +2,8 @@ import time
 from math import ceil
 
 import pytest
+from helpers.small_worlds import box, sensor, world
 from pytest import approx
-from small_worlds import box, sensor, world
 
 import bandstand
 from bandstand import InputError

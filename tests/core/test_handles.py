@@ -1,8 +1,8 @@
 from math import pi
 
 import pytest
+from helpers.small_worlds import box, lidar, rover, turntable, twist, world
 from pytest import approx
-from small_worlds import box, lidar, rover, turntable, twist, world
 
 import bandstand
 from bandstand import Gains, InputError, Pose

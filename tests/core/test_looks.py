@@ -2,9 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.small_worlds import plugin, sdf, world
+from helpers.studio import RED, block, camera, pixels, studio, tripod, wall
 from PIL import Image
-from small_worlds import plugin, sdf, world
-from studio import RED, block, camera, pixels, studio, tripod, wall
 
 import bandstand
 

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from small_worlds import box, drive, lidar, rover, sdf, sensor, twist, world
+from helpers.small_worlds import box, drive, lidar, rover, sdf, sensor, twist, world
 
 import bandstand
 from bandstand import InputError, Pose

@@ -1,6 +1,6 @@
 import pytest
+from helpers.small_worlds import box, drive, plugin, rover, sdf, turntable, twist, world
 from pytest import approx
-from small_worlds import box, drive, plugin, rover, sdf, turntable, twist, world
 
 import bandstand
 from bandstand import InputError, Pose

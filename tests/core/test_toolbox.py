@@ -2,8 +2,8 @@ from math import cos, pi, sin
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, inertial, rover, tags, turntable, world
 from pytest import approx
-from small_worlds import box, inertial, rover, tags, turntable, world
 
 import bandstand
 from bandstand import DcMotor, InputError, Pose

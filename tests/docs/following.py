@@ -15,8 +15,8 @@ from unittest import mock
 
 import yaml
 from docs.pages import ROOT
+from helpers.ros2_peers import own_domain
 from lxml import etree
-from ros2_peers import own_domain
 
 import bandstand
 from bandstand.experiments.grasp.spec import read_plan

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from arms import G, turn_between
+from helpers.arms import G, turn_between
 from pytest import approx
 
 import bandstand

@@ -2,17 +2,17 @@ import json
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, sensor, world
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 from pytest import approx
-from small_worlds import box, sensor, world
 
 from bandstand import Pose
 from bandstand.cli.main import main
-from bandstand.errors import InputError
 from bandstand.experiments import write_dataset
 from bandstand.experiments.datasets.coco import annotation
+from bandstand.support.errors import InputError
 
 masks = pytest.importorskip("pycocotools.mask")
 COCO = pytest.importorskip("pycocotools.coco").COCO

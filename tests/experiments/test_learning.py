@@ -3,11 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, lidar, rover, sensor, turntable, world
 from pytest import approx
-from small_worlds import box, lidar, rover, sensor, turntable, world
 
 import bandstand
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 gymnasium = pytest.importorskip("gymnasium")
 

@@ -4,7 +4,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from scenario_files import COASTING, write
+from helpers.scenario_files import COASTING, write
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
 PLUGIN = PROJECT["entry-points"]["pytest11"]["bandstand"]
@@ -49,6 +49,6 @@ def test_other_projects_get_no_simulator_and_keep_their_yaml(tmp_path):
     (tmp_path / "game.yaml").write_text("world: middle\nduration: 3\n")
     (tmp_path / "test_data.yml").write_text("expect: 1\n")
     (tmp_path / "test_it.py").write_text(
-        "import sys\ndef test_it():\n    assert not {'numpy', 'yaml', 'bandstand.errors'} & set(sys.modules)\n"
+        "import sys\ndef test_it():\n    assert not {'numpy', 'yaml', 'bandstand.support.errors'} & set(sys.modules)\n"
     )
     assert "1 passed in" in pytest_in(tmp_path)

@@ -2,14 +2,14 @@ import pickle
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, rover, world
 from pytest import approx
 from scipy import stats
-from small_worlds import box, rover, world
 
 import bandstand
-from bandstand.errors import InputError
 from bandstand.experiments import Parameters, Randomisation
-from bandstand.experiments.documents import read_entry
+from bandstand.formats.documents import read_entry
+from bandstand.support.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ from xml.sax.saxutils import escape, quoteattr
 
 import pytest
 
-from bandstand.errors import Findings, InputError
 from bandstand.formats.reading import read
-from bandstand.scene.alone import laid_out
+from bandstand.scene.single_model import laid_out
+from bandstand.support.errors import Findings, InputError
 
 BOX = "<geometry><box><size>1 2 3</size></box></geometry>"
 INERTIAL = '<inertial><mass value="2"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>'

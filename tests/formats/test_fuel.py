@@ -5,10 +5,10 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from sample_meshes import HERE
+from helpers.sample_meshes import HERE
 
-from bandstand.errors import InputError
 from bandstand.formats.fuel import fetch, is_downloaded, is_fuel_url
+from bandstand.support.errors import InputError
 
 ARCHIVE = "/1.0/Owner/models/Oak%20Table/tip/Oak%20Table.zip"
 FILES = {"model.config": "<model/>", "/meshes/top.stl": "solid"}

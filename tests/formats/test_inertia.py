@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from bandstand.errors import Findings
 from bandstand.formats.inertia import repair_inertias
 from bandstand.geometry.inertia import Inertial
 from bandstand.scene.model import Axis, Collision, Joint, Link, Model
 from bandstand.scene.shapes import Box
+from bandstand.support.errors import Findings
 
 SOUND = Inertial(mass=2.0, moments=(1.0, 1.0, 1.0))
 BRICK = (Collision(name="c", shape=Box((0.1, 0.2, 0.3))),)

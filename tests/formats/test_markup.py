@@ -3,7 +3,7 @@ import codecs
 import pytest
 from formats.samples import clean, model, refusal, with_finding
 
-from bandstand.formats import bounds
+from bandstand.formats import limits
 from bandstand.formats.reading import root_tag
 
 PLAIN = """<?xml version="1.0"?>
@@ -98,10 +98,10 @@ def test_entities_are_never_expanded_or_fetched(tmp_path):
 
 def test_size_nesting_and_count_have_limits(tmp_path, monkeypatch):
     assert "limit of 100" in refusal(model("<a>" * 200 + "</a>" * 200)).message
-    monkeypatch.setattr(bounds, "ELEMENTS", 10)
+    monkeypatch.setattr(limits, "ELEMENTS", 10)
     assert "limit of 10 elements" in refusal(model("<a/>" * 20)).message
     with (tmp_path / "large.sdf").open("wb") as file:
-        file.truncate(bounds.FILE_BYTES + 1)
+        file.truncate(limits.FILE_BYTES + 1)
     assert "limit of 64 MB" in refusal(tmp_path / "large.sdf").message
 
 

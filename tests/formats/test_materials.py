@@ -3,11 +3,11 @@ import re
 
 import numpy as np
 import pytest
+from helpers.sample_meshes import HERE
 from PIL import Image
-from sample_meshes import HERE
 
-from bandstand.errors import Findings
 from bandstand.formats.materials import script_material
+from bandstand.support.errors import Findings
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from formats.samples import serialized, with_findings
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandstand.errors import InputError
 from bandstand.formats import markup
-from bandstand.scene.alone import laid_out
+from bandstand.scene.single_model import laid_out
+from bandstand.support.errors import InputError
 
 SAMPLES = Path(__file__).parent / "every_tag"
 NUMBERS = "|0|-1|1e308|1e-320|nan|0 0 0|0 0|1,5|true"

@@ -14,7 +14,7 @@ from formats.samples import (
     write,
 )
 
-from bandstand.formats import bounds, builtin, packages
+from bandstand.formats import builtin, limits, packages
 from bandstand.scene.shapes import Plane
 
 
@@ -184,7 +184,7 @@ def test_a_search_lists_only_so_many_folders(tmp_path, monkeypatch):
     for index in range(40):
         (tmp_path / str(index) / "inner").mkdir(parents=True)
     listed, listing = [], packages.listing
-    monkeypatch.setattr(bounds, "FOLDERS", 10)
+    monkeypatch.setattr(limits, "FOLDERS", 10)
     monkeypatch.setattr(packages, "listing", lambda folder, *most: listed.append(folder) or listing(folder, *most))
     packages.survey(tmp_path)
     assert len(listed) == 10

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from formats.samples import serialized, with_findings
 
-from bandstand.errors import InputError
 from bandstand.formats import markup, tags
 from bandstand.formats.unread import section_of
+from bandstand.support.errors import InputError
 
 SAMPLES = Path(__file__).parent / "every_tag"
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference"

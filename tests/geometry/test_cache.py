@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from sample_meshes import collada
+from helpers.sample_meshes import collada
 
 from bandstand.geometry.cache import cached
 from bandstand.geometry.memo import Memo
@@ -48,7 +48,7 @@ def test_a_warm_load_imports_no_heavy_library(tmp_path):
     (tmp_path / "tile.dae").write_text(collada())
     script = """
 import pathlib, sys
-from bandstand.errors import NOWHERE, Findings
+from bandstand.support.errors import NOWHERE, Findings
 from bandstand.geometry.patches import convex_patches
 from bandstand.scene.shapes import Mesh
 from bandstand.scene.triangles import surface

@@ -3,12 +3,12 @@ from importlib import metadata
 
 import numpy as np
 import pytest
-from sample_meshes import HERE, corners_of, cuboid, indexed
+from helpers.sample_meshes import HERE, corners_of, cuboid, indexed
 from scipy.spatial import Delaunay
 
-from bandstand.errors import InputError
 from bandstand.geometry.decomposition import convex_parts
 from bandstand.geometry.polygons import prism
+from bandstand.support.errors import InputError
 
 
 def test_a_trough_keeps_its_hollow_and_is_cut_the_same_way_every_time(cache):

@@ -1,12 +1,11 @@
 import mujoco
 import numpy as np
 import pytest
+from helpers.sample_meshes import HERE, corners_of, cuboid, indexed
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from sample_meshes import HERE, corners_of, cuboid, indexed
 from scipy.spatial import ConvexHull
 
-from bandstand.errors import Findings
 from bandstand.geometry.patches import convex_patches
 from bandstand.geometry.polygons import prism
 from bandstand.geometry.pose import Pose
@@ -15,6 +14,7 @@ from bandstand.geometry.solid import Shell
 from bandstand.geometry.terrain import HeightGrid
 from bandstand.scene.shapes import Mesh
 from bandstand.scene.triangles import surface
+from bandstand.support.errors import Findings
 
 
 def walls(thickness=0.1):

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from bandstand.errors import InputError
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import IDENTITY, Pose
+from bandstand.support.errors import InputError
 
 angles = st.floats(-pi, pi) | st.sampled_from([0, pi / 2, -pi / 2, pi])
 lengths = st.floats(-100, 100)

@@ -3,7 +3,7 @@ import sys
 from importlib import import_module
 from pkgutil import walk_packages
 
-from small_worlds import lidar, rover, world
+from helpers.small_worlds import lidar, rover, world
 
 from bandstand import Plugin, plugins, sensors
 from bandstand.core.spelling import library_name

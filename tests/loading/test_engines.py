@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import bandstand
-from bandstand.demo.tour import ROOM, ROVER
+from bandstand.bundled import ROOM, ROVER
 from bandstand.loading.engines import engine_named
 
 

@@ -1,8 +1,8 @@
 """Whole worlds, against what Gazebo itself was measured to do in them."""
 
 import pytest
+from helpers.small_worlds import twist
 from pytest import approx
-from small_worlds import twist
 
 import bandstand
 

@@ -1,6 +1,6 @@
 import pytest
+from helpers.small_worlds import box, drive, plugin, rover, sdf, sensor, world
 from pytest import approx
-from small_worlds import box, drive, plugin, rover, sdf, sensor, world
 
 import bandstand
 from bandstand import InputError, Pose

@@ -1,12 +1,12 @@
 import pytest
+from helpers.swinging import URDF
 from pytest import approx
-from swinging import URDF
 
 import bandstand
 from bandstand import build
-from bandstand.checking.examination import check
-from bandstand.converting import convert
 from bandstand.experiments.parameters import Parameters
+from bandstand.tools.check.checker import check
+from bandstand.tools.convert import convert
 
 SETS = '<physics step="2ms"/>\n<set name="pivot.armature" value="0.1"/>\n<set name="gravity.z" value="-1"/>\n'
 SETS += '<set name="pendulum::arm.center_of_mass" value="0 0 -0.4"/>'

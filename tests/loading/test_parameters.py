@@ -3,16 +3,16 @@ from math import exp
 
 import numpy as np
 import pytest
+from helpers.small_worlds import RADIUS, TRACK, box, lidar, plugin, rover, sensor, turntable, world
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from small_worlds import RADIUS, TRACK, box, lidar, plugin, rover, sensor, turntable, world
 
 import bandstand
-from bandstand.errors import InputError, Source
 from bandstand.experiments import Parameters
 from bandstand.loading.parameters.masses import possible_inertia
-from bandstand.physics.mujoco.machine import Machine
+from bandstand.physics.mujoco.compiled_model import Machine
+from bandstand.support.errors import InputError, Source
 
 SENSORS = lidar(name="lidar") + sensor("imu", name="imu", topic="imu", update_rate=100)
 MANY = {

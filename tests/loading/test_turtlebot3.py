@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
+from helpers.small_worlds import twist
 from PIL import Image
 from pytest import approx
 from scipy.spatial import KDTree
-from small_worlds import twist
 
 import bandstand
 from bandstand import Pose
-from bandstand.demo.tour import returns
+from bandstand.tools.demo.tour import returns
 
 BURGERS = {
     "classic": "turtlebot3_classic/turtlebot3_gazebo/models/turtlebot3_burger/model.sdf",

@@ -7,7 +7,7 @@ from math import nan, radians, sqrt
 
 import numpy as np
 import pytest
-from arms import G, arm_among, block, cube, down, suction_tool, turn_between
+from helpers.arms import G, arm_among, block, cube, down, suction_tool, turn_between
 from pytest import approx
 
 import bandstand

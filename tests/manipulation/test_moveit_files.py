@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from arms import arm_among, block
+from helpers.arms import arm_among, block
 from pytest import approx
 
 import bandstand

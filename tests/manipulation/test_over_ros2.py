@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from arms import suction_tool
+from helpers.arms import suction_tool
+from helpers.ros2_peers import PATIENCE, PEER, own_domain, program, simulator
 from pytest import approx
-from ros2_peers import PATIENCE, PEER, own_domain, program, simulator
 
 import bandstand
 from bandstand import bundled

@@ -8,7 +8,6 @@ from math import pi
 import numpy as np
 import pytest
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose, rotate
 from bandstand.scene.dynamics import Physics, Surface
@@ -16,6 +15,7 @@ from bandstand.scene.layout import Layout
 from bandstand.scene.model import Axis, Collision, Joint, Link, Model
 from bandstand.scene.shapes import Box, Cylinder, Plane, Sphere
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, InputError
 
 G = 9.8
 X, Y, Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)

@@ -9,8 +9,8 @@ from physics.cases import FREE_SPEED, MOTOR, motor_at_full_voltage
 from physics.rigs import G, Rig, flywheel, is_dart, pendulum
 from pytest import approx
 
-from bandstand.errors import InputError
 from bandstand.physics.commands import Actuator, DcMotor, Effort, Gains, Pid, Position, Profile, Velocity, Voltage
+from bandstand.support.errors import InputError
 
 
 def fitted(engine_class, model, **actuator):

@@ -26,7 +26,7 @@ from physics.rigs import (
 from pytest import approx
 
 from bandstand.physics.commands import Velocity
-from bandstand.physics.mujoco import teamwork
+from bandstand.physics.mujoco import pile_threads
 from bandstand.physics.mujoco.engine import MujocoEngine
 from bandstand.physics.stock_effects import held_wrench
 from bandstand.scene.dynamics import Surface
@@ -97,9 +97,9 @@ def test_many_boxes_settle_in_stacks_that_can_be_saved():
 
 def test_a_second_thread_changes_no_bit_of_falling_heaps(monkeypatch):
     boxes = [cube(f"box{i}", at(i // 5 * 0.3, 0.02 * (i % 5), 0.06 + 0.11 * (i % 5), yaw=i)) for i in range(80)]
-    monkeypatch.setattr(teamwork, "_STRETCHES_ALONE", 0)
-    helped, help_with_heaps, bits = [], teamwork.help_with_heaps, []
-    monkeypatch.setattr(teamwork, "help_with_heaps", lambda address: helped.append(help_with_heaps(address)))
+    monkeypatch.setattr(pile_threads, "_STRETCHES_ALONE", 0)
+    helped, help_with_heaps, bits = [], pile_threads.help_with_heaps, []
+    monkeypatch.setattr(pile_threads, "help_with_heaps", lambda address: helped.append(help_with_heaps(address)))
     for threads in "12":
         assert not helped
         monkeypatch.setenv("BANDSTAND_THREADS", threads)

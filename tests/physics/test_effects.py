@@ -9,8 +9,6 @@ import pytest
 from physics.rigs import G, Rig, Z, at, ball, beyond_dart, body, cube, flywheel, ground, pendulum
 from pytest import approx
 
-from bandstand.compiled import lean_kernel
-from bandstand.errors import InputError, SimulationError
 from bandstand.geometry.pose import IDENTITY
 from bandstand.physics import effects
 from bandstand.physics.commands import Position, Velocity
@@ -18,6 +16,8 @@ from bandstand.physics.effects import Effect
 from bandstand.physics.stock_effects import following_path, held_wrench
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.shapes import Box
+from bandstand.support.errors import InputError, SimulationError
+from bandstand.support.jit import lean_kernel
 
 ZERO = (0.0, 0.0, 0.0)
 

@@ -9,10 +9,10 @@ import pytest
 from physics.rigs import G, Rig, Z, at, ball, body, cube, flywheel, ground, joint, layout, link, pendulum, rover
 from pytest import approx
 
-from bandstand.errors import InputError, SimulationError
 from bandstand.physics.commands import Effort, Gains, Pid, Position, Profile, Velocity
 from bandstand.scene.model import Model
 from bandstand.scene.shapes import Box
+from bandstand.support.errors import InputError, SimulationError
 
 
 def busy(engine_class):

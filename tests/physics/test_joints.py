@@ -23,11 +23,11 @@ from physics.rigs import (
 )
 from pytest import approx
 
-from bandstand.errors import InputError
 from bandstand.geometry.inertia import Inertial
 from bandstand.physics.commands import Effort, Position, Velocity
 from bandstand.scene.model import Axis, Joint, Link, Mimic, Model
 from bandstand.scene.shapes import Box
+from bandstand.support.errors import InputError
 
 ZERO = (0.0, 0.0, 0.0)
 

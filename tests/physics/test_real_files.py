@@ -5,16 +5,16 @@ from math import remainder, tau
 
 import numpy as np
 import pytest
+from helpers.real_files import manifest, reading
 from physics.rigs import Rig, at, is_dart
 from pytest import approx
-from real_files import manifest, reading
 
-from bandstand.errors import Findings
 from bandstand.formats.builtin import ground_plane
 from bandstand.formats.reading import read
 from bandstand.physics.commands import Gains, Pid, Velocity
 from bandstand.scene.layout import Layout
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings
 
 BURGERS = ["turtlebot3_classic-burger", "turtlebot3_gz-burger", "turtlebot3_ros1-burger"]
 

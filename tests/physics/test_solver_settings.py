@@ -9,10 +9,10 @@ from physics.cases import tumble
 from physics.rigs import G, Rig, at, ball, cube, ground, pendulum, rover, surface
 from pytest import approx
 
-from bandstand.errors import InputError
 from bandstand.geometry.inertia import Inertial
 from bandstand.physics.commands import Velocity
 from bandstand.physics.mujoco.engine import MujocoEngine
+from bandstand.support.errors import InputError
 
 ZERO = (0.0, 0.0, 0.0)
 

@@ -25,12 +25,12 @@ from physics.rigs import (
 )
 from pytest import approx
 
-from bandstand.errors import InputError
 from bandstand.geometry.inertia import Inertial
 from bandstand.physics.commands import Effort, Position, Velocity
 from bandstand.physics.editing import edited
 from bandstand.physics.energy import totals
 from bandstand.scene.model import Axis, Mimic, Model
+from bandstand.support.errors import InputError
 
 BOTH = ((0, 0), (1, 0))
 ZERO = (0.0, 0.0, 0.0)

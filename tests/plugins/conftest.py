@@ -1,5 +1,5 @@
 import pytest
-from real_files import manifest, reading
+from helpers.real_files import manifest, reading
 
 import bandstand
 

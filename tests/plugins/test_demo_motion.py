@@ -7,8 +7,8 @@ from math import atan2, cos, exp, pi, sin
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, sdf
 from pytest import approx
-from small_worlds import box, sdf
 
 import bandstand
 

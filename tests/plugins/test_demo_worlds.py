@@ -4,8 +4,8 @@ from math import cos, exp, sin, tan
 
 import numpy as np
 import pytest
+from helpers.small_worlds import twist
 from pytest import approx
-from small_worlds import twist
 
 BLUE, GREEN = "/model/vehicle_blue", "/model/vehicle_green"
 

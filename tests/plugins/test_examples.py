@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import numpy as np
+from helpers.small_worlds import box, plugin, sensor, world
 from pytest import approx
-from small_worlds import box, plugin, sensor, world
 
 import bandstand
 

@@ -1,10 +1,10 @@
 import pytest
 from mcap.writer import CompressionType, Writer
 
-from bandstand.errors import InputError
 from bandstand.messages import Float64
+from bandstand.messages.cdr import encode
 from bandstand.recording.bags import Bag
-from bandstand.recording.cdr import encode
+from bandstand.support.errors import InputError
 
 WAYS = [{"compression": each} for each in CompressionType] + [{"use_chunking": False}]
 

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.recorded_worlds import BOT, TURNING, WEDGE, record_sample, yard
 from mcap.reader import NonSeekingReader, make_reader
 from PIL import Image
 from pytest import approx
-from recorded_worlds import BOT, TURNING, WEDGE, record_sample, yard
 from rosbags.highlevel import AnyReader
 
 import bandstand
 from bandstand.cli.main import main
-from bandstand.errors import NOWHERE, Findings, InputError
 from bandstand.messages import Float64
 from bandstand.recording.reading import Recording
 from bandstand.recording.writing import Writer
 from bandstand.scene.triangles import bounds
+from bandstand.support.errors import NOWHERE, Findings, InputError
 
 FIRST_FORMAT = Path(__file__).with_name("format-1.mcap")
 """Made once by `record_sample`. It must always open, so it is never made again."""

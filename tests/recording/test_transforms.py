@@ -1,5 +1,5 @@
+from helpers.recorded_worlds import BOT, TURNING
 from pytest import approx
-from recorded_worlds import BOT, TURNING
 
 import bandstand
 from bandstand import Pose, build

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from bandstand.errors import Findings, Source
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import Collision, Link, Model, Visual
 from bandstand.scene.shapes import Mesh
 from bandstand.scene.triangles import triangles
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, Source
 
 at = Pose.from_xyz_rpy
 

@@ -4,8 +4,8 @@ from math import nan, pi
 import pytest
 from pytest import approx
 
-from bandstand.errors import InputError
 from bandstand.render.pinhole import Pinhole
+from bandstand.support.errors import InputError
 
 CAMERA = Pinhole.from_fov(640, 480, 1.047)
 

@@ -7,13 +7,13 @@ import pytest
 from pytest import approx
 from render.scenery import at, layout_of, lumpy_ball, plain_cast, random_pose, thing, unit
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.material import Material
 from bandstand.geometry.memo import Memo
 from bandstand.geometry.pose import IDENTITY
-from bandstand.render import bvh, mesh_trees
+from bandstand.render import bvh, mesh_bvh
 from bandstand.render.rays import NO_LINK, RayCaster
 from bandstand.scene.shapes import Box, Capsule, Cone, Cylinder, Ellipsoid, Mesh, Plane, Sphere
+from bandstand.support.errors import Findings, InputError
 
 AHEAD = unit((1, 0, 0))
 AXES = unit(np.concatenate((np.eye(3), -np.eye(3))))
@@ -188,7 +188,7 @@ def test_a_meshs_tree_is_built_once_and_again_only_if_its_file_is_damaged(tmp_pa
     monkeypatch.setattr(bvh, "build", lambda *arguments: builds.append(1) or build(*arguments))
 
     def scan_as_a_new_process():
-        monkeypatch.setattr(mesh_trees, "_TREES", Memo(1 << 30, len))
+        monkeypatch.setattr(mesh_bvh, "_TREES", Memo(1 << 30, len))
         return caster(ball).cast(IDENTITY, AXES, 0, 9).tolist()
 
     first = scan_as_a_new_process()

@@ -10,7 +10,6 @@ import pytest
 from pytest import approx
 from render.scenery import at, layout_of, lumpy_ball, plain_cast, random_pose, rays_of, thing
 
-from bandstand.errors import Findings, InputError
 from bandstand.formats.reading import read
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY
@@ -20,6 +19,7 @@ from bandstand.render.renderer import NO_VISUAL, Renderer
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import Light
 from bandstand.scene.shapes import Box, Capsule, Cone, Cylinder, Ellipsoid, Mesh, Plane, Sphere
+from bandstand.support.errors import Findings, InputError
 
 CAMERA = Pinhole.from_fov(160, 120, 1.2, near=0.1, far=30)
 SKEWED = Pinhole(width=67, height=45, fx=50, fy=41, cx=25.3, cy=30.8, skew=7, near=0.7, far=5)

@@ -9,7 +9,6 @@ from PIL import Image
 from pytest import approx
 from render.scenery import at, layout_of, lumpy_ball, mesh_file, rays_of, thing
 
-from bandstand.errors import Findings
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY
 from bandstand.render.pinhole import Pinhole
@@ -17,6 +16,7 @@ from bandstand.render.renderer import Renderer
 from bandstand.scene.model import Light
 from bandstand.scene.shapes import Box, Plane, Sphere
 from bandstand.scene.world import Ambience, Fog
+from bandstand.support.errors import Findings
 
 CAMERA = Pinhole.from_fov(96, 72, 1.0)
 ABOVE = at(z=1, pitch=pi / 2, yaw=pi / 2)

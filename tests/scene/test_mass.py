@@ -2,14 +2,14 @@ from math import pi
 
 import numpy as np
 import pytest
+from helpers.sample_meshes import HERE, binary_stl, corners_of, cuboid
 from numpy.testing import assert_allclose
-from sample_meshes import HERE, binary_stl, corners_of, cuboid
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.pose import Pose
 from bandstand.scene.mass import inertial_of
 from bandstand.scene.shapes import Box, Capsule, Cone, Cylinder, Ellipsoid, Mesh, Plane, Polyline, Sphere
 from bandstand.scene.triangles import triangles
+from bandstand.support.errors import Findings, InputError
 
 
 @pytest.fixture

@@ -2,13 +2,13 @@ from math import pi
 
 import numpy as np
 import pytest
+from helpers.sample_meshes import HERE, TETRAHEDRON, area_of, binary_stl, corners_of, opened, text_stl, volume_of
 from numpy.testing import assert_allclose
-from sample_meshes import HERE, TETRAHEDRON, area_of, binary_stl, corners_of, opened, text_stl, volume_of
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.mesh import area_vectors, unit
 from bandstand.scene.shapes import Box, Capsule, Cone, Cylinder, Ellipsoid, Mesh, Plane, Polyline, Sphere
 from bandstand.scene.triangles import bounds, support, triangles
+from bandstand.support.errors import Findings, InputError
 
 VOLUMES = {
     Box((1, 2, 3)): 6,

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandstand.errors import NOWHERE, InputError
 from bandstand.scene.values import parse_boolean, parse_integer, parse_number, parse_numbers
+from bandstand.support.errors import NOWHERE, InputError
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))

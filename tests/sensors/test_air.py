@@ -1,8 +1,8 @@
 from math import pi
 
 import pytest
+from helpers.small_worlds import box, sensor, tags, world
 from pytest import approx
-from small_worlds import box, sensor, tags, world
 
 import bandstand
 

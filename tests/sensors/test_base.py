@@ -1,7 +1,7 @@
 import numpy as np
+from helpers.sensor_rigs import errors, mast
+from helpers.small_worlds import sensor, world
 from pytest import approx
-from sensor_rigs import errors, mast
-from small_worlds import sensor, world
 
 import bandstand
 from bandstand.messages import Float64

@@ -2,9 +2,9 @@ from math import pi
 
 import numpy as np
 import pytest
+from helpers.sensor_rigs import wrench, xyz
+from helpers.small_worlds import box, plugin, rover, sensor, tags, world
 from pytest import approx
-from sensor_rigs import wrench, xyz
-from small_worlds import box, plugin, rover, sensor, tags, world
 
 import bandstand
 

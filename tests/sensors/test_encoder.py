@@ -1,9 +1,9 @@
 from math import pi
 
 import pytest
+from helpers.sensor_rigs import bracket, mast
+from helpers.small_worlds import rover, sensor, world
 from pytest import approx
-from sensor_rigs import bracket, mast
-from small_worlds import rover, sensor, world
 
 import bandstand
 

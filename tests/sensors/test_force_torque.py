@@ -1,9 +1,9 @@
 from math import pi
 
 import pytest
+from helpers.sensor_rigs import bracket, wrench
+from helpers.small_worlds import box, plugin, sensor, tags, world
 from pytest import approx
-from sensor_rigs import bracket, wrench
-from small_worlds import box, plugin, sensor, tags, world
 
 import bandstand
 

@@ -2,9 +2,9 @@ from math import pi, sqrt
 
 import numpy as np
 import pytest
+from helpers.sensor_rigs import xyz
+from helpers.small_worlds import box, drive, plugin, rover, sensor, tags, turntable, twist, world
 from pytest import approx
-from sensor_rigs import xyz
-from small_worlds import box, drive, plugin, rover, sensor, tags, turntable, twist, world
 
 import bandstand
 

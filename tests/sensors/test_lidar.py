@@ -2,9 +2,9 @@ from math import cos, inf, radians, sqrt, tan
 
 import numpy as np
 import pytest
+from helpers.sensor_rigs import errors
+from helpers.small_worlds import box, lidar, plugin, sensor, tags, world
 from pytest import approx
-from sensor_rigs import errors
-from small_worlds import box, lidar, plugin, sensor, tags, world
 
 import bandstand
 from bandstand import InputError

@@ -1,9 +1,9 @@
 from math import pi
 
 import numpy as np
+from helpers.sensor_rigs import errors, mast, xyz
+from helpers.small_worlds import sensor, turntable, world
 from pytest import approx
-from sensor_rigs import errors, mast, xyz
-from small_worlds import sensor, turntable, world
 
 import bandstand
 

@@ -2,9 +2,9 @@ from math import isnan, sqrt
 
 import numpy as np
 import pytest
+from helpers.sensor_rigs import errors, mast, slab, xyz
+from helpers.small_worlds import box, plugin, sensor, tags, world
 from pytest import approx
-from sensor_rigs import errors, mast, slab, xyz
-from small_worlds import box, plugin, sensor, tags, world
 
 import bandstand
 

@@ -2,9 +2,9 @@ from math import log10
 
 import numpy as np
 import pytest
+from helpers.sensor_rigs import errors, mast, slab
+from helpers.small_worlds import sensor, tags, world
 from pytest import approx
-from sensor_rigs import errors, mast, slab
-from small_worlds import sensor, tags, world
 
 import bandstand
 

@@ -2,9 +2,9 @@ from math import cos, sin
 
 import numpy as np
 import pytest
+from helpers.sensor_rigs import xyz
+from helpers.small_worlds import box, inertial, sensor, solid, tags, world
 from pytest import approx
-from sensor_rigs import xyz
-from small_worlds import box, inertial, sensor, solid, tags, world
 
 import bandstand
 

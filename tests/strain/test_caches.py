@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from straining import broken_files, damage, run_command
+from helpers.straining import broken_files, damage, run_command
 
 from bandstand.geometry.cache import cached
-from bandstand.storage import taking_turns
+from bandstand.support.storage import taking_turns
 
 KERNEL = """
 import os, resource, sys
-from bandstand.compiled import lean_kernel
+from bandstand.support.jit import lean_kernel
 
 @lean_kernel
 def double(value):
@@ -67,11 +67,11 @@ def test_a_full_disk_only_keeps_a_kernel_from_being_saved(double, tmp_path):
 def test_nobody_waits_for_a_process_that_was_killed_in_its_turn(tmp_path, monkeypatch):
     script = f"""
 import os, pathlib
-from bandstand.storage import taking_turns
+from bandstand.support.storage import taking_turns
 with taking_turns(pathlib.Path({str(tmp_path / "entry")!r}), ""):
     os.kill(os.getpid(), 9)"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == -9
-    monkeypatch.setattr("bandstand.storage.say_once", pytest.fail)
+    monkeypatch.setattr("bandstand.support.storage.say_once", pytest.fail)
     with taking_turns(tmp_path / "entry", "it waited"):
         pass
 

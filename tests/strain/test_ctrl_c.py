@@ -4,9 +4,9 @@ import os
 import signal
 
 import pytest
-from ros2_peers import own_domain
-from straining import COMMANDS as JOBS
-from straining import arguments_of, faults, run_command
+from helpers.ros2_peers import own_domain
+from helpers.straining import COMMANDS as JOBS
+from helpers.straining import arguments_of, faults, run_command
 
 from bandstand.cli.main import COMMANDS, main
 
@@ -43,7 +43,7 @@ def test_the_benchmark_strains_every_command():
         "import swallowing",
         "class Doomed:\n    def __del__(self): interrupt()\nDoomed()",
         "try: interrupt()\nexcept KeyboardInterrupt: raise SystemError('as a library would')",
-        "import ctypes\nfrom bandstand.workers import interruptibly\nlibrary = ctypes.CDLL(None)\n"
+        "import ctypes\nfrom bandstand.support.threads import interruptibly\nlibrary = ctypes.CDLL(None)\n"
         "interruptibly(lambda: (interrupt(), library.sleep(1000)))",
     ],
     ids=["an import", "a finaliser", "a library that changes the error", "a long call"],
@@ -57,7 +57,7 @@ def test_it_is_neither_lost_nor_shown_as_a_traceback_in(tmp_path, body):
 def test_a_file_that_is_being_replaced_stays_as_it_was(tmp_path, number):
     (tmp_path / "map.yaml").write_text("old")
     body = f"""from pathlib import Path
-from bandstand.storage import replacing
+from bandstand.support.storage import replacing
 with replacing(Path("map.yaml")) as scratch:
     scratch.write_text("half")
     interrupt({int(number)})"""

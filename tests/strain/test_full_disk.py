@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from straining import arguments_of, faults, run_command, with_file_limit
+from helpers.straining import arguments_of, faults, run_command, with_file_limit
 
 
 @pytest.mark.parametrize("job", ["run", "convert", "map", "render a video"])

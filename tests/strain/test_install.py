@@ -10,9 +10,9 @@ from importlib import metadata
 from pathlib import Path
 
 import pytest
-from straining import run_command
+from helpers.straining import run_command
 
-from bandstand import extras
+from bandstand.support import extras
 
 ROOT = Path(__file__).parents[2]
 SOURCES = {path: path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py")}
@@ -50,7 +50,7 @@ def test_an_environment_without_pip_gets_another_command(monkeypatch, uv, expect
 def test_an_installed_wheel_finds_its_extras_in_its_metadata(tmp_path, monkeypatch):
     lines = ["Name: bandstand", "Requires-Dist: numpy>=2", "Requires-Dist: dask[distributed]>=1; extra == 'cluster'"]
     (tmp_path / "METADATA").write_text("\n".join(lines))
-    monkeypatch.setattr(extras, "__file__", str(tmp_path / "site-packages/bandstand/extras.py"))
+    monkeypatch.setattr(extras, "__file__", str(tmp_path / "site-packages/bandstand/support/extras.py"))
     monkeypatch.setattr(metadata, "distributions", lambda name: [metadata.PathDistribution(tmp_path)])
     assert extras.requirements("cluster") == ["dask[distributed]>=1"]
 

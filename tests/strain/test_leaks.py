@@ -4,12 +4,12 @@ import json
 import os
 import sys
 
-from straining import Usage, run_command
+from helpers.straining import Usage, run_command
 
 ROUNDS = 40
 MEASURING = f"""
 from functools import partial
-from straining import *
+from helpers.straining import *
 
 with bandstand.load(bundled.ROOM) as sim:
     gains = dict(spawning=growth(partial(spawn_and_remove, sim), {ROUNDS}, warm_up=15))

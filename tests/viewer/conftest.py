@@ -34,7 +34,7 @@ def browser():
 @pytest.fixture
 def visit(caplog):
     """Loads a world, views it unpaced, and connects. No part of the page may fail meanwhile."""
-    from visitor import Visitor
+    from helpers.visitor import Visitor
 
     with ExitStack() as stack:
 

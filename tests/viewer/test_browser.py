@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from queue import Queue
 
 import numpy as np
+from helpers.small_worlds import rover, twist, world
+from helpers.waiting import until
 from PIL import Image
 from pytest import approx
-from small_worlds import rover, twist, world
-from waiting import until
 
 import bandstand
 from bandstand.cli.main import main

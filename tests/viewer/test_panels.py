@@ -6,10 +6,10 @@ from math import pi
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, lidar, plugin, rover, sdf, turntable, twist, world
+from helpers.studio import camera, tripod
 from PIL import Image
 from pytest import approx
-from small_worlds import box, lidar, plugin, rover, sdf, turntable, twist, world
-from studio import camera, tripod
 
 import bandstand
 from bandstand import Pose

@@ -2,10 +2,10 @@ import threading
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, lidar, rover, sdf, twist, world
+from helpers.studio import camera
+from helpers.visitor import Visitor
 from pytest import approx
-from small_worlds import box, lidar, rover, sdf, twist, world
-from studio import camera
-from visitor import Visitor
 
 import bandstand
 from bandstand.cli.main import main

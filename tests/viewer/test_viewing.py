@@ -5,15 +5,15 @@ import subprocess
 import sys
 
 import pytest
-from small_worlds import box, lidar, plugin, rover, twist, world
-from studio import camera
-from visitor import ConnectionClosed, Visitor, open_socket
-from waiting import until
+from helpers.small_worlds import box, lidar, plugin, rover, twist, world
+from helpers.studio import camera
+from helpers.visitor import ConnectionClosed, Visitor, open_socket
+from helpers.waiting import until
 
 import bandstand
 from bandstand.cli.main import main
+from bandstand.viewer.scene import MARKS
 from bandstand.viewer.serving import is_own_page
-from bandstand.viewer.stage import MARKS
 
 NOISE = "<noise><type>gaussian</type><stddev>0.01</stddev></noise>"
 BUSY = world(

@@ -5,11 +5,11 @@ from typing import Any
 
 from bandstand.core.handles.model import Model
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError
 from bandstand.formats import markup
 from bandstand.formats.confinement import OUT_OF_REACH, confined, within_reach
 from bandstand.formats.context import TEXT
 from bandstand.formats.packages import is_file, is_folder
+from bandstand.support.errors import InputError
 
 
 def spawn_confined(sim: Simulation, source: str, **options: Any) -> Model:

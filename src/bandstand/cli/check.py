@@ -9,12 +9,12 @@ from rich.text import Text
 
 from bandstand.cli import output
 from bandstand.cli.options import File, Flag, Json, ReadingOptions
-from bandstand.errors import Finding, Findings, InputError
-from bandstand.phrases import counted
+from bandstand.support.errors import Finding, Findings, InputError
+from bandstand.support.phrases import counted
 
 if TYPE_CHECKING:
-    from bandstand.checking.contents import Entry
-    from bandstand.checking.examination import Report
+    from bandstand.tools.check.checker import Report
+    from bandstand.tools.check.contents import Entry
 
 JSON_VERSION = 1
 
@@ -37,8 +37,8 @@ def check(
         strict: Exit with status 1 if there is any finding.
         full: Show the links of a world's simple models too.
     """
-    from bandstand.checking.examination import examine, in_order
     from bandstand.loading.files import Reader
+    from bandstand.tools.check.checker import examine, in_order
 
     findings, keywords = Findings(), (reading or ReadingOptions()).keywords()
     reader = Reader(skip_missing=keywords.pop("skip_missing"), download=keywords.pop("download"))

@@ -8,8 +8,8 @@ from cyclopts import Group, Parameter
 from bandstand.cli import output, values
 from bandstand.cli.logs import LogOptions, check_output, number, show_remarks
 from bandstand.cli.options import OUT, Flag, Json
-from bandstand.errors import NOWHERE, InputError
 from bandstand.scene.values import parse_number
+from bandstand.support.errors import NOWHERE, InputError
 
 if TYPE_CHECKING:
     from bandstand.reality.comparison.results import Comparison, PathError

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from bandstand.cli import output
 from bandstand.cli.options import OUT, Flag, Json, ReadingOptions
-from bandstand.phrases import counted
+from bandstand.support.phrases import counted
 
 
 def convert(
@@ -36,11 +36,11 @@ def convert(
         wall_height: Of a plan's walls, in metres. By default, 2.5.
         thinnest: Leave out a plan's lines that are thinner than this, in metres, such as lettering.
     """
-    from bandstand import converting
+    from bandstand.tools.convert import convert as convert_file
 
     keywords = (reading or ReadingOptions()).keywords()
     keywords |= {"resolution": resolution, "wall_height": wall_height, "thinnest": thinnest}
-    done = converting.convert(file, out, format=format, model=model, force=force, strict=strict, **keywords)
+    done = convert_file(file, out, format=format, model=model, force=force, strict=strict, **keywords)
     if json:
         output.print_result({"files": list(map(str, done.files)), "findings": list(map(asdict, done.findings))})
         return

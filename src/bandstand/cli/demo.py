@@ -9,7 +9,7 @@ from bandstand.cli import output, values
 from bandstand.cli.options import OUT, Json, Seed
 from bandstand.cli.summary import print_summary, summary_data
 from bandstand.cli.watching import watch
-from bandstand.demo.tour import LAP, Tour
+from bandstand.tools.demo.tour import LAP, Tour
 
 
 def demo(
@@ -28,8 +28,8 @@ def demo(
         rate: Pace the run: 1 is real time. By default, as fast as possible.
         seed: Decides all noise.
     """
-    from bandstand.demo.album import save_album
-    from bandstand.demo.picture import check_format, save_picture
+    from bandstand.tools.demo.camera_images import save_album
+    from bandstand.tools.demo.picture import check_format, save_picture
 
     seconds = values.duration(duration, "--for")
     check_format(picture)

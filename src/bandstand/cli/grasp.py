@@ -13,7 +13,7 @@ from bandstand.cli.attachments.recording import RecordingOptions
 from bandstand.cli.attachments.viewing import ViewingOptions
 from bandstand.cli.main import BAD_INPUT, FAILED
 from bandstand.cli.options import OUT, Flag, Json, Repeated, Workers
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
     from bandstand.experiments.grasp.rig import Rig

@@ -16,7 +16,7 @@ from types import FrameType
 from typing import Any
 
 _FRAGILE_MODULES = {"importlib._bootstrap", "_frozen_importlib", "llvmlite.binding.executionengine"}
-_COMPILING = {("numba.core.compiler", "compile_extra"), ("bandstand.storage", "taking_turns")}
+_COMPILING = {("numba.core.compiler", "compile_extra"), ("bandstand.support.storage", "taking_turns")}
 _MOMENT = 0.01
 _LONGEST_DELAY = 20.0
 """In seconds. A user's module may do all its work while it is imported."""

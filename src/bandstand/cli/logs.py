@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from bandstand.cli import output
 from bandstand.cli.options import Repeated
-from bandstand.errors import Finding, InputError
-from bandstand.storage import refuse_existing, require_ending
+from bandstand.support.errors import Finding, InputError
+from bandstand.support.storage import refuse_existing, require_ending
 
 if TYPE_CHECKING:
     from bandstand.reality.logs import Log

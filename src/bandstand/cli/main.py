@@ -8,7 +8,7 @@ from contextlib import nullcontext, suppress
 
 from bandstand import __version__
 from bandstand.cli import interrupts
-from bandstand.errors import Error, InputError
+from bandstand.support.errors import Error, InputError
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 

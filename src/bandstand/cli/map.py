@@ -10,14 +10,14 @@ from bandstand.cli import output, values
 from bandstand.cli.options import OUT, Flag, Json, ReadingOptions, Repeated, SimulationOptions
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.watching import watch
-from bandstand.errors import NOWHERE, Findings, InputError, suggest
 from bandstand.scene.values import parse_numbers
-from bandstand.storage import refuse_existing
+from bandstand.support.errors import NOWHERE, Findings, InputError, suggest
+from bandstand.support.storage import refuse_existing
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation
     from bandstand.mapping import OccupancyGrid, OccupancyMap
-    from bandstand.mapping.solids import Solid
+    from bandstand.mapping.voxelisation import Solid
 
     Survey = tuple[OccupancyMap | None, list[Solid] | None, dict[str, Any]]
     """What the sensors saw, what is truly there, and the facts to print. Either of the first two may be unknown."""
@@ -85,7 +85,7 @@ def map(
         duration: Simulate this long, and map what the sensors see.
         force: Replace files that exist.
     """
-    from bandstand.mapping import arguments, truth
+    from bandstand.mapping import arguments, ground_truth
 
     paths, given = paths or [Path("map.yaml")], (sensing or SensingOptions()).keywords()
     dimensions = _dimensions(paths, force)
@@ -110,15 +110,15 @@ def map(
         assert solids is not None
         within = box or (sensed.bounds if sensed else None)
         if dimension == 3:
-            return truth.map_of(solids, resolution, within)
-        return truth.grid_of(solids, resolution, layer, within, place)
+            return ground_truth.map_of(solids, resolution, within)
+        return ground_truth.grid_of(solids, resolution, layer, within, place)
 
     maps, scores = {}, {}
     for dimension in sorted(set(dimensions)):
         made = true(dimension) if sensed is None else sensed if dimension == 3 else sensed.project(layer)
         if sensed and solids is not None:
             try:
-                scores[f"{dimension}d"] = asdict(truth.score(made, true(dimension)))
+                scores[f"{dimension}d"] = asdict(ground_truth.score(made, true(dimension)))
             except InputError as error:
                 output.warning(f"the map is not scored: {error}")
         maps[dimension] = made.inflated(inflate) if inflate else made
@@ -155,7 +155,7 @@ def _from_world(
     *,
     visuals: bool,
 ) -> "Survey":
-    from bandstand.surveying.geometry import present_solids, robots
+    from bandstand.tools.map.geometry import present_solids, robots
 
     names = without or robots(sim._world.layout)
     sensed = None
@@ -191,10 +191,10 @@ def _from_run(
 
 
 def _from_recording(file: str, given: dict[str, Any]) -> "Survey":
-    from bandstand.core.settings import settings_from
+    from bandstand.formats.settings import settings_from
     from bandstand.plugins.mapper.settings import MapperSettings
     from bandstand.recording.reading import Recording
-    from bandstand.surveying.bags import BagSurvey
+    from bandstand.tools.map.bags import BagSurvey
 
     findings = Findings()
     with Recording(file) as recording:

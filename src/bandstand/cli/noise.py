@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from bandstand.cli import output, values
 from bandstand.cli.logs import LogOptions, check_output, number, show_remarks
 from bandstand.cli.options import OUT, Flag, Json
-from bandstand.storage import replacing
+from bandstand.support.storage import replacing
 
 
 def noise(

@@ -14,8 +14,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bandstand.errors import Finding, Source
-from bandstand.textfiles import for_json
+from bandstand.support.errors import Finding, Source
+from bandstand.support.text import for_json
 
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 remarks = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)

@@ -31,7 +31,7 @@ def plot(
         end: The last time to take.
         force: Replace the file if it exists.
     """
-    from bandstand.plotting import plots
+    from bandstand.tools.plot import plots
 
     first = -inf if start is None else values.duration(start, "--from")
     last = inf if end is None else values.duration(end, "--to")

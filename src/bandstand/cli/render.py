@@ -12,9 +12,9 @@ from bandstand.cli import output, values
 from bandstand.cli.options import OUT, File, Flag, Json, ReadingOptions, SimulationOptions
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.watching import watch
-from bandstand.errors import NOWHERE, InputError
 from bandstand.geometry.pose import Pose
 from bandstand.scene.values import parse_numbers
+from bandstand.support.errors import NOWHERE, InputError
 
 _FILM_SECONDS = 5.0
 
@@ -52,8 +52,8 @@ def render(
         duration: How long to simulate before a picture, or during a film. By default, 0 s or 5 s.
         fps: A film's frames a second.
     """
-    from bandstand.picturing.files import filming, is_film, save_picture
-    from bandstand.picturing.views import viewpoint
+    from bandstand.tools.picture.files import filming, is_film, save_picture
+    from bandstand.tools.picture.views import viewpoint
 
     film = is_film(path, fps)
     seconds = _FILM_SECONDS * film if duration is None else values.duration(duration, "--for")

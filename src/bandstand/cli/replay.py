@@ -5,7 +5,7 @@ from typing import Annotated
 
 from bandstand.cli import output
 from bandstand.cli.options import OUT, Flag, Json
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 
 def replay(

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from bandstand.cli import output, values
 from bandstand.cli.options import Flag, Json
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 
 def spawn(
@@ -49,10 +49,10 @@ def spawn(
     from bandstand.bridges.ros2.naming import is_legal
     from bandstand.bridges.ros2.spawner import latched_text, request_spawn
     from bandstand.bridges.ros2.transport import Discovery, open_transport
-    from bandstand.core.names import absolute
+    from bandstand.core.topic_names import absolute
     from bandstand.geometry.pose import Pose
     from bandstand.messages import Pose as PoseMessage
-    from bandstand.recording.classes import message_class
+    from bandstand.messages.classes import message_class
 
     if sum(map(bool, (topic, file, string))) != 1:
         raise InputError("say what to spawn with one of --topic, --file and --string.")

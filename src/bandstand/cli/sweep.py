@@ -7,7 +7,7 @@ from bandstand.cli import output, values
 from bandstand.cli.main import DONE, FAILED, INTERRUPTED
 from bandstand.cli.options import OUT, Flag, Json, Workers
 from bandstand.cli.test import Changes
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
     from bandstand.experiments.sweeps.summary import Summary
@@ -83,13 +83,13 @@ def sweep(
 
 
 def _show(summary: "Summary") -> None:
-    from bandstand.experiments.sweeps import wording
+    from bandstand.experiments.sweeps import summary_text
 
-    output.results.print(wording.headline(summary), style="bold")
-    if shortfalls := wording.shortfalls(summary):
+    output.results.print(summary_text.headline(summary), style="bold")
+    if shortfalls := summary_text.shortfalls(summary):
         output.results.print(f"{', '.join(shortfalls)}.")
-    listings = [wording.simulators(summary)] if summary.simulators else []
-    for listing in (*listings, wording.parameters(summary, only_those_that_matter=True)):
+    listings = [summary_text.simulators(summary)] if summary.simulators else []
+    for listing in (*listings, summary_text.parameters(summary, only_those_that_matter=True)):
         output.results.print(f"\n{listing.title}", style="bold")
         output.results.print(listing.note)
         if listing.rows:

@@ -11,8 +11,8 @@ from rich.text import Text
 from bandstand.cli import output, values
 from bandstand.cli.main import BAD_INPUT, DONE, FAILED
 from bandstand.cli.options import OUT, Flag, Json, Workers
-from bandstand.errors import Error, InputError
-from bandstand.phrases import first_few
+from bandstand.support.errors import Error, InputError
+from bandstand.support.phrases import first_few
 
 if TYPE_CHECKING:
     from bandstand.experiments.scenarios.suite import Case
@@ -85,7 +85,7 @@ def test(
 
 
 def _files(paths: Sequence[str], junit: Path | None) -> list[Path]:
-    from bandstand.experiments.scenarios.finding import SUFFIXES, scenario_files
+    from bandstand.experiments.scenarios.discovery import SUFFIXES, scenario_files
 
     if not paths:
         raise InputError("name a scenario's file, or a folder of them, as in 'bandstand test examples/scenarios'.")

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from bandstand.errors import NOWHERE, InputError, suggest
 from bandstand.geometry.pose import Pose
 from bandstand.scene.values import parse_boolean, parse_duration, parse_number
+from bandstand.support.errors import NOWHERE, InputError, suggest
 
 _FLOAT = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _PLACEMENT_KEYS = ("name", "namespace", "fixed", "self_collide", "controllers", "activate", "attach", "roll", "pitch")
@@ -107,7 +107,7 @@ def message(text: str) -> Any:
 
 def changes(pairs: list[str], flag: str, *, several: bool = False) -> dict[str, Any]:
     """Read NAME=VALUE with the value in YAML or, with `several`, NAME=VALUE,VALUE as a list."""
-    from bandstand.experiments.documents.entries import entry_from_text
+    from bandstand.formats.documents.entries import entry_from_text
 
     found = {}
     for pair in pairs:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakValueDictionary
 
-from bandstand.core.names import absolute
-from bandstand.errors import InputError, SimulationError, Source, suggest
+from bandstand.core.topic_names import absolute
 from bandstand.messages.base import Action, Message
 from bandstand.messages.conversion import to_command
+from bandstand.support.errors import InputError, SimulationError, Source, suggest
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation

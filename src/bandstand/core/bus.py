@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bandstand.core.scheduler import Cadence, Phase, Scheduler, Task
-from bandstand.errors import NOWHERE, InputError, Source
 from bandstand.messages import Message, TFMessage
+from bandstand.support.errors import NOWHERE, InputError, Source
 
 MessageType = type[Message]
 Callback = Callable[[Any], object]

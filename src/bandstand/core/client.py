@@ -5,11 +5,11 @@ from copy import deepcopy
 from typing import Any
 
 from bandstand.core.bus import USER, Bus, Callback, Subscription
-from bandstand.core.names import absolute
 from bandstand.core.scheduler import Cadence, Phase, Task
-from bandstand.errors import InputError, nearest, suggest
+from bandstand.core.topic_names import absolute
 from bandstand.messages import Message
 from bandstand.messages.conversion import to_command, to_message
+from bandstand.support.errors import InputError, nearest, suggest
 
 
 class Client:

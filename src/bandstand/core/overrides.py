@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from bandstand.core.live import LiveWorld
-from bandstand.core.roster import Roster
-from bandstand.errors import InputError
+from bandstand.core.live_world import LiveWorld
+from bandstand.core.plugin_manager import Roster
 from bandstand.physics.editing import with_parts
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import InputError
 
 
 class Key(NamedTuple):

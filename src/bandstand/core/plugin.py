@@ -10,21 +10,21 @@ import numpy as np
 
 from bandstand.core.actions import ActionServer
 from bandstand.core.bus import Callback, Measure, Publisher
-from bandstand.core.guard import guarded
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
-from bandstand.core.names import Topics
+from bandstand.core.plugin_errors import guarded
 from bandstand.core.randomness import generator
 from bandstand.core.scheduler import Cadence, Phase
 from bandstand.core.spelling import Spelling
-from bandstand.errors import NOWHERE, Findings, InputError, Source
+from bandstand.core.topic_names import Topics
 from bandstand.geometry.pose import Array
 from bandstand.messages import Header, Message, Time
 from bandstand.messages.base import Action, Service
 from bandstand.physics.effects import Effect, Kernel
 from bandstand.scene.model import Model as ModelDescription
 from bandstand.scene.world import World
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation

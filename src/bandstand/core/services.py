@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from bandstand.core.names import absolute
-from bandstand.errors import InputError, Source, suggest
+from bandstand.core.topic_names import absolute
 from bandstand.messages.base import Message, Service
 from bandstand.messages.conversion import to_command
+from bandstand.support.errors import InputError, Source, suggest
 
 
 class Services:

@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 import numpy as np
 
-from bandstand.core.arguments import number, numbers
 from bandstand.core.handles.body import Body
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
-from bandstand.core.names import absolute
-from bandstand.errors import InputError, suggest
+from bandstand.core.topic_names import absolute
 from bandstand.geometry.pose import Pose
 from bandstand.messages.base import Message
 from bandstand.messages.conversion import field_types, to_command
 from bandstand.physics.commands import Profile
 from bandstand.scene.layout import scoped
+from bandstand.support.arguments import number, numbers
+from bandstand.support.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation

@@ -11,11 +11,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from bandstand.core.actions import Actions, Goal
-from bandstand.core.arguments import checked_seed, finite, vector
-from bandstand.core.arrival import prepared, spawn_options, with_sensor, without
 from bandstand.core.bus import Bus, Subscription, TopicInfo
 from bandstand.core.client import Client
-from bandstand.core.handles import looks
+from bandstand.core.handles import appearance
 from bandstand.core.handles.base import ByName
 from bandstand.core.handles.body import Contact, contacts
 from bandstand.core.handles.frame import Frame
@@ -23,16 +21,16 @@ from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
 from bandstand.core.handles.sensor import Sensor
-from bandstand.core.live import LiveWorld
+from bandstand.core.live_world import LiveWorld
 from bandstand.core.overrides import Overrides
 from bandstand.core.plugin import Plugin
-from bandstand.core.remote import Remote
-from bandstand.core.roster import Added, Member, Registry, Roster
+from bandstand.core.plugin_manager import Added, Member, Registry, Roster
+from bandstand.core.run_control import Remote
 from bandstand.core.scheduler import Scheduler
 from bandstand.core.services import Services
 from bandstand.core.snapshot import Snapshot
+from bandstand.core.spawning import prepared, spawn_options, with_sensor, without
 from bandstand.core.stepping import Stepper
-from bandstand.errors import Finding, Findings, InputError
 from bandstand.geometry.pose import Array, Pose
 from bandstand.messages.base import Action, Service
 from bandstand.physics.editing import edited
@@ -41,6 +39,8 @@ from bandstand.physics.engine import Engine
 from bandstand.scene import model as described
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.world import Location, World
+from bandstand.support.arguments import checked_seed, finite, vector
+from bandstand.support.errors import Finding, Findings, InputError
 
 P = TypeVar("P", bound=Plugin)
 
@@ -137,18 +137,18 @@ class Simulation:
         return Sensor._find(self._world, name)
 
     @property
-    def lights(self) -> dict[str, looks.Light]:
-        return looks.Light._all(self._world)
+    def lights(self) -> dict[str, appearance.Light]:
+        return appearance.Light._all(self._world)
 
     @property
-    def visuals(self) -> dict[str, looks.Visual]:
-        return looks.Visual._all(self._world)
+    def visuals(self) -> dict[str, appearance.Visual]:
+        return appearance.Visual._all(self._world)
 
-    def light(self, name: str) -> looks.Light:
-        return looks.Light._find(self._world, name)
+    def light(self, name: str) -> appearance.Light:
+        return appearance.Light._find(self._world, name)
 
-    def visual(self, name: str) -> looks.Visual:
-        return looks.Visual._find(self._world, name)
+    def visual(self, name: str) -> appearance.Visual:
+        return appearance.Visual._find(self._world, name)
 
     def set_scene(
         self,
@@ -158,7 +158,7 @@ class Simulation:
         shadows: bool | None = None,
     ) -> None:
         """Change the ambient light, the sky's colour or the shadows that cameras see, until the next reset."""
-        looks.set_ambience(self._world, ambient, background, shadows)
+        appearance.set_ambience(self._world, ambient, background, shadows)
 
     def frame(self, name: str) -> Frame:
         """Find anything that has a pose: a ``<frame>``, link, sensor or model."""
@@ -293,7 +293,7 @@ class Simulation:
         name = self._member(self.model(_name(model)).name).name
         self._roster.dismiss_all(name)
         self._world.change_to(Layout(without(self._world.layout.world, name)), Findings())
-        looks.forget(self._world, name)
+        appearance.forget(self._world, name)
         self._overrides.forget(name)
 
     def snapshot(self) -> Snapshot:

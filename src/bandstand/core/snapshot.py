@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bandstand.core.roster import Added, Member
+from bandstand.core.plugin_manager import Added, Member
 from bandstand.scene.world import World
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from bandstand.core.settings import Meaning
+from bandstand.formats.settings import Meaning
 from bandstand.scene.node import Node
 
 Dialect = Literal["gz-sim", "Classic", "ROS 1", "ROS 2", "bandstand"]

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from bandstand.core.client import Client
-from bandstand.core.live import LiveWorld
-from bandstand.core.remote import Remote, Stop
-from bandstand.core.roster import Roster
+from bandstand.core.live_world import LiveWorld
+from bandstand.core.plugin_manager import Roster
+from bandstand.core.run_control import Remote, Stop
 from bandstand.core.scheduler import Scheduler
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 _LONGEST_BATCH = 1000
 """The most steps taken without a return to Python, where Ctrl-C is noticed."""

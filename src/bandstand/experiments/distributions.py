@@ -9,11 +9,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bandstand.core.settings import Setting
-from bandstand.errors import suggest
-from bandstand.experiments.documents import Entry, parse
+from bandstand.formats.documents import Entry, parse
+from bandstand.formats.settings import Setting
 from bandstand.geometry.pose import Array
 from bandstand.loading.parameters.patterns import PATTERNS, is_pattern
+from bandstand.support.errors import suggest
 
 KINDS = ("uniform", "log_uniform", "normal", "choice")
 _REDRAWS = 100

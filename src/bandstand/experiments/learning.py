@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.arguments import number
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError, SimulationError
 from bandstand.experiments.parameters import Parameters
 from bandstand.experiments.randomisation import Randomisation
-from bandstand.extras import missing
 from bandstand.loading.load import load
+from bandstand.support.arguments import number
+from bandstand.support.errors import InputError, SimulationError
+from bandstand.support.extras import missing
 
 if not find_spec("gymnasium"):
     raise missing("learning", "learning needs Gymnasium")
@@ -121,7 +121,7 @@ class Environment(gymnasium.Env[Any, Any]):
         return observation, reward, ended, self._left <= 0, {}
 
     def render(self) -> Any:
-        from bandstand.picturing.views import picture
+        from bandstand.tools.picture.views import picture
 
         return picture(self.sim, size=(640, 480)) if self.render_mode else None
 

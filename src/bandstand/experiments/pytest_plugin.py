@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from bandstand.experiments.scenarios.finding import SUFFIXES, likeness
+from bandstand.experiments.scenarios.discovery import SUFFIXES, likeness
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation
@@ -68,9 +68,9 @@ class ScenarioItem(pytest.Item):
             pytest.fail(problem, pytrace=False)
 
     def _problem(self) -> str:
-        from bandstand.errors import Error
         from bandstand.experiments.scenarios.spec import read_scenario
         from bandstand.experiments.scenarios.suite import trial_of
+        from bandstand.support.errors import Error
 
         try:
             here, suite = Path.cwd(), _suite(self.config)

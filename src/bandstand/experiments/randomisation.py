@@ -9,10 +9,10 @@ import numpy as np
 
 from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
-from bandstand.errors import NOWHERE, InputError, Source
 from bandstand.experiments.distributions import KINDS, Choice, Distribution, distribution_from
-from bandstand.experiments.documents import Entry, parse
 from bandstand.experiments.parameters import Parameter, Parameters
+from bandstand.formats.documents import Entry, parse
+from bandstand.support.errors import NOWHERE, InputError, Source
 
 
 @dataclass(frozen=True, slots=True)

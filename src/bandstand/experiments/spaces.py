@@ -10,9 +10,9 @@ from gymnasium import spaces
 
 from bandstand.core.signals import Signals
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array
 from bandstand.physics.commands import Effort, Position, Velocity
+from bandstand.support.errors import InputError
 
 Observed = str | Callable[[Simulation], Any]
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from bandstand.errors import Findings, InputError, Source, suggest
-from bandstand.formats import bounds
+from bandstand.formats import limits
 from bandstand.formats.confinement import OUT_OF_REACH, is_confined, within_reach
 from bandstand.formats.fuel import fetch, is_fuel_url
 from bandstand.formats.packages import is_file, is_folder
 from bandstand.formats.search import Finder, is_remote
 from bandstand.geometry.material import Material
-from bandstand.storage import absolute
+from bandstand.support.errors import Findings, InputError, Source, suggest
+from bandstand.support.storage import absolute
 
 TEXT = "<text>"
 """The file name of XML that was given as text."""
@@ -87,6 +87,6 @@ class Reading:
     def count(self, parts: int, source: Source) -> None:
         """Note that the description has grown. A few includes of includes can multiply into billions of parts."""
         self.parts += parts
-        if self.parts > bounds.PARTS:
-            message = f"the description has more than the limit of {bounds.PARTS:,} models, links, joints and shapes."
+        if self.parts > limits.PARTS:
+            message = f"the description has more than the limit of {limits.PARTS:,} models, links, joints and shapes."
             raise InputError(message, source)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from enum import IntEnum
 
-from bandstand.errors import InputError, Source
-from bandstand.formats import bounds
+from bandstand.formats import limits
 from bandstand.geometry.pose import Vector
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_boolean, parse_integer, parse_number, parse_numbers
+from bandstand.support.errors import InputError, Source
 
 UNSET = ("", "__default__")
 """How Gazebo's GUI writes a value that nobody gave."""
@@ -104,8 +104,8 @@ class Element:
             numbers: tuple[float, ...] = (parse_number(text, self._what(key), source),)
         else:
             numbers = parse_numbers(text, count, self._what(key), source)
-        if max(map(abs, numbers)) > bounds.MAGNITUDE:
-            raise InputError(f"{self._what(key)} is beyond the limit of {bounds.MAGNITUDE:g}. Use SI units.", source)
+        if max(map(abs, numbers)) > limits.MAGNITUDE:
+            raise InputError(f"{self._what(key)} is beyond the limit of {limits.MAGNITUDE:g}. Use SI units.", source)
         return numbers
 
     def quantity(self, key: str, default: float) -> float:

@@ -9,12 +9,12 @@ from math import pi
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import Array
 from bandstand.scene.layout import scoped
 from bandstand.scene.model import WORLD, Joint, Link, Model
 from bandstand.scene.shapes import Heightmap, Mesh, Plane
+from bandstand.support.errors import Findings, InputError
 
 SDF_INERTIAL = Inertial(mass=1.0, moments=(1.0, 1.0, 1.0))
 """What SDFormat gives a link that says nothing."""

@@ -8,11 +8,11 @@ import re
 from pathlib import Path
 from xml.parsers import expat
 
-from bandstand.errors import InputError, Source
-from bandstand.formats import bounds
+from bandstand.formats import limits
 from bandstand.formats.confinement import OUT_OF_REACH, within_reach
 from bandstand.formats.element import XACRO_PREFIX, Element
-from bandstand.textfiles import wide_encoding
+from bandstand.support.errors import InputError, Source
+from bandstand.support.text import wide_encoding
 
 _ENCODING = re.compile(rb"<\?xml[^>]{0,80}encoding\s*=\s*[\"']([\w.-]{1,40})")
 # Each alternative ends at the end of the text if not before, so that an unclosed one is passed over once only.
@@ -33,11 +33,11 @@ def read_text(path: Path, name: str, source: Source) -> str:
         raise InputError(f"cannot read {name}. {OUT_OF_REACH}", source)
     try:
         with path.open("rb") as file:
-            data = file.read(min(path.stat().st_size or bounds.FILE_BYTES, bounds.FILE_BYTES) + 1)
+            data = file.read(min(path.stat().st_size or limits.FILE_BYTES, limits.FILE_BYTES) + 1)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror or error}.", source) from None
-    if len(data) > bounds.FILE_BYTES:
-        raise InputError(f"the file is larger than the limit of {bounds.FILE_BYTES // 10**6} MB.", Source(name))
+    if len(data) > limits.FILE_BYTES:
+        raise InputError(f"the file is larger than the limit of {limits.FILE_BYTES // 10**6} MB.", Source(name))
     return decode(data)
 
 
@@ -66,8 +66,8 @@ def first_tag(text: str) -> str:
 
 def parse(text: str, name: str) -> Element:
     """Return the root element of the text of the file `name`."""
-    if len(text) > bounds.FILE_BYTES:
-        raise InputError(f"the text is larger than the limit of {bounds.FILE_BYTES // 10**6} MB.", Source(name))
+    if len(text) > limits.FILE_BYTES:
+        raise InputError(f"the text is larger than the limit of {limits.FILE_BYTES // 10**6} MB.", Source(name))
     try:
         return _Builder(name).build(text)
     except _MalformedError:
@@ -141,10 +141,10 @@ class _Builder:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self.count += 1
-        if self.count > bounds.ELEMENTS:
-            raise InputError(f"the file has more than the limit of {bounds.ELEMENTS:,} elements.", self._here())
-        if len(self.open) > bounds.NESTING:
-            raise InputError(f"elements are nested deeper than the limit of {bounds.NESTING}.", self._here())
+        if self.count > limits.ELEMENTS:
+            raise InputError(f"the file has more than the limit of {limits.ELEMENTS:,} elements.", self._here())
+        if len(self.open) > limits.NESTING:
+            raise InputError(f"elements are nested deeper than the limit of {limits.NESTING}.", self._here())
         element = Element(tag, self._here(), attributes)
         if tag.startswith(XACRO_PREFIX):
             element.lead, self.texts[-1] = "".join(self.texts[-1]), []

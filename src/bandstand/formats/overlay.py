@@ -16,10 +16,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
-from bandstand.errors import InputError, suggest
 from bandstand.scene.model import OVERLAY
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_integer
+from bandstand.support.errors import InputError, suggest
 
 ROOT, VERSION = "overlay", 1
 _PARTS = {"arg": ("name", "value"), "search": ("folder",), "physics": (), "set": ("name", "value")}

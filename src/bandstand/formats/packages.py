@@ -7,11 +7,11 @@ from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bandstand.errors import NOWHERE, InputError, nearest
-from bandstand.formats import bounds, markup
+from bandstand.formats import limits, markup
+from bandstand.support.errors import NOWHERE, InputError, nearest
 
 _DEPTH = 5
-_ENTRIES = 50 * bounds.FOLDERS
+_ENTRIES = 50 * limits.FOLDERS
 _NOT_SOURCES = {"build", "log", "devel", "node_modules", "__pycache__", "venv", "meshes", "materials", "textures"}
 _EXPORTS = ("gazebo_model_path", "gazebo_media_path")
 
@@ -54,7 +54,7 @@ def read_package(folder: Path) -> Package | None:
 def survey(top: Path) -> Survey:
     """Walk below `top`, breadth first, and not into packages or models."""
     found, waiting, entries_left = Survey(), deque([(top, 0)]), _ENTRIES
-    for _ in range(bounds.FOLDERS):
+    for _ in range(limits.FOLDERS):
         if not waiting or entries_left <= 0:
             break
         folder, depth = waiting.popleft()

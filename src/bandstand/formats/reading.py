@@ -4,16 +4,16 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from bandstand.errors import NOWHERE, Findings, InputError, Source
 from bandstand.formats import markup
 from bandstand.formats.context import TEXT, Reading
-from bandstand.formats.documents import description_file
+from bandstand.formats.description_files import description_file
 from bandstand.formats.packages import is_file, similar_file
 from bandstand.formats.sdf.files import Files
 from bandstand.formats.search import Finder
 from bandstand.scene.model import Model
 from bandstand.scene.world import World
-from bandstand.storage import absolute
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source
+from bandstand.support.storage import absolute
 
 
 def read(

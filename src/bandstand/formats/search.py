@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
-from bandstand.errors import InputError, nearest
 from bandstand.formats.packages import (
     Package,
     Survey,
@@ -21,8 +20,9 @@ from bandstand.formats.packages import (
     similar_file,
     survey,
 )
-from bandstand.phrases import first_few
-from bandstand.storage import absolute
+from bandstand.support.errors import InputError, nearest
+from bandstand.support.phrases import first_few
+from bandstand.support.storage import absolute
 
 _GAZEBO_PATHS = (
     "GZ_SIM_RESOURCE_PATH",

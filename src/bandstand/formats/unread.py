@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from bandstand.errors import Findings, Source
 from bandstand.formats.element import UNSET, Element, Use
 from bandstand.formats.tags import Section, Table, Tag
-from bandstand.phrases import counted
+from bandstand.support.errors import Findings, Source
+from bandstand.support.phrases import counted
 
 _ALIASES = {"axis2": "axis"}
 _BOOLEANS = {"true": "1", "false": "0"}

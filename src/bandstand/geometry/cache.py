@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array
-from bandstand.storage import cache_folder, read_entry, taking_turns, write_entry
+from bandstand.support.errors import InputError
+from bandstand.support.storage import cache_folder, read_entry, taking_turns, write_entry
 
 _FORMAT = 1
 

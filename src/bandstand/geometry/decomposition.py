@@ -5,12 +5,12 @@ from importlib import metadata
 
 import numpy as np
 
-from bandstand.errors import NOWHERE, InputError, Source
-from bandstand.extras import missing
 from bandstand.geometry.cache import cached_solids
 from bandstand.geometry.mesh import Indices, TriangleMesh, joined
 from bandstand.geometry.pose import Array
-from bandstand.workers import interruptibly
+from bandstand.support.errors import NOWHERE, InputError, Source
+from bandstand.support.extras import missing
+from bandstand.support.threads import interruptibly
 
 CONCAVITY = 0.05
 """How deep a hollow one solid may fill, as a share of half the mesh's longest side."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 Array = NDArray[np.float64]
 Vector = tuple[float, float, float]

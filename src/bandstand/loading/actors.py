@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from bandstand.core.spelling import library_name
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.actor import Actor, Trajectory
@@ -11,6 +10,7 @@ from bandstand.scene.model import Link, Model, PluginRequest, Visual
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Capsule, Mesh
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, InputError
 
 _FIGURE = {
     "head": (0.0, 0.57, 0.1, 0.04),

@@ -6,9 +6,9 @@ Another package adds one as an entry point in the group ``bandstand.engines``, w
 
 from pkgutil import resolve_name
 
-from bandstand.errors import InputError, suggest
-from bandstand.extras import missing
 from bandstand.physics.engine import Engine
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.extras import missing
 
 _GROUP = "bandstand.engines"
 _BUILT_IN = {

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
-from bandstand.errors import Findings, InputError
+from bandstand.formats.opening import open_description
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.opening import open_description
 from bandstand.scene.model import Model
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, InputError
 
 Search = str | Path | Sequence[str | Path]
 

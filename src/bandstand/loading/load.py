@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bandstand.core.arrival import prepared, spawn_options
 from bandstand.core.plugin import Plugin
-from bandstand.core.roster import Member
+from bandstand.core.plugin_manager import Member
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Findings, InputError
+from bandstand.core.spawning import prepared, spawn_options
 from bandstand.geometry.pose import Pose
 from bandstand.loading.actors import with_actors_as_models
 from bandstand.loading.engines import engine_named
 from bandstand.loading.files import Loadable, Reader, Search
-from bandstand.loading.lone import world_around
 from bandstand.loading.overlays import apply_overlays, physics_of
 from bandstand.loading.registry import StockRegistry, amended
+from bandstand.loading.single_model import world_around
 from bandstand.loading.solver import with_solver
 from bandstand.loading.user_code import UserCode, plugin_classes
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, InputError
 
 
 def load(

@@ -6,11 +6,11 @@ from typing import Literal
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling, library_name
-from bandstand.errors import nearest
 from bandstand.loading.catalogue import PLUGINS, SENSOR_TYPES, plugin_classes_for, sensor_class
 from bandstand.loading.user_code import names_user_code
 from bandstand.plugins.always_on import ALWAYS_ON
 from bandstand.scene.model import PluginRequest
+from bandstand.support.errors import nearest
 
 _QUIET = {library_name(filename) for filename in ALWAYS_ON}
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Findings, InputError
 from bandstand.scene.model import OVERLAY, Model
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_boolean, parse_duration, parse_number, parse_numbers
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, InputError
 
 if TYPE_CHECKING:
     from bandstand.loading.parameters import Parameter, Parameters

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bandstand.core.plugin import Blueprint
-from bandstand.core.roster import Member
+from bandstand.core.plugin_manager import Member
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Findings, InputError
 from bandstand.formats.fuel import cache_folders
 from bandstand.formats.search import Finder
 from bandstand.loading.actors import as_model
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, plugin_classes_for, stock_class
 from bandstand.loading.files import Loadable, Reader, Search
-from bandstand.loading.idle import report_idle_parts
 from bandstand.loading.overlays import apply_overlays
+from bandstand.loading.unserved import report_idle_parts
 from bandstand.loading.user_code import UserCode
 from bandstand.loading.wiring import Wiring
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import Model
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, InputError
 
 
 def amended(model: Model, findings: Findings) -> Model:

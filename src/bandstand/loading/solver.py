@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from bandstand.core.arguments import finite
-from bandstand.core.settings import Converted, own_parameters, setting, settings_from
-from bandstand.errors import NOWHERE, InputError
+from bandstand.formats.settings import Converted, own_parameters, setting, settings_from
 from bandstand.scene.dynamics import FrictionCone, Integrator, Solver
 from bandstand.scene.values import parse_numbers
 from bandstand.scene.world import World
+from bandstand.support.arguments import finite
+from bandstand.support.errors import NOWHERE, InputError
 
 SHORTEST_STEP, LONGEST_STEP = 1e-7, 1.0
 

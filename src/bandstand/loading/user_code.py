@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import library_name
-from bandstand.errors import NOWHERE, Findings, InputError, Source, suggest
 from bandstand.formats.fuel import is_downloaded
 from bandstand.scene.model import CODE_SUFFIXES, PluginRequest
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

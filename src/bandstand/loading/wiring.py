@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from bandstand.core.names import Topics, ros_names
 from bandstand.core.plugin import Blueprint
-from bandstand.core.roster import Member
-from bandstand.core.settings import read_settings
+from bandstand.core.plugin_manager import Member
 from bandstand.core.spelling import Dialect, Spelling, library_name
-from bandstand.errors import Findings, suggest
+from bandstand.core.topic_names import Topics, ros_names
+from bandstand.formats.settings import read_settings
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, SENSOR_TYPES, sensor_class, stock_class
 from bandstand.loading.matching import fate, match_stock, why_not
 from bandstand.loading.user_code import UserCode, names_user_code
@@ -17,6 +16,7 @@ from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedModel, PlacedSenso
 from bandstand.scene.model import Model, PluginRequest
 from bandstand.scene.model import Sensor as SensorDescription
 from bandstand.sensors.base import DEFAULT_TOPICS, Outlet, Sensor
+from bandstand.support.errors import Findings, suggest
 
 _ROS_HOUSEKEEPING = ("alwaysOn", "rosDebugLevel", "ros/qos")
 """What any ``gazebo_ros`` plugin may hold, and changes nothing on a bus that loses no message."""

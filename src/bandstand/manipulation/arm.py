@@ -10,27 +10,27 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandstand.core.arguments import checked_seed, vector
 from bandstand.core.handles.model import Model
 from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Finding, InputError
 from bandstand.geometry.pose import Array, Pose
-from bandstand.manipulation.custody import Custody
 from bandstand.manipulation.drivers.base import Driver
 from bandstand.manipulation.drivers.local import Local
-from bandstand.manipulation.errands import Errand, Legs, plan_pick, plan_place, standoff
-from bandstand.manipulation.following import TOLERANCE, WATCH_EVERY, controllers_of, follow, way_to_a_halt
+from bandstand.manipulation.execution import TOLERANCE, WATCH_EVERY, controllers_of, follow, way_to_a_halt
 from bandstand.manipulation.goals import Goal, amount, direction, named_poses, posture_of, target_of
-from bandstand.manipulation.gripping import Gripping
+from bandstand.manipulation.gripper_commands import Gripping
+from bandstand.manipulation.held_object import Custody
+from bandstand.manipulation.move_group import Names, Options, Rig
+from bandstand.manipulation.pick_place import Errand, Legs, plan_pick, plan_place, standoff
+from bandstand.manipulation.planning.collision_free_paths import checked, end_of, postures, require_clear_start, route
 from bandstand.manipulation.planning.curves import Curve, arc, backwards, straight
 from bandstand.manipulation.planning.ik import Solver, Target
-from bandstand.manipulation.planning.routes import checked, end_of, postures, require_clear_start, route
 from bandstand.manipulation.planning.scene import Scene
-from bandstand.manipulation.planning.timing import timed
+from bandstand.manipulation.planning.time_parameterisation import timed
 from bandstand.manipulation.results import Drop, Grip, ManipulationError, Trajectory
-from bandstand.manipulation.rig import Names, Options, Rig
 from bandstand.mapping.occupancy import OccupancyMap
+from bandstand.support.arguments import checked_seed, vector
+from bandstand.support.errors import Finding, InputError
 
 DOWN = (0.0, 0.0, -1.0)
 TIMEOUT = 5.0

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.arguments import finite, vector
-from bandstand.errors import InputError, suggest
 from bandstand.geometry.pose import Array, Pose
+from bandstand.manipulation.move_group import Rig
 from bandstand.manipulation.planning.ik import Target, unwound
 from bandstand.manipulation.results import ManipulationError
-from bandstand.manipulation.rig import Rig
+from bandstand.support.arguments import finite, vector
+from bandstand.support.errors import InputError, suggest
 
 Goal = Pose | Iterable[float] | Mapping[str, float] | str
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from bandstand.geometry.pose import Array
-from bandstand.manipulation.hands import Fingers
+from bandstand.manipulation.gripper_geometry import Fingers
 
 _TURNS = 12
 _ALIKE = 0.002

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from bandstand.core.handles.model import Model
-from bandstand.errors import InputError, suggest
 from bandstand.manipulation.planning.chain import SINGLE_AXIS
 from bandstand.manipulation.srdf import Semantics
-from bandstand.physics.tree import Tree
+from bandstand.physics.kinematic_tree import Tree
+from bandstand.support.errors import InputError, suggest
 
 
 def choose_joints(

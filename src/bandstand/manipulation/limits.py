@@ -10,10 +10,10 @@ import numpy as np
 import yaml
 
 from bandstand.core.handles.model import Model
-from bandstand.errors import NOWHERE, Findings, InputError, Source, suggest
 from bandstand.formats.markup import read_text
 from bandstand.geometry.pose import Array
-from bandstand.textfiles import broken_yaml
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
+from bandstand.support.text import broken_yaml
 
 MOST_CHARACTERS = 100_000
 DEFAULT_SPEED = 0.5

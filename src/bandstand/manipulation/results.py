@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandstand.errors import Error
 from bandstand.geometry.pose import Array
 from bandstand.messages import Duration, JointTrajectory, JointTrajectoryPoint
+from bandstand.support.errors import Error
 
 Reason = Literal[
     "unreachable",

@@ -5,12 +5,12 @@ from itertools import product
 from pathlib import Path
 
 from bandstand.core.handles.model import Model
-from bandstand.errors import NOWHERE, Findings, InputError, Source, suggest
 from bandstand.formats.context import Reading
-from bandstand.formats.documents import parse_document
+from bandstand.formats.description_files import parse_document
 from bandstand.formats.element import Element
 from bandstand.formats.markup import read_text
 from bandstand.formats.search import Finder
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
 
 MOST_NESTING = 32
 

@@ -2,7 +2,7 @@
 
 from bandstand.mapping.bodies import Clearance
 from bandstand.mapping.grid import OccupancyGrid
+from bandstand.mapping.ground_truth import Score, score
 from bandstand.mapping.occupancy import OccupancyMap
-from bandstand.mapping.truth import Score, score
 
 __all__ = ["Clearance", "OccupancyGrid", "OccupancyMap", "Score", "score"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 MOST_DENSE_CELLS = 2**27
 """In any array that has a value for every cell of a box."""

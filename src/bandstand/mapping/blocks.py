@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import InputError
 from bandstand.mapping.arguments import dense_shape
+from bandstand.support.errors import InputError
 
 SIDE = 16
 BLOCK_BYTES = 5 * SIDE**3

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.geometry.pose import Array, Pose
-from bandstand.mapping.solids import Solid, bounds_of, filled
+from bandstand.mapping.voxelisation import Solid, bounds_of, filled
 
 _FINEST = 0.01
 _MOST_CELLS = 2_000_000

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import InputError
 from bandstand.mapping.pictures import height_colors
-from bandstand.storage import replacing, unreadable
+from bandstand.support.errors import InputError
+from bandstand.support.storage import replacing, unreadable
 
 
 def suffix(path: str | Path, known: tuple[str, ...], what: str) -> str:

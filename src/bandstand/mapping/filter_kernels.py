@@ -3,7 +3,7 @@
 from math import floor, inf, sqrt
 from typing import Any
 
-from bandstand.compiled import inlined, lean_kernel
+from bandstand.support.jit import inlined, lean_kernel
 
 
 @inlined

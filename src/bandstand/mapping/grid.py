@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, Pose
 from bandstand.mapping import arguments, files, pictures, ros_maps
 from bandstand.mapping.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyMap
 from bandstand.messages import geometry_msgs, nav_msgs
+from bandstand.support.errors import InputError
 
 
 class OccupancyGrid:

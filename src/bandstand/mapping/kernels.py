@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.compiled import inlined, lean_kernel
+from bandstand.support.jit import inlined, lean_kernel
 
 FREE, HIT = 1, 2
 """What a scan says of a cell."""

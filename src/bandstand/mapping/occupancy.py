@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bandstand.errors import InputError, Source
 from bandstand.mapping import arguments, files
 from bandstand.mapping.blocks import FURTHEST_CELL, SIDE, Blocks, Cells, Values
+from bandstand.support.errors import InputError, Source
 
 if TYPE_CHECKING:
     from bandstand.mapping.grid import OccupancyGrid
@@ -87,7 +87,7 @@ class OccupancyMap:
         `max_range` only clears, up to that range. So does one for which `hits`, a boolean for each point, is false.
         Points that are not finite are skipped. If the scan is refused, nothing changes.
         """
-        from bandstand.mapping import carving, kernels
+        from bandstand.mapping import kernels, ray_insertion
 
         points, origin = arguments.rows(points)[0], arguments.point(origin, "the origin")
         reach = inf if max_range is None or max_range == inf else arguments.number(max_range, "max_range", above=0)
@@ -101,7 +101,7 @@ class OccupancyMap:
         shift, ends = anchor * resolution, np.empty((len(points), 4), np.float32)
         seen = np.full(min(2 << len(points).bit_length(), 1 << 16), -1, np.int64)
         ends = ends[: kernels.find_ends(points, flags, shift, resolution, seen, ends)]
-        carving.mark(blocks, ends, (origin - shift).astype(np.float32), anchor, resolution, reach)
+        ray_insertion.mark(blocks, ends, (origin - shift).astype(np.float32), anchor, resolution, reach)
         kernels.apply_marks(blocks.values.reshape(-1), blocks.marks, blocks.touched, self._odds)
         self._changed()
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.compiled import lean_kernel
-from bandstand.errors import InputError
 from bandstand.mapping.blocks import SIDE, Blocks, Cells, Values
+from bandstand.support.errors import InputError
+from bandstand.support.jit import lean_kernel
 
 _DEPTH = 16
 _CENTRE = 1 << (_DEPTH - 1)

@@ -9,9 +9,9 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from bandstand.errors import InputError, suggest
 from bandstand.messages.base import Message
 from bandstand.messages.builtin_interfaces import Time
+from bandstand.support.errors import InputError, suggest
 
 M = TypeVar("M", bound=Message)
 

@@ -4,8 +4,8 @@ from math import isfinite
 
 import numpy as np
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, Vector
+from bandstand.support.errors import InputError
 
 
 def check_vectors(what: str, *vectors: Vector) -> None:

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.errors import InputError
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import Vector
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import Axis, Joint, Link, Model
+from bandstand.support.errors import InputError
 
 _SURFACE_SIZES = ("mu", "mu2", "slip1", "slip2", "torsional_coefficient", "restitution", "kp", "kd", "min_depth")
 _AXIS_SIZES = ("damping", "friction", "spring_stiffness")

@@ -7,14 +7,14 @@ from typing import Any
 import numba
 import numpy as np
 
-from bandstand.compiled import inlined
-from bandstand.errors import InputError, suggest
 from bandstand.geometry.pose import Array
-from bandstand.physics.drives import Drives
+from bandstand.physics.actuators import Drives
 from bandstand.physics.effects import AXIS_COLUMNS, STATE_COLUMNS, WRENCH_COLUMNS, Effect
+from bandstand.physics.kinematic_tree import Tree
 from bandstand.physics.native import address_of, array_at, call_kernel, doubles, entry_point, record_reader, record_type
-from bandstand.physics.tree import Tree
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.jit import inlined
 
 EFFECT = record_type(
     integers="function moves link_count axis_count value_count bodies slots states wrenches axes values"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, rotate
+from bandstand.physics.dofs import freedoms
 from bandstand.physics.engine import Engine
-from bandstand.physics.freedoms import freedoms
 from bandstand.scene.layout import Layout
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.pose import Array, Pose, Quaternion, Vector
 from bandstand.physics.commands import Actuator, Command, Effort, Position, Velocity
 from bandstand.physics.effects import Effect
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import Findings, InputError
 
 
 class StaticJointError(InputError):

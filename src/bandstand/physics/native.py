@@ -13,8 +13,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bandstand.compiled import inlined
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
+from bandstand.support.jit import inlined
 
 
 def address_of(array: np.ndarray[Any, Any]) -> int:

@@ -5,11 +5,11 @@ from math import atan2, inf, sin, sqrt
 
 import numpy as np
 
-from bandstand.compiled import inlined, lean_kernel
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, Pose, Quaternion, Vector
 from bandstand.physics.effects import ANGULAR_VELOCITY, FORCE, LINEAR_VELOCITY, POSITION, QUATERNION, TORQUE, Effect
 from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, turned, vector_at
+from bandstand.support.errors import InputError
+from bandstand.support.jit import inlined, lean_kernel
 
 _ZERO = (0.0, 0.0, 0.0)
 _POSE, _WAYPOINT, _PATH_HEADER = 7, 8, 2

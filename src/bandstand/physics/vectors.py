@@ -3,8 +3,8 @@
 from math import cos, sin, sqrt
 from typing import Any
 
-from bandstand.compiled import inlined
 from bandstand.geometry.pose import Quaternion, Vector
+from bandstand.support.jit import inlined
 
 
 @inlined

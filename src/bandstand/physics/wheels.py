@@ -4,8 +4,8 @@ A rigid cylinder stands on both rims, which must slip against each other for it 
 """
 
 from bandstand.geometry.pose import IDENTITY, Pose, rotate
-from bandstand.physics.freedoms import freedoms, is_limited
-from bandstand.physics.tree import Tree
+from bandstand.physics.dofs import freedoms, is_limited
+from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.model import Collision
 from bandstand.scene.shapes import Cylinder

@@ -7,8 +7,8 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from bandstand.plotting.drawing import STYLE, save
-from bandstand.storage import replacing, require_ending
+from bandstand.support.storage import replacing, require_ending
+from bandstand.tools.plot.drawing import STYLE, save
 
 
 @contextmanager

@@ -20,10 +20,10 @@ from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 
-from bandstand.errors import NOWHERE, InputError, Source, suggest
-from bandstand.recording.cdr import stored_decoder
+from bandstand.messages.cdr import stored_decoder
 from bandstand.recording.writing import LARGEST_CHUNK, MAGIC, PREFIX
-from bandstand.storage import unreadable
+from bandstand.support.errors import NOWHERE, InputError, Source, suggest
+from bandstand.support.storage import unreadable
 
 MOST_UNPACKED = 2**30
 """The bytes that one chunk or attachment may hold."""

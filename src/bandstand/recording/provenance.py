@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Source
 from bandstand.scene.node import Node
-from bandstand.storage import file_digest
+from bandstand.support.errors import Source
+from bandstand.support.storage import file_digest
 
 _PACKAGES = ("mujoco-core", "dartpy", "numpy", "numba")
 _NAMED_BY_PLUGINS = (".py", ".yaml", ".yml", ".fmu")

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array
 from bandstand.recording.bags import Bag
 from bandstand.recording.scenes import Scene, SceneReader
+from bandstand.support.errors import InputError
 
 FORMAT = 1
 """The version of all that a recording holds beyond ROS's own topics."""

@@ -12,22 +12,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandstand.core.arguments import finite
 from bandstand.core.bus import USER, Channel, Subscription
-from bandstand.core.names import absolute
 from bandstand.core.scheduler import Cadence, Phase
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError, SimulationError, suggest
-from bandstand.messages import Message, String, TFMessage, Time
-from bandstand.recording import cdr
-from bandstand.recording.classes import message_class
-from bandstand.recording.definitions import definition_text, type_name
+from bandstand.core.topic_names import absolute
+from bandstand.messages import Message, String, TFMessage, Time, cdr
+from bandstand.messages.classes import message_class
+from bandstand.messages.definitions import definition_text, type_name
 from bandstand.recording.provenance import Inputs, about
 from bandstand.recording.reading import ABOUT, FORMAT, INPUTS, JUMPS, POSES, SCENE
 from bandstand.recording.scenes import SceneWriter
 from bandstand.recording.transforms import TransformTree, trees
 from bandstand.recording.writing import LARGEST_CHUNK, Writer
 from bandstand.scene.layout import Layout
+from bandstand.support.arguments import finite
+from bandstand.support.errors import InputError, SimulationError, suggest
 
 RATE = 20.0
 """In Hz, as ``robot_state_publisher`` has it."""

@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandstand.errors import NOWHERE, Findings, InputError, Source
 from bandstand.geometry import inertia, material, mesh
 from bandstand.geometry.pose import Pose
 from bandstand.scene import dynamics, model, node, shapes, world
 from bandstand.scene.layout import Layout
 from bandstand.scene.triangles import triangles
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source
 
 Looks = Mapping[tuple[str, str], Any]
 

@@ -6,8 +6,8 @@ base under ``odom``, the tree hangs from that and leaves it out.
 
 from typing import NamedTuple
 
-from bandstand.core.names import absolute
 from bandstand.core.simulation import Simulation
+from bandstand.core.topic_names import absolute
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.messages import Header, TFMessage, Time, Transform, TransformStamped
 from bandstand.scene.layout import WORLD_INDEX, PlacedFrame

@@ -18,8 +18,8 @@ from mcap import records
 from mcap.data_stream import RecordBuilder
 from mcap.opcode import Opcode
 
-from bandstand.errors import InputError
-from bandstand.storage import exists_already
+from bandstand.support.errors import InputError
+from bandstand.support.storage import exists_already
 
 MAGIC = b"\x89MCAP0\r\n"
 PREFIX = struct.Struct("<BQ")

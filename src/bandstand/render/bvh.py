@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.compiled import inlined, lean_kernel
-from bandstand.render.lanes import WIDTH, Floats, bits, floats, lane, load, maximum, minimum, store
+from bandstand.render.simd import WIDTH, Floats, bits, floats, lane, load, maximum, minimum, store
 from bandstand.render.vectors import Triple
+from bandstand.support.jit import inlined, lean_kernel
 
 _HALVING_DEPTH = 60
 """Below this, nodes are cut in half whatever that costs, so no tree is more than 32 levels deeper."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, Pose
 from bandstand.render.pinhole import Pinhole
+from bandstand.support.errors import InputError
 
 _MARGIN = 0.05
 """The share of the way from the principal point to each edge of the image that stays free."""

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.compiled import inlined, lean_kernel
-from bandstand.render.lanes import (
+from bandstand.render.simd import (
     WIDTH,
     Floats,
     Integers,
@@ -26,7 +25,6 @@ from bandstand.render.lanes import (
     store,
     where,
 )
-from bandstand.render.placing import ORIGIN
 from bandstand.render.tables import (
     COLUMNS,
     EXPONENT,
@@ -55,6 +53,7 @@ from bandstand.render.tables import (
     View,
     column_at,
 )
+from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import (
     Triple,
     cross,
@@ -70,6 +69,7 @@ from bandstand.render.vectors import (
     triple,
     turned,
 )
+from bandstand.support.jit import inlined, lean_kernel
 
 
 @lean_kernel

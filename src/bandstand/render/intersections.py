@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.compiled import inlined
-from bandstand.render.lanes import Floats, Mask, absolute, bits, floats, maximum, minimum, sqrt, where
+from bandstand.render.simd import Floats, Mask, absolute, bits, floats, maximum, minimum, sqrt, where
 from bandstand.render.vectors import Triple, cross, dot, minus, plus, times, triple
+from bandstand.support.jit import inlined
 
 MESH = 0
 BOX = 1

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.compiled import inlined, lean_kernel
-from bandstand.render.lanes import (
+from bandstand.render.simd import (
     WIDTH,
     Floats,
     Mask,
@@ -27,8 +26,7 @@ from bandstand.render.lanes import (
     store,
     where,
 )
-from bandstand.render.placing import ORIGIN
-from bandstand.render.powers import exp2, power
+from bandstand.render.simd_pow import exp2, power
 from bandstand.render.tables import (
     CLEAR,
     COLUMNS,
@@ -56,6 +54,7 @@ from bandstand.render.tables import (
     column_at,
 )
 from bandstand.render.tracing import follow
+from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import (
     Triple,
     dot,
@@ -70,6 +69,7 @@ from bandstand.render.vectors import (
     times,
     triple,
 )
+from bandstand.support.jit import inlined, lean_kernel
 
 _LOG2_E = 1.442695
 

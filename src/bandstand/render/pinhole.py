@@ -6,8 +6,8 @@ from numbers import Integral
 
 import numpy as np
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array
+from bandstand.support.errors import InputError
 
 MAX_SIDE = 16384
 MAX_PIXELS = 2**26

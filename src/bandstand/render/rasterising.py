@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.compiled import inlined, lean_kernel
-from bandstand.render.lanes import (
+from bandstand.render.simd import (
     WIDTH,
     Floats,
     Mask,
@@ -30,8 +29,8 @@ from bandstand.render.lanes import (
     store,
     where,
 )
-from bandstand.render.placing import ORIGIN
 from bandstand.render.tables import EYE, PIXEL_FROM_SHAPE, RAYS, Canvas, Scene, View, column_at
+from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import (
     Triple,
     cross,
@@ -47,6 +46,7 @@ from bandstand.render.vectors import (
     triple,
     turned,
 )
+from bandstand.support.jit import inlined, lean_kernel
 
 Window = tuple[Any, Any, Any, Any]
 

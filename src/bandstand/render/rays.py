@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.pose import Array, Pose
 from bandstand.render import bvh
-from bandstand.render.lanes import WIDTH
-from bandstand.render.placing import checked_poses, described_poses
+from bandstand.render.ray_scene import Targets
+from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import ALL_FLAGS, Surfaces, placed_surfaces
-from bandstand.render.targets import Targets
 from bandstand.render.tracing import find_normals, trace
+from bandstand.render.transforms import checked_poses, described_poses
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import Findings, InputError
 
 NO_LINK = -1
 _NO_HITS = np.empty((2, 0), np.int32)

@@ -8,25 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bandstand import workers
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import Array, Pose
 from bandstand.render import tables
 from bandstand.render.bvh import STACK_SIZE
+from bandstand.render.draw_list import Pieces
 from bandstand.render.framing import framing
-from bandstand.render.lanes import WIDTH
-from bandstand.render.painter import Painter
-from bandstand.render.pieces import Pieces
 from bandstand.render.pinhole import Pinhole
-from bandstand.render.placing import checked_poses, described_poses
 from bandstand.render.rasterising import sight
-from bandstand.render.strips import make_strips
+from bandstand.render.shading import Painter
+from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import ALL_FLAGS, Surfaces, placed_surfaces
+from bandstand.render.tiles import make_strips
+from bandstand.render.transforms import checked_poses, described_poses
 from bandstand.render.vectors import minus, plus, rotation, times, transposed
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import Light, Visual
 from bandstand.scene.world import Ambience
+from bandstand.support.threads import share, thread_count
+from bandstand.support.errors import Findings, InputError
 
 NO_VISUAL = tables.NOTHING
 MAX_SUPERSAMPLING = 4
@@ -62,7 +62,7 @@ class Renderer:
     def __init__(
         self, layout: Layout, findings: Findings, *, surfaces: Surfaces = "visuals", threads: int | None = None
     ) -> None:
-        self._layout, self._threads = layout, workers.thread_count(threads)
+        self._layout, self._threads = layout, thread_count(threads)
         self._pieces = Pieces(placed_surfaces(layout, surfaces), findings)
         self._painter = Painter(layout, self._pieces, findings)
         self._distances = np.empty(len(self._pieces.parts), np.float32)
@@ -171,7 +171,7 @@ class Renderer:
         job = (np.zeros(1, np.int64), scene, view, order, (*images, self._pieces.visual_of), paints, casters)
         worthwhile = 1 + view.width * view.height * (5 if color else 1) // _PIXELS_A_THREAD
         threads = min(self._threads, -(-view.height // tables.STRIP), worthwhile)
-        workers.share(lambda canvas: make_strips(canvas, *job), self._canvases_for(view.width, threads))
+        share(lambda canvas: make_strips(canvas, *job), self._canvases_for(view.width, threads))
         cropped = (
             np.ascontiguousarray(image[: camera.height, : camera.width]) if image.size else None for image in images
         )

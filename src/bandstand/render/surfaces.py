@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import Collision, Visual
 from bandstand.scene.triangles import triangles
+from bandstand.support.errors import Findings, InputError
 
 Surfaces = Literal["collisions", "visuals"]
 

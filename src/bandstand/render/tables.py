@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.compiled import inlined
-from bandstand.render.lanes import WIDTH
+from bandstand.render.simd import WIDTH
 from bandstand.render.tracing import TARGET
 from bandstand.render.vectors import Triple
+from bandstand.support.jit import inlined
 
 STRIP = 32
 NOTHING = -1

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
-from bandstand.errors import InputError
 from bandstand.geometry.memo import Memo, Watch
+from bandstand.support.errors import InputError
 
 MAX_SIDE = 4096
 """A larger texture is scaled down to this."""

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.compiled import inlined, lean_kernel
 from bandstand.render.bvh import aim, next_leaf
 from bandstand.render.intersections import MESH, across, solid_normal, solid_span, triangle_distance
-from bandstand.render.lanes import (
+from bandstand.render.simd import (
     WIDTH,
     Floats,
     Integers,
@@ -22,7 +21,7 @@ from bandstand.render.lanes import (
     store,
     where,
 )
-from bandstand.render.placing import ORIGIN
+from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import (
     Triple,
     cross,
@@ -38,6 +37,7 @@ from bandstand.render.vectors import (
     triple,
     turned,
 )
+from bandstand.support.jit import inlined, lean_kernel
 
 TARGET = np.dtype(
     [

@@ -4,8 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bandstand.compiled import inlined
-from bandstand.render.lanes import Floats, Mask, absolute, floats, load, store, where
+from bandstand.render.simd import Floats, Mask, absolute, floats, load, store, where
+from bandstand.support.jit import inlined
 
 Triple: TypeAlias = tuple[Any, Any, Any]
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bandstand.errors import NOWHERE, Source
 from bandstand.geometry.pose import Vector
+from bandstand.support.errors import NOWHERE, Source
 
 Integrator = Literal["euler", "implicit", "implicitfast", "rk4"]
 Solver = Literal["newton", "cg", "pgs"]

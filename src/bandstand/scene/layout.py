@@ -5,10 +5,10 @@ Engines, the renderer and the core all count links and joints as a `Layout` does
 
 from dataclasses import dataclass
 
-from bandstand.errors import InputError, Source, suggest
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.model import WORLD, Frame, Joint, Link, Model, Sensor
 from bandstand.scene.world import World
+from bandstand.support.errors import InputError, Source, suggest
 
 WORLD_INDEX = -1
 """The index that stands for the world where a link's is expected."""

@@ -4,11 +4,11 @@ from math import pi
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import Array, Vector
 from bandstand.scene.shapes import Box, Capsule, Cone, Cylinder, Ellipsoid, Heightmap, Mesh, Plane, Shape, Sphere
 from bandstand.scene.triangles import surface
+from bandstand.support.errors import Findings, InputError, Source
 
 
 def inertial_of(shape: Shape, density: float, source: Source, findings: Findings) -> Inertial:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Literal
 
-from bandstand.errors import NOWHERE, Source
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.material import Color, Material
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Shape
+from bandstand.support.errors import NOWHERE, Source
 
 WORLD = "world"
 """The name that stands for the world where a link is expected."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bandstand.errors import NOWHERE, Source
+from bandstand.support.errors import NOWHERE, Source
 
 
 @dataclass(frozen=True, slots=True)

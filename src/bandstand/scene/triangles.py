@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import Findings, InputError, Source, suggest
 from bandstand.geometry import primitives
 from bandstand.geometry.files import MeshFile, read_mesh
 from bandstand.geometry.files.heightmap import read_heightmap
@@ -31,6 +30,7 @@ from bandstand.scene.shapes import (
     Shape,
     Sphere,
 )
+from bandstand.support.errors import Findings, InputError, Source, suggest
 
 _MEBIBYTE = 2**20
 

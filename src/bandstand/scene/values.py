@@ -3,7 +3,7 @@
 import re
 from math import isfinite
 
-from bandstand.errors import InputError, Source
+from bandstand.support.errors import InputError, Source
 
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
 # What Gazebo reads past, and can mean nothing else: C's 0.5f, and the full stop of 1.57.

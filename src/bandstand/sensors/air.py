@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from math import exp, log
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Vector, conjugate, rotate
 from bandstand.messages.ros_gz_interfaces import sensing
 from bandstand.messages.sensor_msgs.environment import FluidPressure
 from bandstand.scene.world import Atmosphere
 from bandstand.sensors.base import Sensor, SensorSettings
-from bandstand.sensors.errors.noise import QUIET, Noise
+from bandstand.sensors.noise.model import QUIET, Noise
+from bandstand.support.errors import InputError
 
 # The constants of the 1976 standard atmosphere.
 _GRAVITY = 9.80665

@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 
 from bandstand.core.bus import Publisher
 from bandstand.core.handles.joint import Joint
-from bandstand.core.names import Topics
-from bandstand.core.settings import Meaning, NoEffect, setting
 from bandstand.core.spelling import Dialect
-from bandstand.errors import InputError, Source
+from bandstand.core.topic_names import Topics
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages import Message
-from bandstand.sensors.errors.noise import QUIET, Noise
 from bandstand.sensors.instrument import Instrument, InstrumentSettings
+from bandstand.sensors.noise.model import QUIET, Noise
+from bandstand.support.errors import InputError, Source
 
 
 @dataclass(frozen=True, kw_only=True)

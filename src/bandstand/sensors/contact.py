@@ -9,14 +9,14 @@ import numpy as np
 
 from bandstand.core.handles.body import Contact
 from bandstand.core.handles.link import Link
-from bandstand.core.settings import Meaning, NoEffect, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError, suggest
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Array
 from bandstand.messages import String, Vector3, Wrench
 from bandstand.messages.gazebo_msgs.contacts import ContactsState, ContactState
 from bandstand.messages.ros_gz_interfaces import sensing
 from bandstand.sensors.base import Outlet, Sensor, SensorSettings
+from bandstand.support.errors import InputError, suggest
 
 _FIXED_FRAMES = ("world", "map")
 

@@ -6,10 +6,10 @@ from math import pi
 
 import numpy as np
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.messages import Int32, JointState
 from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 
 from bandstand.core.handles.joint import Joint
-from bandstand.core.settings import setting
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.messages import Vector3, Wrench, WrenchStamped
 from bandstand.sensors.base import Sensor, SensorSettings
-from bandstand.sensors.errors.noise import QUIET, Noise
 from bandstand.sensors.instrument import Instrument
+from bandstand.sensors.noise.model import QUIET, Noise
 
 WRENCH_CHANNELS = tuple(f"{part}.{axis}" for part in ("force", "torque") for axis in "xyz")
 

@@ -8,15 +8,15 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from bandstand.core.settings import Meaning, NoEffect, same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import Meaning, NoEffect, same, setting
 from bandstand.geometry.pose import IDENTITY, Pose, Vector, multiply, rotate
 from bandstand.geometry.pose import Quaternion as Rotation
 from bandstand.messages import Imu, Quaternion, Vector3
 from bandstand.physics.engine import FrameState
 from bandstand.sensors.base import OutletSettings, Sensor, SensorSettings
-from bandstand.sensors.errors.noise import Noise
 from bandstand.sensors.instrument import Instrument
+from bandstand.sensors.noise.model import Noise
 
 _EAST_NORTH_UP_FROM = {"ENU": (0, 0, 0), "NWU": (0, 0, pi / 2), "NED": (pi, 0, pi / 2)}
 """The roll, pitch and yaw of each geographic frame."""

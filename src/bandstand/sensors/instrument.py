@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from bandstand.core.bus import Measure, Publisher
 from bandstand.core.plugin import Plugin
 from bandstand.core.scheduler import NEVER, Cadence, Phase
-from bandstand.core.settings import setting
-from bandstand.errors import NOWHERE, InputError
+from bandstand.formats.settings import setting
 from bandstand.messages import Message
 from bandstand.scene.node import Node
-from bandstand.sensors.errors.noise import QUIET, Draws, Noise
-from bandstand.sensors.errors.parameters import TAG, ErrorSettings, Fault, FaultType, Parameters, Preset
-from bandstand.sensors.errors.readings import Held, Readings
+from bandstand.sensors.noise.model import QUIET, Draws, Noise
+from bandstand.sensors.noise.parameters import TAG, ErrorSettings, Fault, FaultType, Parameters, Preset
+from bandstand.sensors.noise.readings import Held, Readings
+from bandstand.support.errors import NOWHERE, InputError
 
 T = TypeVar("T")
 

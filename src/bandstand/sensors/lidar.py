@@ -9,16 +9,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.core.settings import Meaning, NoEffect, setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import Array, Pose
 from bandstand.messages import ChannelFloat32, LaserScan, Message, Point32, PointCloud, PointCloud2, Range
 from bandstand.scene.layout import Layout
 from bandstand.sensors.base import Outlet, Sensor, SensorSettings
-from bandstand.sensors.echoes import PRESETS, LidarErrors, lost, reflectances
-from bandstand.sensors.errors.noise import Draws, Noise
 from bandstand.sensors.lidar_outlets import SPELLINGS, LidarOutletSettings, Output
-from bandstand.sensors.sight import Surfaces, ray_caster
+from bandstand.sensors.lidar_returns import PRESETS, LidarErrors, lost, reflectances
+from bandstand.sensors.noise.model import Draws, Noise
+from bandstand.sensors.ray_casting import Surfaces, ray_caster
+from bandstand.support.errors import InputError
 
 MOST_BEAMS = 4_000_000
 

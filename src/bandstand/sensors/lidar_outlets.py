@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
-from bandstand.core.settings import Converted, Meaning, NoEffect, same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import Converted, Meaning, NoEffect, same, setting
 from bandstand.sensors.base import OutletSettings
 
 Output = Literal["sensor_msgs/LaserScan", "sensor_msgs/PointCloud2", "sensor_msgs/PointCloud", "sensor_msgs/Range"]

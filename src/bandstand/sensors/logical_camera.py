@@ -9,13 +9,13 @@ import numpy as np
 
 from bandstand import messages
 from bandstand.core.handles.model import Model
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array, Pose
 from bandstand.messages.ros_gz_interfaces.sensing import LogicalCameraImage, LogicalCameraImageModel
 from bandstand.scene.model import Link
 from bandstand.scene.triangles import bounds
 from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandstand.core.settings import setting
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Vector, conjugate, rotate
 from bandstand.messages import Vector3
 from bandstand.messages.sensor_msgs.environment import MagneticField
 from bandstand.sensors.base import Sensor, SensorSettings
-from bandstand.sensors.errors.noise import QUIET, Noise
-from bandstand.sensors.errors.parameters import ErrorSettings
+from bandstand.sensors.noise.model import QUIET, Noise
+from bandstand.sensors.noise.parameters import ErrorSettings
 
 Matrix = tuple[float, float, float, float, float, float, float, float, float]
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array, Pose, Vector, rotate
 from bandstand.messages import Vector3, Vector3Stamped
 from bandstand.messages.sensor_msgs.environment import NavSatFix, NavSatStatus
 from bandstand.scene.world import Location
-from bandstand.sensors import satellites
+from bandstand.sensors import gnss_multipath
 from bandstand.sensors.base import Sensor, SensorSettings
-from bandstand.sensors.errors.noise import QUIET, Noise
-from bandstand.sensors.errors.parameters import ErrorSettings
 from bandstand.sensors.geodesy import geodetic
-from bandstand.sensors.sight import looking_past
+from bandstand.sensors.noise.model import QUIET, Noise
+from bandstand.sensors.noise.parameters import ErrorSettings
+from bandstand.sensors.ray_casting import looking_past
 
 _METRES_A_DEGREE = 111_000
 
@@ -126,12 +126,12 @@ class NavSat(Sensor):
             return clean
         antenna = Pose(position, self._map_from_world.inverse().wxyz)
         with looking_past(self.sim, self.frame) as caster:
-            seen = satellites.visible(caster, antenna)
-            if len(seen) < satellites.FEWEST:
+            seen = gnss_multipath.visible(caster, antenna)
+            if len(seen) < gnss_multipath.FEWEST:
                 return None if errors.needs_sky else clean
             if not errors.multipath:
                 return clean
-            delays = satellites.echo_delays(caster, antenna, satellites.SKY[seen])
-        first, rate = self.random("echoes").random((2, satellites.COUNT))[:, seen]
+            delays = gnss_multipath.echo_delays(caster, antenna, gnss_multipath.SKY[seen])
+        first, rate = self.random("echoes").random((2, gnss_multipath.COUNT))[:, seen]
         phases = 2 * pi * (first + (0.5 + rate) * self.sim.time / errors.multipath_period)
-        return satellites.multipath(satellites.SKY[seen], delays, errors.multipath, phases)
+        return gnss_multipath.multipath(gnss_multipath.SKY[seen], delays, errors.multipath, phases)

@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose
 from bandstand.messages.bandstand_msgs import sensing
 from bandstand.sensors.base import Sensor, SensorSettings
-from bandstand.sensors.errors.parameters import ErrorSettings
-from bandstand.sensors.sight import looking_past
+from bandstand.sensors.noise.parameters import ErrorSettings
+from bandstand.sensors.ray_casting import looking_past
+from bandstand.support.errors import InputError
 
 S = TypeVar("S", bound=Sensor)
 

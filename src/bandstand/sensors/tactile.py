@@ -6,7 +6,7 @@ from math import hypot, prod
 
 import numpy as np
 
-from bandstand.core.settings import setting
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array, Pose, Vector, rotate
 from bandstand.messages import Point, Vector3
 from bandstand.messages.bandstand_msgs.sensing import Tactile

@@ -17,7 +17,7 @@ from bandstand.viewer.panels.outline import FindingsList, Outline
 from bandstand.viewer.panels.overlays import Contacts, Paths, SoftBodies
 from bandstand.viewer.panels.sensing import Clouds, Maps, Pictures
 from bandstand.viewer.panels.topics import Plots, Topics
-from bandstand.viewer.stage import add_layer_controls
+from bandstand.viewer.scene import add_layer_controls
 
 _FRAME = 1 / 30
 _UNWATCHED = 0.5

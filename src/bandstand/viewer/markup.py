@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import PurePath
 
-from bandstand.errors import Finding
+from bandstand.support.errors import Finding
 
 STYLE = """<style>
 .bs {font-size: 12px; line-height: 1.5; padding: 2px 12px 8px; overflow-wrap: anywhere}

@@ -10,11 +10,11 @@ import numpy as np
 from viser import GuiCheckboxHandle, ViserServer
 
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import InputError
 from bandstand.viewer.controls import on_change
-from bandstand.viewer.stage import Stage
+from bandstand.viewer.scene import Stage
 
 
 class Page:

@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from viser import Icon, ViserServer
 
-from bandstand.errors import Error, Finding, InputError
 from bandstand.geometry.pose import Pose
 from bandstand.recording.reading import Recording
 from bandstand.scene.layout import WORLD_INDEX
-from bandstand.storage import exists_already, replacing
+from bandstand.support.errors import Error, Finding, InputError
+from bandstand.support.storage import exists_already, replacing
 from bandstand.viewer import markup, readings
 from bandstand.viewer.controls import PictureWindows, on_change, put
 from bandstand.viewer.drawing import Sketch
+from bandstand.viewer.scene import Stage, add_layer_controls
 from bandstand.viewer.serving import LOOPBACK, start_server, stop_server
-from bandstand.viewer.stage import Stage, add_layer_controls
 
 _FRAME = 1 / 30
 _SPEEDS = ("0.1×", "0.25×", "0.5×", "1×", "2×", "5×", "10×", "50×")

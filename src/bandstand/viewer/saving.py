@@ -10,15 +10,15 @@ import numpy as np
 from lxml import etree
 
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Findings
+from bandstand.formats.export.bundle import Bundle
+from bandstand.formats.export.names import portable
 from bandstand.formats.writing.naming import with_legal_names
 from bandstand.formats.writing.sdf import sdf_text
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.export.bundle import Bundle
-from bandstand.scene.export.names import portable
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.model import Joint, Model
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings
 
 Whole = TypeVar("Whole", World, Model)
 

@@ -9,8 +9,8 @@ from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from bandstand.errors import InputError
-from bandstand.extras import missing
+from bandstand.support.errors import InputError
+from bandstand.support.extras import missing
 
 if TYPE_CHECKING:
     from viser import ViserServer

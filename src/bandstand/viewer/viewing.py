@@ -7,7 +7,7 @@ from html import escape
 from typing import Self
 
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 from bandstand.viewer.serving import LOOPBACK, address, start_server, stop_server
 
 _IDLE_PERIOD = 0.03

@@ -7,9 +7,9 @@ import time
 
 import numpy as np
 import pytest
+from helpers.serving import connected, served, server_process
+from helpers.small_worlds import box, lidar, plugin, rover, sdf, sensor, turntable, twist, world
 from pytest import approx
-from serving import connected, served, server_process
-from small_worlds import box, lidar, plugin, rover, sdf, sensor, turntable, twist, world
 
 import bandstand
 from bandstand import InputError, Pose, SimulationError

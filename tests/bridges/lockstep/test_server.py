@@ -7,11 +7,11 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from helpers.serving import served, server_process
+from helpers.small_worlds import rover, turntable, world
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from serving import served, server_process
-from small_worlds import rover, turntable, world
 
 import bandstand
 from bandstand import InputError

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.serving import served, server_process
+from helpers.small_worlds import box, lidar, rover, sdf, turntable, world
 from pytest import approx
-from serving import served, server_process
-from small_worlds import box, lidar, rover, sdf, turntable, world
 
 import bandstand
 from bandstand.cli.main import main

@@ -11,7 +11,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-INTERFACES = Path(__file__).parents[3] / "src/bandstand/recording/interfaces"
+INTERFACES = Path(__file__).parents[3] / "src/bandstand/messages/interfaces"
 WANTED = {
     "tf2_msgs": "msg/TFMessage",
     "control_msgs": "msg/JointTolerance msg/JointComponentTolerance action/FollowJointTrajectory "

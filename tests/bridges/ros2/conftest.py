@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from ros2_peers import PEER, own_domain
+from helpers.ros2_peers import PEER, own_domain
 
 
 @pytest.fixture

@@ -4,22 +4,22 @@ from dataclasses import dataclass
 from math import nan, sqrt
 
 import pytest
-from controlled_robots import arm, gantry, hardware, joint_interfaces, settings, trajectory
+from helpers.controlled_robots import arm, gantry, hardware, joint_interfaces, settings, trajectory
+from helpers.ros2_peers import own_domain, simulator
+from helpers.small_worlds import box, drive, plugin, rover, sdf, world
+from helpers.waiting import until
 from pytest import approx
-from ros2_peers import own_domain, simulator
-from small_worlds import box, drive, plugin, rover, sdf, world
-from waiting import until
 
 pytest.importorskip("cyclonedds")
 
-from cyclone_peer import Caller, peer_in, service_qos
 from cyclonedds.idl import IdlStruct, types
 from cyclonedds.pub import DataWriter
 from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
+from helpers.cyclone_peer import Caller, peer_in, service_qos
 
 from bandstand.messages import Twist, Vector3
-from bandstand.recording.cdr import encode
+from bandstand.messages.cdr import encode
 
 OK, NOT_FOUND, FAILED, UNSUPPORTED = 1, 2, 4, 0
 FOLLOW, ACTION = "control_msgs/action/FollowJointTrajectory", "/arm/follow_joint_trajectory/_action"

@@ -9,7 +9,7 @@ from bandstand.bridges.ros2.naming import Naming, read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery
 from bandstand.bridges.ros2.wire import cyclone_settings
 from bandstand.cli.main import main
-from bandstand.errors import Findings, InputError
+from bandstand.support.errors import Findings, InputError
 
 
 def test_a_name_gets_the_namespace_then_its_remapping_and_is_made_legal():

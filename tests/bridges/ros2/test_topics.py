@@ -5,14 +5,14 @@ from contextlib import ExitStack
 from math import inf, pi
 
 import pytest
-from controlled_robots import arm, gantry, settings, trajectory
+from helpers.controlled_robots import arm, gantry, settings, trajectory
+from helpers.small_worlds import drive, lidar, plugin, rover, sdf, twist, world
+from helpers.waiting import until
 from pytest import approx
-from small_worlds import drive, lidar, plugin, rover, sdf, twist, world
-from waiting import until
 
 pytest.importorskip("cyclonedds")
 
-from cyclone_peer import Peer
+from helpers.cyclone_peer import Peer
 
 import bandstand
 from bandstand.bridges.ros2.bridge import Bridge
@@ -20,10 +20,10 @@ from bandstand.bridges.ros2.description import Description
 from bandstand.bridges.ros2.naming import Naming, read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, Qos
 from bandstand.bridges.ros2.with_cyclonedds import Node
-from bandstand.errors import Findings
+from bandstand.messages.cdr import decode, encode
+from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_message
-from bandstand.recording.cdr import decode, encode
-from bandstand.recording.classes import message_class
+from bandstand.support.errors import Findings
 
 TWIST, STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
 TF, SCAN, ODOMETRY = "tf2_msgs/msg/TFMessage", "sensor_msgs/msg/LaserScan", "nav_msgs/msg/Odometry"

@@ -9,16 +9,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from controlled_robots import arm, gantry, settings
+from helpers.controlled_robots import arm, gantry, settings
+from helpers.real_files import manifest
+from helpers.ros2_peers import PEER, command, node, simulator, start_node
+from helpers.waiting import until
 from PIL import Image
 from pytest import approx
-from real_files import manifest
-from ros2_peers import PEER, command, node, simulator, start_node
 from scipy.spatial import KDTree
-from waiting import until
 
 from bandstand.bridges.ros2.wire import type_hash
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("rclpy")
 each_backend = pytest.mark.parametrize("backend", ["rclpy", "cyclonedds"])

@@ -9,9 +9,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from processes import alive
-from scenario_files import PUCK, rows, write
-from waiting import until
+from helpers.processes import alive
+from helpers.scenario_files import PUCK, rows, write
+from helpers.waiting import until
 
 from bandstand import InputError
 from bandstand.experiments import sweep
@@ -59,7 +59,7 @@ def cluster(tmp_path_factory):
     """Yield the scheduler's address, the workers' processes, and their cache."""
     folder, children = tmp_path_factory.mktemp("cluster"), []
     (cache := folder / "cache").mkdir()
-    from bandstand.storage import cache_folder
+    from bandstand.support.storage import cache_folder
 
     for kept in cache_folder().glob("*"):  # compiled kernels
         if kept.name != "shipped":

@@ -5,8 +5,8 @@ import sys
 import time
 
 import pytest
-from processes import alive
-from waiting import until
+from helpers.processes import alive
+from helpers.waiting import until
 
 from bandstand import Error, InputError, SimulationError
 from bandstand.experiments.running import Pool, run_trials

@@ -1,6 +1,6 @@
 import pytest
+from helpers.scenario_files import COASTING, IN_SPACE, ROVER, write
 from pytest import approx
-from scenario_files import COASTING, IN_SPACE, ROVER, write
 
 from bandstand.experiments import run_scenario
 

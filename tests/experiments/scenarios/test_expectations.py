@@ -1,8 +1,8 @@
 from math import log
 
 import pytest
+from helpers.scenario_files import COASTING, IN_SPACE, write
 from pytest import approx
-from scenario_files import COASTING, IN_SPACE, write
 
 from bandstand.experiments import run_scenario
 

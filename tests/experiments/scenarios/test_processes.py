@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import pytest
-from processes import alive
+from helpers.processes import alive
+from helpers.ros2_peers import PEER
+from helpers.scenario_files import IN_SPACE, ROVER, rows, write
+from helpers.waiting import until
 from pytest import approx
-from ros2_peers import PEER
-from scenario_files import IN_SPACE, ROVER, rows, write
-from waiting import until
 
 from bandstand.experiments import run_scenario, sweep
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from scenario_files import IN_SPACE, write
+from helpers.scenario_files import IN_SPACE, write
 
 from bandstand import InputError
 from bandstand.experiments import run_scenario
-from bandstand.experiments.documents import read_entry
 from bandstand.experiments.scenarios.spec import scenario_schema
+from bandstand.formats.documents import read_entry
 
 ROOT = Path(__file__).parents[3]
 CODE = "def steer(sim, speed=1):\n    raise SystemExit('no trial may start')\n"

@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 import pytest
-from processes import alive
+from helpers.processes import alive
+from helpers.scenario_files import IN_SPACE, rows, write
+from helpers.waiting import until
 from pytest import approx
-from scenario_files import IN_SPACE, rows, write
-from waiting import until
 
 from bandstand import InputError
 from bandstand.experiments import sweep

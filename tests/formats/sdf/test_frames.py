@@ -4,7 +4,7 @@ import pytest
 from formats.samples import BOX, clean, link_pose, model, refusal, with_finding, world
 from pytest import approx
 
-from bandstand.scene.alone import laid_out
+from bandstand.scene.single_model import laid_out
 
 TURNED = f"<pose>1 0 0 0 0 {pi / 2}</pose>"
 

@@ -3,7 +3,7 @@ from math import pi
 from formats.samples import INERTIAL, clean, link_pose, model, refusal, robot, with_finding, with_findings, world, write
 from pytest import approx
 
-from bandstand.formats import bounds, markup
+from bandstand.formats import limits, markup
 
 ARM = model(
     '<pose>0 0 9 0 0 0</pose><link name="base"/><link name="tip"><pose>1 0 0 0 0 0</pose></link><frame name="f"/>'
@@ -83,5 +83,5 @@ def test_includes_that_multiply_or_go_deep_are_refused(tmp_path):
         files = {f"{index}.sdf": model(inner.format(index + 1)) for index in range(length)}
         return write(tmp_path, {**files, f"{length}.sdf": ARM})
 
-    assert f"limit of {bounds.PARTS:,}" in refusal(chain(12, 10)).message
-    assert f"limit of {bounds.INCLUDE_DEPTH}" in refusal(chain(40, 1)).message
+    assert f"limit of {limits.PARTS:,}" in refusal(chain(12, 10)).message
+    assert f"limit of {limits.INCLUDE_DEPTH}" in refusal(chain(40, 1)).message

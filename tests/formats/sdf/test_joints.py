@@ -3,8 +3,8 @@ from math import inf, pi
 from formats.samples import BOX, clean, model, refusal, with_finding, world
 from pytest import approx
 
-from bandstand.scene.alone import laid_out
 from bandstand.scene.model import Axis
+from bandstand.scene.single_model import laid_out
 
 
 def jointed(more="", kind="revolute", version="1.6", parent="a", child="b", name="j"):

@@ -4,8 +4,8 @@ import pytest
 from formats.samples import INERTIAL, clean, refusal, robot, with_finding
 from pytest import approx
 
-from bandstand.scene.alone import laid_out
 from bandstand.scene.model import Mimic, Safety
+from bandstand.scene.single_model import laid_out
 
 LIMIT = '<limit lower="-1" upper="2" effort="3" velocity="4"/>'
 CUBE = '<geometry><box size="1 1 1"/></geometry>'

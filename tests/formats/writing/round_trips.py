@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import Findings
+from bandstand.formats.export.bundle import Bundle
 from bandstand.formats.reading import read
 from bandstand.formats.writing.sdf import sdf_text
 from bandstand.formats.writing.urdf import urdf_text
 from bandstand.geometry.pose import Pose
-from bandstand.scene.export.bundle import Bundle
+from bandstand.support.errors import Findings
 
 
 def write(description, path):

@@ -7,9 +7,9 @@ from formats.writing.round_trips import write
 from PIL import Image
 
 from bandstand import build
-from bandstand.errors import NOWHERE, Findings
 from bandstand.formats.reading import read
 from bandstand.scene.triangles import triangles
+from bandstand.support.errors import NOWHERE, Findings
 
 OBJ = "mtllib my look.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl paint\nf 1/1 2/1 3/1\n"
 COLLADA = """<?xml version="1.0" encoding="ISO-8859-1"?>

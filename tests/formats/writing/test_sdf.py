@@ -9,14 +9,14 @@ from PIL import Image
 from pytest import approx
 
 from bandstand import build
-from bandstand.errors import Findings, InputError
 from bandstand.formats.reading import read
 from bandstand.geometry.pose import Pose
-from bandstand.scene.alone import laid_out
 from bandstand.scene.dynamics import Physics, Surface
 from bandstand.scene.model import Axis, Joint, Model, Safety
 from bandstand.scene.node import Node
+from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import Ambience, Atmosphere, Fog, Location
+from bandstand.support.errors import Findings, InputError
 
 BALL = build.sphere(0.1)
 A, B = build.link("a", BALL), build.link("b", BALL, pose=(0, 1, 0))

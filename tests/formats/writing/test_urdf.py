@@ -8,8 +8,8 @@ from pytest import approx
 
 from bandstand import build
 from bandstand.geometry.pose import Pose, rotate
-from bandstand.scene.alone import laid_out
 from bandstand.scene.model import Axis, Joint, Model
+from bandstand.scene.single_model import laid_out
 
 BALL = build.sphere(0.1)
 A, B, C = (build.link(name, BALL, pose=(1, y, 0, 0, 0, y)) for y, name in enumerate("abc"))

@@ -4,14 +4,14 @@ import os
 import pytest
 import xacro as real_xacro
 from formats.samples import INERTIAL, clean, model, package, refusal, with_finding, with_findings, write, xacro
-from real_files import manifest
+from helpers.real_files import manifest
 from xacro import substitution_args
 
-from bandstand.errors import Findings, InputError
-from bandstand.formats import bounds, markup
+from bandstand.formats import limits, markup
 from bandstand.formats.context import Reading
 from bandstand.formats.search import Finder
 from bandstand.formats.xacro.expansion import expand
+from bandstand.support.errors import Findings, InputError
 
 
 def expanded(text, name="<text>", search=(), args=None):
@@ -215,13 +215,13 @@ def test_an_expression_reaches_nothing_but_its_listed_functions(expression):
     ],
 )
 def test_an_expression_cannot_run_long_or_fill_the_memory(expression, monkeypatch):
-    monkeypatch.setattr(bounds, "XACRO_STEPS", 200_000)
+    monkeypatch.setattr(limits, "XACRO_STEPS", 200_000)
     with pytest.raises(InputError, match="cannot evaluate"):
         value_of(f"${{{expression}}}")
 
 
 def test_macros_properties_and_yaml_that_multiply_are_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(bounds, "XACRO_STEPS", 200_000)
+    monkeypatch.setattr(limits, "XACRO_STEPS", 200_000)
     macros = "".join(f'<xacro:macro name="m{i}"><xacro:m{i + 1}/><xacro:m{i + 1}/></xacro:macro>' for i in range(50))
     assert "limit" in refusal(xacro(f'{macros}<xacro:macro name="m50"/><xacro:m0/>')).message
     doubling = "".join(f'<xacro:property name="p{i}" value="${{p{i + 1}}}${{p{i + 1}}}"/>' for i in range(40))

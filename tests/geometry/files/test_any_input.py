@@ -5,16 +5,16 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from helpers.sample_meshes import ESRI, HERE, MTL, OBJ, binary_stl, collada, glb, gltf, opened, text_stl, usgs_dem
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from sample_meshes import ESRI, HERE, MTL, OBJ, binary_stl, collada, glb, gltf, opened, text_stl, usgs_dem
 
-from bandstand.errors import Findings, InputError
 from bandstand.formats.materials import script_material
 from bandstand.geometry.files import read_mesh
 from bandstand.geometry.files.heightmap import read_heightmap
 from bandstand.geometry.files.reading import MAX_BYTES
+from bandstand.support.errors import Findings, InputError
 
 
 def image(kind, dtype):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from helpers.sample_meshes import INSTANCE, QUAD, area_of, collada, corners_of, opened
 from numpy.testing import assert_allclose
-from sample_meshes import INSTANCE, QUAD, area_of, collada, corners_of, opened
 
-from bandstand.errors import InputError
 from bandstand.geometry.mesh import area_vectors
+from bandstand.support.errors import InputError
 
 VERTEX = '<input semantic="VERTEX" source="#vertices" offset="0"/>'
 TEXTURED = '<diffuse><texture texture="sampler" texcoord="uv"/></diffuse>'

@@ -2,10 +2,10 @@ import json
 import struct
 
 import pytest
+from helpers.sample_meshes import GLTF_BUFFER, area_of, corners_of, data_uri, glb, gltf, opened
 from numpy.testing import assert_allclose
-from sample_meshes import GLTF_BUFFER, area_of, corners_of, data_uri, glb, gltf, opened
 
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 
 @pytest.mark.parametrize(

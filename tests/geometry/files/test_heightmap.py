@@ -3,14 +3,14 @@ import zlib
 
 import numpy as np
 import pytest
+from helpers.sample_meshes import ESRI, HERE, usgs_dem
 from numpy.testing import assert_allclose
 from PIL import Image
-from sample_meshes import ESRI, HERE, usgs_dem
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.mesh import area_vectors
 from bandstand.scene.shapes import Heightmap
 from bandstand.scene.triangles import bounds, heights, triangles
+from bandstand.support.errors import Findings, InputError
 
 PIXELS = np.array([[200, 100, 50], [50, 50, 50], [50, 50, 0]])
 

@@ -1,7 +1,7 @@
 import pytest
-from sample_meshes import MTL, OBJ, area_of, corners_of, opened
+from helpers.sample_meshes import MTL, OBJ, area_of, corners_of, opened
 
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 
 def test_obj_has_its_normals_texture_coordinates_and_material(tmp_path):

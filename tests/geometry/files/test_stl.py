@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from sample_meshes import TETRAHEDRON, binary_stl, corners_of, opened, text_stl
+from helpers.sample_meshes import TETRAHEDRON, binary_stl, corners_of, opened, text_stl
 
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 ORDINARY = {
     "binary": binary_stl(),

@@ -2,7 +2,7 @@ from math import acos, pi
 
 import numpy as np
 import pytest
-from arms import arm_among, down, turn_between, wall
+from helpers.arms import arm_among, down, turn_between, wall
 from pytest import approx
 
 import bandstand

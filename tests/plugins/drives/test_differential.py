@@ -1,8 +1,8 @@
 from math import cos, pi, sin
 
 import pytest
+from helpers.small_worlds import RADIUS, TRACK, drive, plugin, rover, twist, world
 from pytest import approx
-from small_worlds import RADIUS, TRACK, drive, plugin, rover, twist, world
 
 import bandstand
 from bandstand import InputError, Pose

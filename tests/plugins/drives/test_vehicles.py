@@ -1,8 +1,8 @@
 from math import atan, cos, exp, pi, sin
 
 import pytest
+from helpers.small_worlds import box, drive, inertial, plugin, rover, solid, tags, twist, world
 from pytest import approx
-from small_worlds import box, drive, inertial, plugin, rover, solid, tags, twist, world
 
 import bandstand
 from bandstand import InputError

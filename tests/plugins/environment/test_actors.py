@@ -2,8 +2,8 @@ from math import inf, pi
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, lidar, plugin, sdf, sensor, solid, tags, world
 from pytest import approx
-from small_worlds import box, lidar, plugin, sdf, sensor, solid, tags, world
 
 import bandstand
 

@@ -4,8 +4,8 @@ from math import atan2, cos, exp, hypot, pi, radians, sin, sqrt
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, inertial, plugin, sdf, sensor, tags, world
 from pytest import approx
-from small_worlds import box, inertial, plugin, sdf, sensor, tags, world
 
 import bandstand
 

@@ -1,8 +1,8 @@
 from math import cos, pi, sin, tan
 
 import pytest
+from helpers.small_worlds import box, inertial, plugin, sdf, solid, tags, world
 from pytest import approx
-from small_worlds import box, inertial, plugin, sdf, solid, tags, world
 
 import bandstand
 

@@ -8,8 +8,8 @@ from math import cos, pi, sqrt
 from pathlib import Path
 
 import pytest
+from helpers.small_worlds import box, plugin, rover, sdf, turntable, world
 from pytest import approx
-from small_worlds import box, plugin, rover, sdf, turntable, world
 
 import bandstand
 from bandstand import Fmu, InputError, SimulationError

@@ -1,8 +1,8 @@
 from math import pi
 
 import pytest
+from helpers.small_worlds import plugin, turntable, world
 from pytest import approx
-from small_worlds import plugin, turntable, world
 
 import bandstand
 

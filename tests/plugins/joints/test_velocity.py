@@ -1,7 +1,7 @@
 from math import exp
 
+from helpers.small_worlds import plugin, turntable, world
 from pytest import approx
-from small_worlds import plugin, turntable, world
 
 import bandstand
 

@@ -1,5 +1,5 @@
 import pytest
-from small_worlds import plugin, turntable, world
+from helpers.small_worlds import plugin, turntable, world
 
 import bandstand
 

@@ -2,14 +2,13 @@ from math import inf, pi
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, drive, lidar, plugin, rover, sdf, sensor, tags, twist, world
 from pytest import approx
-from small_worlds import box, drive, lidar, plugin, rover, sdf, sensor, tags, twist, world
 
 import bandstand
 from bandstand import InputError, Mapper, Pose
 from bandstand.mapping import OccupancyGrid, OccupancyMap, score
-from bandstand.messages import Header, PointCloud2
-from bandstand.recording import cdr
+from bandstand.messages import Header, PointCloud2, cdr
 
 WALL = box("wall", "2.12 0 1 0 0 0", size="0.2 2 2", static=True)
 AHEAD = (2.025, 0.025, 0.525)

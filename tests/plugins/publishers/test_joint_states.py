@@ -1,6 +1,6 @@
 import pytest
+from helpers.small_worlds import plugin, rover, turntable, world
 from pytest import approx
-from small_worlds import plugin, rover, turntable, world
 
 import bandstand
 

@@ -2,8 +2,8 @@ from math import pi
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, plugin, sensor, turntable, twist, world
 from pytest import approx
-from small_worlds import box, plugin, sensor, turntable, twist, world
 
 import bandstand
 from bandstand import InputError

@@ -1,5 +1,5 @@
+from helpers.small_worlds import box, plugin, tags, world
 from pytest import approx
-from small_worlds import box, plugin, tags, world
 
 import bandstand
 

@@ -1,7 +1,7 @@
 import pytest
-from controlled_robots import gantry, settings
+from helpers.controlled_robots import gantry, settings
+from helpers.small_worlds import box, sdf
 from pytest import approx
-from small_worlds import box, sdf
 
 import bandstand
 

@@ -1,10 +1,19 @@
 import pytest
-from controlled_robots import TRAJECTORY, arm, gantry, hardware, joint_interfaces, manager_plugin, settings, trajectory
+from helpers.controlled_robots import (
+    TRAJECTORY,
+    arm,
+    gantry,
+    hardware,
+    joint_interfaces,
+    manager_plugin,
+    settings,
+    trajectory,
+)
+from helpers.small_worlds import plugin, sensor, tags
 from pytest import approx
-from small_worlds import plugin, sensor, tags
 
 import bandstand
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 STATES = {"type": "joint_state_broadcaster/JointStateBroadcaster"}
 SPEED = {"type": "velocity_controllers/JointGroupVelocityController", "joints": ["a"]}

@@ -1,9 +1,9 @@
 from math import atan, cos, sin
 
 import pytest
-from controlled_robots import settings
+from helpers.controlled_robots import settings
+from helpers.small_worlds import inertial, rover, sdf, tags, twist
 from pytest import approx
-from small_worlds import inertial, rover, sdf, tags, twist
 
 import bandstand
 

@@ -4,9 +4,9 @@ from math import cos, hypot, sin
 
 import numpy as np
 import pytest
-from controlled_robots import real, trajectory
+from helpers.controlled_robots import real, trajectory
+from helpers.small_worlds import box, sdf, twist
 from pytest import approx
-from small_worlds import box, sdf, twist
 
 
 def only_joint(sim, name):

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from controlled_robots import arm, gantry, settings, trajectory
+from helpers.controlled_robots import arm, gantry, settings, trajectory
+from helpers.small_worlds import box, plugin, sdf
 from pytest import approx
-from small_worlds import box, plugin, sdf
 
 import bandstand
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 ACTION = "/arm/follow_joint_trajectory"
 

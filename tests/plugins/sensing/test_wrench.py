@@ -1,7 +1,7 @@
 import pytest
+from helpers.sensor_rigs import bracket, wrench
+from helpers.small_worlds import plugin, world
 from pytest import approx
-from sensor_rigs import bracket, wrench
-from small_worlds import plugin, world
 
 import bandstand
 

@@ -1,5 +1,5 @@
 import pytest
-from swinging import Lab
+from helpers.swinging import Lab
 
 
 @pytest.fixture

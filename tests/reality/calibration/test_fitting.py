@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+from helpers.swinging import TRUTH, URDF, swing
 from pytest import approx
-from swinging import TRUTH, URDF, swing
 
 from bandstand import reality
-from bandstand.reality.calibration.memory import Memory
+from bandstand.reality.calibration.checkpoint import Memory
 
 calibrate = partial(reality.calibrate, report=False, workers=1)
 
@@ -215,7 +215,7 @@ def test_a_sliding_box_gives_its_friction(lab):
 def test_commands_on_a_topic_give_the_true_wheel_radius(lab):
     """The drive believes its own radius, so a rover that goes 5% too far has wheels 5% larger."""
     import bandstand
-    from bandstand.demo.tour import ROVER
+    from bandstand.bundled import ROVER
     from bandstand.experiments.parameters import Parameters
 
     with bandstand.load(ROVER, step=0.005) as sim:

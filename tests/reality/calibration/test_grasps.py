@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
-from bandstand.errors import InputError
 from bandstand.reality import calibrate
+from bandstand.support.errors import InputError
 
 pytest.importorskip("ompl")
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from bandstand.errors import InputError
 from bandstand.reality import calibrate
+from bandstand.support.errors import InputError
 
 WRONG = {
     "a missing column": ({"outputs": {"pivot.position": "angel"}}, r"run_00.csv:1: .*'angel'.*Did you mean 'angle'"),

@@ -3,10 +3,10 @@ from math import pi, sqrt
 
 import numpy as np
 import pytest
+from helpers.tables import table
 from pytest import approx
 from scipy import signal
 from scipy.spatial.transform import Rotation
-from tables import table
 
 from bandstand import InputError
 from bandstand.reality import compare

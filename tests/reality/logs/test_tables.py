@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from bandstand import InputError
-from bandstand.errors import Findings
 from bandstand.reality import read_log, read_runs
 from bandstand.reality.logs import tables, text
+from bandstand.support.errors import Findings
 
 PLAIN = "time,angle,torque\n0,0.5,1200.5\n0.1,-0.25,2\n0.3,1,3\n"
 SPELLINGS = {

@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from helpers.tables import table
 from pytest import approx
 from scipy.signal import lfilter
-from tables import table
 
 import bandstand
 from bandstand import InputError

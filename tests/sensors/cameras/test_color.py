@@ -3,10 +3,10 @@ from math import tan
 
 import numpy as np
 import pytest
+from helpers.small_worlds import sensor, tags
+from helpers.studio import RED, block, camera, centroid, lens, pixels, studio, view, wall
 from PIL import Image
 from pytest import approx
-from small_worlds import sensor, tags
-from studio import RED, block, camera, centroid, lens, pixels, studio, view, wall
 
 import bandstand
 

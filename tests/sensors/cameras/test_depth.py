@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from helpers.small_worlds import plugin
+from helpers.studio import RED, block, camera, distortion, lens, pixels, studio, wall
 from pytest import approx
-from small_worlds import plugin
-from studio import RED, block, camera, distortion, lens, pixels, studio, wall
 
 from bandstand.render.renderer import Renderer
-from bandstand.sensors.sight import ray_caster
+from bandstand.sensors.ray_casting import ray_caster
 
 OPTICAL = "<optical_frame_id>optical</optical_frame_id>"
 CLUTTER = (block("slope", "4 0 0 0 0.3 0.5", "1 30 30"), block("crate", "1.5 0.2 0.1 0.3 0.2 0.7", "0.4 0.4 0.4", RED))

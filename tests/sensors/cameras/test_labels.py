@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from helpers.small_worlds import plugin, tags
+from helpers.studio import block, camera, lens, pixels, studio
 from pytest import approx
-from small_worlds import plugin, tags
-from studio import block, camera, lens, pixels, studio
 
 LENS = lens(fx=100, cx=79.5, cy=59.5)
 

@@ -2,8 +2,8 @@ from math import pi, sin, tan
 
 import numpy as np
 import pytest
+from helpers.studio import RED, block, camera, centroid, distortion, lens, pixels, studio
 from pytest import approx
-from studio import RED, block, camera, centroid, distortion, lens, pixels, studio
 
 from bandstand import Pose
 

@@ -1,5 +1,5 @@
-from small_worlds import plugin, sensor, world
-from studio import BLACK_SKY, pixels, tripod, view, wall
+from helpers.small_worlds import plugin, sensor, world
+from helpers.studio import BLACK_SKY, pixels, tripod, view, wall
 
 import bandstand
 

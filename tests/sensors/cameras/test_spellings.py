@@ -2,9 +2,9 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from helpers.small_worlds import plugin, sensor, tags
+from helpers.studio import RED, camera, studio, view, wall
 from PIL import Image
-from small_worlds import plugin, sensor, tags
-from studio import RED, camera, studio, view, wall
 
 import bandstand
 

@@ -1,8 +1,8 @@
 import numpy as np
+from helpers.small_worlds import plugin
+from helpers.studio import block, camera, pixels, studio
 from PIL import Image
 from pytest import approx
-from small_worlds import plugin
-from studio import block, camera, pixels, studio
 
 
 def warm(**values):

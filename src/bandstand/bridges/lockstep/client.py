@@ -9,10 +9,10 @@ from time import monotonic, sleep
 from typing import Any, Literal, Self
 
 from bandstand.bridges.lockstep import wire
-from bandstand.errors import InputError, SimulationError
 from bandstand.geometry.pose import Pose
+from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_message
-from bandstand.recording.classes import message_class
+from bandstand.support.errors import InputError, SimulationError
 
 Numbers = Iterable[float]
 

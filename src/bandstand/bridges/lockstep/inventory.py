@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.arguments import numbers
 from bandstand.core.handles.group import JointGroup
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError
+from bandstand.support.arguments import numbers
+from bandstand.support.errors import InputError
 
 
 def describe(sim: Simulation) -> dict[str, Any]:

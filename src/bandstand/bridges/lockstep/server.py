@@ -13,9 +13,9 @@ from typing import Any
 
 from bandstand.bridges.lockstep.session import Session
 from bandstand.bridges.lockstep.wire import HEADER, MAGIC, MOST_REQUEST_BYTES, PORT, VERSION, Packer, unpack
-from bandstand.core.remote import SLICE
+from bandstand.core.run_control import SLICE
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Error, InputError
+from bandstand.support.errors import Error, InputError
 
 _MOST_HELLO_BYTES = 4096
 _MOST_CONNECTIONS = 32

@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 from bandstand.bridges.lockstep import inventory
 from bandstand.bridges.lockstep.wire import MOST_REPLY_BYTES, VERSION, Packer
 from bandstand.bridges.spawning import spawn_confined
-from bandstand.core.arguments import number, numbers
 from bandstand.core.handles.joint import Joint
 from bandstand.core.plugin import Plugin
 from bandstand.core.signals import Change, Signals
 from bandstand.core.simulation import Simulation
 from bandstand.core.snapshot import Snapshot
-from bandstand.errors import InputError, SimulationError, suggest
 from bandstand.geometry.pose import Pose
+from bandstand.support.arguments import number, numbers
+from bandstand.support.errors import InputError, SimulationError, suggest
 
 T = TypeVar("T")
 Reply = dict[str, Any]

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bandstand.errors import InputError
 from bandstand.messages.base import Message
 from bandstand.messages.conversion import field_types
+from bandstand.support.errors import InputError
 
 VERSION = 1
 PORT = 14581

@@ -10,10 +10,10 @@ from bandstand.bridges.ros2.services import Offered
 from bandstand.bridges.ros2.session import Session, refuse_absurd
 from bandstand.bridges.ros2.transport import Qos
 from bandstand.core.actions import Goal
-from bandstand.errors import InputError
 from bandstand.messages import Time
-from bandstand.recording.cdr import encode
-from bandstand.recording.classes import message_class
+from bandstand.messages.cdr import encode
+from bandstand.messages.classes import message_class
+from bandstand.support.errors import InputError
 
 RESULTS_KEPT = 100
 

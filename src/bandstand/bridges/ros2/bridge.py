@@ -7,10 +7,10 @@ from bandstand.bridges.ros2.actions import OfferedAction, plugin_actions
 from bandstand.bridges.ros2.description import Description
 from bandstand.bridges.ros2.feeds import Clock
 from bandstand.bridges.ros2.naming import Naming
-from bandstand.bridges.ros2.robots import Robots
 from bandstand.bridges.ros2.services import Offered, plugin_services
 from bandstand.bridges.ros2.session import Mirror, Session
 from bandstand.bridges.ros2.simulator import Simulator
+from bandstand.bridges.ros2.state_publisher import Robots
 from bandstand.bridges.ros2.topics import Topics
 from bandstand.bridges.ros2.transport import Transport
 from bandstand.core.simulation import Simulation

@@ -5,7 +5,7 @@ from typing import Any
 
 from cyclonedds.idl import make_idl_struct, types
 
-from bandstand.recording.definitions import Field, attribute, definitions_of
+from bandstand.messages.definitions import Field, attribute, definitions_of
 
 _BASIC = {"bool": bool, "string": str, "char": types.uint8}
 _KEEPING_CDR = {

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from bandstand.core.handles.model import Model
-from bandstand.errors import NOWHERE, Findings, InputError
 from bandstand.formats import markup
 from bandstand.formats.context import Reading
-from bandstand.formats.documents import parse_document
+from bandstand.formats.description_files import parse_document
+from bandstand.formats.export.bundle import Bundle
 from bandstand.formats.search import Finder
 from bandstand.formats.writing.markup import document
 from bandstand.formats.writing.urdf import urdf_text
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.messages import Header, TFMessage, Time, Transform, TransformStamped
-from bandstand.scene.export.bundle import Bundle
 from bandstand.scene.node import Node
+from bandstand.support.errors import NOWHERE, Findings, InputError
 
 _MOVING = ("revolute", "continuous", "prismatic")
 

@@ -16,14 +16,14 @@ from bandstand.bridges.ros2.session import Session, refuse_absurd
 from bandstand.bridges.spawning import spawn_confined
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.model import Model
-from bandstand.errors import Findings, InputError, suggest
 from bandstand.formats.markup import first_tag
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages import Header, Twist, Vector3
 from bandstand.messages import Pose as PoseMessage
-from bandstand.recording.classes import message_class
+from bandstand.messages.classes import message_class
 from bandstand.scene.shapes import Plane
 from bandstand.scene.triangles import bounds
+from bandstand.support.errors import Findings, InputError, suggest
 
 UNSUPPORTED, OK, NOT_FOUND, INCORRECT_STATE, FAILED = 0, 1, 2, 3, 4
 NAME_NOT_UNIQUE, NAME_INVALID, NO_RESOURCE, NAMESPACE_INVALID, PARSE_ERROR, INVALID_POSE = 101, 102, 104, 105, 106, 109

@@ -8,8 +8,8 @@ from bandstand.bridges.ros2.session import Session
 from bandstand.bridges.ros2.transport import Qos
 from bandstand.core.scheduler import Cadence, Phase
 from bandstand.messages import Message, Time
-from bandstand.recording.cdr import encode
-from bandstand.recording.classes import message_class
+from bandstand.messages.cdr import encode
+from bandstand.messages.classes import message_class
 
 CLOCK_RATE = 200.0
 _CLOCK_REPEAT = 0.1

@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 
-from bandstand.core.names import absolute
-from bandstand.errors import NOWHERE, Findings, InputError, Source, suggest
+from bandstand.core.topic_names import absolute
 from bandstand.formats.markup import read_text
-from bandstand.textfiles import broken_yaml
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
+from bandstand.support.text import broken_yaml
 
 CLOCK = "rosgraph_msgs/msg/Clock"
 MOST_CHARACTERS, MOST_DEPTH, LONGEST_NAME = 1_000_000, 10_000, 200

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from bandstand.bridges.ros2.session import Session, reason, refuse_absurd
-from bandstand.errors import InputError
 from bandstand.messages.base import Message
+from bandstand.messages.classes import message_class
 from bandstand.messages.controller_manager_msgs import ListControllers
-from bandstand.recording.classes import message_class
+from bandstand.support.errors import InputError
 
 Handler = Callable[[Any], Any]
 """Returns the response, or else a function that returns None until it has the response."""

@@ -11,9 +11,9 @@ import numpy as np
 from bandstand.bridges.ros2.naming import Naming
 from bandstand.bridges.ros2.transport import MissingType, Transport
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Error, InputError
 from bandstand.messages import Message, Twist
 from bandstand.messages.conversion import field_types
+from bandstand.support.errors import Error, InputError
 
 LARGEST_NUMBER, FASTEST = 1e6, 1e3
 """In a command, and in a twist. Beyond them lies no real robot, but overflow in the controllers and the engine."""

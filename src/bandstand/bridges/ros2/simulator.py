@@ -10,8 +10,8 @@ import numpy as np
 from bandstand.bridges.ros2.entities import FAILED, UNSUPPORTED, Entities, done
 from bandstand.bridges.ros2.services import Handler, Offered, Refusal
 from bandstand.bridges.ros2.session import Session
+from bandstand.messages.classes import message_class
 from bandstand.messages.std_srvs import Empty
-from bandstand.recording.classes import message_class
 
 PREFIX = "/gzserver"
 STOPPED, PLAYING, PAUSED, QUITTING = range(4)

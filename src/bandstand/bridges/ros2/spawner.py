@@ -6,9 +6,9 @@ from typing import Any
 
 from bandstand.bridges.ros2.entities import OK
 from bandstand.bridges.ros2.transport import Qos, Transport
-from bandstand.errors import InputError, SimulationError
+from bandstand.messages.cdr import decode
 from bandstand.messages.std_msgs import String
-from bandstand.recording.cdr import decode
+from bandstand.support.errors import InputError, SimulationError
 
 
 def latched_text(transport: Transport, topic: str, timeout: float) -> str:

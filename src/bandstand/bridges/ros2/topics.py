@@ -10,11 +10,11 @@ from bandstand.bridges.ros2.naming import CLOCK, Route
 from bandstand.bridges.ros2.session import Mirror, Session, refuse_absurd
 from bandstand.bridges.ros2.transport import Qos, Reader
 from bandstand.core.bus import USER, Channel, Subscription
-from bandstand.errors import InputError, suggest
 from bandstand.messages import Header, Time
-from bandstand.recording.cdr import decode, encode
-from bandstand.recording.classes import message_class
-from bandstand.recording.definitions import type_name
+from bandstand.messages.cdr import decode, encode
+from bandstand.messages.classes import message_class
+from bandstand.messages.definitions import type_name
+from bandstand.support.errors import InputError, suggest
 
 LARGEST_COMMAND = 16 * 2**20
 """In bytes."""

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, Protocol
 
-from bandstand.errors import InputError, suggest
-from bandstand.extras import missing
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.extras import missing
 
 Backend = Literal["auto", "rclpy", "cyclonedds"]
 

@@ -7,7 +7,7 @@ from uuid import uuid4
 from xml.sax.saxutils import quoteattr
 
 from bandstand.bridges.ros2.transport import Discovery
-from bandstand.recording.definitions import Definition, Field, definitions_of
+from bandstand.messages.definitions import Definition, Field, definitions_of
 
 _TYPE_IDS = {
     **{"int8": 2, "uint8": 3, "char": 3, "int16": 4, "uint16": 5, "int32": 6, "uint32": 7, "int64": 8, "uint64": 9},

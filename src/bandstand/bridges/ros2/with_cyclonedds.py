@@ -20,12 +20,12 @@ from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
 
 from bandstand.bridges.ros2.dds_types import raw_type, ros_name
-from bandstand.bridges.ros2.reshaping import as_ours
+from bandstand.bridges.ros2.message_conversion import as_ours
 from bandstand.bridges.ros2.transport import Discovery, Offer, Qos
 from bandstand.bridges.ros2.wire import cyclone_settings, type_hash
-from bandstand.errors import InputError
-from bandstand.recording.cdr import decode, encode
-from bandstand.recording.classes import message_class
+from bandstand.messages.cdr import decode, encode
+from bandstand.messages.classes import message_class
+from bandstand.support.errors import InputError
 
 log = logging.getLogger("bandstand")
 
@@ -43,7 +43,7 @@ _CHANGED_SINCE_HUMBLE = (
     "controller_manager_msgs/srv/ListControllers_Response",
     "controller_manager_msgs/srv/SwitchController_Request",
 )
-"""``recording/interfaces/humble.txt`` has what they were."""
+"""``messages/interfaces/humble.txt`` has what they were."""
 
 _domains: dict[Discovery, Any] = {}
 """Cyclone configures a domain once in a process, for all its nodes."""

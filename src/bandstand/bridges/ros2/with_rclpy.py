@@ -16,12 +16,12 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
-from bandstand.bridges.ros2.reshaping import as_ours
+from bandstand.bridges.ros2.message_conversion import as_ours
 from bandstand.bridges.ros2.transport import Discovery, MissingType, Offer, Qos
-from bandstand.errors import InputError
 from bandstand.messages.base import Message
+from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import field_types
-from bandstand.recording.classes import message_class
+from bandstand.support.errors import InputError
 
 _MOST_TAKEN = 100
 _REQUESTS = Qos(depth=_MOST_TAKEN)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cyclopts import Group, Parameter
 
 from bandstand.cli.options import Flag, Repeated
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation

@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from bandstand.cli import output
 from bandstand.cli.options import Flag, ReadingOptions, Repeated
 from bandstand.cli.watching import Outcome, watch
-from bandstand.errors import Findings, InputError, SimulationError
+from bandstand.support.errors import Findings, InputError, SimulationError
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation

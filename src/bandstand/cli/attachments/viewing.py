@@ -7,7 +7,7 @@ from cyclopts import Group, Parameter
 
 from bandstand.cli import output
 from bandstand.cli.options import Flag
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self, TypeVar
 
-from bandstand.core.live import LiveWorld, Unavailable
-from bandstand.errors import InputError, suggest
+from bandstand.core.live_world import LiveWorld, Unavailable
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, scoped
+from bandstand.support.errors import InputError, suggest
 
 H = TypeVar("H")
 

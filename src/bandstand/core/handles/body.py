@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.arguments import finite, vector
 from bandstand.core.handles.frame import Frame
-from bandstand.core.live import LiveWorld
-from bandstand.errors import InputError, suggest
+from bandstand.core.live_world import LiveWorld
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import Array
 from bandstand.physics.editing import edited
 from bandstand.physics.energy import Totals, totals
 from bandstand.scene.dynamics import Surface
+from bandstand.support.arguments import finite, vector
+from bandstand.support.errors import InputError, suggest
 
 _SURFACE_FIELDS = tuple(name for name in Surface.__dataclass_fields__ if name != "source")
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.arguments import vector
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.joint import Joint
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, Pose
 from bandstand.physics.commands import Effort, Position, Velocity
 from bandstand.physics.engine import Axes
 from bandstand.scene.layout import Layout, PlacedFrame
+from bandstand.support.arguments import vector
+from bandstand.support.errors import InputError
 
 Numbers = Sequence[float] | Array
 

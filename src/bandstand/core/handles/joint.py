@@ -7,11 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bandstand.core.arguments import finite
 from bandstand.core.handles.base import Handle
 from bandstand.core.handles.link import Link
-from bandstand.core.live import LiveWorld
-from bandstand.errors import InputError, suggest
+from bandstand.core.live_world import LiveWorld
 from bandstand.geometry.pose import Array, Pose
 from bandstand.physics.commands import (
     Actuator,
@@ -29,6 +27,8 @@ from bandstand.physics.commands import (
 from bandstand.physics.editing import edited
 from bandstand.scene import model as described
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
+from bandstand.support.arguments import finite
+from bandstand.support.errors import InputError, suggest
 
 _DYNAMICS = ("damping", "friction", "spring_stiffness", "spring_reference", "lower", "upper", "effort", "velocity")
 

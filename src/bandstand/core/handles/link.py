@@ -6,16 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from bandstand.core.arguments import finite, vector
 from bandstand.core.handles.body import Body
 from bandstand.core.handles.frame import Frame as Frame
-from bandstand.errors import InputError
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.physics.editing import edited
 from bandstand.physics.engine import FrameState
 from bandstand.scene import model as described
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
+from bandstand.support.arguments import finite, vector
+from bandstand.support.errors import InputError
 
 _ZERO = (0.0, 0.0, 0.0)
 

@@ -9,10 +9,10 @@ from bandstand.core.handles.group import JointGroup
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.sensor import Sensor
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, Pose
 from bandstand.scene import model as described
 from bandstand.scene.layout import Layout, PlacedFrame
+from bandstand.support.errors import InputError
 
 _SINGLE_AXIS = ("revolute", "continuous", "prismatic", "screw")
 

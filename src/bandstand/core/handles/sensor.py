@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Frame, Link
-from bandstand.errors import InputError
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
+from bandstand.support.errors import InputError
 
 
 class Sensor(Frame):

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError, suggest
 from bandstand.experiments.datasets.coco import annotation
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.geometry.pose import Pose
-from bandstand.picturing.views import camera_named, lit_stage
 from bandstand.render.pinhole import Pinhole
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.shapes import Heightmap, Mesh, Plane
+from bandstand.support.errors import InputError, suggest
+from bandstand.tools.picture.views import camera_named, lit_stage
 
 _FIELD_OF_VIEW = radians(60)
 _ELEVATIONS, _DISTANCES, _AIM = (radians(10), radians(65)), (1.1, 2.5), 0.15

@@ -15,15 +15,15 @@ import numpy as np
 from PIL import Image
 
 from bandstand import __version__
-from bandstand.core.arguments import number
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Finding, InputError, SimulationError
 from bandstand.experiments.datasets.scenes import Options, Studio
-from bandstand.experiments.documents import Section, read_document
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.experiments.running import Journal, Pool, run_trials
+from bandstand.formats.documents import Section, read_document
 from bandstand.loading.load import load
-from bandstand.storage import replacing
+from bandstand.support.arguments import number
+from bandstand.support.errors import Finding, InputError, SimulationError
+from bandstand.support.storage import replacing
 
 FORMAT_VERSION = 1
 _JOURNAL, _ANNOTATIONS = "journal.jsonl", "annotations.json"

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bandstand.errors import InputError, SimulationError, suggest
 from bandstand.experiments.grasp.motion import predicted_turn
 from bandstand.experiments.grasp.rig import Rig, Trial
 from bandstand.experiments.grasp.score import PUBLISHED, published_scores
 from bandstand.experiments.grasp.spec import Plan
+from bandstand.support.errors import InputError, SimulationError, suggest
 
 
 def summary(plan: Plan, name: str, trials: Sequence[Trial]) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from typing import Any
 from bandstand import build
 from bandstand.core.plugin import Plugin
 from bandstand.core.randomness import generator
-from bandstand.errors import Finding, Findings, InputError
 from bandstand.experiments.grasp import scene
 from bandstand.experiments.grasp.motion import change
 from bandstand.experiments.grasp.robot import blaming, installed, reach, read_robot
@@ -19,6 +18,7 @@ from bandstand.geometry.pose import Pose
 from bandstand.loading.load import load
 from bandstand.manipulation import ManipulationError
 from bandstand.manipulation.tracking import Track, add_markers, track
+from bandstand.support.errors import Finding, Findings, InputError
 
 _SETTLING = 0.1
 """The seconds for which the arm stands still before and after a grip."""

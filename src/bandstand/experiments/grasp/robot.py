@@ -7,14 +7,14 @@ from pathlib import Path
 
 from bandstand import build
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Findings, InputError, Source
 from bandstand.experiments.grasp.spec import Described, Plan
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.loading.files import Reader
 from bandstand.manipulation import Arm, ManipulationError
-from bandstand.scene.alone import in_own_frame
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.model import Model
+from bandstand.scene.single_model import in_own_frame
+from bandstand.support.errors import Findings, InputError, Source
 
 ARM = "arm"
 

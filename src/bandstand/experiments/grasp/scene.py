@@ -10,14 +10,14 @@ from math import pi, radians, tan
 import numpy as np
 
 from bandstand import build
-from bandstand.errors import Findings, InputError
 from bandstand.experiments.grasp.robot import read_model
 from bandstand.experiments.grasp.spec import Obstacle, Plan, Tracking
 from bandstand.geometry.pose import Pose, Vector, conjugate, rotate
 from bandstand.manipulation.tracking import Marker, d435
-from bandstand.scene.alone import in_own_frame
 from bandstand.scene.model import Model
+from bandstand.scene.single_model import in_own_frame
 from bandstand.scene.triangles import support
+from bandstand.support.errors import Findings, InputError
 
 OBJECT, OBSTACLE, CAMERA = "object", "obstacle", "camera"
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandstand.errors import InputError, suggest
 from bandstand.geometry.pose import Array
+from bandstand.support.errors import InputError, suggest
 
 CREDIT = (
     'J. A. Ruiz, "Towards bridging the sim to real gap for robotic manipulation through the development of a realistic '

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 from warnings import warn
 
-from bandstand.errors import InputError
-from bandstand.experiments.documents import Entry, parse
-from bandstand.experiments.documents.sections import keys_of
 from bandstand.experiments.grasp.report import summary
 from bandstand.experiments.grasp.rig import Rig, Trial
 from bandstand.experiments.grasp.spec import Plan, read_plan
 from bandstand.experiments.running import Pool, run_trials
-from bandstand.storage import replacing
-from bandstand.workers import core_count
+from bandstand.formats.documents import Entry, parse
+from bandstand.formats.documents.sections import keys_of
+from bandstand.support.errors import InputError
+from bandstand.support.storage import replacing
+from bandstand.support.threads import core_count
 
 _MOTION = [f"{kind}_{axis}_{unit}" for kind, unit in (("rotation", "deg"), ("displacement", "mm")) for axis in "xyz"]
 

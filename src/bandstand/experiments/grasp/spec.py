@@ -8,10 +8,10 @@ from math import pi, radians
 from pathlib import Path
 from typing import Any, Literal
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError, suggest
-from bandstand.experiments.documents import EMPTY, Section, read_document
+from bandstand.formats.documents import EMPTY, Section, read_document
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, Pose
+from bandstand.support.errors import InputError, suggest
 
 BAR = (0.02, 0.05, 0.225)
 """The width, height and length of the study's bar."""

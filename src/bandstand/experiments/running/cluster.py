@@ -12,11 +12,11 @@ from queue import Empty, Queue
 from typing import Any, NamedTuple
 
 from bandstand import __version__
-from bandstand.errors import Error, InputError
-from bandstand.experiments.running import hosting
+from bandstand.experiments.running import dask_worker
+from bandstand.experiments.running.file_transfer import Manifest, pack_for_shipping
 from bandstand.experiments.running.jobs import Job, Outcome, describe
-from bandstand.experiments.running.shipping import Manifest, pack_for_shipping
-from bandstand.extras import missing
+from bandstand.support.errors import Error, InputError
+from bandstand.support.extras import missing
 
 CONNECT_SECONDS = 15
 AHEAD = 2
@@ -57,7 +57,7 @@ class Cluster:
 
         def submit(task: _Task) -> None:
             key = f"{self._name}-{next(self._serial)}"
-            future = self._client.submit(hosting.attempt, self._name, task.number, task.item, key=key)
+            future = self._client.submit(dask_worker.attempt, self._name, task.number, task.item, key=key)
             flying[future] = task
             future.add_done_callback(landed.put)
 
@@ -92,7 +92,7 @@ class Cluster:
     def close(self) -> None:
         if self._client.status == "running":
             with suppress(Exception):
-                self._client.run(hosting.end, self._name, on_error="ignore")
+                self._client.run(dask_worker.end, self._name, on_error="ignore")
         with suppress(Exception):
             self._client.close()
 
@@ -138,7 +138,7 @@ class Cluster:
         from distributed import KilledWorker
 
         try:
-            found: Outcome | hosting.Unprepared = self._result(future)
+            found: Outcome | dask_worker.Unprepared = self._result(future)
         except (KilledWorker, CancelledError):
             if self._client.status != "running":
                 raise self._lost() from None
@@ -150,8 +150,8 @@ class Cluster:
         if isinstance(found, Outcome):
             return found
         terms = (self._name, self._job, self._timeout, self._manifest)
-        if self._on(found.address, hosting.install, *terms, None) is False:
-            self._on(found.address, hosting.install, *terms, self._archive)
+        if self._on(found.address, dask_worker.install, *terms, None) is False:
+            self._on(found.address, dask_worker.install, *terms, self._archive)
         return task
 
     def _result(self, future: Any) -> Any:

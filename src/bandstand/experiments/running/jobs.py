@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from bandstand.core.guard import PluginError
-from bandstand.errors import Error, SimulationError
+from bandstand.core.plugin_errors import PluginError
+from bandstand.support.errors import Error, SimulationError
 
 Failure = Literal["diverged", "error", "hung", "crashed"]
 

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from bandstand import __version__
-from bandstand.errors import InputError, Source
 from bandstand.experiments.running.jobs import Outcome
 from bandstand.geometry.pose import Pose
-from bandstand.phrases import first_few
-from bandstand.storage import file_digest
+from bandstand.support.errors import InputError, Source
+from bandstand.support.phrases import first_few
+from bandstand.support.storage import file_digest
 
 VERSION = 1
 MOST_TRIALS = 10_000_000

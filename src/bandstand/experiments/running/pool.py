@@ -4,11 +4,11 @@ from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from bandstand.errors import InputError
 from bandstand.experiments.running.jobs import Job, Outcome
-from bandstand.experiments.running.packing import pack
 from bandstand.experiments.running.processes import Processes
-from bandstand.workers import core_count
+from bandstand.experiments.running.serialisation import pack
+from bandstand.support.errors import InputError
+from bandstand.support.threads import core_count
 
 MOST_WORKERS = 1024
 

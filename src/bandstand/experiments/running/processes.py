@@ -13,16 +13,16 @@ from queue import Empty, Queue
 from subprocess import PIPE
 from typing import Any
 
-from bandstand.errors import Error
 from bandstand.experiments.running.children import Child
 from bandstand.experiments.running.jobs import Outcome, describe
-from bandstand.experiments.running.limits import PREPARING_SECONDS, Deadline
-from bandstand.experiments.running.packing import pack, receive, send
+from bandstand.experiments.running.serialisation import pack, receive, send
+from bandstand.experiments.running.timeout import PREPARING_SECONDS, Deadline
+from bandstand.support.errors import Error
 
 STARTS = 3
 """How many workers in a row may die while they set up."""
 
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; import bandstand.experiments.running.serving as s; s.serve()"  # noqa: E501
+_BOOT = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; import bandstand.experiments.running.worker_process as s; s.serve()"  # noqa: E501
 _ONE_THREAD = dict.fromkeys(("BANDSTAND_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _LOOK_EVERY = 0.25
 

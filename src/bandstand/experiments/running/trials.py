@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from bandstand.errors import InputError
 from bandstand.experiments.running.jobs import Outcome
 from bandstand.experiments.running.journal import MOST_TRIALS, Journal
 from bandstand.experiments.running.pool import Pool
+from bandstand.support.errors import InputError
 
 _LINE_EVERY = 10.0
 """Seconds between lines of progress where there is no terminal, as in a log of CI."""

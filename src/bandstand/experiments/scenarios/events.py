@@ -7,16 +7,16 @@ from functools import partial
 from math import inf
 from typing import Any, Literal
 
-from bandstand.core.names import absolute
-from bandstand.core.settings import setting
-from bandstand.errors import InputError, suggest
-from bandstand.experiments.documents import Section
-from bandstand.experiments.documents.sections import one_of
+from bandstand.core.topic_names import absolute
 from bandstand.experiments.parameters import Parameters
 from bandstand.experiments.scenarios.robots import Robot
 from bandstand.experiments.scenarios.timeline import Action, Timeline, located
+from bandstand.formats.documents import Section
+from bandstand.formats.documents.sections import one_of
+from bandstand.formats.settings import setting
 from bandstand.messages import Twist, TwistStamped
 from bandstand.messages.conversion import to_message
+from bandstand.support.errors import InputError, suggest
 
 TWIST_RATE = 10.0
 """How often a velocity command repeats unless told otherwise, in Hz, since many drives time out."""

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from bandstand.core.simulation import Simulation
-from bandstand.errors import NOWHERE, InputError
 from bandstand.geometry.files import read_mesh
 from bandstand.recording.provenance import named_files
-from bandstand.storage import absolute, cache_folder
+from bandstand.support.errors import NOWHERE, InputError
+from bandstand.support.storage import absolute, cache_folder
 
 _MESHES = (".dae", ".obj", ".gltf", ".glb")
 """Those that can name other files."""

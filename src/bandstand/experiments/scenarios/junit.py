@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from bandstand.errors import Error
 from bandstand.experiments.scenarios.suite import Case
-from bandstand.storage import replacing
+from bandstand.support.errors import Error
+from bandstand.support.storage import replacing
 
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 

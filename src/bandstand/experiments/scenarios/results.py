@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from math import inf
 from typing import Any, Literal
 
-from bandstand.errors import Source
 from bandstand.experiments.running import Outcome
+from bandstand.support.errors import Source
 
 Status = Literal["passed", "failed", "diverged", "error", "hung", "crashed"]
 

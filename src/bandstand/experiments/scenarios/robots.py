@@ -6,13 +6,13 @@ from os.path import exists
 from pathlib import Path
 from typing import Any, Self
 
-from bandstand.core.settings import setting
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.documents import EMPTY, Entry, Section, parse
 from bandstand.experiments.scenarios.timeline import located
+from bandstand.formats.documents import EMPTY, Entry, Section, parse
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.loading.files import Assembly, Tool
-from bandstand.storage import absolute
+from bandstand.support.storage import absolute
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bandstand.core.settings import Setting, setting
-from bandstand.errors import InputError, suggest
-from bandstand.experiments.documents import EMPTY, Entry, Section, parse, read_document, schema_of
-from bandstand.experiments.documents.sections import NO_KEY
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.experiments.running.journal import MOST_TRIALS
 from bandstand.experiments.scenarios.controllers.spec import Controller
@@ -18,7 +14,11 @@ from bandstand.experiments.scenarios.expectations import Expectation
 from bandstand.experiments.scenarios.expectations.functions import Holds
 from bandstand.experiments.scenarios.robots import Location, Robot
 from bandstand.experiments.scenarios.user_code import Function
-from bandstand.storage import absolute
+from bandstand.formats.documents import EMPTY, Entry, Section, parse, read_document, schema_of
+from bandstand.formats.documents.sections import NO_KEY
+from bandstand.formats.settings import Setting, setting
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.storage import absolute
 
 VERSION = 1
 LONGEST = 1e7

@@ -12,13 +12,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from bandstand.errors import Error, Finding, InputError, Source
-from bandstand.experiments.documents.entries import Entry, entry_from_text
 from bandstand.experiments.running import Outcome, Pool
-from bandstand.experiments.running.limits import PREPARING_SECONDS
+from bandstand.experiments.running.timeout import PREPARING_SECONDS
 from bandstand.experiments.scenarios.results import Result, Trial, result_of
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
-from bandstand.storage import replacing
+from bandstand.formats.documents.entries import Entry, entry_from_text
+from bandstand.support.errors import Error, Finding, InputError, Source
+from bandstand.support.storage import replacing
 
 OUT = Path("bandstand-results")
 
@@ -143,8 +143,8 @@ def _call(_: None, task: tuple[Any, ...]) -> Any:
 
 
 def _rehearse(scenario: Scenario, trial: Trial) -> list[Finding] | Error:
-    from bandstand.experiments.scenarios.rehearsal import rehearse
-    from bandstand.experiments.scenarios.stage import Stage
+    from bandstand.experiments.scenarios.dry_run import rehearse
+    from bandstand.experiments.scenarios.setup import Stage
 
     with closing(Stage(scenario)) as stage:
         try:
@@ -154,8 +154,8 @@ def _rehearse(scenario: Scenario, trial: Trial) -> list[Finding] | Error:
 
 
 def _perform(scenario: Scenario, trial: Trial, stem: Path) -> dict[str, Any]:
-    from bandstand.experiments.scenarios.performance import perform
-    from bandstand.experiments.scenarios.stage import Stage
+    from bandstand.experiments.scenarios.run import perform
+    from bandstand.experiments.scenarios.setup import Stage
 
     with closing(Stage(scenario)) as stage:
         found = perform(stage, trial, recording=Path(f"{stem}.mcap"), log=Path(f"{stem}.log"))
@@ -188,9 +188,9 @@ def run_scenario(
         set: Values in place of the file's, named as in a grid.
         record: An MCAP file to write.
     """
-    from bandstand.experiments.scenarios.performance import perform
-    from bandstand.experiments.scenarios.rehearsal import rehearse
-    from bandstand.experiments.scenarios.stage import Stage
+    from bandstand.experiments.scenarios.dry_run import rehearse
+    from bandstand.experiments.scenarios.run import perform
+    from bandstand.experiments.scenarios.setup import Stage
 
     trial = trial_of(scenario := read_scenario(file), seed, set or {})
     with closing(Stage(scenario)) as stage:

@@ -10,7 +10,7 @@ from math import ceil
 from bandstand.core.scheduler import Cadence, Phase, Task
 from bandstand.core.signals import Signals
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError, Source
+from bandstand.support.errors import InputError, Source
 
 Action = Callable[[], object]
 

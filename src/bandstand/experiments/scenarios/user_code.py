@@ -10,10 +10,10 @@ from types import ModuleType
 from typing import Any, Self
 
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError, Source, suggest
-from bandstand.experiments.documents import Entry, parse
 from bandstand.experiments.running.jobs import describe
-from bandstand.storage import absolute
+from bandstand.formats.documents import Entry, parse
+from bandstand.support.errors import InputError, Source, suggest
+from bandstand.support.storage import absolute
 
 _MODULE = "_bandstand_scenario_{}"
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.experiments.running import Journal, Outcome
-from bandstand.experiments.scenarios.performance import SAMPLES
+from bandstand.experiments.scenarios.run import SAMPLES
 from bandstand.experiments.statistics import wilson_interval
 from bandstand.experiments.sweeps.tables import Table
 from bandstand.geometry.pose import Array

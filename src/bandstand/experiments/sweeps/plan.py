@@ -6,11 +6,11 @@ from hashlib import blake2b
 from math import prod
 from typing import Any
 
-from bandstand.errors import InputError
-from bandstand.experiments.documents import Entry
 from bandstand.experiments.running.journal import MOST_TRIALS
 from bandstand.experiments.scenarios.results import Trial
 from bandstand.experiments.scenarios.spec import Scenario
+from bandstand.formats.documents import Entry
+from bandstand.support.errors import InputError
 
 MOST_CELLS = 100_000
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 
-from bandstand.experiments.sweeps import wording
-from bandstand.experiments.sweeps.influence import Influence
+from bandstand.experiments.sweeps import summary_text
+from bandstand.experiments.sweeps.sensitivity import Influence
 from bandstand.experiments.sweeps.summary import Summary
-from bandstand.storage import replacing
+from bandstand.support.storage import replacing
 
 REPORT, SUMMARY = "report.html", "summary.json"
 
@@ -44,21 +44,21 @@ def _page(summary: Summary) -> Iterator[str]:
     title = f"Sweep of {escape(summary.scenario)}"
     yield f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>'
     yield f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>\n<h1>{title}</h1>'
-    yield f'<p class="lead">{escape(wording.headline(summary))}</p>{_bar(summary.success_rate, summary.interval)}'
-    yield "".join(f"<p>{escape(each)}.</p>" for each in wording.shortfalls(summary))
+    yield f'<p class="lead">{escape(summary_text.headline(summary))}</p>{_bar(summary.success_rate, summary.interval)}'
+    yield "".join(f"<p>{escape(each)}.</p>" for each in summary_text.shortfalls(summary))
     yield '<p class="note"><a href="results.csv">results.csv</a> has a row for each trial.</p>'
     if summary.simulators:
-        yield from _listing(wording.simulators(summary))
+        yield from _listing(summary_text.simulators(summary))
         yield _differences(summary)
-    yield from _listing(wording.parameters(summary, only_those_that_matter=False))
+    yield from _listing(summary_text.parameters(summary, only_those_that_matter=False))
     if charted := [each for each in summary.parameters if each.matters][:_MOST_CHARTS]:
         yield '<p class="note">The success rate at each value, with its 95% interval:</p>'
         yield f'<div class="charts">{"".join(map(_chart, charted))}</div>'
-    yield from _listing(wording.worst(summary), [each.repeat for each in summary.worst])
+    yield from _listing(summary_text.worst(summary), [each.repeat for each in summary.worst])
     yield "</html>"
 
 
-def _listing(listing: wording.Listing, commands: Sequence[str] = ()) -> Iterator[str]:
+def _listing(listing: summary_text.Listing, commands: Sequence[str] = ()) -> Iterator[str]:
     yield f'<h2>{listing.title}</h2><p class="note">{escape(listing.note)}</p>'
     if not listing.rows:
         return
@@ -97,10 +97,10 @@ def _differences(summary: Summary) -> str:
     for share in (0, 0.25, 0.5, 0.75, 1):
         x, y = left + share * width, bottom - share * height
         parts.append(f'<path d="M{left} {y}h{width}" stroke="#d8dee4"/>')
-        parts.append(f'<text x="{left - 6}" y="{y + 4}" text-anchor="end">{wording.length(share * top)}</text>')
+        parts.append(f'<text x="{left - 6}" y="{y + 4}" text-anchor="end">{summary_text.length(share * top)}</text>')
         parts.append(f'<text x="{x}" y="{bottom + 18}" text-anchor="middle">{share * summary.duration:g} s</text>')
     for index, (each, color) in enumerate(zip(drawn, _COLORS, strict=False)):
-        values, label = each.difference_over_time, escape(wording.values_text(each.settings))
+        values, label = each.difference_over_time, escape(summary_text.values_text(each.settings))
         points = (
             f"{left + at / (len(values) - 1) * width:.1f},{bottom - value / top * height:.1f}"
             for at, value in enumerate(values)

@@ -13,9 +13,9 @@ from bandstand.experiments.running import Journal
 from bandstand.experiments.scenarios.suite import as_yaml, repeat_command
 from bandstand.experiments.statistics import wilson_interval
 from bandstand.experiments.sweeps.comparison import Simulator, compare
-from bandstand.experiments.sweeps.influence import Influence, influences
+from bandstand.experiments.sweeps.sensitivity import Influence, influences
 from bandstand.experiments.sweeps.tables import Table
-from bandstand.textfiles import for_json
+from bandstand.support.text import for_json
 
 VERSION = 1
 WORST = 10

@@ -8,20 +8,20 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bandstand.errors import Error, Finding, InputError, Source
-from bandstand.experiments.documents import read_entry
 from bandstand.experiments.running import Journal, Outcome, Pool, run_trials
-from bandstand.experiments.running.limits import PREPARING_SECONDS
-from bandstand.experiments.scenarios.performance import perform
-from bandstand.experiments.scenarios.rehearsal import Rehearsal, rehearse
+from bandstand.experiments.running.timeout import PREPARING_SECONDS
+from bandstand.experiments.scenarios.dry_run import Rehearsal, rehearse
 from bandstand.experiments.scenarios.results import Trial
+from bandstand.experiments.scenarios.run import perform
+from bandstand.experiments.scenarios.setup import Stage
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
-from bandstand.experiments.scenarios.stage import Stage
 from bandstand.experiments.scenarios.suite import trial_of
 from bandstand.experiments.sweeps.plan import Plan, plan_of
 from bandstand.experiments.sweeps.report import REPORT, SUMMARY, write_report
 from bandstand.experiments.sweeps.summary import Summary, summarise
 from bandstand.experiments.sweeps.tables import RESULTS, TIMINGS, Table
+from bandstand.formats.documents import read_entry
+from bandstand.support.errors import Error, Finding, InputError, Source
 
 JOURNAL = "journal.jsonl"
 

@@ -6,15 +6,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from bandstand.errors import InputError
 from bandstand.experiments.running import Outcome
 from bandstand.experiments.scenarios.results import Result, result_of
+from bandstand.experiments.scenarios.setup import value_of
 from bandstand.experiments.scenarios.spec import Scenario
-from bandstand.experiments.scenarios.stage import value_of
 from bandstand.experiments.scenarios.suite import as_yaml
 from bandstand.experiments.sweeps.plan import Plan
-from bandstand.plotting.tables import cell
-from bandstand.storage import replacing
+from bandstand.support.errors import InputError
+from bandstand.support.storage import replacing
+from bandstand.tools.plot.tables import cell
 
 RESULTS, TIMINGS = "results.csv", "timings.csv"
 

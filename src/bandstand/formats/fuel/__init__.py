@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from bandstand.errors import InputError, Source
 from bandstand.formats.fuel.address import MAIN_HOSTS, Resource, parse_url
-from bandstand.storage import cache_folder
+from bandstand.support.errors import InputError, Source
+from bandstand.support.storage import cache_folder
 
 
 def is_fuel_url(url: str) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bandstand.errors import Findings, Source, nearest
 from bandstand.formats.materials.ogre import Library
 from bandstand.formats.materials.stock import stock_material, stock_names
 from bandstand.geometry.material import Material
+from bandstand.support.errors import Findings, Source, nearest
 
 
 def script_material(name: str, script_paths: Sequence[Path], source: Source, findings: Findings) -> Material | None:

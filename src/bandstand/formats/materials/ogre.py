@@ -7,12 +7,12 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from bandstand.errors import Findings, Source
 from bandstand.formats.materials.script import Statement, read_script
 from bandstand.formats.materials.stock import stock_material, stock_names
 from bandstand.geometry.files.companions import find_companion
 from bandstand.geometry.files.reading import Unreadable, color
 from bandstand.geometry.material import Material
+from bandstand.support.errors import Findings, Source
 
 _NESTED = ("technique", "pass", "texture_unit")
 _MAX_PARENTS = 200

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bandstand.errors import Source
 from bandstand.geometry.files.reading import Unreadable, decode, read_file
 from bandstand.geometry.memo import Memo, Watch
+from bandstand.support.errors import Source
 
 MAX_SCRIPT_BYTES = 4 * 2**20
 

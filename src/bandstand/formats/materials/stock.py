@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandstand.errors import Findings, Source
+from bandstand.formats.export.meshes import png_bytes
 from bandstand.geometry.files.reading import color
 from bandstand.geometry.material import Material
-from bandstand.scene.export.meshes import png_bytes
+from bandstand.support.errors import Findings, Source
 
 _Shade = float | tuple[float, float, float]
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from bandstand.errors import InputError, Source
-from bandstand.formats import bounds
+from bandstand.formats import limits
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.sdf.frames import (
@@ -26,6 +25,7 @@ from bandstand.scene.actor import Actor
 from bandstand.scene.layout import scoped
 from bandstand.scene.model import WORLD, Frame, Joint, Light, Link, Model, PluginRequest
 from bandstand.scene.node import Node
+from bandstand.support.errors import InputError, Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,8 +78,8 @@ def read_model(element: Element, version: Version, reading: Reading, include: In
         extensions=(*assembly.extensions, *element.extensions()),
     )
     reading.count(1 + len(model.joints) + len(model.frames), element.source)
-    if assembly.depth >= bounds.INCLUDE_DEPTH:
-        raise InputError(f"models are nested deeper than the limit of {bounds.INCLUDE_DEPTH}.", element.source)
+    if assembly.depth >= limits.INCLUDE_DEPTH:
+        raise InputError(f"models are nested deeper than the limit of {limits.INCLUDE_DEPTH}.", element.source)
     placement = read_placement(element, version, reading.findings) or Placement(IDENTITY, "", element.source)
     model = with_joint_states(model, element.child("model_state"), reading.findings)
     frame = element.attribute("placement_frame")

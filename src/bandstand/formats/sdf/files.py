@@ -6,16 +6,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from bandstand.errors import InputError, Source, suggest
-from bandstand.formats import bounds, builtin, markup, tags, unread
+from bandstand.formats import builtin, limits, markup, tags, unread
 from bandstand.formats.context import Reading
-from bandstand.formats.documents import description_file, parse_document, version_of
+from bandstand.formats.description_files import description_file, parse_document, version_of
 from bandstand.formats.element import Element
 from bandstand.formats.inertia import repair_inertias
 from bandstand.formats.packages import loosely
+from bandstand.formats.sdf.appearance import read_light
 from bandstand.formats.sdf.assembly import Built, read_model
 from bandstand.formats.sdf.frames import Placement, Scope, Version, read_placement
-from bandstand.formats.sdf.looks import read_light
 from bandstand.formats.sdf.scenery import read_actor
 from bandstand.formats.sdf.worlds import read_world
 from bandstand.formats.search import fuel_model
@@ -24,7 +23,8 @@ from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.actor import Actor
 from bandstand.scene.model import Light, Model
 from bandstand.scene.world import World
-from bandstand.storage import absolute
+from bandstand.support.errors import InputError, Source, suggest
+from bandstand.support.storage import absolute
 
 _OLDEST, _NEWEST = (1, 4), (1, 12)
 Content = Built | Light | Actor
@@ -72,8 +72,8 @@ class Files:
     def include(self, uri: str, source: Source) -> Content | None:
         reading = self._reading
         self._includes += 1
-        if self._includes > bounds.INCLUDES:
-            raise InputError(f"there are more includes than the limit of {bounds.INCLUDES:,}.", source)
+        if self._includes > limits.INCLUDES:
+            raise InputError(f"there are more includes than the limit of {limits.INCLUDES:,}.", source)
         key = (uri, reading.near(source))
         if key not in self._paths:
             if stock := self.stock(uri, source):
@@ -123,8 +123,8 @@ class Files:
             raise InputError(
                 f"these files include each other in a cycle: {' -> '.join([*names, name])}. Remove one include.", source
             )
-        if len(self._open) > bounds.INCLUDE_DEPTH:
-            raise InputError(f"includes are nested deeper than the limit of {bounds.INCLUDE_DEPTH}.", source)
+        if len(self._open) > limits.INCLUDE_DEPTH:
+            raise InputError(f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH}.", source)
         self._open[real] = name
         self._reading.folders = (absolute(name).parent, *folders[-1:])
         try:

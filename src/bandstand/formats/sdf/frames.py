@@ -7,11 +7,11 @@ thousand times is resolved once.
 from dataclasses import dataclass
 from math import radians
 
-from bandstand.errors import Findings, InputError, Source, nearest, suggest
 from bandstand.formats.element import Element
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import scoped
 from bandstand.scene.model import WORLD
+from bandstand.support.errors import Findings, InputError, Source, nearest, suggest
 
 Version = tuple[int, int]
 MODEL_FRAME = "__model__"

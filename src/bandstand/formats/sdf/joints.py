@@ -4,7 +4,6 @@ from dataclasses import replace
 from math import inf, pi
 from typing import get_args
 
-from bandstand.errors import Findings, InputError, suggest
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.sdf.frames import FRAME_SEMANTICS, LEFT_OUT, MODEL_FRAME, Entry, Scope, read_placement
@@ -12,6 +11,7 @@ from bandstand.formats.sdf.requests import read_sensors
 from bandstand.formats.sdf.shapes import direction
 from bandstand.geometry.pose import rotate
 from bandstand.scene.model import WORLD, Axis, Joint, JointType, Mimic, Safety
+from bandstand.support.errors import Findings, InputError, suggest
 
 _TYPES: tuple[JointType, ...] = get_args(JointType)
 _AXES = {"fixed": 0, "floating": 0, "universal": 2, "revolute2": 2, "gearbox": 2}

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from bandstand.errors import InputError
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.inertia import SDF_INERTIAL, WATER
+from bandstand.formats.sdf.appearance import read_light, read_material, terrain_material
 from bandstand.formats.sdf.frames import LEFT_OUT, Entry, Scope
-from bandstand.formats.sdf.looks import read_light, read_material, terrain_material
 from bandstand.formats.sdf.requests import Names, read_plugins, read_sensors
 from bandstand.formats.sdf.shapes import read_shape
 from bandstand.geometry.inertia import Inertial, combine
@@ -15,6 +14,7 @@ from bandstand.geometry.pose import IDENTITY, Vector, rotate
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.model import Collision, Link, Visual
 from bandstand.scene.shapes import Heightmap, Plane
+from bandstand.support.errors import InputError
 
 
 def read_link(

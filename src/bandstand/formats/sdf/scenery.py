@@ -5,20 +5,20 @@ from itertools import pairwise
 from math import atan2, ceil, cos, dist, hypot, pi, sin, sqrt, tau
 from random import Random
 
-from bandstand.errors import InputError, suggest
-from bandstand.formats import bounds
+from bandstand.formats import limits
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.inertia import SDF_INERTIAL
 from bandstand.formats.materials import script_material
+from bandstand.formats.sdf.appearance import read_material
 from bandstand.formats.sdf.frames import Scope, Version, read_placement
 from bandstand.formats.sdf.links import read_link
-from bandstand.formats.sdf.looks import read_material
 from bandstand.formats.sdf.requests import read_plugins
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.scene.actor import Actor, Animation, Trajectory, Waypoint
 from bandstand.scene.model import Link, Model, Visual
 from bandstand.scene.shapes import Box, Cylinder
+from bandstand.support.errors import InputError, suggest
 
 _DISTRIBUTIONS = ("random", "uniform", "grid", "linear-x", "linear-y", "linear-z")
 _ASPHALT = 0.002
@@ -35,8 +35,8 @@ def population_offsets(element: Element) -> list[Vector]:
     rows, columns = element.integer("distribution/rows", 1), element.integer("distribution/cols", 1)
     step, count = element.vector("distribution/step", (0.5, 0.5, 0.0)), element.integer("model_count", 1)
     count = max(rows, 0) * columns if kind == "grid" else count
-    if not 0 <= count <= bounds.POPULATION:
-        raise InputError(f"{element} must have from 0 to the limit of {bounds.POPULATION:,} models.", element.source)
+    if not 0 <= count <= limits.POPULATION:
+        raise InputError(f"{element} must have from 0 to the limit of {limits.POPULATION:,} models.", element.source)
     box, cylinder = element.child("box"), element.child("cylinder")
     size = element.vector("box/size", (1.0, 1.0, 1.0))
     radius, length = element.quantity("cylinder/radius", 1.0), element.quantity("cylinder/length", 1.0)

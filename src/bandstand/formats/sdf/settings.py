@@ -3,13 +3,13 @@
 from math import radians
 from typing import TypeVar, get_args
 
-from bandstand.errors import Findings, InputError, suggest
 from bandstand.formats.element import Element
+from bandstand.formats.sdf.appearance import color
 from bandstand.formats.sdf.frames import Version
-from bandstand.formats.sdf.looks import color
 from bandstand.geometry.pose import Vector
 from bandstand.scene.dynamics import FrictionCone, Integrator, Physics, Solver
 from bandstand.scene.world import Ambience, Atmosphere, Fog, Location
+from bandstand.support.errors import Findings, InputError, suggest
 
 _Choice = TypeVar("_Choice", bound=str)
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from math import hypot
 
-from bandstand.errors import Findings, InputError, suggest
 from bandstand.formats.context import Need, Reading
 from bandstand.formats.element import Element
 from bandstand.geometry.pose import Vector
@@ -20,6 +19,7 @@ from bandstand.scene.shapes import (
     Shape,
     Sphere,
 )
+from bandstand.support.errors import Findings, InputError, suggest
 
 _THINNEST = 1e-4
 """In metres: what a size of zero becomes in a shape that is flat rather than absent."""

@@ -9,7 +9,6 @@ from math import atan2, dist, hypot, radians, remainder, tau
 
 import numpy as np
 
-from bandstand.errors import Findings, suggest
 from bandstand.formats.element import Element
 from bandstand.formats.sdf.frames import Version, read_placement
 from bandstand.geometry.pose import IDENTITY, Pose, Vector, rotate
@@ -18,6 +17,7 @@ from bandstand.scene.model import WORLD, Joint, Link, Model, PluginRequest
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Box, Cylinder, Mesh, Shape, Sphere
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, suggest
 
 _STILL = 0.02
 """In m/s and rad/s. Gazebo's bodies jitter at about this speed while they rest."""

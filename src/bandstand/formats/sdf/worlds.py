@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from bandstand.errors import InputError
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.inertia import repair_inertias
 from bandstand.formats.sdf import settings
+from bandstand.formats.sdf.appearance import read_light
 from bandstand.formats.sdf.assembly import Assembly, Built, Includer, read_model
 from bandstand.formats.sdf.frames import Placement, Scope, Version, read_placement
-from bandstand.formats.sdf.looks import read_light
 from bandstand.formats.sdf.requests import read_plugins
 from bandstand.formats.sdf.scenery import population_offsets, read_actor, read_road
 from bandstand.formats.sdf.state import with_state
@@ -17,6 +16,7 @@ from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.actor import Actor
 from bandstand.scene.model import Light
 from bandstand.scene.world import World
+from bandstand.support.errors import InputError
 
 _PLAIN = World(name="")
 

@@ -5,10 +5,10 @@ A few tags are short for something deep in a link or joint. All others are SDF, 
 
 import re
 
-from bandstand.errors import Findings, Source, suggest
 from bandstand.formats import tags
 from bandstand.formats.element import EXTENSION_PREFIX, Element
 from bandstand.scene.values import parse_boolean
+from bandstand.support.errors import Findings, Source, suggest
 
 _COLLISION = {
     "mu1": "surface/friction/ode/mu",

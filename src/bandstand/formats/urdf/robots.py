@@ -6,15 +6,15 @@ Unlike Gazebo, this keeps links on fixed joints apart, so that each can still be
 from dataclasses import dataclass
 from math import inf
 
-from bandstand.errors import Findings, InputError, suggest
 from bandstand.formats import tags, unread
 from bandstand.formats.context import Reading
 from bandstand.formats.element import EXTENSION_PREFIX, Element
+from bandstand.formats.sdf.appearance import color_parts
 from bandstand.formats.sdf.joints import SAFETY
-from bandstand.formats.sdf.looks import color_parts
 from bandstand.formats.sdf.shapes import first_shape
 from bandstand.formats.urdf.gazebo import apply_extensions, put
 from bandstand.scene.model import WORLD
+from bandstand.support.errors import Findings, InputError, suggest
 
 _JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed", "floating", "planar")
 _SHAPES = {

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source
+from bandstand.formats.export.bundle import Bundle, read_bytes
+from bandstand.formats.export.meshes import image_suffix, obj_bytes, png_bytes
 from bandstand.formats.writing.markup import spell
 from bandstand.geometry.files.companions import find_companion
 from bandstand.geometry.files.reading import decode
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh, area_vectors, unit
-from bandstand.scene.export.bundle import Bundle, read_bytes
-from bandstand.scene.export.meshes import image_suffix, obj_bytes, png_bytes
 from bandstand.scene.shapes import Shape
 from bandstand.scene.triangles import triangles
+from bandstand.support.errors import Findings, InputError, Source
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".gif", ".dds", ".webp", ".ktx", ".ktx2")
 _COLLADA_IMAGE = re.compile(r"(<image\b[^>]*(?<!/)>(?:(?!</image>).)*?<init_from>\s*(?:<ref>)?)([^<]+)", re.DOTALL)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from xml.sax.saxutils import escape
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Pose
 from bandstand.scene.node import Node
+from bandstand.support.errors import InputError
 
 Value = str | bool | float | tuple[float, ...]
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from bandstand.errors import Findings
-from bandstand.scene.export.names import Names
+from bandstand.formats.export.names import Names
 from bandstand.scene.layout import scoped
 from bandstand.scene.model import WORLD, Collision, Joint, Link, Model, Named, PluginRequest, Sensor
 from bandstand.scene.node import Node
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings
 
 _Named = TypeVar("_Named", bound=Named)
 _Whole = TypeVar("_Whole", Model, World)

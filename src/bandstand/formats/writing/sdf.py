@@ -3,7 +3,8 @@
 from dataclasses import fields, replace
 from math import degrees
 
-from bandstand.errors import Findings
+from bandstand.formats.export.bundle import Bundle
+from bandstand.formats.export.names import Names
 from bandstand.formats.writing.assets import Assets
 from bandstand.formats.writing.joints import in_series, turned_round
 from bandstand.formats.writing.markup import document, element, group, leaf, optional, rounded
@@ -13,12 +14,11 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.actor import Actor, Trajectory
 from bandstand.scene.dynamics import Physics
-from bandstand.scene.export.bundle import Bundle
-from bandstand.scene.export.names import Names
 from bandstand.scene.layout import scoped
 from bandstand.scene.model import WORLD, Frame, Joint, Link, Model
 from bandstand.scene.node import Node
 from bandstand.scene.world import Ambience, Atmosphere, Location, World
+from bandstand.support.errors import Findings
 
 _OLDEST = 7
 """SDFormat 1.7 is the newest that Gazebo Classic reads."""

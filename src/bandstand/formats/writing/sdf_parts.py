@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
 
-from bandstand.errors import Findings, Source
 from bandstand.formats.writing.assets import Assets
 from bandstand.formats.writing.markup import element, group, is_identity, leaf, optional, rounded, walk
 from bandstand.geometry.inertia import Inertial
@@ -15,6 +14,7 @@ from bandstand.scene import shapes
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.model import Axis, Collision, Joint, Light, Link, Mimic, PluginRequest, Sensor, Visual
 from bandstand.scene.node import Node
+from bandstand.support.errors import Findings, Source
 
 _SURFACE = Surface()
 

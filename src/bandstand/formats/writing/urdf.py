@@ -6,7 +6,8 @@ from dataclasses import fields, replace
 from math import inf, isfinite
 from typing import TypeVar
 
-from bandstand.errors import Findings
+from bandstand.formats.export.bundle import Bundle
+from bandstand.formats.export.names import Names
 from bandstand.formats.writing import sdf_parts
 from bandstand.formats.writing.assets import Assets
 from bandstand.formats.writing.markup import document, element, group, is_identity, leaf, optional, rounded
@@ -15,11 +16,10 @@ from bandstand.formats.writing.urdf_tree import Robot, as_robot
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import Pose
 from bandstand.scene import shapes
-from bandstand.scene.export.bundle import Bundle
-from bandstand.scene.export.names import Names
 from bandstand.scene.model import WORLD, Axis, Collision, Joint, Link, Model, Visual
 from bandstand.scene.node import Node
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings
 
 _UNLIMITED = 1e16
 """URDF has no infinity, and insists on limits. SDFormat has long used this number for none."""

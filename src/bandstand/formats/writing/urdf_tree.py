@@ -8,16 +8,16 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
 
-from bandstand.errors import Findings
+from bandstand.formats.export.names import Names
 from bandstand.formats.writing.joints import CARRIER, in_series, turned_round
 from bandstand.formats.writing.markup import is_identity
 from bandstand.formats.writing.naming import Renaming
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.alone import laid_out
-from bandstand.scene.export.names import Names
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import WORLD, Frame, Joint, JointType, Link, Model
+from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings
 
 _IN_SERIES = {
     "ball": "three hinges, which lock when the second is at a right angle",

@@ -13,14 +13,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bandstand.errors import InputError, Source, suggest
-from bandstand.formats import bounds, markup
+from bandstand.formats import limits, markup
 from bandstand.formats.context import Reading
 from bandstand.formats.element import XACRO_PREFIX, Element
 from bandstand.formats.xacro.expressions import ExpressionError, Namespace
 from bandstand.formats.xacro.substitution import Substituter
 from bandstand.formats.xacro.tables import Lazy, Macro, Parameter, Table, literal
-from bandstand.storage import absolute
+from bandstand.support.errors import InputError, Source, suggest
+from bandstand.support.storage import absolute
 
 _PARAMETER = re.compile(
     r"""([^\s:=]+)(?:\s*:?=\s*(\^\|?)?(\$\{[^}]*\}(?!\S)|\$\([^)]*\)(?!\S)|(?:\$\{[^}]*\}|\$\([^)]*\)|'[^']*'|"[^"]*"|[^\s'"])*+))?"""
@@ -80,8 +80,8 @@ class _Expansion:
 
     def element(self, template: Element, table: Table, depth: int, tag: str = "") -> Element:
         source = template.source
-        if depth > bounds.NESTING:
-            raise InputError(f"elements are nested deeper than the limit of {bounds.NESTING}.", source)
+        if depth > limits.NESTING:
+            raise InputError(f"elements are nested deeper than the limit of {limits.NESTING}.", source)
         attributes = {
             name: self._text(value, table, source)
             for name, value in template.attributes.items()
@@ -95,8 +95,8 @@ class _Expansion:
     def _text(self, text: str, table: Table, source: Source) -> str:
         text = self.substituter.text(text, table, source)
         self._characters += len(text)
-        if self._characters > bounds.FILE_BYTES:
-            raise InputError(f"the file expands to more than the limit of {bounds.FILE_BYTES // 10**6} MB.", source)
+        if self._characters > limits.FILE_BYTES:
+            raise InputError(f"the file expands to more than the limit of {limits.FILE_BYTES // 10**6} MB.", source)
         return text
 
     def _fill(self, target: Element, template: Element, table: Table, depth: int) -> None:
@@ -129,7 +129,7 @@ class _Expansion:
 
     def _least_steps(self, element: Element, table: Table, depth: int = 0) -> int:
         """Count the steps that lie inside an element and under no condition, without taking them."""
-        if element not in self._least and depth < bounds.NESTING:
+        if element not in self._least and depth < limits.NESTING:
             self._least[element] = 0  # A macro may call itself.
             inside = element.children
             if element.tag.startswith(XACRO_PREFIX):
@@ -142,8 +142,8 @@ class _Expansion:
     def _append(self, target: Element, text: str, table: Table, source: Source) -> None:
         if not text or (text.isspace() and not target.text[-1:].strip()):
             return
-        if len(target.text) > bounds.XACRO_VALUE:
-            raise InputError(f"a text grows beyond the limit of {bounds.XACRO_VALUE:,} characters.", source)
+        if len(target.text) > limits.XACRO_VALUE:
+            raise InputError(f"a text grows beyond the limit of {limits.XACRO_VALUE:,} characters.", source)
         target.text += self._text(text, table, source)
 
     def _directive(self, element: Element, parent: Element, table: Table) -> str:
@@ -241,8 +241,8 @@ class _Expansion:
     @contextmanager
     def _nested(self, element: Element) -> Iterator[None]:
         self._calls += 1
-        if self._calls > bounds.MACRO_DEPTH:
-            fault = f"macros are nested deeper than the limit of {bounds.MACRO_DEPTH:,}."
+        if self._calls > limits.MACRO_DEPTH:
+            fault = f"macros are nested deeper than the limit of {limits.MACRO_DEPTH:,}."
             raise InputError(f"{fault} Give <{element.tag}> a condition that stops it.", element.source)
         yield
         self._calls -= 1
@@ -296,10 +296,10 @@ class _Expansion:
         for path in self._files(uri, source, optional=self._condition(element, "optional", table, default=False)):
             real = os.path.realpath(path)
             self._includes += 1
-            if self._includes > bounds.INCLUDES:
-                raise InputError(f"there are more includes than the limit of {bounds.INCLUDES:,}.", source)
-            if len(self.open) > bounds.INCLUDE_DEPTH:
-                raise InputError(f"includes are nested deeper than the limit of {bounds.INCLUDE_DEPTH}.", source)
+            if self._includes > limits.INCLUDES:
+                raise InputError(f"there are more includes than the limit of {limits.INCLUDES:,}.", source)
+            if len(self.open) > limits.INCLUDE_DEPTH:
+                raise InputError(f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH}.", source)
             if real in self.open:
                 chain = " -> ".join([*self.open.values(), str(path)])
                 raise InputError(f"these files include each other in a cycle: {chain}. Remove one include.", source)

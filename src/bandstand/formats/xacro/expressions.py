@@ -14,8 +14,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from bandstand.errors import suggest
-from bandstand.formats import bounds
+from bandstand.formats import limits as bounds
+from bandstand.support.errors import suggest
 
 Lookup = Callable[[str], Any]
 

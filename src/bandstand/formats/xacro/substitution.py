@@ -6,14 +6,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bandstand.errors import InputError, Source, nearest, suggest
 from bandstand.formats import markup
 from bandstand.formats.confinement import is_confined
 from bandstand.formats.context import Reading
 from bandstand.formats.xacro.expressions import MATH, PYTHON, ExpressionError, Interpreter, Namespace
 from bandstand.formats.xacro.tables import Lazy, Table, literal
-from bandstand.storage import absolute
-from bandstand.textfiles import broken_yaml
+from bandstand.support.errors import InputError, Source, nearest, suggest
+from bandstand.support.storage import absolute
+from bandstand.support.text import broken_yaml
 
 _PIECE = re.compile(r"(?<!\$)\$(\$++[{(])|\$\{([^}]*+)(\}?)|\$\(([^)]*+)(\)?)")
 _COMMANDS = ("arg", "find", "env", "optenv", "dirname", "cwd", "eval")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bandstand.errors import Source
 from bandstand.formats.element import Element
+from bandstand.support.errors import Source
 
 
 @dataclass(slots=True)

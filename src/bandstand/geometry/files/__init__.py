@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.errors import Finding, Findings, InputError, Source
 from bandstand.geometry.cache import Entry, cached
 from bandstand.geometry.files.companions import find_companion
 from bandstand.geometry.files.obj import read_mtl, read_obj
@@ -15,6 +14,7 @@ from bandstand.geometry.files.reading import Contents, Unreadable, check_vertice
 from bandstand.geometry.files.stl import read_stl
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
+from bandstand.support.errors import Finding, Findings, InputError, Source
 
 _VERSION = b"3"
 """Raise it when a reader's result changes, so that cached meshes are read again."""

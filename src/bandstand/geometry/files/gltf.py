@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import InputError
 from bandstand.geometry.files.companions import find_companion
 from bandstand.geometry.files.reading import (
     MAX_COORDINATE,
@@ -32,6 +31,7 @@ from bandstand.geometry.files.reading import (
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh, unit
 from bandstand.geometry.pose import Array, Pose
+from bandstand.support.errors import InputError
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}

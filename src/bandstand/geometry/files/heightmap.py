@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source
 from bandstand.geometry.files.rasters import Raster, check_samples, read_raster
 from bandstand.geometry.files.reading import MAX_COORDINATE, Unreadable, read_file
 from bandstand.geometry.pose import Array, Vector
 from bandstand.geometry.terrain import HeightGrid
+from bandstand.support.errors import Findings, InputError, Source
 
 _NO_DATA = -9999
 """Elevations at or below this mark a gap, whatever the file declares."""

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import Findings, Source
 from bandstand.geometry.files.reading import (
     ONE_TEXTURE,
     VERTEX_COLORS,
@@ -22,6 +21,7 @@ from bandstand.geometry.files.reading import (
     numbers,
 )
 from bandstand.geometry.material import Material
+from bandstand.support.errors import Findings, Source
 
 _LISTS = {"v": ("vertex", 3), "vt": ("texture coordinate", 2), "vn": ("normal", 3)}
 _ONLY_FACES = "points, lines and curved surfaces are left out: only faces are used."

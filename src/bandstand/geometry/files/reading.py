@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import Kind
 from bandstand.geometry.material import Color
 from bandstand.geometry.mesh import Indices, TriangleMesh, distinct_rows, unit
 from bandstand.geometry.polygons import split_polygons
 from bandstand.geometry.pose import Array
-from bandstand.textfiles import wide_encoding
+from bandstand.support.errors import Kind
+from bandstand.support.text import wide_encoding
 
 MAX_BYTES = 256 * 2**20
 MAX_TRIANGLES = 5_000_000

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import InputError, Source
-from bandstand.storage import unreadable
-from bandstand.textfiles import broken_yaml
+from bandstand.support.errors import InputError, Source
+from bandstand.support.storage import unreadable
+from bandstand.support.text import broken_yaml
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 MOST_PIXELS = 64_000_000

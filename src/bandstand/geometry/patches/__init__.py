@@ -4,10 +4,10 @@ import logging
 
 import numpy as np
 
-from bandstand.errors import NOWHERE, Findings, Source
 from bandstand.geometry.cache import cached_solids
 from bandstand.geometry.mesh import Indices
 from bandstand.geometry.pose import Array
+from bandstand.support.errors import NOWHERE, Findings, Source
 
 BUDGETS = (1000, 2000, 4000, 16000)
 """A mesh is simplified to the least of these numbers of solids that keeps it within tolerance, or else to the last."""

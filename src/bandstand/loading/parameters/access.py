@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.arguments import number, numbers
 from bandstand.core.simulation import Simulation
-from bandstand.errors import NOWHERE, InputError, Source
 from bandstand.loading.parameters.base import Draft, Lookup, Parameter, Quantity
 from bandstand.loading.parameters.catalogue import owners
 from bandstand.loading.parameters.matching import matching
+from bandstand.support.arguments import number, numbers
+from bandstand.support.errors import NOWHERE, InputError, Source
 
 _NEVER_NEGATIVE = (
     "damping",

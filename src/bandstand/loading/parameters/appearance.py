@@ -5,7 +5,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from bandstand.core.handles.looks import ambience
+from bandstand.core.handles.appearance import ambience
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Pose
 from bandstand.loading.parameters.base import XYZ, Draft, Quantity

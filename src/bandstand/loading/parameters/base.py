@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Any, Literal
 
 from bandstand.core.overrides import Key
-from bandstand.errors import NOWHERE, Source
+from bandstand.support.errors import NOWHERE, Source
 
 XYZ = ("x", "y", "z")
 

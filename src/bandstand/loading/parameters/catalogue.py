@@ -6,10 +6,10 @@ from functools import cached_property, partial
 
 from bandstand.core.signals import Signals
 from bandstand.core.simulation import Simulation
-from bandstand.errors import NOWHERE, InputError, Source
 from bandstand.loading.parameters import appearance, joints, masses, placements, plugins, surfaces
 from bandstand.loading.parameters.base import Kind, Quantity
 from bandstand.scene.layout import Layout, scoped
+from bandstand.support.errors import NOWHERE, InputError, Source
 
 _PLACE = {"position": "m", "rpy": "rad"}
 _MOTION = {"linear_velocity": "m/s", "angular_velocity": "rad/s"}

@@ -6,11 +6,11 @@ from math import isnan, nan
 from typing import Any
 
 from bandstand.core.overrides import Key
-from bandstand.errors import InputError
 from bandstand.loading.parameters.base import Draft, Lookup, Quantity
 from bandstand.physics.commands import Actuator, DcMotor
 from bandstand.physics.editing import check_axis
 from bandstand.scene.model import Axis
+from bandstand.support.errors import InputError
 
 _AXIS = {
     "damping": ("damping", "N m s/rad", "N s/m"),

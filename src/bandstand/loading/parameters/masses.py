@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from bandstand.core.overrides import Key
-from bandstand.errors import InputError
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import Array
 from bandstand.loading.parameters.base import XYZ, Draft, Lookup, Quantity, Turn
 from bandstand.physics.editing import check_inertial
+from bandstand.support.errors import InputError
 
 _ENTRIES = ("ixx", "iyy", "izz", "ixy", "ixz", "iyz")
 _THINNEST = 1e-6

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple, get_args
 
-from bandstand.errors import InputError, nearest, suggest
 from bandstand.loading.parameters.base import Kind, Parameter
 from bandstand.loading.parameters.catalogue import Owner
+from bandstand.support.errors import InputError, nearest, suggest
 
 _KIND = re.compile(rf"({'|'.join(get_args(Kind))}):(?!:)(.*)", re.DOTALL)
 _MOST_DOTS = 20

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from bandstand.core.randomness import generator
-from bandstand.scene.export.meshes import png_bytes
+from bandstand.formats.export.meshes import png_bytes
 
 PATTERNS = {f"pattern:{number}": number for number in range(64)}
 _SIDE = 128

@@ -8,13 +8,13 @@ import numpy as np
 
 from bandstand.core.overrides import Key
 from bandstand.core.signals import Signals
-from bandstand.errors import InputError
 from bandstand.geometry.pose import IDENTITY, Array, Pose, rotate
 from bandstand.loading.parameters.base import XYZ, Draft, Lookup, Quantity, Turn
 from bandstand.loading.parameters.surfaces import resize
-from bandstand.physics.freedoms import is_limited
+from bandstand.physics.dofs import is_limited
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.shapes import Capsule, Cylinder, Sphere
+from bandstand.support.errors import InputError
 
 
 class _Wheel(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Any, get_args
 
 from bandstand.core.overrides import Key
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import Setting, check_range, declared, without_none
-from bandstand.errors import NOWHERE
+from bandstand.formats.settings import Setting, check_range, declared, without_none
 from bandstand.loading.parameters.base import XYZ, Draft, Lookup, Quantity
 from bandstand.sensors.instrument import Instrument
+from bandstand.support.errors import NOWHERE
 
 _SCALARS = (float, int, bool)
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from bandstand.core.overrides import Key
-from bandstand.errors import InputError
 from bandstand.loading.parameters.base import XYZ, Draft, Lookup, Quantity, Turn
 from bandstand.physics.editing import check_surface
 from bandstand.scene.dynamics import Physics, Surface
 from bandstand.scene.shapes import Capsule, Cylinder, Shape, Sphere
+from bandstand.support.errors import InputError
 
 _SURFACE = {
     "mu": "",

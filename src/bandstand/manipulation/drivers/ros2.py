@@ -10,12 +10,12 @@ import numpy as np
 from bandstand.bridges.ros2.naming import Naming
 from bandstand.bridges.ros2.transport import Client, Discovery, Qos, open_transport
 from bandstand.core.handles.model import Model
-from bandstand.errors import InputError, SimulationError
 from bandstand.manipulation.drivers.base import Controller, Pending, usable
 from bandstand.messages import JointState
+from bandstand.messages.cdr import decode
+from bandstand.messages.classes import message_class
 from bandstand.messages.controller_manager_msgs import ListControllers
-from bandstand.recording.cdr import decode
-from bandstand.recording.classes import message_class
+from bandstand.support.errors import InputError, SimulationError
 
 PATIENCE = 30.0
 """The wall seconds for which a silent robot is waited for."""

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from bandstand.extras import missing
+from bandstand.support.extras import missing
 
 if not (find_spec("ompl") and find_spec("toppra")):
     raise missing("planning", "planning needs OMPL and toppra")

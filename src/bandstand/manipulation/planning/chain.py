@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.planning.chain_kernels import Stages, place
-from bandstand.physics.freedoms import couplings, following
-from bandstand.physics.tree import Branch, Tree
+from bandstand.physics.dofs import couplings, following
+from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.scene.layout import WORLD_INDEX, Layout
+from bandstand.support.errors import Findings, InputError
 
 SINGLE_AXIS = ("revolute", "continuous", "prismatic")
 

@@ -3,9 +3,9 @@
 from math import atan2, cos, pi, sin, sqrt
 from typing import Any, NamedTuple
 
-from bandstand.compiled import inlined, lean_kernel
 from bandstand.geometry.pose import Array, Vector
 from bandstand.physics.vectors import cross, dot, plus
+from bandstand.support.jit import inlined, lean_kernel
 
 POSITION, AXIS, POSE = range(3)
 """What a target fixes: a point, that and the direction of one axis of the tool, or the whole pose."""

@@ -3,11 +3,11 @@
 from math import inf, sqrt
 from typing import Any, NamedTuple
 
-from bandstand.compiled import inlined, lean_kernel
 from bandstand.geometry.pose import Array, Vector
 from bandstand.manipulation.planning.chain_kernels import Stages, carried_by, column, place_stages, turned_by
 from bandstand.physics.native import measure
 from bandstand.physics.vectors import dot, plus, store, vector_at
+from bandstand.support.jit import inlined, lean_kernel
 
 MAP = -1
 """Stands for the occupied cells of a map where the second geom of a pair is expected."""

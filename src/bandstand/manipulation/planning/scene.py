@@ -8,13 +8,13 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.manipulation.limits import Limits
-from bandstand.manipulation.planning.cells import NO_CELLS, unexplained
 from bandstand.manipulation.planning.chain import Chain, frames_at
 from bandstand.manipulation.planning.chain_kernels import Stages
 from bandstand.manipulation.planning.clearance_kernels import GIVE, MAP, Bodies, Cells, Pairs, first_fault, measure_gaps
-from bandstand.manipulation.planning.solids import Solids
+from bandstand.manipulation.planning.collision_geoms import Solids
+from bandstand.manipulation.planning.occupancy_obstacles import NO_CELLS, unexplained
 from bandstand.mapping.occupancy import OccupancyMap
-from bandstand.physics.mujoco.library import symbol_address
+from bandstand.physics.mujoco.c_api import symbol_address
 from bandstand.scene.layout import PlacedFrame
 
 MAP_NAME = "the occupancy map"

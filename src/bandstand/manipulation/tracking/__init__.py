@@ -2,10 +2,10 @@
 
 from bandstand.manipulation.tracking.cameras import d435
 from bandstand.manipulation.tracking.frames import from_optical, from_unity, to_optical, to_unity
+from bandstand.manipulation.tracking.live import LiveTrack, track
 from bandstand.manipulation.tracking.markers import Marker, add_markers
 from bandstand.manipulation.tracking.tracker import Sighting, Tracker
 from bandstand.manipulation.tracking.tracks import Track
-from bandstand.manipulation.tracking.watching import LiveTrack, track
 
 __all__ = [
     "LiveTrack",

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bandstand import build
-from bandstand.build import _arguments as given
-from bandstand.errors import InputError
+from bandstand.formats.building import arguments as given
 from bandstand.geometry.pose import Pose
 from bandstand.scene.model import Model
+from bandstand.support.errors import InputError
 
 _VERTICAL_VIEW = radians(42.5)
 """That of the D435's colour camera. Its narrower pictures are cut from the sides."""

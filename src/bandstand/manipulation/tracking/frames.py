@@ -17,8 +17,8 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, Pose
+from bandstand.support.errors import InputError
 
 _OPTICAL_FROM_ROS = np.array([(0, -1, 0), (0, 0, -1), (1, 0, 0)], float)
 _UNITY_FROM_ROS = np.array([(0, -1, 0), (0, 0, 1), (1, 0, 0)], float)

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.build import _arguments as given
-from bandstand.errors import InputError, suggest
-from bandstand.extras import missing
+from bandstand.formats.building import arguments as given
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.scene.model import Model, Visual
 from bandstand.scene.shapes import Plane
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.extras import missing
 
 _PIXELS_A_CELL = 32
 _PAPER = 5e-5

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandstand.build import _arguments as given
-from bandstand.errors import InputError
+from bandstand.formats.building import arguments as given
 from bandstand.geometry.pose import IDENTITY, Array, Pose
-from bandstand.manipulation.tracking.lifting import Lens, corner_rays, lift, perspective_fit, rigid_fit
+from bandstand.manipulation.tracking.backprojection import Lens, corner_rays, lift, perspective_fit, rigid_fit
 from bandstand.manipulation.tracking.markers import Marker, checked, family, opencv
 from bandstand.messages import CameraInfo, CompressedImage, Image
-from bandstand.storage import unreadable
+from bandstand.support.errors import InputError
+from bandstand.support.storage import unreadable
 
 Picture = np.ndarray | Image | CompressedImage | str | PathLike[str]
 

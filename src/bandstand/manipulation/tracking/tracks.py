@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import InputError, suggest
 from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.tracking.frames import to_optical, to_unity
 from bandstand.manipulation.tracking.tracker import Sighting
-from bandstand.storage import replacing, require_ending
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.storage import replacing, require_ending
 
 _AXES: dict[str, Callable[[Pose], Pose]] = {"ros": lambda pose: pose, "optical": to_optical, "unity": to_unity}
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import InputError, suggest
 from bandstand.messages.base import Message, array, message
 from bandstand.messages.std_msgs import Header
+from bandstand.support.errors import InputError, suggest
 
 _ENCODINGS = {
     **dict.fromkeys(("mono8", "8UC1", "bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg8"), ("u1", 1)),

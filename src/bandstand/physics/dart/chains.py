@@ -6,9 +6,9 @@ import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, Vector
 from bandstand.physics.checks import one_each
-from bandstand.physics.dart.machine import Machine, pose_of
+from bandstand.physics.dart.compiled_model import Machine, pose_of
+from bandstand.physics.dofs import following
 from bandstand.physics.engine import Axes
-from bandstand.physics.freedoms import following
 from bandstand.scene.layout import WORLD_INDEX
 
 

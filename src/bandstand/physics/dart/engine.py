@@ -4,21 +4,21 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.pose import Array, Pose, Vector, conjugate, rotate
 from bandstand.physics.checks import check_joint_state, check_vectors, one_each
 from bandstand.physics.commands import Actuator, Command, Effort, Position, Velocity
 from bandstand.physics.dart import state
 from bandstand.physics.dart.chains import Chain
-from bandstand.physics.dart.machine import ZERO, Machine, Twist
-from bandstand.physics.dart.shortfalls import report_shortfalls
+from bandstand.physics.dart.compiled_model import ZERO, Machine, Twist
+from bandstand.physics.dart.unsupported import report_shortfalls
+from bandstand.physics.diagnostics import report_unused
 from bandstand.physics.effect_table import check_effect
 from bandstand.physics.effects import Effect
 from bandstand.physics.engine import Axes, Contact, FrameState, Wrench
-from bandstand.physics.reporting import report_unused
-from bandstand.physics.soft import soft_bodies
+from bandstand.physics.soft_bodies import soft_bodies
 from bandstand.physics.vectors import cross, plus
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import Findings, InputError
 
 
 class DartEngine:

@@ -6,16 +6,16 @@ from typing import Any
 import dartpy
 import numpy as np
 
-from bandstand.compiled import lean_kernel
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array
+from bandstand.physics.actuator_kernels import clamp, drive_at, plan, settle
+from bandstand.physics.actuators import Drives
 from bandstand.physics.commands import Actuator
 from bandstand.physics.dart.translation import Translation
-from bandstand.physics.drives import Drives
-from bandstand.physics.driving import clamp, drive_at, plan, settle
-from bandstand.physics.freedoms import Coupling, freedoms
+from bandstand.physics.dofs import Coupling, freedoms
 from bandstand.physics.native import address_of
 from bandstand.scene.layout import WORLD_INDEX
+from bandstand.support.errors import InputError
+from bandstand.support.jit import lean_kernel
 
 ABSURD = 1e30
 """A force or torque that is divergence already. DART, if given it, would write warnings."""

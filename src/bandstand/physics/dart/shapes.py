@@ -9,12 +9,12 @@ from xml.sax.saxutils import quoteattr
 import dartpy
 import numpy as np
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.memo import Memo
 from bandstand.geometry.pose import Array, Pose
 from bandstand.scene.model import Collision
 from bandstand.scene.shapes import Box, Capsule, Cylinder, Ellipsoid, Plane, Sphere
 from bandstand.scene.triangles import surface, triangles
+from bandstand.support.errors import Findings, InputError
 
 _DYNAMICS = dartpy.dynamics
 _STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import dartpy
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.physics.actuators import SavedDrives
+from bandstand.physics.dart.compiled_model import Machine, Twist
 from bandstand.physics.dart.forces import Forces
-from bandstand.physics.dart.machine import Machine, Twist
-from bandstand.physics.drives import SavedDrives
 from bandstand.physics.effect_table import renumbered
 from bandstand.physics.effects import Effect
-from bandstand.physics.tree import Branch
+from bandstand.physics.kinematic_tree import Branch
 from bandstand.scene.layout import WORLD_INDEX
 
 

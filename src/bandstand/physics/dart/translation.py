@@ -16,16 +16,16 @@ from typing import Any
 import dartpy
 import numpy as np
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import Array, Pose
+from bandstand.physics.collision_filter import collision_groups, jointed_pairs
 from bandstand.physics.dart.shapes import isometry, shape_of
-from bandstand.physics.filtering import collision_groups, jointed_pairs
-from bandstand.physics.freedoms import AxisKey, Freedom, freedoms, is_limited
-from bandstand.physics.tree import Branch, Tree
+from bandstand.physics.dofs import AxisKey, Freedom, freedoms, is_limited
+from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.physics.wheels import is_wheel
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.shapes import Cylinder
+from bandstand.support.errors import Findings, InputError
 
 _WEIGHTLESS = 1e-15
 """The least mass and moment, since DART complains of zero."""

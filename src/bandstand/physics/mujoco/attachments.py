@@ -10,12 +10,12 @@ from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.physics.effect_table import EffectTable, renumbered
 from bandstand.physics.effects import Effect
 from bandstand.physics.mujoco.effect_kernels import apply_effects, carry_links
-from bandstand.physics.mujoco.records import GEOM
+from bandstand.physics.mujoco.kernel_records import GEOM
 from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.layout import WORLD_INDEX, Layout
 
 if TYPE_CHECKING:
-    from bandstand.physics.mujoco.machine import Machine
+    from bandstand.physics.mujoco.compiled_model import Machine
 
 Sliding = tuple[Vector, Vector, Vector]
 _SLIDING_FIELDS = [name for name in GEOM.names or () if name[-2] == "_"]

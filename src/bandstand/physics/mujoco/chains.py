@@ -5,12 +5,12 @@ import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, Vector
 from bandstand.physics.checks import one_each
+from bandstand.physics.dofs import following
 from bandstand.physics.engine import Axes
-from bandstand.physics.freedoms import following
-from bandstand.physics.mujoco.library import data_at, model_at, versioned_kernel
-from bandstand.physics.mujoco.machine import Machine
-from bandstand.physics.mujoco.measuring import copy_to_probe
-from bandstand.physics.mujoco.records import machine_at
+from bandstand.physics.mujoco.c_api import data_at, model_at, versioned_kernel
+from bandstand.physics.mujoco.compiled_model import Machine
+from bandstand.physics.mujoco.frame_kinematics import copy_to_probe
+from bandstand.physics.mujoco.kernel_records import machine_at
 from bandstand.physics.native import call, doubles
 
 _QPOS, _DOF, _FACTORS = range(3)

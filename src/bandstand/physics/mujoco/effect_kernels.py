@@ -5,15 +5,15 @@ The loop calls them by address, so that only worlds that need them wait for them
 
 from typing import Any
 
-from bandstand.compiled import inlined
 from bandstand.geometry.pose import Quaternion, Vector
 from bandstand.physics import effects
-from bandstand.physics.driving import order_at
+from bandstand.physics.actuator_kernels import order_at
 from bandstand.physics.effect_table import effect_at, run_effect
-from bandstand.physics.mujoco.library import data_at, model_at, versioned_kernel
-from bandstand.physics.mujoco.records import axis_at, machine_at
+from bandstand.physics.mujoco.c_api import data_at, model_at, versioned_kernel
+from bandstand.physics.mujoco.kernel_records import axis_at, machine_at
 from bandstand.physics.native import doubles, ints, longs
 from bandstand.physics.vectors import cross, plus, quaternion_at, store, turned, vector_at
+from bandstand.support.jit import inlined
 
 
 @versioned_kernel

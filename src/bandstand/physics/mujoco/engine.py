@@ -7,22 +7,22 @@ from struct import Struct
 import mujoco
 import numpy as np
 
-from bandstand.errors import Findings, InputError, SimulationError
 from bandstand.geometry.pose import IDENTITY, Array, Pose, Vector
 from bandstand.physics.checks import check_joint_state, check_vectors, one_each
 from bandstand.physics.commands import Actuator, Command, Effort, Position, Velocity
+from bandstand.physics.diagnostics import divergence, report_unused
 from bandstand.physics.effect_table import check_effect
 from bandstand.physics.effects import Effect
 from bandstand.physics.engine import Axes, Contact, FrameState, Wrench
-from bandstand.physics.mujoco import placing, records, state
+from bandstand.physics.mujoco import kernel_records, link_state, state
 from bandstand.physics.mujoco.chains import Chain
+from bandstand.physics.mujoco.compiled_model import Machine, Structure
 from bandstand.physics.mujoco.effect_kernels import carry_links
-from bandstand.physics.mujoco.machine import Machine, Structure
-from bandstand.physics.mujoco.measuring import FRAME_INPUTS, FRAME_OUTPUTS, measure
-from bandstand.physics.mujoco.retuning import retune
-from bandstand.physics.mujoco.stepping import advance
-from bandstand.physics.reporting import divergence, report_unused
+from bandstand.physics.mujoco.frame_kinematics import FRAME_INPUTS, FRAME_OUTPUTS, measure
+from bandstand.physics.mujoco.parameter_updates import retune
+from bandstand.physics.mujoco.step_loop import advance
 from bandstand.scene.layout import WORLD_INDEX, Layout
+from bandstand.support.errors import Findings, InputError, SimulationError
 
 _FRAME_IN, _FRAME_OUT = Struct(f"{FRAME_INPUTS}d"), Struct(f"{FRAME_OUTPUTS}d")
 _MACHINES_KEPT = 6
@@ -120,11 +120,11 @@ class MujocoEngine:
 
     def displace(self, links: Sequence[int], new_from_old: Pose) -> None:
         self._give_bodies(links)
-        placing.displace(self._machine, set(links), new_from_old)
+        link_state.displace(self._machine, set(links), new_from_old)
 
     def set_velocity(self, links: Sequence[int], linear: Vector, angular: Vector, origin: Vector) -> None:
         check_vectors("a velocity", linear, angular, origin)
-        placing.set_velocity(self._machine, links, linear, angular, origin)
+        link_state.set_velocity(self._machine, links, linear, angular, origin)
 
     def contacts(self, links: Collection[int] | None = None) -> list[Contact]:
         return self._machine.forces.contacts(links)
@@ -296,7 +296,7 @@ def _build(layout: Layout, findings: Findings, structure: Structure) -> Machine:
 
 def _failure(machine: Machine, fault: int) -> SimulationError:
     when = f"at {round((machine.steps + 1) * machine.layout.world.physics.step, 9):g} s"
-    if fault == records.OUT_OF_MEMORY:
+    if fault == kernel_records.OUT_OF_MEMORY:
         return SimulationError(f"the physics ran out of room for contacts {when}. Look for models that overlap.")
     body = machine.model.dof_bodyid[machine.record["culprit"]]
     for name, flex in machine.translation.flexes.items():

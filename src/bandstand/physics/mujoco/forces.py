@@ -12,7 +12,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.physics.engine import Contact
-from bandstand.physics.mujoco.library import (
+from bandstand.physics.mujoco.c_api import (
     CONTACT_FRAME,
     CONTACT_POSITION,
     CONTACT_SIZE,
@@ -21,13 +21,13 @@ from bandstand.physics.mujoco.library import (
     model_at,
     versioned_kernel,
 )
-from bandstand.physics.mujoco.records import SWEPT, geom_at, heap_contact_at, machine_at
+from bandstand.physics.mujoco.kernel_records import SWEPT, geom_at, heap_contact_at, machine_at
 from bandstand.physics.native import call, doubles, ints
 from bandstand.physics.vectors import composed, cross, plus, quaternion_at, rotated, store, vector_at
 from bandstand.scene.layout import WORLD_INDEX, Layout
 
 if TYPE_CHECKING:
-    from bandstand.physics.mujoco.machine import Machine
+    from bandstand.physics.mujoco.compiled_model import Machine
 
 _LINKS, _COLLISIONS, _POSITION, _NORMAL, _DEPTH, _FORCE, _TORQUE, _COLUMNS = 0, 2, 4, 7, 10, 11, 14, 17
 """The columns of a table of contacts."""

@@ -9,18 +9,18 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
-from bandstand.physics.filtering import collision_groups
+from bandstand.physics.collision_filter import collision_groups
+from bandstand.physics.convex_solids import Solid, convex_solids
+from bandstand.physics.kinematic_tree import Tree
 from bandstand.physics.mujoco.options import CONTACT_IMPEDANCE, contact_reference
-from bandstand.physics.solids import Solid, convex_solids
-from bandstand.physics.tree import Tree
 from bandstand.physics.wheels import is_wheel
 from bandstand.scene.dynamics import Physics, Surface
 from bandstand.scene.layout import WORLD_INDEX, scoped
 from bandstand.scene.model import Collision
 from bandstand.scene.shapes import Box, Capsule, Cylinder, Ellipsoid, Heightmap, Plane, Shape, Sphere
 from bandstand.scene.triangles import heights
+from bandstand.support.errors import Findings, InputError
 
 RIGID_KP = 1e12
 """SDFormat's default."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import mujoco
 
-from bandstand.errors import Findings, InputError, suggest
 from bandstand.scene.dynamics import Physics
 from bandstand.scene.world import World
+from bandstand.support.errors import Findings, InputError, suggest
 
 CONTACT_IMPEDANCE = (0.99, 0.99, 0.001, 0.5, 2.0)
 JOINT_IMPEDANCE = (0.9999, 0.9999, 0.001, 0.5, 2.0)

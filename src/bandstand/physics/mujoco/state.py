@@ -7,12 +7,12 @@ import mujoco
 import numpy as np
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose, conjugate, rotate
-from bandstand.physics.drives import SavedDrives
-from bandstand.physics.freedoms import AxisKey, freedoms
+from bandstand.physics.actuators import SavedDrives
+from bandstand.physics.dofs import AxisKey, freedoms
+from bandstand.physics.kinematic_tree import Branch
 from bandstand.physics.mujoco.attachments import SavedAttachments
+from bandstand.physics.mujoco.compiled_model import Machine, Structure
 from bandstand.physics.mujoco.forces import SavedForces
-from bandstand.physics.mujoco.machine import Machine, Structure
-from bandstand.physics.tree import Branch
 from bandstand.scene.layout import WORLD_INDEX
 
 

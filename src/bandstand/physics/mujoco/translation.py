@@ -6,18 +6,18 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from bandstand.errors import Findings
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Array, Pose, rotate
-from bandstand.physics.filtering import jointed_pairs
-from bandstand.physics.freedoms import AxisKey, Coupling, couplings, freedoms, is_limited
-from bandstand.physics.mujoco.flexes import Flex, add_flex
+from bandstand.physics.collision_filter import jointed_pairs
+from bandstand.physics.dofs import AxisKey, Coupling, couplings, freedoms, is_limited
+from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.physics.mujoco.geoms import Geoms
 from bandstand.physics.mujoco.options import JOINT_IMPEDANCE, configure, joint_reference
-from bandstand.physics.soft import PlacedSoftBody, soft_bodies
-from bandstand.physics.tree import Branch, Tree
+from bandstand.physics.mujoco.soft_bodies import Flex, add_flex
+from bandstand.physics.soft_bodies import PlacedSoftBody, soft_bodies
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.model import Axis
+from bandstand.support.errors import Findings
 
 _JOINTS = {
     "hinge": mujoco.mjtJoint.mjJNT_HINGE,

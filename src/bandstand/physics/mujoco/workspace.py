@@ -7,15 +7,15 @@ import numba
 import numpy as np
 
 from bandstand.geometry.pose import Array
-from bandstand.physics.mujoco import records
-from bandstand.physics.mujoco.heaps import claim_heaps, solve_heaps
-from bandstand.physics.mujoco.library import CONTACT
-from bandstand.physics.mujoco.teamwork import Team
+from bandstand.physics.mujoco import kernel_records
+from bandstand.physics.mujoco.c_api import CONTACT
+from bandstand.physics.mujoco.pile_solver import claim_heaps, solve_heaps
+from bandstand.physics.mujoco.pile_threads import Team
 from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.dynamics import Physics
 
 if TYPE_CHECKING:
-    from bandstand.physics.mujoco.machine import Machine
+    from bandstand.physics.mujoco.compiled_model import Machine
 
 HEAP_SIZE = 32
 """How many loose bodies a world needs before heaps of them are solved by sweeps."""
@@ -36,12 +36,12 @@ class Workspace:
         self._arrays: dict[str, Any] = {
             "tight_boxes": np.zeros((model.ngeom, 6)),
             "loose_boxes": np.zeros((model.ngeom, 6)),
-            "block_boxes": np.zeros((model.ngeom // records.BLOCK + 1, 6)),
+            "block_boxes": np.zeros((model.ngeom // kernel_records.BLOCK + 1, 6)),
             "pairs": np.empty((pair_room, 2), np.int32),
-            "touches": np.zeros((records.MOST_TOUCHES, 10)),
+            "touches": np.zeros((kernel_records.MOST_TOUCHES, 10)),
             "contact": contact,
             "jointed": jointed,
-            "impulses": np.zeros((0, records.IMPULSE_COLUMNS)),
+            "impulses": np.zeros((0, kernel_records.IMPULSE_COLUMNS)),
         }
         values = {"fixed_geoms": fixed, "pair_count": -1, "pair_room": pair_room, "jointed_count": len(jointed)}
         loose = _loose_bodies(model)
@@ -64,10 +64,10 @@ class Workspace:
 
     def _add_heaps(self, loose: Any) -> dict[str, int]:
         room = _CONTACTS_PER_BODY * int(loose.sum())
-        self._arrays["heap_bodies"] = np.zeros(len(loose), records.HEAP_BODY)
+        self._arrays["heap_bodies"] = np.zeros(len(loose), kernel_records.HEAP_BODY)
         self._arrays["heap_bodies"]["loose"] = loose
-        self._arrays["heap_contacts"] = np.zeros(room, records.HEAP_CONTACT)
-        self._arrays["impulses"] = np.zeros((room, records.IMPULSE_COLUMNS))
+        self._arrays["heap_contacts"] = np.zeros(room, kernel_records.HEAP_CONTACT)
+        self._arrays["impulses"] = np.zeros((room, kernel_records.IMPULSE_COLUMNS))
         claim, solve = (entry_point(kernel, (numba.int64,)) for kernel in (claim_heaps, solve_heaps))
         return {"claim_heaps": claim, "solve_heaps": solve, "heap_room": room}
 

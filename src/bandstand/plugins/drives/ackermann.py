@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from math import pi, sin
 
-from bandstand.control.odometry import Encoders
-from bandstand.control.ramps import AT_REST, lagged, ramp, sampled_map
-from bandstand.control.vehicles import Ackermann, Planar, path_curvature
 from bandstand.core.handles.joint import Joint
-from bandstand.core.settings import same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import same, setting
 from bandstand.physics.commands import Profile
+from bandstand.plugins.control.odometry import Encoders
+from bandstand.plugins.control.ramps import AT_REST, lagged, ramp, sampled_map
+from bandstand.plugins.control.vehicle_kinematics import Ackermann, Planar, path_curvature
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.speed_limits import SPEED_LIMITS, SpeedLimitSettings
 from bandstand.plugins.drives.wheels import checked_radius, checked_separation, checked_wheelbase, measure_wheel
 from bandstand.plugins.joints.targets import TargetSettings, subscribe_to_target
+from bandstand.support.errors import InputError
 
 _STRAIGHT = 1e-3
 """The turn rate, in rad/s, below which it does not steer."""

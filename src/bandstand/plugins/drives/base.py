@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal
 
-from bandstand.control.odometry import RECKONING_RATE, Encoders, Motion, OdometryWriter, Reckoning, true_motion
-from bandstand.control.ramps import AT_REST, Limits, ramp, timed_out
-from bandstand.control.vehicles import Planar
 from bandstand.core.handles.joint import Joint
-from bandstand.core.settings import Converted, Meaning, same, setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import Converted, Meaning, same, setting
 from bandstand.messages import Bool, JointState, Odometry, TFMessage, Twist
 from bandstand.physics.commands import Profile
+from bandstand.plugins.control.odometry import RECKONING_RATE, Encoders, Motion, OdometryWriter, Reckoning, true_motion
+from bandstand.plugins.control.ramps import AT_REST, Limits, ramp, timed_out
+from bandstand.plugins.control.vehicle_kinematics import Planar
 from bandstand.plugins.polling import polling_rate
 from bandstand.plugins.publishers.joint_states import joint_state, joint_transforms
 from bandstand.sensors.instrument import ERRORS, InstrumentSettings
-from bandstand.sensors.odometer import Odometer, OdometryErrors
+from bandstand.sensors.odometry_drift import Odometer, OdometryErrors
+from bandstand.support.errors import InputError
 
 _NO_ERRORS = OdometryErrors()
 _UNKNOWN = 1e12

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from math import copysign, dist, inf, pi
 
-from bandstand.control.ramps import Limits, sampled_map
-from bandstand.control.vehicles import Ackermann
-from bandstand.core.settings import same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import same, setting
 from bandstand.geometry.pose import Vector
 from bandstand.messages import Float32
 from bandstand.physics.commands import Gains
+from bandstand.plugins.control.ramps import Limits, sampled_map
+from bandstand.plugins.control.vehicle_kinematics import Ackermann
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.wheels import checked_radius, checked_separation, checked_wheelbase, measure_wheel
 from bandstand.plugins.joints.pid import PidSettings

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from math import inf
 from typing import TypeVar
 
-from bandstand.control.odometry import Encoders
-from bandstand.control.ramps import Limits, linear_map
-from bandstand.control.vehicles import Differential
-from bandstand.core.settings import Converted, Meaning, NoEffect, same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import Converted, Meaning, NoEffect, same, setting
+from bandstand.plugins.control.odometry import Encoders
+from bandstand.plugins.control.ramps import Limits, linear_map
+from bandstand.plugins.control.vehicle_kinematics import Differential
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.speed_limits import SPEED_LIMITS, SpeedLimitSettings
 from bandstand.plugins.drives.wheels import check_axle, checked_radius, checked_separation, measure_wheel

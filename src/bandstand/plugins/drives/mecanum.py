@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from bandstand.control.odometry import Encoders
-from bandstand.control.ramps import linear_map
-from bandstand.control.vehicles import Mecanum
-from bandstand.core.settings import same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import same, setting
+from bandstand.plugins.control.odometry import Encoders
+from bandstand.plugins.control.ramps import linear_map
+from bandstand.plugins.control.vehicle_kinematics import Mecanum
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.speed_limits import SPEED_LIMITS, SpeedLimitSettings
 from bandstand.plugins.drives.wheels import checked_radius, checked_separation, checked_wheelbase, measure_wheel

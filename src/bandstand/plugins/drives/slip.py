@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import rotate
 from bandstand.plugins.drives.wheels import tyre_of
 from bandstand.plugins.polling import polling_rate
+from bandstand.support.errors import InputError
 
 _RATE = 50.0
 _CHANGE, _CREEP = 0.02, 1e-3

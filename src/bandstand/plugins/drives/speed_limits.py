@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from math import inf
 
-from bandstand.control.ramps import Limits
-from bandstand.core.settings import Meaning, declared, same, setting
+from bandstand.formats.settings import Meaning, declared, same, setting
+from bandstand.plugins.control.ramps import Limits
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,20 +5,20 @@ from math import copysign, hypot, inf, isfinite
 
 import numpy as np
 
-from bandstand.control.odometry import OdometryWriter
-from bandstand.control.ramps import AT_REST, Limits, integral, ramp, timed_out
-from bandstand.control.vehicles import Planar
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose, Vector, rotate
 from bandstand.messages import Float64, Odometry, Vector3
 from bandstand.physics.commands import Profile
+from bandstand.plugins.control.odometry import OdometryWriter
+from bandstand.plugins.control.ramps import AT_REST, Limits, integral, ramp, timed_out
+from bandstand.plugins.control.vehicle_kinematics import Planar
 from bandstand.plugins.drives.speed_limits import MotionLimits
 from bandstand.plugins.polling import polling_rate
 from bandstand.scene.triangles import support
+from bandstand.support.errors import InputError
 
 
 def track_topic(link: str, name: str) -> str:

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from math import inf
 
-from bandstand.control.odometry import Motion, planar_pose
-from bandstand.control.ramps import Limits
-from bandstand.control.vehicles import Differential, Planar
 from bandstand.core.bus import Publisher
-from bandstand.core.settings import Converted, Meaning, NoEffect, same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import Converted, Meaning, NoEffect, same, setting
 from bandstand.geometry.pose import Pose, Vector
 from bandstand.messages import Float64, Vector3
+from bandstand.plugins.control.odometry import Motion, planar_pose
+from bandstand.plugins.control.ramps import Limits
+from bandstand.plugins.control.vehicle_kinematics import Differential, Planar
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.speed_limits import MotionLimits
 from bandstand.plugins.drives.track import Belt, track_topic
 from bandstand.plugins.drives.wheels import measure_wheel
 from bandstand.plugins.polling import polling_rate
+from bandstand.support.errors import InputError
 
 _STRAIGHT = (inf, inf, inf)
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from math import inf, pi
 
-from bandstand.control.odometry import Encoders
-from bandstand.control.ramps import Limits
-from bandstand.control.vehicles import Differential
-from bandstand.core.settings import NoEffect, same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import NoEffect, same, setting
+from bandstand.plugins.control.odometry import Encoders
+from bandstand.plugins.control.ramps import Limits
+from bandstand.plugins.control.vehicle_kinematics import Differential
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.wheels import checked_radius, checked_separation, measure_wheel
 

@@ -6,8 +6,8 @@ from math import inf
 
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import NoEffect, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Vector, rotate
 from bandstand.messages import Twist
 from bandstand.plugins.drives import base

@@ -8,10 +8,10 @@ import numpy as np
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, rotate
 from bandstand.scene.model import Collision
 from bandstand.scene.shapes import Capsule, Cylinder, Sphere
+from bandstand.support.errors import InputError
 
 _TOLERANCE = 0.02
 """By how much of itself a size may differ from the geometry without a finding."""

@@ -10,7 +10,6 @@ from math import atan2, copysign, cos, exp, log, pi, sin, sqrt
 
 import numpy as np
 
-from bandstand.compiled import inlined, lean_kernel
 from bandstand.geometry.pose import Array, Vector
 from bandstand.physics.effects import (
     ANGULAR_VELOCITY,
@@ -23,6 +22,7 @@ from bandstand.physics.effects import (
     TORQUE,
 )
 from bandstand.physics.vectors import cross, dot, plus, quaternion_at, rotated, store, vector_at
+from bandstand.support.jit import inlined, lean_kernel
 
 _ZERO = (0.0, 0.0, 0.0)
 _WIND_HEADER, _PART = 3, 7

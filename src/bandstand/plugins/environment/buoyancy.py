@@ -7,14 +7,14 @@ import numpy as np
 
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import Findings, suggest
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Vector
 from bandstand.scene.mass import inertial_of
 from bandstand.scene.model import Collision
 from bandstand.scene.shapes import Heightmap, Mesh, Plane, Polyline, Sphere
 from bandstand.scene.triangles import surface
+from bandstand.support.errors import Findings, suggest
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,11 +5,11 @@ from math import pi
 
 import numpy as np
 
-from bandstand.core.settings import NoEffect, same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import NoEffect, same, setting
 from bandstand.geometry.pose import Vector
 from bandstand.plugins.environment.wind import InWind, steady
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

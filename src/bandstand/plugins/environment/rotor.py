@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Literal
 
-from bandstand.core.settings import Meaning, NoEffect, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import rotate
 from bandstand.messages.actuator_msgs import Actuators
 from bandstand.plugins.environment.wind import InWind
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,10 +2,10 @@
 
 from math import pi
 
-from bandstand.compiled import inlined, lean_kernel
 from bandstand.geometry.pose import Array, Vector
 from bandstand.physics.effects import FORCE, POSITION, QUATERNION, TORQUE
 from bandstand.physics.vectors import cross, dot, plus, quaternion_at, rotated, store, vector_at
+from bandstand.support.jit import inlined, lean_kernel
 
 _ZERO = (0.0, 0.0, 0.0)
 _HEADER, _SOLID = 5, 7

@@ -9,14 +9,14 @@ from typing import Literal
 import numpy as np
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import own_parameters, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import own_parameters, setting
 from bandstand.geometry.pose import Vector
 from bandstand.messages import Vector3
 from bandstand.messages.bandstand_msgs.wind import Wind
 from bandstand.scene.node import Node
 from bandstand.sensors.air import WindSource
+from bandstand.support.errors import InputError
 
 _CALM = (0.0, 0.0, 0.0)
 _SPEED, _DIRECTION, _FACTOR = "horizontal/magnitude", "horizontal/direction", "force_approximation_scaling_factor"

@@ -14,8 +14,8 @@ from math import prod
 from pathlib import Path
 from typing import Any, Self
 
-from bandstand.errors import InputError
-from bandstand.extras import missing
+from bandstand.support.errors import InputError
+from bandstand.support.extras import missing
 
 MOST_BYTES = 4 * 2**30
 """Of an FMU's files, unpacked."""

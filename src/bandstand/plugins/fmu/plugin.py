@@ -11,11 +11,11 @@ from uuid import uuid4
 import numpy as np
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
-from bandstand.errors import NOWHERE, InputError, SimulationError
+from bandstand.formats.settings import setting
 from bandstand.plugins.fmu.instance import Failure, Instance
 from bandstand.plugins.fmu.ports import Ports
 from bandstand.scene.node import Node
+from bandstand.support.errors import NOWHERE, InputError, SimulationError
 
 
 @dataclass(frozen=True, kw_only=True)

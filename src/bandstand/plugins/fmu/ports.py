@@ -11,11 +11,11 @@ import numpy as np
 from bandstand.core.bus import Publisher
 from bandstand.core.plugin import Plugin
 from bandstand.core.signals import Signal, Signals
-from bandstand.errors import NOWHERE, InputError, Source, suggest
 from bandstand.messages import Float64, Float64MultiArray, Message
 from bandstand.plugins.fmu.instance import Variable
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_boolean, parse_integer, parse_number
+from bandstand.support.errors import NOWHERE, InputError, Source, suggest
 
 
 @dataclass(slots=True)

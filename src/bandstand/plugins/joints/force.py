@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.messages import Float64
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,9 +2,9 @@
 
 from math import cos
 
-from bandstand.compiled import lean_kernel
 from bandstand.geometry.pose import Array
 from bandstand.physics.effects import AXIS_TARGET
+from bandstand.support.jit import lean_kernel
 
 
 @lean_kernel

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from bandstand.core.settings import setting
+from bandstand.formats.settings import setting
 from bandstand.physics.commands import Gains
 
 

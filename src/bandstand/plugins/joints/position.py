@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
 from bandstand.plugins.joints.pid import PidSettings
 from bandstand.plugins.joints.targets import TargetSettings, subscribe_to_target
 

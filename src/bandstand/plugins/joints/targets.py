@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.messages import Actuators, Float64
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

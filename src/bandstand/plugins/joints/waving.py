@@ -2,7 +2,7 @@
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 
 _WAVES = {
     "arm_shoulder_pan_joint": (0.0, 1.0, 1.0),

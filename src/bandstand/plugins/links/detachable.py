@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError, suggest
+from bandstand.formats.settings import setting
 from bandstand.messages import Empty, String
 from bandstand.plugins.polling import polling_rate
+from bandstand.support.errors import InputError, suggest
 
 _TOPICS = "/model/{model}/detachable_joint/"
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Vector
 
 

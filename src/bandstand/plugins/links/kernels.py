@@ -6,11 +6,11 @@ Gazebo sets a link's velocity before a step. Here it gets the wrench that change
 from collections.abc import Iterable
 from math import atan2, cos, sin, sqrt
 
-from bandstand.compiled import inlined, lean_kernel
 from bandstand.core.handles.link import Link
 from bandstand.geometry.pose import Array, Quaternion, Vector
 from bandstand.physics.effects import ANGULAR_VELOCITY, FORCE, LINEAR_VELOCITY, POSITION, QUATERNION, TORQUE
 from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, vector_at
+from bandstand.support.jit import inlined, lean_kernel
 
 _ZERO = (0.0, 0.0, 0.0)
 _INERTIAL = 10

@@ -5,13 +5,13 @@ from math import hypot, sqrt, tau
 
 import numpy as np
 
-from bandstand.control.suction import SuctionSettings
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Pose, rotate
 from bandstand.messages.control_msgs import GripperCommand
-from bandstand.sensors.sight import looking_past_links
+from bandstand.plugins.control.suction import SuctionSettings
+from bandstand.sensors.ray_casting import looking_past_links
+from bandstand.support.errors import InputError
 
 _RATE, _RIM_POINTS = 200.0, 8
 _EVACUATION = 0.05

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import same, setting
 from bandstand.messages import Bool
 from bandstand.messages.std_srvs import Empty, SetBool
 from bandstand.plugins.polling import polling_rate

@@ -7,13 +7,13 @@ import numpy as np
 
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import same, setting
 from bandstand.geometry.pose import Array, Vector
 from bandstand.messages import Wrench
 from bandstand.messages.ros_gz_interfaces.sensing import Entity
 from bandstand.messages.ros_gz_interfaces.wrenches import EntityWrench
+from bandstand.support.errors import InputError
 
 _ZERO = (0.0, 0.0, 0.0)
 

@@ -12,19 +12,19 @@ import numpy as np
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError, suggest
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.mapping import arguments
 from bandstand.mapping.bodies import Body, Clearance
 from bandstand.mapping.filters import Scan
 from bandstand.mapping.occupancy import OCCUPIED, OccupancyMap
-from bandstand.mapping.solids import solids_of
+from bandstand.mapping.voxelisation import solids_of
 from bandstand.messages import CameraInfo, Image, OccupancyGrid, Octomap, PointCloud2, TFMessage
 from bandstand.messages.std_srvs import Empty
 from bandstand.plugins.mapper.scans import KINDS, info_topics, scan_of
 from bandstand.plugins.mapper.settings import MapperSettings
 from bandstand.plugins.mapper.sources import Source, sources
 from bandstand.plugins.mapper.transforms import Transforms
+from bandstand.support.errors import InputError, suggest
 
 _REMEMBERED_SECONDS = 2.0
 _PATIENCE = 2.0

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import InputError
 from bandstand.mapping.filters import Scan
 from bandstand.messages import CameraInfo, Image, LaserScan, PointCloud, PointCloud2
+from bandstand.support.errors import InputError
 
 DEPTH_ENCODINGS = ("32FC1", "16UC1")
 KINDS = (Image, LaserScan, PointCloud2, PointCloud)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields
 from math import inf
 from typing import TYPE_CHECKING, Literal
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
+from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
     from bandstand.mapping.filters import Filters

@@ -18,7 +18,7 @@ from bandstand.sensors.cameras.warping import OPTICAL
 from bandstand.sensors.lidar import Lidar
 
 if TYPE_CHECKING:
-    from bandstand.sensors.cameras.eye import Eye
+    from bandstand.sensors.cameras.imager import Eye
 
 
 class LidarSource:

@@ -5,14 +5,14 @@ from math import exp
 from operator import not_
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import Converted, NoEffect, same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError, suggest
+from bandstand.formats.settings import Converted, NoEffect, same, setting
 from bandstand.messages import Bool
 from bandstand.messages.sensor_msgs.power import BatteryState
 from bandstand.messages.std_srvs import SetBool
 from bandstand.plugins.polling import polling_rate
 from bandstand.scene.values import parse_number
+from bandstand.support.errors import InputError, suggest
 
 _RATE = 50.0
 _FULL = 0.9

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
 from bandstand.messages import Float64
 from bandstand.plugins.polling import polling_rate
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.control.odometry import OdometryWriter
-from bandstand.core.settings import same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import same, setting
 from bandstand.geometry.pose import Pose, Vector, conjugate, multiply, rotate
 from bandstand.messages import Odometry, TFMessage, Twist, Vector3
-from bandstand.sensors.errors.noise import Noise
+from bandstand.plugins.control.odometry import OdometryWriter
 from bandstand.sensors.instrument import ERRORS, Instrument, InstrumentSettings
+from bandstand.sensors.noise.model import Noise
 
 _ZERO = (0.0, 0.0, 0.0)
 

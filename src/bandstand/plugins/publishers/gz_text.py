@@ -7,12 +7,12 @@ from typing import Any, get_args, get_origin
 import numpy as np
 
 from bandstand import messages
-from bandstand.errors import InputError, suggest
 from bandstand.messages.base import Message
 from bandstand.messages.conversion import field_types
 from bandstand.messages.ros_gz_interfaces.sensing import Altimeter, Entity
 from bandstand.messages.ros_gz_interfaces.wrenches import EntityWrench
 from bandstand.messages.sensor_msgs.power import BatteryState
+from bandstand.support.errors import InputError, suggest
 
 _TYPES: dict[str, type[Message]] = {
     "Actuators": messages.Actuators,

@@ -8,8 +8,8 @@ import numpy as np
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import Converted, same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import Converted, same, setting
 from bandstand.geometry.pose import IDENTITY
 from bandstand.messages import JointState, TFMessage, Transform, TransformStamped
 from bandstand.scene.model import WORLD

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from bandstand.core.settings import NoEffect, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.messages import Imu
-from bandstand.sensors.errors.noise import Noise
 from bandstand.sensors.imu import IMU_CHANNELS, ImuReadout
 from bandstand.sensors.instrument import ERRORS, Instrument, InstrumentSettings
+from bandstand.sensors.noise.model import Noise
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.model import Model
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose
 from bandstand.messages import TFMessage, Transform, TransformStamped
 from bandstand.scene.model import Collision, Sensor, Visual

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError, suggest
+from bandstand.formats.settings import same, setting
 from bandstand.messages import Bool, Int32
 from bandstand.messages.std_srvs import SetBool
 from bandstand.plugins.polling import polling_rate
+from bandstand.support.errors import InputError, suggest
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from functools import partial
 
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages import geometry_msgs
 from bandstand.messages.geometry_msgs import PoseStamped

@@ -7,15 +7,15 @@ from typing import Any
 
 from bandstand.core.bus import Publisher
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError, suggest
+from bandstand.formats.settings import setting
 from bandstand.messages.base import Message
 from bandstand.messages.conversion import to_command, to_message, to_plain
 from bandstand.plugins.polling import polling_rate
 from bandstand.plugins.publishers.gz_text import UnknownNameError, field_type, message_type, parse
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_number
+from bandstand.support.errors import InputError, suggest
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bandstand.core.settings import Meaning, NoEffect, setting
-from bandstand.errors import InputError, suggest
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.messages import Imu, JointState, Message, Vector3, Wrench, WrenchStamped
 from bandstand.messages.control_msgs import DynamicJointState, InterfaceValue
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import INTERFACES
+from bandstand.support.errors import InputError, suggest
 
 _COMPONENTS = [f"{part}.{axis}" for part in ("force", "torque") for axis in "xyz"]
 

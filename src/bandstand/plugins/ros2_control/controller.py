@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from bandstand.core.actions import ActionServer
 from bandstand.core.bus import Measure
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.messages import Action, Message
 from bandstand.plugins.ros2_control.hardware import Servo
 from bandstand.plugins.ros2_control.parameters import Parameters
+from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
     from bandstand.plugins.ros2_control.manager import ControllerManager

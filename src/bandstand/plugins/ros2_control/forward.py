@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.messages import Float64, Float64MultiArray
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

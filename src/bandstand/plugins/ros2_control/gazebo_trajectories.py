@@ -4,14 +4,14 @@ from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 from math import isnan
 
-from bandstand.control.splines import stairs, waypoints
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import Meaning, NoEffect, declared, same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import Meaning, NoEffect, declared, same, setting
 from bandstand.messages import Float32, JointTrajectory
 from bandstand.physics.commands import Gains, Profile
+from bandstand.plugins.control.splines import stairs, waypoints
 from bandstand.plugins.joints.pid import PidSettings
+from bandstand.support.errors import InputError
 
 _WATCHING_RATE = 100.0
 _UNLIMITED = PidSettings(p_gain=0, i_gain=0, d_gain=0, i_min=0, i_max=-1, cmd_min=0, cmd_max=-1)

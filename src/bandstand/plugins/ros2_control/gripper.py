@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from bandstand.core.actions import Ending
-from bandstand.core.settings import Meaning, NoEffect, setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.messages import Action, JointState, Message
 from bandstand.messages.control_msgs import GripperCommand, ParallelGripperCommand
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.support.errors import InputError
 
 QUICKEST_STROKE = 0.2
 """In seconds, where nothing gives a speed. Joints' own limits often allow a finger to cross an object in a step."""

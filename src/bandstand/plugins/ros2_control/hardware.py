@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import ClassVar
 
-from bandstand.control.splines import clamped
 from bandstand.core.handles.joint import Joint
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import Meaning, NoEffect, setting
-from bandstand.errors import Findings, InputError, Source, suggest
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.physics.commands import Gains, Profile, Target
+from bandstand.plugins.control.splines import clamped
 from bandstand.plugins.ros2_control.mimic import with_axis
 from bandstand.scene.model import Mimic, Model
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_number
+from bandstand.support.errors import Findings, InputError, Source, suggest
 
 INTERFACES = ("position", "velocity", "effort")
 

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from bandstand.core.plugin import Plugin, SpawnOptions
-from bandstand.core.settings import Meaning, NoEffect, same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import Findings, InputError, Source, nearest, suggest
+from bandstand.formats.settings import Meaning, NoEffect, same, setting
+from bandstand.plugins.ros2_control.auto_controllers import plain_controllers
 from bandstand.plugins.ros2_control.controller import Controller
+from bandstand.plugins.ros2_control.controller_types import TYPES
 from bandstand.plugins.ros2_control.hardware import GainSettings, Hardware, Servo, as_hardware_says, initial_velocities
-from bandstand.plugins.ros2_control.kinds import TYPES
 from bandstand.plugins.ros2_control.parameters import MANAGER, ParameterFiles, Parameters
-from bandstand.plugins.ros2_control.plain import plain_controllers
 from bandstand.plugins.ros2_control.services import ManagerServices
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
 from bandstand.scene.model import Model
+from bandstand.support.errors import Findings, InputError, Source, nearest, suggest
 
 
 @dataclass(frozen=True, kw_only=True)

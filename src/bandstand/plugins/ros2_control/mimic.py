@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import Meaning, NoEffect, read_settings, same, setting
 from bandstand.core.spelling import Spelling, library_name
-from bandstand.errors import Findings, InputError, Source, suggest
+from bandstand.formats.settings import Meaning, NoEffect, read_settings, same, setting
 from bandstand.scene.model import Mimic, Model
+from bandstand.support.errors import Findings, InputError, Source, suggest
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, ClassVar
 
-from bandstand.control.odometry import RECKONING_RATE, Encoders, Motion, OdometryWriter, Reckoning
-from bandstand.control.ramps import AT_REST, Limits, ramp, timed_out
-from bandstand.control.vehicles import Planar
-from bandstand.core.settings import Meaning, NoEffect, setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import Pose
 from bandstand.messages import Odometry, TFMessage, Twist, TwistStamped, Vector3
 from bandstand.physics.commands import Profile
+from bandstand.plugins.control.odometry import RECKONING_RATE, Encoders, Motion, OdometryWriter, Reckoning
+from bandstand.plugins.control.ramps import AT_REST, Limits, ramp, timed_out
+from bandstand.plugins.control.vehicle_kinematics import Planar
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import Servo
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bandstand.core.settings import NoEffect, own_parameters, read_settings
-from bandstand.errors import Findings, InputError, Source
 from bandstand.formats.markup import read_text
+from bandstand.formats.settings import NoEffect, own_parameters, read_settings
 from bandstand.scene.node import Node
-from bandstand.textfiles import broken_yaml
+from bandstand.support.errors import Findings, InputError, Source
+from bandstand.support.text import broken_yaml
 
 S = TypeVar("S")
 

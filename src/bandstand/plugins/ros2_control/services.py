@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from bandstand.errors import suggest
 from bandstand.messages import controller_manager_msgs as types
 from bandstand.messages.lifecycle_msgs import State
+from bandstand.plugins.ros2_control.controller_types import TYPES
 from bandstand.plugins.ros2_control.hardware import Servo
-from bandstand.plugins.ros2_control.kinds import TYPES
+from bandstand.support.errors import suggest
 
 if TYPE_CHECKING:
     from bandstand.plugins.ros2_control.manager import ControllerManager

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.control.odometry import Motion
-from bandstand.control.ramps import sampled_map
-from bandstand.control.splines import stairs
-from bandstand.control.vehicles import Ackermann, Planar, Tricycle, path_curvature
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, conjugate, rotate
 from bandstand.messages.ackermann_msgs import AckermannDrive
 from bandstand.messages.control_msgs import SteeringControllerStatus
 from bandstand.messages.std_srvs import Empty
+from bandstand.plugins.control.odometry import Motion
+from bandstand.plugins.control.ramps import sampled_map
+from bandstand.plugins.control.splines import stairs
+from bandstand.plugins.control.vehicle_kinematics import Ackermann, Planar, Tricycle, path_curvature
 from bandstand.plugins.drives.wheels import measure_wheel
 from bandstand.plugins.ros2_control.hardware import Servo
 from bandstand.plugins.ros2_control.mobile import LimitSettings, MobileController, MobileSettings
+from bandstand.support.errors import InputError
 
 _VARIANCES = (0.0, 7.0, 14.0, 21.0, 28.0, 35.0)
 _SHARPEST = 1e3

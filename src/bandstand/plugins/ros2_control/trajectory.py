@@ -7,10 +7,8 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from bandstand.control.splines import Waypoints, integrate, sample, spline, stairs, waypoints
 from bandstand.core.actions import Ending
-from bandstand.core.settings import Meaning, NoEffect, setting
-from bandstand.errors import InputError, suggest
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import Array
 from bandstand.messages import Duration, JointTrajectory, JointTrajectoryPoint
 from bandstand.messages.control_msgs import (
@@ -20,8 +18,10 @@ from bandstand.messages.control_msgs import (
     QueryTrajectoryState,
 )
 from bandstand.physics.commands import Profile
+from bandstand.plugins.control.splines import Waypoints, integrate, sample, spline, stairs, waypoints
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.support.errors import InputError, suggest
 
 Result = FollowJointTrajectory.Result
 Tolerances = tuple[tuple[float, ...], ...]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from math import cos, inf, sin
 from statistics import fmean
 
-from bandstand.control.ramps import linear_map
-from bandstand.control.vehicles import Differential, Mecanum, Planar
-from bandstand.core.settings import setting
+from bandstand.formats.settings import setting
 from bandstand.messages.control_msgs import MecanumDriveControllerState
+from bandstand.plugins.control.ramps import linear_map
+from bandstand.plugins.control.vehicle_kinematics import Differential, Mecanum, Planar
 from bandstand.plugins.drives.wheels import check_axle, checked_radius, checked_separation, measure_wheel
 from bandstand.plugins.ros2_control.mobile import MobileController, MobileSettings
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
-from bandstand.core.settings import same, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import same, setting
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages import WrenchStamped
-from bandstand.sensors.errors.noise import Noise
 from bandstand.sensors.force_torque import WRENCH_CHANNELS, carried, wrench_message
 from bandstand.sensors.instrument import ERRORS, Instrument, InstrumentSettings
+from bandstand.sensors.noise.model import Noise
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

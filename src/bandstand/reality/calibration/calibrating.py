@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bandstand.experiments.documents import Entry, parse
-from bandstand.experiments.documents.sections import keys_of
+from bandstand.formats.documents import Entry, parse
+from bandstand.formats.documents.sections import keys_of
 from bandstand.reality.calibration.evolution import require_cma
 from bandstand.reality.calibration.from_logs import calibrate_to_logs
 from bandstand.reality.calibration.job import Job
+from bandstand.reality.calibration.model import subject_of
 from bandstand.reality.calibration.progress import Progress
 from bandstand.reality.calibration.result import Calibration
 from bandstand.reality.calibration.spec import Spec, read_spec
-from bandstand.reality.calibration.subject import subject_of
 
 
 def calibrate(

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bandstand.core.signals import Signal, Signals
-from bandstand.errors import InputError
-from bandstand.experiments.documents import Entry
+from bandstand.formats.documents import Entry
 from bandstand.reality.calibration.spec import Column, Spec, column_of, located
+from bandstand.support.errors import InputError
 
 _UNITS = {
     "position": "m",

@@ -11,12 +11,12 @@ import numpy as np
 
 from bandstand.experiments.running import Pool
 from bandstand.geometry.pose import Array
+from bandstand.reality.calibration.model import Choice
 from bandstand.reality.calibration.problem import Block, Point, Problem
 from bandstand.reality.calibration.progress import Progress
 from bandstand.reality.calibration.replay import Replayer, Setup, Trial, error_width
-from bandstand.reality.calibration.subject import Choice
 from bandstand.reality.calibration.unknowns import values_at
-from bandstand.workers import core_count
+from bandstand.support.threads import core_count
 
 _WORTH_WORKERS = 2.0
 """Once the work done and the work at hand come to so many seconds, starting processes pays."""

@@ -9,8 +9,8 @@ from math import log
 
 import numpy as np
 
-from bandstand.extras import missing
 from bandstand.geometry.pose import Array
+from bandstand.support.extras import missing
 
 Costs = Callable[[Sequence[Array]], list[float]]
 """From places in the unit box to costs, of which infinity is the worst."""

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.channels import Channel
-from bandstand.reality.calibration.judging import Replayed
+from bandstand.reality.calibration.metrics import Replayed
 from bandstand.reality.calibration.result import Gap
 
 REAL, BEFORE, AFTER = "#222222", "#e08214", "#1f77b4"

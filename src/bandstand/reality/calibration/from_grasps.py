@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 import yaml
 
-from bandstand.errors import InputError, suggest
-from bandstand.experiments.documents import Entry
 from bandstand.experiments.grasp.report import score_of
 from bandstand.experiments.grasp.rig import Rig
 from bandstand.experiments.grasp.spec import Plan, read_plan
 from bandstand.experiments.running import Pool
+from bandstand.formats.documents import Entry
 from bandstand.geometry.pose import Array
-from bandstand.reality.calibration import judging
+from bandstand.reality.calibration import metrics
 from bandstand.reality.calibration.job import Job
+from bandstand.reality.calibration.model import Choice, choice_of
+from bandstand.reality.calibration.optimisation import evolved
 from bandstand.reality.calibration.result import Calibration, Gap
-from bandstand.reality.calibration.searching import evolved
 from bandstand.reality.calibration.spec import Spec, bounds_of
-from bandstand.reality.calibration.subject import Choice, choice_of
 from bandstand.reality.calibration.unknowns import Unknown, values_at
+from bandstand.support.errors import InputError, suggest
 
 BUNDLED = "bundled"
 VALUES = "parameters.yaml"
@@ -70,7 +70,7 @@ def calibrate_to_grasps(job: Job) -> Calibration:
         if least >= 1:
             raise InputError("with every candidate, the grasps failed or dropped the object.", spec.where("parameters"))
         alike = np.array([places for cost, places in tried if cost <= least + _AS_WELL])
-        estimates = judging.estimates(unknowns, best, alike.min(axis=0), alike.max(axis=0))
+        estimates = metrics.estimates(unknowns, best, alike.min(axis=0), alike.max(axis=0))
         values = {name: each.value for name, each in estimates.items()}
         job.progress.stage("Validating")
         fit, validation = gap(fitted), gap(held_out) if held_out else None
@@ -83,8 +83,8 @@ def calibrate_to_grasps(job: Job) -> Calibration:
             for each, span in zip(unknowns, np.ptp(alike, axis=0), strict=True)
             if span > 0.5
         ),
-        *judging.on_bounds(unknowns, best),
-        *judging.verdict(validation),
+        *metrics.on_bounds(unknowns, best),
+        *metrics.verdict(validation),
     ]
     found = Calibration(
         parameters=estimates,

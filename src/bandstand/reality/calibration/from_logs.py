@@ -6,24 +6,24 @@ from pathlib import Path
 import numpy as np
 
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Findings, InputError
 from bandstand.loading.parameters import Parameters
-from bandstand.phrases import counted
-from bandstand.reality.calibration import judging, slips
+from bandstand.reality.calibration import metrics, unit_checks
 from bandstand.reality.calibration.channels import Channels, channels_of
-from bandstand.reality.calibration.correcting import names_for, source_of, write_model
 from bandstand.reality.calibration.dispatch import Dispatcher
 from bandstand.reality.calibration.job import Job
-from bandstand.reality.calibration.judging import Evidence
 from bandstand.reality.calibration.least_squares import Descent
-from bandstand.reality.calibration.playing import is_open
+from bandstand.reality.calibration.metrics import Evidence
+from bandstand.reality.calibration.model import Subject, choice_of, scope_of, signals_of
+from bandstand.reality.calibration.optimisation import Search
+from bandstand.reality.calibration.outputs import names_for, source_of, write_model
+from bandstand.reality.calibration.playback import is_open
 from bandstand.reality.calibration.replay import Setup, bias_targets
 from bandstand.reality.calibration.result import Calibration, shown
 from bandstand.reality.calibration.runs import Run, RunReader, refuse_overlap
-from bandstand.reality.calibration.searching import Search
-from bandstand.reality.calibration.subject import Subject, choice_of, scope_of, signals_of
 from bandstand.reality.calibration.uncertainty import assess
 from bandstand.reality.calibration.windows import Window, windows_of
+from bandstand.support.errors import Findings, InputError
+from bandstand.support.phrases import counted
 
 MOST_STEPS = 10**8
 """In one replay of all runs. More is far likelier to be a time in the wrong unit than a wish."""
@@ -41,7 +41,7 @@ def calibrate_to_logs(job: Job, subject: Subject, sim: Simulation) -> Calibratio
     fitted, held_out = reader.runs(spec.fit), reader.runs(spec.validate)
     refuse_overlap(fitted, held_out)
     _refuse_too_long((*fitted, *held_out), sim.step_size)
-    for doubt in slips.slow_clock(spec, fitted):
+    for doubt in unit_checks.slow_clock(spec, fitted):
         job.progress.say(f"warning: {doubt}")
     windows = windows_of(fitted, channels, spec.window, spec.where("window"))
     checks = windows_of(held_out, channels, spec.validation_window, spec.where("validation_window"))
@@ -65,7 +65,7 @@ def calibrate_to_logs(job: Job, subject: Subject, sim: Simulation) -> Calibratio
             )
         job.progress.stage("Finding the intervals")
         point, uncertainty = descent.point, assess(problem, descent.point, errors, either_way=either_way)
-        estimates = judging.estimates(choice.unknowns, point.places, uncertainty.low, uncertainty.high)
+        estimates = metrics.estimates(choice.unknowns, point.places, uncertainty.low, uncertainty.high)
         values = {name: each.value for name, each in estimates.items()}
         job.progress.stage("Validating")
 
@@ -76,12 +76,12 @@ def calibrate_to_logs(job: Job, subject: Subject, sim: Simulation) -> Calibratio
         seen, unseen = evidence(fitted, windows, 0), evidence(held_out, checks, len(windows)) if checks else None
 
     validation = unseen.gap() if unseen else None
-    warnings = [*judging.doubts(choice.unknowns, point.places, uncertainty), *judging.verdict(validation)]
+    warnings = [*metrics.doubts(choice.unknowns, point.places, uncertainty), *metrics.verdict(validation)]
     sim.reset()
     Parameters(sim).set(choice.of_model(values))
     warnings += [*_past_limits(sim, channels, (*fitted, *held_out)), *_unsupported(sim, channels)]
     if problem.fits_poorly(errors):
-        warnings[:0] = [_POOR_FIT, *slips.large_columns(channels, fitted), *slips.slow_clock(spec, fitted)]
+        warnings[:0] = [_POOR_FIT, *unit_checks.large_columns(channels, fitted), *unit_checks.slow_clock(spec, fitted)]
     warnings += _troubles(descent, dispatcher)
     found = Calibration(
         parameters=estimates,

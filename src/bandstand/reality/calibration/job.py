@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bandstand import __version__
 from bandstand.core.simulation import Simulation
-from bandstand.reality.calibration.correcting import RANGES, REPORT, RESULT, ranges_text
-from bandstand.reality.calibration.memory import Memory
+from bandstand.reality.calibration.checkpoint import Memory
+from bandstand.reality.calibration.outputs import RANGES, REPORT, RESULT, ranges_text
 from bandstand.reality.calibration.progress import Progress
 from bandstand.reality.calibration.result import Calibration, Estimate
 from bandstand.reality.calibration.spec import Spec

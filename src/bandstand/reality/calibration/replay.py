@@ -9,14 +9,14 @@ import numpy as np
 
 from bandstand.core.signals import Signals
 from bandstand.core.simulation import Simulation
-from bandstand.errors import SimulationError
 from bandstand.geometry.pose import Array, Pose
 from bandstand.loading.parameters import Parameters
 from bandstand.physics.commands import Gains, Profile
 from bandstand.reality.calibration.channels import Channel, Channels
-from bandstand.reality.calibration.playing import profile_of
-from bandstand.reality.calibration.subject import Subject, signals_of
+from bandstand.reality.calibration.model import Subject, signals_of
+from bandstand.reality.calibration.playback import profile_of
 from bandstand.reality.calibration.windows import Window
+from bandstand.support.errors import SimulationError
 
 
 @dataclass(frozen=True, slots=True)

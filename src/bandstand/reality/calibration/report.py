@@ -7,7 +7,7 @@ from pathlib import Path
 from bandstand.formats.markup import decode
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration import figures
-from bandstand.reality.calibration.judging import Evidence
+from bandstand.reality.calibration.metrics import Evidence
 from bandstand.reality.calibration.result import Calibration, Estimate, Gap, digits_of, shown
 
 _MOST_RUNS_DRAWN, _MOST_CORRELATED, _MOST_LINES = 3, 16, 400

@@ -6,8 +6,8 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from bandstand.errors import Finding
-from bandstand.textfiles import for_json
+from bandstand.support.errors import Finding
+from bandstand.support.text import for_json
 
 VERSION = 1
 

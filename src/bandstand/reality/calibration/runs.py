@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source, suggest
-from bandstand.experiments.documents import Entry
+from bandstand.formats.documents import Entry
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.channels import Channel, Channels
 from bandstand.reality.calibration.spec import Column, Logs, Spec, logs_of
 from bandstand.reality.logs import Log, Signal, read_log, read_runs
 from bandstand.reality.logs.units import split_unit
+from bandstand.support.errors import Findings, InputError, Source, suggest
 
 _FLAG = re.compile(r"--(time|rate|decimal|separator)\b")
 _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.)\s*(\d+)")

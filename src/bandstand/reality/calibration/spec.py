@@ -6,9 +6,9 @@ from math import inf, isfinite
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError, Source
-from bandstand.experiments.documents import EMPTY, Entry, Section, parse, read_document
+from bandstand.formats.documents import EMPTY, Entry, Section, parse, read_document
+from bandstand.formats.settings import setting
+from bandstand.support.errors import InputError, Source
 
 VERSION = 1
 MOST_PARAMETERS = 200

@@ -7,10 +7,10 @@ from math import inf
 
 import numpy as np
 
-from bandstand.errors import InputError, Source
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.channels import Channels, Start
 from bandstand.reality.calibration.runs import Run, Series
+from bandstand.support.errors import InputError, Source
 
 MOST_WINDOWS = 20_000
 _LONGEST_DELAY = 2.0

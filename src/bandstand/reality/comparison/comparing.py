@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import InputError, suggest
-from bandstand.phrases import first_few
-from bandstand.reality.comparison.errors import signal_error, slip
+from bandstand.reality.comparison.frequency_response import Pair, find_chirp, response_error
+from bandstand.reality.comparison.metrics import signal_error, slip
 from bandstand.reality.comparison.paths import FRAMES, PathNames, key_of, path_error, path_names, path_prefixes
-from bandstand.reality.comparison.responses import Pair, find_chirp, response_error
 from bandstand.reality.comparison.results import Comparison, ResponseError, SignalError
-from bandstand.reality.comparison.timing import Window, best_offset
+from bandstand.reality.comparison.time_alignment import Window, best_offset
 from bandstand.reality.logs import Log, Signal, read_log
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.phrases import first_few
 
 Names = Mapping[str, str] | Iterable[str] | str
 """Names that both logs use, or the real log's name for each of the simulated one's."""

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bandstand.geometry.pose import Array
-from bandstand.plotting.drawing import MOST_PANELS
 from bandstand.reality.comparison.results import Comparison, PathError, ResponseError, SignalError
 from bandstand.reality.figures import figure
 from bandstand.reality.logs.signals import GAP
+from bandstand.tools.plot.drawing import MOST_PANELS
 
 _REAL = {"color": "0.15", "linewidth": 1.0, "label": "real"}
 _SIMULATED = {"color": "tab:orange", "linewidth": 1.2, "label": "simulated"}

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
-from bandstand.errors import InputError, Source, suggest
 from bandstand.geometry.pose import Array
-from bandstand.reality.comparison.errors import rms
+from bandstand.reality.comparison.metrics import rms
 from bandstand.reality.comparison.results import PathError
-from bandstand.reality.comparison.timing import Window, shared_times
+from bandstand.reality.comparison.time_alignment import Window, shared_times
 from bandstand.reality.logs import Log, Signal
 from bandstand.reality.logs.units import split_unit
+from bandstand.support.errors import InputError, Source, suggest
 
 FRAMES = ("auto", "start", "fit", "none")
 _MOST_WARPED = 3000

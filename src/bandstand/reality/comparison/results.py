@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandstand.errors import Finding, InputError, suggest
 from bandstand.geometry.pose import Array
+from bandstand.support.errors import Finding, InputError, suggest
 
 JSON_VERSION = 1
 _DRAWN = {"drawn": True}

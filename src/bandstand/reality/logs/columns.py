@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source, suggest
 from bandstand.geometry.pose import Array
 from bandstand.reality.logs.headers import TIME_NAMES
 from bandstand.reality.logs.log import Log
@@ -16,6 +15,7 @@ from bandstand.reality.logs.signals import Signal
 from bandstand.reality.logs.stamps import is_date, is_stamp, read_stamps
 from bandstand.reality.logs.tables import Table, and_more
 from bandstand.reality.logs.units import Unit, find_unit, parse_unit, split_unit
+from bandstand.support.errors import Findings, InputError, Source, suggest
 
 _EPOCH = (9.4e8, 4.1e9)
 """Seconds from 1970 to about 2000 and 2100."""

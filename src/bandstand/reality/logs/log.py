@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source
 from bandstand.geometry.pose import Array
 from bandstand.reality.logs.signals import Signal
 from bandstand.reality.logs.units import Unit
+from bandstand.support.errors import Findings, InputError, Source
 
 _LARGEST = 1e100
 """Sums of squares stay finite below this."""

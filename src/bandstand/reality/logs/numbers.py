@@ -8,8 +8,8 @@ from math import nan
 
 import numpy as np
 
-from bandstand.errors import InputError, Source
 from bandstand.geometry.pose import Array
+from bandstand.support.errors import InputError, Source
 
 _MISSING = re.compile(r"|[-–—?]+|[+-]?(nan|inf|infinity|∞)|n/?a|n\.a\.|null|none|#[\w/ ]+[!?]?|err:\d+", re.IGNORECASE)
 _TRUTHS = {"true": 1.0, "false": 0.0}

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source, suggest
 from bandstand.reality.logs.columns import Columns, TableLog
 from bandstand.reality.logs.log import Log
 from bandstand.reality.logs.tables import read_table
-from bandstand.storage import unreadable
+from bandstand.support.errors import Findings, InputError, Source, suggest
+from bandstand.support.storage import unreadable
 
 _BAGS = {b"\x89MCAP": "mcap", b"#ROSBAG": "ros1", b"SQLite format 3": "ros2"}
 

@@ -13,10 +13,10 @@ from rosbags.interfaces import Connection, MessageDefinitionFormat
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_from_msg, get_typestore
 
-from bandstand.errors import InputError, Source
+from bandstand.messages.cdr import stored_decoder
+from bandstand.messages.definitions import definition_text
 from bandstand.recording.bags import Entry
-from bandstand.recording.cdr import stored_decoder
-from bandstand.recording.definitions import definition_text
+from bandstand.support.errors import InputError, Source
 
 _DAMAGE = (
     *(rosbag1.ReaderError, rosbag2.ReaderError, SerdeError, TypesysError, sqlite3.Error, struct.error),

@@ -8,9 +8,9 @@ from math import nan
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source
 from bandstand.geometry.pose import Array
 from bandstand.reality.logs.numbers import is_missing
+from bandstand.support.errors import Findings, InputError, Source
 
 _DAY = 86400.0
 _STAMP = re.compile(

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError, Source
 from bandstand.reality.logs.headers import Header, find_header
 from bandstand.reality.logs.numbers import decimal_marks, is_missing
 from bandstand.reality.logs.text import SAMPLE, Row, find_separator, is_value, read_text, rows
+from bandstand.support.errors import Findings, InputError, Source
 
 MOST_COLUMNS = 4096
 _BLOCK = 5000

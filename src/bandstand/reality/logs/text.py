@@ -10,10 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from bandstand.errors import InputError, Source
 from bandstand.reality.logs.numbers import is_number
 from bandstand.reality.logs.stamps import is_date, is_stamp
-from bandstand.textfiles import wide_encoding
+from bandstand.support.errors import InputError, Source
+from bandstand.support.text import wide_encoding
 
 LARGEST = 512 * 2**20
 """Bytes of text."""

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.errors import Findings, InputError
 from bandstand.geometry.pose import Array
-from bandstand.plotting.fields import Step, follow, leaves, samples, split
 from bandstand.reality.logs.log import Log
 from bandstand.reality.logs.signals import Signal
 from bandstand.reality.logs.units import Unit, parse_unit
+from bandstand.support.errors import Findings, InputError
+from bandstand.tools.plot.fields import Step, follow, leaves, samples, split
 
 CLOCKS = ("header", "received")
 _MOST_LISTED = 256

@@ -6,7 +6,7 @@ from collections import Counter
 from math import isfinite, pi
 from typing import NamedTuple
 
-from bandstand.errors import NOWHERE, InputError, Source, suggest
+from bandstand.support.errors import NOWHERE, InputError, Source, suggest
 
 STANDARD_GRAVITY = 9.80665
 

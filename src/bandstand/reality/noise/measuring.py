@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.errors import InputError, Source
 from bandstand.geometry.pose import Array
 from bandstand.reality.logs import Log, Signal, read_log
 from bandstand.reality.logs.signals import GAP
 from bandstand.reality.logs.units import parse_unit, split_unit
 from bandstand.reality.noise.allan import Fit, allan_variance, fit, uncertainty
 from bandstand.reality.noise.results import MeasuredNoise, SignalNoise
+from bandstand.support.errors import InputError, Source
 
 FEWEST_SAMPLES = 100
 _QUANTITIES = {

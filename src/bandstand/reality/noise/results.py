@@ -7,9 +7,9 @@ from typing import Any
 
 from lxml import etree
 
-from bandstand.errors import Finding
 from bandstand.geometry.pose import Array
 from bandstand.reality.comparison.results import plain
+from bandstand.support.errors import Finding
 
 JSON_VERSION = 1
 _PLACES = {

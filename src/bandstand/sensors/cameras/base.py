@@ -12,21 +12,21 @@ import numpy as np
 
 from bandstand.core.bus import Measure, Publisher
 from bandstand.core.scheduler import NEVER, Cadence
-from bandstand.errors import InputError, suggest
 from bandstand.geometry.pose import Pose
 from bandstand.messages import Message
 from bandstand.messages.sensor_msgs.images import CameraInfo, CompressedImage, Image
 from bandstand.messages.std_msgs import Bool, Empty
 from bandstand.sensors.base import Outlet, Sensor
-from bandstand.sensors.cameras import flaws
-from bandstand.sensors.cameras.eye import Eye, Layer, Pixels
+from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.formats import DEPTH_FORMATS, ENCODINGS, encoded
+from bandstand.sensors.cameras.imager import Eye, Layer, Pixels
 from bandstand.sensors.cameras.lenses import PlainLens, lens_of
 from bandstand.sensors.cameras.settings import CameraSettings, View, given
 from bandstand.sensors.cameras.spellings import CameraOutlet
 from bandstand.sensors.cameras.warping import OPTICAL
-from bandstand.sensors.errors.noise import Noise
-from bandstand.storage import replacing
+from bandstand.sensors.noise.model import Noise
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.storage import replacing
 
 _JPEG_QUALITY = 95
 
@@ -50,7 +50,7 @@ class Camera(Sensor):
     default_topic = "image"
     Settings: ClassVar[type] = CameraSettings
     OutletSettings = CameraOutlet
-    Errors: ClassVar[type] = flaws.ImageErrors
+    Errors: ClassVar[type] = image_noise.ImageErrors
 
     eyes: list[Eye]
     _waiting: list[tuple[Publisher, Callable[[], object]]] | None = None
@@ -224,7 +224,9 @@ class Camera(Sensor):
     def _compressed(self, eye: Eye, frame_id: str) -> CompressedImage:
         pixels = eye.picture()
         form = "mono8; jpeg compressed mono8" if pixels.ndim == 2 else "rgb8; jpeg compressed bgr8"
-        return CompressedImage(self.header(frame_id), form, np.frombuffer(flaws.jpeg(pixels, _JPEG_QUALITY), np.uint8))
+        return CompressedImage(
+            self.header(frame_id), form, np.frombuffer(image_noise.jpeg(pixels, _JPEG_QUALITY), np.uint8)
+        )
 
     def _save(self, eye: Eye, encoding: str, pixels: Callable[[], Pixels]) -> None:
         from PIL.Image import fromarray

@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import Findings
 from bandstand.geometry.mesh import joined
 from bandstand.geometry.pose import Array, Pose
 from bandstand.messages import geometry_msgs, vision_msgs
 from bandstand.render.surfaces import parts_of
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera
-from bandstand.sensors.cameras.eye import Eye, Pixels
+from bandstand.sensors.cameras.imager import Eye, Pixels
 from bandstand.sensors.cameras.labels import Catalogue, Thing, color_of
-from bandstand.sensors.cameras.stage import stage
+from bandstand.sensors.cameras.shared_renderer import stage
 from bandstand.sensors.cameras.warping import OPTICAL
+from bandstand.support.errors import Findings
 
 _CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 _BOX_EDGES = np.array([(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if not corner & bit])

@@ -5,10 +5,10 @@ from typing import Any
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras import spellings
 from bandstand.sensors.cameras.base import Camera, beneath
-from bandstand.sensors.cameras.eye import Eye
+from bandstand.sensors.cameras.imager import Eye
 from bandstand.sensors.cameras.lenses import PlainLens, WideLens
 from bandstand.sensors.cameras.settings import Intrinsics, MultiCameraSettings, View
-from bandstand.sensors.errors.noise import Noise
+from bandstand.sensors.noise.model import Noise
 
 
 class ColorCamera(Camera):

@@ -6,15 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Pose
 from bandstand.messages import PointCloud2
 from bandstand.sensors.base import Outlet
-from bandstand.sensors.cameras import flaws, spellings
+from bandstand.sensors.cameras import image_noise, spellings
 from bandstand.sensors.cameras.base import Camera, is_ros, millimetres
-from bandstand.sensors.cameras.eye import Eye, Layer, Pixels
 from bandstand.sensors.cameras.formats import false_color
-from bandstand.sensors.errors.noise import QUIET, Noise
+from bandstand.sensors.cameras.imager import Eye, Layer, Pixels
+from bandstand.sensors.noise.model import QUIET, Noise
+from bandstand.support.errors import InputError
 
 _POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("rgb", "f4")])
 
@@ -25,8 +25,8 @@ class DepthCamera(Camera):
     types = ("depth", "depth_camera")
     default_topic = "depth_image"
     classic_topic: ClassVar[str | None] = "image"
-    Errors = flaws.DepthErrors
-    presets = flaws.DEPTH_PRESETS
+    Errors = image_noise.DepthErrors
+    presets = image_noise.DEPTH_PRESETS
     spellings = spellings.DEPTH
 
     def described_noises(self) -> dict[str, Noise]:
@@ -65,7 +65,7 @@ class DepthCamera(Camera):
     def _measured(self, eye: Eye) -> Pixels:
         depth, step = eye.layer("depth"), self.error_settings.disparity_step
         if not self.exact:
-            depth = flaws.noisy_values(self, depth, "depth")
+            depth = image_noise.noisy_values(self, depth, "depth")
         if step:
             with np.errstate(divide="ignore", over="ignore"):
                 depth = (1 / (np.rint(1 / (depth * step)) * step)).astype(np.float32, copy=False)

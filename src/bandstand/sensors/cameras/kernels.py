@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.compiled import inlined, lean_kernel
+from bandstand.support.jit import inlined, lean_kernel
 
 Pixels = NDArray[Any]
 

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.core.handles.looks import MOST_LABELS, Visual
+from bandstand.core.handles.appearance import MOST_LABELS, Visual
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.simulation import Simulation
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
 from bandstand.scene.layout import scoped
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera
-from bandstand.sensors.cameras.eye import Eye, Pixels
-from bandstand.sensors.cameras.stage import stage
-from bandstand.sensors.errors.noise import Noise
-from bandstand.sensors.errors.parameters import ErrorSettings
+from bandstand.sensors.cameras.imager import Eye, Pixels
+from bandstand.sensors.cameras.shared_renderer import stage
+from bandstand.sensors.noise.model import Noise
+from bandstand.sensors.noise.parameters import ErrorSettings
 
 
 def visuals_under(plugin: Plugin) -> list[Visual]:

@@ -6,10 +6,10 @@ from math import inf, pi
 
 import numpy as np
 
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array
 from bandstand.render.pinhole import Pinhole
 from bandstand.sensors.cameras.settings import LensFunction, View
+from bandstand.support.errors import InputError
 
 _NEAREST = 1e-3
 """Stands in for a near plane at zero, in metres."""

@@ -5,12 +5,12 @@ from math import inf
 from typing import Any
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import NoEffect, own_parameters, setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import suggest
+from bandstand.formats.settings import NoEffect, own_parameters, setting
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera, beneath
 from bandstand.sensors.cameras.spellings import CameraOutlet
+from bandstand.support.errors import suggest
 
 _STREAMS = {"color": "color", "depth": "depth", "infrared1": "ired1", "infrared2": "ired2"}
 """The name of the sensor behind each stream."""

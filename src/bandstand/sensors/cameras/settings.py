@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from math import inf, pi
 from typing import ClassVar, Literal
 
-from bandstand.core.settings import Meaning, NoEffect, setting
+from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.render.pinhole import MAX_SIDE
 from bandstand.sensors.base import SensorSettings
-from bandstand.sensors.errors.noise import Noise
+from bandstand.sensors.noise.model import Noise
 
 _MOST_PIXELS = 1e7
 """For a focal length or a principal point."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from bandstand.core.settings import Meaning, NoEffect, same, setting
 from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import Meaning, NoEffect, same, setting
 from bandstand.sensors.base import OutletSettings
 
 _CLAIM = "Gazebo only reports it. Here `CameraInfo` is true to the image, and a value that differs is a finding."

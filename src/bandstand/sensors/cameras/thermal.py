@@ -7,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.core.handles.looks import HeatSignature
+from bandstand.core.handles.appearance import HeatSignature
 from bandstand.core.plugin import Plugin
-from bandstand.core.settings import setting
 from bandstand.core.spelling import Spelling
-from bandstand.errors import InputError
+from bandstand.formats.settings import setting
 from bandstand.geometry.material import Material
 from bandstand.sensors.base import Outlet
-from bandstand.sensors.cameras import flaws
+from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.base import Camera
-from bandstand.sensors.cameras.eye import Eye, Pixels
 from bandstand.sensors.cameras.formats import false_color
+from bandstand.sensors.cameras.imager import Eye, Pixels
 from bandstand.sensors.cameras.labels import visuals_under
-from bandstand.sensors.cameras.stage import Stage, stage
-from bandstand.sensors.errors.noise import Noise
-from bandstand.sensors.errors.parameters import ErrorSettings
+from bandstand.sensors.cameras.shared_renderer import Stage, stage
+from bandstand.sensors.noise.model import Noise
+from bandstand.sensors.noise.parameters import ErrorSettings
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +109,7 @@ class ThermalCamera(Camera):
             shades = eye.render(unlit.renderer, eye.pose, color=True).color
             assert shades is not None
             kelvin += spans.take(visuals) * (shades[..., 0] / np.float32(255))
-        return flaws.noisy_values(self, kelvin, "temperature").clip(self.range.min_temp, self.range.max_temp)
+        return image_noise.noisy_values(self, kelvin, "temperature").clip(self.range.min_temp, self.range.max_temp)
 
     def _tables(self, shared: Stage) -> tuple[Pixels, Pixels, dict[tuple[str, str], object]]:
         """Return each visual's least temperature and its span, and the edits that make a stage show signatures."""

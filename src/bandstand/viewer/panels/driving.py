@@ -7,7 +7,7 @@ from math import isfinite, pi
 from viser import GuiSliderHandle, Icon
 
 from bandstand.core.handles.joint import Joint
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 from bandstand.viewer import markup
 from bandstand.viewer.controls import NOTHING, offer, put
 from bandstand.viewer.page import Page, Panel

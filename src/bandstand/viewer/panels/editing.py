@@ -7,9 +7,9 @@ from viser import Icon
 
 from bandstand import build
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Findings
 from bandstand.formats.search import Finder
 from bandstand.geometry.pose import Pose
+from bandstand.support.errors import Findings
 from bandstand.viewer import markup
 from bandstand.viewer.controls import NOTHING, offer, put
 from bandstand.viewer.page import Page, Panel

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-from bandstand.core.guard import guarded
 from bandstand.core.plugin import Plugin
-from bandstand.errors import InputError
+from bandstand.core.plugin_errors import guarded
+from bandstand.support.errors import InputError
 from bandstand.viewer import markup
 from bandstand.viewer.controls import put
 from bandstand.viewer.page import Page, Panel

@@ -12,12 +12,12 @@ from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
 from bandstand.core.handles.sensor import Sensor
 from bandstand.core.simulation import Simulation
-from bandstand.errors import InputError
 from bandstand.geometry.pose import Array, Pose
-from bandstand.viewer import figures, markup
+from bandstand.support.errors import InputError
+from bandstand.viewer import link_meshes, markup
 from bandstand.viewer.controls import put
 from bandstand.viewer.page import Page, Panel
-from bandstand.viewer.stage import SEE_THROUGH, SOLID, Figure
+from bandstand.viewer.scene import SEE_THROUGH, SOLID, Figure
 
 _HELP = "Click something in the scene or the tree. Hold Ctrl or ⌘ and drag a loose body to pull it."
 _PUSH_SECONDS = 0.1
@@ -156,7 +156,7 @@ class Handles(Panel):
             bodily = isinstance(part, Model | Link)
             box = self.page.stage.box_round(_figures(self.page, part), pose) if bodily else small
             if np.abs(box - self._box_corners).max() > 1e-3:
-                self._box_corners, self._box.points = box, figures.edges(box).astype(np.float32)
+                self._box_corners, self._box.points = box, link_meshes.edges(box).astype(np.float32)
             self._box.position, self._box.wxyz = pose.xyz, pose.wxyz
         self._follow(part if part and self._inspector.followed.value and not self._held else None)
 

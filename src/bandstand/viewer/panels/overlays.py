@@ -5,10 +5,10 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.errors import Findings
 from bandstand.geometry.mesh import grid_faces
 from bandstand.geometry.pose import Array
-from bandstand.physics.soft import soft_bodies
+from bandstand.physics.soft_bodies import soft_bodies
+from bandstand.support.errors import Findings
 from bandstand.viewer.drawing import Sketch
 from bandstand.viewer.page import Page, Panel
 

@@ -9,7 +9,7 @@ import numpy as np
 from viser import Icon
 
 from bandstand.core.bus import TopicInfo
-from bandstand.errors import InputError
+from bandstand.support.errors import InputError
 from bandstand.viewer import markup, readings
 from bandstand.viewer.controls import NOTHING, offer
 from bandstand.viewer.page import Page, Panel

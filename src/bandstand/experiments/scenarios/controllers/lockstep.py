@@ -11,9 +11,9 @@ from bandstand.bridges.lockstep.server import Server
 from bandstand.bridges.lockstep.session import Session
 from bandstand.bridges.lockstep.wire import TOKEN_VARIABLE
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Error, InputError
 from bandstand.experiments.scenarios.controllers.process import Process
 from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.support.errors import Error, InputError
 
 _LAST_WORDS = 10.0
 """The wall seconds that a client gets, after the last step, to leave or to ask for more."""

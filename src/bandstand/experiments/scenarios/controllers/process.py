@@ -8,9 +8,9 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from bandstand.errors import Error, InputError, suggest
 from bandstand.experiments.running.children import Child
 from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.support.errors import Error, InputError, suggest
 
 _TAIL_BYTES, _TAIL_LINES = 4000, 12
 _GRACE = 3.0

@@ -10,12 +10,12 @@ from pathlib import Path
 from bandstand.bridges.ros2.bridge import Bridge
 from bandstand.bridges.ros2.naming import Naming, read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, backend_module, open_transport
-from bandstand.core.names import absolute
-from bandstand.core.remote import SLICE
+from bandstand.core.run_control import SLICE
 from bandstand.core.simulation import Simulation
-from bandstand.errors import Error, Findings
+from bandstand.core.topic_names import absolute
 from bandstand.experiments.scenarios.controllers.process import Process
 from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.support.errors import Error, Findings
 
 _DOMAINS = range(101, 0, -1)
 """Higher ones have their ports among those that Linux hands out by itself."""

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
-from bandstand.experiments.documents import EMPTY, Section
-from bandstand.experiments.documents.sections import one_of
 from bandstand.experiments.scenarios.user_code import Function
-from bandstand.storage import absolute
+from bandstand.formats.documents import EMPTY, Section
+from bandstand.formats.documents.sections import one_of
+from bandstand.formats.settings import setting
+from bandstand.support.errors import InputError
+from bandstand.support.storage import absolute
 
 _KINDS = {
     "python": ("rate",),

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bandstand.core.settings import setting
-from bandstand.experiments.documents import Section
-from bandstand.experiments.documents.sections import one_of
 from bandstand.experiments.scenarios.expectations.base import Rule
+from bandstand.experiments.scenarios.expectations.contacts import NeverTouches
 from bandstand.experiments.scenarios.expectations.functions import Holds
 from bandstand.experiments.scenarios.expectations.motion import Reaches, Settles, StaysWithin
 from bandstand.experiments.scenarios.expectations.topics import Publishes
-from bandstand.experiments.scenarios.expectations.touching import NeverTouches
 from bandstand.experiments.scenarios.user_code import Function
+from bandstand.formats.documents import Section
+from bandstand.formats.documents.sections import one_of
+from bandstand.formats.settings import setting
 
 _KINDS = dict.fromkeys(("reaches", "never_touches", "stays_within", "settles", "publishes", "function"), ())
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
-from bandstand.experiments.documents import Section
 from bandstand.experiments.scenarios.timeline import Timeline
 from bandstand.experiments.scenarios.user_code import UserCode
+from bandstand.formats.documents import Section
+from bandstand.formats.settings import setting
+from bandstand.support.errors import InputError
 
 
 class Scene(NamedTuple):

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
-from bandstand.experiments.documents import EMPTY
 from bandstand.experiments.scenarios.expectations.base import Judge, Judgement, Rule, Scene
 from bandstand.experiments.scenarios.expectations.motion import margin_within
 from bandstand.experiments.scenarios.user_code import Function
+from bandstand.formats.documents import EMPTY
+from bandstand.formats.settings import setting
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.settings import setting
-from bandstand.errors import InputError
 from bandstand.experiments.scenarios.events import full_name
 from bandstand.experiments.scenarios.expectations.base import Judge, Judgement, Rule, Scene
+from bandstand.formats.settings import setting
+from bandstand.support.errors import InputError
 
 Numbers = tuple[float, ...]
 Point = float | tuple[float, ...]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from math import inf
 
 from bandstand.core.bus import USER
-from bandstand.core.names import absolute
-from bandstand.core.settings import setting
-from bandstand.errors import InputError, nearest, suggest
+from bandstand.core.topic_names import absolute
 from bandstand.experiments.scenarios.expectations.base import Judge, Judgement, Rule, Scene
+from bandstand.formats.settings import setting
+from bandstand.support.errors import InputError, nearest, suggest
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,241 @@
+"""Lights and visuals: what cameras see of the world, and how to change it as it runs.
+
+Edits live in `LiveWorld.looks`, by kind and scoped name. Snapshots keep them, and a reset undoes them.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from math import hypot, inf
+from numbers import Integral
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from bandstand.core.handles.base import Handle
+from bandstand.core.live_world import LiveWorld
+from bandstand.geometry.material import Color, Material
+from bandstand.geometry.pose import Pose, Vector
+from bandstand.scene import model as described
+from bandstand.scene.layout import Layout, scoped
+from bandstand.scene.triangles import triangles
+from bandstand.scene.world import Ambience
+from bandstand.support.arguments import finite, vector
+from bandstand.support.errors import Findings, InputError
+
+MOST_LABELS = 255
+
+
+class HeatSignature(NamedTuple):
+    """A texture whose black and white stand for two temperatures, in kelvin."""
+
+    texture: Path
+    coldest: float
+    hottest: float
+
+
+_PARTS: WeakKeyDictionary[Layout, dict[str, dict[str, Any]]] = WeakKeyDictionary()
+
+
+def _parts(layout: Layout) -> dict[str, dict[str, Any]]:
+    """Return a layout's lights and visuals as they are described, by scoped name."""
+    if layout not in _PARTS:
+        lights = {light.name: light for light in layout.world.lights}
+        lights |= {scoped(each.name, light.name): light for each in layout.links for light in each.link.lights}
+        visuals = {scoped(each.name, visual.name): visual for each in layout.links for visual in each.link.visuals}
+        _PARTS[layout] = {"light": lights, "visual": visuals}
+    return _PARTS[layout]
+
+
+class _Look(Handle):
+    @classmethod
+    def _all(cls, world: LiveWorld) -> dict[str, Any]:
+        return {name: cls._find(world, name) for name in cls._places(world.layout)}
+
+    def _now(self) -> Any:
+        self._layout()
+        return self._world.looks.get((self._kind, self._name), self._place)
+
+    def _keep(self, kind: str, value: Any) -> None:
+        self._layout()
+        self._world.looks[kind, self._name] = value
+        self._world.edits += 1
+
+
+class Light(_Look):
+    """A light. One on a link has a scoped name, and moves with it."""
+
+    _kind = "light"
+
+    @staticmethod
+    def _places(layout: Layout) -> Mapping[str, object]:
+        return _parts(layout)["light"]
+
+    @property
+    def on(self) -> bool:
+        return bool(self._now().on)
+
+    @property
+    def color(self) -> Color:
+        color: Color = self._now().diffuse
+        return color
+
+    @property
+    def intensity(self) -> float:
+        return float(self._now().intensity)
+
+    @property
+    def direction(self) -> Vector:
+        """Where a spot or directional light shines, in its own frame."""
+        direction: Vector = self._now().direction
+        return direction
+
+    def set(
+        self,
+        *,
+        on: bool | None = None,
+        color: Iterable[float] | None = None,
+        intensity: float | None = None,
+        direction: Iterable[float] | None = None,
+        pose: Pose | None = None,
+        cast_shadows: bool | None = None,
+    ) -> None:
+        """Change what is given. A colour is red, green and blue from 0 to 1. The pose is in its link or the world."""
+        if pose is not None and not isinstance(pose, Pose):
+            raise InputError(f"a light's pose must be a bandstand.Pose, not {pose!r}.")
+        changes = {
+            "on": None if on is None else bool(on),
+            "diffuse": _color(color, "a light's color"),
+            "intensity": _within(intensity, "a light's intensity", inf),
+            "direction": None if direction is None else _direction(direction),
+            "pose": pose,
+            "cast_shadows": None if cast_shadows is None else bool(cast_shadows),
+        }
+        self._keep(self._kind, _changed(self._now(), changes))
+
+
+class Visual(_Look):
+    """A visual, by its link's scoped name and its own: ``bot::base_link::lid``."""
+
+    _kind = "visual"
+
+    @staticmethod
+    def _places(layout: Layout) -> Mapping[str, object]:
+        return _parts(layout)["visual"]
+
+    @property
+    def color(self) -> Color:
+        return self._material().diffuse
+
+    @property
+    def emissive(self) -> Color:
+        return self._material().emissive
+
+    @property
+    def transparency(self) -> float:
+        return float(self._now().transparency)
+
+    @property
+    def label(self) -> int:
+        """Its class for segmentation and bounding-box cameras. Zero is the background."""
+        return int(self._world.looks.get(("label", self._name), 0))
+
+    @property
+    def temperature(self) -> float | None:
+        """What thermal cameras see, in kelvin. None if it has the air's, or a heat signature."""
+        heat = self._world.looks.get(("heat", self._name))
+        return heat if isinstance(heat, float) else None
+
+    def set(
+        self,
+        *,
+        color: Iterable[float] | None = None,
+        emissive: Iterable[float] | None = None,
+        texture: str | Path | bytes | None = None,
+        transparency: float | None = None,
+        label: int | None = None,
+        temperature: float | None = None,
+    ) -> None:
+        """Change what is given. A colour is red, green and blue from 0 to 1, and multiplies the texture.
+
+        A `texture` is an image file or its bytes, or "" for none. A mesh with several materials is given its first.
+        """
+        if texture and not (
+            isinstance(texture, bytes) or (isinstance(texture, str | Path) and Path(texture).is_file())
+        ):
+            raise InputError(f"the texture {str(texture)!r} is not a file.")
+        if label is not None and not (isinstance(label, Integral) and 0 <= int(label) <= MOST_LABELS):
+            raise InputError(f"a label must be a whole number from 0 to {MOST_LABELS}, not {label!r}.")
+        paint, material = _color(color, "a visual's color"), None
+        if paint or emissive is not None or texture is not None:
+            changes = {"ambient": paint, "diffuse": paint, "emissive": _color(emissive, "a visual's emissive color")}
+            material = _changed(self._material(), changes)
+            if texture is not None:
+                image = texture if isinstance(texture, bytes) else Path(texture).absolute()
+                material = replace(material, texture=image if texture else None)
+        style = {"material": material, "transparency": _within(transparency, "a visual's transparency", 1)}
+        heat = _within(temperature, "a temperature, in kelvin,", inf)
+        if material or transparency is not None:
+            self._keep(self._kind, _changed(self._now(), style))
+        if label is not None:
+            self._keep("label", int(label))
+        if heat is not None:
+            self._keep("heat", heat)
+
+    def _material(self) -> Material:
+        visual: described.Visual = self._now()
+        if visual.material:
+            return visual.material
+        return triangles(visual.shape, visual.source, Findings())[0].material or Material()
+
+
+def ambience(world: LiveWorld) -> Ambience:
+    """Return the ambient light, the sky and the fog as they now are."""
+    now: Ambience = world.looks.get(("ambience", ""), world.layout.world.ambience)
+    return now
+
+
+def set_ambience(
+    world: LiveWorld, ambient: Iterable[float] | None, background: Iterable[float] | None, shadows: bool | None
+) -> None:
+    changes = {
+        "ambient": _color(ambient, "the ambient light"),
+        "background": _color(background, "the background"),
+        "sky": None if background is None else False,
+        "shadows": None if shadows is None else bool(shadows),
+    }
+    world.looks["ambience", ""] = _changed(ambience(world), changes)
+    world.edits += 1
+
+
+def forget(world: LiveWorld, model: str) -> None:
+    """Drop the edits of a model that has been removed, so that another of its name starts as described."""
+    world.looks = {key: edit for key, edit in world.looks.items() if not key[1].startswith(f"{model}::")}
+
+
+def _changed(record: Any, changes: Mapping[str, Any]) -> Any:
+    return replace(record, **{name: value for name, value in changes.items() if value is not None})
+
+
+def _color(values: Any, what: str) -> Color | None:
+    if values is None:
+        return None
+    try:
+        red, green, blue, opacity = map(float, (*values, 1) if len(values) == 3 else values)
+        if not isinstance(values, str) and all(0 <= part <= 1 for part in (red, green, blue, opacity)):
+            return (red, green, blue, opacity)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{what} must be red, green, blue and perhaps opacity, each from 0 to 1, not {values!r}.")
+
+
+def _within(value: Any, what: str, most: float) -> float | None:
+    if value is not None and not 0 <= finite(value, what) <= most:
+        raise InputError(f"{what} must be {'zero or more' if most == inf else f'from 0 to {most:g}'}, not {value!r}.")
+    return None if value is None else float(value)
+
+
+def _direction(values: Any) -> Vector:
+    x, y, z = vector(values, "a light's direction")
+    if not (length := hypot(x, y, z)):
+        raise InputError("a light's direction cannot be zero.")
+    return (x / length, y / length, z / length)

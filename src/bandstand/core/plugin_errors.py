@@ -1,0 +1,40 @@
+"""Says whose code failed, and when, if a user's plugin raises."""
+
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from bandstand.support.errors import Error, SimulationError
+
+if TYPE_CHECKING:
+    from bandstand.core.plugin import Plugin
+
+Hook = TypeVar("Hook", bound=Callable[..., Any])
+
+_OURS = Path(__file__).parents[1]
+
+
+class PluginError(SimulationError):
+    """A user's plugin raised an exception, which is the cause of this one."""
+
+
+def guarded(plugin: "Plugin", hook: Hook, *, may_refuse: bool = False) -> Hook:
+    """Wrap a hook of a user's plugin. With `may_refuse`, it can turn down what it is given with one of our errors."""
+    if type(plugin).__module__.startswith("bandstand."):
+        return hook
+
+    def call(*arguments: Any) -> Any:
+        try:
+            return hook(*arguments)
+        except Exception as error:
+            if isinstance(error, PluginError) or (may_refuse and isinstance(error, Error)):
+                raise
+            frames = [
+                each for each in traceback.extract_tb(error.__traceback__) if _OURS not in Path(each.filename).parents
+            ]
+            lines = (*traceback.format_list(frames), *traceback.format_exception_only(error))
+            message = f"plugin {plugin.name!r} failed at {plugin.sim.time:g} s:\n{''.join(lines).rstrip()}"
+            raise PluginError(message, plugin.source) from error
+
+    return cast(Hook, call)

@@ -1,0 +1,208 @@
+"""The plugins that run in a simulation: making them, and keeping their state."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from bandstand.core.plugin import Blueprint, Plugin, SpawnOptions
+from bandstand.core.plugin_errors import guarded
+from bandstand.core.topic_names import Topics
+from bandstand.formats.settings import settings_from
+from bandstand.physics.engine import StaticJointError
+from bandstand.scene.layout import Layout, scoped
+from bandstand.scene.model import Model
+from bandstand.support.errors import NOWHERE, Findings, InputError
+
+if TYPE_CHECKING:
+    from bandstand.core.simulation import Simulation
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Member:
+    """A model at the top of the world, with how it was asked to run. An empty name is the world itself."""
+
+    name: str
+    options: SpawnOptions = field(default_factory=SpawnOptions)
+    added: str = ""
+    """If given, this stands only for the plugin of that name, which was added to the model from Python."""
+
+
+class Registry(Protocol):
+    """What the core leaves to the layers above it: reading files, and knowing sensors and plugins by name."""
+
+    def read_model(self, source: Any, findings: Findings, *, args: Any, search: Any) -> Model: ...
+
+    def search_path(self) -> tuple[Path, ...]:
+        """Return the folders from which someone other than the user may spawn."""
+
+    def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]: ...
+
+    def settle(self, sim: "Simulation", model: Model, findings: Findings) -> None:
+        """Do for a model that has just been spawned what its description asks of a running simulation."""
+
+
+class Added(dict[Member, Blueprint]):
+    """The plugins that were added from Python. They belong to one simulation, so a pickled snapshot leaves them out."""
+
+    def __reduce__(self) -> Any:
+        return (Added, ())
+
+
+class Roster:
+    def __init__(self, sim: "Simulation", registry: Registry) -> None:
+        self._sim, self._registry = sim, registry
+        self.plugins: dict[str, Plugin] = {}
+        self.members: dict[Member, list[Plugin]] = {}
+        self.added = Added()
+        self.before_step: tuple[Callable[[], None], ...] = ()
+        self._hooks: dict[str, Callable[[], None]] = {}
+        self._first_states: dict[str, Any] = {}
+        self._blueprints: dict[str, tuple[Blueprint, int]] = {}
+        """With each, its place in the order of tasks."""
+        sim._world.on_change = self._tell_of_change
+
+    def admit(self, member: Member, findings: Findings, *, only: str | None = None) -> None:
+        """Set up and start a member's plugins, or only those of one sensor. If one fails, none stays."""
+        if member.added:
+            blueprints = [self.added[member]]
+        else:
+            blueprints = self._registry.blueprints(self._sim._world.layout, member, findings)
+        plugins, known = self.members.get(member, []), member in self.members
+        self.members[member], first = plugins, len(plugins)
+        try:
+            for blueprint in blueprints:
+                if only in (None, blueprint.host):
+                    self._blueprints[blueprint.name] = (blueprint, self._sim._scheduler.reserve())
+                    plugin = blueprint.make()
+                    plugin._attach(self._sim, blueprint, findings)
+                    plugins.append(plugin)
+                    self._set_up(plugin)
+            for plugin in plugins[first:]:
+                try:
+                    _located(plugin, plugin.start)
+                except StaticJointError:
+                    if member.added:
+                        raise
+                    message = f"{plugin.name} does not run, as its joints cannot move. Remove <static> to drive them."
+                    findings.ignored(plugin.source, message)
+                    plugins.remove(plugin)
+                    self._stop(plugin)
+                plugin.findings = self._sim._world.findings
+        except BaseException:
+            self.dismiss(member, keep=first if known else None)
+            raise
+        if any(plugin.host for plugin in plugins[first:]):
+            self._tell_of_change()
+
+    def reconfigure(self, name: str, settings: Any) -> None:
+        """Set a plugin up again with other settings, and start it. It keeps its `tuning`, and its turn."""
+        old, (blueprint, place) = self.plugins[name], self._blueprints[name]
+        plugins = next(plugins for plugins in self.members.values() if old in plugins)
+        old._detach()
+        with self._sim._scheduler.inserting(place):
+            tuning, plugin = old.tuning, blueprint.make()
+            plugins[plugins.index(old)] = self.plugins[name] = plugin
+            plugin._attach(self._sim, replace(blueprint, settings=settings), Findings())
+            self._set_up(plugin)
+        plugin.tuning, plugin.findings = tuning, self._sim._world.findings
+        _located(plugin, plugin.start)
+        if plugin.host:
+            self._tell_of_change()
+
+    def _set_up(self, plugin: Plugin) -> None:
+        self.plugins[plugin.name] = plugin
+        _located(plugin, plugin.setup)
+        self._first_states[plugin.name] = _state_of(plugin)
+        if type(plugin).after_step is not Plugin.after_step:
+            plugin.every(None, plugin.after_step)
+        if type(plugin).before_step is not Plugin.before_step:
+            self._hooks[plugin.name] = guarded(plugin, plugin.before_step)
+            self.before_step = tuple(self._hooks.values())
+
+    def add(self, plugin: Plugin, model: str, name: str | None) -> None:
+        full_name = scoped(model, name or type(plugin).__name__)
+        if hasattr(plugin, "sim"):
+            raise InputError(f"this {type(plugin).__name__} has already been added. Make another.")
+        if full_name in self.plugins:
+            raise InputError(f"there is already a plugin named {full_name!r}. Give this one another with name=.")
+        settings: Any = settings_from(plugin.Settings, plugin._given, owner=f"plugin {full_name!r}")
+        top = model.partition("::")[0]
+        options = next(each.options for each in self.members if each.name == top and not each.added)
+        words = {"world": self._sim._world.layout.world.name, "model": model.rpartition("::")[2]}
+        topics = Topics(model_namespace=options.namespace if model else "", words=words)
+        member = Member(name=top, added=full_name)
+        self.added[member] = Blueprint(
+            name=full_name, make=lambda: plugin, settings=settings, model=model, topics=topics, options=options
+        )
+        self.admit(member, self._sim._world.findings)
+
+    def dismiss(self, member: Member, *, keep: int | None = None) -> None:
+        """Stop a member's plugins, or all but the first few."""
+        plugins = self.members.get(member, [])
+        if keep is None:
+            self.members.pop(member, None)
+            self.added.pop(member, None)
+        while len(plugins) > (keep or 0):
+            self._stop(plugins.pop())
+
+    def _stop(self, plugin: Plugin) -> None:
+        del self.plugins[plugin.name]
+        self._first_states.pop(plugin.name, None)
+        self._hooks.pop(plugin.name, None)
+        self._blueprints.pop(plugin.name, None)
+        self.before_step = tuple(self._hooks.values())
+        plugin._detach()
+
+    def dismiss_all(self, model: str | None = None) -> None:
+        for member in reversed([each for each in self.members if model in (None, each.name)]):
+            self.dismiss(member)
+
+    def members_after(self, members: Sequence[Member], added: Added) -> tuple[list[Member], Added]:
+        """Return who runs once these members are restored. Plugins added since stay, if their models do."""
+        own = Added({member: each for member, each in added.items() if each.make().sim is self._sim} | self.added)
+        names = {member.name for member in members}
+        kept = [member for member in members if not member.added or member in own]
+        kept += [member for member in self.added if member not in kept and member.name in names]
+        return kept, Added({member: own[member] for member in kept if member.added})
+
+    def save(self) -> dict[str, Any]:
+        return {name: (_state_of(plugin), plugin.tuning) for name, plugin in self.plugins.items()}
+
+    def load(self, saved: dict[str, Any]) -> None:
+        for name, plugin in self.plugins.items():
+            state, plugin.tuning = saved.get(name) or (self._first_states[name], plugin.tuning)
+            plugin.state = deepcopy(state)
+        for plugin in self.plugins.values():
+            guarded(plugin, plugin.restored)()
+
+    def _tell_of_change(self) -> None:
+        for plugin in list(self.plugins.values()):
+            if type(plugin).world_changed is not Plugin.world_changed:
+                guarded(plugin, plugin.world_changed)()
+
+    def restart(self) -> None:
+        for name, plugin in self.plugins.items():
+            plugin.state = deepcopy(self._first_states[name])
+        for plugin in list(self.plugins.values()):
+            guarded(plugin, plugin.start)()
+
+
+def _state_of(plugin: Plugin) -> Any:
+    """Return a copy of a plugin's state. Handles in it stay the same handles."""
+    try:
+        return deepcopy(plugin.state)
+    except TypeError as error:
+        raise InputError(f"the state of plugin {plugin.name!r} must be plain data: {error}.", plugin.source) from None
+
+
+def _located(plugin: Plugin, hook: Callable[[], None]) -> None:
+    """Run a hook, and give a complaint about a name or value the place in the file that asked for it."""
+    try:
+        guarded(plugin, hook, may_refuse=True)()
+    except InputError as error:
+        if error.source != NOWHERE:
+            raise
+        kind = StaticJointError if isinstance(error, StaticJointError) else InputError
+        raise kind(f"{plugin.name}: {error.message}", plugin.source) from None

@@ -1,0 +1,136 @@
+"""What steers a run from outside: pacing, pausing, and work that other threads hand in.
+
+All of it happens between steps. It changes when steps are taken, never what they give.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import Empty, Queue
+from time import monotonic
+from typing import Any, Protocol
+
+from bandstand.core.live_world import LiveWorld
+from bandstand.support.errors import InputError
+
+SLICE = 0.02
+"""The wall seconds for which a steered run goes on between two looks around."""
+
+_MOST_CATCHING_UP = 0.25
+"""After a longer hold-up, in wall seconds, a run takes up its pace again instead of racing to make up for it."""
+
+Stop = Callable[[], bool] | None
+
+
+class Companion(Protocol):
+    """Something that lives beside a simulation, such as a viewer, a bridge or a recorder."""
+
+    def between_steps(self) -> None:
+        """Runs on the simulation's thread about once a `SLICE` during a run, also while it is paused."""
+
+    def close(self) -> None:
+        """Runs when the simulation closes."""
+
+
+class Remote:
+    def __init__(self, world: LiveWorld) -> None:
+        self._world = world
+        self.companions: list[Companion] = []
+        self.paused = False
+        self.interrupted = False
+        """Set from anywhere to end the present run after its slice. Whoever sets it clears it."""
+        self.driving = False
+        self.steps_driven = 0
+        """Unlike the clock, this never jumps back."""
+        self._rate: float | None = None
+        self._inbox: Queue[tuple[Callable[[], Any], Future[Any]]] = Queue()
+        self._slice_steps, self._next_visit, self._next_due = 1, 0.0, 0.0
+
+    @property
+    def rate(self) -> float | None:
+        """The multiple of real time to which runs are held, or None for as fast as possible."""
+        return self._rate
+
+    @rate.setter
+    def rate(self, rate: float | None) -> None:
+        if rate is not None and not 0 < rate < float("inf"):
+            raise InputError(f"the rate must be above zero, where 1 is real time, not {rate!r}.")
+        self._rate = rate
+
+    def attach(self, companion: Companion) -> None:
+        self.companions.append(companion)
+
+    def detach(self, companion: Companion) -> None:
+        with suppress(ValueError):
+            self.companions.remove(companion)
+
+    def submit(self, function: Callable[[], Any]) -> Future[Any]:
+        """From any thread, have a function called between steps. It may step, spawn, reset and restore."""
+        future: Future[Any] = Future()
+        self._inbox.put((function, future))
+        if self._world.closed:
+            self._refuse_waiting()
+        return future
+
+    def attend(self, wait: float = 0.0) -> None:
+        """Do the work that has been handed in, waiting up to some wall seconds for any, and visit the companions."""
+        driving, self.driving = self.driving, True  # so that steps which the work takes are not paused or paced
+        try:
+            self._attend(wait)
+        finally:
+            self.driving = driving
+
+    def _attend(self, wait: float) -> None:
+        if wait > 0 and self._inbox.empty():
+            with suppress(Empty):
+                _carry_out(*self._inbox.get(timeout=wait))
+        for _ in range(self._inbox.qsize()):
+            with suppress(Empty):
+                _carry_out(*self._inbox.get_nowait())
+        if (now := monotonic()) >= self._next_visit:
+            self._next_visit = now + SLICE / 2
+            for companion in list(self.companions):
+                companion.between_steps()
+
+    def drive(self, steps: int, take: Callable[[int, Stop], None], stop: Stop) -> None:
+        """Have steps taken in slices, attending to all else between them."""
+        self.driving = True
+        try:
+            while steps > 0 and not (self.interrupted or (stop and stop())):
+                self._attend(SLICE if self.paused else 0.0)
+                if not self.paused:
+                    steps -= self._take_slice(steps, take, stop)
+        finally:
+            self.driving = False
+
+    def close(self) -> None:
+        while self.companions:
+            self.companions.pop().close()
+        self._refuse_waiting()
+
+    def _take_slice(self, most: int, take: Callable[[int, Stop], None], stop: Stop) -> int:
+        rate, step_size, began = self._rate, self._world.step_ns / 1e9, monotonic()
+        steps = min(most, self._slice_steps, max(round(SLICE * rate / step_size), 1) if rate else most)
+        take(steps, stop)
+        self.steps_driven += steps
+        self._slice_steps = max(steps // 2, 1) if monotonic() - began > SLICE else max(self._slice_steps, 2 * steps)
+        if rate:
+            on_time = began - self._next_due < _MOST_CATCHING_UP
+            self._next_due = (self._next_due if on_time else began) + steps * step_size / rate
+            while (ahead := self._next_due - monotonic()) > 0 and self._rate == rate and not self.interrupted:
+                self._attend(min(ahead, SLICE))
+            self._next_due = min(self._next_due, monotonic())
+        return steps
+
+    def _refuse_waiting(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._inbox.get_nowait()[1].cancel()
+
+
+def _carry_out(function: Callable[[], Any], future: Future[Any]) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(function())
+        except Exception as error:
+            future.set_exception(error)

@@ -1,0 +1,44 @@
+"""The life of a worker process. Its standard input and output carry messages, so what a trial prints goes to stderr."""
+
+import os
+import pickle
+import sys
+from contextlib import suppress
+from typing import IO
+
+from bandstand.experiments.running import timeout
+from bandstand.experiments.running.jobs import Outcome, describe
+from bandstand.experiments.running.serialisation import pack, receive, send
+from bandstand.support.errors import Error, InputError
+
+
+def serve() -> None:
+    with os.fdopen(os.dup(0), "rb") as requests, suppress(BrokenPipeError), os.fdopen(os.dup(1), "wb") as replies:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+        _answer(requests, replies)
+
+
+def _answer(requests: IO[bytes], replies: IO[bytes]) -> None:
+    """The first request is the job, and its reply None or an error. Each later one is a trial, with an outcome."""
+    if (data := receive(requests)) is None:
+        return
+    try:
+        job = pickle.loads(data)
+        state = job.prepare()
+    except (Exception, SystemExit) as error:
+        problem = error if isinstance(error, Error) else Error(f"a worker could not start: {describe(error)}")
+        send(replies, pack(problem))
+        return
+    send(replies, pack(None))
+    timeout.listeners.append(lambda deadline: send(replies, pack(deadline)))
+    while (data := receive(requests)) is not None:
+        outcome = job.attempt(state, *pickle.loads(data))
+        try:
+            reply = pack(outcome)
+        except InputError as error:
+            reply = pack(Outcome(outcome.index, None, "error", str(error), outcome.wall))
+        sys.stderr.flush()
+        send(replies, reply)
+    job.finish(state)

@@ -1,0 +1,83 @@
+"""Finds what is wrong with a scenario, and which files it reads, without running it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bandstand.experiments.scenarios.controllers.process import command_files
+from bandstand.experiments.scenarios.events import Events
+from bandstand.experiments.scenarios.expectations.contacts import NeverTouches, collision_names
+from bandstand.experiments.scenarios.inputs import described_files, noting_reads
+from bandstand.experiments.scenarios.results import Trial
+from bandstand.experiments.scenarios.run import measure, scene_of
+from bandstand.experiments.scenarios.setup import Stage, held_by
+from bandstand.experiments.scenarios.spec import Scenario
+from bandstand.experiments.scenarios.timeline import Action, Timeline, located
+from bandstand.support.errors import Finding, Findings, InputError, Source
+
+
+@dataclass(frozen=True, slots=True)
+class Rehearsal:
+    findings: list[Finding]
+    drawn: list[str]
+    """The full names of the parameters that are drawn."""
+    files: list[Path]
+
+
+def rehearse(stage: Stage, changes: Mapping[str, Any], *, list_files: bool = False) -> Rehearsal:
+    """Carry out every event at time zero, and set each expectation up where it would begin among them."""
+    scenario, findings = stage.scenario.changed(changes), Findings()
+    with noting_reads(wanted=list_files) as files, stage.set_for(Trial(scenario.seed, changes), draw=False) as setting:
+        sim, timeline = setting.sim, Timeline(setting.sim, scenario.duration)
+        drawn = []
+        if scenario.randomise:
+            scenario.randomise.check(sim)
+            held = held_by(changes, scenario, sim)
+            drawn = [name for name in scenario.randomise.draw(sim, scenario.seed) if name not in held]
+        files += _check_controllers(scenario, stage, findings)
+        events, scene = Events(timeline, others_listen=bool(scenario.controller)), scene_of(stage, setting, timeline)
+        steps: list[tuple[float, Source, Action]]
+        steps = [(event.at, event.source, partial(events.rehearse, event)) for event in scenario.events]
+        rules = [each.rule for each in scenario.expect]
+        steps += [(rule.start, rule.source, partial(rule.judge_in, scene)) for rule in rules]
+        collisions = set(collision_names(sim._world.layout).values())
+        for _, source, step in sorted(steps, key=lambda each: each[0]):
+            files += described_files(sim) if list_files and any(event.remove for event in scenario.events) else []
+            with located(source):
+                step()
+            collisions.update(collision_names(sim._world.layout).values())
+        for rule in rules:
+            if isinstance(rule, NeverTouches):
+                with located(rule.source):
+                    rule.check_names(scene, collisions)
+        measure(scenario, timeline)
+        findings.extend(sim.findings)
+        if list_files:
+            files += [*described_files(sim), *stage.code.files(), *_listed(scenario)]
+    return Rehearsal(list(findings), drawn, sorted(set(files)))
+
+
+def _check_controllers(scenario: Scenario, stage: Stage, findings: Findings) -> list[Path]:
+    files = []
+    for controller in scenario.controllers:
+        if controller.python:
+            stage.code.find(controller.python, controller.options)
+        else:
+            files += command_files(controller, scenario.folder)
+        if controller.ros2:
+            from bandstand.experiments.scenarios.controllers.ros2 import check_ros2
+
+            with located(controller.source):
+                check_ros2(controller, findings)
+    return files
+
+
+def _listed(scenario: Scenario) -> list[Path]:
+    found = list(scenario.randomise.files) if scenario.randomise else []
+    for path in scenario.files:
+        if not path.exists():
+            raise InputError(f"there is no file or folder {path}.", scenario.where("files"))
+        found += [each for each in (path, *path.rglob("*")) if each.is_file() and "__pycache__" not in each.parts]
+    return found

@@ -1,0 +1,190 @@
+"""One run of a scenario, from a set stage to a result."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from pathlib import Path
+from reprlib import repr as brief
+from typing import Any
+
+import numpy as np
+
+from bandstand.core.simulation import Simulation
+from bandstand.experiments.running.jobs import describe, failure_of
+from bandstand.experiments.running.timeout import time_limit
+from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.experiments.scenarios.events import Events
+from bandstand.experiments.scenarios.expectations.base import Judge, Rule, Scene
+from bandstand.experiments.scenarios.results import Result, Status, Trial, Verdict
+from bandstand.experiments.scenarios.setup import Setting, Stage
+from bandstand.experiments.scenarios.spec import Scenario
+from bandstand.experiments.scenarios.timeline import Timeline, located
+from bandstand.formats.documents import parse
+from bandstand.geometry.pose import Array
+from bandstand.messages import Image, PointCloud2
+from bandstand.support.errors import Error, InputError
+
+SAMPLES = 100
+"""How many times the motion is sampled after the start, for the fingerprint and for comparing simulators."""
+MOST_TRACKED = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Performance:
+    result: Result
+    track: Array
+    """A row for each sample: the time, and x, y and z of each link that is followed."""
+
+
+def scene_of(stage: Stage, setting: Setting, timeline: Timeline) -> Scene:
+    controllers, process = setting.scenario.controllers, setting.scenario.process
+    robot = setting.robots[0] if len(setting.robots) == 1 else None
+    return Scene(timeline, stage.code, robot, process.kind if process else "python" if controllers else None)
+
+
+def perform(stage: Stage, trial: Trial, *, recording: Path | None = None, log: Path | None = None) -> Performance:
+    """Run a trial. `recording` is an MCAP file to write, and `log` takes what a controller's process prints."""
+    with stage.set_for(trial) as setting, ExitStack() as opened:
+        scenario, sim = setting.scenario, setting.sim
+        timeline = Timeline(sim, scenario.duration)
+        opened.callback(timeline.close)
+        if recording:
+            opened.callback(_record(sim, scenario, recording).close)
+        judging, tracker = _Judging(scenario, scene_of(stage, setting, timeline)), _Tracker(sim, setting.robots)
+        status: Status | None = None
+        message, measures = "", {}
+        with time_limit(scenario.time_limit, {"parameters": setting.drawn}) as stopwatch:
+            try:
+                Events(timeline, others_listen=bool(scenario.controller)).plan(scenario.events)
+                for controller in scenario.controllers:
+                    _plan_function(stage, controller, timeline, scenario.duration)
+                judging.plan()
+                timeline.every(SAMPLES / scenario.duration, tracker.sample, 0, scenario.duration)
+                _run(scenario, timeline, log)
+                measures = measure(scenario, timeline)
+            except (Exception, SystemExit) as error:
+                status, message = failure_of(error), describe(error)
+                stage.discard()
+            wall = stopwatch.seconds
+        verdicts = judging.verdicts(broke_off=status is not None)
+        result = Result(
+            status=status or ("passed" if all(each.passed for each in verdicts) else "failed"),
+            seed=trial.seed,
+            message=message,
+            verdicts=verdicts,
+            parameters=setting.drawn,
+            measures=measures,
+            time=sim.time,
+            fingerprint=tracker.digest.hexdigest()[:16],
+            wall=wall,
+        )
+        return Performance(result, np.array(tracker.rows))
+
+
+def measure(scenario: Scenario, timeline: Timeline) -> dict[str, float | None]:
+    values = {}
+    for name, entry in scenario.measure.items():
+        with located(entry.source):
+            value = timeline.signals.reader(signal := parse(entry, str, repr(name)))()
+            if not isinstance(value, Real | None):
+                raise InputError(f"{signal} is not one number. Name a part of it, as in 'rover.position.x'.")
+        values[name] = None if value is None else float(value)
+    return values
+
+
+def _record(sim: Simulation, scenario: Scenario, path: Path) -> Any:
+    from bandstand.recording.recorder import record
+
+    bulky = [name for name, topic in sim.topics.items() if topic.type in (Image, PointCloud2)]
+    skip = bulky if scenario.record is None else []
+    return record(sim, path, topics=scenario.record, skip=skip, notes={"scenario": scenario.title}, force=True)
+
+
+def _plan_function(stage: Stage, controller: Controller, timeline: Timeline, duration: float) -> None:
+    if (function := controller.python) is None:
+        return
+    call = stage.code.caller(function, timeline.sim, controller.options)
+
+    def turn() -> None:
+        try:
+            if isinstance(commands := call(), Mapping):
+                for change in timeline.signals.commands(commands):
+                    change()
+            elif commands is not None:
+                raise InputError(f"{function.name} must return signals with values, or None, not {brief(commands)}.")
+        except InputError as error:
+            raise InputError(f"in {function.name}: {error}", function.source) from None
+
+    timeline.every(controller.rate, turn, 0, duration)
+
+
+def _run(scenario: Scenario, timeline: Timeline, log: Path | None) -> None:
+    sim, process = timeline.sim, scenario.process
+    if process is None:
+        sim.step(timeline.end)
+    elif process.lockstep:
+        from bandstand.experiments.scenarios.controllers.lockstep import run_in_lockstep
+
+        run_in_lockstep(sim, timeline.end, process, scenario.folder, log)
+    else:
+        from bandstand.experiments.scenarios.controllers.ros2 import run_with_ros2
+
+        run_with_ros2(sim, timeline.end, process, scenario.folder, log)
+
+
+class _Judging:
+    def __init__(self, scenario: Scenario, scene: Scene) -> None:
+        self._scenario, self._scene = scenario, scene
+        self._rules = [each.rule for each in scenario.expect]
+        self._judges: dict[int, Judge] = {}
+
+    def plan(self) -> None:
+        timeline = self._scene.timeline
+        for index, rule in enumerate(self._rules):
+            timeline.every(
+                rule.sampling(), partial(self._look, index, rule), rule.start, rule.ending(self._scenario.duration)
+            )
+
+    def _look(self, index: int, rule: Rule) -> bool | None:
+        try:
+            if index not in self._judges:
+                self._judges[index] = rule.judge_in(self._scene)
+            return self._judges[index].look()
+        except InputError:
+            with located(rule.source):
+                raise
+
+    def verdicts(self, *, broke_off: bool) -> tuple[Verdict, ...]:
+        """Of a run that broke off, only failures that were already certain count."""
+        found, names = [], self._scenario.expectation_names
+        for index, rule in enumerate(self._rules):
+            if broke_off and not (rule.lasting_failure and index in self._judges):
+                continue
+            if index not in self._judges:
+                raise Error("the run ended before this was checked.", rule.source)
+            judge, line = self._judges[index], self._scenario.expect[index].source.line
+            verdict = Verdict(name=names[index], line=line, expected=judge.expected, **judge.judge()._asdict())
+            if not (broke_off and verdict.passed):
+                found.append(verdict)
+        return tuple(found)
+
+
+class _Tracker:
+    """Digests the poses of all links, and keeps the positions of those that can move: the robots' first."""
+
+    def __init__(self, sim: Simulation, robots: list[str]) -> None:
+        self._sim, self.digest = sim, hashlib.sha256()
+        self.rows: list[Array] = []
+        moving = [each.name for each in sim._world.layout.links if not sim.link(each.name).static]
+        self._followed = sorted(moving, key=lambda name: name.partition("::")[0] not in robots)[:MOST_TRACKED]
+
+    def sample(self) -> None:
+        world = self._sim._world
+        positions, quaternions = world.engine.link_poses()
+        self.digest.update(positions.tobytes() + quaternions.tobytes())
+        padded = np.vstack((positions, np.full(3, np.nan)))  # for links that have been removed
+        followed = padded[[world.layout.link_index.get(name, -1) for name in self._followed]]
+        self.rows.append(np.append(self._sim.time, followed))

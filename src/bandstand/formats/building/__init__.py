@@ -1,0 +1,1 @@
+"""Descriptions made in Python: the code behind `bandstand.build`."""

@@ -1,0 +1,236 @@
+"""Links, the joints between them, and the frames and lights that they carry."""
+
+from collections import Counter
+from collections.abc import Iterable
+from math import inf
+from typing import Literal, get_args
+from warnings import warn
+
+import numpy as np
+
+from bandstand.formats.building import arguments as given
+from bandstand.formats.building.arguments import ColorLike, Numbers, PoseLike
+from bandstand.formats.building.parts import WATER, Part
+from bandstand.geometry.inertia import Inertial, combine
+from bandstand.geometry.pose import IDENTITY
+from bandstand.scene.mass import inertial_of
+from bandstand.scene.model import Axis, Collision, Frame, Joint, Light, Link, Mimic, Sensor, Visual
+from bandstand.scene.shapes import Heightmap
+from bandstand.support.errors import NOWHERE, Findings, InputError
+
+JointKind = Literal["fixed", "revolute", "continuous", "prismatic", "ball"]
+LightKind = Literal["point", "directional", "spot"]
+_LinkItem = Part | Sensor | Light
+
+
+def link(
+    name: str,
+    *contents: _LinkItem | Iterable[_LinkItem],
+    pose: PoseLike = IDENTITY,
+    mass: float | None = None,
+    center_of_mass: Numbers | None = None,
+    inertia: Numbers | None = None,
+    gravity: bool = True,
+    self_collide: bool = False,
+) -> Link:
+    """A rigid body of shapes, sensors and lights, at `pose` in its model's frame.
+
+    Its mass, centre of mass and inertia come from its shapes. `mass` scales them to that total. `center_of_mass` and
+    `inertia` (ixx, iyy, izz and perhaps ixy, ixz, iyz, about that centre) take the place of what the shapes give.
+    """
+    who = f"link {given.name(name, 'link')!r}"
+    held = given.Contents(contents, who, {Part: "shapes", Sensor: "sensors", Light: "lights"})
+    parts = _numbered(held.of(Part))
+    given.require_distinct((item.name for item in held.of(Sensor)), who, "sensors")
+    given.require_distinct((item.name for item in held.of(Light)), who, "lights")
+    return Link(
+        name=name,
+        pose=given.pose(pose, f"the pose of {who}"),
+        inertial=_inertial(who, held.of(Part), mass, center_of_mass, inertia),
+        collisions=tuple(
+            Collision(name=label, shape=part.shape, pose=part.pose, surface=part.surface)
+            for label, part in parts.items()
+            if part.collides
+        ),
+        visuals=tuple(
+            Visual(name=f"{label}_visual", shape=part.shape, pose=part.pose, material=part.material)
+            for label, part in parts.items()
+            if part.visible
+        ),
+        sensors=held.of(Sensor),
+        lights=held.of(Light),
+        gravity=given.flag(gravity, f"the gravity of {who}"),
+        self_collide=given.flag(self_collide, f"the self_collide of {who}"),
+    )
+
+
+def joint(
+    name: str,
+    type: JointKind,
+    parent: Link | str,
+    child: Link | str,
+    *sensors: Sensor | Iterable[Sensor],
+    pose: PoseLike = IDENTITY,
+    axis: Numbers = (0, 0, 1),
+    limits: Numbers = (-inf, inf),
+    effort: float = inf,
+    velocity: float = inf,
+    damping: float = 0.0,
+    friction: float = 0.0,
+    stiffness: float = 0.0,
+    spring_reference: float = 0.0,
+    mimic: Joint | str | None = None,
+    multiplier: float = 1.0,
+    offset: float = 0.0,
+) -> Joint:
+    """A joint at `pose` in its child's frame, with `axis` in its own frame. The parent may be ``"world"``.
+
+    With `mimic`, its position is `multiplier` times that joint's, plus `offset`.
+    """
+    who = f"joint {given.name(name, 'joint')!r}"
+    given.choice(type, f"the type of {who}", get_args(JointKind))
+    lower, upper = given.numbers(limits, f"the limits of {who}", 2, infinite=True)
+    if lower > upper or lower == inf or upper == -inf:
+        raise InputError(f"the limits of {who} must be the lower and then the upper, not {lower:g} and {upper:g}.")
+    freedom = Axis(
+        direction=given.direction(axis, f"the axis of {who}"),
+        lower=lower,
+        upper=upper,
+        effort=given.number(effort, f"the effort of {who}", above=0, infinite=True),
+        velocity=given.number(velocity, f"the velocity of {who}", above=0, infinite=True),
+        damping=given.number(damping, f"the damping of {who}", least=0),
+        friction=given.number(friction, f"the friction of {who}", least=0),
+        spring_stiffness=given.number(stiffness, f"the stiffness of {who}", least=0),
+        spring_reference=given.number(spring_reference, f"the spring_reference of {who}"),
+        mimic=_mimic(who, mimic, multiplier, offset),
+    )
+    _require_meaningful(who, type, freedom)
+    parent_name, child_name = _link_name(parent, f"the parent of {who}"), _link_name(child, f"the child of {who}")
+    if parent_name == child_name:
+        raise InputError(f"{who} joins link {child_name!r} to itself. Name two different links.")
+    if child_name == "world":
+        raise InputError(f"the world cannot be the child of {who}. Make it the parent.")
+    return Joint(
+        name=name,
+        type=type,
+        parent=parent_name,
+        child=child_name,
+        pose=given.pose(pose, f"the pose of {who}"),
+        axes=() if type in ("fixed", "ball") and freedom == Axis() else (freedom,),
+        sensors=given.Contents(sensors, who, {Sensor: "sensors"}).of(Sensor),
+    )
+
+
+def frame(name: str, link: Link | str, *, pose: PoseLike = IDENTITY) -> Frame:
+    """A named place that moves with a link, such as the tip of a tool, at `pose` in that link's frame."""
+    who = f"frame {given.name(name, 'frame')!r}"
+    return Frame(name=name, link=_link_name(link, f"the link of {who}"), pose=given.pose(pose, f"the pose of {who}"))
+
+
+def light(
+    name: str,
+    type: LightKind = "point",
+    *,
+    pose: PoseLike = IDENTITY,
+    direction: Numbers = (0, 0, -1),
+    color: ColorLike = (1, 1, 1),
+    intensity: float = 1.0,
+    range: float = 10.0,
+    angle: float = 1.0,
+    shadows: bool = False,
+) -> Light:
+    """A light for a link or a world. `angle` is the full width of a spot's cone."""
+    who = f"light {given.name(name, 'light')!r}"
+    given.choice(type, f"the type of {who}", get_args(LightKind))
+    width = given.number(angle, f"the angle of {who}", above=0, most=np.pi)
+    return Light(
+        name=name,
+        type=type,
+        pose=given.pose(pose, f"the pose of {who}"),
+        direction=given.direction(direction, f"the direction of {who}"),
+        diffuse=given.color(color, f"the color of {who}"),
+        intensity=given.number(intensity, f"the intensity of {who}", least=0),
+        range=given.number(range, f"the range of {who}", above=0),
+        spot=(0.8 * width, width, 1.0) if type == "spot" else (0.0, 0.0, 0.0),
+        cast_shadows=given.flag(shadows, f"the shadows of {who}"),
+    )
+
+
+def _numbered(parts: Iterable[Part]) -> dict[str, Part]:
+    """Tell parts of one name apart as box, box_2, box_3."""
+    named: dict[str, Part] = {}
+    counts: Counter[str] = Counter()
+    for part in parts:
+        label = part.name
+        while label in named:
+            counts[part.name] += 1
+            label = f"{part.name}_{counts[part.name] + 1}"
+        named[label] = part
+    return named
+
+
+def _inertial(
+    who: str, parts: tuple[Part, ...], mass: float | None, center: Numbers | None, inertia: Numbers | None
+) -> Inertial:
+    total = None if mass is None else given.number(mass, f"the mass of {who}", above=0)
+    stated = total is not None and center is not None and inertia is not None
+    body = combine([] if stated else [_part_inertial(part).transformed(part.pose) for part in parts])
+    if body.mass == 0 and (total is None) != (inertia is None):
+        raise InputError(f"{who} has no shape with a mass, so it needs both a mass and an inertia, or neither.")
+    if total is not None:
+        body = _with_mass(body, total)
+    return Inertial.from_tensor(
+        body.mass,
+        body.center if center is None else given.vector(center, f"the center_of_mass of {who}"),
+        (body if inertia is None else _stated_inertia(who, inertia)).tensor,
+    )
+
+
+def _part_inertial(part: Part) -> Inertial:
+    if isinstance(part.shape, Heightmap) or (part.density if part.mass is None else part.mass) == 0:
+        return Inertial()
+    findings = Findings()
+    solid = inertial_of(part.shape, part.density if part.mass is None else WATER, NOWHERE, findings)
+    for finding in findings:
+        warn(finding.message, stacklevel=5)
+    return solid if part.mass is None else _with_mass(solid, part.mass)
+
+
+def _with_mass(body: Inertial, mass: float) -> Inertial:
+    return Inertial.from_tensor(mass, body.center, body.tensor * (mass / body.mass if body.mass else 0.0))
+
+
+def _stated_inertia(who: str, inertia: Numbers) -> Inertial:
+    xx, yy, zz, xy, xz, yz, *_ = (*given.numbers(inertia, f"the inertia of {who}", 3, 6), 0.0, 0.0, 0.0)
+    stated = Inertial(moments=(xx, yy, zz), products=(xy, xz, yz))
+    least, middle, most = np.linalg.eigvalsh(stated.tensor)
+    if least <= 0 or least + middle < most * (1 - 1e-9):
+        raise InputError(
+            f"no body has the inertia of {who}: its principal moments are {least:.3g}, {middle:.3g} and {most:.3g}. "
+            "Each must be positive, and none more than the other two together. Leave it out to use the shapes'."
+        )
+    return stated
+
+
+def _link_name(value: Link | str, what: str) -> str:
+    return value.name if isinstance(value, Link) else given.text(value, f"{what}, if it is not a link,")
+
+
+def _mimic(who: str, leader: Joint | str | None, multiplier: float, offset: float) -> Mimic | None:
+    factor, shift = given.number(multiplier, f"the multiplier of {who}"), given.number(offset, f"the offset of {who}")
+    if leader is None:
+        if (factor, shift) != (1, 0):
+            raise InputError(f"{who} has a multiplier or an offset, and no joint to follow. Name one with mimic=.")
+        return None
+    name = leader.name if isinstance(leader, Joint) else given.text(leader, f"the mimic of {who}")
+    return Mimic(joint=name, multiplier=factor, offset=shift)
+
+
+def _require_meaningful(who: str, kind: str, freedom: Axis) -> None:
+    limited = (freedom.lower, freedom.upper) != (-inf, inf)
+    if kind == "fixed" and freedom != Axis():
+        raise InputError(f"{who} is fixed, so it takes no axis, limit, damping, friction, spring or mimic.")
+    if kind == "continuous" and limited:
+        raise InputError(f"{who} is continuous, so it takes no limits. Make it 'revolute'.")
+    if kind == "ball" and (limited or freedom.mimic):
+        raise InputError(f"{who} is a ball joint, so it takes no limits and no mimic.")

@@ -1,0 +1,201 @@
+"""Models and worlds, which are checked as a whole when they are made."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+from warnings import warn
+
+from bandstand.formats import builtin
+from bandstand.formats.building import arguments as given
+from bandstand.formats.building.arguments import Numbers, PathLike, PoseLike
+from bandstand.formats.building.links import link
+from bandstand.formats.building.parts import Part
+from bandstand.geometry.pose import IDENTITY
+from bandstand.scene.dynamics import Physics
+from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
+from bandstand.scene.model import Frame, Joint, Light, Link, Model, PluginRequest
+from bandstand.scene.shapes import Heightmap
+from bandstand.scene.single_model import laid_out
+from bandstand.scene.world import World
+from bandstand.support.errors import Findings, InputError, suggest
+
+_ModelItem = Link | Joint | Frame | Model | PluginRequest | Part
+_WorldItem = Model | Joint | Frame | Light | PluginRequest
+_Whole = TypeVar("_Whole", Model, World)
+
+_SHARED_KINDS: dict[type, str] = {Joint: "joints", Frame: "frames", Model: "models", PluginRequest: "plugins"}
+
+
+def model(
+    name: str, *contents: _ModelItem | Iterable[_ModelItem], pose: PoseLike = IDENTITY, static: bool = False
+) -> Model:
+    """A robot or an object of links, joints, frames, plugins and other models. Its frame moves with its first link.
+
+    Shapes that are given directly make one link, named ``link``.
+    """
+    who = f"model {given.name(name, 'model')!r}"
+    empty = Model(
+        name=name, pose=given.pose(pose, f"the pose of {who}"), static=given.flag(static, f"the static of {who}")
+    )
+    return _extended_model(empty, contents)
+
+
+def world(
+    name: str,
+    *contents: _WorldItem | Iterable[_WorldItem],
+    gravity: Numbers = (0.0, 0.0, -9.8),
+    step: float = 0.001,
+    ground: bool = True,
+    sun: bool = True,
+) -> World:
+    """A world of models, lights, plugins, and joints and frames between its models. `step` is in seconds."""
+    who = f"world {given.name(name, 'world')!r}"
+    empty = World(
+        name=name,
+        gravity=given.vector(gravity, f"the gravity of {who}"),
+        physics=Physics(step=given.number(step, f"the step of {who}", least=1e-9)),
+        models=(builtin.ground_plane(),) if given.flag(ground, f"the ground of {who}") else (),
+        lights=(builtin.sun(),) if given.flag(sun, f"the sun of {who}") else (),
+    )
+    return _extended_world(empty, contents)
+
+
+def extend(whole: _Whole, *contents: _ModelItem | _WorldItem | Iterable[_ModelItem | _WorldItem]) -> _Whole:
+    """A copy of a model or a world with more in it."""
+    if isinstance(whole, World):
+        return _extended_world(whole, contents)
+    return _extended_model(_require_model(whole, "extend"), contents)
+
+
+def place(model: Model, *, name: str | None = None, pose: PoseLike | None = None, static: bool | None = None) -> Model:
+    """A copy of a model with another name or pose, or one that is static."""
+    who = f"model {_require_model(model, 'place').name!r}"
+    placed = replace(
+        model,
+        name=model.name if name is None else given.name(name, "model"),
+        pose=model.pose if pose is None else given.pose(pose, f"the pose of {who}"),
+        static=model.static if static is None else given.flag(static, f"the static of {who}"),
+    )
+    return _extended_model(placed, ()) if model.static and not placed.static else placed
+
+
+def include(
+    source: PathLike,
+    *,
+    name: str | None = None,
+    pose: PoseLike | None = None,
+    static: bool | None = None,
+    search: Sequence[PathLike] = (),
+    args: Mapping[str, str] | None = None,
+) -> Model:
+    """A model from a file or a ``model://`` URI. What its file asks for and does not get is a Python warning."""
+    from bandstand.formats.opening import open_description
+
+    if not isinstance(source, str | os.PathLike) or isinstance(search, str | os.PathLike):
+        raise InputError(
+            "include() takes a file or a URI, and search= a list of folders. To copy a model, use place()."
+        )
+    findings = Findings()
+    found = open_description(os.fspath(source), findings, search=[os.fspath(folder) for folder in search], args=args)
+    if not isinstance(found, Model):
+        raise InputError(f"{source} is a world, and only a model can be included. Load it, and spawn models into it.")
+    for finding in findings:
+        warn(str(finding), stacklevel=2)
+    return place(found, name=name, pose=pose, static=static)
+
+
+def _require_model(value: object, function: str) -> Model:
+    if not isinstance(value, Model):
+        raise InputError(
+            f"{function}() takes a model, not a {type(value).__name__}. Make one with model() or include()."
+        )
+    return value
+
+
+def _extended_model(base: Model, contents: Iterable[object]) -> Model:
+    who = f"model {base.name!r}"
+    held = given.Contents(contents, who, {Link: "links", Part: "shapes", **_SHARED_KINDS})
+    own = (link("link", held.of(Part)),) if held.of(Part) else ()
+    result = replace(
+        base,
+        links=base.links + own + held.of(Link),
+        joints=base.joints + held.of(Joint),
+        frames=base.frames + held.of(Frame),
+        models=base.models + held.of(Model),
+        plugins=base.plugins + held.of(PluginRequest),
+    )
+    if not (result.links or result.models):
+        raise InputError(f"{who} is empty. Give it a shape, a link or another model.")
+    _require_new_names(who, _names(base), _names(result))
+    layout = laid_out(result)
+    _require_leaders(layout)
+    _require_masses(layout)
+    return result
+
+
+def _extended_world(base: World, contents: Iterable[object]) -> World:
+    who = f"world {base.name!r}"
+    held = given.Contents(contents, who, {Light: "lights", **_SHARED_KINDS})
+    result = replace(
+        base,
+        models=base.models + held.of(Model),
+        joints=base.joints + held.of(Joint),
+        frames=base.frames + held.of(Frame),
+        lights=base.lights + held.of(Light),
+        plugins=base.plugins + held.of(PluginRequest),
+    )
+    _require_new_names(who, _names(base), _names(result))
+    _require_leaders(Layout(result))
+    return result
+
+
+def _names(whole: Model | World) -> list[str]:
+    own = whole.links if isinstance(whole, Model) else whole.lights
+    return [item.name for items in (own, whole.joints, whole.frames, whole.models) for item in items]
+
+
+def _require_new_names(who: str, before: list[str], after: list[str]) -> None:
+    """Old files may give a link and a joint one name. That is no fault of what is added to them."""
+    added = Counter(after) - Counter(before)
+    given.require_distinct([*dict.fromkeys(before), *added.elements()], who, "things")
+
+
+def _require_leaders(layout: Layout) -> None:
+    for placed in layout.joints:
+        for mimic in (axis.mimic for axis in placed.joint.axes if axis.mimic):
+            prefix = scoped(placed.model, "")
+            others = [
+                other.name.removeprefix(prefix)
+                for other in layout.joints
+                if other is not placed and other.joint.axes and other.name.startswith(prefix)
+            ]
+            if mimic.joint not in others:
+                raise InputError(
+                    f"joint {placed.joint.name!r} mimics {mimic.joint!r}, which is not another moving joint. "
+                    + suggest(mimic.joint, others)
+                )
+
+
+def _require_masses(layout: Layout) -> None:
+    """Every link that can move needs a mass: its own, or that of a link to which it is fixed."""
+    fixed: dict[int, list[int]] = defaultdict(list)
+    for joint in layout.joints:
+        if joint.joint.type == "fixed":
+            fixed[joint.parent].append(joint.child)
+            fixed[joint.child].append(joint.parent)
+    sound = [WORLD_INDEX, *(i for i, one in enumerate(layout.links) if one.static or one.link.inertial.mass > 0)]
+    reached = set(sound)
+    while sound:
+        fresh = set(fixed[sound.pop()]) - reached
+        reached |= fresh
+        sound += fresh
+    for index, placed in enumerate(layout.links):
+        if not placed.static and any(isinstance(part.shape, Heightmap) for part in placed.link.collisions):
+            raise InputError(f"link {placed.name!r} holds terrain, which cannot move. Give its model static=True.")
+        if index not in reached:
+            raise InputError(
+                f"link {placed.name!r} can move and has no mass. Give it a shape that collides, or a mass and an "
+                "inertia, or fix it to a link that has them, or give its model static=True."
+            )

@@ -1,0 +1,150 @@
+"""Shapes with a place, a mass, a look and a surface: what links are made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import TypedDict, Unpack
+
+from bandstand.formats.building import arguments as given
+from bandstand.formats.building.arguments import ColorLike, Numbers, PathLike, PoseLike
+from bandstand.geometry.material import Material
+from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.scene import shapes
+from bandstand.scene.dynamics import Surface
+from bandstand.support.errors import InputError
+
+WATER = 1000.0
+"""The density, in kg/m³, of a part that states neither its own nor a mass. SDFormat's default is the same."""
+
+
+class PartOptions(TypedDict, total=False):
+    """What every shape accepts."""
+
+    name: str
+    pose: PoseLike
+    density: float
+    mass: float
+    color: ColorLike
+    texture: PathLike
+    friction: float
+    restitution: float
+    collides: bool
+    visible: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Part:
+    """One shape of a link. `box`, `mesh` and their like make it."""
+
+    name: str
+    shape: shapes.Shape
+    pose: Pose
+    density: float
+    mass: float | None
+    material: Material | None
+    surface: Surface
+    collides: bool
+    visible: bool
+
+
+def box(x: float, y: float, z: float, **options: Unpack[PartOptions]) -> Part:
+    """A box with these full lengths."""
+    return _part("box", shapes.Box((_size(x, "box", "x"), _size(y, "box", "y"), _size(z, "box", "z"))), options)
+
+
+def sphere(radius: float, **options: Unpack[PartOptions]) -> Part:
+    """A ball."""
+    return _part("sphere", shapes.Sphere(_size(radius, "sphere", "radius")), options)
+
+
+def cylinder(radius: float, length: float, **options: Unpack[PartOptions]) -> Part:
+    """A cylinder along z."""
+    shape = shapes.Cylinder(_size(radius, "cylinder", "radius"), _size(length, "cylinder", "length"))
+    return _part("cylinder", shape, options)
+
+
+def capsule(radius: float, length: float, **options: Unpack[PartOptions]) -> Part:
+    """A cylinder along z with half a ball on each end. The length is that of the straight part."""
+    shape = shapes.Capsule(_size(radius, "capsule", "radius"), _size(length, "capsule", "length"))
+    return _part("capsule", shape, options)
+
+
+def cone(radius: float, length: float, **options: Unpack[PartOptions]) -> Part:
+    """A cone whose tip points along z."""
+    return _part("cone", shapes.Cone(_size(radius, "cone", "radius"), _size(length, "cone", "length")), options)
+
+
+def ellipsoid(x: float, y: float, z: float, **options: Unpack[PartOptions]) -> Part:
+    """An ellipsoid with these radii."""
+    radii = (_size(x, "ellipsoid", "x"), _size(y, "ellipsoid", "y"), _size(z, "ellipsoid", "z"))
+    return _part("ellipsoid", shapes.Ellipsoid(radii), options)
+
+
+def extrusion(
+    outline: Sequence[Numbers] | Array,
+    height: float,
+    *,
+    holes: Sequence[Sequence[Numbers] | Array] = (),
+    **options: Unpack[PartOptions],
+) -> Part:
+    """A polygon of (x, y) points, raised from z = 0 to `height`."""
+    outlines = (_polygon(outline, "outline"), *(_polygon(hole, "hole") for hole in holes))
+    return _part("extrusion", shapes.Polyline(outlines, _size(height, "extrusion", "height")), options)
+
+
+def mesh(path: PathLike, *, scale: float | Numbers = 1.0, convex: bool = False, **options: Unpack[PartOptions]) -> Part:
+    """A mesh file. For one in millimetres, `scale` is 0.001. With `convex` it collides as its convex hull."""
+    factors = given.vector((scale,) * 3 if isinstance(scale, Real) else scale, "the mesh's scale")
+    if 0 in factors:
+        raise InputError("the mesh's scale cannot be zero.")
+    optimization = "convex_hull" if given.flag(convex, "the mesh's convex") else ""
+    return _part("mesh", shapes.Mesh(given.file(path, "the mesh"), factors, optimization=optimization), options)
+
+
+def terrain(path: PathLike, x: float, y: float, height: float, **options: Unpack[PartOptions]) -> Part:
+    """Ground from a grey image that covers `x` by `y` metres, for a static model."""
+    size = (_size(x, "terrain", "x"), _size(y, "terrain", "y"), _size(height, "terrain", "height"))
+    return _part("terrain", shapes.Heightmap(given.file(path, "the terrain's image"), size), options)
+
+
+def _size(value: object, kind: str, argument: str) -> float:
+    return given.number(value, f"the {kind}'s {argument}", above=0)
+
+
+def _polygon(points: Sequence[Numbers] | Array, what: str) -> tuple[tuple[float, float], ...]:
+    if not hasattr(points, "__len__") or len(points) < 3:
+        raise InputError(f"the extrusion's {what} must be a list of three or more (x, y) points.")
+    pairs = (given.numbers(point, f"a point of the extrusion's {what}", 2) for point in points)
+    return tuple((x, y) for x, y in pairs)
+
+
+def _part(kind: str, shape: shapes.Shape, options: PartOptions) -> Part:
+    for option in options:
+        given.choice(option, f"an option of the {kind}", PartOptions.__annotations__)
+    its = f"the {kind}'s"
+    if "mass" in options and "density" in options:
+        raise InputError(f"the {kind} has both a mass and a density. Give one: the other follows from its volume.")
+    collides = given.flag(options.get("collides", True), f"{its} collides")
+    friction = given.number(options.get("friction", 1.0), f"{its} friction", least=0)
+    restitution = given.number(options.get("restitution", 0.0), f"{its} restitution", least=0, most=1)
+    # SDFormat's default threshold is a speed that nothing reaches, which would switch the bounce off.
+    threshold = 0.01 if restitution else Surface().bounce_threshold
+    return Part(
+        name=given.name(options.get("name", kind), kind),
+        shape=shape,
+        pose=given.pose(options.get("pose", IDENTITY), f"{its} pose"),
+        density=given.number(options.get("density", WATER if collides else 0.0), f"{its} density", least=0),
+        mass=given.number(options["mass"], f"{its} mass", least=0) if "mass" in options else None,
+        material=_material(its, options),
+        surface=Surface(mu=friction, mu2=friction, restitution=restitution, bounce_threshold=threshold),
+        collides=collides,
+        visible=given.flag(options.get("visible", True), f"{its} visible"),
+    )
+
+
+def _material(its: str, options: PartOptions) -> Material | None:
+    if "color" not in options and "texture" not in options:
+        return None
+    color = given.color(options.get("color", (1, 1, 1)), f"{its} color")
+    texture = given.file(options["texture"], f"{its} texture") if "texture" in options else None
+    return Material(ambient=color, diffuse=color, texture=texture)

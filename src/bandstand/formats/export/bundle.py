@@ -1,0 +1,77 @@
+"""A document and the files that it names, which are saved together or not at all."""
+
+import hashlib
+import os
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path, PurePath
+
+from bandstand.formats.export.names import Names, portable
+from bandstand.support.errors import InputError
+from bandstand.support.storage import exists_already, replacing, unreadable
+
+
+class Bundle:
+    """Collects the files that go into one folder beside `output`: ``robot_sdf_assets`` for ``robot.sdf``."""
+
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.folder = f"{portable(output.name)}_assets"
+        self._contents: dict[str, bytes] = {}
+        self._by_digest: dict[tuple[bytes, str], str] = {}
+        self._stems: dict[str, Names] = defaultdict(Names)
+
+    def add(self, wanted: str, content: bytes) -> str:
+        """Keep a file, once however often it is given, and return its name inside the folder."""
+        stem, suffix = portable(PurePath(wanted).stem).lower(), portable(PurePath(wanted).suffix).lower()
+        key = (hashlib.sha256(content).digest(), suffix)
+        if key not in self._by_digest:
+            name = f"{self._stems[suffix].claim(stem)}.{suffix}"
+            self._by_digest[key] = name
+            self._contents[name] = content
+        return self._by_digest[key]
+
+    def copy(self, path: Path) -> str:
+        """Keep a file that exists, and return its name inside the folder."""
+        return self.add(path.name, read_bytes(path))
+
+    def uri(self, name: str) -> str:
+        """Return how the document refers to a file that was added."""
+        return f"{self.folder}/{name}"
+
+    def assets(self) -> dict[str, bytes]:
+        """Return the contents of each file by its URI."""
+        return {self.uri(name): content for name, content in self._contents.items()}
+
+    def save(self, document: str, *, force: bool) -> tuple[Path, ...]:
+        """Write everything, and return the paths with the document's first.
+
+        A file that already has the right contents is left alone. Any other that exists stops it, unless `force`.
+        """
+        files = {self.output: document.encode()}
+        files.update((self.output.parent / uri, content) for uri, content in self.assets().items())
+        changed = {path: content for path, content in files.items() if not _holds(path, content)}
+        for path in changed:
+            if os.path.isdir(path):  # noqa: PTH112 (this never raises)
+                raise InputError(f"cannot write {path}, which is a folder. Name a file.")
+            if os.path.lexists(path) and not force:
+                raise exists_already(path)
+        # Every file is complete before any takes its place, and the document is the last to do so.
+        with ExitStack() as stack:
+            for path, content in changed.items():
+                stack.enter_context(replacing(path)).write_bytes(content)
+        return tuple(files)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    try:
+        return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+    except OSError:
+        return False

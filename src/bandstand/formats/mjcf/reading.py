@@ -1,0 +1,317 @@
+"""MJCF into the description. Each body below the world becomes a model, and each body a link."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import mujoco
+import numpy as np
+
+from bandstand.formats.export.names import Names
+from bandstand.formats.mjcf.contact import Contacts, is_static
+from bandstand.formats.mjcf.devices import lights_by_body, sensors_by_body
+from bandstand.formats.mjcf.document import Document, Parser
+from bandstand.formats.mjcf.joints import Axes
+from bandstand.formats.mjcf.schema import SOLVER_NUMBERS, WORLD_OPTIONS, report_unheld
+from bandstand.formats.mjcf.shapes import Shapes, vector
+from bandstand.geometry.inertia import Inertial
+from bandstand.geometry.pose import IDENTITY, Pose
+from bandstand.scene.dynamics import FrictionCone, Integrator, Physics, Solver
+from bandstand.scene.layout import scoped
+from bandstand.scene.model import WORLD, Collision, Frame, Joint, Link, Model, Visual
+from bandstand.scene.node import Node
+from bandstand.scene.shapes import Mesh
+from bandstand.scene.world import Ambience, World
+from bandstand.support.errors import Findings, InputError
+
+_CARRIER_SHARE = 1e-4
+"""How much of a body's mass goes to each link that stands between two of its joints."""
+_LEAST = 1e-14
+"""MuJoCo refuses a mass or a moment of inertia much below this."""
+_LAST_SHOWN_GROUP = 2
+_ORDINARY_GRAVITY = ((0.0, 0.0, -9.81), (0.0, 0.0, -9.8))
+
+
+def read_mjcf(root: Node, parse: Parser, findings: Findings, *, skip_missing: bool = False) -> World | Model:
+    """Read a ``<mujoco>`` element. `parse` opens the files that it includes.
+
+    The result is a model if the file holds one robot with no floor, under ordinary gravity, and otherwise a world.
+    """
+    document = Document(root, parse, findings)
+    for one in document.roots:
+        report_unheld(one, findings)
+    try:
+        return _Reader(document, findings, skip_missing).description()
+    except InputError as error:
+        raise InputError(error.message, error.source if error.source.file else root.source) from None
+
+
+class _Reader:
+    def __init__(self, document: Document, findings: Findings, skip_missing: bool) -> None:
+        self._document, self._findings, self._skip_missing = document, findings, skip_missing
+        spec, model = document.spec, document.model
+        self._model = model
+        self._bodies = sorted(spec.bodies, key=lambda body: body.id)
+        self._names = Names([WORLD])
+        self._link_names = [
+            self._claim(body.name or "body") if body.id else self._claim("worldbody") for body in self._bodies
+        ]
+        joints = sorted(spec.joints, key=lambda joint: joint.id)
+        self._joint_names = {
+            joint.id: _plain(joint.name or f"{self._link_names[model.jnt_bodyid[joint.id]]}_joint") for joint in joints
+        }
+        self._all_joint_names = Names()
+        self._joint_names = {index: self._all_joint_names.claim(name) for index, name in self._joint_names.items()}
+        self._geom_specs = {geom.id: geom for geom in spec.geoms}
+        self._geom_sources = {geom.id: document.node(geom).source for geom in spec.geoms}
+        self._shapes = Shapes(document, findings)
+        self._contacts = Contacts(document, self._geom_sources, findings)
+        self._axes = Axes(document, self._joint_names, findings)
+        self._sensors, self._lights = sensors_by_body(document, findings), lights_by_body(document)
+        self._poses = _poses_at_zero(model)
+        self._loops = self._read_loops()
+
+    def description(self) -> World | Model:
+        model, source = self._model, self._document.source
+        trees: dict[int, list[int]] = defaultdict(list)
+        for body in range(1, model.nbody):
+            trees[int(model.body_rootid[body])].append(body)
+        name = _plain(self._document.roots[-1].attributes.get("model") or Path(source.file).stem or "model")
+        weightless = model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_GRAVITY
+        gravity = (0.0, 0.0, 0.0) if weightless else vector(model.opt.gravity)
+        models = [self._tree(bodies) for bodies in trees.values()]
+        if len(models) == 1 and not model.body_geomnum[0] and gravity in _ORDINARY_GRAVITY:
+            self._report_world_of_lone_model()
+            return replace(models[0], name=name)
+        if model.body_geomnum[0] or self._sensors.get(0) or self._bodies[0].sites:
+            models.insert(0, self._tree([0]))
+        return World(
+            name=name,
+            source=source,
+            models=tuple(models),
+            joints=tuple(self._scoped_joint(*loop) for loop in self._loops.pop(None, ())),
+            lights=tuple(self._lights.get(0, ())),
+            physics=self._physics(),
+            gravity=gravity,
+            ambience=self._ambience(),
+            magnetic_field=vector(model.opt.magnetic),
+        )
+
+    def _claim(self, name: str) -> str:
+        return self._names.claim(_plain(name))
+
+    def _physics(self) -> Physics:
+        """Solver settings that the file leaves out are left to the engine."""
+        sections = self._document.all("option")
+        stated = {key: value for section in sections for key, value in section.attributes.items()}
+        settings: dict[str, Any] = {key: getattr(self._model.opt, key) for key in SOLVER_NUMBERS if key in stated}
+        for key, choices in (("integrator", Integrator), ("solver", Solver), ("cone", FrictionCone)):
+            if stated.get(key, "").lower() in get_args(choices):
+                settings[key] = stated[key].lower()
+            elif key in stated:
+                self._findings.ignored(sections[-1].source, f"the {key} {stated[key]!r} is not used.")
+        source = sections[-1].source if sections else self._document.source
+        return Physics(step=float(self._model.opt.timestep), source=source, **settings)
+
+    def _report_world_of_lone_model(self) -> None:
+        remedy = "A file with one robot and no floor is read as a model. Add a floor to have it read as a world."
+        for option in self._document.all("option"):
+            if keys := [key for key in option.attributes if key in WORLD_OPTIONS]:
+                self._findings.ignored(option.source, f"the world sets {', '.join(keys)}. {remedy}")
+        for item in (*self._lights.get(0, ()), *self._sensors.get(0, ())):
+            self._findings.ignored(item.source, f"{item.name!r} belongs to the world. {remedy}")
+        for site in self._bodies[0].sites:
+            self._findings.ignored(self._document.node(site).source, f"this site belongs to the world. {remedy}")
+
+    def _ambience(self) -> Ambience:
+        skies = np.flatnonzero(self._model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX)
+        return Ambience(background=self._shapes.mean_color(int(skies[0]))) if len(skies) else Ambience()
+
+    def _tree(self, bodies: list[int]) -> Model:
+        model, root = self._model, bodies[0]
+        static = all(is_static(model, body) for body in bodies)
+        colliding = set() if static else self._self_colliding(bodies)
+        links, joints = [], []
+        for body in bodies:
+            link = self._link(body, self._poses[root].inverse() @ self._poses[body], body in colliding)
+            chain, connections = ([link], []) if static else self._attach(body, link)
+            links += chain
+            joints += connections
+        frames = (
+            Frame(
+                name=self._claim(site.name),
+                source=self._document.node(site).source,
+                link=self._link_names[body],
+                pose=Pose(model.site_pos[site.id], model.site_quat[site.id]),
+            )
+            for body in bodies
+            for site in self._bodies[body].sites
+            if site.name
+        )
+        return Model(
+            name=self._link_names[root],
+            source=links[0].source,
+            pose=self._poses[root],
+            links=tuple(links),
+            joints=(*joints, *(joint for joint, _, _ in self._loops.get(root, ()))),
+            frames=tuple(frames),
+            static=static,
+        )
+
+    def _self_colliding(self, bodies: list[int]) -> set[int]:
+        """The description switches collisions within a model on for a whole link, not for a pair of links."""
+        model = self._model
+        if not self._contacts.touch_each_other([geom for body in bodies for geom in self._geoms(body)]):
+            return set()
+        pairs = [(model.body(one.bodyname1).id, model.body(one.bodyname2).id) for one in self._document.spec.excludes]
+        pairs += [(body, model.body_parentid[body]) for body in bodies if model.body_jntnum[body] > 1]
+        welded = {model.body_weldid[body] for pair in pairs if set(pair) <= set(bodies) for body in pair}
+        apart = [body for body in bodies if model.body_weldid[body] in welded]
+        if len(apart) > 2:
+            self._findings.approximated(
+                self._document.node(self._bodies[apart[0]]).source,
+                f"{', '.join(self._link_names[body] for body in apart)} pass through each other, since each is in an "
+                "<exclude> or next to a body with several joints. Collisions cannot be switched off pair by pair.",
+            )
+        return set(bodies) - set(apart)
+
+    def _geoms(self, body: int) -> range:
+        first = int(self._model.body_geomadr[body])
+        return range(first, first + self._model.body_geomnum[body])
+
+    def _link(self, body: int, pose: Pose, self_collide: bool) -> Link:
+        model, source = self._model, self._document.node(self._bodies[body]).source
+        principal = Inertial(mass=float(model.body_mass[body]), moments=vector(model.body_inertia[body]))
+        compensation = float(model.body_gravcomp[body])
+        if compensation not in (0, 1):
+            self._findings.approximated(source, "gravity acts on a link fully or not at all: gravcomp is 0 or 1.")
+        if model.body_mocapid[body] >= 0:
+            self._findings.approximated(source, "a mocap body is a static model. Move it with set_pose.")
+        collisions, visuals = self._geometry(body)
+        return Link(
+            name=self._link_names[body],
+            source=source,
+            pose=pose,
+            inertial=principal.transformed(Pose(model.body_ipos[body], model.body_iquat[body])),
+            collisions=collisions,
+            visuals=visuals,
+            sensors=tuple(self._sensors.get(body, ())),
+            lights=tuple(self._lights.get(body, ())) if body else (),
+            gravity=compensation < 0.5,
+            self_collide=self_collide,
+        )
+
+    def _geometry(self, body: int) -> tuple[tuple[Collision, ...], tuple[Visual, ...]]:
+        collisions, visuals, names = [], [], Names()
+        for geom in self._geoms(body):
+            source, surface = self._geom_sources[geom], self._contacts.surface(geom)
+            if absence := self._shapes.absence(geom):
+                if surface is not None and not self._skip_missing:
+                    raise InputError(f"the geom's mesh is missing: {absence}", source)
+                self._findings.ignored(source, f"the geom is left out, and adds no mass: {absence}")
+                continue
+            name = names.claim(_plain(self._model.geom(geom).name or "geom"))
+            (shape, pose), material = self._shapes.shape(geom), self._shapes.material(geom)
+            if surface is not None:
+                convex = isinstance(shape, Mesh) and self._model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH
+                solid = replace(shape, optimization="convex_hull") if isinstance(shape, Mesh) and convex else shape
+                collisions.append(Collision(name=name, source=source, shape=solid, pose=pose, surface=surface))
+            if self._model.geom_group[geom] <= _LAST_SHOWN_GROUP and material.diffuse[3] > 0:
+                label, shadows = names.claim(f"{name}_visual"), bool(self._geom_specs[geom].castshadow)
+                visuals.append(
+                    Visual(name=label, source=source, shape=shape, pose=pose, material=material, cast_shadows=shadows)
+                )
+        return tuple(collisions), tuple(visuals)
+
+    def _attach(self, body: int, link: Link) -> tuple[list[Link], list[Joint]]:
+        """Join a body to its parent, through one light link for each of its joints but the last."""
+        above = int(self._model.body_parentid[body])
+        parent = self._link_names[above] if above else WORLD
+        specs = sorted(self._bodies[body].joints, key=lambda joint: joint.id)
+        if not specs:
+            name = self._all_joint_names.claim(f"{link.name}_joint")
+            return [link], [Joint(name=name, source=link.source, type="fixed", parent=parent, child=link.name)]
+        share = _share(link.inertial, _CARRIER_SHARE)
+        carriers = [
+            Link(
+                name=self._claim(f"{self._joint_names[spec.id]}_carrier"),
+                source=link.source,
+                pose=link.pose,
+                inertial=share,
+                gravity=link.gravity,
+            )
+            for spec in specs[:-1]
+        ]
+        if carriers:
+            self._findings.approximated(
+                link.source,
+                f"body {link.name!r} has {len(specs)} joints, so a link with {_CARRIER_SHARE:.2%} of its mass stands "
+                "between each two.",
+            )
+        link = replace(link, inertial=_share(link.inertial, 1 - _CARRIER_SHARE * len(carriers)))
+        joints = []
+        for spec, child in zip(specs, (*carriers, link), strict=True):
+            kind, axes = self._axes.of(spec)
+            if kind != "floating":
+                name, source = self._joint_names[spec.id], self._document.node(spec).source
+                pose = Pose(self._model.jnt_pos[spec.id])
+                joints.append(
+                    Joint(name=name, source=source, type=kind, parent=parent, child=child.name, pose=pose, axes=axes)
+                )
+            parent = child.name
+        return [link, *carriers], joints
+
+    def _read_loops(self) -> dict[int | None, list[tuple[Joint, int, int]]]:
+        """Return the joints that equalities make, with their bodies, by the root of their model or None for none."""
+        model = self._model
+        loops: dict[int | None, list[tuple[Joint, int, int]]] = defaultdict(list)
+        for equality in self._document.spec.equalities:
+            node, data = self._document.node(equality), model.eq_data[equality.id]
+            welds = equality.type == mujoco.mjtEq.mjEQ_WELD
+            if not equality.active or not (welds or equality.type == mujoco.mjtEq.mjEQ_CONNECT):
+                if not equality.active or equality.type != mujoco.mjtEq.mjEQ_JOINT:
+                    self._findings.ignored(node.source, "only active connect, weld and joint equalities are kept.")
+                continue
+            child, parent, anchor = int(model.eq_obj1id[equality.id]), int(model.eq_obj2id[equality.id]), Pose(data[:3])
+            if by_sites := equality.objtype == mujoco.mjtObj.mjOBJ_SITE:
+                anchor = Pose(model.site_pos[child])
+                child, parent = int(model.site_bodyid[child]), int(model.site_bodyid[parent])
+            if is_static(model, child) and is_static(model, parent):
+                continue
+            if is_static(model, child):
+                anchor, child, parent = self._poses[parent].inverse() @ self._poses[child] @ anchor, parent, child
+            if by_sites or "relpose" in node.attributes or model.qpos0[model.jnt_qposadr[model.jnt_type > 1]].any():
+                self._findings.approximated(node.source, "the two bodies are joined as they lie with all joints at 0.")
+            joint = Joint(
+                name=self._all_joint_names.claim(_plain(equality.name or node.tag)),
+                source=node.source,
+                type="fixed" if welds else "ball",
+                parent=self._link_names[parent] if parent else WORLD,
+                child=self._link_names[child],
+                pose=IDENTITY if welds else Pose(anchor.xyz),
+            )
+            root = int(model.body_rootid[child])
+            loops[root if model.body_rootid[parent] in (0, root) else None].append((joint, parent, child))
+        return loops
+
+    def _scoped_joint(self, joint: Joint, parent: int, child: int) -> Joint:
+        parent_model, child_model = (self._link_names[self._model.body_rootid[body]] for body in (parent, child))
+        return replace(joint, parent=scoped(parent_model, joint.parent), child=scoped(child_model, joint.child))
+
+
+def _poses_at_zero(model: mujoco.MjModel) -> list[Pose]:
+    """Return each body's pose in the world with every hinge and slide at zero, which is not at its ``ref``."""
+    data = mujoco.MjData(model)
+    scalar = np.isin(model.jnt_type, (int(mujoco.mjtJoint.mjJNT_HINGE), int(mujoco.mjtJoint.mjJNT_SLIDE)))
+    data.qpos[model.jnt_qposadr[scalar]] = 0
+    mujoco.mj_kinematics(model, data)
+    return [Pose(position, quaternion) for position, quaternion in zip(data.xpos, data.xquat, strict=True)]
+
+
+def _share(body: Inertial, share: float) -> Inertial:
+    return Inertial.from_tensor(max(share * body.mass, _LEAST), body.center, share * body.tensor + _LEAST * np.eye(3))
+
+
+def _plain(name: str) -> str:
+    return name.replace("::", "__")

@@ -1,0 +1,161 @@
+"""Opening and closing a gripper through its action."""
+
+from typing import Any
+
+import numpy as np
+
+from bandstand.core.handles.model import Model
+from bandstand.geometry.pose import Array
+from bandstand.manipulation.drivers.base import Controller, Driver, Pending
+from bandstand.manipulation.gripper_geometry import Cup, Fingers
+from bandstand.manipulation.held_object import Custody
+from bandstand.manipulation.move_group import Rig
+from bandstand.manipulation.results import Grip, ManipulationError
+from bandstand.messages import JointState
+from bandstand.messages.control_msgs import GripperCommand, GripperSetpoint, ParallelGripperCommand
+from bandstand.support.errors import InputError
+
+_LOOK, _STALLED, _LONGEST = 0.05, 1.5, 30.0
+"""In seconds: between two looks at the fingers, of only trembling, with or without a result, and in all."""
+_STILL, _TREMBLE, _EMPTY = 0.002, 0.02, 0.015
+"""As shares of the stroke."""
+_NEAR = 0.004
+"""How near, in metres, a model must be to a gripper that has closed on something, to be that thing."""
+_ASK_EVERY = 0.2
+_SAFETY, _LIGHTEST = 10.0, 5.0
+
+
+class Gripping:
+    def __init__(self, rig: Rig, driver: Driver, custody: Custody) -> None:
+        self._rig, self._driver, self._custody = rig, driver, custody
+        self._question: tuple[float, Pending] | None = None
+        self._pull = 0.0
+
+    @property
+    def hand(self) -> Fingers | Cup:
+        if (hand := self._rig.hand) is None:
+            raise InputError(
+                f"{self._rig.model.name!r} has no gripper: no active gripper controller and no suction cup after the "
+                f"joint {self._rig.joints[-1]!r}. Attach one, or spawn it with controllers='auto' or its YAML."
+            )
+        return hand
+
+    def positions(self, hand: Fingers) -> Array:
+        return np.array([self._rig.model.joint(name).position for each in hand.controllers for name in each.joints])
+
+    def width(self) -> float:
+        hand = self.hand
+        return max(hand.width_at(self.positions(hand)), 0.0) if isinstance(hand, Fingers) else 0.0
+
+    def check_force(self, force: float | None, width: float | None) -> None:
+        if isinstance(hand := self.hand, Fingers):
+            hand.efforts(force or 0.0, hand.positions_for(hand.stroke / 2 if width is None else width))
+        elif force and force > hand.most_force * 1.001:
+            raise InputError(f"the cup can pull with at most {hand.most_force:.4g} N, not {force:g} N.")
+
+    def force_for(self, model: Model, width: float) -> float | None:
+        """Return a force with which friction carries ten times a model's weight, as far as the fingers can press.
+
+        A controller's own choice is often the joint's limit, which may be 1,000 N in a file that nobody tuned.
+        """
+        if not isinstance(hand := self.hand, Fingers):
+            return None
+        frictions = (each.surface.mu for link in model.links.values() for each in link.description.collisions)
+        weight = model.mass * float(np.linalg.norm(self._rig.sim.gravity))
+        needed = _SAFETY * weight / (2 * min(max(min(frictions), 0.01), 1.0))
+        return min(max(needed, _LIGHTEST), hand.most_force(hand.positions_for(width)))
+
+    def open(self, width: float | None) -> None:
+        hand = self.hand
+        if isinstance(hand, Fingers) and width is not None and width > hand.stroke * 1.001:
+            raise InputError(f"the gripper opens to {1000 * hand.stroke:.1f} mm, not to {1000 * width:g} mm.")
+        self._let_go()
+        if isinstance(hand, Cup):
+            self._suck(hand, 1.0, 0.0)
+        else:
+            self._move(hand, hand.opened if width is None else hand.positions_for(width), 0 * hand.opened)
+
+    def close(self, force: float | None, expected: str | None = None, width: float | None = None) -> Grip:
+        """Close, and take custody of what is in the gripper. `width` is where the fingers are likely to stop."""
+        hand = self.hand
+        self.check_force(force, width)
+        self._let_go()
+        if isinstance(hand, Cup):
+            self._pull = force or 0.0
+            stopped = bool(self._suck(hand, 0.0, self._pull).stalled)
+        else:
+            guess = hand.positions_for(hand.stroke / 2 if width is None else width)
+            self._move(hand, hand.closed, efforts := hand.efforts(force or 0.0, guess))
+            shares = (self.positions(hand) - hand.closed) / (hand.opened - hand.closed)
+            stopped = bool(shares.max() > _EMPTY and self.width() > _EMPTY * hand.stroke)
+            exact = hand.efforts(min(force or 0.0, hand.most_force(self.positions(hand))), self.positions(hand))
+            if stopped and not np.allclose(efforts, exact, 0.02):
+                self._move(hand, hand.closed, exact)
+        name = self._in_hand(hand, expected) if stopped else None
+        if name:
+            links = self._rig.robot.chain.layout.links
+            holders = tuple(links[index].name for index in (hand.frame.link, *hand.links))
+            self._custody.take(name, holders, self.width(), hand.lip if isinstance(hand, Cup) else 0.0)
+        return Grip(name, self.width())
+
+    def on_news(self) -> None:
+        """Keep custody for a robot elsewhere: fingers that have lost their object close, and a cup says so if asked."""
+        custody, now = self._custody, self._driver.time
+        custody.carry()
+        if custody.state.object is None:
+            return
+        if isinstance(hand := self.hand, Fingers):
+            custody.note(now, touching=self.width() > (custody.state.width + hand.width_at(hand.closed)) / 2)
+        elif self._question is None or self._question[1].done:
+            if self._question:
+                custody.note(self._question[0], touching=self._question[1].result.stalled)
+            if custody.state.object and (self._question is None or now > self._question[0] + _ASK_EVERY):
+                self._question = now, self._driver.send(hand.controller, _goal(hand.controller, 0.0, self._pull))
+
+    def _let_go(self) -> None:
+        self._custody.let_go()
+        self._question = None
+
+    def _in_hand(self, hand: Fingers | Cup, expected: str | None) -> str | None:
+        rig = self._rig
+        scene, layout = rig.scene(), rig.robot.chain.layout
+        near = scene.links_near(rig.group.positions, hand.links, _NEAR)
+        if expected and set(near) & set(layout.models[expected].links):
+            return expected
+        own = layout.models[rig.model.name].links
+        return next(
+            (layout.links[link].model for link in near if link not in own and not layout.links[link].static), None
+        )
+
+    def _suck(self, cup: Cup, position: float, force: float) -> Any:
+        goal = self._driver.send(cup.controller, _goal(cup.controller, position, force))
+        self._driver.wait(_LONGEST, lambda: goal.done)
+        if not goal.done:
+            raise ManipulationError("not_followed", f"{cup.controller.action} has not answered in {_LONGEST:g} s.")
+        return goal.result
+
+    def _move(self, hand: Fingers, targets: Array, efforts: Array) -> None:
+        """Send the fingers somewhere, and wait until they stand still. A controller's own tolerance is often 1 cm."""
+        driver, span = self._driver, np.abs(hand.opened - hand.closed)
+        wishes = zip(hand.controllers, targets.tolist(), efforts.tolist(), strict=True)
+        goals = [driver.send(each, _goal(each, target, effort)) for each, target, effort in wishes]
+        began = moved = driver.time
+        before = resting = self.positions(hand)
+        while driver.time < began + _LONGEST:
+            driver.wait(_LOOK)
+            now = self.positions(hand)
+            if np.max(np.abs(now - resting) / span) > _TREMBLE:
+                resting, moved = now, driver.time
+            still = np.max(np.abs(now - before) / span) <= _STILL
+            if (still and all(goal.done for goal in goals)) or driver.time > moved + _STALLED:
+                return
+            before = now
+        raise ManipulationError("not_followed", f"the fingers have not come to rest in {_LONGEST:g} s.")
+
+
+def _goal(controller: Controller, position: float, effort: float) -> Any:
+    if controller.kind is GripperCommand:
+        return GripperCommand.Goal(GripperSetpoint(position, effort))
+    efforts = np.array([effort] if effort else [], float)
+    state = JointState(name=list(controller.joints.values()), position=np.array([position]), effort=efforts)
+    return ParallelGripperCommand.Goal(state)

@@ -1,0 +1,148 @@
+"""One arm of a model: which joints it has, its gripper, and the scenes in which it plans."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bandstand.core.handles.model import Model
+from bandstand.core.simulation import Simulation
+from bandstand.geometry.pose import IDENTITY, Array
+from bandstand.manipulation.drivers.base import Controller
+from bandstand.manipulation.gripper_geometry import Cup, Fingers
+from bandstand.manipulation.joints import choose_joints
+from bandstand.manipulation.limits import limits_of
+from bandstand.manipulation.planning.allowed_collisions import with_neighbours
+from bandstand.manipulation.planning.chain import Chain, matrices
+from bandstand.manipulation.planning.collision_geoms import Solids
+from bandstand.manipulation.planning.scene import Robot, Scene
+from bandstand.manipulation.srdf import Semantics, read_srdf
+from bandstand.mapping.occupancy import OccupancyMap
+from bandstand.messages.control_msgs import FollowJointTrajectory, GripperCommand
+from bandstand.plugins.control.suction import SuctionSettings
+from bandstand.scene.layout import PlacedFrame, scoped
+from bandstand.support.errors import Findings, InputError, suggest
+
+Names = str | Model | Iterable[str | Model]
+
+_MARGIN = 0.01
+"""As a share of the arm's reach."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    srdf: str | Path | None
+    joint_limits: str | Path | None
+    group: str | Sequence[str] | None
+    tool: str | None
+    grip: str | None
+    margin: float | None
+
+
+class Rig:
+    def __init__(self, sim: Simulation, model: Model, controllers: list[Controller], options: Options) -> None:
+        self.sim, self.model, self._options, self._controllers = sim, model, options, controllers
+        self.findings = Findings()
+        self.semantics = Semantics() if options.srdf is None else read_srdf(options.srdf, model, self.findings)
+        driven = [list(each.joints) for each in controllers if each.kind is FollowJointTrajectory]
+        self.joints, self._tip = choose_joints(model, self.semantics, options.group, driven)
+        self.limits = limits_of(model, self.joints, options.joint_limits, self.findings)
+        self.group = model.joint_group(self.joints)
+        self.obstacles: Any = None
+        """An occupancy map, or something that has one as its `map`."""
+        self.map_margin: float | None = None
+        self._built = self._build()
+
+    @property
+    def robot(self) -> Robot:
+        return self._current()[0]
+
+    @property
+    def hand(self) -> Fingers | Cup | None:
+        return self._current()[1]
+
+    def scene(self, *, ignore: Names = (), held: str | None = None) -> Scene:
+        """Return the world as it is now."""
+        robot, hand = self._current()
+        carried = self.links_of(held or ())
+        space = self.obstacles if isinstance(self.obstacles, OccupancyMap | None) else self.obstacles.map
+        return Scene(
+            robot=robot,
+            links=self._links(),
+            ignored=self.links_of(ignore),
+            carried=carried,
+            touching=(hand.links if hand else (), carried),
+            occupancy=space,
+            map_margin=robot.margin if self.map_margin is None else self.map_margin,
+        )
+
+    def links_of(self, names: Names) -> list[int]:
+        """Return the indices of some links, and of those of some models."""
+        layout, found = self.sim._world.layout, list[int]()
+        for each in names if isinstance(names, Iterable) and not isinstance(names, str) else [names]:
+            name = str(getattr(each, "name", each))
+            if name not in layout.models and name not in layout.link_index:
+                known = [*layout.models, *layout.link_index]
+                raise InputError(f"there is no model or link {name!r}. {suggest(name, known)}")
+            found += layout.models[name].links if name in layout.models else [layout.link_index[name]]
+        return found
+
+    def _current(self) -> tuple[Robot, Fingers | Cup | None]:
+        if self._built[0].chain.layout is not self.model._layout():
+            self._built = self._build()
+        return self._built
+
+    def _links(self) -> Array:
+        return matrices(*self.sim._world.engine.link_poses())
+
+    def _build(self) -> tuple[Robot, Fingers | Cup | None]:
+        layout, links, options = self.model._layout(), self._links(), self._options
+        chain = Chain(layout, self.group.names)
+        solids = Solids(chain.tree)
+        last = int(chain.stage_of[self.model.joint(self.joints[-1])._placed().child])
+        hand = self._fingers(chain, solids, links, last) or self._cup(chain, last)
+        tool = self._frame(options.tool) if options.tool else hand.frame if hand else self._end(chain, last)
+        if chain.stage_of[tool.link] < 0:
+            raise InputError(f"the tool {options.tool!r} is not moved by the joints {', '.join(self.joints)}.")
+        skipped = np.zeros((len(layout.links),) * 2, bool)
+        for pair in self.semantics.disabled:
+            ends = [layout.link_index[scoped(self.model.name, name)] for name in pair]
+            skipped[ends[0], ends[-1]] = skipped[ends[-1], ends[0]] = True
+        snug = np.full(skipped.shape, np.inf)
+        robot = Robot(chain=chain, solids=solids, limits=self.limits, tool=tool, margin=0, skipped=skipped, snug=snug)
+        margin = _MARGIN * Scene(robot=robot, links=links).reach if options.margin is None else options.margin
+        own = layout.models[self.model.name].links
+        return with_neighbours(replace(robot, margin=margin), links, own, self.group.positions), hand
+
+    def _fingers(self, chain: Chain, solids: Solids, links: Array, last: int) -> Fingers | None:
+        joints = {
+            self.model.joint(name).name: each
+            for each in self._controllers
+            for name in each.joints
+            if each.kind is not FollowJointTrajectory and chain.stage_of[self.model.joint(name)._placed().child] == last
+        }
+        if not joints:
+            return None
+        grip = self._frame(self._options.grip) if self._options.grip else None
+        return Fingers(chain.layout, solids, links, list(joints.values()), list(joints), grip)
+
+    def _cup(self, chain: Chain, last: int) -> Cup | None:
+        for plugin in self.sim.plugins.values():
+            if isinstance(settings := plugin.settings, SuctionSettings):
+                link = plugin.model.link(settings.link)._place
+                if chain.stage_of[link] == last:
+                    controller = Controller(plugin.resolve(settings.action), GripperCommand, {})
+                    return Cup(controller, PlacedFrame(link, settings.face), (link,), settings.force, settings.lip)
+        return None
+
+    def _frame(self, name: str) -> PlacedFrame:
+        return self.sim.frame(scoped(self.model.name, name))._frame()
+
+    def _end(self, chain: Chain, last: int) -> PlacedFrame:
+        """Return the group's tip, or ROS-Industrial's ``tool0``, or the furthest link that is fixed to the last."""
+        rigid, placed = chain.tree.rigid, chain.layout.links
+        fixed = [link for link in range(len(placed)) if rigid[link] == rigid[chain.branches[last].link]]
+        named = (link for name in (self._tip, "tool0") for link in fixed if placed[link].link.name == name)
+        return PlacedFrame(next(named, max(fixed, key=lambda link: len(chain.tree.ancestry(link)))), IDENTITY)

@@ -1,0 +1,194 @@
+"""Whole picks and placings, planned to the end before anything moves."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from bandstand.geometry.pose import Array, Pose
+from bandstand.manipulation.grasps import Grasp, Outline, between_fingers, facing, measured, on_surface
+from bandstand.manipulation.gripper_geometry import Cup, Fingers
+from bandstand.manipulation.planning.collision_free_paths import checked, require_clear_start, route
+from bandstand.manipulation.planning.curves import Curve, CutShortError, backwards, straight
+from bandstand.manipulation.planning.ik import Solver, Target, by_effort
+from bandstand.manipulation.planning.scene import Scene
+from bandstand.manipulation.results import ManipulationError
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_POSTURES, _RESTARTS = 8, 40
+_ROOM, _BACKING = 0.002, 0.002
+"""In metres: that a gripper keeps from all but its object, and by which it backs off to get that."""
+_RELEASES = (1.0, 0.01, 0.003)
+"""By how much fingers open to let go, in metres: the first for which there is room."""
+_TELLING = ("too_wide", "unreachable", "goal_in_collision", "path_in_collision")
+"""Of several failures, the one that got furthest is reported."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Errand:
+    """What picks and placings share."""
+
+    scene: Scene
+    hand: Fingers | Cup
+    name: str
+    links: list[int]
+    """The object's."""
+    start: Array
+    approach: Array
+    distance: float
+    random: np.random.Generator
+    timeout: float
+
+    def with_fingers(self, width: float | None) -> Array:
+        """Return the matrices of all links, with the fingers at a width or wide open."""
+        hand, links = self.hand, self.scene.links
+        if isinstance(hand, Cup):
+            return links
+        return hand.posed(links, hand.opened if width is None else hand.positions_for(width))
+
+    def target(self, matrix: Array, *, turns: bool) -> Target:
+        return Target(matrix).turning_about(self.approach) if turns else Target(matrix)
+
+    def shifted(self, scene: Scene, positions: Array, shift: Array) -> list[Curve]:
+        matrix = scene.tool_at(positions)
+        matrix[:3, 3] += shift
+        try:
+            return straight(scene, positions, Target(matrix))
+        except CutShortError as error:
+            message = f"to approach or leave {self.name!r}, {error.message} A shorter distance= or lift= may do."
+            raise CutShortError(error.reason, message) from None
+
+    def way_in(self, scene: Scene, positions: Array) -> list[Curve]:
+        return checked(scene, backwards(self.shifted(scene, positions, -self.distance * self.approach)))
+
+    def postures(self, scene: Scene, targets: Iterable[Target]) -> list[Array]:
+        solvers = [Solver(scene, target) for target in targets]
+        found = [
+            each for one in solvers for each in islice(one.solutions(self.start, self.random, _RESTARTS), _POSTURES)
+        ]
+        if not found:
+            raise solvers[0].failure()
+        return by_effort(scene.robot, found, self.start)
+
+    def travel(self, scene: Scene, way_in: list[Curve], end: Array) -> list[Curve]:
+        return route(scene, self.start, [way_in[0].points[0] if way_in else end], self.random, self.timeout)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Legs:
+    """The motions of an errand. The gripper closes or opens between the last two."""
+
+    travel: list[Curve]
+    way_in: list[Curve]
+    way_out: list[Curve]
+    width: float
+    """Of the object in a pick, and to which the fingers open in a placing."""
+
+
+def standoff(scene: Scene) -> float:
+    """Return the usual length of an approach and of a lift: 10 cm, but less for a small arm."""
+    return min(0.1, scene.reach / 8)
+
+
+def plan_pick(
+    errand: Errand, *, point: Array, axes: Array, across: Array | None, opening: float | None, lift: Array
+) -> Legs:
+    hand, solids = errand.hand, errand.scene.robot.solids
+    outline = Outline([solids.outline(geom, errand.scene.links) for geom in solids.of(errand.links)], axes)
+    meant = (hand.links, errand.links)
+    opened = replace(errand.scene, links=errand.with_fingers(opening))
+    require_clear_start(opened, errand.start)
+    near = replace(opened, touching=meant) if isinstance(hand, Cup) else opened
+
+    def finish(positions: Array, grasp: Grasp) -> Legs:
+        closed = replace(opened, links=errand.with_fingers(grasp.width), touching=meant)
+        if isinstance(hand, Fingers):
+            positions = _backed_off(errand, (near, closed), positions, outline)
+        way_in = errand.way_in(near, positions)
+        laden = replace(closed, carried=errand.links, carried_from=positions)
+        way_out = checked(laden, errand.shifted(laden, positions, lift))
+        return Legs(errand.travel(opened, way_in, positions), way_in, way_out, grasp.width)
+
+    def attempt(tier: list[Grasp]) -> Legs:
+        if isinstance(hand, Fingers) and tier[0].width > (stroke := min(hand.stroke, opening or np.inf)):
+            sizes = f"{1000 * tier[0].width:.1f} mm across, and the gripper opens to {1000 * stroke:.1f} mm"
+            raise ManipulationError("too_wide", f"{errand.name!r} is {sizes}.")
+        targets = [errand.target(each.matrix, turns=each.turns) for each in tier]
+        return _first(errand.postures(near, targets), lambda positions: finish(positions, tier[0]))
+
+    def tiers() -> Iterator[list[Grasp]]:
+        if isinstance(hand, Cup):
+            yield [on_surface(outline, point, errand.approach)]
+            return
+        yield from between_fingers(hand, outline, point, errand.approach, across)
+        if across is None and len(errand.start) < 6:  # such an arm cannot choose the way that its fingers face
+            free = errand.target(facing(point, errand.approach, errand.approach), turns=True)
+            for positions in islice(Solver(near, free).solutions(errand.start, errand.random), 2):
+                yield [replace(measured(hand, outline, near.tool_at(positions)), turns=True)]
+
+    return _first(tiers(), attempt)
+
+
+def plan_place(errand: Errand, *, world_from_object: Array, wanted: Array, turns: bool, width: float) -> Legs:
+    """`wanted` is the object's matrix at the end. If it `turns`, it may end turned about the approach."""
+    scene = errand.scene
+    require_clear_start(scene, errand.start)
+    start, tool = scene.tool_at(errand.start), scene.robot.tool
+    on_object = replace(tool, pose=tool.pose @ Pose.from_matrix(np.linalg.inv(start) @ world_from_object))
+    by_object = replace(scene, robot=replace(scene.robot, tool=on_object))
+
+    def leave(positions: Array, wider: float) -> tuple[list[Curve], float]:
+        opening = min(width + wider, errand.hand.stroke) if isinstance(errand.hand, Fingers) else 0.0
+        links, there = errand.with_fingers(opening).copy(), scene.tool_at(positions)
+        links[errand.links] = there @ np.linalg.inv(start) @ links[errand.links]
+        free = replace(scene, links=links, carried=())
+        if fault := free.collision(positions):
+            raise ManipulationError("goal_in_collision", f"as the gripper opens, {fault}.", fault.pair)
+        return checked(free, errand.shifted(free, positions, -errand.distance * there[:3, 2])), opening
+
+    def finish(positions: Array) -> Legs:
+        way_in = errand.way_in(scene, positions)
+        way_out, opening = _first(_RELEASES, lambda wider: leave(positions, wider))
+        return Legs(errand.travel(scene, way_in, positions), way_in, way_out, opening)
+
+    def attempt(free: bool) -> Legs:
+        return _first(errand.postures(by_object, [errand.target(wanted, turns=free)]), finish)
+
+    return _first((False, True) if turns else (False,), attempt)
+
+
+def _backed_off(errand: Errand, scenes: tuple[Scene, Scene], positions: Array, outline: Outline) -> Array:
+    """Return the deepest grasp at which the gripper has room, open and closed, while its tips still have a hold."""
+    assert isinstance(errand.hand, Fingers)
+    matrix = scenes[0].tool_at(positions)
+    most = outline.extent(matrix[:3, 3], -errand.approach) + 0.6 * errand.hand.depth
+    solver, first = Solver(scenes[0], Target(matrix)), None
+    for _ in np.arange(0, max(most, _BACKING), _BACKING):
+        solver.aim(matrix)
+        if (found := solver.near(positions)) is None:
+            break
+        positions = found
+        if not (fault := scenes[0].collision(positions, _ROOM) or scenes[1].collision(positions, _ROOM)):
+            return positions
+        first = first or fault
+        matrix[:3, 3] -= _BACKING * errand.approach
+    if first is None:
+        raise solver.failure()
+    raise ManipulationError("goal_in_collision", f"at the grasp of {errand.name!r}, {first}.", first.pair)
+
+
+def _first(choices: Iterable[T], attempt: Callable[[T], U]) -> U:
+    """Return the first attempt that works. A search that has run out of time ends them all."""
+    failures: list[ManipulationError] = []
+    for choice in choices:
+        try:
+            return attempt(choice)
+        except ManipulationError as error:
+            if error.reason not in _TELLING:
+                raise
+            failures.append(error)
+    raise max(failures, key=lambda each: (_TELLING.index(each.reason), isinstance(each, CutShortError)))

@@ -1,0 +1,68 @@
+"""Curves that are known to be clear."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from bandstand.geometry.pose import Array
+from bandstand.manipulation.planning.curves import Curve, rounded
+from bandstand.manipulation.planning.ik import Solver, Target, by_effort, sampling_bounds
+from bandstand.manipulation.planning.rrt_connect import search
+from bandstand.manipulation.planning.scene import Scene, assured
+from bandstand.manipulation.results import ManipulationError
+
+_CANDIDATES, _GOALS, _FEW_RESTARTS = 8, 4, 20
+
+
+def postures(scene: Scene, start: Array, target: Target, random: np.random.Generator) -> list[Array]:
+    """Return a few clear postures for a target, the nearest first."""
+    solver = Solver(scene, target)
+    found = list(islice(filter(solver.is_clear, solver.solutions(start, random, _FEW_RESTARTS)), _CANDIDATES))
+    found = found or list(islice(filter(solver.is_clear, solver.solutions(start, random)), 1))
+    if not found:
+        raise solver.failure()
+    return by_effort(scene.robot, found, start)[:_GOALS]
+
+
+def route(
+    scene: Scene, start: Array, goals: Sequence[Array], random: np.random.Generator, timeout: float
+) -> list[Curve]:
+    """Return a way to one of some goals: straight through joint space to the first if that is clear, else round."""
+    if fault := scene.collision(goals[0]):
+        raise ManipulationError("goal_in_collision", f"at the goal, {fault}.", fault.pair)
+    spacing, corners = scene.spacing((start, *goals)), np.array((start, goals[0]))
+    if fault := scene.fault(corners, spacing):
+        bounds, seed = sampling_bounds(scene.robot, start), int(random.integers(1, 2**31))
+        found = search(start, goals, bounds, lambda path: not scene.fault(path, spacing), seed=seed, timeout=timeout)
+        if found is None:
+            message = f"no path was found in {timeout:g} s. On the direct way, {fault}. A longer timeout may find one."
+            raise ManipulationError("no_path", message, fault.pair)
+        corners = found
+    # A bend leaves a line at any point, and there the line may have less than the margin.
+    closer = scene.spacing((start, *goals), assured) if len(corners) > 2 else spacing
+    return rounded(corners, lambda path: not scene.fault(path, closer))
+
+
+def require_clear_start(scene: Scene, start: Array) -> None:
+    if fault := scene.collision(start):
+        remedy = "To move out of it, name one of them in ignore=."
+        raise ManipulationError("start_in_collision", f"at the start, {fault}. {remedy}", fault.pair)
+
+
+def checked(scene: Scene, curves: list[Curve]) -> list[Curve]:
+    """Return curves that were not searched for, if they hit nothing. They need no margin, and may end in a touch."""
+    if curves:
+        points = np.vstack([curve.points for curve in curves])
+        if fault := scene.collision(points[-1]):
+            raise ManipulationError("goal_in_collision", f"at the goal, {fault}.", fault.pair)
+        if fault := scene.collision(points[0]):
+            raise ManipulationError("goal_in_collision", f"where the straight part begins, {fault}.", fault.pair)
+        if fault := scene.fault(points, scene.spacing((points[0], points[-1]), np.zeros_like)):
+            message = f"after {fault.along / (len(points) - 1):.0%} of the way, {fault}."
+            raise ManipulationError("path_in_collision", message, fault.pair)
+    return curves
+
+
+def end_of(curves: Sequence[Curve], start: Array) -> Array:
+    return np.asarray(curves[-1].shape(curves[-1].knots[-1])) if curves else start

@@ -1,0 +1,39 @@
+"""Findings about what no engine does, and the error with which any stops."""
+
+from bandstand.physics import soft_bodies
+from bandstand.scene.layout import Layout
+from bandstand.scene.model import OVERLAY
+from bandstand.support.errors import Findings, SimulationError, nearest
+
+_SETTINGS = "integrator solver iterations tolerance cone impratio noslip_iterations solref solimp density viscosity"
+_KNOWN = [soft_bodies.TAG, *(f"bandstand:{name}" for name in _SETTINGS.split())]
+
+
+def divergence(layout: Layout, steps: int, link: int) -> SimulationError:
+    """Return the error for the step that comes after so many."""
+    placed, time = layout.links[link], round((steps + 1) * layout.world.physics.step, 9)
+    return SimulationError(
+        f"the physics diverged at {time:g} s, at the link {placed.name!r}. Check its inertia and the efforts and gains "
+        "that act on it, or take a shorter step.",
+        placed.link.source,
+    )
+
+
+def report_unused(layout: Layout, findings: Findings) -> None:
+    for placed in layout.links:
+        if any(placed.link.velocity_decay) and not placed.static:
+            message = f"the velocity decay of link {placed.link.name!r} has no effect, as in gz-sim."
+            findings.ignored(placed.link.source, f"{message} For drag, give the world <bandstand:viscosity>.")
+    nodes = [
+        node for placed in layout.models.values() for node in placed.model.extensions if node.tag != soft_bodies.TAG
+    ]
+    nodes += layout.world.extensions
+    nodes += [node for placed in layout.joints for node in placed.joint.extensions]
+    for placed in layout.links:
+        nodes += placed.link.extensions
+        nodes += [node for collision in placed.link.collisions for node in collision.extensions]
+    for node in (node for node in nodes if node.tag != OVERLAY):
+        advice = "A soft body belongs in a <model>, and solver settings in <physics>."
+        if node.tag not in _KNOWN:
+            advice = " ".join(f"Did you mean <{tag}>?" for tag in nearest(node.tag, _KNOWN)) or "Leave it out."
+        findings.ignored(node.source, f"<{node.tag}> means nothing here. {advice}")

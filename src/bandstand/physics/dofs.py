@@ -1,0 +1,154 @@
+"""Every type of joint as a series of hinges, slides and balls, and the equations that tie them together."""
+
+from dataclasses import dataclass, replace
+from math import isfinite
+from typing import Literal
+
+import numpy as np
+
+from bandstand.geometry.pose import Array, Vector, rotate
+from bandstand.physics.kinematic_tree import Tree
+from bandstand.scene.layout import WORLD_INDEX, PlacedJoint, scoped
+from bandstand.scene.model import Axis, Mimic
+from bandstand.support.errors import Findings, InputError, suggest
+
+AxisKey = tuple[int, int]
+"""The index of a joint, and of an axis within it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Freedom:
+    kind: Literal["hinge", "slide", "ball"]
+    axis: Axis
+
+
+@dataclass(frozen=True, slots=True)
+class Coupling:
+    """The sum of each axis's position times its factor stays at `total`. The first axis follows the others."""
+
+    factors: dict[AxisKey, float]
+    total: float = 0.0
+
+
+def freedoms(placed: PlacedJoint) -> list[Freedom]:
+    """Return a joint's freedoms from its parent to its child. Their indices are those of its axes."""
+    joint = placed.joint
+    first, second = (*joint.axes, Axis(), Axis(direction=(0.0, 1.0, 0.0)))[:2]
+    match joint.type:
+        case "revolute":
+            return [Freedom("hinge", first)]
+        case "continuous":
+            return [Freedom("hinge", _unlimited(first))]
+        case "prismatic":
+            return [Freedom("slide", first)]
+        case "ball":
+            return [Freedom("ball", first)]
+        case "universal" | "revolute2":
+            return [Freedom("hinge", first), Freedom("hinge", second)]
+        case "screw":
+            return [Freedom("hinge", first), Freedom("slide", Axis(direction=first.direction))]
+        case "planar":
+            along, across = _tangents(first.direction)
+            slides = [Freedom("slide", replace(first, direction=direction)) for direction in (along, across)]
+            return [*slides, Freedom("hinge", _unlimited(first))]
+        case _:
+            return []
+
+
+def couplings(tree: Tree, findings: Findings) -> list[Coupling]:
+    """Return the equations of screws, gearboxes, mimic joints, and axes whose limits leave no room."""
+    found = []
+    for index, placed in enumerate(tree.layout.joints):
+        if placed.joint.type == "gearbox":
+            found += _gearbox(tree, index, findings)
+        if index not in tree.joint_branches:
+            continue
+        if placed.joint.type == "screw":
+            found.append(Coupling({(index, 1): 1.0, (index, 0): -placed.joint.thread_pitch / (2 * np.pi)}))
+        for number, freedom in enumerate(freedoms(placed)):
+            if freedom.kind == "ball":
+                continue
+            if freedom.axis.mimic:
+                found += _mimic(tree, (index, number), freedom.axis.mimic, findings)
+            if freedom.axis.lower == freedom.axis.upper:
+                found.append(Coupling({(index, number): 1.0}, freedom.axis.lower))
+    return found
+
+
+def following(axes: tuple[AxisKey, ...], equations: list[Coupling]) -> dict[AxisKey, Array]:
+    """Return some axes, and those that follow them, each as a factor for each of the former and then a constant."""
+    rows = dict(zip(axes, np.eye(len(axes), len(axes) + 1), strict=True))
+    for _ in equations:
+        for coupling in equations:
+            (follower, own), *others = coupling.factors.items()
+            if follower not in rows and others and all(key in rows for key, _ in others):
+                rows[follower] = np.sum([-factor / own * rows[key] for key, factor in others], axis=0)
+                rows[follower][-1] += coupling.total / own
+    return rows
+
+
+def is_limited(axis: Axis) -> bool:
+    return isfinite(axis.lower) or isfinite(axis.upper)
+
+
+def _unlimited(axis: Axis) -> Axis:
+    return replace(axis, lower=-np.inf, upper=np.inf)
+
+
+def _tangents(normal: Vector) -> tuple[Vector, Vector]:
+    """Return two directions that make a right-handed frame with a normal: x and y for z."""
+    nearest = np.eye(3)[(int(np.argmax(np.abs(normal))) + 1) % 3]
+    along = nearest - nearest @ normal * np.array(normal)
+    along /= np.linalg.norm(along)
+    (ax, ay, az), (bx, by, bz) = along.tolist(), np.cross(normal, along).tolist()
+    return (ax, ay, az), (bx, by, bz)
+
+
+def _mimic(tree: Tree, follower: AxisKey, mimic: Mimic, findings: Findings) -> list[Coupling]:
+    placed, names = tree.layout.joints[follower[0]], tree.layout.joint_index
+    name = scoped(placed.model, mimic.joint)
+    if name not in names:
+        message = f"joint {placed.joint.name!r} mimics {mimic.joint!r}, which does not exist. {suggest(name, names)}"
+        raise InputError(message, placed.joint.source)
+    leader, total = (names[name], mimic.axis), mimic.offset - mimic.multiplier * mimic.reference
+    if leader == follower:
+        findings.ignored(placed.joint.source, f"joint {placed.joint.name!r} mimics itself. Name another joint.")
+        return []
+    leading = freedoms(tree.layout.joints[leader[0]]) if leader[0] in tree.joint_branches else []
+    if mimic.axis >= len(leading) or leading[mimic.axis].kind == "ball":
+        return [Coupling({follower: 1.0}, total)]  # such a leader stays at zero
+    return [Coupling({follower: 1.0, leader: -mimic.multiplier}, total)]
+
+
+def _gearbox(tree: Tree, index: int, findings: Findings) -> list[Coupling]:
+    """The child's angle is minus the ratio times the parent's, each about its own axis and against the reference."""
+    placed = tree.layout.joints[index]
+    joint = placed.joint
+    reference = tree.layout.link_index.get(scoped(placed.model, joint.gearbox_reference), WORLD_INDEX)
+    first, second = (*joint.axes, Axis(), Axis())[:2]
+    factors: dict[AxisKey, float] = {}
+    for link, axis, ratio in ((placed.child, second, 1.0), (placed.parent, first, joint.gearbox_ratio)):
+        direction = rotate(tree.joint_pose(index, WORLD_INDEX).wxyz, axis.direction)
+        for end, sign in ((link, ratio), (reference, -ratio)):
+            for key, share in _turning_about(tree, end, direction).items():
+                factors[key] = factors.get(key, 0.0) + sign * share
+    factors = {key: factor for key, factor in factors.items() if abs(factor) > 1e-9}
+    if not factors:
+        findings.ignored(
+            joint.source,
+            f"gearbox {joint.name!r} couples nothing. Join its links to its reference body by revolute joints.",
+        )
+    return [Coupling(factors)] if factors else []
+
+
+def _turning_about(tree: Tree, link: int, direction: Vector) -> dict[AxisKey, float]:
+    """Return how far each hinge above a link turns it about a direction in the world."""
+    shares = {}
+    for branch in tree.ancestry(link):
+        if branch.joint is not None:
+            orientation = tree.joint_pose(branch.joint, WORLD_INDEX).wxyz
+            for number, freedom in enumerate(freedoms(tree.layout.joints[branch.joint])):
+                if freedom.kind == "hinge":
+                    share = float(np.dot(rotate(orientation, freedom.axis.direction), direction))
+                    shares[branch.joint, number] = -share if branch.reversed else share
+    return shares

@@ -1,0 +1,255 @@
+"""One compiled MuJoCo model, with its data and the records through which kernels reach them."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from bandstand.geometry.pose import Array
+from bandstand.physics.actuators import Drives
+from bandstand.physics.dofs import AxisKey
+from bandstand.physics.mujoco import kernel_records
+from bandstand.physics.mujoco.attachments import Attachments
+from bandstand.physics.mujoco.c_api import silence, stop_timers, symbol_address
+from bandstand.physics.mujoco.contact_surfaces import report_surface, surface_record
+from bandstand.physics.mujoco.forces import Forces
+from bandstand.physics.mujoco.frame_kinematics import FRAME_INPUTS, FRAME_OUTPUTS, measure
+from bandstand.physics.mujoco.options import JOINT_IMPEDANCE, joint_reference
+from bandstand.physics.mujoco.translation import Translation
+from bandstand.physics.mujoco.workspace import Workspace
+from bandstand.physics.native import address_of
+from bandstand.scene.layout import WORLD_INDEX, Layout
+from bandstand.support.errors import NOWHERE, Findings, InputError
+
+_LEAST_ARENA, _ARENA_PER_GEOM = 2**28, 2**19
+"""Bytes of room for contacts and the solver. The system hands over only the pages that are used."""
+_ROUND = [int(kind) for kind in (mujoco.mjtGeom.mjGEOM_SPHERE, mujoco.mjtGeom.mjGEOM_ELLIPSOID)]
+_SLEEP = int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+
+
+@dataclass(frozen=True, slots=True)
+class Structure:
+    """What a model is compiled with beyond its layout. It costs time in a step, so it is added when first needed."""
+
+    movable: frozenset[str] = frozenset()
+    """The static links that have bodies, and so can be moved."""
+    welds: int = 0
+    """How many welds there is room for."""
+
+
+class Machine:
+    def __init__(self, layout: Layout, findings: Findings, structure: Structure) -> None:
+        silence()
+        self.layout, self.structure = layout, structure
+        fused = _fusable(layout, structure.movable)
+        grounded = {index for index, placed in enumerate(layout.links) if placed.static or placed.link.kinematic}
+        self.translation = translation = Translation(layout, findings, fused=fused, movable=grounded - fused)
+        self.tree = translation.tree
+        self.drives = Drives(self.tree)
+        motors = self._add_motors()
+        self._add_spare_welds()
+        self.model = model = self._compile()
+        self.data, self.probe = mujoco.MjData(model), mujoco.MjData(model)
+        stop_timers()
+
+        self.link_bodies = [0] * len(layout.links)
+        """A fused link has the world's body, 0."""
+        for link, body in translation.link_bodies.items():
+            self.link_bodies[link] = body.id
+        self.addresses: dict[AxisKey, tuple[int, int]] = {
+            key: (int(model.jnt_qposadr[joint.id]), int(model.jnt_dofadr[joint.id]))
+            for key, joint in translation.axis_joints.items()
+        }
+        """Where each axis starts in qpos and in qvel."""
+        self.axes = np.zeros(len(self.drives.slots), kernel_records.AXIS)
+        self.axes["qpos"], self.axes["dof"] = np.reshape([self.addresses[key] for key in self.drives.slots], (-1, 2)).T
+        self.collision_geoms: dict[tuple[int, int], list[int]] = {}
+        for placed in translation.geoms:
+            self.collision_geoms.setdefault((placed.link, placed.collision), []).append(placed.geom.id)
+        self.geoms, self.surfaces = (
+            np.zeros(model.ngeom, kernel_records.GEOM),
+            np.zeros(model.ngeom, kernel_records.SURFACE),
+        )
+        self.geoms["round"] = np.isin(model.geom_type, _ROUND)
+        for (link, collision), geoms in self.collision_geoms.items():
+            self.geoms["link"][geoms], self.geoms["collision"][geoms] = link, collision
+            self.write_surface(link, collision, findings)
+        self.geoms["group"] = np.array(translation.groups, np.int64)[self.geoms["link"]]
+        self.geoms["moves"] = model.body_dofnum[model.body_weldid[model.geom_bodyid]] > 0
+        geared = [
+            self.addresses[key][1] for each in translation.couplings for key in each.factors if key in self.addresses
+        ]
+        self.geoms["finger"] = np.isin(model.body_weldid[model.geom_bodyid], model.dof_bodyid[geared])
+
+        self.damping: Array = model.dof_damping.copy()
+        self.acceleration, self.last_qvel, self.last_qpos = np.zeros(model.nv), np.zeros(model.nv), np.zeros(model.nq)
+        self._applied_damping, self.rotors, self._armature = np.zeros((3, model.nv))
+        self._springs = np.zeros((model.neq, 2))
+        for flex in translation.flexes.values():
+            self._springs[flex.equality.id] = flex.placed.body.stiffness, flex.placed.body.damping
+        self.twists = np.zeros((model.nmocap, 6))
+        self.described_placements = model.body_pos.copy(), model.body_quat.copy()
+        self.frame = np.zeros(FRAME_INPUTS + FRAME_OUTPUTS)
+        self._memory = np.zeros(1, kernel_records.MACHINE)
+        self.record, self.address = self._memory[0], address_of(self._memory)
+        self._fill_record(motors[0].id if motors else 0)
+        self.forces, self.attachments, self.workspace = Forces(self), Attachments(self), Workspace(self)
+        self.tune_axes()
+        self.moved_statics()
+        self.initial: Any = None
+        """The state to which a reset returns."""
+
+    @property
+    def steps(self) -> int:
+        return int(self.record["steps"])
+
+    def body_of(self, link: int) -> int:
+        return 0 if link == WORLD_INDEX else self.link_bodies[link]
+
+    def refresh(self) -> Any:
+        """Return the probe, with the poses and velocities of the present."""
+        measure(self.address, -1)
+        return self.probe
+
+    def changed(self) -> None:
+        """Note that the state was written to."""
+        self.record["probe_steps"] = -1
+
+    def moved_statics(self) -> None:
+        """Work out anew the poses of what cannot move by itself, which MuJoCo otherwise skips."""
+        self.forces.save()
+        self.probe.mocap_pos, self.probe.mocap_quat = self.data.mocap_pos, self.data.mocap_quat
+        with self.all_awake():
+            for data in (self.data, self.probe):
+                mujoco.mj_kinematics(self.model, data)
+                mujoco.mj_comPos(self.model, data)
+        self.changed()
+
+    @contextmanager
+    def all_awake(self) -> Iterator[None]:
+        option = self.model.opt
+        flags = option.enableflags
+        option.enableflags = flags & ~_SLEEP
+        try:
+            yield
+        finally:
+            option.enableflags = flags
+
+    def write_surface(self, link: int, collision: int, findings: Findings) -> None:
+        surface = self.layout.links[link].link.collisions[collision].surface
+        report_surface(surface, self.layout.world.physics.cone, findings, moves=self.tree.rigid[link] != WORLD_INDEX)
+        fields = surface_record(self.translation, link, collision, surface)
+        geoms = self.collision_geoms.get((link, collision), [])
+        self.surfaces[geoms] = tuple(fields[name] for name in kernel_records.SURFACE.names or ())
+
+    def tune_axes(self) -> None:
+        """Work out what follows from masses, damping, springs and rotors. See `stepping` for the added inertia."""
+        model, step, dofs = self.model, self.model.opt.timestep, self.axes["dof"]
+        self.rotors[dofs] = self.drives.added_inertia()
+        self._armature[:] = self.rotors
+        if self.record["runge_kutta"]:
+            model.dof_damping = self.damping
+        else:
+            # A spring too stiff for the step is taken at the step's end, which is to add the damping h k.
+            springs = step * model.jnt_stiffness[model.dof_jntid]
+            stiff = step * springs * model.dof_invweight0 > 1
+            model.dof_damping, self._applied_damping[:] = 0.0, self.damping + np.where(stiff, springs, 0.0)
+            self._armature += step * self._applied_damping
+        model.dof_armature = self._armature
+        self.record["implicit"] = _needs_implicit_step(model)
+        self.drives.records["inertia"] = model.dof_M0[dofs] + self._armature[dofs]
+        self.drives.records["mobility"] = 1 / (1 / model.dof_invweight0[dofs] + self._armature[dofs])
+
+    def _add_motors(self) -> list[Any]:
+        spec, stiff = self.translation.spec, joint_reference(self.layout.world.physics)
+        motors = [spec.add_tendon(solref_friction=stiff, solimp_friction=JOINT_IMPEDANCE) for _ in self.drives.slots]
+        for motor, key in zip(motors, self.drives.slots, strict=True):
+            motor.wrap_joint(self.translation.axis_joints[key].name, 1.0)
+        return motors
+
+    def _add_spare_welds(self) -> None:
+        for _ in range(self.structure.welds if self.translation.bodies else 0):
+            self.translation.spec.add_equality(
+                type=mujoco.mjtEq.mjEQ_WELD,
+                objtype=mujoco.mjtObj.mjOBJ_BODY,
+                name1=next(iter(self.translation.bodies.values())).name,
+                active=False,
+                solref=joint_reference(self.layout.world.physics),
+                solimp=JOINT_IMPEDANCE,
+            )
+
+    def _compile(self) -> Any:
+        spec = self.translation.spec
+        moving = sum(geom.link not in self.tree.grounded for geom in self.translation.geoms)
+        spec.memory = min(_LEAST_ARENA + _ARENA_PER_GEOM * moving, 2**31 - 1)
+        spec.compiler.usethread = False
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return spec.compile()
+        except ValueError as error:
+            text = " ".join(str(error).removeprefix("Error: ").split())
+            name = re.search(r"Element name '([^'#]*)", text)
+            link = self.layout.link_index.get(name[1]) if name else None
+            source = NOWHERE if link is None else self.layout.links[link].link.source
+            raise InputError(f"MuJoCo cannot simulate this world: {text}", source) from None
+
+    def _fill_record(self, first_motor: int) -> None:
+        model, record = self.model, self.record
+        if model.ntree < 2:
+            model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
+        values = {name: symbol_address(name) for name in kernel_records.SYMBOLS.split()} | {
+            "model": model._address,
+            "data": self.data._address,
+            "probe": self.probe._address,
+            "runge_kutta": model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4,
+            "dual": model.opt.solver == mujoco.mjtSolver.mjSOL_PGS,
+            "elliptic": not mujoco.mj_isPyramidal(model),
+            "drive_count": len(self.axes),
+            "first_motor": first_motor,
+            "step": model.opt.timestep,
+        }
+        arrays = {
+            "drives": self.drives.records,
+            "orders": self.drives.orders,
+            "axes": self.axes,
+            "damping": self._applied_damping,
+            "armature": self._armature,
+            "acceleration": self.acceleration,
+            "last_qpos": self.last_qpos,
+            "last_qvel": self.last_qvel,
+            "geoms": self.geoms,
+            "surfaces": self.surfaces,
+            "twists": self.twists,
+            "springs": self._springs,
+            "frame": self.frame,
+            "described_damping": self.damping,
+            "rotors": self.rotors,
+        }
+        for name, value in (values | {name: address_of(array) for name, array in arrays.items()}).items():
+            record[name] = value
+
+
+def _needs_implicit_step(model: Any) -> bool:
+    """Tell whether MuJoCo's implicit step can differ from its quicker Euler step, given that damping is seen to.
+
+    What is left for it is the medium's drag, and the tumbling of a rigid body that is not as round as a ball.
+    """
+    if model.opt.integrator != mujoco.mjtIntegrator.mjINT_IMPLICITFAST:
+        return bool(model.opt.integrator == mujoco.mjtIntegrator.mjINT_IMPLICIT)
+    dofs = np.bincount(model.body_rootid, model.body_dofnum)[model.body_rootid]
+    uneven = (np.ptp(model.body_inertia, axis=1) > 0) | model.body_ipos.any(axis=1) | (model.body_dofnum == 0)
+    tumbles = (model.body_dofnum[model.body_rootid] == 6) & (dofs == 6) & uneven
+    return bool(tumbles.any() or model.opt.density or model.opt.viscosity)
+
+
+def _fusable(layout: Layout, movable: frozenset[str]) -> set[int]:
+    """Return the static links that need no body: those that have not been moved, and carry no joint."""
+    static = {index for index, placed in enumerate(layout.links) if placed.static}
+    ends = [{joint.parent, joint.child} - {WORLD_INDEX} for joint in layout.joints]
+    carriers = {end for pair in ends if pair - static for end in pair}
+    return {index for index in static - carriers if layout.links[index].name not in movable}

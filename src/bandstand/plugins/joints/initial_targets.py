@@ -1,0 +1,56 @@
+"""Gazebo Classic's way to give joints a standing target."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from bandstand.core.plugin import Plugin
+from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
+from bandstand.geometry.pose import Vector
+from bandstand.plugins.joints.pid import PidSettings
+from bandstand.support.errors import InputError, suggest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Controller:
+    type: Literal["force", "position", "velocity"] = setting(tag="@type", doc="What the target is.")
+    joint: tuple[str, ...] = setting(doc="A joint's name, or a regular expression for several. It may repeat.")
+    target: float = setting(0.0, doc="The effort, position or velocity.")
+    pid_gains: Vector = setting((1.0, 0.1, 0.01), doc="The proportional, integral and derivative gains.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldJointsSettings:
+    controller: tuple[Controller, ...] = setting((), doc="It may repeat.")
+
+
+class HeldJoints(Plugin):
+    """Holds joints at a position or velocity by PID, or applies a constant effort, from the start."""
+
+    Settings = HeldJointsSettings
+    spellings = (Spelling("Classic", "libJointControlPlugin.so"),)
+    settings: HeldJointsSettings
+
+    def start(self) -> None:
+        for controller in self.settings.controller:
+            p, i, d = controller.pid_gains
+            gains = PidSettings(p_gain=p, i_gain=i, d_gain=d).gains()
+            for name in (name for pattern in controller.joint for name in self._matching(pattern)):
+                joint = self.model.joint(name)
+                if controller.type == "force":
+                    joint.command(effort=controller.target)
+                elif controller.type == "position":
+                    joint.command(position=controller.target, gains=gains)
+                else:
+                    joint.command(velocity=controller.target, gains=gains)
+
+    def _matching(self, pattern: str) -> list[str]:
+        movable = [name for name, joint in self.model.joints.items() if joint.type not in ("fixed", "ball", "floating")]
+        try:
+            names = [name for name in movable if re.fullmatch(pattern, name)]
+        except re.error as error:
+            raise InputError(f"<joint> {pattern!r} is not a regular expression: {error}.") from None
+        if not names:
+            raise InputError(f"no movable joint matches {pattern!r}. {suggest(pattern, movable)}")
+        return names

@@ -1,0 +1,101 @@
+"""The course of a fit: which optimiser runs from where, and what is tried when the first attempt ends badly."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from bandstand.geometry.pose import Array
+from bandstand.reality.calibration.checkpoint import Memory
+from bandstand.reality.calibration.evolution import SEARCHES, Costs
+from bandstand.reality.calibration.least_squares import Descent, descend
+from bandstand.reality.calibration.problem import Point, Problem
+from bandstand.reality.calibration.spec import Spec
+
+_POOR = 0.25
+"""An error above this share of the log's own spread may be that of a false minimum."""
+_HORIZONS = (1 / 16, 1 / 4)
+_SHORT_ITERATIONS, _POLISHING_ITERATIONS = 6, 8
+
+Fit = tuple[Descent, Array | None]
+
+
+def evolved(spec: Spec, start: Array, costs: Costs, memory: Memory, method: str) -> list[tuple[float, Array]]:
+    """Run a search that needs no slopes. Return every candidate with its cost, the best first."""
+    tried: list[tuple[float, Array]] = []
+
+    def remembered(candidates: Sequence[Array]) -> list[float]:
+        if new := [each for each in candidates if memory.cost(each) is None]:
+            memory.keep_costs(zip(new, costs(new), strict=True))
+        found = [float(memory.cost(each) or 0.0) for each in candidates]
+        tried.extend((cost, each.copy()) for cost, each in zip(found, candidates, strict=True))
+        return found
+
+    remembered([start])
+    SEARCHES[method](remembered, start, evaluations=spec.evaluations, seed=spec.seed)
+    return sorted(tried, key=lambda each: each[0])
+
+
+class Search:
+    def __init__(
+        self, spec: Spec, problem: Problem, memory: Memory, *, either_way: bool, announce: Callable[[str], object]
+    ) -> None:
+        self._spec, self._problem, self._memory = spec, problem, memory
+        self._either_way, self._announce = either_way, announce
+
+    def best(self) -> Fit:
+        spec, problem = self._spec, self._problem
+        start = np.array([each.first_place for each in problem.unknowns])
+        if spec.method in SEARCHES:
+            self._announce(f"Searching by {spec.method}")
+            places = evolved(spec, start, self._costs, self._memory, spec.method)[0][1]
+            descent, errors = self._descend(
+                "polish", problem.point(places), min(spec.iterations, _POLISHING_ITERATIONS)
+            )
+            return replace(descent, settled=True), errors
+        fits = [self._descend("direct", problem.point(start), spec.iterations)]
+        for attempt, begin in enumerate((lambda: start, self._scouted)):
+            descent, errors = min(fits, key=self._cost)
+            if errors is not None and (not descent.settled or self._is_good(errors)):
+                break
+            fits.append(self._by_horizons(f"attempt {attempt}", problem.point(begin())))
+        return min(fits, key=self._cost)
+
+    def _by_horizons(self, stage: str, point: Point) -> Fit:
+        """Fit the beginnings of the windows first, where a wrong frequency has not yet become a wrong cycle."""
+        for horizon in _HORIZONS:
+            point = self._descend(f"{stage} at {horizon}", point, _SHORT_ITERATIONS, horizon)[0].point
+        return self._descend(stage, point, self._spec.iterations)
+
+    def _scouted(self) -> Array:
+        """Return the best of some places that are spread over the bounds, as a Latin hypercube."""
+        self._announce("Looking for a better start")
+        count, generator = len(self._problem.unknowns), np.random.default_rng(self._spec.seed)
+        size = 8 + 4 * count
+        places = (np.array([generator.permutation(size) for _ in range(count)]).T + 0.5) / size
+        best: Array = places[np.argmin(self._costs(list(places)))]
+        return best
+
+    def _descend(self, stage: str, point: Point, iterations: int, horizon: float = 1.0) -> Fit:
+        self._announce("Fitting by least squares")
+        return descend(
+            self._problem,
+            self._memory.descent(stage) or Descent(point),
+            iterations=iterations,
+            horizon=horizon,
+            either_way=self._either_way and horizon == 1,
+            on_step=partial(self._memory.keep_descent, stage),
+        )
+
+    def _costs(self, candidates: Sequence[Array]) -> list[float]:
+        problem = self._problem
+        return [problem.cost(errors) for errors in problem.errors([problem.point(each) for each in candidates])]
+
+    def _cost(self, fit: Fit) -> float:
+        return self._problem.cost(fit[1])
+
+    def _is_good(self, errors: Array) -> bool:
+        """Tell whether the errors are small, or else as ragged as noise, of which no other start would leave less."""
+        problem = self._problem
+        return bool(np.all(problem.scales(errors) < np.maximum(_POOR * problem.spreads, 1.2 * problem.noises(errors))))

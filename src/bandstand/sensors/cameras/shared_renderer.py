@@ -1,0 +1,59 @@
+"""The renderer that cameras share. Nothing is built, and Numba is not loaded, until one first looks."""
+
+from typing import TYPE_CHECKING, Any
+
+from bandstand.core.simulation import Simulation
+from bandstand.geometry.pose import Array
+from bandstand.scene.layout import Layout
+from bandstand.sensors.ray_casting import Surfaces
+from bandstand.support.errors import Findings
+
+if TYPE_CHECKING:
+    pass
+
+
+class Stage:
+    """A renderer that follows the links, and the edits of lights and visuals."""
+
+    def __init__(self, layout: Layout, findings: Findings, surfaces: Surfaces = "visuals") -> None:
+        from bandstand.render.renderer import Renderer
+
+        self.renderer: Renderer = Renderer(layout, findings, surfaces=surfaces)
+        self.layout, self.visuals = layout, self.renderer.visuals
+        """The visuals are as described, in the order in which images number them."""
+        self.derived: dict[str, Any] = {}
+        """Tables that cameras make from the visuals and the edits. They go when an edit comes."""
+        self._indices: dict[str, list[int]] = {}
+        for index, placed in enumerate(self.visuals if surfaces == "visuals" else ()):
+            self._indices.setdefault(placed.name, []).append(index)
+        self._lights = dict(self.renderer.lights)
+        self._shown: dict[tuple[str, str], Any] = {}
+
+    def move(self, positions: Array, quaternions: Array) -> None:
+        self.renderer.move(positions, quaternions)
+
+    def show(self, looks: dict[tuple[str, str], Any]) -> None:
+        """Apply the edits that are new, and undo those that are gone."""
+        if looks == self._shown:
+            return
+        for key in {**self._shown, **looks}:
+            if looks.get(key) != self._shown.get(key):
+                self._apply(*key, looks.get(key))
+        self._shown, self.derived = dict(looks), {}
+
+    def _apply(self, kind: str, name: str, edit: Any) -> None:
+        if kind == "ambience":
+            self.renderer.set_ambience(edit or self.layout.world.ambience)
+        elif kind == "light" and name in self._lights:
+            self.renderer.set_light(name, edit or self._lights[name])
+        elif kind == "visual":
+            for index in self._indices.get(name, ()):
+                visual = edit or self.visuals[index].visual
+                self.renderer.set_material(index, visual.material, transparency=visual.transparency)
+
+
+def stage(sim: Simulation, surfaces: Surfaces = "visuals") -> Stage:
+    """Return the stage, with every link, light and visual as it is now."""
+    found = sim._world.follower(("stage", surfaces), lambda layout, findings: Stage(layout, findings, surfaces))
+    found.show(sim._world.looks)
+    return found

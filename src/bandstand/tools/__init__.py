@@ -1,0 +1,1 @@
+"""What the commands ``check``, ``convert``, ``plot``, ``render``, ``map`` and ``demo`` do."""

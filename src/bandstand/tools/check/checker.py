@@ -1,0 +1,70 @@
+"""`bandstand.check`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bandstand.core.bus import TopicInfo
+from bandstand.loading.files import Loadable, Reader, Search
+from bandstand.loading.load import load
+from bandstand.loading.overlays import overlays_of
+from bandstand.physics.kinematic_tree import Tree
+from bandstand.scene.model import Model
+from bandstand.scene.single_model import laid_out
+from bandstand.scene.world import World
+from bandstand.support.errors import Finding, Findings
+from bandstand.tools.check.contents import Contents, Entry
+from bandstand.tools.check.masses import check_masses
+from bandstand.tools.check.meshes import check_files, check_units
+from bandstand.tools.check.overlaps import check_overlaps
+from bandstand.tools.check.structure import check_angles, check_ghosts, check_limits, check_loose_links, check_twins
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    contents: Entry
+    topics: Mapping[str, TopicInfo]
+
+
+def check(
+    source: Loadable,
+    *,
+    search: Search = (),
+    args: Mapping[str, object] | None = None,
+    skip_missing: bool = False,
+    download: bool = False,
+    world: str | None = None,
+    physics: str | None = None,
+) -> list[Finding]:
+    """Return all that a run would report, and what looks like a mistake, in the order of files and lines.
+
+    The arguments are those of `load`, and what that refuses raises here too.
+    """
+    findings = Findings()
+    reader = Reader(skip_missing=skip_missing, download=download).also_searching(search)
+    examine(reader.read(source, findings, args=args, world=world, physics=physics), findings)
+    return in_order(findings)
+
+
+def examine(description: World | Model, findings: Findings) -> Report:
+    """What needs no engine comes first, since it may explain why the engine then refuses the description."""
+    layout = laid_out(description)
+    tree = Tree(layout)
+    for overlay in overlays_of(description):
+        findings.approximated(overlay.source, "what is listed and checked is the model before this overlay's changes.")
+    check_files(layout, findings)
+    check_masses(tree, check_units(layout, findings), findings)
+    check_angles(layout, findings)
+    check_limits(layout, findings)
+    check_loose_links(layout, findings)
+    check_ghosts(tree, findings)
+    check_twins(layout, findings)
+    with load(description, run_code=False) as sim:
+        findings.extend(sim.findings)
+        check_overlaps(sim._world.layout, sim._world.engine, findings)
+        return Report(Contents(tree, sim.plugins).of(description), sim.topics)
+
+
+def in_order(findings: Findings) -> list[Finding]:
+    """Sort by line within each file, and keep the files in the order in which they first have a finding."""
+    files = {file: rank for rank, file in enumerate(dict.fromkeys(finding.file for finding in findings))}
+    return sorted(findings, key=lambda finding: (files[finding.file], finding.line))

@@ -1,0 +1,127 @@
+"""`bandstand.convert`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import bandstand.build as build
+from bandstand.formats.building.floor_plans import IMAGES, MAPS
+from bandstand.formats.export.bundle import Bundle
+from bandstand.formats.writing.sdf import sdf_text
+from bandstand.formats.writing.urdf import urdf_text
+from bandstand.geometry.pose import IDENTITY
+from bandstand.loading.files import Loadable, Reader, Search
+from bandstand.loading.overlays import overlays_of
+from bandstand.scene.layout import Layout
+from bandstand.scene.model import Model
+from bandstand.scene.single_model import laid_out
+from bandstand.scene.world import World
+from bandstand.support.errors import Finding, Findings, InputError, suggest
+
+Format = Literal["sdf", "urdf", "mjcf"]
+
+_FORMATS: dict[str, Format] = {".sdf": "sdf", ".world": "sdf", ".urdf": "urdf", ".xml": "mjcf", ".mjcf": "mjcf"}
+
+
+@dataclass(frozen=True, slots=True)
+class Conversion:
+    """What `convert` did."""
+
+    files: tuple[Path, ...]
+    """The document, and then the meshes and images that it names."""
+    findings: tuple[Finding, ...]
+    """What the source asks for and the output does not hold."""
+
+
+def convert(
+    source: Loadable,
+    out: str | Path,
+    *,
+    format: Format | None = None,
+    model: str | None = None,
+    force: bool = False,
+    strict: bool = False,
+    resolution: float | None = None,
+    wall_height: float | None = None,
+    thinnest: float | None = None,
+    search: Search = (),
+    args: Mapping[str, object] | None = None,
+    skip_missing: bool = False,
+    download: bool = False,
+    world: str | None = None,
+    physics: str | None = None,
+) -> Conversion:
+    """Write a world, a model or a robot as SDF, URDF or MJCF, with its meshes and textures in a folder beside it.
+
+    Args:
+        source: Whatever `load` takes, or a plan to make a world of: a ROS map's YAML file, or an image.
+        out: The file to write.
+        format: By default, what the extension of `out` says: .sdf or .world, .urdf, .xml or .mjcf.
+        model: Write only the model of this name, at the origin.
+        force: Replace files that exist.
+        strict: Write nothing if there is any finding.
+        resolution, wall_height, thinnest: For a plan, as in `bandstand.build.floor_plan`.
+        search, args, skip_missing, download, world, physics: As for `load`.
+    """
+    path, findings = _output_path(out), Findings()
+    kind = _format_of(path, format)
+    reader = Reader(skip_missing=skip_missing, download=download).also_searching(search)
+    plan = _world_of_plan(source, resolution=resolution, height=wall_height, thinnest=thinnest)
+    description = plan or reader.read(source, findings, args=args, world=world, physics=physics)
+    for overlay in overlays_of(description):
+        findings.approximated(
+            overlay.source, "an overlay's changes are not made in the file. Only bandstand reads them."
+        )
+    layout = laid_out(description)
+    if model is not None:
+        description = _only(model, layout, findings)
+    bundle = Bundle(path)
+    if kind == "mjcf":
+        from bandstand.formats.mjcf.writing import mjcf_text
+
+        text = mjcf_text(description, bundle, findings)
+    else:
+        text = (sdf_text if kind == "sdf" else urdf_text)(description, bundle, findings)
+    if strict and len(findings):
+        raise InputError("\n  ".join(("nothing was written, since strict allows no finding:", *map(str, findings))))
+    return Conversion(bundle.save(text, force=force), tuple(findings))
+
+
+def _world_of_plan(source: Loadable, **options: Any) -> World | None:
+    options = {name: value for name, value in options.items() if value is not None}
+    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (*MAPS, *IMAGES):
+        return build.world("building", build.floor_plan(source, **options))
+    if options:
+        raise InputError("--resolution, --wall-height and --thinnest are for a ROS map or an image. Leave them out.")
+    return None
+
+
+def _output_path(output: object) -> Path:
+    if not isinstance(output, str | os.PathLike) or not Path(output).name or "\0" in str(output):
+        raise InputError(f"the output must be the name of a file, such as robot.sdf, not {output!r}.")
+    return Path(output)
+
+
+def _format_of(path: Path, stated: str | None) -> str:
+    names = dict.fromkeys(_FORMATS.values())
+    if stated is None and path.suffix.lower() not in _FORMATS:
+        raise InputError(
+            f"cannot tell a format from the name {path.name!r}. End it in .sdf, .world, .urdf or .xml (for MJCF), "
+            "or pass --format."
+        )
+    if stated is not None and stated not in names:
+        raise InputError(f"there is no format {stated!r}. {suggest(str(stated), names)}")
+    return stated or _FORMATS[path.suffix.lower()]
+
+
+def _only(name: str, layout: Layout, findings: Findings) -> Model:
+    if name not in layout.models:
+        raise InputError(f"there is no model {name!r}. {suggest(name, layout.models)}")
+    placed = layout.models[name]
+    for index, joint in enumerate(layout.joints):
+        if index not in placed.joints and (joint.parent in placed.links or joint.child in placed.links):
+            findings.ignored(joint.joint.source, f"joint {joint.name!r} is outside model {name!r}, so it is left out.")
+    static = all(layout.links[index].static for index in placed.links)
+    return replace(placed.model, pose=IDENTITY, static=placed.model.static or static)

@@ -1,0 +1,79 @@
+"""The true map of a world."""
+
+from collections.abc import Iterable, Sequence
+
+from numpy.typing import ArrayLike
+
+from bandstand.core.simulation import Simulation
+from bandstand.geometry.pose import Array, Pose
+from bandstand.mapping import ground_truth
+from bandstand.mapping.grid import OccupancyGrid
+from bandstand.mapping.occupancy import OccupancyMap
+from bandstand.mapping.voxelisation import Solid, Surfaces, solids_of
+from bandstand.scene.layout import Layout
+from bandstand.support.errors import Findings
+
+HEIGHTS = (0.05, 0.5)
+
+
+def true_map(
+    sim: Simulation,
+    resolution: float = 0.05,
+    *,
+    region: ground_truth.Region | None = None,
+    surfaces: Surfaces = "collisions",
+    without: Sequence[str] | None = None,
+) -> OccupancyMap:
+    """Map the world as it stands now: a cell is occupied if a surface passes through it or encloses it, and else free.
+
+    `region` is a lower and an upper corner, by default round all shapes but planes. `surfaces` may be ``"visuals"`` or
+    ``"both"``. `without` names the models to leave out, by default robots and actors.
+    """
+    return ground_truth.map_of(present_solids(sim, surfaces, without), resolution, region)
+
+
+def true_grid(
+    sim: Simulation,
+    resolution: float = 0.05,
+    *,
+    heights: tuple[float, float] = HEIGHTS,
+    start: ArrayLike | None = None,
+    region: ground_truth.Region | None = None,
+    surfaces: Surfaces = "collisions",
+    without: Sequence[str] | None = None,
+) -> OccupancyGrid:
+    """Make the 2D map of all that lies between two heights. The other keywords are those of `true_map`.
+
+    With a `start`, whatever cannot be reached from that x and y is unknown, as in a map that a robot makes.
+    """
+    return ground_truth.grid_of(present_solids(sim, surfaces, without), resolution, heights, region, start)
+
+
+def present_solids(sim: Simulation, surfaces: Surfaces, without: Sequence[str] | None) -> list[Solid]:
+    live = sim._world
+    names = robots(live.layout) if without is None else [without] if isinstance(without, str) else without
+    left_out = [sim.model(name).name for name in names]
+    return solids_at(live.layout, live.engine.link_poses(), surfaces, left_out, live.findings)
+
+
+def solids_at(
+    layout: Layout, poses: tuple[Array, Array], surfaces: Surfaces, without: Iterable[str], findings: Findings
+) -> list[Solid]:
+    left_out = {index for name in without for index in layout.models[name].links}
+    return [
+        solid
+        for index, placed in enumerate(layout.links)
+        if index not in left_out
+        for solid in solids_of(placed.link, surfaces, findings, Pose(poses[0][index], poses[1][index]))
+    ]
+
+
+def robots(layout: Layout) -> list[str]:
+    """Name the models that move by themselves: scripted actors, and any not static with a sensor or a plugin."""
+    sensing = {name.partition("::")[0] for name in layout.sensors}
+    return [
+        model.name
+        for model in layout.world.models
+        if (not model.static and (model.plugins or model.name in sensing))
+        or any(plugin.filename == "bandstand-script" for plugin in model.plugins)
+    ]

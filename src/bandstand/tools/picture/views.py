@@ -1,0 +1,171 @@
+"""Where a picture is taken from: one of the simulation's cameras, or a viewpoint that frames its subject."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from math import pi, radians
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bandstand.core.simulation import Simulation
+from bandstand.geometry.pose import Pose
+from bandstand.render.pinhole import Pinhole
+from bandstand.scene.layout import Layout
+from bandstand.scene.model import Light
+from bandstand.scene.shapes import Plane
+from bandstand.sensors.cameras.base import Camera
+from bandstand.sensors.cameras.shared_renderer import Stage, stage
+from bandstand.sensors.ray_casting import Surfaces
+from bandstand.support.arguments import finite
+from bandstand.support.errors import InputError, suggest
+
+Picture = NDArray[np.uint8]
+
+SIZE = (960, 720)
+AZIMUTH, ELEVATION = radians(-50), radians(35)
+_FIELD_OF_VIEW = radians(45)
+_MOST_SAMPLES = 2**24
+_ROOM_TO_TURN = 1.5
+"""How much smaller a model is framed in a film than in one picture."""
+
+
+def picture(
+    sim: Simulation,
+    *,
+    camera: str | None = None,
+    model: str | None = None,
+    pose: Pose | None = None,
+    size: tuple[int, int] | None = None,
+    azimuth: float | None = None,
+    elevation: float | None = None,
+    collisions: bool = False,
+) -> Picture:
+    """Return the simulation as it is now, as height × width × 3 bytes of red, green and blue. It changes nothing.
+
+    By default all of the world is framed, or else a `model`, from a direction `azimuth` anticlockwise from x and
+    `elevation` above the level, in radians. A `pose` looks along its x axis. A `camera` is the name of a sensor, whose
+    depths, labels or temperatures are painted in false colours. `size` is the width and the height.
+    """
+    return viewpoint(
+        sim,
+        camera=camera,
+        model=model,
+        pose=pose,
+        size=size,
+        azimuth=azimuth,
+        elevation=elevation,
+        collisions=collisions,
+    )()
+
+
+def viewpoint(
+    sim: Simulation,
+    *,
+    camera: str | None,
+    model: str | None,
+    pose: Pose | None,
+    size: tuple[int, int] | None,
+    azimuth: float | None,
+    elevation: float | None,
+    collisions: bool,
+    film: bool = False,
+) -> Callable[[], Picture]:
+    """Return a function that takes a picture at each call. A framed model is followed as it moves."""
+    surfaces: Surfaces = "collisions" if collisions else "visuals"
+    framing = {"model": model, "azimuth": azimuth, "elevation": elevation}
+    if camera is not None:
+        _refuse_beside("camera", {**framing, "pose": pose, "size": size})
+        return partial(_through, sim, camera_named(sim, camera), surfaces)
+    pinhole = _pinhole(SIZE if size is None else size)
+    if pose is not None:
+        _refuse_beside("pose", framing)
+        if not isinstance(pose, Pose):
+            raise InputError(f"the pose must be a bandstand.Pose, not {pose!r}.")
+        return partial(_from, sim, pose, pinhole, surfaces)
+    azimuth = AZIMUTH if azimuth is None else finite(azimuth, "the azimuth")
+    elevation = ELEVATION if elevation is None else finite(elevation, "the elevation")
+    if abs(elevation) > pi / 2 + 1e-9:
+        raise InputError("the elevation must be within a right angle of the level.")
+    layout = sim._world.layout
+    subject = _lone_model(layout, surfaces) if model is None else model
+    followed = None if subject is None else sim.model(subject)
+    links = layout.models[followed.name].links if followed else None
+    if model and links is not None and not any(getattr(layout.links[index].link, surfaces) for index in links):
+        other = "visuals" if collisions else "collisions"
+        raise InputError(f"model {model!r} has no {surfaces} to draw. Ask for its {other}.")
+    zoom = _ROOM_TO_TURN if film and followed else 1
+    tight = replace(pinhole, fx=zoom * pinhole.fx, fy=zoom * pinhole.fy)
+    start = lit_stage(sim, surfaces).renderer.framing(tight, links, azimuth=azimuth, elevation=elevation)
+    if followed is None:
+        return partial(_from, sim, start, pinhole, surfaces)
+    offset = start.position - followed.pose.position
+    return lambda: _from(sim, Pose(followed.pose.position + offset, start.wxyz), pinhole, surfaces)
+
+
+def _refuse_beside(name: str, others: Mapping[str, object]) -> None:
+    if extra := [other for other, value in others.items() if value is not None]:
+        raise InputError(f"a {name} decides the view by itself. Leave out {' and '.join(extra)}.")
+
+
+def _pinhole(size: tuple[int, int]) -> Pinhole:
+    try:
+        width, height = size
+        camera = Pinhole.from_fov(width, height, _FIELD_OF_VIEW, near=0.005)
+    except (TypeError, ValueError):
+        raise InputError(f"the size must be a width and a height in pixels, not {size!r}.") from None
+    return camera
+
+
+def _lone_model(layout: Layout, surfaces: Surfaces) -> str | None:
+    """Return the only model with anything to show but the ground, if there is just one."""
+    names = {
+        placed.name.partition("::")[0]
+        for placed in layout.links
+        if any(not isinstance(each.shape, Plane) for each in getattr(placed.link, surfaces))
+    }
+    return names.pop() if len(names) == 1 else None
+
+
+def camera_named(sim: Simulation, name: str) -> Camera:
+    cameras = {scoped: plugin for scoped, plugin in sim.plugins.items() if isinstance(plugin, Camera)}
+    matches = [name] if name in cameras else [scoped for scoped in cameras if scoped.endswith(f"::{name}")]
+    if len(matches) > 1:
+        raise InputError(f"several cameras are named {name!r}. Choose from {', '.join(map(repr, matches))}.")
+    if not matches:
+        raise InputError(f"there is no camera {name!r}. {suggest(str(name), cameras)}")
+    return cameras[matches[0]]
+
+
+def _through(sim: Simulation, camera: Camera, surfaces: Surfaces) -> Picture:
+    """Return what a sensor sees, with the images of a multicamera side by side."""
+    images = [
+        camera.preview(eye)
+        if surfaces == "visuals"
+        else eye.render(stage(sim, surfaces).renderer, eye.pose, color=True).color
+        for eye in camera.eyes
+    ]
+    drawn = [image for image in images if image is not None]
+    height = max(map(len, drawn))
+    return np.hstack([np.pad(image, ((0, height - len(image)), (0, 0), (0, 0))) for image in drawn])
+
+
+def lit_stage(sim: Simulation, surfaces: Surfaces) -> Stage:
+    """Return the cameras' stage or, for a world with no light, one of its own that has a lamp."""
+    layout = sim._world.layout
+    if layout.world.lights or any(placed.link.lights for placed in layout.links):
+        return stage(sim, surfaces)
+    lamp = Light(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
+    lit = sim._world.follower(
+        ("lit stage", surfaces),
+        lambda layout, findings: Stage(Layout(replace(layout.world, lights=(lamp,))), findings, surfaces),
+    )
+    lit.show(sim._world.looks)
+    return lit
+
+
+def _from(sim: Simulation, pose: Pose, camera: Pinhole, surfaces: Surfaces) -> Picture:
+    smooth = 4 * camera.width * camera.height <= _MOST_SAMPLES and max(camera.width, camera.height) <= 8192
+    color = lit_stage(sim, surfaces).renderer.render(pose, camera, color=True, supersampling=1 + smooth).color
+    assert color is not None
+    return color

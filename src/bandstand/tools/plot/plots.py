@@ -1,0 +1,59 @@
+"""`bandstand.plot`."""
+
+import warnings
+from collections.abc import Sequence
+from math import inf
+from pathlib import Path
+
+from bandstand.recording.reading import Recording
+from bandstand.support.errors import InputError, suggest
+from bandstand.support.storage import refuse_existing, replacing, require_ending
+from bandstand.tools.plot.fields import read_series
+from bandstand.tools.plot.paths import outlines, read_track
+from bandstand.tools.plot.tables import write_csv
+
+
+def plot(
+    recording: str | Path,
+    fields: Sequence[str] | str,
+    out: str | Path,
+    *,
+    from_above: bool = False,
+    start: float = -inf,
+    end: float = inf,
+    force: bool = False,
+) -> None:
+    """Draw fields of a recording over time as PNG or SVG, or write them as CSV.
+
+    Args:
+        fields: Such as ``/imu.angular_velocity.z``, ``/scan.ranges[0]``, or ``rover.position.x`` for a true pose.
+        out: Its extension gives the format.
+        from_above: Draw paths instead, each of a model, a link, or a topic such as ``/odom``.
+        start, end: In seconds.
+        force: Replace the output if it exists.
+    """
+    names, path = [fields] if isinstance(fields, str) else list(fields), Path(out)
+    require_ending(path, (".png", ".svg", ".csv"))
+    refuse_existing(path, force)
+    if not start <= end:
+        raise InputError(f"the start, {start:g} s, must not come after the end, {end:g} s.")
+    with Recording(recording) as opened:
+        if not names:
+            topics = suggest("", opened.topics, shown=100)
+            raise InputError(f"name a topic and a field in it, such as /imu.angular_velocity.z. {topics}")
+        if not opened.finished:
+            warnings.warn(f"{recording} was not closed, and holds what came up to {opened.end:g} s.", stacklevel=2)
+        tracks = [read_track(opened, name, start, end) for name in names] if from_above else []
+        columns = [each for track in tracks for each in track.columns()] or read_series(opened, names, start, end)
+        jumps = [time for time, _ in opened.jumps if start <= time <= end]
+        with replacing(path) as scratch:
+            if path.suffix.lower() == ".csv":
+                with scratch.open("w", encoding="utf-8", newline="") as file:
+                    write_csv(columns, file)
+                return
+            from bandstand.tools.plot.drawing import draw_series, draw_tracks
+
+            if tracks:
+                draw_tracks(tracks, outlines(opened, tracks), jumps, opened.path.name, scratch)
+            else:
+                draw_series(columns, jumps, opened.path.name, scratch)

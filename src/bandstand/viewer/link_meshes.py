@@ -1,0 +1,147 @@
+"""What is drawn of one link, in its own frame: its looks, and the marks that can be laid over them."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+
+import numpy as np
+
+from bandstand.geometry import primitives
+from bandstand.geometry.inertia import Inertial
+from bandstand.geometry.material import Material
+from bandstand.geometry.mesh import TriangleMesh
+from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.scene.layout import PlacedLink
+from bandstand.scene.model import Collision, Joint, Visual
+from bandstand.scene.shapes import Plane
+from bandstand.scene.triangles import triangles
+from bandstand.support.errors import Findings, InputError
+from bandstand.viewer.gltf import Piece, is_readable
+
+_PLAIN = Material(diffuse=(0.85, 0.85, 0.85, 1.0))
+_COLLISION = Material(diffuse=(1.0, 0.55, 0.1, 1.0))
+_INERTIA = Material(diffuse=(0.85, 0.2, 0.75, 1.0))
+_CORNERS = np.array(list(product((0, 1), repeat=3)))
+_EDGES = [(one, other) for one in range(8) for other in range(one) if (one ^ other).bit_count() == 1]
+
+
+def looks(visuals: Iterable[Visual], findings: Findings) -> list[Piece]:
+    pieces = []
+    for visual in visuals:
+        for mesh in _meshes(visual, findings):
+            material = visual.material or mesh.material or _PLAIN
+            if material.texture and not is_readable(material.texture):
+                findings.ignored(visual.source, f"the viewer cannot read a texture of {visual.name!r}.")
+            if visual.transparency < 1 and len(mesh.faces):
+                pieces.append(Piece(mesh, visual.pose, material, 1 - visual.transparency))
+    return pieces
+
+
+def collision_shapes(link: PlacedLink, findings: Findings) -> list[Piece]:
+    """Planes are left out: the ground would tint everything."""
+    solids = [each for each in link.link.collisions if not isinstance(each.shape, Plane)]
+    return [Piece(_swollen(mesh), each.pose, _COLLISION, 0.55) for each in solids for mesh in _meshes(each, findings)]
+
+
+def inertia_box(inertial: Inertial) -> tuple[Pose, Array]:
+    """Return the pose and size of the uniform box that has the same mass and inertia."""
+    moments, axes = np.linalg.eigh(inertial.tensor)
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = axes * np.sign(np.linalg.det(axes)), inertial.center
+    return Pose.from_matrix(matrix), np.sqrt(np.maximum(6 * (moments.sum() - 2 * moments) / inertial.mass, 1e-8))
+
+
+def inertia_shapes(link: PlacedLink) -> list[Piece]:
+    if link.static or link.link.inertial.mass <= 0:
+        return []
+    pose, (x, y, z) = inertia_box(link.link.inertial)
+    return [Piece(primitives.box((x, y, z)), pose, _INERTIA, 0.5)]
+
+
+def mass_centre(link: PlacedLink, size: float) -> list[Piece]:
+    if link.static or link.link.inertial.mass <= 0:
+        return []
+    return [Piece(primitives.sphere(size / 8), Pose(link.link.inertial.center), _flat(0.1, 0.1, 0.1))]
+
+
+def triads(poses: Iterable[Pose], size: float) -> list[Piece]:
+    """Red, green and blue for x, y and z."""
+    colors = (_flat(0.9, 0.15, 0.15), _flat(0.1, 0.7, 0.2), _flat(0.15, 0.35, 0.95))
+    return [
+        piece
+        for pose in poses
+        for direction, color in zip(np.eye(3), colors, strict=True)
+        for piece in _arrow(pose, direction, size, color)
+    ]
+
+
+def joint_axes(joints: Sequence[Joint], size: float) -> list[Piece]:
+    """Yellow for an axis that turns, and cyan for one that slides."""
+    return [
+        piece
+        for joint in joints
+        for axis in joint.axes
+        for piece in _arrow(
+            joint.pose,
+            np.array(axis.direction),
+            1.5 * size,
+            _flat(0.1, 0.8, 0.85) if joint.type == "prismatic" else _flat(1.0, 0.8, 0.0),
+        )
+    ]
+
+
+def bounds(pieces: Sequence[Piece]) -> Array:
+    """Return the lower and upper corner of the box round some pieces, 2×3."""
+    points = [piece.pose.apply(piece.mesh.vertices) for piece in pieces] or [np.zeros((1, 3))]
+    return np.array([np.min([each.min(0) for each in points], 0), np.max([each.max(0) for each in points], 0)])
+
+
+def corners(box: Array) -> Array:
+    return np.asarray(box[0] + _CORNERS * (box[1] - box[0]))
+
+
+def edges(box: Array) -> Array:
+    """Return a box's twelve edges, 12×2×3."""
+    return np.asarray(corners(box)[np.array(_EDGES)])
+
+
+def distance_along(piece: Piece, origin: Array, direction: Array) -> float:
+    """Return how far a ray goes to the nearest face that shows from its side, by Möller and Trumbore's method."""
+    own_from_link = piece.pose.inverse()
+    origin, direction = own_from_link.apply(origin), own_from_link.rotation @ direction
+    first, second, third = piece.mesh.vertices[piece.mesh.faces.T]
+    one, other, offset = second - first, third - first, origin - first
+    across, upward = np.cross(direction, other), np.cross(offset, one)
+    facing = (one * across).sum(1)
+    with np.errstate(all="ignore"):
+        u, v, far = (offset * across).sum(1) / facing, upward @ direction / facing, (other * upward).sum(1) / facing
+        hit = (u >= 0) & (v >= 0) & (u + v <= 1) & (far > 0) & ((facing > 0) | piece.material.double_sided)
+    return float(far[hit].min(initial=np.inf))
+
+
+def _meshes(part: Visual | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
+    try:
+        return triangles(part.shape, part.source, findings)
+    except InputError as error:
+        findings.ignored(part.source, f"the viewer cannot draw {part.name!r}: {error.message}")
+        return ()
+
+
+def _swollen(mesh: TriangleMesh) -> TriangleMesh:
+    """Lift a shape just clear of a visual that is the same."""
+    middle = (mesh.vertices.min(0) + mesh.vertices.max(0)) / 2
+    reach = np.maximum(mesh.vertices.max(0) - middle, 1e-9)
+    return TriangleMesh(vertices=middle + (mesh.vertices - middle) * (1 + 0.001 / reach), faces=mesh.faces)
+
+
+def _flat(red: float, green: float, blue: float) -> Material:
+    return Material(diffuse=(red, green, blue, 1.0), lighting=False)
+
+
+def _arrow(pose: Pose, direction: Array, length: float, material: Material) -> list[Piece]:
+    x, y, z = direction
+    turn = Pose(quaternion=(1 + z, -y, x, 0) if z > -0.999999 else (0, 1, 0, 0)) if z < 1 else IDENTITY
+    shaft, head = primitives.cylinder(length / 55, 0.8 * length), primitives.cone(length / 18, 0.2 * length)
+    return [
+        Piece(mesh, pose @ turn @ Pose((0, 0, height * length)), material)
+        for mesh, height in ((shaft, 0.4), (head, 0.9))
+    ]

@@ -1,0 +1,213 @@
+"""A world's links in the browser's scene. It knows descriptions and poses, and nothing of a simulation."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numpy as np
+from viser import FrameHandle, GlbHandle, GuiApi, ViserServer
+
+from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.scene.layout import Layout, PlacedLink, scoped
+from bandstand.scene.model import Joint, Visual
+from bandstand.scene.shapes import Plane
+from bandstand.support.errors import Findings
+from bandstand.viewer import link_meshes
+from bandstand.viewer.gltf import Piece, binary_gltf
+
+SOLID, SEE_THROUGH = "Solid", "See-through"
+MARKS = ("Collision shapes", "Frames", "Joint axes", "Centres of mass", "Inertia boxes")
+_UNNOTICED = 2e-5
+"""A link that has moved by less, in metres or parts of a quaternion, is not sent again."""
+_FROM = np.array([-0.3, -0.58, 0.76])
+"""The direction from which things are first seen."""
+
+
+@dataclass(eq=False)
+class Figure:
+    """One link."""
+
+    link: PlacedLink
+    node: FrameHandle
+    visuals: tuple[Visual, ...] = ()
+    joints: tuple[Joint, ...] = ()
+    frames: tuple[Pose, ...] = ()
+    pieces: list[Piece] = field(default_factory=list)
+    box: Array = field(default_factory=lambda: np.zeros((2, 3)))
+    layers: dict[str, GlbHandle | None] = field(default_factory=dict)
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.node.position, self.node.wxyz)
+
+    @property
+    def is_ground(self) -> bool:
+        return any(isinstance(visual.shape, Plane) for visual in self.visuals)
+
+
+class Stage:
+    def __init__(self, server: ViserServer) -> None:
+        self._server, self._numbers = server, count()
+        self.figures: dict[str, Figure] = {}
+        """By the link's scoped name, in the layout's order."""
+        self.findings = Findings()
+        """What cannot be drawn. They are kept apart from the simulation's, which looking must not change."""
+        self._layers: set[str] = {SOLID}
+        self._shown = np.zeros((0, 7))
+        self._sky: object = None
+        self.on_drawn: Callable[[Figure, str, GlbHandle], object] = lambda *_: None
+        scene = server.scene
+        scene.configure_environment_map(None)  # this and shadows are most of the work of a browser with no GPU
+        scene.configure_default_lights(False, cast_shadow=False)
+        scene.add_light_ambient("/ambient", intensity=1.35)
+        scene.add_light_directional("/fill", intensity=0.5, position=(3, 2, 1))
+        scene.add_light_directional("/sun", intensity=1.7, position=(-2, -4, 7))
+        self.grid = scene.add_line_segments(
+            "/grid", _grid_lines(), (140, 140, 140), thickness=1.0, thickness_units="screen"
+        )
+
+    def show(self, layout: Layout, looks: Mapping[tuple[str, str], Any] | None = None) -> None:
+        """Draw a layout, with the visuals that have been edited since. Only what differs from the last is sent."""
+        looks, earlier, self.figures = looks or {}, self.figures, {}
+        joints: dict[int, list[Joint]] = {}
+        frames: dict[int, list[Pose]] = {}
+        for joint in layout.joints:
+            joints.setdefault(joint.child, []).append(joint.joint)
+        for frame in (*layout.frames.values(), *(sensor.frame for sensor in layout.sensors.values())):
+            frames.setdefault(frame.link, []).append(frame.pose)
+        for index, link in enumerate(layout.links):
+            figure = self.figures[link.name] = (
+                earlier.pop(link.name) if link.name in earlier else self._new_figure(link)
+            )
+            visuals = tuple(looks.get(("visual", scoped(link.name, each.name)), each) for each in link.link.visuals)
+            marked = (link.link, tuple(joints.get(index, ())), tuple(frames.get(index, ())))
+            if visuals != figure.visuals:
+                self._clear(figure, list(figure.layers))
+                figure.visuals, figure.pieces = visuals, link_meshes.looks(visuals, self.findings)
+                figure.box = link_meshes.bounds(figure.pieces)
+            if marked != (figure.link.link, figure.joints, figure.frames):
+                self._clear(figure, figure.layers.keys() & MARKS)
+                _, figure.joints, figure.frames = marked
+            figure.link = link
+            self._draw(figure)
+        for figure in earlier.values():
+            figure.node.remove()
+        self._shown = np.full((len(layout.links), 7), np.inf)
+        self._paint_sky(looks.get(("ambience", ""), layout.world.ambience).background)
+
+    def move(self, positions: Array, quaternions: Array) -> None:
+        """Put the links, in the layout's order, at n×3 positions and n×4 quaternions."""
+        poses = np.hstack((positions, quaternions))
+        moved = np.flatnonzero((np.abs(poses - self._shown) > _UNNOTICED).any(1) & np.isfinite(poses).all(1))
+        if len(moved):
+            self._shown[moved], listed = poses[moved], list(self.figures.values())
+            with self._server.atomic():
+                for index in moved:
+                    listed[index].node.position, listed[index].node.wxyz = poses[index, :3], poses[index, 3:]
+
+    def set_layers(self, layers: Iterable[str]) -> None:
+        """Choose among `SOLID`, `SEE_THROUGH` and `MARKS`."""
+        self._layers = set(layers)
+        for figure in self.figures.values():
+            self._draw(figure)
+
+    def pick(self, origin: Array, direction: Array) -> tuple[Figure, Array] | None:
+        """Return the link that a ray meets first, and the point in the world."""
+        nearest, found = np.inf, None
+        for figure in self.figures.values():
+            link_from_world = figure.pose.inverse()
+            start, heading = link_from_world.apply(origin), link_from_world.rotation @ direction
+            with np.errstate(all="ignore"):
+                crossings = (figure.box + np.array([[-1e-6], [1e-6]]) - start) / heading
+            if figure.node.visible and crossings.min(0).max() <= min(crossings.max(0).min(), nearest):
+                far = min(
+                    (link_meshes.distance_along(piece, start, heading) for piece in figure.pieces), default=np.inf
+                )
+                if far < nearest:
+                    nearest, found = far, figure
+        return None if found is None else (found, origin + nearest * direction)
+
+    def box_round(self, chosen: Iterable[Figure], frame: Pose = IDENTITY) -> Array:
+        """Return the lower and upper corner of the box round some links, in a frame."""
+        frame_from_world = frame.inverse()
+        points = [(frame_from_world @ figure.pose).apply(link_meshes.corners(figure.box)) for figure in chosen]
+        together = np.concatenate(points or [np.zeros((1, 3))])
+        return np.array([together.min(0), together.max(0)])
+
+    def viewpoint(self, chosen: Iterable[Figure] | None = None) -> tuple[Array, Array]:
+        """Return where a camera stands, and what it looks at, to see some links or else all but the ground."""
+        if chosen is None:
+            chosen = [figure for figure in self.figures.values() if figure.pieces and not figure.is_ground]
+        lower, upper = self.box_round(chosen)
+        middle, across = (lower + upper) / 2, float(np.linalg.norm(upper - lower)) or 4.0
+        return middle + _FROM * max(1.5 * across, 1.2), middle
+
+    def frame_all(self) -> None:
+        """Have each page that opens from now on see the whole world."""
+        camera, (position, middle) = self._server.initial_camera, self.viewpoint()
+        camera.position, camera.look_at, camera.fov = position, middle, 0.85
+        distance = float(np.linalg.norm(position - middle))
+        camera.near, camera.far = min(max(distance / 400, 0.01), 0.5), max(1000.0, 10 * distance)
+
+    def _new_figure(self, link: PlacedLink) -> Figure:
+        """Nodes go by number, since a slash in a name would nest them."""
+        name, pose = f"/links/{next(self._numbers)}", link.pose
+        return Figure(link, self._server.scene.add_frame(name, False, wxyz=pose.wxyz, position=pose.xyz))
+
+    def _clear(self, figure: Figure, layers: Iterable[str]) -> None:
+        for layer in layers:
+            if node := figure.layers.pop(layer):
+                node.remove()
+
+    def _draw(self, figure: Figure) -> None:
+        self._clear(figure, figure.layers.keys() - self._layers)
+        for layer in self._layers - figure.layers.keys():
+            figure.layers[layer] = None
+            if pieces := self._pieces(figure, layer):
+                name, content = f"{figure.node.name}/{layer}", binary_gltf(pieces)
+                node = figure.layers[layer] = self._server.scene.add_glb(name, content, cast_shadow=False)
+                self.on_drawn(figure, layer, node)
+
+    def _pieces(self, figure: Figure, layer: str) -> list[Piece]:
+        size = float(np.clip(0.45 * np.linalg.norm(figure.box[1] - figure.box[0]), 0.06, 0.4))
+        match layer:
+            case "Collision shapes":
+                return link_meshes.collision_shapes(figure.link, self.findings)
+            case "Frames":
+                return link_meshes.triads((IDENTITY, *figure.frames), size)
+            case "Joint axes":
+                return link_meshes.joint_axes(figure.joints, size)
+            case "Centres of mass":
+                return link_meshes.mass_centre(figure.link, size)
+            case "Inertia boxes":
+                return link_meshes.inertia_shapes(figure.link)
+        opacity = 0.3 if layer == SEE_THROUGH and not figure.is_ground else 1.0
+        return [piece._replace(opacity=piece.opacity * opacity) for piece in figure.pieces]
+
+    def _paint_sky(self, color: tuple[float, ...]) -> None:
+        if color != self._sky:
+            self._sky = color
+            top = np.clip(color[:3], 0, 1)
+            rows = np.linspace(top, (top + 1) / 2, 64)[:, None].repeat(2, axis=1)
+            self._server.scene.set_background_image((255 * rows).astype(np.uint8), format="png")
+
+
+def add_layer_controls(stage: Stage, gui: GuiApi, on_change: Callable[[Any, Callable[[Any], object]], object]) -> None:
+    """Add the controls that choose what the stage shows. `on_change` ties one to an action."""
+    visuals = gui.add_dropdown("Visuals", (SOLID, SEE_THROUGH, "Hidden"))
+    on_change(gui.add_checkbox("Grid", True), lambda on: setattr(stage.grid, "visible", on))
+    marks = [gui.add_checkbox(mark, False) for mark in MARKS]
+
+    def choose(_: object) -> None:
+        stage.set_layers({visuals.value, *(mark.label for mark in marks if mark.value)} - {"Hidden"})
+
+    for control in (visuals, *marks):
+        on_change(control, choose)
+
+
+def _grid_lines(reach: int = 10) -> Array:
+    """A line each metre, just above the ground. Each is in pieces, since one that passes the camera loses its depth."""
+    marks = range(-reach, reach + 1)
+    along = np.array([[(x, y, 0.0006), (x, y + 1, 0.0006)] for x in marks for y in marks[:-1]])
+    return np.concatenate((along, along[:, :, [1, 0, 2]]))

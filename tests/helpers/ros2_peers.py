@@ -1,0 +1,92 @@
+"""Simulators and ROS nodes in other processes. All their traffic stays on loopback, in a domain of their own."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import sysconfig
+from contextlib import contextmanager
+from pathlib import Path
+
+import bandstand
+
+PEER = os.environ.get("BANDSTAND_ROS2_PEER", "")
+"""The environment that `.ci/setup/ros2.sh` makes, with the real rclpy."""
+
+PATIENCE = 240
+NODES = Path(__file__).parents[1] / "bridges/ros2/nodes.py"
+
+
+@contextmanager
+def own_domain():
+    """Yield the variables of a domain that no other test has. Holding its last port, which DDS leaves, reserves it."""
+    for domain in range(100, 20, -1):
+        with socket.socket(type=socket.SOCK_DGRAM) as claim:
+            try:
+                claim.bind(("127.0.0.1", 7400 + 250 * domain + 9))
+            except OSError:
+                continue
+            yield {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+            return
+    raise RuntimeError("no ROS domain is free")
+
+
+def _environment(domain, *, ros):
+    foreign = ("ROS_", "RMW_", "CYCLONEDDS", "FASTRTPS", "FASTDDS", "AMENT", "PYTHONPATH")
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(foreign)} | domain
+    return variables | ({"AMENT_PREFIX_PATH": PEER, "RCUTILS_LOGGING_USE_STDOUT": "0"} if ros else {})
+
+
+def command(domain, backend, *arguments):
+    return program(domain, backend, "-m", "bandstand", *arguments)
+
+
+def program(domain, backend, *arguments):
+    """Start Python. For rclpy, it is the peer's, with this one's packages."""
+    python, variables = sys.executable, _environment(domain, ros=backend == "rclpy")
+    folders = [str(Path(bandstand.__file__).parents[1])]
+    if backend == "rclpy":
+        python, folders = f"{PEER}/bin/python", [*folders, sysconfig.get_path("purelib")]
+    variables |= {"PYTHONPATH": os.pathsep.join(folders), "COLUMNS": "1000"}
+    words = [python, *map(str, arguments)]
+    return subprocess.Popen(words, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+@contextmanager
+def simulator(domain, backend, *arguments):
+    """Run `bandstand run --ros2`, which must live to the end. Its `said` and `printed` are then complete."""
+    with command(domain, backend, "run", *arguments, "--ros2") as process:
+        try:
+            process.said = ""
+            while f"ROS 2: on {backend}" not in process.said:
+                line = process.stderr.readline()
+                assert line, process.said
+                process.said += line
+            yield process
+        finally:
+            process.send_signal(signal.SIGINT)
+            try:
+                process.printed, rest = process.communicate(timeout=30)
+            finally:
+                process.kill()
+            process.said += rest
+            print(process.said, file=sys.stderr)
+        assert process.returncode == 0, process.said
+
+
+def start_node(domain, job, *arguments, script=NODES):
+    words = [f"{PEER}/bin/python", str(script), job, *map(str, arguments)]
+    return subprocess.Popen(words, env=_environment(domain, ros=True), stdout=subprocess.PIPE, text=True)
+
+
+def node(domain, job, *arguments, script=NODES):
+    """Run one job of a real rclpy node, and return what it found."""
+    with start_node(domain, job, *arguments, script=script) as process:
+        try:
+            printed, _ = process.communicate(timeout=PATIENCE)
+        finally:
+            process.kill()
+    assert process.returncode == 0, printed
+    return json.loads(printed.splitlines()[-1])
