@@ -12,7 +12,7 @@ from loading import judged
 from worlds import SHARED, print_table, shown
 
 import bandstand
-from bandstand.physics.mujoco.translation import Translation
+from bandstand.physics.mujoco.translation import MujocoTranslation
 from bandstand.support.errors import Findings
 
 SECONDS, ROUNDS, MOST = 30.0, 9, 1.5
@@ -30,7 +30,7 @@ def ours(sim: bandstand.Simulation) -> float:
 def bare_model(sim: bandstand.Simulation) -> mujoco.MjModel:
     layout = sim._world.layout
     static = {index for index, placed in enumerate(layout.links) if placed.static}
-    translation = Translation(layout, Findings(), fused=static)
+    translation = MujocoTranslation(layout, Findings(), fused=static)
     for wheel in WHEELS:
         joint = translation.axis_joints[layout.joint_index[wheel], 0]
         translation.spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT).set_to_velocity(kv=0.1)

@@ -15,7 +15,7 @@ import numpy as np
 from corpus import entries, folder, options
 
 import bandstand
-from bandstand.physics.mujoco.translation import Translation
+from bandstand.physics.mujoco.translation import MujocoTranslation
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import Findings
 
@@ -50,7 +50,7 @@ def controlled(sim: bandstand.Simulation, names: list[str], home: np.ndarray) ->
 
 
 def bare_model(sim: bandstand.Simulation) -> mujoco.MjModel:
-    translation = Translation(Layout(next(iter(sim.plugins.values())).world), Findings())
+    translation = MujocoTranslation(Layout(next(iter(sim.plugins.values())).world), Findings())
     for joint in translation.axis_joints.values():
         actuator = translation.spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         actuator.set_to_position(kp=5000, dampratio=1)

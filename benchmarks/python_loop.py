@@ -14,7 +14,7 @@ import numpy as np
 from worlds import SHARED, print_table
 
 import bandstand
-from bandstand.physics.mujoco.translation import Translation
+from bandstand.physics.mujoco.translation import MujocoTranslation
 from bandstand.support.errors import Findings
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples"))
@@ -54,7 +54,7 @@ def medians(*contestants):
 
 def bare_model(sim, servos=()):
     """Return the same bodies and shapes, with MuJoCo's own position actuators on some joints."""
-    spec = Translation(sim._world.layout, Findings()).spec
+    spec = MujocoTranslation(sim._world.layout, Findings()).spec
     for name in servos:
         actuator = spec.add_actuator(target=f"arm::{name}", trntype=mujoco.mjtTrn.mjTRN_JOINT)
         actuator.set_to_position(kp=1000, dampratio=1)

@@ -11,7 +11,7 @@ from typing import Any
 from cyclopts import App, Parameter
 
 from bandstand import messages
-from bandstand.bridges.lockstep.session import Session
+from bandstand.bridges.lockstep.session import LockstepSession
 from bandstand.cli.main import COMMANDS
 
 PAGE = Path(__file__).with_suffix(".md")
@@ -151,7 +151,7 @@ def surface() -> set[str]:
         lines |= {f"bandstand.messages.{name}{part}" for part in ("", *parts)}
     for command in COMMANDS:
         lines |= {f"$ bandstand {command} {flag}".strip() for flag in ("", *flags(command))}
-    for name, method in vars(Session).items():
+    for name, method in vars(LockstepSession).items():
         if name.startswith("op_"):
             lines |= {f"lock-step {name[3:]} {field}".strip() for field in ("", *_signature(method).parameters)}
     return lines

@@ -26,7 +26,7 @@ from bandstand.formats.building.parts import (
 )
 from bandstand.formats.building.requests import plugin, sensor
 from bandstand.formats.building.walls import door, walls, window
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription as Model
 from bandstand.scene.world import World
 
 __all__ = [

@@ -6,7 +6,7 @@ from pytest import approx
 
 from bandstand.formats.inertia import repair_inertias
 from bandstand.geometry.inertia import Inertial
-from bandstand.scene.model import Axis, Collision, Joint, Link, Model
+from bandstand.scene.model import Axis, Collision, JointDescription, LinkDescription, ModelDescription
 from bandstand.scene.shapes import Box
 from bandstand.support.errors import Findings
 
@@ -16,10 +16,13 @@ BRICK = (Collision(name="c", shape=Box((0.1, 0.2, 0.3))),)
 
 def repaired(inertial, joint="revolute", collisions=(), static=False):
     """Return what becomes of the inertial of a link that is joined to a sound one."""
-    links = (Link(name="base", inertial=SOUND), Link(name="tip", inertial=inertial, collisions=collisions))
-    joints = (Joint(name="j", type=joint, parent="base", child="tip", axes=(Axis(),) * (joint != "fixed")),)
+    links = (
+        LinkDescription(name="base", inertial=SOUND),
+        LinkDescription(name="tip", inertial=inertial, collisions=collisions),
+    )
+    joints = (JointDescription(name="j", type=joint, parent="base", child="tip", axes=(Axis(),) * (joint != "fixed")),)
     findings = Findings()
-    model = repair_inertias(Model(name="m", links=links, joints=joints, static=static), findings)
+    model = repair_inertias(ModelDescription(name="m", links=links, joints=joints, static=static), findings)
     assert model.links[0].inertial == SOUND
     return model.links[1].inertial, [finding.kind for finding in findings]
 

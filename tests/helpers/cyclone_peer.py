@@ -12,7 +12,7 @@ from helpers.waiting import until
 
 from bandstand.bridges.ros2 import transport
 from bandstand.bridges.ros2.dds_types import raw_type
-from bandstand.bridges.ros2.with_cyclonedds import Node
+from bandstand.bridges.ros2.with_cyclonedds import CycloneNode
 from bandstand.messages.cdr import decode, encode
 from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_message
@@ -90,7 +90,7 @@ class Peer:
 
 @contextmanager
 def peer_in(domain):
-    node = Node("peer", "", transport.Discovery(domain=int(domain["ROS_DOMAIN_ID"]), range="LOCALHOST"))
+    node = CycloneNode("peer", "", transport.Discovery(domain=int(domain["ROS_DOMAIN_ID"]), range="LOCALHOST"))
     try:
         yield Peer(node)
     finally:

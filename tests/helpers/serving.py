@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from threading import Thread
 
 import bandstand
-from bandstand.bridges.lockstep.server import Server
+from bandstand.bridges.lockstep.server import LockstepServer
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def served(source, *, token="", patience=10.0, prepare=None, **options):
             sim = bandstand.load(source, **options)
             if prepare:
                 prepare(sim)
-            server = Server(sim, port=0, token=token, patience=patience)
+            server = LockstepServer(sim, port=0, token=token, patience=patience)
         except Exception as error:
             started.set_exception(error)
             return

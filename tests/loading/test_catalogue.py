@@ -8,7 +8,7 @@ from helpers.small_worlds import lidar, rover, world
 from bandstand import Plugin, plugins, sensors
 from bandstand.core.spelling import library_name
 from bandstand.loading.catalogue import PLUGINS, SENSORS
-from bandstand.sensors.base import Sensor
+from bandstand.sensors.base import SensorPlugin
 
 
 def stock_classes():
@@ -23,7 +23,7 @@ def test_it_lists_every_stock_plugin_under_all_its_names():
     names = {
         home: {name for each in kind.spellings for name in (library_name(each.filename), each.name) if name}
         for home, kind in stock_classes()
-        if kind.spellings and not issubclass(kind, Sensor)
+        if kind.spellings and not issubclass(kind, SensorPlugin)
     }
     assert {home: set(listed) for home, listed in PLUGINS.items()} == names
 

@@ -11,7 +11,7 @@ from pytest import approx
 import bandstand
 from bandstand.experiments import Parameters
 from bandstand.loading.parameters.masses import possible_inertia
-from bandstand.physics.mujoco.compiled_model import Machine
+from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.support.errors import InputError, Source
 
 SENSORS = lidar(name="lidar") + sensor("imu", name="imu", topic="imu", update_rate=100)
@@ -119,7 +119,7 @@ def test_a_trial_does_not_depend_on_those_before_it_and_none_but_the_first_compi
     Parameters(used).set({name: np.multiply(value, 0.9) for name, value in MANY.items()})
     drive_bits(used)
     Parameters(fresh).set(MANY)
-    monkeypatch.setattr(Machine, "_compile", lambda _: pytest.fail("it compiled"))
+    monkeypatch.setattr(CompiledModel, "_compile", lambda _: pytest.fail("it compiled"))
     used.reset()
     Parameters(used).set(MANY)
     assert drive_bits(used) == drive_bits(fresh)

@@ -23,7 +23,7 @@ from physics.rigs import (
 
 from bandstand.physics.commands import Actuator, DcMotor, Effort, Velocity, Voltage
 from bandstand.physics.energy import totals
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.shapes import Box, Sphere
 
 ZERO = (0.0, 0.0, 0.0)
@@ -149,7 +149,12 @@ def caster(engine_class, swivel):
     else:
         links.append(link("caster", Sphere(0.03), at(0.25, 0, 0.03), 0.5, surface(0)))
         joints.append(joint("mount", "base", "caster", "fixed"))
-    rig = Rig(engine_class, ground(), Model(name="cart", links=tuple(links), joints=tuple(joints)), gravity=slope(5))
+    rig = Rig(
+        engine_class,
+        ground(),
+        ModelDescription(name="cart", links=tuple(links), joints=tuple(joints)),
+        gravity=slope(5),
+    )
     rig.run(1.5)
     before = rig.velocity("base")[0]
     rig.run(0.5)
@@ -176,7 +181,7 @@ def four_bar(engine_class, closing="revolute"):
         joint("swing", "world", "rocker", direction=Z),
         joint("close", "coupler", "rocker", closing, Z, pose=at(x=0.3)),
     )
-    rig = Rig(engine_class, Model(name="linkage", links=links, joints=joints), gravity=(0.0, -G, 0.0))
+    rig = Rig(engine_class, ModelDescription(name="linkage", links=links, joints=joints), gravity=(0.0, -G, 0.0))
     rig.command("drive", Velocity(3.0))
     errors = rig.trace(2.5, lambda: start + rig.angle("swing") - rocker_angle(3.0 * rig.engine.steps / 1000))
     return float(np.abs(errors).max())
@@ -222,7 +227,7 @@ def pinch(engine_class, force):
     pads = [link(name, Box((0.02, 0.01, 0.03)), at(y=0.03 * side), 0.02, rough) for name, side in (("a", 1), ("b", -1))]
     slides = joint("a", "world", "a", "prismatic", (0.0, -1.0, 0.0)), joint("b", "world", "b", "prismatic", Y)
     bar = body("bar", Box((0.225, 0.05, 0.02)), mass=0.61, touch=rough)
-    rig = Rig(engine_class, Model(name="hand", links=tuple(pads), joints=slides), bar)
+    rig = Rig(engine_class, ModelDescription(name="hand", links=tuple(pads), joints=slides), bar)
     squeeze(rig, force)
     return rig
 

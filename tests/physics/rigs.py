@@ -12,7 +12,7 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose, rotate
 from bandstand.scene.dynamics import Physics, Surface
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Axis, Collision, Joint, Link, Model
+from bandstand.scene.model import Axis, Collision, JointDescription, LinkDescription, ModelDescription
 from bandstand.scene.shapes import Box, Cylinder, Plane, Sphere
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError
@@ -37,16 +37,16 @@ def link(name, shape=None, pose=IDENTITY, mass=1.0, touch=None, center=(0.0, 0.0
             moments = (0.4 * getattr(shape, "radius", 0.05) ** 2,) * 3
     inertial = Inertial(mass=mass, center=center, moments=tuple(mass * moment for moment in moments))
     collisions = (Collision(name="shape", shape=shape, surface=touch or Surface()),) if shape else ()
-    return Link(name=name, pose=pose, inertial=inertial, collisions=collisions, **fields)
+    return LinkDescription(name=name, pose=pose, inertial=inertial, collisions=collisions, **fields)
 
 
 def joint(name, parent, child, type="revolute", direction=Y, pose=IDENTITY, **axis):
     axes = () if type in ("fixed", "floating") else (Axis(direction=direction, **axis),)
-    return Joint(name=name, type=type, parent=parent, child=child, pose=pose, axes=axes)
+    return JointDescription(name=name, type=type, parent=parent, child=child, pose=pose, axes=axes)
 
 
 def body(name, shape, pose=IDENTITY, static=False, **fields):
-    return Model(name=name, pose=pose, static=static, links=(link("link", shape, **fields),))
+    return ModelDescription(name=name, pose=pose, static=static, links=(link("link", shape, **fields),))
 
 
 def ground(pose=IDENTITY, **fields):
@@ -64,7 +64,7 @@ def ball(name="ball", pose=None, radius=0.05, **fields):
 def pendulum(name="pendulum", **axis):
     """1 kg hanging 0.5 m below a pivot about y. Its inertia about the pivot is `PENDULUM_INERTIA`."""
     bob = link("bob", center=(0.0, 0.0, -0.5))
-    return Model(name=name, pose=at(z=1), links=(bob,), joints=(joint("pivot", "world", "bob", **axis),))
+    return ModelDescription(name=name, pose=at(z=1), links=(bob,), joints=(joint("pivot", "world", "bob", **axis),))
 
 
 PENDULUM_INERTIA = 0.25 + 0.001
@@ -72,7 +72,7 @@ PENDULUM_INERTIA = 0.25 + 0.001
 
 def flywheel(inertia=0.01, **axis):
     disc = replace(link("disc"), inertial=Inertial(mass=1.0, moments=(inertia,) * 3))
-    return Model(name="flywheel", links=(disc,), joints=(joint("pivot", "world", "disc", **axis),))
+    return ModelDescription(name="flywheel", links=(disc,), joints=(joint("pivot", "world", "disc", **axis),))
 
 
 def rover(name="rover", pose=IDENTITY, mu=1.0):
@@ -87,7 +87,9 @@ def rover(name="rover", pose=IDENTITY, mu=1.0):
         link("caster", Sphere(0.025), at(-0.17, 0, 0.025), 0.1, surface(0)),
     )
     joints = [joint(wheel.name, "base", wheel.name, direction=Z) for wheel in wheels]
-    return Model(name=name, pose=pose, links=links, joints=(*joints, joint("mount", "base", "caster", "fixed")))
+    return ModelDescription(
+        name=name, pose=pose, links=links, joints=(*joints, joint("mount", "base", "caster", "fixed"))
+    )
 
 
 def layout(*models, gravity=(0.0, 0.0, -G), joints=(), **physics):

@@ -30,7 +30,7 @@ from bandstand.physics.mujoco import pile_threads
 from bandstand.physics.mujoco.engine import MujocoEngine
 from bandstand.physics.stock_effects import held_wrench
 from bandstand.scene.dynamics import Surface
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.shapes import Box, Sphere
 
 ZERO = (0.0, 0.0, 0.0)
@@ -134,7 +134,7 @@ def test_mecanum_wheels_strafe(engine_class):
     rig = Rig(
         engine_class,
         ground(),
-        Model(name="cart", pose=at(yaw=1), links=(link("base", mass=5.0), *wheels), joints=joints),
+        ModelDescription(name="cart", pose=at(yaw=1), links=(link("base", mass=5.0), *wheels), joints=joints),
     )
     for name, (x, y) in corners.items():
         rig.command(name, Velocity(-x * y * 4.0))
@@ -148,7 +148,7 @@ def test_a_skid_steered_robot_turns_on_the_spot_without_hopping(engine_class, mu
     wheels = [link(name, Sphere(0.1), at(0.2 * x, 0.3 * y, 0.1), touch=surface(mu)) for name, (x, y) in corners.items()]
     joints = tuple(joint(name, "base", name) for name in corners)
     base = link("base", Box((0.5, 0.4, 0.1)), at(z=0.1), 20.0)
-    rig = Rig(engine_class, ground(mu=mu), Model(name="cart", links=(base, *wheels), joints=joints))
+    rig = Rig(engine_class, ground(mu=mu), ModelDescription(name="cart", links=(base, *wheels), joints=joints))
     for name, (_, y) in corners.items():
         rig.command(name, Velocity(-y * 3.0))
     rig.run(0.5)
@@ -202,7 +202,7 @@ def test_links_of_a_model_collide_only_on_request_and_jointed_ones_never(engine_
         joint("rail", "floor", "carriage", "prismatic", X),
         joint("drop", "carriage", "ball", "prismatic", Z),
     )
-    rig = Rig(engine_class, Model(name="machine", links=links, joints=joints))
+    rig = Rig(engine_class, ModelDescription(name="machine", links=links, joints=joints))
     rig.run(0.5)
     assert (rig.position("ball")[2] > 0) == rests
     assert rig.engine.contacts([rig.link("carriage")]) == []

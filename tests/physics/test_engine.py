@@ -10,7 +10,7 @@ from physics.rigs import G, Rig, Z, at, ball, body, cube, flywheel, ground, join
 from pytest import approx
 
 from bandstand.physics.commands import Effort, Gains, Pid, Position, Profile, Velocity
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.shapes import Box
 from bandstand.support.errors import InputError, SimulationError
 
@@ -182,7 +182,9 @@ def test_a_failed_rebuild_changes_nothing(engine_class):
     rig = Rig(engine_class, pendulum(initial_position=1.0))
     rig.run(0.1)
     before = rig.bits()
-    weightless = Model(name="bad", links=(link("ghost", mass=0.0),), joints=(joint("hinge", "world", "ghost"),))
+    weightless = ModelDescription(
+        name="bad", links=(link("ghost", mass=0.0),), joints=(joint("hinge", "world", "ghost"),)
+    )
     with pytest.raises(InputError, match="ghost"):
         rig.engine.rebuild(layout(pendulum(), weightless), rig.findings)
     assert rig.bits() == before

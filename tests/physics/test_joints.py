@@ -25,7 +25,7 @@ from pytest import approx
 
 from bandstand.geometry.inertia import Inertial
 from bandstand.physics.commands import Effort, Position, Velocity
-from bandstand.scene.model import Axis, Joint, Link, Mimic, Model
+from bandstand.scene.model import Axis, JointDescription, LinkDescription, Mimic, ModelDescription
 from bandstand.scene.shapes import Box
 from bandstand.support.errors import InputError
 
@@ -77,8 +77,8 @@ def test_a_joint_whose_child_is_the_world_counts_the_other_way(engine_class):
 
 
 def test_a_massless_root_and_a_joint_between_models(engine_class):
-    links = (Link(name="footprint"), link("hull", Box((1, 1, 0.2)), at(z=0.1), 50.0))
-    cart = Model(name="cart", links=links, joints=(joint("mount", "footprint", "hull", "fixed"),))
+    links = (LinkDescription(name="footprint"), link("hull", Box((1, 1, 0.2)), at(z=0.1), 50.0))
+    cart = ModelDescription(name="cart", links=links, joints=(joint("mount", "footprint", "hull", "fixed"),))
     mast = body("mast", Box((0.1, 0.1, 1)), at(z=0.6))
     rig = Rig(engine_class, ground(), cart, mast, joints=(joint("lift", "cart::hull", "mast::link", "prismatic", Z),))
     rig.command("lift", Position(0.25, max_velocity=1))
@@ -107,7 +107,9 @@ def test_a_ball_joint_swings_like_a_hinge_and_reads_as_a_rotation_vector(engine_
 @pytest.mark.parametrize("backwards", [False, True])
 def test_the_first_of_two_axes_is_fixed_in_the_parent(engine_class, kind, backwards):
     ends = ("disc", "world") if backwards else ("world", "disc")
-    cross = Joint(name="cross", type=kind, parent=ends[0], child=ends[1], axes=(Axis(direction=Z), Axis(direction=Y)))
+    cross = JointDescription(
+        name="cross", type=kind, parent=ends[0], child=ends[1], axes=(Axis(direction=Z), Axis(direction=Y))
+    )
     rig = Rig(engine_class, replace(flywheel(), joints=(cross,)))
     rig.command("cross", Position(0.7), 0)
     rig.command("cross", Position(0.3), 1)
@@ -138,7 +140,7 @@ def test_a_planar_joint_leaves_only_its_plane_and_a_floating_joint_nothing(engin
 @beyond_dart("couples one way")
 def test_a_gearbox_turns_the_other_way_and_reflects_inertia(engine_class):
     wheel = replace(link("a"), inertial=Inertial(mass=1.0, moments=(0.01,) * 3))
-    gears = Joint(
+    gears = JointDescription(
         name="gears",
         type="gearbox",
         parent="a",
@@ -153,7 +155,9 @@ def test_a_gearbox_turns_the_other_way_and_reflects_inertia(engine_class):
         joint("out", "case", "b", direction=Z),
         gears,
     )
-    rig = Rig(engine_class, Model(name="box", links=(link("case"), wheel, replace(wheel, name="b")), joints=joints))
+    rig = Rig(
+        engine_class, ModelDescription(name="box", links=(link("case"), wheel, replace(wheel, name="b")), joints=joints)
+    )
     rig.command("in", Effort(0.1))
     rig.run(1.0)
     assert (rig.rate("in"), rig.rate("out")) == approx((1, -3), rel=1e-3)
@@ -162,7 +166,7 @@ def test_a_gearbox_turns_the_other_way_and_reflects_inertia(engine_class):
 def test_a_mimic_joint_starts_in_line_and_bears_its_load_through_its_leader(engine_class):
     mimic = Mimic(joint="lead", multiplier=-2.0, offset=0.1)
     joints = (joint("lead", "world", "a", "prismatic", X), joint("follow", "world", "b", "prismatic", Z, mimic=mimic))
-    rig = Rig(engine_class, Model(name="pair", links=(link("a"), link("b")), joints=joints))
+    rig = Rig(engine_class, ModelDescription(name="pair", links=(link("a"), link("b")), joints=joints))
     assert rig.angle("follow") == approx(0.1)
     rig.engine.set_joint_state(0, 0.1)
     assert rig.angle("follow") == approx(-0.1)
@@ -172,7 +176,7 @@ def test_a_mimic_joint_starts_in_line_and_bears_its_load_through_its_leader(engi
     assert (rig.angle("follow"), rig.effort("lead")) == approx((-0.3, load), rel=1e-4, abs=1e-6)
     with pytest.raises(InputError, match="pair::lead"):
         lost = joint("follow", "world", "b", mimic=Mimic(joint="leed"))
-        Rig(engine_class, Model(name="pair", links=(link("a"), link("b")), joints=(joints[0], lost)))
+        Rig(engine_class, ModelDescription(name="pair", links=(link("a"), link("b")), joints=(joints[0], lost)))
 
 
 def test_a_ball_joint_closes_a_four_bar_linkage(engine_class):

@@ -12,7 +12,7 @@ from bandstand.physics.commands import Position
 from bandstand.physics.mujoco.engine import MujocoEngine
 from bandstand.physics.soft_bodies import SoftBody
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.shapes import Box
 from bandstand.support.errors import Findings, InputError
 
@@ -34,7 +34,9 @@ def test_a_hanging_rope_stretches_by_the_weight_below_each_spring():
 
 
 def test_a_rope_goes_with_the_link_that_holds_it():
-    crane = Model(name="crane", links=(link("hook"),), joints=(joint("rail", "world", "hook", "prismatic", X),))
+    crane = ModelDescription(
+        name="crane", links=(link("hook"),), joints=(joint("rail", "world", "hook", "prismatic", X),)
+    )
     rope = SoftBody(size=(0.5,), count=(6,), pinned=(0,), pinned_to="crane::hook").model(
         "rope", at(z=-0.25, pitch=np.pi / 2)
     )

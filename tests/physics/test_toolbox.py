@@ -29,7 +29,7 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.physics.commands import Effort, Position, Velocity
 from bandstand.physics.editing import edited
 from bandstand.physics.energy import totals
-from bandstand.scene.model import Axis, Mimic, Model
+from bandstand.scene.model import Axis, Mimic, ModelDescription
 from bandstand.support.errors import InputError
 
 BOTH = ((0, 0), (1, 0))
@@ -45,7 +45,7 @@ def two_link_arm(**elbow):
         joint("elbow", "upper", "fore", direction=up, **elbow),
         joint("bolt", "world", "base", "fixed"),
     )
-    return Model(name="arm", links=links, joints=joints)
+    return ModelDescription(name="arm", links=links, joints=joints)
 
 
 def test_a_resting_box_reports_its_weight_on_its_corners(engine_class):

@@ -18,7 +18,7 @@ import bandstand
 from bandstand.cli.main import main
 from bandstand.messages import Float64
 from bandstand.recording.reading import Recording
-from bandstand.recording.writing import Writer
+from bandstand.recording.writing import McapWriter
 from bandstand.scene.triangles import bounds
 from bandstand.support.errors import NOWHERE, Findings, InputError
 
@@ -172,7 +172,7 @@ def test_every_reader_gets_all_but_the_last_second_after_a_fault(tmp_path, fate)
 
 def test_the_file_opens_between_any_two_writes(tmp_path):
     path, states = tmp_path / "run.mcap", []
-    writer = Writer(path, force=False)
+    writer = McapWriter(path, force=False)
     write = writer._write
     writer._write = lambda at, data: (write(at, data), states.append(path.read_bytes()))
     channel = writer.add_channel("/n", "std_msgs/msg/Float64", "float64 data\n", "")
@@ -204,7 +204,7 @@ def test_a_copy_cut_short_or_damaged_gives_messages_or_a_clear_error(sample, tmp
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
-    writer = Writer(tmp_path / "later.mcap", force=False)
+    writer = McapWriter(tmp_path / "later.mcap", force=False)
     writer.add_metadata("bandstand", {"format": "2", "bandstand": "9.0"})
     writer.close()
     with pytest.raises(InputError, match="Upgrade"):

@@ -4,7 +4,7 @@ import numpy as np
 
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Collision, Link, Model, Visual
+from bandstand.scene.model import Collision, LinkDescription, ModelDescription, VisualDescription
 from bandstand.scene.shapes import Mesh
 from bandstand.scene.triangles import triangles
 from bandstand.scene.world import World
@@ -16,12 +16,12 @@ at = Pose.from_xyz_rpy
 def thing(shape, pose=IDENTITY, *, lights=(), **look):
     """A link whose one shape is both its collision and its visual."""
     collision = Collision(name="collision", shape=shape, laser_retro=look.get("laser_retro", 0.0))
-    visual = Visual(name="visual", shape=shape, source=Source("scene.sdf", 7), **look)
-    return Link(name="link", pose=pose, collisions=(collision,), visuals=(visual,), lights=lights)
+    visual = VisualDescription(name="visual", shape=shape, source=Source("scene.sdf", 7), **look)
+    return LinkDescription(name="link", pose=pose, collisions=(collision,), visuals=(visual,), lights=lights)
 
 
 def layout_of(*links, **world):
-    models = tuple(Model(name=f"thing{index}", links=(link,)) for index, link in enumerate(links))
+    models = tuple(ModelDescription(name=f"thing{index}", links=(link,)) for index, link in enumerate(links))
     return Layout(World(name="world", models=models, **world))
 
 

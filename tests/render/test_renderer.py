@@ -17,7 +17,7 @@ from bandstand.render.pinhole import Pinhole
 from bandstand.render.rays import RayCaster
 from bandstand.render.renderer import NO_VISUAL, Renderer
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Light
+from bandstand.scene.model import LightDescription
 from bandstand.scene.shapes import Box, Capsule, Cone, Cylinder, Ellipsoid, Mesh, Plane, Sphere
 from bandstand.support.errors import Findings, InputError
 
@@ -46,7 +46,7 @@ def busy_world():
     looks = [Material(diffuse=(*random.uniform(size=3), opacity)) for opacity in (1, 1, 0.5)]
     shapes = [Box((1, 0.5, 0.7)), Sphere(0.5)]
     things = [thing(shapes[n % 2], at(6) @ random_pose(random, 2), material=looks[n % 3]) for n in range(20)]
-    sun = Light(name="sun", type="directional", direction=(0.3, 0.2, -1), cast_shadows=True)
+    sun = LightDescription(name="sun", type="directional", direction=(0.3, 0.2, -1), cast_shadows=True)
     return layout_of(thing(Plane(), at(z=-2)), *things, lights=(sun,))
 
 

@@ -13,7 +13,7 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY
 from bandstand.render.pinhole import Pinhole
 from bandstand.render.renderer import Renderer
-from bandstand.scene.model import Light
+from bandstand.scene.model import LightDescription
 from bandstand.scene.shapes import Box, Plane, Sphere
 from bandstand.scene.world import Ambience, Fog
 from bandstand.support.errors import Findings
@@ -28,9 +28,13 @@ GLOSSY = Material(
     emissive=(0.0, 0.1, 0.05, 1),
     shininess=20,
 )
-SUN = Light(name="sun", type="directional", direction=(0.5, 0.2, -1), diffuse=(0.8, 0.7, 0.6, 1), specular=(1, 1, 1, 1))
-BULB = Light(name="bulb", pose=at(2.5, 0.5, 1), range=2.5, attenuation=(0.5, 0.2, 0.3), specular=(0.6, 0.6, 0.6, 1))
-TORCH = Light(name="torch", type="spot", pose=at(2, 0, 2, pitch=-0.4), spot=(0.4, 1.1, 2.0), intensity=1.5)
+SUN = LightDescription(
+    name="sun", type="directional", direction=(0.5, 0.2, -1), diffuse=(0.8, 0.7, 0.6, 1), specular=(1, 1, 1, 1)
+)
+BULB = LightDescription(
+    name="bulb", pose=at(2.5, 0.5, 1), range=2.5, attenuation=(0.5, 0.2, 0.3), specular=(0.6, 0.6, 0.6, 1)
+)
+TORCH = LightDescription(name="torch", type="spot", pose=at(2, 0, 2, pitch=-0.4), spot=(0.4, 1.1, 2.0), intensity=1.5)
 
 
 def flat(red, green, blue, opacity=1.0, **others):

@@ -14,7 +14,7 @@ from pytest import approx
 
 from bandstand import build
 from bandstand.formats.opening import open_description
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.support.errors import Findings, InputError
 from bandstand.tools.convert import convert
@@ -54,7 +54,7 @@ def test_the_extension_or_the_option_gives_the_format(tmp_path, name, options, r
 
 def test_one_model_can_be_taken_from_a_world(tmp_path):
     back = open_description(convert(build.world("w", BALL), tmp_path / "a.sdf", model="ball").files[0], Findings())
-    assert (type(back), back.name, back.pose.xyz) == (Model, "ball", (0, 0, 0))
+    assert (type(back), back.name, back.pose.xyz) == (ModelDescription, "ball", (0, 0, 0))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_refusal_writes_nothing(tmp_path, name, options, message):
 
 
 def unscoped(name, description):
-    return name.partition("::")[2] if isinstance(description, Model) else name
+    return name.partition("::")[2] if isinstance(description, ModelDescription) else name
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from pytest import approx
 from bandstand import Pose
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.material import Material
-from bandstand.scene.model import Axis, Joint, Visual
+from bandstand.scene.model import Axis, JointDescription, VisualDescription
 from bandstand.scene.shapes import Box, Mesh
 from bandstand.support.errors import Findings
 from bandstand.viewer import link_meshes
@@ -26,14 +26,16 @@ def test_the_inertia_box_of_a_box_is_that_box():
 
 def test_a_joints_arrow_points_along_its_axis():
     for direction in [(0, 0, 1), (0, 0, -1), (0, 1, 0), (0.6, 0, -0.8)]:
-        joint = Joint(name="j", type="revolute", parent="a", child="b", axes=(Axis(direction=direction),))
+        joint = JointDescription(name="j", type="revolute", parent="a", child="b", axes=(Axis(direction=direction),))
         head = link_meshes.joint_axes([joint], 1.0)[-1].pose.position
         assert head / np.linalg.norm(head) == approx(direction, abs=1e-9)
 
 
 def test_a_large_texture_is_stored_once_and_smaller(tmp_path):
     Image.new("RGB", (2048, 512), "red").save(tmp_path / "red.png")
-    visual = Visual(name="v", shape=Box((1, 2, 3)), material=Material(texture=tmp_path / "red.png"), transparency=0.25)
+    visual = VisualDescription(
+        name="v", shape=Box((1, 2, 3)), material=Material(texture=tmp_path / "red.png"), transparency=0.25
+    )
     data = binary_gltf(link_meshes.looks([visual, visual], Findings()))
     total, length = struct.unpack_from("<II", data, 8)
     document = json.loads(data[20 : 20 + length])
@@ -46,8 +48,8 @@ def test_a_large_texture_is_stored_once_and_smaller(tmp_path):
 def test_what_cannot_be_drawn_is_a_finding(tmp_path):
     (tmp_path / "bad.png").write_text("no image")
     visuals = [
-        Visual(name="lost", shape=Mesh(tmp_path / "lost.stl")),
-        Visual(name="bare", shape=Box((1, 1, 1)), material=Material(texture=tmp_path / "bad.png")),
+        VisualDescription(name="lost", shape=Mesh(tmp_path / "lost.stl")),
+        VisualDescription(name="bare", shape=Box((1, 1, 1)), material=Material(texture=tmp_path / "bad.png")),
     ]
     pieces = link_meshes.looks(visuals, findings := Findings())
     lost, bare = findings

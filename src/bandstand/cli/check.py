@@ -14,7 +14,7 @@ from bandstand.support.phrases import counted
 
 if TYPE_CHECKING:
     from bandstand.tools.check.checker import Report
-    from bandstand.tools.check.contents import Entry
+    from bandstand.tools.check.contents import TreeEntry
 
 JSON_VERSION = 1
 
@@ -37,11 +37,11 @@ def check(
         strict: Exit with status 1 if there is any finding.
         full: Show the links of a world's simple models too.
     """
-    from bandstand.loading.files import Reader
+    from bandstand.loading.files import DescriptionReader
     from bandstand.tools.check.checker import examine, in_order
 
     findings, keywords = Findings(), (reading or ReadingOptions()).keywords()
-    reader = Reader(skip_missing=keywords.pop("skip_missing"), download=keywords.pop("download"))
+    reader = DescriptionReader(skip_missing=keywords.pop("skip_missing"), download=keywords.pop("download"))
     try:
         report = examine(reader.also_searching(keywords.pop("search")).read(file, findings, **keywords), findings)
     except InputError as error:
@@ -106,7 +106,7 @@ def _print_findings(findings: Sequence[Finding]) -> None:
         output.results.print(output.finding_text(finding))
 
 
-def _tree_lines(root: "Entry", *, full: bool) -> Iterator[Text]:
+def _tree_lines(root: "TreeEntry", *, full: bool) -> Iterator[Text]:
     """A joint shares its line with the link that it moves."""
     middle, last, through = (
         ("├─ ", "└─ ", "│  ") if output.results.encoding.startswith("utf") else ("+- ", "`- ", "|  ")
@@ -131,11 +131,11 @@ def _tree_lines(root: "Entry", *, full: bool) -> Iterator[Text]:
             waiting.append((child, indent + (last if ends else middle), indent + ("   " if ends else through)))
 
 
-def _is_simple(model: "Entry") -> bool:
+def _is_simple(model: "TreeEntry") -> bool:
     return all(entry.kind in ("link", "model") for entry in model.walk())
 
 
-def _label(entry: "Entry") -> Text:
+def _label(entry: "TreeEntry") -> Text:
     label = Text.assemble((f"{entry.kind} ", "dim"), (entry.name, "bold"))
     if details := ", ".join(_details(entry.facts)):
         label.append(f" ({details})")

@@ -16,8 +16,8 @@ from bandstand.cli.options import OUT, Flag, Json, Repeated, Workers
 from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
-    from bandstand.experiments.grasp.rig import Rig
-    from bandstand.experiments.grasp.spec import Plan
+    from bandstand.experiments.grasp.rig import GraspRig
+    from bandstand.experiments.grasp.spec import GraspSpec
 
 Results = Mapping[str, Mapping[str, Any]]
 
@@ -41,7 +41,7 @@ class RobotOptions:
     search: Repeated = field(default_factory=list)
     """A folder in which to look for models and packages. May repeat."""
 
-    def applied_to(self, plan: "Plan") -> "Plan":
+    def applied_to(self, plan: "GraspSpec") -> "GraspSpec":
         from bandstand.experiments.grasp.spec import ArmSpec, GripperSpec, ObjectSpec
 
         arm = plan.arm_spec if self.arm is None else ArmSpec(file=self.arm)
@@ -91,7 +91,7 @@ def grasp(
     plan = changed((robot or RobotOptions()).applied_to(read_plan(file)), only, trials=trials, seed=seed, force=grip)
     plan = replace(plan, tracking=False) if untracked else plan
 
-    def ready(rig: "Rig") -> None:
+    def ready(rig: "GraspRig") -> None:
         output.summarize_findings(rig.findings)
         # Noisy images would be most of a recording, so they are there only when asked for.
         images = [] if recorder.record_topic or not recorder.record or not plan.tracking_spec else ["/camera/*"]

@@ -17,9 +17,9 @@ from bandstand.support.storage import refuse_existing
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation
     from bandstand.mapping import OccupancyGrid, OccupancyMap
-    from bandstand.mapping.voxelisation import Solid
+    from bandstand.mapping.voxelisation import SolidMesh
 
-    Survey = tuple[OccupancyMap | None, list[Solid] | None, dict[str, Any]]
+    Survey = tuple[OccupancyMap | None, list[SolidMesh] | None, dict[str, Any]]
     """What the sensors saw, what is truly there, and the facts to print. Either of the first two may be unknown."""
 
 Numbers = Annotated[str | None, Parameter(allow_leading_hyphen=True)]

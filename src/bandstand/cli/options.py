@@ -80,7 +80,7 @@ class SimulationOptions:
     """Refuse files that have any finding."""
 
     def load(self, file: str, reading: ReadingOptions) -> "Simulation":
-        from bandstand.loading.files import Assembly, Tool
+        from bandstand.loading.files import ArmWithTools, Tool
         from bandstand.loading.load import load
         from bandstand.loading.user_code import plugin_classes, start_unnamed
 
@@ -92,7 +92,7 @@ class SimulationOptions:
         own = {"controllers": []} if placements else dict(control)
         own["controllers"] = [*own["controllers"], *(each for _, files in tools for each in files)]
         sim = load(
-            Assembly(file, tuple(Tool(**tool) for tool, _ in tools)) if tools else file,
+            ArmWithTools(file, tuple(Tool(**tool) for tool, _ in tools)) if tools else file,
             seed=self.seed,
             engine=self.engine,
             step=step,
@@ -109,7 +109,7 @@ class SimulationOptions:
             for source, options in placements:
                 carried = tuple(Tool(source=each) for each in options.pop("attach", ()))
                 options["args"] = {**keywords["args"], **options.get("args", {})}
-                model: Any = Assembly(source, carried) if carried else source
+                model: Any = ArmWithTools(source, carried) if carried else source
                 sim.spawn(model, **{**control, **options})
             start_unnamed(sim, plugins)
         except BaseException:

@@ -4,13 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from bandstand.cli import output
-from bandstand.cli.watching import Outcome
+from bandstand.cli.watching import RunOutcome
 from bandstand.core.simulation import Simulation
 
 _ROWS_SHOWN = 30
 
 
-def summary_data(sim: Simulation, outcome: Outcome) -> dict[str, Any]:
+def summary_data(sim: Simulation, outcome: RunOutcome) -> dict[str, Any]:
     poses = {name: model.pose for name, model in sim.models.items()}
     return {
         "version": 1,
@@ -31,7 +31,7 @@ def summary_data(sim: Simulation, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def print_summary(sim: Simulation, outcome: Outcome) -> None:
+def print_summary(sim: Simulation, outcome: RunOutcome) -> None:
     ending = "Stopped after" if outcome.interrupted else "Simulated"
     speed = f"{outcome.real_time_factor:,.1f}× real time"
     output.results.print(f"{ending} {outcome.simulated:,.10g} s in {outcome.wall:.2f} s: {speed}.", style="bold")

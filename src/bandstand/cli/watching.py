@@ -14,7 +14,7 @@ from bandstand.core.simulation import Simulation
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class RunOutcome:
     simulated: float
     wall: float
     interrupted: bool
@@ -27,13 +27,13 @@ class Outcome:
 class _Watcher:
     """Keeps count of a run as its companion."""
 
-    def __init__(self, sim: Simulation, show: Callable[[Outcome], None]) -> None:
+    def __init__(self, sim: Simulation, show: Callable[[RunOutcome], None]) -> None:
         self._remote, self._step_ns, self._show = sim._remote, sim._world.step_ns, show
         self._first, self._began = self._remote.steps_driven, time.monotonic()
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> RunOutcome:
         simulated = (self._remote.steps_driven - self._first) * self._step_ns / 1e9
-        return Outcome(simulated, time.monotonic() - self._began, self._remote.interrupted)
+        return RunOutcome(simulated, time.monotonic() - self._began, self._remote.interrupted)
 
     def between_steps(self) -> None:
         self._show(self.outcome())
@@ -42,7 +42,7 @@ class _Watcher:
         """It holds nothing."""
 
 
-def watch(sim: Simulation, seconds: float | None, rate: float | None) -> Outcome:
+def watch(sim: Simulation, seconds: float | None, rate: float | None) -> RunOutcome:
     """Run for a time, or with None until Ctrl-C. Without a rate, it keeps any that an attachment has set."""
     remote = sim._remote
     remote.rate = remote.rate if rate is None else rate
@@ -72,14 +72,14 @@ def catching_interrupt(sim: Simulation) -> Iterator[None]:
 
 
 @contextmanager
-def _progress(seconds: float | None) -> Iterator[Callable[[Outcome], None]]:
+def _progress(seconds: float | None) -> Iterator[Callable[[RunOutcome], None]]:
     columns = (BarColumn(), TextColumn("{task.description}"), TimeRemainingColumn() if seconds else "Ctrl-C to stop")
     with Progress(
         *columns, console=remarks, transient=True, disable=not remarks.is_terminal, redirect_stdout=sys.stdout.isatty()
     ) as progress:
         task = progress.add_task("starting", total=seconds)
 
-        def show(so_far: Outcome) -> None:
+        def show(so_far: RunOutcome) -> None:
             text = f"{so_far.simulated:.1f} s, {so_far.real_time_factor:.1f}× real time"
             progress.update(task, completed=so_far.simulated, description=text)
 

@@ -12,7 +12,7 @@ from bandstand.messages.conversion import to_command, to_message
 from bandstand.support.errors import InputError, nearest, suggest
 
 
-class Client:
+class UserClient:
     def __init__(self, bus: Bus, step_ns: int) -> None:
         self._bus, self._step_ns = bus, step_ns
         self._repeats: dict[str, tuple[Any, float, Task]] = {}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from bandstand.core.live_world import LiveWorld
-from bandstand.core.plugin_manager import Roster
+from bandstand.core.plugin_manager import PluginManager
 from bandstand.physics.editing import with_parts
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import InputError
@@ -23,7 +23,7 @@ class Key(NamedTuple):
 
 
 class Overrides:
-    def __init__(self, world: LiveWorld, roster: Roster) -> None:
+    def __init__(self, world: LiveWorld, roster: PluginManager) -> None:
         self._world, self._roster = world, roster
         self._originals: dict[Key, Any] = {}
         self.index: Any = None

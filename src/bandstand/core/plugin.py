@@ -17,12 +17,12 @@ from bandstand.core.plugin_errors import guarded
 from bandstand.core.randomness import generator
 from bandstand.core.scheduler import Cadence, Phase
 from bandstand.core.spelling import Spelling
-from bandstand.core.topic_names import Topics
+from bandstand.core.topic_names import TopicResolver
 from bandstand.geometry.pose import Array
 from bandstand.messages import Header, Message, Time
 from bandstand.messages.base import Action, Service
 from bandstand.physics.effects import Effect, Kernel
-from bandstand.scene.model import Model as ModelDescription
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source
 
@@ -60,7 +60,7 @@ class Blueprint:
     """The scoped name of its model, or empty for a plugin of the world."""
     host: str = ""
     """The scoped name of the sensor or visual that holds it, if one does."""
-    topics: Topics = field(default_factory=Topics)
+    topics: TopicResolver = field(default_factory=TopicResolver)
     options: SpawnOptions = field(default_factory=SpawnOptions)
     source: Source = NOWHERE
     extras: Mapping[str, Any] = field(default_factory=dict)

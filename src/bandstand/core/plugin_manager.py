@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from bandstand.core.plugin import Blueprint, Plugin, SpawnOptions
 from bandstand.core.plugin_errors import guarded
-from bandstand.core.topic_names import Topics
+from bandstand.core.topic_names import TopicResolver
 from bandstand.formats.settings import settings_from
 from bandstand.physics.engine import StaticJointError
 from bandstand.scene.layout import Layout, scoped
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import NOWHERE, Findings, InputError
 
 if TYPE_CHECKING:
@@ -32,14 +32,14 @@ class Member:
 class Registry(Protocol):
     """What the core leaves to the layers above it: reading files, and knowing sensors and plugins by name."""
 
-    def read_model(self, source: Any, findings: Findings, *, args: Any, search: Any) -> Model: ...
+    def read_model(self, source: Any, findings: Findings, *, args: Any, search: Any) -> ModelDescription: ...
 
     def search_path(self) -> tuple[Path, ...]:
         """Return the folders from which someone other than the user may spawn."""
 
     def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]: ...
 
-    def settle(self, sim: "Simulation", model: Model, findings: Findings) -> None:
+    def settle(self, sim: "Simulation", model: ModelDescription, findings: Findings) -> None:
         """Do for a model that has just been spawned what its description asks of a running simulation."""
 
 
@@ -50,7 +50,7 @@ class Added(dict[Member, Blueprint]):
         return (Added, ())
 
 
-class Roster:
+class PluginManager:
     def __init__(self, sim: "Simulation", registry: Registry) -> None:
         self._sim, self._registry = sim, registry
         self.plugins: dict[str, Plugin] = {}
@@ -131,7 +131,7 @@ class Roster:
         top = model.partition("::")[0]
         options = next(each.options for each in self.members if each.name == top and not each.added)
         words = {"world": self._sim._world.layout.world.name, "model": model.rpartition("::")[2]}
-        topics = Topics(model_namespace=options.namespace if model else "", words=words)
+        topics = TopicResolver(model_namespace=options.namespace if model else "", words=words)
         member = Member(name=top, added=full_name)
         self.added[member] = Blueprint(
             name=full_name, make=lambda: plugin, settings=settings, model=model, topics=topics, options=options

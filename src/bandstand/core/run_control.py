@@ -32,7 +32,7 @@ class Companion(Protocol):
         """Runs when the simulation closes."""
 
 
-class Remote:
+class RunControl:
     def __init__(self, world: LiveWorld) -> None:
         self._world = world
         self.companions: list[Companion] = []

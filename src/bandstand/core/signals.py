@@ -40,7 +40,7 @@ _MOST_KEPT = 10_000
 
 
 @dataclass(frozen=True, slots=True)
-class Signal:
+class LiveSignal:
     """A quantity. Whatever cannot be done with it is None."""
 
     read: Callable[[], Any] | None
@@ -68,9 +68,9 @@ class Signals:
     ) -> None:
         self._publish = publish or sim.publish
         self._sim, self._world, self._scope, self._resolve = sim, sim._world, scope, resolve
-        self._layout, self._known = self._world.layout, dict[str, Signal]()
+        self._layout, self._known = self._world.layout, dict[str, LiveSignal]()
 
-    def find(self, name: str) -> Signal:
+    def find(self, name: str) -> LiveSignal:
         if self._layout is not self._world.layout or len(self._known) > _MOST_KEPT:
             self._layout, self._known = self._world.layout, {}
         if type(name) is not str or len(name) > 1000:
@@ -118,7 +118,7 @@ class Signals:
             changes.append(partial(signal.set, _checked(name, signal, values[name])))
         return changes
 
-    def _of_part(self, name: str) -> Signal:
+    def _of_part(self, name: str) -> LiveSignal:
         """Try each dot as the end of the owner's name, which may have dots of its own."""
         words, offered = name.split("."), {}
         for count in reversed(range(len(words))):
@@ -136,12 +136,12 @@ class Signals:
         hint = suggest(words[0], [*layout.joint_index, *layout.link_index, *layout.models])
         raise InputError(f"there is no joint, link or model {words[0]!r}. {hint} A topic's name starts with '/'.")
 
-    def _quantities(self, owner: str) -> dict[str, Signal]:
+    def _quantities(self, owner: str) -> dict[str, LiveSignal]:
         """Where a joint and a link share a name, the joint has what both offer."""
         sim, layout = self._sim, self._layout
         if not owner:
-            gravity = Signal(lambda: sim.gravity, _XYZ, sim.set_gravity)
-            return {"time": Signal(lambda: sim.time), "energy": Signal(lambda: sim.energy), "gravity": gravity}
+            gravity = LiveSignal(lambda: sim.gravity, _XYZ, sim.set_gravity)
+            return {"time": LiveSignal(lambda: sim.time), "energy": LiveSignal(lambda: sim.energy), "gravity": gravity}
         for name in dict.fromkeys((scoped(self._scope, owner), owner)):
             quantities = {}
             if any(name in places for places in (layout.link_index, layout.models, layout.frames, layout.sensors)):
@@ -153,7 +153,7 @@ class Signals:
                 return quantities
         return {}
 
-    def _of_topic(self, name: str) -> Signal:
+    def _of_topic(self, name: str) -> LiveSignal:
         channels = self._sim._bus.channels
         ends = [len(name), *(found.start() for found in reversed(list(re.finditer(r"[.\[]", name))))]
         end = next((end for end in ends if self._resolve(name[:end]) in channels), None)
@@ -165,7 +165,7 @@ class Signals:
         path = tuple(field or int(index) for field, index in _FIELD.findall(name[end:]))
         if path:
             _check_path(self._type_of(topic), path, name)
-        return Signal(lambda: _field(self._sim.read(topic), path), topic=topic, path=path)
+        return LiveSignal(lambda: _field(self._sim.read(topic), path), topic=topic, path=path)
 
     def _type_of(self, topic: str) -> type[Message]:
         channel = self._sim._bus.channels.get(topic)
@@ -174,7 +174,7 @@ class Signals:
         return channel.type
 
 
-def _of_joint(sim: "Simulation", joint: Joint, axis: int) -> dict[str, Signal]:
+def _of_joint(sim: "Simulation", joint: Joint, axis: int) -> dict[str, LiveSignal]:
     def command(quantity: str, value: Any, duration: float | None) -> None:
         if value is None:
             joint.release(axis=axis)
@@ -187,11 +187,11 @@ def _of_joint(sim: "Simulation", joint: Joint, axis: int) -> dict[str, Signal]:
     def reading(quantity: str) -> Callable[[], float]:
         return (lambda: getattr(joint.state(axis), quantity)) if axis else partial(getattr, joint, quantity)
 
-    def driven(quantity: str, read: Any, place: Callable[[float], None] | None = None) -> Signal:
-        return Signal(read, (), place, partial(command, quantity), joint, axis)
+    def driven(quantity: str, read: Any, place: Callable[[float], None] | None = None) -> LiveSignal:
+        return LiveSignal(read, (), place, partial(command, quantity), joint, axis)
 
-    def parameter(name: str) -> Signal:
-        return Signal(
+    def parameter(name: str) -> LiveSignal:
+        return LiveSignal(
             lambda: getattr(joint.description.axes[axis], name),
             set=lambda value: joint.set_dynamics(axis=axis, **{name: value}),
         )
@@ -200,8 +200,8 @@ def _of_joint(sim: "Simulation", joint: Joint, axis: int) -> dict[str, Signal]:
         joint.set_position(joint.state(axis).position, velocity=velocity, axis=axis)
 
     wrench = {
-        "reaction_force": Signal(lambda: joint.wrench.force, _XYZ),
-        "reaction_torque": Signal(lambda: joint.wrench.torque, _XYZ),
+        "reaction_force": LiveSignal(lambda: joint.wrench.force, _XYZ),
+        "reaction_torque": LiveSignal(lambda: joint.wrench.torque, _XYZ),
     }
     if joint.type == "fixed":
         return wrench
@@ -211,46 +211,48 @@ def _of_joint(sim: "Simulation", joint: Joint, axis: int) -> dict[str, Signal]:
         "velocity": driven("velocity", reading("velocity"), set_velocity),
         "effort": driven("effort", reading("effort")),
         "voltage": driven("voltage", None),
-        "acceleration": Signal(reading("acceleration")),
-        **({} if axis else {"current": Signal(lambda: joint.current)}),
+        "acceleration": LiveSignal(reading("acceleration")),
+        **({} if axis else {"current": LiveSignal(lambda: joint.current)}),
         **wrench,
         **{name: parameter(name) for name in _DYNAMICS if axis < len(joint.description.axes)},
     }
 
 
-def _of_frame(frame: Frame) -> dict[str, Signal]:
+def _of_frame(frame: Frame) -> dict[str, LiveSignal]:
     def placing(pose_of: Callable[[Any], Pose]) -> Callable[[Any], None] | None:
         return (lambda value: frame.set_pose(pose_of(value))) if isinstance(frame, Model) else None
 
     quantities = {
-        "pose": Signal(
+        "pose": LiveSignal(
             lambda: np.array((pose := frame.pose).xyz + pose.wxyz),
             (*_XYZ, "qw", "qx", "qy", "qz"),
             placing(lambda value: Pose(value[:3], value[3:])),
         ),
-        "position": Signal(lambda: frame.pose.position, _XYZ, placing(lambda value: Pose(value, frame.pose.wxyz))),
-        "orientation": Signal(
+        "position": LiveSignal(lambda: frame.pose.position, _XYZ, placing(lambda value: Pose(value, frame.pose.wxyz))),
+        "orientation": LiveSignal(
             lambda: frame.pose.quaternion, ("w", *_XYZ), placing(lambda value: Pose(frame.pose.xyz, value))
         ),
-        "rpy": Signal(
+        "rpy": LiveSignal(
             lambda: frame.pose.rpy,
             ("roll", "pitch", "yaw"),
             placing(lambda value: Pose.from_xyz_rpy(*frame.pose.xyz, *value)),
         ),
-        **{name: Signal(partial(getattr, frame, name), _XYZ) for name in _MOTION},
+        **{name: LiveSignal(partial(getattr, frame, name), _XYZ) for name in _MOTION},
     }
     if isinstance(frame, Body):
         quantities |= {
-            "linear_velocity": Signal(
+            "linear_velocity": LiveSignal(
                 lambda: frame.linear_velocity, _XYZ, lambda value: frame.set_velocity(value, frame.angular_velocity)
             ),
-            "angular_velocity": Signal(
+            "angular_velocity": LiveSignal(
                 lambda: frame.angular_velocity, _XYZ, lambda value: frame.set_velocity(frame.linear_velocity, value)
             ),
-            "mass": Signal(lambda: frame.mass, set=frame.set_mass if isinstance(frame, Link) else None),
+            "mass": LiveSignal(lambda: frame.mass, set=frame.set_mass if isinstance(frame, Link) else None),
         }
     if isinstance(frame, Link):
-        quantities |= {kind: Signal(None, _XYZ, command=partial(_push, frame, kind)) for kind in ("force", "torque")}
+        quantities |= {
+            kind: LiveSignal(None, _XYZ, command=partial(_push, frame, kind)) for kind in ("force", "torque")
+        }
     return quantities
 
 
@@ -259,7 +261,7 @@ def _push(link: Link, kind: str, value: Any, duration: float | None, component: 
     link.apply_wrench(**wrench, duration=duration, name=f"signal {kind} {component}")
 
 
-def _component(whole: Signal, name: str, component: str) -> Signal:
+def _component(whole: LiveSignal, name: str, component: str) -> LiveSignal:
     if component not in whole.components:
         hint = suggest(component, whole.components) if whole.components else "It is one number."
         raise InputError(f"{name.rpartition('.')[0]!r} has no component {component!r}. {hint}")
@@ -272,14 +274,14 @@ def _component(whole: Signal, name: str, component: str) -> Signal:
     def command(value: float | None, duration: float | None) -> None:
         parts.command(None if value is None else within((0, 0, 0), value), duration, component)
 
-    return Signal(
+    return LiveSignal(
         parts.read and (lambda: float(parts.read()[index])),
         set=parts.set and (lambda value: parts.set(within(parts.read(), value))),
         command=parts.command and command,
     )
 
 
-def _checked(name: str, signal: Signal, value: Any) -> Any:
+def _checked(name: str, signal: LiveSignal, value: Any) -> Any:
     return numbers(value, len(signal.components), name) if signal.components else number(value, name)
 
 

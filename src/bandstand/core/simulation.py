@@ -12,7 +12,7 @@ import numpy as np
 
 from bandstand.core.actions import Actions, Goal
 from bandstand.core.bus import Bus, Subscription, TopicInfo
-from bandstand.core.client import Client
+from bandstand.core.client import UserClient
 from bandstand.core.handles import appearance
 from bandstand.core.handles.base import ByName
 from bandstand.core.handles.body import Contact, contacts
@@ -24,8 +24,8 @@ from bandstand.core.handles.sensor import Sensor
 from bandstand.core.live_world import LiveWorld
 from bandstand.core.overrides import Overrides
 from bandstand.core.plugin import Plugin
-from bandstand.core.plugin_manager import Added, Member, Registry, Roster
-from bandstand.core.run_control import Remote
+from bandstand.core.plugin_manager import Added, Member, PluginManager, Registry
+from bandstand.core.run_control import RunControl
 from bandstand.core.scheduler import Scheduler
 from bandstand.core.services import Services
 from bandstand.core.snapshot import Snapshot
@@ -36,8 +36,8 @@ from bandstand.messages.base import Action, Service
 from bandstand.physics.editing import edited
 from bandstand.physics.energy import totals
 from bandstand.physics.engine import Engine
-from bandstand.scene import model as described
 from bandstand.scene.layout import Layout, scoped
+from bandstand.scene.model import ModelDescription, SensorDescription
 from bandstand.scene.world import Location, World
 from bandstand.support.arguments import checked_seed, finite, vector
 from bandstand.support.errors import Finding, Findings, InputError
@@ -63,11 +63,11 @@ class Simulation:
         live = self._world = LiveWorld(Layout(world), engine, findings)
         self._scheduler = Scheduler(lambda: live.engine.steps)
         self._bus = Bus(self._scheduler, lambda: live.engine.steps, live.step_ns)
-        self._client = Client(self._bus, live.step_ns)
+        self._client = UserClient(self._bus, live.step_ns)
         self._services, self._actions = Services(), Actions(self)
-        self._roster = Roster(self, registry)
+        self._roster = PluginManager(self, registry)
         self._overrides = Overrides(live, self._roster)
-        self._remote = Remote(live)
+        self._remote = RunControl(live)
         self._stepper = Stepper(live, self._scheduler, self._roster, self._client, self._remote)
         try:
             for member in members:
@@ -239,7 +239,7 @@ class Simulation:
 
     def spawn(
         self,
-        source: str | Path | described.Model,
+        source: str | Path | ModelDescription,
         *,
         name: str | None = None,
         pose: Pose | None = None,
@@ -274,7 +274,7 @@ class Simulation:
         self._grow(replace(before.world, models=(*before.world.models, model)), member, findings)
         return self.model(model.name)
 
-    def add_sensor(self, link: str | Link, sensor: described.Sensor) -> Sensor:
+    def add_sensor(self, link: str | Link, sensor: SensorDescription) -> Sensor:
         """Attach a sensor from `bandstand.build.sensor` to a link."""
         name = self.link(_name(link)).name
         world = with_sensor(self._world.layout.world, name, sensor)

@@ -8,7 +8,7 @@ from pathlib import Path
 from bandstand.core.plugin import SpawnOptions
 from bandstand.geometry.pose import Pose
 from bandstand.scene.layout import WORLD_INDEX, scoped
-from bandstand.scene.model import WORLD, Joint, Link, Model, Sensor
+from bandstand.scene.model import WORLD, JointDescription, LinkDescription, ModelDescription, SensorDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support.arguments import finite
@@ -16,7 +16,7 @@ from bandstand.support.errors import InputError, suggest
 
 
 def prepared(
-    model: Model,
+    model: ModelDescription,
     world: World,
     *,
     name: str | None,
@@ -24,7 +24,7 @@ def prepared(
     fixed: bool,
     self_collide: bool,
     joint_positions: Mapping[str, float] | None,
-) -> Model:
+) -> ModelDescription:
     """Return a model as `Simulation.spawn` was asked to place it in a world."""
     taken = {other.name for other in world.models}
     if name is None:
@@ -73,23 +73,25 @@ def without(world: World, name: str) -> World:
     )
 
 
-def with_sensor(world: World, link_name: str, sensor: Sensor) -> World:
-    if not isinstance(sensor, Sensor):
+def with_sensor(world: World, link_name: str, sensor: SensorDescription) -> World:
+    if not isinstance(sensor, SensorDescription):
         raise InputError(f"expected a sensor from bandstand.build.sensor, not {sensor!r}.")
 
-    def fitted(name: str, link: Link) -> Link:
+    def fitted(name: str, link: LinkDescription) -> LinkDescription:
         return replace(link, sensors=(*link.sensors, sensor)) if name == link_name else link
 
     return replace(world, models=tuple(_with_links(model, "", fitted) for model in world.models))
 
 
-def _with_links(model: Model, scope: str, change: Callable[[str, Link], Link]) -> Model:
+def _with_links(
+    model: ModelDescription, scope: str, change: Callable[[str, LinkDescription], LinkDescription]
+) -> ModelDescription:
     name = scoped(scope, model.name)
     links = tuple(change(scoped(name, link.name), link) for link in model.links)
     return replace(model, links=links, models=tuple(_with_links(inner, name, change) for inner in model.models))
 
 
-def _checked(model: Model, positions: Mapping[str, float]) -> dict[str, float]:
+def _checked(model: ModelDescription, positions: Mapping[str, float]) -> dict[str, float]:
     joints = {each.name.removeprefix(f"{model.name}::"): each.joint for each in laid_out(model).joints}
     movable = {name: joint.axes[0] for name, joint in joints.items() if joint.axes and joint.type != "ball"}
     for name, position in positions.items():
@@ -103,8 +105,8 @@ def _checked(model: Model, positions: Mapping[str, float]) -> dict[str, float]:
     return {name: float(position) for name, position in positions.items()}
 
 
-def _posed(model: Model, positions: Mapping[str, float], scope: str) -> Model:
-    def posed(joint: Joint) -> Joint:
+def _posed(model: ModelDescription, positions: Mapping[str, float], scope: str) -> ModelDescription:
+    def posed(joint: JointDescription) -> JointDescription:
         if (name := scoped(scope, joint.name)) not in positions:
             return joint
         return replace(joint, axes=(replace(joint.axes[0], initial_position=positions[name]), *joint.axes[1:]))
@@ -113,7 +115,7 @@ def _posed(model: Model, positions: Mapping[str, float], scope: str) -> Model:
     return replace(model, joints=tuple(map(posed, model.joints)), models=inner)
 
 
-def _fixed(model: Model) -> Model:
+def _fixed(model: ModelDescription) -> ModelDescription:
     """Join the root of the model's canonical link to the world, unless something already holds it there."""
     layout = laid_out(model)
     parents = {joint.child: joint.parent for joint in layout.joints if joint.joint.type != "floating"}
@@ -123,5 +125,5 @@ def _fixed(model: Model) -> Model:
     if root == WORLD_INDEX or layout.links[root].static:
         return model
     child = layout.links[root].name.removeprefix(f"{model.name}::")
-    anchor = Joint(name="fixed_to_world", type="fixed", parent=WORLD, child=child, source=model.source)
+    anchor = JointDescription(name="fixed_to_world", type="fixed", parent=WORLD, child=child, source=model.source)
     return replace(model, joints=(*model.joints, anchor))

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from bandstand.core.client import Client
+from bandstand.core.client import UserClient
 from bandstand.core.live_world import LiveWorld
-from bandstand.core.plugin_manager import Roster
-from bandstand.core.run_control import Remote, Stop
+from bandstand.core.plugin_manager import PluginManager
+from bandstand.core.run_control import RunControl, Stop
 from bandstand.core.scheduler import Scheduler
 from bandstand.support.errors import InputError
 
@@ -14,7 +14,9 @@ _LONGEST_BATCH = 1000
 
 
 class Stepper:
-    def __init__(self, world: LiveWorld, scheduler: Scheduler, roster: Roster, client: Client, remote: Remote) -> None:
+    def __init__(
+        self, world: LiveWorld, scheduler: Scheduler, roster: PluginManager, client: UserClient, remote: RunControl
+    ) -> None:
         self._world, self._scheduler, self._roster = world, scheduler, roster
         self._client, self._remote = client, remote
         self._stepping = False

@@ -16,7 +16,7 @@ def absolute(*parts: str) -> str:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Topics:
+class TopicResolver:
     """Resolves one plugin's topic names as ROS does, and then puts them beneath its model's namespace."""
 
     model_namespace: str = ""

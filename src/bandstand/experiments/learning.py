@@ -22,7 +22,7 @@ if not find_spec("gymnasium"):
 
 import gymnasium
 
-from bandstand.experiments.spaces import Actions, Observations, Observed
+from bandstand.experiments.spaces import ActionVector, Observations, Observed
 
 Judge = Callable[[Simulation, Any, Any], Any]
 """Takes the simulation, the observation after a step, and the step's action."""
@@ -74,7 +74,7 @@ class Environment(gymnasium.Env[Any, Any]):
         try:
             self.randomisation.check(self.sim)
             self._steps = 10 if period is None else _whole_steps(self.sim, period)
-            self._observations, self._actions = Observations(self.sim, observations), Actions(self.sim, actions)
+            self._observations, self._actions = Observations(self.sim, observations), ActionVector(self.sim, actions)
             if duration is not None and number(duration, "the duration") <= 0:
                 raise InputError(f"the duration must be above zero, or None, not {duration:g}.")
         except BaseException:

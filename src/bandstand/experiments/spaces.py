@@ -56,7 +56,7 @@ class Observations:
         return _within(vector, self.space) if self._bounded else vector
 
 
-class Actions:
+class ActionVector:
     """One vector of all the commands in turn. Those of joints reach the engine in one call for each kind."""
 
     def __init__(self, sim: Simulation, given: Mapping[str, Any]) -> None:

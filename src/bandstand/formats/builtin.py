@@ -6,25 +6,25 @@ from bandstand.formats.inertia import SDF_INERTIAL
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import Pose
 from bandstand.scene.dynamics import Surface
-from bandstand.scene.model import Collision, Light, Link, Model, Visual
+from bandstand.scene.model import Collision, LightDescription, LinkDescription, ModelDescription, VisualDescription
 from bandstand.scene.shapes import Plane
 
 
-def ground_plane() -> Model:
+def ground_plane() -> ModelDescription:
     """Return Gazebo's ground. Its friction is so high that whatever stands on it decides how much there is."""
     grey = Material(name="Gazebo/Grey", ambient=(0.3, 0.3, 0.3, 1.0), diffuse=(0.7, 0.7, 0.7, 1.0))
-    link = Link(
+    link = LinkDescription(
         name="link",
         collisions=(Collision(name="collision", shape=Plane(), surface=Surface(mu=100.0, mu2=50.0)),),
-        visuals=(Visual(name="visual", shape=Plane(), material=grey, cast_shadows=False),),
+        visuals=(VisualDescription(name="visual", shape=Plane(), material=grey, cast_shadows=False),),
         inertial=SDF_INERTIAL,
     )
-    return Model(name="ground_plane", static=True, links=(link,))
+    return ModelDescription(name="ground_plane", static=True, links=(link,))
 
 
-def sun() -> Light:
+def sun() -> LightDescription:
     length = hypot(-0.5, 0.1, -0.9)
-    return Light(
+    return LightDescription(
         name="sun",
         type="directional",
         pose=Pose((0, 0, 10)),

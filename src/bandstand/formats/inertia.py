@@ -12,7 +12,7 @@ import numpy as np
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import Array
 from bandstand.scene.layout import scoped
-from bandstand.scene.model import WORLD, Joint, Link, Model
+from bandstand.scene.model import WORLD, JointDescription, LinkDescription, ModelDescription
 from bandstand.scene.shapes import Heightmap, Mesh, Plane
 from bandstand.support.errors import Findings, InputError
 
@@ -34,7 +34,7 @@ _POINT = 1e-3
 """The radius in metres of a point mass that is fixed to something larger."""
 
 
-def repair_inertias(model: Model, findings: Findings) -> Model:
+def repair_inertias(model: ModelDescription, findings: Findings) -> ModelDescription:
     """Return `model` with inertias that an engine can use, and a finding for each that had to change."""
     parts = {name: (link, static) for name, link, static in _links(model, "", static=False)}
     if all(_is_sound(link.inertial) for link, _ in parts.values()):
@@ -66,7 +66,7 @@ def repair_inertias(model: Model, findings: Findings) -> Model:
     return _with_inertials(model, "", inertials)
 
 
-def _has_mass(link: Link) -> bool:
+def _has_mass(link: LinkDescription) -> bool:
     return link.inertial.mass > _LEAST_MASS
 
 
@@ -77,7 +77,7 @@ def _is_sound(inertial: Inertial) -> bool:
     return bool(inertial.mass > _LEAST_MASS and least >= _LEAST_MOMENT and least + middle >= greatest + margin)
 
 
-def _repaired(link: Link, findings: Findings, *, static: bool, carried: bool) -> Inertial:
+def _repaired(link: LinkDescription, findings: Findings, *, static: bool, carried: bool) -> Inertial:
     """Mend one link by itself. `carried` says that something else in its body resists turning."""
     inertial = link.inertial
     if _is_sound(inertial):
@@ -121,7 +121,7 @@ def _nearest_possible(moments: Array) -> Array:
     return np.array((max(needed - middle, floor), middle, greatest))
 
 
-def _from_collisions(link: Link, findings: Findings, *, meshes: bool) -> Inertial | None:
+def _from_collisions(link: LinkDescription, findings: Findings, *, meshes: bool) -> Inertial | None:
     from bandstand.scene.mass import inertial_of
 
     pieces = []
@@ -163,7 +163,7 @@ def _bodies(names: list[str], welds: list[tuple[str, str]]) -> dict[str, str]:
 
 
 def _lightest_neighbours(
-    inertials: dict[str, Inertial], bodies: dict[str, str], joints: list[tuple[Joint, str, str]]
+    inertials: dict[str, Inertial], bodies: dict[str, str], joints: list[tuple[JointDescription, str, str]]
 ) -> dict[str, float]:
     masses: dict[str, float] = {}
     for name, inertial in inertials.items():
@@ -176,14 +176,14 @@ def _lightest_neighbours(
     return lightest
 
 
-def _links(model: Model, scope: str, *, static: bool) -> Iterator[tuple[str, Link, bool]]:
+def _links(model: ModelDescription, scope: str, *, static: bool) -> Iterator[tuple[str, LinkDescription, bool]]:
     static = static or model.static
     yield from ((scoped(scope, link.name), link, static) for link in model.links)
     for inner in model.models:
         yield from _links(inner, scoped(scope, inner.name), static=static)
 
 
-def _joints(model: Model, scope: str) -> Iterator[tuple[Joint, str, str]]:
+def _joints(model: ModelDescription, scope: str) -> Iterator[tuple[JointDescription, str, str]]:
     for joint in model.joints:
         parent, child = (name if name == WORLD else scoped(scope, name) for name in (joint.parent, joint.child))
         yield joint, parent, child
@@ -191,7 +191,7 @@ def _joints(model: Model, scope: str) -> Iterator[tuple[Joint, str, str]]:
         yield from _joints(inner, scoped(scope, inner.name))
 
 
-def _with_inertials(model: Model, scope: str, inertials: dict[str, Inertial]) -> Model:
+def _with_inertials(model: ModelDescription, scope: str, inertials: dict[str, Inertial]) -> ModelDescription:
     return replace(
         model,
         links=tuple(replace(link, inertial=inertials[scoped(scope, link.name)]) for link in model.links),

@@ -11,7 +11,7 @@ from bandstand.formats import markup
 from bandstand.formats.context import TEXT
 from bandstand.formats.packages import is_file
 from bandstand.formats.reading import read, root_tag
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.node import Node
 from bandstand.scene.world import World
 from bandstand.support.errors import NOWHERE, Findings, InputError, suggest
@@ -36,7 +36,7 @@ def open_description(
     download: bool = False,
     world: str | None = None,
     physics: str | None = None,
-) -> World | Model:
+) -> World | ModelDescription:
     """Read an SDF, URDF, xacro, MJCF or overlay file, a model's folder or URI, or XML text."""
     if isinstance(source, str) and source.startswith("bandstand://"):
         if source not in _BUNDLED:
@@ -74,7 +74,7 @@ def open_description(
 
 def _overlaid(
     source: str | Path, findings: Findings, search: Sequence[str | Path], args: Mapping[str, str], **options: Any
-) -> World | Model:
+) -> World | ModelDescription:
     """Read what an overlay names, which may be another overlay, and add their changes as extensions."""
     from bandstand.formats.overlay import Overlay, read_overlay
 

@@ -10,7 +10,7 @@ from bandstand.formats.description_files import description_file
 from bandstand.formats.packages import is_file, similar_file
 from bandstand.formats.sdf.files import Files
 from bandstand.formats.search import Finder
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source
 from bandstand.support.storage import absolute
@@ -27,7 +27,7 @@ def read(
     world: str | None = None,
     physics: str | None = None,
     near: Sequence[Path] = (),
-) -> World | Model:
+) -> World | ModelDescription:
     """Read a file, a model's folder, a URI or XML text. Its content tells the format.
 
     `search` has more folders in which to find models and packages, and `args` has xacro's arguments. With

@@ -11,13 +11,13 @@ Status = Literal["supported", "approximated", "ignored", "harmless"]
 
 
 @dataclass(frozen=True, slots=True)
-class Tag:
+class TagSupport:
     status: Status
     note: str = ""
     defaults: tuple[str, ...] = ()
 
 
-Section = dict[str, Tag]
+Section = dict[str, TagSupport]
 Table = dict[str, Section]
 
 
@@ -26,7 +26,7 @@ def _tags(status: Status, keys: str, note: str = "", under: str = "") -> Section
     for key in keys.split():
         path, _, defaults = key.partition("=")
         values = tuple(value.replace(",", " ") for value in defaults.split("|") if value)
-        section[f"{under}/{path}" if under else path] = Tag(status, note, values)
+        section[f"{under}/{path}" if under else path] = TagSupport(status, note, values)
     return section
 
 

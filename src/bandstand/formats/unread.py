@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from bandstand.formats.element import UNSET, Element, Use
-from bandstand.formats.tags import Section, Table, Tag
+from bandstand.formats.tags import Section, Table, TagSupport
 from bandstand.support.errors import Findings, Source
 from bandstand.support.phrases import counted
 
@@ -87,14 +87,14 @@ def _verdict(section: Section, path: str, name: str, value: str | None, parent: 
     return ("", tag.note) if tag.status == "ignored" else (f" in this <{parent}>", "Remove it.")
 
 
-def _value(element: Element, tag: Tag | None) -> str | None:
+def _value(element: Element, tag: TagSupport | None) -> str | None:
     """Return what an element says, or None if it is more than one value. Attributes say how, not what."""
     if tag and tag.defaults == () and all(each.text in UNSET for each in element.walk()):
         return None if "name" in element.attributes else ""
     return None if element.children else element.text
 
 
-def _is_default(value: str, tag: Tag) -> bool:
+def _is_default(value: str, tag: TagSupport) -> bool:
     return value.strip() in UNSET or _normal(value) in [_normal(default) for default in tag.defaults]
 
 

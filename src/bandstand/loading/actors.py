@@ -5,8 +5,8 @@ from dataclasses import replace
 from bandstand.core.spelling import library_name
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.actor import Actor, Trajectory
-from bandstand.scene.model import Link, Model, PluginRequest, Visual
+from bandstand.scene.actor import Actor, ActorTrajectory
+from bandstand.scene.model import LinkDescription, ModelDescription, PluginRequest, VisualDescription
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Capsule, Mesh
 from bandstand.scene.world import World
@@ -36,7 +36,7 @@ def with_actors_as_models(world: World, findings: Findings) -> World:
     return replace(world, models=(*world.models, *models), actors=())
 
 
-def _as_in_classic(actor: Actor, findings: Findings) -> Model:
+def _as_in_classic(actor: Actor, findings: Findings) -> ModelDescription:
     """Classic's waypoints are in the world's frame, and on the ground, as its animations lift the hips."""
     heights = [waypoint.pose.xyz[2] for each in actor.trajectories for waypoint in each.waypoints]
     if heights and actor.pose != IDENTITY:
@@ -52,36 +52,40 @@ def _as_in_classic(actor: Actor, findings: Findings) -> Model:
     return as_model(replace(actor, trajectories=trajectories), findings, lift=lift)
 
 
-def as_model(actor: Actor, findings: Findings, *, lift: float = 0.0) -> Model:
+def as_model(actor: Actor, findings: Findings, *, lift: float = 0.0) -> ModelDescription:
     """`lift` is the height of the skin's origin above the actor's."""
     links = tuple(map(_intangible, actor.links))
     if actor.skin or actor.animations or not links:
-        links += (Link(name="skin", source=actor.source, pose=Pose((0, 0, lift)), visuals=_skin(actor, findings)),)
+        links += (
+            LinkDescription(name="skin", source=actor.source, pose=Pose((0, 0, lift)), visuals=_skin(actor, findings)),
+        )
     scripts = (_script(actor),) if any(each.waypoints for each in actor.trajectories) else ()
-    return Model(
+    return ModelDescription(
         name=actor.name, source=actor.source, pose=actor.pose, static=True, links=links, plugins=scripts + actor.plugins
     )
 
 
-def _intangible(link: Link) -> Link:
+def _intangible(link: LinkDescription) -> LinkDescription:
     """As in Gazebo, an actor pushes nothing. Rays still meet the collisions that it has."""
     collisions = (replace(each, surface=replace(each.surface, collide_bitmask=0)) for each in link.collisions)
     return replace(link, collisions=tuple(collisions))
 
 
-def _skin(actor: Actor, findings: Findings) -> tuple[Visual, ...]:
+def _skin(actor: Actor, findings: Findings) -> tuple[VisualDescription, ...]:
     scale, source = actor.skin_scale, actor.source
     if actor.skin:
         if actor.animations:
             findings.approximated(
                 source, f"the limbs of actor {actor.name!r} are not animated: it keeps its rest pose."
             )
-        return (Visual(name="skin", source=source, shape=Mesh(actor.skin, (scale, scale, scale))),)
+        return (VisualDescription(name="skin", source=source, shape=Mesh(actor.skin, (scale, scale, scale))),)
     findings.approximated(
         source, f"actor {actor.name!r} has no skin: it is a plain figure, whose limbs are not animated."
     )
     return tuple(
-        Visual(name=name, source=source, shape=Capsule(radius, length), pose=Pose((0, y, z)), material=_CLOTH)
+        VisualDescription(
+            name=name, source=source, shape=Capsule(radius, length), pose=Pose((0, y, z)), material=_CLOTH
+        )
         for name, (y, z, radius, length) in _FIGURE.items()
     )
 
@@ -90,7 +94,7 @@ def _script(actor: Actor) -> PluginRequest:
     def leaf(tag: str, *values: object) -> Node:
         return Node(tag, " ".join(map(str, values)), source=actor.source)
 
-    def path(trajectory: Trajectory) -> Node:
+    def path(trajectory: ActorTrajectory) -> Node:
         waypoints = tuple(
             Node("waypoint", children=(leaf("time", each.time), leaf("pose", *each.pose.xyz, *each.pose.rpy)))
             for each in trajectory.waypoints

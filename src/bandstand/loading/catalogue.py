@@ -10,7 +10,7 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import library_name
 
 if TYPE_CHECKING:
-    from bandstand.sensors.base import Sensor
+    from bandstand.sensors.base import SensorPlugin
 
 PLUGINS: dict[str, tuple[str, ...]] = {
     "plugins.drives.differential:DiffDrive": (
@@ -146,7 +146,7 @@ def stock_class(home: str) -> type[Plugin]:
     return kind
 
 
-def sensor_class(sensor_type: str) -> "type[Sensor] | None":
+def sensor_class(sensor_type: str) -> "type[SensorPlugin] | None":
     return resolve_name(f"bandstand.{SENSOR_TYPES[sensor_type]}") if sensor_type in SENSOR_TYPES else None
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bandstand.formats.opening import open_description
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError
 
@@ -18,7 +18,7 @@ Search = str | Path | Sequence[str | Path]
 class Tool:
     """A file to attach to an arm, with the keywords of `build.attach`. It has `args` of its own."""
 
-    source: str | Path | Model
+    source: str | Path | ModelDescription
     to: str | None = None
     pose: Pose = IDENTITY
     name: str | None = None
@@ -26,18 +26,18 @@ class Tool:
 
 
 @dataclass(frozen=True, slots=True)
-class Assembly:
+class ArmWithTools:
     """An arm and its tools, not yet read, so that their findings become the simulation's."""
 
-    arm: str | Path | Model
+    arm: str | Path | ModelDescription
     tools: tuple[Tool, ...]
 
 
-Loadable = str | Path | World | Model | Assembly
+Loadable = str | Path | World | ModelDescription | ArmWithTools
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reader:
+class DescriptionReader:
     """How files are found and read: for `load`, and then for each `spawn`."""
 
     search: tuple[str | Path, ...] = ()
@@ -46,7 +46,7 @@ class Reader:
     skip_missing: bool = False
     download: bool = False
 
-    def also_searching(self, search: Search) -> "Reader":
+    def also_searching(self, search: Search) -> "DescriptionReader":
         return replace(self, search=(*([search] if isinstance(search, str | Path) else search), *self.search))
 
     def read(
@@ -57,10 +57,10 @@ class Reader:
         args: Mapping[str, object] | None = None,
         world: str | None = None,
         physics: str | None = None,
-    ) -> World | Model:
-        if isinstance(source, World | Model):
+    ) -> World | ModelDescription:
+        if isinstance(source, World | ModelDescription):
             return source
-        if isinstance(source, Assembly):
+        if isinstance(source, ArmWithTools):
             return self._assemble(source, findings, args or {})
         if not isinstance(source, str | PathLike):
             raise InputError(f"expected a file, XML text or a description from bandstand.build, not {source!r}.")
@@ -79,10 +79,10 @@ class Reader:
             physics=physics,
         )
 
-    def _assemble(self, assembly: Assembly, findings: Findings, args: Mapping[str, object]) -> Model:
+    def _assemble(self, assembly: ArmWithTools, findings: Findings, args: Mapping[str, object]) -> ModelDescription:
         from bandstand.build import attach
 
-        def model(source: str | Path | Model, own: Mapping[str, object]) -> Model:
+        def model(source: str | Path | ModelDescription, own: Mapping[str, object]) -> ModelDescription:
             found = self.read(source, findings, args=own)
             if isinstance(found, World):
                 remedy = "To put an arm with a tool in it, use --spawn ARM@x,y,z,attach=TOOL."

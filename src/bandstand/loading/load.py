@@ -11,12 +11,12 @@ from bandstand.core.spawning import prepared, spawn_options
 from bandstand.geometry.pose import Pose
 from bandstand.loading.actors import with_actors_as_models
 from bandstand.loading.engines import engine_named
-from bandstand.loading.files import Loadable, Reader, Search
+from bandstand.loading.files import DescriptionReader, Loadable, Search
 from bandstand.loading.overlays import apply_overlays, physics_of
 from bandstand.loading.registry import StockRegistry, amended
 from bandstand.loading.single_model import world_around
 from bandstand.loading.solver import with_solver
-from bandstand.loading.user_code import UserCode, plugin_classes
+from bandstand.loading.user_code import UserPlugins, plugin_classes
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError
 
@@ -72,7 +72,7 @@ def load(
     """
     findings, engine_type = Findings(), engine_named(engine)
     options = spawn_options(namespace, controllers, activate)
-    reader = Reader(skip_missing=skip_missing, download=download).also_searching(search)
+    reader = DescriptionReader(skip_missing=skip_missing, download=download).also_searching(search)
     description = reader.read(source, findings, args=args, world=world, physics=physics)
     if (file := Path(description.source.file)).is_file():
         reader = replace(reader, near=(file.absolute().parent,))
@@ -104,7 +104,7 @@ def load(
         [*members, Member(name="")],
         engine=engine_type,
         registry=StockRegistry(
-            reader, UserCode(offered=plugin_classes(plugins), run=run_code, trust_downloads=trust_downloads)
+            reader, UserPlugins(offered=plugin_classes(plugins), run=run_code, trust_downloads=trust_downloads)
         ),
         findings=findings,
         seed=seed,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from bandstand.core.simulation import Simulation
-from bandstand.scene.model import OVERLAY, Model
+from bandstand.scene.model import OVERLAY, ModelDescription
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_boolean, parse_duration, parse_number, parse_numbers
 from bandstand.scene.world import World
@@ -19,11 +19,11 @@ STATES = ("position", "velocity", "rpy", "linear_velocity", "angular_velocity")
 _KIND = re.compile(r"([a-z]+:(?!:))?(.*)", re.DOTALL)
 
 
-def overlays_of(description: World | Model) -> list[Node]:
+def overlays_of(description: World | ModelDescription) -> list[Node]:
     return [each for each in description.extensions if each.tag == OVERLAY]
 
 
-def physics_of(description: World | Model) -> tuple[float | None, dict[str, object]]:
+def physics_of(description: World | ModelDescription) -> tuple[float | None, dict[str, object]]:
     """Return the step and the solver's settings that its overlays ask for."""
     step, solver = None, dict[str, object]()
     for node in (node for overlay in overlays_of(description) for node in overlay.find_all("physics")):
@@ -33,7 +33,9 @@ def physics_of(description: World | Model) -> tuple[float | None, dict[str, obje
     return step, solver
 
 
-def apply_overlays(sim: Simulation, description: World | Model, findings: Findings, *, spawned: bool) -> None:
+def apply_overlays(
+    sim: Simulation, description: World | ModelDescription, findings: Findings, *, spawned: bool
+) -> None:
     """Set their parameters for good. A model that is spawned changes nothing but itself."""
     for overlay in overlays_of(description):
         from bandstand.loading.parameters import Parameters
@@ -41,7 +43,7 @@ def apply_overlays(sim: Simulation, description: World | Model, findings: Findin
         parameters, values = Parameters(sim), {}
         for node in overlay.children:
             name = node.attributes.get("name", "")
-            if isinstance(description, Model) and node.tag == "set":
+            if isinstance(description, ModelDescription) and node.tag == "set":
                 own = next(_within(parameters, name, overlay.attributes.get("of", ""), description.name), None)
             else:
                 own = None

@@ -11,18 +11,18 @@ from bandstand.formats.fuel import cache_folders
 from bandstand.formats.search import Finder
 from bandstand.loading.actors import as_model
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, plugin_classes_for, stock_class
-from bandstand.loading.files import Loadable, Reader, Search
+from bandstand.loading.files import DescriptionReader, Loadable, Search
 from bandstand.loading.overlays import apply_overlays
 from bandstand.loading.unserved import report_idle_parts
-from bandstand.loading.user_code import UserCode
+from bandstand.loading.user_code import UserPlugins
 from bandstand.loading.wiring import Wiring
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError
 
 
-def amended(model: Model, findings: Findings) -> Model:
+def amended(model: ModelDescription, findings: Findings) -> ModelDescription:
     """Return a model with the changes that stock plugins make to it and to those inside it."""
     if model.models:
         model = replace(model, models=tuple(amended(inner, findings) for inner in model.models))
@@ -35,12 +35,12 @@ def amended(model: Model, findings: Findings) -> Model:
 
 @dataclass(frozen=True, slots=True)
 class StockRegistry:
-    reader: Reader
-    code: UserCode
+    reader: DescriptionReader
+    code: UserPlugins
 
     def read_model(
         self, source: Loadable, findings: Findings, *, args: Mapping[str, object] | None, search: Search
-    ) -> Model:
+    ) -> ModelDescription:
         description = self.reader.also_searching(search).read(source, findings, args=args)
         if isinstance(description, World) and len(description.actors) == 1 and not description.models:
             description = as_model(description.actors[0], findings)
@@ -48,7 +48,7 @@ class StockRegistry:
             raise InputError("this is a world, and only a model can be spawned. Load it instead.", description.source)
         return amended(description, findings)
 
-    def settle(self, sim: Simulation, model: Model, findings: Findings) -> None:
+    def settle(self, sim: Simulation, model: ModelDescription, findings: Findings) -> None:
         apply_overlays(sim, model, findings, spawned=True)
 
     def search_path(self) -> tuple[Path, ...]:

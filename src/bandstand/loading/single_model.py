@@ -6,14 +6,14 @@ from bandstand.formats.builtin import ground_plane, sun
 from bandstand.geometry.pose import Pose, conjugate, rotate
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import WORLD_INDEX, Layout
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.shapes import Heightmap, Plane
 from bandstand.scene.triangles import support
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings
 
 
-def world_around(model: Model, engine: type[Engine], findings: Findings, *, ground: bool) -> World:
+def world_around(model: ModelDescription, engine: type[Engine], findings: Findings, *, ground: bool) -> World:
     """Return a world with Gazebo's defaults. With a ground, the model is raised so that nothing starts inside it."""
     alone = World(name="default", models=(model,), lights=(sun(),), source=model.source)
     if not ground:

@@ -26,7 +26,7 @@ ENTRY_POINTS = "bandstand.plugins"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class UserCode:
+class UserPlugins:
     offered: tuple[type[Plugin], ...] = ()
     run: bool = True
     """Whether a file may have code imported by naming it."""

@@ -7,15 +7,14 @@ from typing import Any
 from bandstand.core.plugin import Blueprint
 from bandstand.core.plugin_manager import Member
 from bandstand.core.spelling import Dialect, Spelling, library_name
-from bandstand.core.topic_names import Topics, ros_names
+from bandstand.core.topic_names import TopicResolver, ros_names
 from bandstand.formats.settings import read_settings
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, SENSOR_TYPES, sensor_class, stock_class
 from bandstand.loading.matching import fate, match_stock, why_not
-from bandstand.loading.user_code import UserCode, names_user_code
+from bandstand.loading.user_code import UserPlugins, names_user_code
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedModel, PlacedSensor, scoped
-from bandstand.scene.model import Model, PluginRequest
-from bandstand.scene.model import Sensor as SensorDescription
-from bandstand.sensors.base import DEFAULT_TOPICS, Outlet, Sensor
+from bandstand.scene.model import ModelDescription, PluginRequest, SensorDescription
+from bandstand.sensors.base import DEFAULT_TOPICS, Outlet, SensorPlugin
 from bandstand.support.errors import Findings, suggest
 
 _ROS_HOUSEKEEPING = ("alwaysOn", "rosDebugLevel", "ros/qos")
@@ -25,7 +24,7 @@ _ROS_HOUSEKEEPING = ("alwaysOn", "rosDebugLevel", "ros/qos")
 class Wiring:
     """Makes the blueprints for one model with the models inside it, or for the world's own plugins."""
 
-    def __init__(self, layout: Layout, member: Member, code: UserCode, findings: Findings) -> None:
+    def __init__(self, layout: Layout, member: Member, code: UserPlugins, findings: Findings) -> None:
         self._layout, self._member, self._code, self._findings = layout, member, code, findings
         self._names: set[str] = set()
 
@@ -64,7 +63,7 @@ class Wiring:
                     make=kind,
                     settings=kind.Settings(),
                     model=placed.name,
-                    topics=Topics(model_namespace=options.namespace, words=self._words(placed)),
+                    topics=TopicResolver(model_namespace=options.namespace, words=self._words(placed)),
                     options=options,
                     source=placed.model.source,
                 )
@@ -97,16 +96,16 @@ class Wiring:
             elif outcome == "does not run":
                 self._findings.ignored(request.source, why_not(request, misplaced=match is not None))
 
-    def _sensor_class(self, sensor: SensorDescription) -> tuple[type[Sensor] | None, SensorDescription]:
+    def _sensor_class(self, sensor: SensorDescription) -> tuple[type[SensorPlugin] | None, SensorDescription]:
         """Return what serves a sensor. A user's class may, by its `types` or as a plugin inside the sensor."""
         for request in sensor.plugins:
             own = self._code.find(request, self._findings, installed=sensor.type not in SENSOR_TYPES)
-            if own and issubclass(own, Sensor):
+            if own and issubclass(own, SensorPlugin):
                 node = replace(sensor.parameters, children=sensor.parameters.children + request.parameters.children)
                 others = tuple(each for each in sensor.plugins if each is not request)
                 return own, replace(sensor, parameters=node, plugins=others)
         names = {sensor.type, sensor.parameters.attributes.get("gz:type")}
-        offered = (kind for kind in self._code.offered if issubclass(kind, Sensor) and names & set(kind.types))
+        offered = (kind for kind in self._code.offered if issubclass(kind, SensorPlugin) and names & set(kind.types))
         return next(offered, sensor_class(sensor.type)), sensor
 
     def _sensors(self, sensors: Iterable[PlacedSensor]) -> Iterator[Blueprint]:
@@ -139,18 +138,20 @@ class Wiring:
                 settings=settings,
                 model=placed.model,
                 host=placed.name,
-                topics=Topics(model_namespace=self._member.options.namespace, words=words),
+                topics=TopicResolver(model_namespace=self._member.options.namespace, words=words),
                 source=sensor.source,
                 extras={"outlets": tuple(outlets) or (self._own_outlet(placed, kind, settings, words),)},
             )
             others = [request for request, match in matches if not match]
             yield from self._plugins(others, placed.model, placed.name, words)
 
-    def _own_outlet(self, placed: PlacedSensor, kind: type[Sensor], settings: Any, words: dict[str, str]) -> Outlet:
+    def _own_outlet(
+        self, placed: PlacedSensor, kind: type[SensorPlugin], settings: Any, words: dict[str, str]
+    ) -> Outlet:
         top = self._layout.models[self._member.name].model if self._member.name else None
         dialect = _dialect(placed, top)
         nesting = "/model/" if dialect == "gz-sim" else "/"
-        topics = Topics(words={**words, "model": placed.model.replace("::", nesting)})
+        topics = TopicResolver(words={**words, "model": placed.model.replace("::", nesting)})
         topic = (
             settings.topic
             if settings.topic not in ("", "__default__")
@@ -161,7 +162,7 @@ class Wiring:
 
     def _read(
         self, request: PluginRequest, spelling: Spelling, kind: type, words: dict[str, str]
-    ) -> tuple[Any, Topics]:
+    ) -> tuple[Any, TopicResolver]:
         node = replace(request.parameters, source=request.source)
         namespace, remappings, used = ros_names(node)
         used += [each for path in _ROS_HOUSEKEEPING for each in node.find_all(path)]
@@ -174,7 +175,7 @@ class Wiring:
             defaults=spelling.defaults,
             used=used,
         )
-        return settings, Topics(
+        return settings, TopicResolver(
             model_namespace=self._member.options.namespace,
             namespace=namespace,
             node=remappings.pop("__node", request.name),
@@ -191,7 +192,7 @@ class Wiring:
         return name
 
 
-def _dialect(placed: PlacedSensor, top: Model | None) -> Dialect:
+def _dialect(placed: PlacedSensor, top: ModelDescription | None) -> Dialect:
     """Tell which Gazebo a sensor was written for, which decides its topic where the file gives none."""
     libraries = [library_name(request.filename) for request in (*(top.plugins if top else ()), *placed.sensor.plugins)]
     classic_plugin = any(name.startswith("gazebo_") or name.endswith("Plugin") for name in libraries)

@@ -20,12 +20,12 @@ from bandstand.manipulation.execution import TOLERANCE, WATCH_EVERY, controllers
 from bandstand.manipulation.goals import Goal, amount, direction, named_poses, posture_of, target_of
 from bandstand.manipulation.gripper_commands import Gripping
 from bandstand.manipulation.held_object import Custody
-from bandstand.manipulation.move_group import Names, Options, Rig
+from bandstand.manipulation.move_group import MoveGroup, MoveGroupOptions, Names
 from bandstand.manipulation.pick_place import Errand, Legs, plan_pick, plan_place, standoff
 from bandstand.manipulation.planning.collision_free_paths import checked, end_of, postures, require_clear_start, route
 from bandstand.manipulation.planning.curves import Curve, arc, backwards, straight
 from bandstand.manipulation.planning.ik import Solver, Target
-from bandstand.manipulation.planning.scene import Scene
+from bandstand.manipulation.planning.scene import PlanningScene
 from bandstand.manipulation.planning.time_parameterisation import timed
 from bandstand.manipulation.results import Drop, Grip, ManipulationError, Trajectory
 from bandstand.mapping.occupancy import OccupancyMap
@@ -67,10 +67,12 @@ class Arm:
         model = sim.model(model.name if isinstance(model, Model) else model)
         self._speed = None if speed is None else _share(speed)
         margin = None if margin is None else amount(margin, "the margin", most=10, zero=True)
-        options = Options(srdf=srdf, joint_limits=joint_limits, group=group, tool=tool, grip=grip, margin=margin)
+        options = MoveGroupOptions(
+            srdf=srdf, joint_limits=joint_limits, group=group, tool=tool, grip=grip, margin=margin
+        )
         self._driver = driver = _driver(sim, model, ros2)
         try:
-            self._rig = rig = Rig(sim, model, driver.controllers(), options)
+            self._rig = rig = MoveGroup(sim, model, driver.controllers(), options)
         except BaseException:
             driver.close()
             raise
@@ -376,7 +378,7 @@ class Arm:
     def __repr__(self) -> str:
         return f"<Arm of {self._rig.model.name!r}, {len(self._rig.joints)} joints>"
 
-    def _scene(self, ignore: Names) -> Scene:
+    def _scene(self, ignore: Names) -> PlanningScene:
         return self._rig.scene(ignore=ignore, held=self.held)
 
     def _random(self, seed: int) -> np.random.Generator:
@@ -427,6 +429,6 @@ def _share(speed: float) -> float:
 def _driver(sim: Simulation, model: Model, ros2: bool | str) -> Driver:
     if ros2 is False:
         return Local(sim, model)
-    from bandstand.manipulation.drivers.ros2 import Remote
+    from bandstand.manipulation.drivers.ros2 import Ros2Driver
 
-    return Remote(model, ros2 if isinstance(ros2, str) else "")
+    return Ros2Driver(model, ros2 if isinstance(ros2, str) else "")

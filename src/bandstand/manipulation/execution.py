@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bandstand.manipulation.drivers.base import Controller, Driver
-from bandstand.manipulation.move_group import Rig
-from bandstand.manipulation.planning.scene import Scene, assured
+from bandstand.manipulation.drivers.base import ControllerAction, Driver
+from bandstand.manipulation.move_group import MoveGroup
+from bandstand.manipulation.planning.scene import PlanningScene, assured
 from bandstand.manipulation.planning.time_parameterisation import braking
 from bandstand.manipulation.results import ManipulationError, Trajectory
 from bandstand.messages.control_msgs import FollowJointTrajectory
@@ -22,7 +22,7 @@ _LATE, _SLOWED = 5.0, 20.0
 """The seconds by which an arm may arrive late, and the factor by which a real one's speed slider may slow it."""
 
 
-def controllers_of(rig: Rig, driver: Driver) -> list[Controller]:
+def controllers_of(rig: MoveGroup, driver: Driver) -> list[ControllerAction]:
     """Return the active controllers that move the arm."""
     active = [each for each in driver.controllers() if each.kind is FollowJointTrajectory]
     if idle := [name for name in rig.joints if not any(name in each.joints for each in active)]:
@@ -34,7 +34,7 @@ def controllers_of(rig: Rig, driver: Driver) -> list[Controller]:
 
 
 def follow(
-    rig: Rig, driver: Driver, trajectory: Trajectory, instead: Callable[[float], Trajectory | None] | None = None
+    rig: MoveGroup, driver: Driver, trajectory: Trajectory, instead: Callable[[float], Trajectory | None] | None = None
 ) -> bool:
     """Run a trajectory to its end, and return True.
 
@@ -69,7 +69,7 @@ def follow(
     return True
 
 
-def way_to_a_halt(look: Callable[[], Scene], trajectory: Trajectory, time: float) -> Trajectory | None:
+def way_to_a_halt(look: Callable[[], PlanningScene], trajectory: Trajectory, time: float) -> Trajectory | None:
     """Return how to brake from a time along a trajectory, if the way ahead is no longer clear."""
     scene = look()
     halt = braking(trajectory, time, scene.robot.limits.acceleration)
@@ -79,7 +79,7 @@ def way_to_a_halt(look: Callable[[], Scene], trajectory: Trajectory, time: float
     return halt if scene.fault(ahead, spacing) else None
 
 
-def _goal(rig: Rig, controller: Controller, trajectory: Trajectory) -> FollowJointTrajectory.Goal:
+def _goal(rig: MoveGroup, controller: ControllerAction, trajectory: Trajectory) -> FollowJointTrajectory.Goal:
     """Return a controller's part of a trajectory. Those of its joints that are not the arm's stay where they are."""
     positions, velocities = np.zeros((2, len(trajectory.times), len(controller.joints)))
     for index, name in enumerate(controller.joints):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose
-from bandstand.manipulation.move_group import Rig
+from bandstand.manipulation.move_group import MoveGroup
 from bandstand.manipulation.planning.ik import Target, unwound
 from bandstand.manipulation.results import ManipulationError
 from bandstand.support.arguments import finite, vector
@@ -30,7 +30,7 @@ def target_of(goal: Any) -> Target:
         ) from None
 
 
-def posture_of(rig: Rig, goal: str | Mapping[str, float], start: Array) -> Array:
+def posture_of(rig: MoveGroup, goal: str | Mapping[str, float], start: Array) -> Array:
     """Return the positions that a named pose or a dictionary gives. Joints that it leaves out stay."""
     if isinstance(goal, str):
         poses = named_poses(rig)
@@ -51,7 +51,7 @@ def posture_of(rig: Rig, goal: str | Mapping[str, float], start: Array) -> Array
     return np.where(endless, unwound(rig.robot, positions, start), positions)
 
 
-def named_poses(rig: Rig) -> dict[str, dict[str, float]]:
+def named_poses(rig: MoveGroup) -> dict[str, dict[str, float]]:
     """Return the SRDF's poses, as far as they are the arm's."""
     poses = {
         name: {joint: value for state in states for joint, value in state.items() if joint in rig.joints}

@@ -15,7 +15,7 @@ _ALIKE = 0.002
 """Widths that differ by less, in metres, are as good as one another."""
 
 
-class Outline:
+class ObjectShape:
     """An object as convex parts, in the world."""
 
     def __init__(self, parts: list[Array], axes: Array) -> None:
@@ -59,13 +59,13 @@ def facing(point: Array, approach: Array, across: Array) -> Array:
     return matrix
 
 
-def on_surface(outline: Outline, point: Array, approach: Array) -> Grasp:
+def on_surface(outline: ObjectShape, point: Array, approach: Array) -> Grasp:
     """Return a suction cup's grasp, where the approach through a point meets the object."""
     return Grasp(facing(point - outline.exit(point, -approach) * approach, approach, approach), turns=True)
 
 
 def between_fingers(
-    hand: Fingers, outline: Outline, point: Array, approach: Array, across: Array | None
+    hand: Fingers, outline: ObjectShape, point: Array, approach: Array, across: Array | None
 ) -> list[list[Grasp]]:
     """Return grasps in tiers, the narrowest first. Two fingers close along an axis of what is not round."""
     directions = [across] if across is not None else list(outline.axes[np.argsort(np.abs(outline.axes @ approach))[:2]])
@@ -84,7 +84,7 @@ def between_fingers(
     return [list(alike) for _, alike in groupby(sorted(grasps, key=tier), tier)]
 
 
-def measured(hand: Fingers, outline: Outline, matrix: Array) -> Grasp:
+def measured(hand: Fingers, outline: ObjectShape, matrix: Array) -> Grasp:
     """Return the grasp at a pose, moved sideways so that two fingers arrive together, or a fixed jaw touches."""
     point, across, moved = matrix[:3, 3], matrix[:3, 1], matrix.copy()
     if len(hand.directions) > 2:

@@ -6,10 +6,10 @@ import numpy as np
 
 from bandstand.core.handles.model import Model
 from bandstand.geometry.pose import Array
-from bandstand.manipulation.drivers.base import Controller, Driver, Pending
+from bandstand.manipulation.drivers.base import ControllerAction, Driver, Pending
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.held_object import Custody
-from bandstand.manipulation.move_group import Rig
+from bandstand.manipulation.move_group import MoveGroup
 from bandstand.manipulation.results import Grip, ManipulationError
 from bandstand.messages import JointState
 from bandstand.messages.control_msgs import GripperCommand, GripperSetpoint, ParallelGripperCommand
@@ -26,7 +26,7 @@ _SAFETY, _LIGHTEST = 10.0, 5.0
 
 
 class Gripping:
-    def __init__(self, rig: Rig, driver: Driver, custody: Custody) -> None:
+    def __init__(self, rig: MoveGroup, driver: Driver, custody: Custody) -> None:
         self._rig, self._driver, self._custody = rig, driver, custody
         self._question: tuple[float, Pending] | None = None
         self._pull = 0.0
@@ -153,7 +153,7 @@ class Gripping:
         raise ManipulationError("not_followed", f"the fingers have not come to rest in {_LONGEST:g} s.")
 
 
-def _goal(controller: Controller, position: float, effort: float) -> Any:
+def _goal(controller: ControllerAction, position: float, effort: float) -> Any:
     if controller.kind is GripperCommand:
         return GripperCommand.Goal(GripperSetpoint(position, effort))
     efforts = np.array([effort] if effort else [], float)

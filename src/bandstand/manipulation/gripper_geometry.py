@@ -7,8 +7,8 @@ from math import inf, isfinite
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose
-from bandstand.manipulation.drivers.base import Controller
-from bandstand.manipulation.planning.chain import Chain, frames_at
+from bandstand.manipulation.drivers.base import ControllerAction
+from bandstand.manipulation.planning.chain import PlanningChain, frames_at
 from bandstand.manipulation.planning.collision_geoms import Solids
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.support.errors import InputError
@@ -22,7 +22,7 @@ _SHARES = np.linspace(0, 1, 17)
 class Cup:
     """A suction cup."""
 
-    controller: Controller
+    controller: ControllerAction
     frame: PlacedFrame
     """Its face, with z outwards."""
     links: tuple[int, ...]
@@ -41,12 +41,12 @@ class Fingers:
         layout: Layout,
         solids: Solids,
         links: Array,
-        controllers: Sequence[Controller],
+        controllers: Sequence[ControllerAction],
         joints: Sequence[str],
         grip: PlacedFrame | None,
     ) -> None:
         self.controllers, self._solids = controllers, solids
-        self._chain = chain = Chain(layout, joints)
+        self._chain = chain = PlanningChain(layout, joints)
         axes = [layout.joints[layout.joint_index[name]].joint.axes[0] for name in joints]
         self._efforts = np.array([axis.effort if axis.effort > 0 else inf for axis in axes])
         lower, upper = np.array([(axis.lower, axis.upper) for axis in axes]).T

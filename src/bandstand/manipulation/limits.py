@@ -36,7 +36,7 @@ _WRAPPERS = ("/**", "move_group", "ros__parameters", "robot_description_planning
 
 
 @dataclass(slots=True)
-class Limits:
+class JointLimits:
     """Each array has an entry for each joint."""
 
     lower: Array
@@ -47,7 +47,7 @@ class Limits:
     """The shares of the velocity and the acceleration that a move gets unless it asks for a speed."""
 
 
-def limits_of(model: Model, joints: Sequence[str], file: str | Path | None, findings: Findings) -> Limits:
+def limits_of(model: Model, joints: Sequence[str], file: str | Path | None, findings: Findings) -> JointLimits:
     rows = []
     for name in joints:
         joint = model.joint(name)
@@ -57,7 +57,7 @@ def limits_of(model: Model, joints: Sequence[str], file: str | Path | None, find
             lower, upper = max(lower, axis.safety.lower), min(upper, axis.safety.upper)
         velocity = axis.velocity if 0 < axis.velocity < inf else DEFAULT_VELOCITY[kind]
         rows.append((lower, upper, velocity, DEFAULT_ACCELERATION[kind]))
-    limits = Limits(*np.array(rows, float).T.copy())
+    limits = JointLimits(*np.array(rows, float).T.copy())
     if file is not None:
         _File(file, findings).apply(limits, joints, list(model.joints))
     return limits
@@ -74,7 +74,7 @@ class _File:
         except (yaml.YAMLError, RecursionError) as error:
             raise broken_yaml(error, path) from None
 
-    def apply(self, limits: Limits, joints: Sequence[str], known: list[str]) -> None:
+    def apply(self, limits: JointLimits, joints: Sequence[str], known: list[str]) -> None:
         top = self._mapping(self._root)
         for wrapper in _WRAPPERS:
             top = self._mapping(top[wrapper]) if wrapper in top else top
@@ -104,7 +104,7 @@ class _File:
                 given[key] = self._number(entries[key], key, -inf if signed else 0, inf)
         return given
 
-    def _override(self, limits: Limits, index: int, given: dict[str, float], node: Any) -> None:
+    def _override(self, limits: JointLimits, index: int, given: dict[str, float], node: Any) -> None:
         limits.lower[index] = max(limits.lower[index], given.get("min_position", -inf))
         limits.upper[index] = min(limits.upper[index], given.get("max_position", inf))
         if limits.lower[index] >= limits.upper[index]:

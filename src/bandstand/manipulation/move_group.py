@@ -10,14 +10,14 @@ import numpy as np
 from bandstand.core.handles.model import Model
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import IDENTITY, Array
-from bandstand.manipulation.drivers.base import Controller
+from bandstand.manipulation.drivers.base import ControllerAction
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.joints import choose_joints
 from bandstand.manipulation.limits import limits_of
 from bandstand.manipulation.planning.allowed_collisions import with_neighbours
-from bandstand.manipulation.planning.chain import Chain, matrices
+from bandstand.manipulation.planning.chain import PlanningChain, matrices
 from bandstand.manipulation.planning.collision_geoms import Solids
-from bandstand.manipulation.planning.scene import Robot, Scene
+from bandstand.manipulation.planning.scene import PlanningScene, RobotModel
 from bandstand.manipulation.srdf import Semantics, read_srdf
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.messages.control_msgs import FollowJointTrajectory, GripperCommand
@@ -32,7 +32,7 @@ _MARGIN = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class MoveGroupOptions:
     srdf: str | Path | None
     joint_limits: str | Path | None
     group: str | Sequence[str] | None
@@ -41,8 +41,10 @@ class Options:
     margin: float | None
 
 
-class Rig:
-    def __init__(self, sim: Simulation, model: Model, controllers: list[Controller], options: Options) -> None:
+class MoveGroup:
+    def __init__(
+        self, sim: Simulation, model: Model, controllers: list[ControllerAction], options: MoveGroupOptions
+    ) -> None:
         self.sim, self.model, self._options, self._controllers = sim, model, options, controllers
         self.findings = Findings()
         self.semantics = Semantics() if options.srdf is None else read_srdf(options.srdf, model, self.findings)
@@ -56,19 +58,19 @@ class Rig:
         self._built = self._build()
 
     @property
-    def robot(self) -> Robot:
+    def robot(self) -> RobotModel:
         return self._current()[0]
 
     @property
     def hand(self) -> Fingers | Cup | None:
         return self._current()[1]
 
-    def scene(self, *, ignore: Names = (), held: str | None = None) -> Scene:
+    def scene(self, *, ignore: Names = (), held: str | None = None) -> PlanningScene:
         """Return the world as it is now."""
         robot, hand = self._current()
         carried = self.links_of(held or ())
         space = self.obstacles if isinstance(self.obstacles, OccupancyMap | None) else self.obstacles.map
-        return Scene(
+        return PlanningScene(
             robot=robot,
             links=self._links(),
             ignored=self.links_of(ignore),
@@ -89,7 +91,7 @@ class Rig:
             found += layout.models[name].links if name in layout.models else [layout.link_index[name]]
         return found
 
-    def _current(self) -> tuple[Robot, Fingers | Cup | None]:
+    def _current(self) -> tuple[RobotModel, Fingers | Cup | None]:
         if self._built[0].chain.layout is not self.model._layout():
             self._built = self._build()
         return self._built
@@ -97,9 +99,9 @@ class Rig:
     def _links(self) -> Array:
         return matrices(*self.sim._world.engine.link_poses())
 
-    def _build(self) -> tuple[Robot, Fingers | Cup | None]:
+    def _build(self) -> tuple[RobotModel, Fingers | Cup | None]:
         layout, links, options = self.model._layout(), self._links(), self._options
-        chain = Chain(layout, self.group.names)
+        chain = PlanningChain(layout, self.group.names)
         solids = Solids(chain.tree)
         last = int(chain.stage_of[self.model.joint(self.joints[-1])._placed().child])
         hand = self._fingers(chain, solids, links, last) or self._cup(chain, last)
@@ -111,12 +113,14 @@ class Rig:
             ends = [layout.link_index[scoped(self.model.name, name)] for name in pair]
             skipped[ends[0], ends[-1]] = skipped[ends[-1], ends[0]] = True
         snug = np.full(skipped.shape, np.inf)
-        robot = Robot(chain=chain, solids=solids, limits=self.limits, tool=tool, margin=0, skipped=skipped, snug=snug)
-        margin = _MARGIN * Scene(robot=robot, links=links).reach if options.margin is None else options.margin
+        robot = RobotModel(
+            chain=chain, solids=solids, limits=self.limits, tool=tool, margin=0, skipped=skipped, snug=snug
+        )
+        margin = _MARGIN * PlanningScene(robot=robot, links=links).reach if options.margin is None else options.margin
         own = layout.models[self.model.name].links
         return with_neighbours(replace(robot, margin=margin), links, own, self.group.positions), hand
 
-    def _fingers(self, chain: Chain, solids: Solids, links: Array, last: int) -> Fingers | None:
+    def _fingers(self, chain: PlanningChain, solids: Solids, links: Array, last: int) -> Fingers | None:
         joints = {
             self.model.joint(name).name: each
             for each in self._controllers
@@ -128,19 +132,19 @@ class Rig:
         grip = self._frame(self._options.grip) if self._options.grip else None
         return Fingers(chain.layout, solids, links, list(joints.values()), list(joints), grip)
 
-    def _cup(self, chain: Chain, last: int) -> Cup | None:
+    def _cup(self, chain: PlanningChain, last: int) -> Cup | None:
         for plugin in self.sim.plugins.values():
             if isinstance(settings := plugin.settings, SuctionSettings):
                 link = plugin.model.link(settings.link)._place
                 if chain.stage_of[link] == last:
-                    controller = Controller(plugin.resolve(settings.action), GripperCommand, {})
+                    controller = ControllerAction(plugin.resolve(settings.action), GripperCommand, {})
                     return Cup(controller, PlacedFrame(link, settings.face), (link,), settings.force, settings.lip)
         return None
 
     def _frame(self, name: str) -> PlacedFrame:
         return self.sim.frame(scoped(self.model.name, name))._frame()
 
-    def _end(self, chain: Chain, last: int) -> PlacedFrame:
+    def _end(self, chain: PlanningChain, last: int) -> PlacedFrame:
         """Return the group's tip, or ROS-Industrial's ``tool0``, or the furthest link that is fixed to the last."""
         rigid, placed = chain.tree.rigid, chain.layout.links
         fixed = [link for link in range(len(placed)) if rigid[link] == rigid[chain.branches[last].link]]

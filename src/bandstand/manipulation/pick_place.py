@@ -8,12 +8,12 @@ from typing import TypeVar
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose
-from bandstand.manipulation.grasps import Grasp, Outline, between_fingers, facing, measured, on_surface
+from bandstand.manipulation.grasps import Grasp, ObjectShape, between_fingers, facing, measured, on_surface
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.planning.collision_free_paths import checked, require_clear_start, route
 from bandstand.manipulation.planning.curves import Curve, CutShortError, backwards, straight
 from bandstand.manipulation.planning.ik import Solver, Target, by_effort
-from bandstand.manipulation.planning.scene import Scene
+from bandstand.manipulation.planning.scene import PlanningScene
 from bandstand.manipulation.results import ManipulationError
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ _TELLING = ("too_wide", "unreachable", "goal_in_collision", "path_in_collision")
 class Errand:
     """What picks and placings share."""
 
-    scene: Scene
+    scene: PlanningScene
     hand: Fingers | Cup
     name: str
     links: list[int]
@@ -53,7 +53,7 @@ class Errand:
     def target(self, matrix: Array, *, turns: bool) -> Target:
         return Target(matrix).turning_about(self.approach) if turns else Target(matrix)
 
-    def shifted(self, scene: Scene, positions: Array, shift: Array) -> list[Curve]:
+    def shifted(self, scene: PlanningScene, positions: Array, shift: Array) -> list[Curve]:
         matrix = scene.tool_at(positions)
         matrix[:3, 3] += shift
         try:
@@ -62,10 +62,10 @@ class Errand:
             message = f"to approach or leave {self.name!r}, {error.message} A shorter distance= or lift= may do."
             raise CutShortError(error.reason, message) from None
 
-    def way_in(self, scene: Scene, positions: Array) -> list[Curve]:
+    def way_in(self, scene: PlanningScene, positions: Array) -> list[Curve]:
         return checked(scene, backwards(self.shifted(scene, positions, -self.distance * self.approach)))
 
-    def postures(self, scene: Scene, targets: Iterable[Target]) -> list[Array]:
+    def postures(self, scene: PlanningScene, targets: Iterable[Target]) -> list[Array]:
         solvers = [Solver(scene, target) for target in targets]
         found = [
             each for one in solvers for each in islice(one.solutions(self.start, self.random, _RESTARTS), _POSTURES)
@@ -74,7 +74,7 @@ class Errand:
             raise solvers[0].failure()
         return by_effort(scene.robot, found, self.start)
 
-    def travel(self, scene: Scene, way_in: list[Curve], end: Array) -> list[Curve]:
+    def travel(self, scene: PlanningScene, way_in: list[Curve], end: Array) -> list[Curve]:
         return route(scene, self.start, [way_in[0].points[0] if way_in else end], self.random, self.timeout)
 
 
@@ -89,7 +89,7 @@ class Legs:
     """Of the object in a pick, and to which the fingers open in a placing."""
 
 
-def standoff(scene: Scene) -> float:
+def standoff(scene: PlanningScene) -> float:
     """Return the usual length of an approach and of a lift: 10 cm, but less for a small arm."""
     return min(0.1, scene.reach / 8)
 
@@ -98,7 +98,7 @@ def plan_pick(
     errand: Errand, *, point: Array, axes: Array, across: Array | None, opening: float | None, lift: Array
 ) -> Legs:
     hand, solids = errand.hand, errand.scene.robot.solids
-    outline = Outline([solids.outline(geom, errand.scene.links) for geom in solids.of(errand.links)], axes)
+    outline = ObjectShape([solids.outline(geom, errand.scene.links) for geom in solids.of(errand.links)], axes)
     meant = (hand.links, errand.links)
     opened = replace(errand.scene, links=errand.with_fingers(opening))
     require_clear_start(opened, errand.start)
@@ -161,7 +161,9 @@ def plan_place(errand: Errand, *, world_from_object: Array, wanted: Array, turns
     return _first((False, True) if turns else (False,), attempt)
 
 
-def _backed_off(errand: Errand, scenes: tuple[Scene, Scene], positions: Array, outline: Outline) -> Array:
+def _backed_off(
+    errand: Errand, scenes: tuple[PlanningScene, PlanningScene], positions: Array, outline: ObjectShape
+) -> Array:
     """Return the deepest grasp at which the gripper has room, open and closed, while its tips still have a hold."""
     assert isinstance(errand.hand, Fingers)
     matrix = scenes[0].tool_at(positions)

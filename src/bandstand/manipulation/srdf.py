@@ -22,7 +22,7 @@ _MEMBERS = ("chain", "joint", "link", "group", "passive_joint")
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class SrdfGroup:
     joints: tuple[str, ...]
     """Fixed ones too, in the file's order."""
     tip: str
@@ -33,7 +33,7 @@ class Group:
 class Semantics:
     """All names are the model's own."""
 
-    groups: dict[str, Group] = field(default_factory=dict)
+    groups: dict[str, SrdfGroup] = field(default_factory=dict)
     poses: dict[str, list[dict[str, float]]] = field(default_factory=dict)
     """Several groups may each have a pose of one name."""
     disabled: set[frozenset[str]] = field(default_factory=set)
@@ -91,7 +91,7 @@ class _Reader:
         )
         return {frozenset(pair) for pair in pairs if all(pair)}
 
-    def _group(self, name: str, outer: tuple[str, ...], source: Source) -> Group:
+    def _group(self, name: str, outer: tuple[str, ...], source: Source) -> SrdfGroup:
         if name in self._result.groups:
             return self._result.groups[name]
         if name not in self._elements:
@@ -112,7 +112,7 @@ class _Reader:
             elif member.tag == "joint" and (joint := self._known(member, "name", self._joints, "joint")):
                 joints.append(joint)
                 tip = next((link for link, (carrier, _) in self._above.items() if carrier == joint), tip)
-        self._result.groups[name] = Group(tuple(dict.fromkeys(joints)), tip)
+        self._result.groups[name] = SrdfGroup(tuple(dict.fromkeys(joints)), tip)
         return self._result.groups[name]
 
     def _chain(self, element: Element) -> list[str]:

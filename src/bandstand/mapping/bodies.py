@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.geometry.pose import Array, Pose
-from bandstand.mapping.voxelisation import Solid, bounds_of, filled
+from bandstand.mapping.voxelisation import SolidMesh, bounds_of, filled
 
 _FINEST = 0.01
 _MOST_CELLS = 2_000_000
@@ -24,10 +24,10 @@ class Clearance(NamedTuple):
     obstacle: Array
 
 
-class Body:
+class LinkVolume:
     """A link's solids, sampled in its own frame on a grid of 1 cm, or a coarser one for a large link."""
 
-    def __init__(self, solids: list[Solid], padding: float) -> None:
+    def __init__(self, solids: list[SolidMesh], padding: float) -> None:
         self._solids, self._padding = solids, padding
         self._lower, self._upper = bounds_of(solids) or (np.zeros(3), np.zeros(3))
         size = self._upper - self._lower + 2 * (padding + _FINEST)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bandstand.geometry.pose import Array, Pose
 from bandstand.mapping.blocks import LONGEST_RAY
-from bandstand.mapping.bodies import Body
+from bandstand.mapping.bodies import LinkVolume
 from bandstand.mapping.occupancy import OccupancyMap
 
 _GROUND_BAND, _GROUND_TILT = 0.15, 0.15
@@ -38,7 +38,7 @@ class Filters:
     ground_distance: float = 0.0
 
     def fuse(
-        self, space: OccupancyMap, scan: Scan, map_from_sensor: Pose, bodies: Iterable[tuple[Body, Pose]] = ()
+        self, space: OccupancyMap, scan: Scan, map_from_sensor: Pose, bodies: Iterable[tuple[LinkVolume, Pose]] = ()
     ) -> None:
         """Insert a scan. What lies outside the heights, on the ground or on a body only clears the space before it."""
         from bandstand.mapping import filter_kernels

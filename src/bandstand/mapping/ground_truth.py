@@ -9,7 +9,7 @@ from bandstand.geometry.pose import Array
 from bandstand.mapping import arguments
 from bandstand.mapping.grid import OccupancyGrid
 from bandstand.mapping.occupancy import FREE, OCCUPIED, OccupancyMap
-from bandstand.mapping.voxelisation import Solid, bounds_of, filled
+from bandstand.mapping.voxelisation import SolidMesh, bounds_of, filled
 from bandstand.support.errors import InputError
 
 Region = tuple[ArrayLike, ArrayLike]
@@ -31,7 +31,7 @@ class Score:
     """Free cells that are near no true free space."""
 
 
-def map_of(solids: list[Solid], resolution: float, region: Region | None) -> OccupancyMap:
+def map_of(solids: list[SolidMesh], resolution: float, region: Region | None) -> OccupancyMap:
     resolution = arguments.cell_size(resolution)
     first, shape = _cells(solids, resolution, region, 3)
     solid = filled(solids, first.astype(float) * resolution, resolution, shape)
@@ -39,7 +39,11 @@ def map_of(solids: list[Solid], resolution: float, region: Region | None) -> Occ
 
 
 def grid_of(
-    solids: list[Solid], resolution: float, heights: tuple[float, float], region: Region | None, start: ArrayLike | None
+    solids: list[SolidMesh],
+    resolution: float,
+    heights: tuple[float, float],
+    region: Region | None,
+    start: ArrayLike | None,
 ) -> OccupancyGrid:
     from scipy import ndimage
 
@@ -91,7 +95,7 @@ def _near(cells: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _cells(
-    solids: list[Solid], resolution: float, region: Region | None, width: int
+    solids: list[SolidMesh], resolution: float, region: Region | None, width: int
 ) -> tuple[NDArray[np.int64], tuple[int, ...]]:
     """Return the first cell of a region, or of the box round the solids, and how many it spans."""
     box: tuple[ArrayLike | Array, ...] | None = bounds_of(solids) if region is None else region

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose
-from bandstand.scene.model import Collision, Link, Visual
+from bandstand.scene.model import Collision, LinkDescription, VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.scene.triangles import surface
 from bandstand.support.errors import Findings, InputError
@@ -18,17 +18,17 @@ Surfaces = Literal["collisions", "visuals", "both"]
 _ENDLESS = 1e5
 
 
-class Solid(NamedTuple):
+class SolidMesh(NamedTuple):
     vertices: Array
     faces: NDArray[np.int32]
     is_plane: bool
 
 
-def solids_of(link: Link, surfaces: Surfaces, findings: Findings, pose: Pose = IDENTITY) -> list[Solid]:
+def solids_of(link: LinkDescription, surfaces: Surfaces, findings: Findings, pose: Pose = IDENTITY) -> list[SolidMesh]:
     """Return the shapes of a link that stands at a pose. A visual that cannot be opened is left out, with a finding."""
     if surfaces not in ("collisions", "visuals", "both"):
         raise InputError(f"surfaces must be 'collisions', 'visuals' or 'both', not {surfaces!r}.")
-    parts: list[Collision | Visual] = [*link.collisions] if surfaces != "visuals" else []
+    parts: list[Collision | VisualDescription] = [*link.collisions] if surfaces != "visuals" else []
     parts += [each for each in link.visuals if surfaces != "collisions" and each.transparency < 1]
     solids = {}
     for part in parts:
@@ -43,18 +43,18 @@ def solids_of(link: Link, surfaces: Surfaces, findings: Findings, pose: Pose = I
             findings.ignored(part.source, f"visual {part.name!r} is left out of maps: {error.message}")
             continue
         if len(faces):
-            solids[shape, part.pose] = Solid((pose @ part.pose).apply(vertices), faces, isinstance(shape, Plane))
+            solids[shape, part.pose] = SolidMesh((pose @ part.pose).apply(vertices), faces, isinstance(shape, Plane))
     return list(solids.values())
 
 
-def bounds_of(solids: Iterable[Solid]) -> tuple[Array, Array] | None:
+def bounds_of(solids: Iterable[SolidMesh]) -> tuple[Array, Array] | None:
     """Return the box round all but planes."""
     corners = [end(each.vertices, axis=0) for each in solids if not each.is_plane for end in (np.min, np.max)]
     return (np.min(corners, axis=0), np.max(corners, axis=0)) if corners else None
 
 
 def filled(
-    solids: Iterable[Solid], corner: Array, cell: Array | float, shape: tuple[int, ...], *, hollow: bool = False
+    solids: Iterable[SolidMesh], corner: Array, cell: Array | float, shape: tuple[int, ...], *, hollow: bool = False
 ) -> NDArray[np.bool_]:
     """Return which cells of a grid a surface passes through or, unless `hollow`, encloses.
 

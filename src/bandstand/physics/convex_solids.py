@@ -22,7 +22,7 @@ _NOTICEABLE_HOLLOW = 0.01
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Solid:
+class ConvexSolid:
     pose: Pose
     """Of its centre, in the shape's frame."""
     vertices: Array
@@ -33,7 +33,7 @@ class Solid:
 
 @dataclass(frozen=True, slots=True)
 class _Made:
-    solids: list[Solid]
+    solids: list[ConvexSolid]
     findings: Findings
     origin: object
     """The triangles, kept so that their identity stays a valid key."""
@@ -42,7 +42,7 @@ class _Made:
 _MADE: Memo[_Made] = Memo(2**26, lambda made: sum(solid.vertices.nbytes + 500 for solid in made.solids))
 
 
-def convex_solids(shape: Shape, *, moves: bool, source: Source, findings: Findings) -> list[Solid]:
+def convex_solids(shape: Shape, *, moves: bool, source: Source, findings: Findings) -> list[ConvexSolid]:
     """Return the solids that stand for a shape, in its frame. Equal requests give the same objects."""
     parts = triangles(shape, source, findings)
 
@@ -97,9 +97,9 @@ def _hull(vertices: Array, faces: np.ndarray) -> Entry:
     return (float(depths.max()),), [points[hull.vertices]]
 
 
-def _solid(corners: Array) -> Solid:
+def _solid(corners: Array) -> ConvexSolid:
     box, pose = _as_box(corners) or (None, Pose(corners.mean(axis=0).tolist()))
-    return Solid(pose, pose.inverse().apply(corners) if box else corners - pose.xyz, box)
+    return ConvexSolid(pose, pose.inverse().apply(corners) if box else corners - pose.xyz, box)
 
 
 def _as_box(corners: Array) -> tuple[Box, Pose] | None:

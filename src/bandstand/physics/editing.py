@@ -14,7 +14,7 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import Vector
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.layout import Layout, scoped
-from bandstand.scene.model import Axis, Joint, Link, Model
+from bandstand.scene.model import Axis, JointDescription, LinkDescription, ModelDescription
 from bandstand.support.errors import InputError
 
 _SURFACE_SIZES = ("mu", "mu2", "slip1", "slip2", "torsional_coefficient", "restitution", "kp", "kd", "min_depth")
@@ -33,7 +33,7 @@ def edited(
 
     `inertials` are by link, `surfaces` by link and collision, and `axes` by joint and axis.
     """
-    links: dict[str, Link] = {}
+    links: dict[str, LinkDescription] = {}
     for index, inertial in (inertials or {}).items():
         placed = layout.links[index]
         check_inertial(inertial, f"link {placed.name!r}")
@@ -45,7 +45,7 @@ def edited(
         collisions = list(link.collisions)
         collisions[number] = replace(collisions[number], surface=surface)
         links[placed.name] = replace(link, collisions=tuple(collisions))
-    joints: dict[str, Joint] = {}
+    joints: dict[str, JointDescription] = {}
     for (index, number), axis in (axes or {}).items():
         name = layout.joints[index].name
         check_axis(axis, f"joint {name!r}")
@@ -58,11 +58,13 @@ def edited(
     return with_parts(layout, links, joints, gravity=tuple(map(float, gravity)))
 
 
-def with_parts(layout: Layout, links: Mapping[str, Link], joints: Mapping[str, Joint], **fields: Any) -> Layout:
+def with_parts(
+    layout: Layout, links: Mapping[str, LinkDescription], joints: Mapping[str, JointDescription], **fields: Any
+) -> Layout:
     """Return a layout with other links and joints, by scoped name, and other `fields` of the world. It checks none."""
     tops = {name.partition("::")[0] for name in (*links, *joints)}
 
-    def with_edits(model: Model, scope: str) -> Model:
+    def with_edits(model: ModelDescription, scope: str) -> ModelDescription:
         name = scoped(scope, model.name)
         if name.partition("::")[0] not in tops:
             return model

@@ -28,7 +28,7 @@ class FrameState(NamedTuple):
     angular_acceleration: Vector
 
 
-class Contact(NamedTuple):
+class ContactPoint(NamedTuple):
     """A point at which two collisions touched in the last step. Vectors are in the world's axes."""
 
     links: tuple[int, int]
@@ -124,7 +124,7 @@ class Engine(Protocol):
         All is in the world's frame, and `linear` is the velocity at the point `origin`. A kinematic link keeps going.
         """
 
-    def contacts(self, links: Collection[int] | None = None) -> list[Contact]:
+    def contacts(self, links: Collection[int] | None = None) -> list[ContactPoint]:
         """Return the contacts of the last step: all, or those of some links, which then come first in each."""
 
     def joint_wrench(self, joint: int) -> Wrench:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.scene.layout import Layout, scoped
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_integer, parse_number, parse_numbers
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
@@ -53,14 +53,14 @@ class SoftBody:
         if not all(0 <= point < prod(self.count) for point in self.pinned):
             raise self._refusal(f"pinned points must be from 0 to {prod(self.count) - 1}")
 
-    def model(self, name: str, pose: Pose = IDENTITY) -> Model:
+    def model(self, name: str, pose: Pose = IDENTITY) -> ModelDescription:
         """Return a model that holds only this, to spawn or to put in a world."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
         texts = {
             tag: " ".join(map(str, value)) if isinstance(value, tuple) else str(value) for tag, value in values.items()
         }
         node = Node(TAG, children=tuple(Node(tag, text) for tag, text in texts.items() if text))
-        return Model(name=name, pose=pose, extensions=(node,))
+        return ModelDescription(name=name, pose=pose, extensions=(node,))
 
     def points(self) -> Array:
         """Return the points at rest, n×3, in the body's frame."""

@@ -34,7 +34,7 @@ _DAMAGE = (struct.error, ValueError, KeyError, OverflowError, RuntimeError, Mcap
 _decoder = cache(stored_decoder)
 
 
-class Entry(NamedTuple):
+class BagMessage(NamedTuple):
     topic: str
     time: float
     """Seconds on the recording's own time line."""
@@ -85,14 +85,14 @@ class Bag:
 
     def messages(
         self, topics: Iterable[str] | str | None = None, *, start: float = -inf, end: float = inf
-    ) -> Iterator[Entry]:
+    ) -> Iterator[BagMessage]:
         """Yield the messages of some topics, or of all, in order of time. Both ends are included."""
         chosen = self._chosen(self.topics if topics is None else [topics] if isinstance(topics, str) else topics)
         decoders = {channel: self._decoder(channel) for channel in chosen}
         for time, channel, data in self._raw(chosen, start, end):
             with self._reading():
                 message = decoders[channel](data)
-            yield Entry(self._channels[channel].topic, time, message)
+            yield BagMessage(self._channels[channel].topic, time, message)
 
     def latest(self, topic: str, time: float) -> Any:
         """Return a topic's last message at or before a time, or None."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.recording.bags import Bag
-from bandstand.recording.scenes import Scene, SceneReader
+from bandstand.recording.scenes import RecordedScene, SceneReader
 from bandstand.support.errors import InputError
 
 FORMAT = 1
@@ -59,7 +59,7 @@ class Recording(Bag):
             found = self.messages(JUMPS) if JUMPS in self.topics else ()
             return [(entry.time, json.loads(entry.message.data)) for entry in found]
 
-    def scene_at(self, time: float) -> Scene:
+    def scene_at(self, time: float) -> RecordedScene:
         """Return the scene at a time. It is the same object for as long as nothing in it changes."""
         return self._scene_at(time)[0]
 
@@ -68,7 +68,7 @@ class Recording(Bag):
         time = max(time, self._scenes[0][0])
         return self._poses(time, self.latest(POSES, time))
 
-    def frames(self, *, start: float = -inf, end: float = inf) -> Iterator[tuple[float, Scene, Array, Array]]:
+    def frames(self, *, start: float = -inf, end: float = inf) -> Iterator[tuple[float, RecordedScene, Array, Array]]:
         """Yield each of `pose_times`, with the scene and the poses then."""
         entries = chain(self.messages(POSES, start=start, end=end) if self.has_scene else (), [None])
         for entry, following in pairwise(entries):
@@ -90,6 +90,6 @@ class Recording(Bag):
             raise InputError("this holds no scene to show. Record one with bandstand run --record.", self.source)
         return scenes
 
-    def _scene_at(self, time: float) -> tuple[Scene, list[int]]:
+    def _scene_at(self, time: float) -> tuple[RecordedScene, list[int]]:
         after = bisect_right(self._scenes, time + 5e-10, key=lambda scene: scene[0])
         return self._scene(self._scenes[max(after - 1, 0)][1])

@@ -23,7 +23,7 @@ from bandstand.recording.provenance import Inputs, about
 from bandstand.recording.reading import ABOUT, FORMAT, INPUTS, JUMPS, POSES, SCENE
 from bandstand.recording.scenes import SceneWriter
 from bandstand.recording.transforms import TransformTree, trees
-from bandstand.recording.writing import LARGEST_CHUNK, Writer
+from bandstand.recording.writing import LARGEST_CHUNK, McapWriter
 from bandstand.scene.layout import Layout
 from bandstand.support.arguments import finite
 from bandstand.support.errors import InputError, SimulationError, suggest
@@ -76,7 +76,7 @@ def record(
         if not any(_matches(name, [pattern]) for name in (*known, "/tf", "/tf_static")):
             warnings.warn(f"there is no topic {pattern} to record yet. {suggest(pattern, known)}", stacklevel=2)
     facts = {str(name): str(text) for name, text in (notes or {}).items()} | about(sim) | {"format": str(FORMAT)}
-    return Recorder(sim, Path(path), Writer(Path(path), force=force), wanted, _patterns(skip), float(rate), facts)
+    return Recorder(sim, Path(path), McapWriter(Path(path), force=force), wanted, _patterns(skip), float(rate), facts)
 
 
 class _Outlets(dict[tuple[str, type], Outlet | None]):
@@ -96,7 +96,7 @@ class Recorder:
         self,
         sim: Simulation,
         path: Path,
-        writer: Writer,
+        writer: McapWriter,
         wanted: list[str] | None,
         skipped: list[str],
         rate: float,

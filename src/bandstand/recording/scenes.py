@@ -26,17 +26,19 @@ Looks = Mapping[tuple[str, str], Any]
 
 _MODULES = (inertia, material, mesh, dynamics, model, node, shapes, world)
 _CLASSES = {
-    name: kind
+    name.removesuffix("Description"): kind
     for module in _MODULES
     for name, kind in vars(module).items()
     if isinstance(kind, type) and is_dataclass(kind) and kind.__module__ == module.__name__
 }
+"""By their names in the file format, which never change: a `LinkDescription` is stored as a ``Link``."""
+_STORED_NAMES = {kind: name for name, kind in _CLASSES.items()}
 _NOT_SEEN = {"source", "plugins", "control", "extensions", "actors", "batteries", "physics", "surface"}
 _KINDS_OF_LOOK = ("visual", "light", "ambience")
 _STORED_AS = {"f": "<f4", "i": "<i4"}
 
 
-class Scene(NamedTuple):
+class RecordedScene(NamedTuple):
     """What there is to draw from some time on."""
 
     layout: Layout
@@ -48,7 +50,7 @@ class SceneWriter:
     def __init__(self, store: Callable[[str, bytes], None]) -> None:
         self._store = store
         self._stored: set[str] = set()
-        self._models: dict[int, tuple[model.Model, Any]] = {}
+        self._models: dict[int, tuple[model.ModelDescription, Any]] = {}
         self._shapes: dict[shapes.Shape, Any] = {}
         self._textures: dict[Path, Any] = {}
 
@@ -98,7 +100,7 @@ class SceneWriter:
                 return self._mesh(value, source)
         if not is_dataclass(value):
             return value
-        if _CLASSES.get(name := type(value).__name__) is not type(value):
+        if (name := _STORED_NAMES.get(type(value))) is None:
             return None
         plain, source = {"is": name}, getattr(value, "source", source)
         for each in fields(value):
@@ -133,14 +135,14 @@ class SceneReader:
         self._parts: dict[str, Any] = {}
         self._images: dict[str, bytes] = {}
 
-    def read(self, text: str) -> tuple[Scene, list[int]]:
+    def read(self, text: str) -> tuple[RecordedScene, list[int]]:
         """Return a scene, and for each link of its layout the row that holds its pose."""
         try:
             scene = json.loads(text)
             layout = Layout(replace(self._value(scene["world"]), models=self._value(scene["models"])))
             rows = {name: row for row, name in enumerate(self._value(scene["links"]))}
             looks = {(kind, name): self._value(edit) for kind, name, edit in scene["looks"]}
-            return Scene(layout, looks), [rows[link.name] for link in layout.links]
+            return RecordedScene(layout, looks), [rows[link.name] for link in layout.links]
         except (ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError) as error:
             raise InputError(f"the scene in this recording is damaged ({error!r}).", self._source) from None
 

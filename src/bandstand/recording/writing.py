@@ -43,7 +43,7 @@ _FOOTER = _bytes(records.Footer(0, 0, 0)) + MAGIC
 _TAIL = _DATA_END + _FOOTER
 
 
-class Writer:
+class McapWriter:
     """Times are in nanoseconds, and never go back. What `flush` has returned from outlasts the process."""
 
     def __init__(self, path: Path, *, force: bool) -> None:

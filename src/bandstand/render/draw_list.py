@@ -13,9 +13,9 @@ from bandstand.render.mesh_bvh import joined, packet_tree
 from bandstand.render.ray_scene import solid_form
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import PlacedSurface, flags_of, material_of, opacity, parts_of
-from bandstand.render.tables import NOTHING, PIECE, SIGHT_SIZE, Scene
+from bandstand.render.tables import NOTHING, PIECE, SIGHT_SIZE, DrawScene
 from bandstand.render.transforms import ORIGIN, frame, place
-from bandstand.scene.model import Visual
+from bandstand.scene.model import VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.support.errors import Findings
 
@@ -53,9 +53,9 @@ class Pieces:
                 self.records[["kind", "shrink_x", "shrink_y", "shrink_z", "stretch"]][list(self.rows[index])] = exact
             self.restyle(index, visual)
         sights, windows = np.zeros((len(owners), SIGHT_SIZE), np.float32), np.zeros((len(owners), 4), np.int32)
-        self.scene = Scene(self.records, np.empty_like(self._in_link), *meshes[:3], sights, windows)
+        self.scene = DrawScene(self.records, np.empty_like(self._in_link), *meshes[:3], sights, windows)
 
-    def restyle(self, index: int, visual: Visual) -> None:
+    def restyle(self, index: int, visual: VisualDescription) -> None:
         """Put a visual of the same shape and pose in the place of one."""
         self.visuals[index] = visual
         for row in self.rows[index]:
@@ -97,11 +97,13 @@ class Pieces:
         return points.reshape(-1, 3)
 
 
-def _as_visual(placed: PlacedSurface) -> Visual:
+def _as_visual(placed: PlacedSurface) -> VisualDescription:
     link, surface = placed
-    if isinstance(surface, Visual):
+    if isinstance(surface, VisualDescription):
         return surface
     saturation = 0.0 if isinstance(surface.shape, Plane) else 0.6
     color = (*hsv_to_rgb(0.618034 * link % 1, saturation, 0.85), 1.0)  # the golden ratio keeps neighbours apart
     material = Material(ambient=color, diffuse=color, double_sided=True)
-    return Visual(name=surface.name, source=surface.source, shape=surface.shape, pose=surface.pose, material=material)
+    return VisualDescription(
+        name=surface.name, source=surface.source, shape=surface.shape, pose=surface.pose, material=material
+    )

@@ -48,8 +48,8 @@ from bandstand.render.tables import (
     TEXTURE_U,
     TEXTURE_V,
     Canvas,
+    DrawScene,
     Paints,
-    Scene,
     View,
     column_at,
 )
@@ -73,7 +73,7 @@ from bandstand.support.jit import inlined, lean_kernel
 
 
 @lean_kernel
-def interpolate(scene: Scene, paints: Paints, view: View, canvas: Canvas, row: int, count: int) -> bool:
+def interpolate(scene: DrawScene, paints: Paints, view: View, canvas: Canvas, row: int, count: int) -> bool:
     """Fill the planes of position, normal, texture coordinates, mip-map level and shininess for a batch of a band.
 
     Return whether any of it has a texture.
@@ -134,7 +134,7 @@ def _texture_place(scratch: Any, start: int, looks: Any, piece: Any, u: Floats, 
 
 
 @inlined
-def _recall(scene: Scene, paints: Paints, view: View, canvas: Canvas, piece: Any, triangle: int) -> Any:
+def _recall(scene: DrawScene, paints: Paints, view: View, canvas: Canvas, piece: Any, triangle: int) -> Any:
     """Return where a triangle's gradients are, and work them out unless they are still there."""
     entry = (triangle + 97 * piece) & (REMEMBERED - 1)
     key, start = np.uint64(KEYS + 2 * entry), GRADIENTS + GRADIENTS_SIZE * entry
@@ -147,7 +147,7 @@ def _recall(scene: Scene, paints: Paints, view: View, canvas: Canvas, piece: Any
 
 @inlined
 def _find_gradients(
-    scene: Scene, paints: Paints, view: View, piece: int, triangle: int, scratch: Any, start: int
+    scene: DrawScene, paints: Paints, view: View, piece: int, triangle: int, scratch: Any, start: int
 ) -> None:
     """Write six planes over the image: the normal's three parts, s and t, each divided by z, and 1 / z itself.
 
@@ -182,7 +182,7 @@ def _find_gradients(
 
 
 @inlined
-def _corner(scene: Scene, triangle: int, first: int, eye: Triple) -> Triple:
+def _corner(scene: DrawScene, triangle: int, first: int, eye: Triple) -> Triple:
     packet, start = np.uint64(triangle >> 3), WIDTH * first + (triangle & 7)
     corners = scene.corners
     return minus((corners[packet, start], corners[packet, start + WIDTH], corners[packet, start + 2 * WIDTH]), eye)

@@ -13,7 +13,7 @@ from bandstand.render.draw_list import Pieces
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import material_of, opacity
 from bandstand.render.transforms import place
-from bandstand.scene.model import Light, Visual
+from bandstand.scene.model import LightDescription, VisualDescription
 from bandstand.scene.world import Ambience
 from bandstand.support.errors import Findings, InputError, Source
 
@@ -59,7 +59,7 @@ class Looks:
         self.levels, self.texels, firsts = textures.pooled(sound.values())
         self._first_levels = dict(zip(sound, firsts, strict=True))
 
-    def _fill_colors(self, row: int, visual: Visual, material: Material, ambience: Ambience) -> None:
+    def _fill_colors(self, row: int, visual: VisualDescription, material: Material, ambience: Ambience) -> None:
         if material.lighting:
             glow = np.multiply(material.ambient[:3], ambience.ambient[:3]) + material.emissive[:3]
             colors = (*glow, *material.diffuse[:3], *material.specular[:3])
@@ -74,7 +74,7 @@ class Looks:
             *material.texture_repeat,
         )
 
-    def _fill_texture(self, row: int, visual: Visual, material: Material) -> bool:
+    def _fill_texture(self, row: int, visual: VisualDescription, material: Material) -> bool:
         """Point a piece to its texture, and return whether that has holes."""
         if material.texture is None:
             return False
@@ -115,7 +115,7 @@ def _open(texture: Path | bytes) -> textures.MipMap | InputError:
 class Lights:
     """The lights that are on, each with the index of the link that carries it."""
 
-    def __init__(self, lights: list[tuple[int, Light]], ambience: Ambience, findings: Findings) -> None:
+    def __init__(self, lights: list[tuple[int, LightDescription]], ambience: Ambience, findings: Findings) -> None:
         for _, light in lights:
             if light.cast_shadows and ambience.shadows and light.type != "directional":
                 findings.ignored(light.source, f"light {light.name!r} casts no shadows: only directional lights do.")
@@ -133,7 +133,7 @@ class Lights:
         place(positions, quaternions, self._links, self._in_link, self._bounds, self.frames, self._boxes)
 
 
-def _record(light: Light, ambience: Ambience) -> tuple[float, ...]:
+def _record(light: LightDescription, ambience: Ambience) -> tuple[float, ...]:
     inner, outer = (cos(min(abs(angle) / 2, pi)) for angle in light.spot[:2])  # each is the angle of a whole cone
     return (
         _LIGHTS[light.type],

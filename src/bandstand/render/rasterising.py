@@ -29,7 +29,7 @@ from bandstand.render.simd import (
     store,
     where,
 )
-from bandstand.render.tables import EYE, PIXEL_FROM_SHAPE, RAYS, Canvas, Scene, View, column_at
+from bandstand.render.tables import EYE, PIXEL_FROM_SHAPE, RAYS, Canvas, DrawScene, View, column_at
 from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import (
     Triple,
@@ -63,7 +63,7 @@ _PLANE, _NEAREST, _WINDOW = 9 * WIDTH, 12 * WIDTH, 13 * WIDTH
 
 
 @lean_kernel
-def sight(scene: Scene, view: View, distances: Any) -> None:
+def sight(scene: DrawScene, view: View, distances: Any) -> None:
     """Fill in how the camera sees each piece, and how near it may come: infinity if it is out of sight."""
     sights, whole = scene.sights, (np.int64(0), view.width - 1, np.int64(0), view.height - 1)
     for piece in range(len(distances)):
@@ -82,7 +82,7 @@ def sight(scene: Scene, view: View, distances: Any) -> None:
 
 
 @lean_kernel
-def draw(scene: Scene, view: View, order: Any, canvas: Canvas, bounds: Window, layer: Any) -> None:
+def draw(scene: DrawScene, view: View, order: Any, canvas: Canvas, bounds: Window, layer: Any) -> None:
     """Draw pieces in a window of one strip. After the first layer, translucent ones are drawn behind the ceilings."""
     branches, stack = scene.branches, canvas.stack
     for piece in order:
@@ -123,7 +123,7 @@ def _outside(point: Triple, view: View, bounds: Window) -> tuple[Mask, Mask, Mas
 
 
 @inlined
-def _box_window(scene: Scene, piece: int, node: int, view: View, bounds: Window) -> tuple[Window, float]:
+def _box_window(scene: DrawScene, piece: int, node: int, view: View, bounds: Window) -> tuple[Window, float]:
     """Return the part of a window that a node's box may cover, and its least z. The lanes are its corners."""
     low, high, number = triple(scene.boxes, node, 0), triple(scene.boxes, node, 4), lane_numbers()
     corner = (
@@ -164,7 +164,7 @@ def _shows(canvas: Canvas, view: View, window: Window, nearest: float) -> bool:
 
 
 @inlined
-def _set_up(scene: Scene, piece: int, packet: int, view: View, bounds: Window, scratch: Any) -> int:
+def _set_up(scene: DrawScene, piece: int, packet: int, view: View, bounds: Window, scratch: Any) -> int:
     """Prepare a packet's triangles for `_fill`, and return a bit for each that faces the eye and may cover a pixel."""
     start, eye = 9 * WIDTH * packet, triple(scene.sights, piece, EYE)
     a = load_triple(scene.corners, start, WIDTH)

@@ -13,7 +13,7 @@ from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import PlacedSurface, flags_of, material_of, opacity, parts_of
 from bandstand.render.tracing import TARGET
 from bandstand.render.transforms import frame, place
-from bandstand.scene.model import Collision, Visual
+from bandstand.scene.model import Collision, VisualDescription
 from bandstand.scene.shapes import Box, Capsule, Cone, Cylinder, Ellipsoid, Plane, Shape, Sphere
 from bandstand.support.errors import Findings
 
@@ -74,10 +74,10 @@ class Targets:
 
 
 def _forms(
-    surface: Visual | Collision, faintest: float, trees: dict[Hashable, MeshTree], findings: Findings
+    surface: VisualDescription | Collision, faintest: float, trees: dict[Hashable, MeshTree], findings: Findings
 ) -> Iterator[Form]:
     """Yield the forms of those parts of a surface that have an opacity of at least `faintest`."""
-    visual = surface if isinstance(surface, Visual) else None
+    visual = surface if isinstance(surface, VisualDescription) else None
     if visual and visual.transparency >= 1:
         return
     if solid := solid_form(surface.shape):
@@ -122,7 +122,7 @@ def solid_form(shape: Shape) -> Form | None:
     return Form(kind, True, (x, y, z), stretch)
 
 
-def _pose(surface: Visual | Collision, form: Form) -> Pose:
+def _pose(surface: VisualDescription | Collision, form: Form) -> Pose:
     """Return the pose in the link of the frame in which a form is met."""
     if form.kind != intersections.HALF_SPACE or not isinstance(surface.shape, Plane):
         return surface.pose

@@ -23,10 +23,10 @@ from bandstand.render.tiles import make_strips
 from bandstand.render.transforms import checked_poses, described_poses
 from bandstand.render.vectors import minus, plus, rotation, times, transposed
 from bandstand.scene.layout import Layout, scoped
-from bandstand.scene.model import Light, Visual
+from bandstand.scene.model import LightDescription, VisualDescription
 from bandstand.scene.world import Ambience
-from bandstand.support.threads import share, thread_count
 from bandstand.support.errors import Findings, InputError
+from bandstand.support.threads import share, thread_count
 
 NO_VISUAL = tables.NOTHING
 MAX_SUPERSAMPLING = 4
@@ -49,7 +49,7 @@ class PlacedVisual(NamedTuple):
     name: str
     """Scoped, as in ``rover::chassis::lid``."""
     link: int
-    visual: Visual
+    visual: VisualDescription
 
 
 class Renderer:
@@ -79,7 +79,7 @@ class Renderer:
         ]
 
     @property
-    def lights(self) -> Mapping[str, Light]:
+    def lights(self) -> Mapping[str, LightDescription]:
         """All lights as they now are. The name of one on a link is scoped."""
         return {name: light for name, (_, light) in self._painter.lights.items()}
 
@@ -93,7 +93,7 @@ class Renderer:
         self._pieces.move(*poses)
         self._painter.move(*poses)
 
-    def set_light(self, name: str, light: Light) -> None:
+    def set_light(self, name: str, light: LightDescription) -> None:
         """Put a light in the place of one, on the same link. A new name adds a light to the world."""
         self._painter.set_light(name, light)
 

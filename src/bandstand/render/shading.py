@@ -12,7 +12,7 @@ from bandstand.render.ray_scene import Targets
 from bandstand.render.surfaces import PlacedSurface
 from bandstand.render.tables import Air, Paints
 from bandstand.scene.layout import Layout, scoped
-from bandstand.scene.model import Light, Visual
+from bandstand.scene.model import LightDescription, VisualDescription
 from bandstand.scene.world import Ambience
 from bandstand.support.errors import Findings
 
@@ -40,7 +40,7 @@ class Painter:
         self._positions[:-1], self._quaternions[:-1] = positions, quaternions
         self._lights_placed = self._casters_placed = False
 
-    def set_light(self, name: str, light: Light) -> None:
+    def set_light(self, name: str, light: LightDescription) -> None:
         self.lights[name] = (self.lights[name][0] if name in self.lights else self._world, light)
         self._lighting = None
 
@@ -48,7 +48,7 @@ class Painter:
         self.ambience, self._lighting = ambience, None
         self._restyled.update(range(len(self._pieces.visuals)))
 
-    def restyle(self, index: int, visual: Visual) -> None:
+    def restyle(self, index: int, visual: VisualDescription) -> None:
         before = self._pieces.opacities(index)
         self._pieces.restyle(index, visual)
         self._restyled.add(index)

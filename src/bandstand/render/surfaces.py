@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Collision, Visual
+from bandstand.scene.model import Collision, VisualDescription
 from bandstand.scene.triangles import triangles
 from bandstand.support.errors import Findings, InputError
 
@@ -18,7 +18,7 @@ _PLAIN = Material()
 class PlacedSurface(NamedTuple):
     link: int
     """The index of its link in the layout."""
-    surface: Visual | Collision
+    surface: VisualDescription | Collision
 
 
 def placed_surfaces(layout: Layout, surfaces: Surfaces) -> list[PlacedSurface]:
@@ -32,7 +32,7 @@ def placed_surfaces(layout: Layout, surfaces: Surfaces) -> list[PlacedSurface]:
     ]
 
 
-def parts_of(surface: Visual | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
+def parts_of(surface: VisualDescription | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
     """Return a surface's triangles. A visual that cannot be opened has none, and a collision is an error."""
     try:
         return tuple(part for part in triangles(surface.shape, surface.source, findings) if len(part.faces))
@@ -43,13 +43,13 @@ def parts_of(surface: Visual | Collision, findings: Findings) -> tuple[TriangleM
         return ()
 
 
-def material_of(visual: Visual | None, part: TriangleMesh | None = None) -> Material:
+def material_of(visual: VisualDescription | None, part: TriangleMesh | None = None) -> Material:
     return (visual and visual.material) or (part and part.material) or _PLAIN
 
 
-def opacity(visual: Visual, material: Material) -> float:
+def opacity(visual: VisualDescription, material: Material) -> float:
     return min(max(1 - visual.transparency, 0.0), 1.0) * min(max(material.diffuse[3], 0.0), 1.0)
 
 
-def flags_of(surface: Visual | Collision) -> int:
-    return surface.visibility_flags & ALL_FLAGS if isinstance(surface, Visual) else ALL_FLAGS
+def flags_of(surface: VisualDescription | Collision) -> int:
+    return surface.visibility_flags & ALL_FLAGS if isinstance(surface, VisualDescription) else ALL_FLAGS

@@ -24,7 +24,7 @@ PIECE = np.dtype(
 )
 """The triangles of one visual that have one material. Its `kind` is a solid's only if it stands for a round one."""
 
-# The columns of `Scene.sights`, which tell how the camera sees each piece.
+# The columns of `DrawScene.sights`, which tell how the camera sees each piece.
 PIXEL_FROM_SHAPE = 0
 """A matrix that turns an offset from the eye into (u z, v z, z)."""
 RAYS = 9
@@ -75,7 +75,7 @@ class View(NamedTuple):
     rays: tuple[Triple, Triple, Triple]
 
 
-class Scene(NamedTuple):
+class DrawScene(NamedTuple):
     """The pieces, and the tables of their joined trees."""
 
     pieces: NDArray[Any]

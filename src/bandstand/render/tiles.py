@@ -39,8 +39,8 @@ from bandstand.render.tables import (
     RAYS,
     STRIP,
     Canvas,
+    DrawScene,
     Paints,
-    Scene,
     View,
     column_at,
 )
@@ -53,7 +53,7 @@ _UNPAINTED = -(1 << 24)
 
 @lean_kernel
 def make_strips(
-    canvas: Canvas, turns: Any, scene: Scene, view: View, order: Any, images: Any, paints: Any, casters: Any
+    canvas: Canvas, turns: Any, scene: DrawScene, view: View, order: Any, images: Any, paints: Any, casters: Any
 ) -> None:
     """Make strips until none is left. An image that is not wanted is empty.
 
@@ -100,7 +100,7 @@ def _copy_out(plane: Any, image: Any, view: View, window: Window) -> None:
 
 
 @lean_kernel
-def _measure(scene: Scene, view: View, order: Any, canvas: Canvas, window: Window) -> None:
+def _measure(scene: DrawScene, view: View, order: Any, canvas: Canvas, window: Window) -> None:
     """Put z into the plane of ceilings. On a round solid, take it from the exact surface and not from the facets."""
     for place in range(0, view.width * (window[3] + 1 - window[2]), WIDTH):
         z = minimum(maximum(1.0 / load(canvas.nearness, place), view.near), view.far)
@@ -125,7 +125,7 @@ def _measure(scene: Scene, view: View, order: Any, canvas: Canvas, window: Windo
 
 
 @inlined
-def _paint(scene: Scene, paints: Paints, casters: Any, view: View, canvas: Canvas, window: Window) -> None:
+def _paint(scene: DrawScene, paints: Paints, casters: Any, view: View, canvas: Canvas, window: Window) -> None:
     """Blend in what is drawn, and the sky where nothing is."""
     for row in range(window[2], window[3], WIDTH):
         count = np.int64(0)
@@ -142,7 +142,7 @@ def _paint(scene: Scene, paints: Paints, casters: Any, view: View, canvas: Canva
 
 
 @inlined
-def _shade(scene: Scene, paints: Paints, casters: Any, view: View, canvas: Canvas, row: int, count: Any) -> None:
+def _shade(scene: DrawScene, paints: Paints, casters: Any, view: View, canvas: Canvas, row: int, count: Any) -> None:
     textured = interpolate(scene, paints, view, canvas, row, count)
     if textured:
         sample(paints, canvas, count)

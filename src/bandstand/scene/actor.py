@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.model import Link, Named, PluginRequest
+from bandstand.scene.model import LinkDescription, Named, PluginRequest
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -15,7 +15,7 @@ class Waypoint:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Trajectory:
+class ActorTrajectory:
     id: int = 0
     animation: str = ""
     """The name of the animation that plays along it."""
@@ -40,11 +40,11 @@ class Actor(Named):
     skin: Path | None = None
     skin_scale: float = 1.0
     animations: tuple[Animation, ...] = ()
-    trajectories: tuple[Trajectory, ...] = ()
+    trajectories: tuple[ActorTrajectory, ...] = ()
     """In order of id, which is the order in which they play."""
     loop: bool = True
     delay_start: float = 0.0
     auto_start: bool = True
-    links: tuple[Link, ...] = ()
+    links: tuple[LinkDescription, ...] = ()
     """What an actor without a skin looks like. Their poses are in the actor's frame."""
     plugins: tuple[PluginRequest, ...] = ()

@@ -6,7 +6,14 @@ Engines, the renderer and the core all count links and joints as a `Layout` does
 from dataclasses import dataclass
 
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.model import WORLD, Frame, Joint, Link, Model, Sensor
+from bandstand.scene.model import (
+    WORLD,
+    FrameDescription,
+    JointDescription,
+    LinkDescription,
+    ModelDescription,
+    SensorDescription,
+)
 from bandstand.scene.world import World
 from bandstand.support.errors import InputError, Source, suggest
 
@@ -17,7 +24,7 @@ WORLD_INDEX = -1
 @dataclass(frozen=True, slots=True)
 class PlacedLink:
     name: str
-    link: Link
+    link: LinkDescription
     model: str
     """The scoped name of the innermost model that holds it."""
     pose: Pose
@@ -28,7 +35,7 @@ class PlacedLink:
 @dataclass(frozen=True, slots=True)
 class PlacedJoint:
     name: str
-    joint: Joint
+    joint: JointDescription
     model: str
     """The scoped name of the model that holds it. Empty for a joint of the world."""
     parent: int
@@ -47,7 +54,7 @@ class PlacedFrame:
 @dataclass(frozen=True, slots=True)
 class PlacedSensor:
     name: str
-    sensor: Sensor
+    sensor: SensorDescription
     model: str
     carrier: str
     """The scoped name of the link or joint that carries it."""
@@ -59,7 +66,7 @@ class PlacedSensor:
 @dataclass(frozen=True, slots=True)
 class PlacedModel:
     name: str
-    model: Model
+    model: ModelDescription
     pose: Pose
     """In the world, as described."""
     frame: PlacedFrame
@@ -93,7 +100,11 @@ class Layout:
             self._add_sensors(joint.joint.sensors, joint, PlacedFrame(joint.child, joint.joint.pose), index)
 
     def _add_sensors(
-        self, sensors: tuple[Sensor, ...], carrier: PlacedLink | PlacedJoint, frame: PlacedFrame, joint: int | None
+        self,
+        sensors: tuple[SensorDescription, ...],
+        carrier: PlacedLink | PlacedJoint,
+        frame: PlacedFrame,
+        joint: int | None,
     ) -> None:
         for sensor in sensors:
             name, on_link = scoped(carrier.name, sensor.name), PlacedFrame(frame.link, frame.pose @ sensor.pose)
@@ -101,7 +112,7 @@ class Layout:
                 raise InputError(f"two sensors are named {name!r}. Give each a name of its own.", sensor.source)
             self.sensors[name] = PlacedSensor(name, sensor, carrier.model, carrier.name, on_link, joint)
 
-    def _add_links(self, model: Model, scope: str, world_from_parent: Pose, *, static: bool) -> None:
+    def _add_links(self, model: ModelDescription, scope: str, world_from_parent: Pose, *, static: bool) -> None:
         name, world_from_model = scoped(scope, model.name), world_from_parent @ model.pose
         static = static or model.static
         for link in model.links:
@@ -111,7 +122,7 @@ class Layout:
         for inner in model.models:
             self._add_links(inner, name, world_from_model, static=static)
 
-    def _add_model(self, model: Model, scope: str, world_from_parent: Pose) -> None:
+    def _add_model(self, model: ModelDescription, scope: str, world_from_parent: Pose) -> None:
         name, world_from_model = scoped(scope, model.name), world_from_parent @ model.pose
         first_joint = len(self.joints)
         self._add_connections(name, model.joints, model.frames, world_from_model)
@@ -132,7 +143,11 @@ class Layout:
         self.models[name] = PlacedModel(name, model, world_from_model, frame, links, joints)
 
     def _add_connections(
-        self, scope: str, joints: tuple[Joint, ...], frames: tuple[Frame, ...], world_from_scope: Pose
+        self,
+        scope: str,
+        joints: tuple[JointDescription, ...],
+        frames: tuple[FrameDescription, ...],
+        world_from_scope: Pose,
     ) -> None:
         for joint in joints:
             parent = self._link(scope, joint.parent, f"joint {joint.name!r} names the parent", joint.source)
@@ -160,7 +175,7 @@ def scoped(scope: str, name: str) -> str:
     return f"{scope}::{name}" if scope else name
 
 
-def _link_names(model: Model, name: str) -> list[str]:
+def _link_names(model: ModelDescription, name: str) -> list[str]:
     own = [scoped(name, link.name) for link in model.links]
     return own + [link for inner in model.models for link in _link_names(inner, scoped(name, inner.name))]
 

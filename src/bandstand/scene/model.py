@@ -53,7 +53,7 @@ class PluginRequest(Named):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Sensor(Named):
+class SensorDescription(Named):
     type: str
     """As the file spells it: ``ray`` and ``lidar`` stay apart."""
     pose: Pose = IDENTITY
@@ -64,7 +64,7 @@ class Sensor(Named):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Light(Named):
+class LightDescription(Named):
     type: Literal["directional", "point", "spot"] = "point"
     pose: Pose = IDENTITY
     """In the frame of the link or world that carries it."""
@@ -93,7 +93,7 @@ class Collision(Named):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Visual(Named):
+class VisualDescription(Named):
     shape: Shape
     pose: Pose = IDENTITY
     """In the link's frame."""
@@ -107,15 +107,15 @@ class Visual(Named):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Link(Named):
+class LinkDescription(Named):
     pose: Pose = IDENTITY
     """In the model's frame, with every joint at zero."""
     inertial: Inertial = field(default_factory=Inertial)
     """Physically possible. It has no mass only if the link is static or fixed to a link that has some."""
     collisions: tuple[Collision, ...] = ()
-    visuals: tuple[Visual, ...] = ()
-    sensors: tuple[Sensor, ...] = ()
-    lights: tuple[Light, ...] = ()
+    visuals: tuple[VisualDescription, ...] = ()
+    sensors: tuple[SensorDescription, ...] = ()
+    lights: tuple[LightDescription, ...] = ()
     batteries: tuple[Node, ...] = ()
     gravity: bool = True
     kinematic: bool = False
@@ -169,7 +169,7 @@ class Axis:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Joint(Named):
+class JointDescription(Named):
     type: JointType
     parent: str
     """`WORLD`, or a link, scoped from the model or world that holds the joint: ``gripper::palm``."""
@@ -183,13 +183,13 @@ class Joint(Named):
     gearbox_ratio: float = 1.0
     gearbox_reference: str = ""
     """The link against which a gearbox measures both of its angles."""
-    sensors: tuple[Sensor, ...] = ()
+    sensors: tuple[SensorDescription, ...] = ()
     extensions: tuple[Node, ...] = ()
     """Its elements with the prefix ``bandstand:``, with those inside ``<axis>`` and ``<physics>``."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Frame(Named):
+class FrameDescription(Named):
     link: str
     """The link that it moves with, scoped as a joint's are, or `WORLD`. Empty in a model that has no link."""
     pose: Pose = IDENTITY
@@ -197,13 +197,13 @@ class Frame(Named):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Model(Named):
+class ModelDescription(Named):
     pose: Pose = IDENTITY
     """In the frame of the world or model that holds it."""
-    links: tuple[Link, ...] = ()
-    joints: tuple[Joint, ...] = ()
-    frames: tuple[Frame, ...] = ()
-    models: tuple["Model", ...] = ()
+    links: tuple[LinkDescription, ...] = ()
+    joints: tuple[JointDescription, ...] = ()
+    frames: tuple[FrameDescription, ...] = ()
+    models: tuple["ModelDescription", ...] = ()
     plugins: tuple[PluginRequest, ...] = ()
     static: bool = False
     """Holds for the models inside it too."""
@@ -213,3 +213,8 @@ class Model(Named):
     """Its ``<ros2_control>`` and ``<transmission>`` elements."""
     extensions: tuple[Node, ...] = ()
     """Its elements with the prefix ``bandstand:``."""
+
+
+def noun_for(part: object) -> str:
+    """Return what a message calls a part of a description, such as "link" or "plugin"."""
+    return type(part).__name__.removesuffix("Description").removesuffix("Request").lower()

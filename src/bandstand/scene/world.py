@@ -6,7 +6,14 @@ from bandstand.geometry.material import Color
 from bandstand.geometry.pose import Vector
 from bandstand.scene.actor import Actor
 from bandstand.scene.dynamics import Physics
-from bandstand.scene.model import Frame, Joint, Light, Model, Named, PluginRequest
+from bandstand.scene.model import (
+    FrameDescription,
+    JointDescription,
+    LightDescription,
+    ModelDescription,
+    Named,
+    PluginRequest,
+)
 from bandstand.scene.node import Node
 
 
@@ -51,10 +58,10 @@ class Atmosphere:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class World(Named):
-    models: tuple[Model, ...] = ()
-    joints: tuple[Joint, ...] = ()
-    frames: tuple[Frame, ...] = ()
-    lights: tuple[Light, ...] = ()
+    models: tuple[ModelDescription, ...] = ()
+    joints: tuple[JointDescription, ...] = ()
+    frames: tuple[FrameDescription, ...] = ()
+    lights: tuple[LightDescription, ...] = ()
     plugins: tuple[PluginRequest, ...] = ()
     physics: Physics = field(default_factory=Physics)
     gravity: Vector = (0.0, 0.0, -9.8)

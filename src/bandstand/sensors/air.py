@@ -9,7 +9,7 @@ from bandstand.geometry.pose import Vector, conjugate, rotate
 from bandstand.messages.ros_gz_interfaces import sensing
 from bandstand.messages.sensor_msgs.environment import FluidPressure
 from bandstand.scene.world import Atmosphere
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.sensors.noise.model import QUIET, Noise
 from bandstand.support.errors import InputError
 
@@ -41,7 +41,7 @@ class AltimeterSettings(SensorSettings):
     velocity: Noise = setting(QUIET, tag="altimeter/vertical_velocity/noise", unit="m/s")
 
 
-class Altimeter(Sensor):
+class Altimeter(SensorPlugin):
     """Height above where it starts, and the rate of climb."""
 
     types = ("altimeter",)
@@ -72,7 +72,7 @@ class AirPressureSettings(SensorSettings):
     noise: Noise = setting(QUIET, tag="air_pressure/pressure/noise", unit="Pa")
 
 
-class AirPressure(Sensor):
+class AirPressure(SensorPlugin):
     """A barometer in the world's `<atmosphere>`."""
 
     types = ("air_pressure",)
@@ -102,7 +102,7 @@ class WindSource(Plugin):
         return self.world.wind
 
 
-class AirSpeed(Sensor):
+class AirSpeed(SensorPlugin):
     """A pitot tube along x. It reads ½ ρ v² in pascals, against the wind, and negative going backwards."""
 
     types = ("air_speed",)

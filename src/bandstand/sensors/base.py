@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from bandstand.core.bus import Publisher
 from bandstand.core.handles.joint import Joint
 from bandstand.core.spelling import Dialect
-from bandstand.core.topic_names import Topics
+from bandstand.core.topic_names import TopicResolver
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages import Message
@@ -47,7 +47,7 @@ class Outlet:
     """One way out for a sensor's readings: a ``gazebo_ros`` plugin in it or, where it has none, its own topic."""
 
     settings: Any
-    topics: Topics
+    topics: TopicResolver
     dialect: Dialect
     source: Source
 
@@ -63,7 +63,7 @@ DEFAULT_TOPICS: dict[Dialect, str] = {
 """How each Gazebo begins the name of a topic that the file does not give."""
 
 
-class Sensor(Instrument):
+class SensorPlugin(Instrument):
     """A subclass names the ``<sensor>`` types that it serves, its `channels` and `message_type`, and has a `measure`.
 
     One with several topics has a `setup` instead, which calls `output` for each. Its `spellings` are those of the
@@ -149,7 +149,3 @@ class Sensor(Instrument):
             self.findings.approximated(self.source, message)
         noise = QUIET if noise.type in ("none", "custom") else noise
         return replace(noise, stddev=hypot(noise.stddev, max(deviations)))
-
-
-SensorPlugin = Sensor
-"""Its public name, since ``bandstand.Sensor`` is the handle."""

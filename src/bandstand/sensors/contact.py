@@ -15,7 +15,7 @@ from bandstand.geometry.pose import IDENTITY, Array
 from bandstand.messages import String, Vector3, Wrench
 from bandstand.messages.gazebo_msgs.contacts import ContactsState, ContactState
 from bandstand.messages.ros_gz_interfaces import sensing
-from bandstand.sensors.base import Outlet, Sensor, SensorSettings
+from bandstand.sensors.base import Outlet, SensorPlugin, SensorSettings
 from bandstand.support.errors import InputError, suggest
 
 _FIXED_FRAMES = ("world", "map")
@@ -24,7 +24,7 @@ _FIXED_FRAMES = ("world", "map")
 class Skin:
     """The collisions that a sensor feels with: those that it names, or all of its link's."""
 
-    def __init__(self, sensor: Sensor, names: Sequence[str]) -> None:
+    def __init__(self, sensor: SensorPlugin, names: Sequence[str]) -> None:
         if (link := sensor.frame.link) is None:
             raise InputError("it has no link to feel with. Put it inside a <link>.")
         own = [each.name for each in link.description.collisions]
@@ -42,7 +42,7 @@ class Skin:
         return [each for link, names in self._parts.items() for each in link.contacts() if each.collision in names]
 
 
-def _holder(sensor: Sensor, link: Link, collision: str) -> Link | None:
+def _holder(sensor: SensorPlugin, link: Link, collision: str) -> Link | None:
     """Look on the sensor's link, and then on the others, which Gazebo merges with it where a URDF fixes them to it."""
     links = (link, *sensor.model.links.values())
     return next((each for each in links if any(part.name == collision for part in each.description.collisions)), None)
@@ -57,7 +57,7 @@ class ContactSettings(SensorSettings):
 _BUMPER_DEFAULTS = {"topic": "bumper_states", "frame_id": "world"}
 
 
-class ContactSensor(Sensor):
+class ContactSensor(SensorPlugin):
     """Where its collisions touch others at the moment of each sample, and how hard. Its own collision comes first."""
 
     types = ("contact",)

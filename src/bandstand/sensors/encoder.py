@@ -8,7 +8,7 @@ import numpy as np
 
 from bandstand.formats.settings import setting
 from bandstand.messages import Int32, JointState
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.support.errors import InputError
 
 
@@ -19,7 +19,7 @@ class EncoderSettings(SensorSettings):
     )
 
 
-class Encoder(Sensor):
+class Encoder(SensorPlugin):
     """Its joint's position in whole ticks, and its velocity. The count on `ticks` wraps as a 32-bit counter does."""
 
     types = ("encoder",)

@@ -10,7 +10,7 @@ from bandstand.core.handles.joint import Joint
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.messages import Vector3, Wrench, WrenchStamped
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.sensors.instrument import Instrument
 from bandstand.sensors.noise.model import QUIET, Noise
 
@@ -49,7 +49,7 @@ class ForceTorqueSettings(SensorSettings):
     torque_z: Noise = setting(QUIET, tag="force_torque/torque/z/noise", unit="N m")
 
 
-class ForceTorque(Sensor):
+class ForceTorque(SensorPlugin):
     """The wrench in its joint, about its own origin as in gz-sim, or about the joint's as in Gazebo Classic."""
 
     types = ("force_torque",)

@@ -14,7 +14,7 @@ from bandstand.geometry.pose import IDENTITY, Pose, Vector, multiply, rotate
 from bandstand.geometry.pose import Quaternion as Rotation
 from bandstand.messages import Imu, Quaternion, Vector3
 from bandstand.physics.engine import FrameState
-from bandstand.sensors.base import OutletSettings, Sensor, SensorSettings
+from bandstand.sensors.base import OutletSettings, SensorPlugin, SensorSettings
 from bandstand.sensors.instrument import Instrument
 from bandstand.sensors.noise.model import Noise
 
@@ -105,7 +105,7 @@ class ImuReadout:
         self._covariances = tuple(covariances)
 
 
-class ImuSensor(Sensor):
+class ImuSensor(SensorPlugin):
     """A gyroscope and an accelerometer, which reads +g upwards at rest. Orientation is against its first pose."""
 
     types = ("imu",)

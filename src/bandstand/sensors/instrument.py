@@ -14,7 +14,7 @@ from bandstand.formats.settings import setting
 from bandstand.messages import Message
 from bandstand.scene.node import Node
 from bandstand.sensors.noise.model import QUIET, Draws, Noise
-from bandstand.sensors.noise.parameters import TAG, ErrorSettings, Fault, FaultType, Parameters, Preset
+from bandstand.sensors.noise.parameters import TAG, ErrorParameters, ErrorSettings, Fault, FaultType, Preset
 from bandstand.sensors.noise.readings import Held, Readings
 from bandstand.support.errors import NOWHERE, InputError
 
@@ -30,7 +30,7 @@ class InstrumentSettings:
 
 
 class _Tuning(NamedTuple):
-    parameters: Parameters
+    parameters: ErrorParameters
     held: Held
 
 
@@ -211,7 +211,7 @@ class Instrument(Plugin):
             channel: QUIET if noise.type in ("none", "custom") else replace(noise, type="gaussian")
             for channel, noise in self.described_noises().items()
         }
-        parameters = Parameters(noises, self.Errors())
+        parameters = ErrorParameters(noises, self.Errors())
         if node := getattr(self.settings, "errors", None):
             parameters = parameters.with_element(node, self.presets, self.name, self.findings)
         self.tuning = _Tuning(parameters, {})

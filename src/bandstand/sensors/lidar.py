@@ -13,7 +13,7 @@ from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import Array, Pose
 from bandstand.messages import ChannelFloat32, LaserScan, Message, Point32, PointCloud, PointCloud2, Range
 from bandstand.scene.layout import Layout
-from bandstand.sensors.base import Outlet, Sensor, SensorSettings
+from bandstand.sensors.base import Outlet, SensorPlugin, SensorSettings
 from bandstand.sensors.lidar_outlets import SPELLINGS, LidarOutletSettings, Output
 from bandstand.sensors.lidar_returns import PRESETS, LidarErrors, lost, reflectances
 from bandstand.sensors.noise.model import Draws, Noise
@@ -80,7 +80,7 @@ class _Sweep(NamedTuple):
     """None where nothing in the world has a ``laser_retro``."""
 
 
-class Lidar(Sensor):
+class Lidar(SensorPlugin):
     """Ranges along beams. As in Gazebo, `ray` and `lidar` see collisions, and `gpu_ray` and `gpu_lidar` see visuals.
 
     A return's intensity is its surface's `laser_retro`.

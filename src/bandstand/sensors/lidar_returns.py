@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Visual
+from bandstand.scene.model import VisualDescription
 from bandstand.sensors.noise.parameters import ErrorSettings, Preset
 from bandstand.support.errors import Findings
 
@@ -51,7 +51,7 @@ def reflectances(layout: Layout, findings: Findings) -> Array:
     """Return how light each link is: the mean diffuse colour of its visuals. A last entry stands for no link."""
     from bandstand.render.surfaces import material_of, parts_of
 
-    def lightness(visual: Visual) -> float:
+    def lightness(visual: VisualDescription) -> float:
         parts = () if visual.material else parts_of(visual, findings)
         return float(np.mean([material_of(visual, part).diffuse[:3] for part in parts or (None,)]))
 

@@ -12,9 +12,9 @@ from bandstand.core.handles.model import Model
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array, Pose
 from bandstand.messages.ros_gz_interfaces.sensing import LogicalCameraImage, LogicalCameraImageModel
-from bandstand.scene.model import Link
+from bandstand.scene.model import LinkDescription
 from bandstand.scene.triangles import bounds
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.support.errors import InputError
 
 
@@ -28,7 +28,7 @@ class LogicalCameraSettings(SensorSettings):
     )
 
 
-class LogicalCamera(Sensor):
+class LogicalCamera(SensorPlugin):
     """The other models in its frustum, hidden or not, with their poses in its frame.
 
     In gz-sim a model counts if its origin is inside. In Gazebo Classic it is enough that its bounds reach in.
@@ -49,7 +49,7 @@ class LogicalCamera(Sensor):
         # A point p is inside where normal · p ≥ offset for all six.
         self._normals = np.array([(1, 0, 0), (-1, 0, 0), (wide, 1, 0), (wide, -1, 0), (high, 0, 1), (high, 0, -1)])
         self._offsets = np.array([settings.near, -settings.far, 0, 0, 0, 0])
-        self._corners: dict[str, tuple[Link, Array]] = {}
+        self._corners: dict[str, tuple[LinkDescription, Array]] = {}
         for outlet in self.outlets:
             self.output(outlet, LogicalCameraImage, partial(self._image, outlet.frame_id, outlet.dialect == "Classic"))
 
@@ -74,7 +74,7 @@ class LogicalCamera(Sensor):
         solid = (link for link in model.links.values() if link.description.collisions)
         return [(camera_from_world @ link.pose).apply(self._corners_of(link.name, link.description)) for link in solid]
 
-    def _corners_of(self, name: str, link: Link) -> Array:
+    def _corners_of(self, name: str, link: LinkDescription) -> Array:
         if name not in self._corners or self._corners[name][0] is not link:
             boxes = [(each.pose, bounds(each.shape, each.source, self.findings)) for each in link.collisions]
             corners = [pose.apply(np.array(list(product(*zip(*box, strict=True))))) for pose, box in boxes]

@@ -8,7 +8,7 @@ from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Vector, conjugate, rotate
 from bandstand.messages import Vector3
 from bandstand.messages.sensor_msgs.environment import MagneticField
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.sensors.noise.model import QUIET, Noise
 from bandstand.sensors.noise.parameters import ErrorSettings
 
@@ -30,7 +30,7 @@ class MagnetometerErrors(ErrorSettings):
     )
 
 
-class Magnetometer(Sensor):
+class Magnetometer(SensorPlugin):
     """The world's `<magnetic_field>` in its own axes, in tesla: soft iron × field + hard iron."""
 
     types = ("magnetometer",)

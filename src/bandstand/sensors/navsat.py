@@ -14,7 +14,7 @@ from bandstand.messages import Vector3, Vector3Stamped
 from bandstand.messages.sensor_msgs.environment import NavSatFix, NavSatStatus
 from bandstand.scene.world import Location
 from bandstand.sensors import gnss_multipath
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.sensors.geodesy import geodetic
 from bandstand.sensors.noise.model import QUIET, Noise
 from bandstand.sensors.noise.parameters import ErrorSettings
@@ -49,7 +49,7 @@ class _Fix(NamedTuple):
     variances: Array
 
 
-class NavSat(Sensor):
+class NavSat(SensorPlugin):
     """Latitude, longitude and altitude by the world's `<spherical_coordinates>`, and velocity east, north and up."""
 
     types = ("navsat", "gps")

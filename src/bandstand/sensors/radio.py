@@ -10,19 +10,19 @@ import numpy as np
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose
 from bandstand.messages.bandstand_msgs import sensing
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.sensors.noise.parameters import ErrorSettings
 from bandstand.sensors.ray_casting import looking_past
 from bandstand.support.errors import InputError
 
-S = TypeVar("S", bound=Sensor)
+S = TypeVar("S", bound=SensorPlugin)
 
 _SPEED_OF_LIGHT = 299_792_458.0
 _THINNEST_WALL = 1e-3
 _MOST_SURFACES = 200
 
 
-def _working(sensor: Sensor, kind: type[S]) -> Iterator[S]:
+def _working(sensor: SensorPlugin, kind: type[S]) -> Iterator[S]:
     return (each for each in sensor.sim.plugins.values() if isinstance(each, kind) and not each.dead)
 
 
@@ -43,7 +43,7 @@ class WirelessErrors(ErrorSettings):
     wall_loss: float = setting(6.0, unit="dB", at_least=0, doc="For each solid in the way.")
 
 
-class WirelessTransmitter(Sensor):
+class WirelessTransmitter(SensorPlugin):
     """An access point. It has no topic: receivers hear it, unless it is dead."""
 
     types = classic_types = ("wireless_transmitter",)
@@ -53,7 +53,7 @@ class WirelessTransmitter(Sensor):
         pass
 
 
-class WirelessReceiver(Sensor):
+class WirelessReceiver(SensorPlugin):
     """The networks that it hears, at power + gains − 20 log(4π / λ) − 10 n log(distance) − walls × wall loss."""
 
     types = classic_types = ("wireless_receiver",)
@@ -103,7 +103,7 @@ class WirelessReceiver(Sensor):
         return (surfaces + 1) // 2
 
 
-class RfidTag(Sensor):
+class RfidTag(SensorPlugin):
     """A tag, known by its scoped name. It has no topic: readers find it, unless it is dead."""
 
     types = classic_types = ("rfidtag",)
@@ -117,7 +117,7 @@ class RfidSettings(SensorSettings):
     range: float = setting(5.0, tag="bandstand:range", unit="m", above=0, doc="The default is Gazebo Classic's.")
 
 
-class RfidReader(Sensor):
+class RfidReader(SensorPlugin):
     """The tags within its range, through anything, nearest first."""
 
     types = classic_types = ("rfid",)

@@ -10,14 +10,14 @@ import numpy as np
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose
 from bandstand.messages import Bool, Range
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.sensors.ray_casting import looking_past, spread
 from bandstand.support.errors import InputError
 
 _RAYS_IN_A_CONE, _RAYS_IN_A_SPHERE, _CLOSER_RAYS, _RIM_RAYS = 512, 4096, 128, 64
 
 
-class _ConeSensor(Sensor):
+class _ConeSensor(SensorPlugin):
     """Casts rays over a cone, and then twice more, ever closer together, round the one that came back soonest."""
 
     channels = ("range",)

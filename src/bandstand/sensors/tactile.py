@@ -10,7 +10,7 @@ from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array, Pose, Vector, rotate
 from bandstand.messages import Point, Vector3
 from bandstand.messages.bandstand_msgs.sensing import Tactile
-from bandstand.sensors.base import Sensor, SensorSettings
+from bandstand.sensors.base import SensorPlugin, SensorSettings
 from bandstand.sensors.contact import Skin
 
 
@@ -31,7 +31,7 @@ class TactileSettings(SensorSettings):
     collisions: tuple[str, ...] = setting((), tag="tactile/collision", doc="By default, all of its link's.")
 
 
-class TactilePad(Sensor):
+class TactilePad(SensorPlugin):
     """A rectangle in its xy plane that faces +z. Each contact point's load is shared among the four nearest cells.
 
     With a window it reports the mean over that, and so misses no brief tap. That costs on every step.

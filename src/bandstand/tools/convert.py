@@ -12,10 +12,10 @@ from bandstand.formats.export.bundle import Bundle
 from bandstand.formats.writing.sdf import sdf_text
 from bandstand.formats.writing.urdf import urdf_text
 from bandstand.geometry.pose import IDENTITY
-from bandstand.loading.files import Loadable, Reader, Search
+from bandstand.loading.files import DescriptionReader, Loadable, Search
 from bandstand.loading.overlays import overlays_of
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support.errors import Finding, Findings, InputError, suggest
@@ -67,7 +67,7 @@ def convert(
     """
     path, findings = _output_path(out), Findings()
     kind = _format_of(path, format)
-    reader = Reader(skip_missing=skip_missing, download=download).also_searching(search)
+    reader = DescriptionReader(skip_missing=skip_missing, download=download).also_searching(search)
     plan = _world_of_plan(source, resolution=resolution, height=wall_height, thinnest=thinnest)
     description = plan or reader.read(source, findings, args=args, world=world, physics=physics)
     for overlay in overlays_of(description):
@@ -116,7 +116,7 @@ def _format_of(path: Path, stated: str | None) -> str:
     return stated or _FORMATS[path.suffix.lower()]
 
 
-def _only(name: str, layout: Layout, findings: Findings) -> Model:
+def _only(name: str, layout: Layout, findings: Findings) -> ModelDescription:
     if name not in layout.models:
         raise InputError(f"there is no model {name!r}. {suggest(name, layout.models)}")
     placed = layout.models[name]

@@ -11,7 +11,7 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.scene.layout import PlacedLink
-from bandstand.scene.model import Collision, Joint, Visual
+from bandstand.scene.model import Collision, JointDescription, VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.scene.triangles import triangles
 from bandstand.support.errors import Findings, InputError
@@ -24,7 +24,7 @@ _CORNERS = np.array(list(product((0, 1), repeat=3)))
 _EDGES = [(one, other) for one in range(8) for other in range(one) if (one ^ other).bit_count() == 1]
 
 
-def looks(visuals: Iterable[Visual], findings: Findings) -> list[Piece]:
+def looks(visuals: Iterable[VisualDescription], findings: Findings) -> list[Piece]:
     pieces = []
     for visual in visuals:
         for mesh in _meshes(visual, findings):
@@ -74,7 +74,7 @@ def triads(poses: Iterable[Pose], size: float) -> list[Piece]:
     ]
 
 
-def joint_axes(joints: Sequence[Joint], size: float) -> list[Piece]:
+def joint_axes(joints: Sequence[JointDescription], size: float) -> list[Piece]:
     """Yellow for an axis that turns, and cyan for one that slides."""
     return [
         piece
@@ -118,7 +118,7 @@ def distance_along(piece: Piece, origin: Array, direction: Array) -> float:
     return float(far[hit].min(initial=np.inf))
 
 
-def _meshes(part: Visual | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
+def _meshes(part: VisualDescription | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
     try:
         return triangles(part.shape, part.source, findings)
     except InputError as error:

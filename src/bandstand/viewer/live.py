@@ -8,15 +8,15 @@ from viser import ViserServer
 from bandstand.core.simulation import Simulation
 from bandstand.viewer import markup
 from bandstand.viewer.page import Page, Panel
-from bandstand.viewer.panels.clock import Clock
-from bandstand.viewer.panels.driving import Driving, Joints
+from bandstand.viewer.panels.clock import ClockPanel
+from bandstand.viewer.panels.driving import DrivingPanel, Joints
 from bandstand.viewer.panels.editing import Editing
 from bandstand.viewer.panels.extensions import Extensions
 from bandstand.viewer.panels.inspector import Handles, Inspector, Pulling
-from bandstand.viewer.panels.outline import FindingsList, Outline
-from bandstand.viewer.panels.overlays import Contacts, Paths, SoftBodies
+from bandstand.viewer.panels.outline import FindingsList, OutlinePanel
+from bandstand.viewer.panels.overlays import ContactsPanel, Paths, SoftBodies
 from bandstand.viewer.panels.sensing import Clouds, Maps, Pictures
-from bandstand.viewer.panels.topics import Plots, Topics
+from bandstand.viewer.panels.topics import Plots, TopicsPanel
 from bandstand.viewer.scene import add_layer_controls
 
 _FRAME = 1 / 30
@@ -68,24 +68,24 @@ class LivePage:
     def _lay_out(self) -> None:
         page, gui, add = self.page, self.page.gui, self.panels.append
         gui.add_html(markup.STYLE)
-        add(Clock(page))
+        add(ClockPanel(page))
         tabs = gui.add_tab_group()
         add(SoftBodies(page))
         with tabs.add_tab("Control") as tab:
-            add(Driving(page))
+            add(DrivingPanel(page))
             add(Joints(page))
             add(Extensions(page, tab))
         with tabs.add_tab("Show"):
             add_layer_controls(page.stage, gui, page.on_change)
-            for kind in (Contacts, Paths, Clouds, Maps, Pictures):
+            for kind in (ContactsPanel, Paths, Clouds, Maps, Pictures):
                 add(kind(page))
         with tabs.add_tab("Plot") as tab:
             add(Plots(page, tab))
         with tabs.add_tab("Topics"):
-            add(Topics(page))
+            add(TopicsPanel(page))
         side = gui.add_panel()
         with side.add_tab("World"):
-            add(Outline(page))
+            add(OutlinePanel(page))
             gui.add_divider()
             add(inspector := Inspector(page))
             add(Handles(page, inspector))
@@ -119,7 +119,9 @@ class LivePage:
     def _refresh(self, panels: list[Panel], *, at_once: bool) -> None:
         moment, now = self.page.moment, monotonic()
         for panel in panels:
-            if (at_once or now >= self._due[panel]) and (self._seen.get(panel) != moment or isinstance(panel, Clock)):
+            if (at_once or now >= self._due[panel]) and (
+                self._seen.get(panel) != moment or isinstance(panel, ClockPanel)
+            ):
                 began = thread_time()
                 with self.page.forgiving():
                     panel.refresh()

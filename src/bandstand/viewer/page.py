@@ -14,13 +14,13 @@ from bandstand.geometry.pose import Array
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import InputError
 from bandstand.viewer.controls import on_change
-from bandstand.viewer.scene import Stage
+from bandstand.viewer.scene import BrowserScene
 
 
 class Page:
     def __init__(self, sim: Simulation, server: ViserServer) -> None:
         self.sim, self.server, self.gui, self.scene = sim, server, server.gui, server.scene
-        self.stage = Stage(server)
+        self.stage = BrowserScene(server)
         self.selected = ""
         """The scoped name of the model, link, joint or sensor that is being inspected."""
         self.clicked: Array = np.zeros(3)

@@ -20,7 +20,7 @@ from bandstand.support.storage import exists_already, replacing
 from bandstand.viewer import markup, readings
 from bandstand.viewer.controls import PictureWindows, on_change, put
 from bandstand.viewer.drawing import Sketch
-from bandstand.viewer.scene import Stage, add_layer_controls
+from bandstand.viewer.scene import BrowserScene, add_layer_controls
 from bandstand.viewer.serving import LOOPBACK, start_server, stop_server
 
 _FRAME = 1 / 30
@@ -35,7 +35,7 @@ class Projector:
 
     def __init__(self, recording: Recording, server: ViserServer) -> None:
         self._recording, self._sketch = recording, Sketch(server.scene, "clouds")
-        self.stage = Stage(server)
+        self.stage = BrowserScene(server)
         self._scene: Any = None
         self._times = cache(recording.times)
         self.show(recording.start)

@@ -16,11 +16,11 @@ from bandstand.formats.writing.naming import with_legal_names
 from bandstand.formats.writing.sdf import sdf_text
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
-from bandstand.scene.model import Joint, Model
+from bandstand.scene.model import JointDescription, ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings
 
-Whole = TypeVar("Whole", World, Model)
+Whole = TypeVar("Whole", World, ModelDescription)
 
 _SINGLE_AXIS = ("revolute", "continuous", "prismatic")
 
@@ -51,8 +51,8 @@ def as_it_stands(sim: Simulation) -> World:
     layout = sim._world.layout
     shifts = _shifts(sim, layout)
 
-    def joints(scope: str, described: tuple[Joint, ...]) -> tuple[Joint, ...]:
-        def started(joint: Joint) -> Joint:
+    def joints(scope: str, described: tuple[JointDescription, ...]) -> tuple[JointDescription, ...]:
+        def started(joint: JointDescription) -> JointDescription:
             if joint.type not in (*_SINGLE_AXIS, "screw", "universal", "revolute2"):
                 return joint
             handle = sim.joint(scoped(scope, joint.name))
@@ -61,7 +61,7 @@ def as_it_stands(sim: Simulation) -> World:
 
         return tuple(map(started, described))
 
-    def moved(model: Model, scope: str, parent_from_world: Pose) -> Model:
+    def moved(model: ModelDescription, scope: str, parent_from_world: Pose) -> ModelDescription:
         placed = layout.models[name := scoped(scope, model.name)]
         world_from_model = shifts.get(placed.frame.link, IDENTITY) @ placed.pose
         model_from_world = world_from_model.inverse()

@@ -10,7 +10,7 @@ from viser import FrameHandle, GlbHandle, GuiApi, ViserServer
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.scene.layout import Layout, PlacedLink, scoped
-from bandstand.scene.model import Joint, Visual
+from bandstand.scene.model import JointDescription, VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.support.errors import Findings
 from bandstand.viewer import link_meshes
@@ -30,8 +30,8 @@ class Figure:
 
     link: PlacedLink
     node: FrameHandle
-    visuals: tuple[Visual, ...] = ()
-    joints: tuple[Joint, ...] = ()
+    visuals: tuple[VisualDescription, ...] = ()
+    joints: tuple[JointDescription, ...] = ()
     frames: tuple[Pose, ...] = ()
     pieces: list[Piece] = field(default_factory=list)
     box: Array = field(default_factory=lambda: np.zeros((2, 3)))
@@ -46,7 +46,7 @@ class Figure:
         return any(isinstance(visual.shape, Plane) for visual in self.visuals)
 
 
-class Stage:
+class BrowserScene:
     def __init__(self, server: ViserServer) -> None:
         self._server, self._numbers = server, count()
         self.figures: dict[str, Figure] = {}
@@ -70,7 +70,7 @@ class Stage:
     def show(self, layout: Layout, looks: Mapping[tuple[str, str], Any] | None = None) -> None:
         """Draw a layout, with the visuals that have been edited since. Only what differs from the last is sent."""
         looks, earlier, self.figures = looks or {}, self.figures, {}
-        joints: dict[int, list[Joint]] = {}
+        joints: dict[int, list[JointDescription]] = {}
         frames: dict[int, list[Pose]] = {}
         for joint in layout.joints:
             joints.setdefault(joint.child, []).append(joint.joint)
@@ -193,7 +193,9 @@ class Stage:
             self._server.scene.set_background_image((255 * rows).astype(np.uint8), format="png")
 
 
-def add_layer_controls(stage: Stage, gui: GuiApi, on_change: Callable[[Any, Callable[[Any], object]], object]) -> None:
+def add_layer_controls(
+    stage: BrowserScene, gui: GuiApi, on_change: Callable[[Any, Callable[[Any], object]], object]
+) -> None:
     """Add the controls that choose what the stage shows. `on_change` ties one to an action."""
     visuals = gui.add_dropdown("Visuals", (SOLID, SEE_THROUGH, "Hidden"))
     on_change(gui.add_checkbox("Grid", True), lambda on: setattr(stage.grid, "visible", on))

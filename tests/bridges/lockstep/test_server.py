@@ -16,7 +16,7 @@ from pytest import approx
 import bandstand
 from bandstand import InputError
 from bandstand.bridges.lockstep.server import token_for
-from bandstand.bridges.lockstep.session import Session
+from bandstand.bridges.lockstep.session import LockstepSession
 from bandstand.bridges.lockstep.wire import parse_address
 from bandstand.cli.main import main
 from bandstand.messages import Float64MultiArray
@@ -146,7 +146,7 @@ def test_no_request_fails_in_any_other_way():
     leaves = st.none() | st.booleans() | st.integers(-2, 3) | st.floats(-2, 2) | words | st.just(np.zeros((1, 3)))
     values = st.recursive(leaves, lambda inner: st.lists(inner) | st.dictionaries(words, inner), max_leaves=4)
     with bandstand.load(SCENE) as sim:
-        session = Session(sim, lambda: False)
+        session = LockstepSession(sim, lambda: False)
         for op, (_, fields) in session._ops.items():
 
             @settings(suppress_health_check=list(HealthCheck))

@@ -19,7 +19,7 @@ from bandstand.bridges.ros2.bridge import Bridge
 from bandstand.bridges.ros2.description import Description
 from bandstand.bridges.ros2.naming import Naming, read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, Qos
-from bandstand.bridges.ros2.with_cyclonedds import Node
+from bandstand.bridges.ros2.with_cyclonedds import CycloneNode
 from bandstand.messages.cdr import decode, encode
 from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_message
@@ -64,9 +64,9 @@ class Rig(Peer):
 def bridged(domain):
     def connect(sim, naming=None, **options):
         discovery = Discovery(domain=int(domain["ROS_DOMAIN_ID"]))
-        node = Node("peer", "", discovery)
+        node = CycloneNode("peer", "", discovery)
         stack.callback(node.close)
-        Bridge(stack.enter_context(sim), Node("bandstand", "", discovery), naming or Naming(), **options)
+        Bridge(stack.enter_context(sim), CycloneNode("bandstand", "", discovery), naming or Naming(), **options)
         return Rig(node, sim)
 
     with ExitStack() as stack:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bandstand import InputError
-from bandstand.experiments.running import Journal, Outcome
+from bandstand.experiments.running import Journal, TrialOutcome
 
 
 @pytest.fixture
@@ -12,23 +12,23 @@ def path(tmp_path):
 
 def test_a_journal_cut_at_any_byte_keeps_each_whole_outcome(path):
     with Journal(path, {"seed": 1}) as journal:
-        journal.add(Outcome(2, np.array([0.1, 1 / 3])))
-        journal.add(Outcome(0, None, "hung", "too\nlong"))
+        journal.add(TrialOutcome(2, np.array([0.1, 1 / 3])))
+        journal.add(TrialOutcome(0, None, "hung", "too\nlong"))
     whole = path.read_bytes()
     for size in range(len(whole) + 1):
         path.write_bytes(whole[:size])
         with Journal(path, {"seed": 1}) as journal:
-            journal.add(Outcome(1))
+            journal.add(TrialOutcome(1))
         with Journal(path, {"seed": 1}) as journal:
             kept = list(journal)
         assert [each.index for each in kept] == [[1], [1], [1, 2], [0, 1, 2]][whole[:size].count(b"\n")]
-    assert kept == [Outcome(0, None, "hung", "too\nlong"), Outcome(1), Outcome(2, [0.1, 1 / 3])]
+    assert kept == [TrialOutcome(0, None, "hung", "too\nlong"), TrialOutcome(1), TrialOutcome(2, [0.1, 1 / 3])]
 
 
 def test_changed_inputs_are_named_and_nothing_is_lost(path, tmp_path):
     (world := tmp_path / "room.sdf").write_text("one")
     with Journal(path, {"room.sdf": world, "seed": 1}) as journal:
-        journal.add(Outcome(0))
+        journal.add(TrialOutcome(0))
     before = path.read_bytes()
     world.write_text("two")
     with pytest.raises(InputError, match=r"Changed: room\.sdf\. "):

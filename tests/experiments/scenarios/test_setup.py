@@ -3,9 +3,9 @@ from contextlib import closing
 import pytest
 from helpers.scenario_files import ROVER, write
 
-from bandstand.experiments.scenarios.results import Trial
+from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.run import perform
-from bandstand.experiments.scenarios.setup import Stage
+from bandstand.experiments.scenarios.setup import ScenarioWorld
 from bandstand.experiments.scenarios.spec import read_scenario
 
 UNTIDY = """
@@ -39,13 +39,19 @@ expect: {publishes: {topic: /imu}}
 @pytest.mark.parametrize("more", ["", "commands: {at: 0.1s, spawn: {file: puck.sdf, pose: [2, 0, 1], namespace: a}}"])
 def test_no_trial_can_tell_which_came_before_it(tmp_path, more):
     scenario = read_scenario(write(tmp_path, ROVER, SCENARIO + more, code_py=UNTIDY))
-    trials = [Trial(1), Trial(2, {"imu.update_rate": 30}), Trial(3, {"step": "2ms"}), Trial(4), Trial(1)]
-    with closing(Stage(scenario)) as stage:
+    trials = [
+        ScenarioTrial(1),
+        ScenarioTrial(2, {"imu.update_rate": 30}),
+        ScenarioTrial(3, {"step": "2ms"}),
+        ScenarioTrial(4),
+        ScenarioTrial(1),
+    ]
+    with closing(ScenarioWorld(scenario)) as stage:
         in_a_row = [perform(stage, trial).result for trial in trials]
         assert len(stage._kept) == (0 if more else 2)
     assert [result.message for result in in_a_row] == [""] * 5
     for trial, result in zip(trials, in_a_row, strict=True):
-        with closing(Stage(scenario)) as stage:
+        with closing(ScenarioWorld(scenario)) as stage:
             assert perform(stage, trial, recording=tmp_path / "run.mcap").result == result
     assert [result.verdicts[0].value for result in in_a_row] == [100, 30, 100, 100, 100]
     assert len({result.fingerprint for result in in_a_row}) == 4
@@ -53,6 +59,6 @@ def test_no_trial_can_tell_which_came_before_it(tmp_path, more):
 
 def test_a_value_of_the_trial_holds_against_the_randomisation(tmp_path):
     scenario = read_scenario(write(tmp_path, ROVER, "duration: 1ms\nrandomise: {'*_wheel.mass': [1, 2]}"))
-    with closing(Stage(scenario)) as stage:
-        drawn = perform(stage, Trial(0, {"left_wheel.mass": 7})).result.parameters
+    with closing(ScenarioWorld(scenario)) as stage:
+        drawn = perform(stage, ScenarioTrial(0, {"left_wheel.mass": 7})).result.parameters
     assert drawn["rover::left_wheel.mass"] == 7 and 1 <= drawn["rover::right_wheel.mass"] <= 2

@@ -10,7 +10,7 @@ from pytest import approx
 from bandstand.formats.opening import open_description
 from bandstand.physics.mujoco.engine import MujocoEngine
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.shapes import Box, Capsule
 from bandstand.scene.triangles import bounds, heights, surface
 from bandstand.scene.world import World
@@ -76,7 +76,7 @@ def test_defaults_degrees_and_motors_reach_the_joints():
 
 def test_a_robot_is_a_model_and_a_file_with_a_floor_is_a_world():
     body = f'<body name="ball"><freejoint/>{BALL}</body>'
-    assert isinstance(read(mjcf(body))[0], Model)
+    assert isinstance(read(mjcf(body))[0], ModelDescription)
     world, findings = read(mjcf(FLOOR + body, '<option timestep="0.004" integrator="RK4"/>'))
     assert [(model.name, model.static) for model in world.models] == [("worldbody", True), ("ball", False)]
     assert (world.physics.step, world.physics.integrator, world.gravity, findings) == (0.004, "rk4", (0, 0, -9.81), [])

@@ -12,7 +12,7 @@ from bandstand import build
 from bandstand.formats.reading import read
 from bandstand.geometry.pose import Pose
 from bandstand.scene.dynamics import Physics, Surface
-from bandstand.scene.model import Axis, Joint, Model, Safety
+from bandstand.scene.model import Axis, JointDescription, ModelDescription, Safety
 from bandstand.scene.node import Node
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import Ambience, Atmosphere, Fog, Location
@@ -76,13 +76,13 @@ def test_names_and_parameters_stay_text(tmp_path):
 
 def test_a_character_that_xml_lacks_is_refused(tmp_path):
     with pytest.raises(InputError, match="XML cannot hold"):
-        write(Model(name="bell\a", links=(A,)), tmp_path / "m.sdf")
+        write(ModelDescription(name="bell\a", links=(A,)), tmp_path / "m.sdf")
     assert not list(tmp_path.iterdir())
 
 
 def test_a_joint_with_its_links_name_is_renamed_for_its_plugin_too(tmp_path):
     plugin = build.plugin("libmine.so", joint_name="b", link_name="b")
-    model = Model(name="m", links=(A, B), joints=(build.joint("b", "revolute", A, B),), plugins=(plugin,))
+    model = ModelDescription(name="m", links=(A, B), joints=(build.joint("b", "revolute", A, B),), plugins=(plugin,))
     back, (finding,) = round_trip(model, tmp_path / "m.sdf")
     assert [back.joints[0].name, *(node.text for node in back.plugins[0].parameters.children)] == [
         "b_joint",
@@ -93,10 +93,12 @@ def test_a_joint_with_its_links_name_is_renamed_for_its_plugin_too(tmp_path):
 
 
 def test_a_joint_whose_child_is_the_world_is_turned_round(tmp_path):
-    joint = Joint(
+    joint = JointDescription(
         name="j", type="revolute", parent="b", child="world", pose=Pose((0, 0, 3)), axes=(Axis(lower=0, upper=1),)
     )
-    back, _ = round_trip(Model(name="m", pose=Pose((2, 0, 0)), links=(B,), joints=(joint,)), tmp_path / "m.sdf")
+    back, _ = round_trip(
+        ModelDescription(name="m", pose=Pose((2, 0, 0)), links=(B,), joints=(joint,)), tmp_path / "m.sdf"
+    )
     (turned,) = back.joints
     assert (turned.parent, turned.axes[0].direction, turned.axes[0].upper) == ("world", (0, 0, -1), 1)
     assert (laid_out(back).links[0].pose @ turned.pose).xyz == approx((0, 0, 3))
@@ -113,8 +115,10 @@ def test_a_urdf_robot_is_written_as_gazebo_can_run_it(tmp_path):
 
 
 def test_a_planar_joint_becomes_two_slides_and_a_hinge(tmp_path):
-    model = Model(
-        name="m", links=(A, B), joints=(Joint(name="j", type="planar", parent="a", child="b", axes=(Axis(),)),)
+    model = ModelDescription(
+        name="m",
+        links=(A, B),
+        joints=(JointDescription(name="j", type="planar", parent="a", child="b", axes=(Axis(),)),),
     )
     back, (finding,) = round_trip(model, tmp_path / "m.sdf")
     assert [(joint.type, joint.axes[0].direction) for joint in back.joints] == [
@@ -126,8 +130,10 @@ def test_a_planar_joint_becomes_two_slides_and_a_hinge(tmp_path):
 
 
 def test_what_sdf_has_no_place_for_is_reported(tmp_path):
-    joint = Joint(name="j", type="revolute", parent="a", child="b", axes=(Axis(safety=Safety(), initial_position=1),))
-    safety, start = write(Model(name="m", links=(A, B), joints=(joint,)), tmp_path / "m.sdf")
+    joint = JointDescription(
+        name="j", type="revolute", parent="a", child="b", axes=(Axis(safety=Safety(), initial_position=1),)
+    )
+    safety, start = write(ModelDescription(name="m", links=(A, B), joints=(joint,)), tmp_path / "m.sdf")
     assert ("<safety_controller>" in safety, "start at 0, not at 1" in start) == (True, True)
 
 

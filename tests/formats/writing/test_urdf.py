@@ -8,7 +8,7 @@ from pytest import approx
 
 from bandstand import build
 from bandstand.geometry.pose import Pose, rotate
-from bandstand.scene.model import Axis, Joint, Model
+from bandstand.scene.model import Axis, JointDescription, ModelDescription
 from bandstand.scene.single_model import laid_out
 
 BALL = build.sphere(0.1)
@@ -73,9 +73,9 @@ def test_the_joint_that_closes_a_loop_is_kept_for_gazebo(tmp_path):
     ],
 )
 def test_a_joint_with_several_freedoms_becomes_a_series(tmp_path, kind, axes, series):
-    joint = Joint(name="j", type=kind, parent="a", child="b", axes=axes, thread_pitch=pi)
+    joint = JointDescription(name="j", type=kind, parent="a", child="b", axes=axes, thread_pitch=pi)
     back, (finding,) = round_trip(
-        Model(name="m", links=(replace(A, pose=Pose()), B), joints=(joint,)), tmp_path / "m.urdf"
+        ModelDescription(name="m", links=(replace(A, pose=Pose()), B), joints=(joint,)), tmp_path / "m.urdf"
     )
     assert ([joint.type for joint in back.joints], f"no {kind} joint" in finding) == (series, True)
     assert not list(differences(B.pose, by_name(back.links)["b"].pose))

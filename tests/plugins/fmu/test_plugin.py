@@ -13,7 +13,7 @@ from pytest import approx
 
 import bandstand
 from bandstand import Fmu, InputError, SimulationError
-from bandstand.bridges.lockstep.session import Session
+from bandstand.bridges.lockstep.session import LockstepSession
 from bandstand.bridges.spawning import spawn_confined
 
 fmpy = pytest.importorskip("fmpy")
@@ -153,7 +153,7 @@ def test_a_refused_request_leaves_alone_an_fmu_that_cannot_be_restored(integrato
     with sprung(file) as sim, sprung(file) as other:
         sim.run(0.5)
         with pytest.raises(InputError):
-            Session(sim, lambda: False).answer({"op": "step", "set": {"gravity.z": 0, "table::disc.mass": -1}})
+            LockstepSession(sim, lambda: False).answer({"op": "step", "set": {"gravity.z": 0, "table::disc.mass": -1}})
         assert velocity_after(sim, 0.5) == velocity_after(other, 1)
 
 

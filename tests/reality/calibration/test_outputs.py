@@ -14,7 +14,7 @@ from bandstand.experiments.randomisation import Randomisation
 from bandstand.reality import calibrate
 from bandstand.reality.calibration import report
 from bandstand.reality.calibration.checkpoint import Memory
-from bandstand.reality.calibration.model import Subject
+from bandstand.reality.calibration.model import CalibratedModel
 from bandstand.reality.calibration.outputs import write_model
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "calibration"
@@ -38,7 +38,7 @@ SDF = """<sdf version='1.9'>
 
 
 def written(file, values):
-    subject = Subject(str(file), {"args": {}, "search": [], "step": None, "solver": {}, "ground": False})
+    subject = CalibratedModel(str(file), {"args": {}, "search": [], "step": None, "solver": {}, "ground": False})
     memory = Memory(file.parent / "out", "", inputs=[file], force=False, restart=False)
     with subject.load() as sim:
         files = write_model(subject, sim, values, memory)

@@ -183,7 +183,7 @@ class Connection:
         return {name: value for name, value in reply.items() if name not in ("time", "steps", "findings")}
 
     def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
-        packer = wire.Packer()
+        packer = wire.FramePacker()
         frame = packer.frame(packer.plain(request, typed=False))
         if self._socket.fileno() < 0:
             raise InputError("the connection is closed. Connect again.")

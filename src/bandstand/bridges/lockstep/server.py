@@ -11,8 +11,8 @@ from reprlib import repr as brief
 from time import monotonic
 from typing import Any
 
-from bandstand.bridges.lockstep.session import Session
-from bandstand.bridges.lockstep.wire import HEADER, MAGIC, MOST_REQUEST_BYTES, PORT, VERSION, Packer, unpack
+from bandstand.bridges.lockstep.session import LockstepSession
+from bandstand.bridges.lockstep.wire import HEADER, MAGIC, MOST_REQUEST_BYTES, PORT, VERSION, FramePacker, unpack
 from bandstand.core.run_control import SLICE
 from bandstand.core.simulation import Simulation
 from bandstand.support.errors import Error, InputError
@@ -37,7 +37,7 @@ class _Connection:
     """It has had its last reply. Closing at once could destroy that on its way, so its bytes are thrown away."""
 
 
-class Server:
+class LockstepServer:
     """Serves a simulation. Off loopback it wants a `token`, and makes one if it is given none."""
 
     def __init__(
@@ -60,7 +60,7 @@ class Server:
         self._connections: list[_Connection] = []
         self._client: _Connection | None = None
         self._next_look = 0.0
-        self.session = Session(sim, self._client_has_gone)
+        self.session = LockstepSession(sim, self._client_has_gone)
 
     def serve(self) -> None:
         """Answer requests until the simulation is interrupted. Viewers and recorders are attended to meanwhile."""
@@ -226,4 +226,4 @@ def token_for(address: str, given: str) -> str:
 
 
 def _error(kind: str, message: str) -> bytes:
-    return Packer().frame({"error": message if len(message) <= 4000 else f"{message[:4000]}…", "kind": kind})
+    return FramePacker().frame({"error": message if len(message) <= 4000 else f"{message[:4000]}…", "kind": kind})

@@ -8,7 +8,7 @@ from reprlib import repr as brief
 from typing import Any, TypeVar
 
 from bandstand.bridges.lockstep import inventory
-from bandstand.bridges.lockstep.wire import MOST_REPLY_BYTES, VERSION, Packer
+from bandstand.bridges.lockstep.wire import MOST_REPLY_BYTES, VERSION, FramePacker
 from bandstand.bridges.spawning import spawn_confined
 from bandstand.core.handles.joint import Joint
 from bandstand.core.plugin import Plugin
@@ -38,12 +38,12 @@ class TimedPositions(Plugin):
         self.state = {}
 
 
-class Session:
+class LockstepSession:
     """Each method named ``op_…`` is a request, and its keywords are the request's fields."""
 
     def __init__(self, sim: Simulation, abandoned: Callable[[], bool]) -> None:
         self._sim, self._abandoned, self._signals = sim, abandoned, Signals(sim)
-        self._binary_numbers, self._packer = False, Packer()
+        self._binary_numbers, self._packer = False, FramePacker()
         self._snapshots: dict[int, Snapshot] = {}
         self._serial = count(1)
         self._timed: TimedPositions | None = None
@@ -57,7 +57,7 @@ class Session:
     def begin(self, *, binary_numbers: bool) -> bytes:
         """Answer a new client's hello. The world and its snapshots are as the last one left them."""
         self._binary_numbers, self._findings_told = binary_numbers, len(self._sim.findings)
-        self._packer = packer = Packer(binary_numbers)
+        self._packer = packer = FramePacker(binary_numbers)
         sim = self._sim
         facts = {"world": sim._world.layout.world.name, "step_size": packer.plain(sim.step_size)}
         return self._frame({"version": VERSION, **facts})
@@ -70,7 +70,7 @@ class Session:
         for name in request:
             if name not in fields:
                 raise InputError(f"{op} has no field {brief(name)}. {suggest(name[:100], fields)}")
-        self._packer = Packer(self._binary_numbers)
+        self._packer = FramePacker(self._binary_numbers)
         if op == "step":
             return self._frame(method(**request))
         for name, field in fields.items():

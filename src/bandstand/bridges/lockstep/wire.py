@@ -33,7 +33,7 @@ _LISTS = (list, tuple)
 _encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
 
 
-class Packer:
+class FramePacker:
     """Makes one frame. With `binary_numbers` every float goes in the data, for JSON parsers that lose the last bit."""
 
     def __init__(self, binary_numbers: bool = False) -> None:

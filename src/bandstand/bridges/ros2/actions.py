@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from bandstand.bridges.ros2.services import Offered
-from bandstand.bridges.ros2.session import Session, refuse_absurd
+from bandstand.bridges.ros2.session import BridgeSession, refuse_absurd
 from bandstand.bridges.ros2.transport import Qos
 from bandstand.core.actions import Goal
 from bandstand.messages import Time
@@ -35,7 +35,7 @@ class _Entry:
 
 
 class OfferedAction:
-    def __init__(self, session: Session, name: str, kind: str) -> None:
+    def __init__(self, session: BridgeSession, name: str, kind: str) -> None:
         self._session, self._name, self._kind = session, name, kind
         self._entries: dict[bytes, _Entry] = {}
         self._shown: object = None
@@ -109,7 +109,7 @@ class OfferedAction:
         return lambda: response(entry.status, entry.goal.result) if entry.goal.done else None
 
 
-def plugin_actions(session: Session) -> dict[tuple[Any, ...], Callable[[], OfferedAction]]:
+def plugin_actions(session: BridgeSession) -> dict[tuple[Any, ...], Callable[[], OfferedAction]]:
     """Return what offers each action of the plugins, for a `Mirror`."""
     return {
         (session.naming.ros(name), kind): partial(OfferedAction, session, name, kind.ros_type)

@@ -5,13 +5,13 @@ from time import monotonic
 
 from bandstand.bridges.ros2.actions import OfferedAction, plugin_actions
 from bandstand.bridges.ros2.description import Description
-from bandstand.bridges.ros2.feeds import Clock
+from bandstand.bridges.ros2.feeds import ClockFeed
 from bandstand.bridges.ros2.naming import Naming
 from bandstand.bridges.ros2.services import Offered, plugin_services
-from bandstand.bridges.ros2.session import Mirror, Session
-from bandstand.bridges.ros2.simulator import Simulator
+from bandstand.bridges.ros2.session import BridgeSession, Mirror
+from bandstand.bridges.ros2.simulator import SimulatorServices
 from bandstand.bridges.ros2.state_publisher import Robots
-from bandstand.bridges.ros2.topics import Topics
+from bandstand.bridges.ros2.topics import TopicBridge
 from bandstand.bridges.ros2.transport import Transport
 from bandstand.core.simulation import Simulation
 
@@ -34,8 +34,8 @@ class Bridge:
         description: Description | None = None,
         publish_state: bool = True,
     ) -> None:
-        session = self._session = Session(sim, transport, naming)
-        self._topics = Topics(session)
+        session = self._session = BridgeSession(sim, transport, naming)
+        self._topics = TopicBridge(session)
         self._robots = Robots(session, description, publish_state=publish_state)
         self._services: Mirror[Offered] = Mirror(session)
         self._actions: Mirror[OfferedAction] = Mirror(session)
@@ -44,9 +44,9 @@ class Bridge:
         with ExitStack() as opened:
             for part in (transport, self._topics, self._robots, self._services, self._actions):
                 opened.callback(part.close)
-            self._clock = Clock(session)
+            self._clock = ClockFeed(session)
             opened.callback(self._clock.close)
-            self._simulator = Simulator(session, self._robots.texts, self._survey)
+            self._simulator = SimulatorServices(session, self._robots.texts, self._survey)
             self._survey()
             self._opened = opened.pop_all()
         sim._remote.attach(self)

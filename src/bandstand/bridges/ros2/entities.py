@@ -12,7 +12,7 @@ import numpy as np
 from bandstand.bridges.ros2.feeds import now
 from bandstand.bridges.ros2.naming import is_legal
 from bandstand.bridges.ros2.services import Refusal
-from bandstand.bridges.ros2.session import Session, refuse_absurd
+from bandstand.bridges.ros2.session import BridgeSession, refuse_absurd
 from bandstand.bridges.spawning import spawn_confined
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.model import Model
@@ -46,7 +46,7 @@ def done(service: str, **fields: Any) -> Any:
 
 
 class Entities:
-    def __init__(self, session: Session, texts: dict[str, str]) -> None:
+    def __init__(self, session: BridgeSession, texts: dict[str, str]) -> None:
         self._session, self._sim, self._texts = session, session.sim, texts
 
     def spawn(self, request: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from bandstand.bridges.ros2.naming import CLOCK
-from bandstand.bridges.ros2.session import Session
+from bandstand.bridges.ros2.session import BridgeSession
 from bandstand.bridges.ros2.transport import Qos
 from bandstand.core.scheduler import Cadence, Phase
 from bandstand.messages import Message, Time
@@ -18,14 +18,14 @@ _CLOCK_REPEAT = 0.1
 Measure = Callable[[Time], Message]
 
 
-def now(session: Session) -> Time:
+def now(session: BridgeSession) -> Time:
     return Time(*divmod(session.sim._world.time_ns, 10**9))
 
 
 class Periodic:
     def __init__(
         self,
-        session: Session,
+        session: BridgeSession,
         topic: str,
         kind: str,
         rate: float,
@@ -49,10 +49,10 @@ class Periodic:
         self._writer.close()
 
 
-class Clock(Periodic):
+class ClockFeed(Periodic):
     """It goes out before the messages that are due with it, and after every stretch of steps."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: BridgeSession) -> None:
         topic = session.naming.remapped("/clock")
         super().__init__(session, topic, CLOCK, CLOCK_RATE, message_class(CLOCK), Qos(), Phase.UPDATE)
         self._told, self._told_at = -1, 0.0
@@ -72,7 +72,7 @@ class Latched:
     """One message, which subscribers get whenever they come. It is made again when `version` changes."""
 
     def __init__(
-        self, session: Session, topic: str, kind: str, measure: Measure, version: Callable[[], object]
+        self, session: BridgeSession, topic: str, kind: str, measure: Measure, version: Callable[[], object]
     ) -> None:
         self._session, self._topic, self._measure, self._version = session, topic, measure, version
         self._writer = session.transport.writer(topic, kind, Qos(depth=1, latched=True))

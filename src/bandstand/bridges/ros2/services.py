@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bandstand.bridges.ros2.session import Session, reason, refuse_absurd
+from bandstand.bridges.ros2.session import BridgeSession, reason, refuse_absurd
 from bandstand.messages.base import Message
 from bandstand.messages.classes import message_class
 from bandstand.messages.controller_manager_msgs import ListControllers
@@ -28,7 +28,7 @@ class Refusal(InputError):
 class Offered:
     """Answers every request. One that fails gets a response that says so, with the reason where there is room."""
 
-    def __init__(self, session: Session, name: str, kind: str, handler: Handler) -> None:
+    def __init__(self, session: BridgeSession, name: str, kind: str, handler: Handler) -> None:
         self._session, self._name, self._handler = session, name, handler
         self._server = session.transport.server(name, kind)
         self._response = message_class(f"{kind}_Response")
@@ -77,7 +77,7 @@ class Offered:
         return response
 
 
-def plugin_services(session: Session) -> dict[tuple[Any, ...], Callable[[], Offered]]:
+def plugin_services(session: BridgeSession) -> dict[tuple[Any, ...], Callable[[], Offered]]:
     """Return what offers each service of the plugins, for a `Mirror`."""
     handlers: dict[tuple[str, str], Handler] = {}
     for name, kind in session.sim.services.items():
@@ -92,12 +92,12 @@ def plugin_services(session: Session) -> dict[tuple[Any, ...], Callable[[], Offe
     }
 
 
-def _call(session: Session, name: str, request: Any) -> Any:
+def _call(session: BridgeSession, name: str, request: Any) -> Any:
     refuse_absurd(request)
     return session.sim.call(name, request)
 
 
-def _set_parameters(session: Session, listing: str, request: Any) -> Any:
+def _set_parameters(session: BridgeSession, listing: str, request: Any) -> Any:
     """A spawner with ``--param-file`` sets these before it loads a controller, and gives up if it is refused."""
     result, results = message_class("rcl_interfaces/msg/SetParametersResult"), []
     declared = {each.name for each in session.sim.call(listing).controller}
@@ -113,7 +113,7 @@ def _set_parameters(session: Session, listing: str, request: Any) -> Any:
     return message_class("rcl_interfaces/srv/SetParameters_Response")(results)
 
 
-def _get_parameters(_: Session, __: str, request: Any) -> Any:
+def _get_parameters(_: BridgeSession, __: str, request: Any) -> Any:
     unset = message_class("rcl_interfaces/msg/ParameterValue")
     return message_class("rcl_interfaces/srv/GetParameters_Response")([unset() for _ in request.names])
 
@@ -122,7 +122,7 @@ def _list_parameters(*_: object) -> Any:
     return message_class("rcl_interfaces/srv/ListParameters_Response")()
 
 
-_PARAMETERS: tuple[tuple[str, str, Callable[[Session, str, Any], Any]], ...] = (
+_PARAMETERS: tuple[tuple[str, str, Callable[[BridgeSession, str, Any], Any]], ...] = (
     ("set_parameters", "SetParameters", _set_parameters),
     ("get_parameters", "GetParameters", _get_parameters),
     ("list_parameters", "ListParameters", _list_parameters),

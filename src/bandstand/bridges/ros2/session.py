@@ -24,7 +24,7 @@ log = logging.getLogger("bandstand")
 
 
 @dataclass(slots=True)
-class Session:
+class BridgeSession:
     sim: Simulation
     transport: Transport
     naming: Naming
@@ -64,17 +64,17 @@ def refuse_absurd(value: Any, path: str = "", most: float = LARGEST_NUMBER) -> N
         raise InputError(f"{path} must be a number between {-most:g} and {most:g}.")
 
 
-class Part(Protocol):
+class BridgePart(Protocol):
     def close(self) -> None: ...
 
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=BridgePart)
 
 
 class Mirror(Generic[P]):
     """Keeps a part in ROS for each of some things in the simulation, as those come and go."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: BridgeSession) -> None:
         self._session = session
         self._parts: dict[tuple[Any, ...], P | None] = {}
 

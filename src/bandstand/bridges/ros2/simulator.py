@@ -9,7 +9,7 @@ import numpy as np
 
 from bandstand.bridges.ros2.entities import FAILED, UNSUPPORTED, Entities, done
 from bandstand.bridges.ros2.services import Handler, Offered, Refusal
-from bandstand.bridges.ros2.session import Session
+from bandstand.bridges.ros2.session import BridgeSession
 from bandstand.messages.classes import message_class
 from bandstand.messages.std_srvs import Empty
 
@@ -41,8 +41,8 @@ _FAREWELL = 0.5
 """The wall seconds that the answer to a request to quit gets to reach its client."""
 
 
-class Simulator:
-    def __init__(self, session: Session, texts: dict[str, str], changed: Callable[[], None]) -> None:
+class SimulatorServices:
+    def __init__(self, session: BridgeSession, texts: dict[str, str], changed: Callable[[], None]) -> None:
         """`changed` is called when models may have come or gone, before the client hears of it."""
         self._session, self._sim, self._changed = session, session.sim, changed
         self._entities = Entities(session, texts)

@@ -10,7 +10,7 @@ import numpy as np
 
 from bandstand.bridges.ros2.description import DescribedTree, Description, written_urdf
 from bandstand.bridges.ros2.feeds import Latched, Periodic
-from bandstand.bridges.ros2.session import Mirror, Session
+from bandstand.bridges.ros2.session import BridgeSession, Mirror
 from bandstand.bridges.ros2.transport import Qos
 from bandstand.core.handles.joint import Joint
 from bandstand.core.topic_names import absolute
@@ -22,7 +22,7 @@ STATE_RATE = 50.0
 
 
 class Robots:
-    def __init__(self, session: Session, description: Description | None, *, publish_state: bool) -> None:
+    def __init__(self, session: BridgeSession, description: Description | None, *, publish_state: bool) -> None:
         self._session, self._description, self._publish_state = session, description, publish_state
         self._feeds: Mirror[Periodic | Latched] = Mirror(session)
         self._trees: dict[str, TransformTree | DescribedTree] = {}

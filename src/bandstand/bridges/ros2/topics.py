@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from bandstand.bridges.ros2.naming import CLOCK, Route
-from bandstand.bridges.ros2.session import Mirror, Session, refuse_absurd
-from bandstand.bridges.ros2.transport import Qos, Reader
+from bandstand.bridges.ros2.session import BridgeSession, Mirror, refuse_absurd
+from bandstand.bridges.ros2.transport import Qos, TopicReader
 from bandstand.core.bus import USER, Channel, Subscription
 from bandstand.messages import Header, Time
 from bandstand.messages.cdr import decode, encode
@@ -28,10 +28,10 @@ _OTHER_FORM = {f"geometry_msgs/msg/{name}": f"geometry_msgs/msg/{name}Stamped" f
 _OTHER_FORM |= {stamped: plain for plain, stamped in _OTHER_FORM.items()}
 
 
-class Topics:
-    def __init__(self, session: Session) -> None:
+class TopicBridge:
+    def __init__(self, session: BridgeSession) -> None:
         self.session = session
-        self.outlets: Mirror[Outlet] = Mirror(session)
+        self.outlets: Mirror[OutgoingTopic] = Mirror(session)
         self.inlets: Mirror[Inlet] = Mirror(session)
         self.arriving: Channel | None = None
         """The topic on which a message from ROS is being delivered. That one must not go back."""
@@ -68,14 +68,14 @@ class Topics:
     def _mirror(self) -> None:
         sim = self.session.sim
         namespaces = {member.options.namespace for member in sim._roster.members}
-        outlets: dict[tuple[Any, ...], Callable[[], Outlet]] = {}
+        outlets: dict[tuple[Any, ...], Callable[[], OutgoingTopic]] = {}
         inlets: dict[tuple[Any, ...], Callable[[], Inlet]] = {}
         for name, channel in sim._bus.channels.items():
             for route in self.session.naming.routes(name, namespaces):
                 self._used.add(route.source)
                 key = (route.ros, route, channel, channel.type)
                 if channel.publishers and channel.type and route.direction != "ROS_TO_GZ":
-                    outlets[key] = partial(Outlet, self, channel, route)
+                    outlets[key] = partial(OutgoingTopic, self, channel, route)
                 if _commands(channel) and route.direction != "GZ_TO_ROS":
                     inlets[key] = partial(Inlet, self, channel, route)
         self.outlets.match(outlets)
@@ -106,10 +106,10 @@ def _commands(channel: Channel) -> bool:
     return any(each._owner != USER for each in channel.subscriptions)
 
 
-class Outlet:
+class OutgoingTopic:
     """Listens on the bus only while ROS does, so that a sensor without subscribers costs nothing."""
 
-    def __init__(self, topics: Topics, channel: Channel, route: Route) -> None:
+    def __init__(self, topics: TopicBridge, channel: Channel, route: Route) -> None:
         assert channel.type
         self._topics, self._channel, self._route = topics, channel, route
         self._type = topics.stated_type(channel, route) or type_name(channel.type)
@@ -157,12 +157,12 @@ class Outlet:
 class Inlet:
     """Subscribes with the type and the reliability of the publishers that it finds, unless the bridge file says."""
 
-    def __init__(self, topics: Topics, channel: Channel, route: Route) -> None:
+    def __init__(self, topics: TopicBridge, channel: Channel, route: Route) -> None:
         self._topics, self._channel, self._route = topics, channel, route
         self._stated = topics.stated_type(channel, route)
         self._own = type_name(channel.type) if channel.type else ""
         self._type, self._reliable = self._stated or self._own, route.reliable is not False
-        self._reader: Reader | None = None
+        self._reader: TopicReader | None = None
         self.topic = route.ros
         if self._type:
             self._subscribe()

@@ -40,7 +40,7 @@ class MissingType(InputError):
     """The ROS installation lacks the package of a type."""
 
 
-class Writer(Protocol):
+class TopicWriter(Protocol):
     def send(self, data: bytes) -> None:
         """Publish CDR. It never waits for a subscriber."""
 
@@ -49,14 +49,14 @@ class Writer(Protocol):
     def close(self) -> None: ...
 
 
-class Reader(Protocol):
+class TopicReader(Protocol):
     def take(self) -> list[bytes]:
         """Return the CDR that has arrived."""
 
     def close(self) -> None: ...
 
 
-class Server(Protocol):
+class ServiceServer(Protocol):
     def take(self) -> list[tuple[Any, Any]]:
         """Return a ticket and a message for each request that has arrived, or an `InputError` if it is unreadable."""
 
@@ -65,7 +65,7 @@ class Server(Protocol):
     def close(self) -> None: ...
 
 
-class Client(Protocol):
+class ServiceClient(Protocol):
     def ready(self) -> bool: ...
 
     def send(self, request: Any) -> None: ...
@@ -79,13 +79,13 @@ class Transport(Protocol):
 
     name: str
 
-    def writer(self, topic: str, kind: str, qos: Qos) -> Writer: ...
+    def writer(self, topic: str, kind: str, qos: Qos) -> TopicWriter: ...
 
-    def reader(self, topic: str, kind: str, qos: Qos) -> Reader: ...
+    def reader(self, topic: str, kind: str, qos: Qos) -> TopicReader: ...
 
-    def server(self, service: str, kind: str) -> Server: ...
+    def server(self, service: str, kind: str) -> ServiceServer: ...
 
-    def client(self, service: str, kind: str) -> Client: ...
+    def client(self, service: str, kind: str) -> ServiceClient: ...
 
     def offers(self, topic: str) -> list[Offer]:
         """Return the publishers that other nodes have on a topic."""

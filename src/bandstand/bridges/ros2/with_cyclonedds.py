@@ -47,10 +47,10 @@ _CHANGED_SINCE_HUMBLE = (
 
 _domains: dict[Discovery, Any] = {}
 """Cyclone configures a domain once in a process, for all its nodes."""
-_members: dict[Discovery, set["Node"]] = {}
+_members: dict[Discovery, set["CycloneNode"]] = {}
 
 
-class Node:
+class CycloneNode:
     name = "cyclonedds"
 
     def __init__(self, node: str, namespace: str, discovery: Discovery) -> None:
@@ -145,7 +145,7 @@ class Node:
 
 
 class _End:
-    def __init__(self, node: Node, topic: str, kind: str, qos: Qos, role: str = "") -> None:
+    def __init__(self, node: CycloneNode, topic: str, kind: str, qos: Qos, role: str = "") -> None:
         self._node, self._raw = node, raw_type(kind, node.on_the_wire(kind))
         self.topic = topic
         self._topic = Topic(node.participant, topic, self._raw)
@@ -204,7 +204,7 @@ def _identity(endpoint: Any) -> object:
 
 
 class _Server:
-    def __init__(self, node: Node, service: str, kind: str) -> None:
+    def __init__(self, node: CycloneNode, service: str, kind: str) -> None:
         self._node, self._kind = node, kind
         role = f"serviceid={uuid4().bytes.hex('.')};"
         self._replies = _Writer(node, f"rr{service}Reply", f"{kind}_Response", _REQUESTS, role)
@@ -251,7 +251,7 @@ class _Server:
 
 
 class _Client:
-    def __init__(self, node: Node, service: str, kind: str) -> None:
+    def __init__(self, node: CycloneNode, service: str, kind: str) -> None:
         number = uuid4().bytes
         self._header, self._response = number[:8] + bytes(8), message_class(f"{kind}_Response")
         role = f"clientid={number.hex('.')};"

@@ -27,7 +27,7 @@ _MOST_TAKEN = 100
 _REQUESTS = Qos(depth=_MOST_TAKEN)
 
 
-class Node:
+class RclpyNode:
     name = "rclpy"
 
     def __init__(self, node: str, namespace: str, discovery: Discovery) -> None:

@@ -8,7 +8,7 @@ from cyclopts import Group, Parameter
 
 from bandstand.cli import output
 from bandstand.cli.options import Flag, ReadingOptions, Repeated
-from bandstand.cli.watching import Outcome, watch
+from bandstand.cli.watching import RunOutcome, watch
 from bandstand.support.errors import Findings, InputError, SimulationError
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Ros2Options:
         sim._remote.paused |= self.ros2_paused
         output.remarks.print(f"ROS 2: on {transport.name}, domain {discovery.domain}, discovery {discovery.range}.")
 
-    def watch(self, sim: "Simulation", seconds: float | None, rate: float | None) -> Outcome:
+    def watch(self, sim: "Simulation", seconds: float | None, rate: float | None) -> RunOutcome:
         """Run as usual, except that an endless run outlives physics that a client has made diverge."""
         while True:
             try:

@@ -10,7 +10,7 @@ from cyclopts import Group, Parameter
 
 from bandstand.cli import output
 from bandstand.cli.options import Flag
-from bandstand.cli.watching import Outcome, catching_interrupt
+from bandstand.cli.watching import RunOutcome, catching_interrupt
 from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,19 +29,22 @@ class ServingOptions:
     def wanted(self) -> bool:
         return self.serve or self.serve_at is not None
 
-    def watch(self, sim: "Simulation", seconds: float | None, rate: float | None) -> Outcome:
+    def watch(self, sim: "Simulation", seconds: float | None, rate: float | None) -> RunOutcome:
         """Serve until Ctrl-C, in place of a run. A `rate` is the fastest that clients may go."""
-        from bandstand.bridges.lockstep.server import Server
+        from bandstand.bridges.lockstep.server import LockstepServer
         from bandstand.bridges.lockstep.wire import TOKEN_VARIABLE, parse_address
 
         if seconds is not None:
             raise InputError("with --serve, the client decides how long to run. Leave out --for.")
         sim._remote.rate = sim._remote.rate if rate is None else rate
         given, began = os.environ.get(TOKEN_VARIABLE, ""), time.monotonic()
-        with closing(Server(sim, *parse_address(self.serve_at or ""), token=given)) as server, catching_interrupt(sim):
+        with (
+            closing(LockstepServer(sim, *parse_address(self.serve_at or ""), token=given)) as server,
+            catching_interrupt(sim),
+        ):
             if server.token != given:
                 output.remarks.print(f"Clients need the token {server.token}")
             host = f"[{server.host}]" if ":" in server.host else server.host
             output.remarks.print(f"Serving on {host}:{server.port}. Time moves when a client steps. Ctrl-C to stop.")
             server.serve()
-        return Outcome(server.session.steps_taken * sim.step_size, time.monotonic() - began, interrupted=False)
+        return RunOutcome(server.session.steps_taken * sim.step_size, time.monotonic() - began, interrupted=False)

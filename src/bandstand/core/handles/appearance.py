@@ -15,8 +15,8 @@ from bandstand.core.handles.base import Handle
 from bandstand.core.live_world import LiveWorld
 from bandstand.geometry.material import Color, Material
 from bandstand.geometry.pose import Pose, Vector
-from bandstand.scene import model as described
 from bandstand.scene.layout import Layout, scoped
+from bandstand.scene.model import VisualDescription
 from bandstand.scene.triangles import triangles
 from bandstand.scene.world import Ambience
 from bandstand.support.arguments import finite, vector
@@ -182,7 +182,7 @@ class Visual(_Look):
             self._keep("heat", heat)
 
     def _material(self) -> Material:
-        visual: described.Visual = self._now()
+        visual: VisualDescription = self._now()
         if visual.material:
             return visual.material
         return triangles(visual.shape, visual.source, Findings())[0].material or Material()

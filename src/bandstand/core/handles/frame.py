@@ -13,7 +13,7 @@ from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
 _STILL = ((0.0, 0.0, 0.0),) * 4
 
 
-class Motion(NamedTuple):
+class RelativeMotion(NamedTuple):
     """One frame as seen from another: its pose there, and how fast that pose changes."""
 
     pose: Pose
@@ -70,7 +70,7 @@ class Frame(Handle):
             return FrameState(link_from_frame.xyz, link_from_frame.wxyz, *_STILL)
         return self._engine.frame_state(frame.link, link_from_frame)
 
-    def relative_to(self, other: "Frame | None", *, expressed_in: "Frame | None" = None) -> Motion:
+    def relative_to(self, other: "Frame | None", *, expressed_in: "Frame | None" = None) -> RelativeMotion:
         """Measure this frame as an observer who rides on another sees it, with Coriolis and centrifugal terms.
 
         None is the world. The vectors are in the axes of `other`, or else of `expressed_in`.
@@ -86,10 +86,10 @@ class Frame(Handle):
             own.angular_acceleration - base.angular_acceleration - np.cross(spin, own.angular_velocity),
         )
         world_from_axes = (expressed_in.pose if expressed_in else base.pose).rotation
-        return Motion(base.pose.inverse() @ own.pose, *(vector @ world_from_axes for vector in vectors))
+        return RelativeMotion(base.pose.inverse() @ own.pose, *(vector @ world_from_axes for vector in vectors))
 
 
-def _in_world(frame: Frame | None) -> Motion:
+def _in_world(frame: Frame | None) -> RelativeMotion:
     state = frame.motion() if frame else FrameState(IDENTITY.xyz, IDENTITY.wxyz, *_STILL)
     vectors = (np.array(rotate(state.quaternion, vector)) for vector in state[2:])
-    return Motion(Pose._of(state.position, state.quaternion), *vectors)
+    return RelativeMotion(Pose._of(state.position, state.quaternion), *vectors)

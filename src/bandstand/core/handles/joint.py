@@ -25,8 +25,8 @@ from bandstand.physics.commands import (
     Voltage,
 )
 from bandstand.physics.editing import edited
-from bandstand.scene import model as described
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
+from bandstand.scene.model import JointDescription
 from bandstand.support.arguments import finite
 from bandstand.support.errors import InputError, suggest
 
@@ -40,7 +40,7 @@ class AxisState(NamedTuple):
     effort: float
 
 
-class Wrench(NamedTuple):
+class ReactionWrench(NamedTuple):
     force: Array
     torque: Array
 
@@ -66,7 +66,7 @@ class Joint(Handle):
         return placed
 
     @property
-    def description(self) -> described.Joint:
+    def description(self) -> JointDescription:
         return self._placed().joint
 
     @property
@@ -114,9 +114,9 @@ class Joint(Handle):
         return self._engine.joint_current(self._place)
 
     @property
-    def wrench(self) -> Wrench:
+    def wrench(self) -> ReactionWrench:
         """What the parent exerted on the child in the last step, by motor and bearing, in the joint's frame."""
-        return Wrench(*map(np.array, self._engine.joint_wrench(self._place)))
+        return ReactionWrench(*map(np.array, self._engine.joint_wrench(self._place)))
 
     @property
     def limits(self) -> tuple[float, float]:

@@ -12,8 +12,8 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.physics.editing import edited
 from bandstand.physics.engine import FrameState
-from bandstand.scene import model as described
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
+from bandstand.scene.model import LinkDescription
 from bandstand.support.arguments import finite, vector
 from bandstand.support.errors import InputError
 
@@ -43,8 +43,8 @@ class Link(Body):
         return self._engine.link_pose(self._place)
 
     @property
-    def description(self) -> described.Link:
-        link: described.Link = self._layout().links[self._place].link
+    def description(self) -> LinkDescription:
+        link: LinkDescription = self._layout().links[self._place].link
         return link
 
     @property

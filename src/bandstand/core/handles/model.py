@@ -10,8 +10,8 @@ from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.sensor import Sensor
 from bandstand.geometry.pose import Array, Pose
-from bandstand.scene import model as described
 from bandstand.scene.layout import Layout, PlacedFrame
+from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import InputError
 
 _SINGLE_AXIS = ("revolute", "continuous", "prismatic", "screw")
@@ -35,8 +35,8 @@ class Model(Body):
         return links
 
     @property
-    def description(self) -> described.Model:
-        model: described.Model = self._place.model
+    def description(self) -> ModelDescription:
+        model: ModelDescription = self._place.model
         return model
 
     @property

@@ -30,7 +30,7 @@ _CAMERA_FROM_OPTICAL = Pose.from_xyz_rpy(roll=-pi / 2, yaw=-pi / 2)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
+class DatasetOptions:
     randomisation: Randomisation | None
     objects: Sequence[str]
     camera: str | None
@@ -40,7 +40,7 @@ class Options:
 
 
 @dataclass(frozen=True, slots=True)
-class Scene:
+class DatasetSample:
     color: NDArray[np.uint8]
     depth: NDArray[np.float32]
     instances: NDArray[np.uint16]
@@ -49,7 +49,7 @@ class Scene:
 
 
 class Studio:
-    def __init__(self, sim: Simulation, options: Options) -> None:
+    def __init__(self, sim: Simulation, options: DatasetOptions) -> None:
         self.sim, self._options = sim, options
         self.objects = _objects(sim, options.objects)
         self.categories = sorted(set(map(_category, self.objects)))
@@ -65,7 +65,7 @@ class Studio:
     def close(self) -> None:
         self.sim.close()
 
-    def scene(self, index: int) -> Scene:
+    def scene(self, index: int) -> DatasetSample:
         sim, options = self.sim, self._options
         random = generator(options.seed, "dataset", index)
         sim.reset(seed=int(random.integers(2**63)))
@@ -100,7 +100,7 @@ class Studio:
             }
             for number in seen
         ]
-        return Scene(color, depth, instances, image, annotations)
+        return DatasetSample(color, depth, instances, image, annotations)
 
     def _viewpoint(self, renderer: Any, owners: NDArray[np.uint16], random: np.random.Generator) -> Pose:
         """Look at one of the objects, from somewhere that no wall hides it."""

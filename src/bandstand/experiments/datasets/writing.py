@@ -16,7 +16,7 @@ from PIL import Image
 
 from bandstand import __version__
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.datasets.scenes import Options, Studio
+from bandstand.experiments.datasets.scenes import DatasetOptions, Studio
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.experiments.running import Journal, Pool, run_trials
 from bandstand.formats.documents import Section, read_document
@@ -82,7 +82,7 @@ def write_dataset(
     if folder.exists() and not (folder / _JOURNAL).is_file() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{out} holds something other than a data set of ours. Choose a new or empty folder.")
     patterns = (objects,) if isinstance(objects, str) else tuple(objects)
-    options = Options(
+    options = DatasetOptions(
         randomisation=_randomisation(randomise), objects=patterns, camera=camera, size=size, settle=settle, seed=seed
     )
     opening: Callable[[], Simulation] = world if callable(world) else partial(load, world)

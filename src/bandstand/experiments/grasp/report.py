@@ -7,13 +7,13 @@ from typing import Any, Literal
 import numpy as np
 
 from bandstand.experiments.grasp.motion import predicted_turn
-from bandstand.experiments.grasp.rig import Rig, Trial
+from bandstand.experiments.grasp.rig import GraspRig, GraspTrial
 from bandstand.experiments.grasp.score import PUBLISHED, published_scores
-from bandstand.experiments.grasp.spec import Plan
+from bandstand.experiments.grasp.spec import GraspSpec
 from bandstand.support.errors import InputError, SimulationError, suggest
 
 
-def summary(plan: Plan, name: str, trials: Sequence[Trial]) -> dict[str, Any]:
+def summary(plan: GraspSpec, name: str, trials: Sequence[GraspTrial]) -> dict[str, Any]:
     """Sum up one experiment. Its means are over the trials that were carried out, dropped or not."""
     experiment, box = plan.by_name[name], plan.object_spec
     done = [each for each in trials if not each.reason]
@@ -61,7 +61,7 @@ def _statistics(motions: Sequence[tuple[float, ...]]) -> dict[str, list[float] |
 
 
 def score_of(
-    rig: Rig,
+    rig: GraspRig,
     parameters: Mapping[str, Any],
     *,
     experiments: Sequence[str] | None = None,

@@ -12,7 +12,7 @@ from bandstand.core.randomness import generator
 from bandstand.experiments.grasp import scene
 from bandstand.experiments.grasp.motion import change
 from bandstand.experiments.grasp.robot import blaming, installed, reach, read_robot
-from bandstand.experiments.grasp.spec import Experiment, Obstacle, Plan
+from bandstand.experiments.grasp.spec import Experiment, GraspSpec, Obstacle
 from bandstand.experiments.parameters import Parameters
 from bandstand.geometry.pose import Pose
 from bandstand.loading.load import load
@@ -28,7 +28,7 @@ _SLIP_RATE = 20.0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Trial:
+class GraspTrial:
     """Each motion is three rotations in degrees and three displacements in millimetres, as sizes."""
 
     experiment: str
@@ -47,11 +47,11 @@ class Trial:
     track: Track | None = None
 
 
-class Rig:
+class GraspRig:
     FORCE = "grip.force"
     """A name that `trial` takes beside those of `Parameters`."""
 
-    def __init__(self, plan: Plan, *, tracked: bool = True) -> None:
+    def __init__(self, plan: GraspSpec, *, tracked: bool = True) -> None:
         self.plan, self._findings = plan, Findings()
         robot = read_robot(plan, self._findings)
         self.subject = thing = scene.subject(plan, reach(robot), self._findings)
@@ -72,16 +72,16 @@ class Rig:
     def findings(self) -> list[Finding]:
         return list(dict.fromkeys((*self._findings, *self.sim.findings, *self._arm.findings)))
 
-    def trial(self, name: str, number: int, parameters: Mapping[str, Any] | None = None) -> Trial:
+    def trial(self, name: str, number: int, parameters: Mapping[str, Any] | None = None) -> GraspTrial:
         """Run a trial, whose result depends only on the plan and these arguments."""
         experiment, changes = self.plan.by_name[name], {**self.plan.parameters, **(parameters or {})}
         force = changes.pop(self.FORCE, experiment.force or self.plan.force)
         self._prepare(experiment, generator(self.plan.seed, name, number).integers(2**62).item(), changes)
         try:
-            return self._perform(Trial(experiment=name, number=number), experiment, force)
+            return self._perform(GraspTrial(experiment=name, number=number), experiment, force)
         except (ManipulationError, InputError) as error:
             reason = error.reason if isinstance(error, ManipulationError) else "refused"
-            return Trial(experiment=name, number=number, seconds=self.sim.time, reason=reason, message=str(error))
+            return GraspTrial(experiment=name, number=number, seconds=self.sim.time, reason=reason, message=str(error))
         finally:
             self._slip.first = None
 
@@ -101,7 +101,7 @@ class Rig:
         placed = thing.world_from_axes @ Pose.from_xyz_rpy(x, 0, z, pitch=yaw)
         sim.model(scene.OBJECT).set_pose(placed @ thing.model_from_axes.inverse())
 
-    def _perform(self, trial: Trial, experiment: Experiment, force: float) -> Trial:
+    def _perform(self, trial: GraspTrial, experiment: Experiment, force: float) -> GraspTrial:
         """The gripper lines up with the object. Along its length, it goes to where the object is meant to be."""
         sim, arm, nominal = self.sim, self._arm, self.subject.world_from_axes
         across, ignored = self.object_pose().rotation[:, 0], [scene.OBSTACLE] if experiment.obstacle else []
@@ -136,7 +136,7 @@ class Rig:
         )
         return self._with_track(trial, Track(path.sightings)) if path else trial
 
-    def _with_track(self, trial: Trial, path: Track) -> Trial:
+    def _with_track(self, trial: GraspTrial, path: Track) -> GraspTrial:
         first, last = path.sightings[0], path.sightings[-1]
         if first.pose is None or last.pose is None:
             unseen = last if first.pose else first
@@ -154,7 +154,7 @@ class Rig:
 class _SlipGauge(Plugin):
     """Keeps the furthest that the object has been from where it was gripped."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: GraspRig) -> None:
         super().__init__()
         self._rig, self.most = rig, (0.0, 0.0)
         self.first: Pose | None = None

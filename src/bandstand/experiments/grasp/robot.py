@@ -7,12 +7,12 @@ from pathlib import Path
 
 from bandstand import build
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.grasp.spec import Described, Plan
+from bandstand.experiments.grasp.spec import Described, GraspSpec
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.loading.files import Reader
+from bandstand.loading.files import DescriptionReader
 from bandstand.manipulation import Arm, ManipulationError
 from bandstand.scene.layout import WORLD_INDEX
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import in_own_frame
 from bandstand.support.errors import Findings, InputError, Source
 
@@ -30,15 +30,15 @@ def blaming(source: Source) -> Iterator[None]:
         raise InputError(str(error), source) from None
 
 
-def read_model(spec: Described, plan: Plan, findings: Findings) -> Model:
+def read_model(spec: Described, plan: GraspSpec, findings: Findings) -> ModelDescription:
     with blaming(spec.where("file")):
-        found = Reader(search=plan.search).read(spec.location(), findings, args=spec.args)
-        if not isinstance(found, Model):
+        found = DescriptionReader(search=plan.search).read(spec.location(), findings, args=spec.args)
+        if not isinstance(found, ModelDescription):
             raise InputError(f"{spec.file} is a world. Name the file of one model.")
         return found
 
 
-def read_robot(plan: Plan, findings: Findings) -> Model:
+def read_robot(plan: GraspSpec, findings: Findings) -> ModelDescription:
     robot = read_model(plan.arm_spec, plan, findings)
     if gripper := plan.gripper_spec:
         with blaming(gripper.where("to")):
@@ -46,7 +46,7 @@ def read_robot(plan: Plan, findings: Findings) -> Model:
     return robot
 
 
-def reach(robot: Model) -> float:
+def reach(robot: ModelDescription) -> float:
     """Return the length of the longest chain of joints, up to the last that is not a finger's."""
     layout, arm = in_own_frame(robot), _arm_joints(robot)
     above = {joint.child: joint for joint in layout.joints}
@@ -60,7 +60,7 @@ def reach(robot: Model) -> float:
     return max((length(joint.child) for joint in layout.joints if joint.name in arm), default=0.0)
 
 
-def installed(sim: Simulation, robot: Model, plan: Plan, findings: Findings, *, ready: Pose) -> Arm:
+def installed(sim: Simulation, robot: ModelDescription, plan: GraspSpec, findings: Findings, *, ready: Pose) -> Arm:
     """Spawn the robot. If its files leave it lying in the ground, as all zeros do a UR, its gripper starts `ready`."""
     spec, gripper = plan.arm_spec, plan.gripper_spec
     controllers: list[str | Path] = [*spec.controllers, *(gripper.controllers if gripper else ()), "auto"]
@@ -85,7 +85,7 @@ def installed(sim: Simulation, robot: Model, plan: Plan, findings: Findings, *, 
     return arm
 
 
-def _arm_joints(robot: Model) -> list[str]:
+def _arm_joints(robot: ModelDescription) -> list[str]:
     """Return the names of the joints that neither mimic nor are mimicked, as those of fingers are."""
     axes = {each.name: each.joint.axes[0] for each in in_own_frame(robot).joints if len(each.joint.axes) == 1}
     leaders = {axis.mimic.joint for axis in axes.values() if axis.mimic}

@@ -11,10 +11,10 @@ import numpy as np
 
 from bandstand import build
 from bandstand.experiments.grasp.robot import read_model
-from bandstand.experiments.grasp.spec import Obstacle, Plan, Tracking
+from bandstand.experiments.grasp.spec import GraspSpec, Obstacle, Tracking
 from bandstand.geometry.pose import Pose, Vector, conjugate, rotate
 from bandstand.manipulation.tracking import Marker, d435
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import in_own_frame
 from bandstand.scene.triangles import support
 from bandstand.support.errors import Findings, InputError
@@ -30,10 +30,10 @@ _MARKER_PIXELS = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class GraspObject:
     """The object to pick up."""
 
-    model: Model
+    model: ModelDescription
     size: Vector
     """Its width, height and length."""
     model_from_axes: Pose
@@ -44,7 +44,7 @@ class Subject:
     """Where it is meant to stand. Each trial puts it down a little off that."""
 
 
-def subject(plan: Plan, reach: float, findings: Findings) -> Subject:
+def subject(plan: GraspSpec, reach: float, findings: Findings) -> GraspObject:
     spec = plan.object_spec
     if spec.file:
         model = read_model(spec, plan, findings)
@@ -74,7 +74,7 @@ def subject(plan: Plan, reach: float, findings: Findings) -> Subject:
             "the object stands level, on or above the ground. Give 'at' as [x, y, z, yaw].", spec.where("at")
         )
     frame = layout.models[""].frame
-    return Subject(
+    return GraspObject(
         model=build.place(model, name=OBJECT, pose=at @ Pose((0, 0, z / 2)) @ _UPRIGHT @ model_from_axes.inverse()),
         size=(y, z, x) if turned else (x, z, y),
         model_from_axes=model_from_axes,
@@ -84,7 +84,7 @@ def subject(plan: Plan, reach: float, findings: Findings) -> Subject:
     )
 
 
-def stand(thing: Subject) -> list[Model]:
+def stand(thing: GraspObject) -> list[ModelDescription]:
     """Return what holds up an object that is not on the ground."""
     width, height, length = thing.size
     top = thing.world_from_axes.xyz[2] - height / 2
@@ -94,14 +94,14 @@ def stand(thing: Subject) -> list[Model]:
     return [build.model("stand", build.box(width + 0.1, top, length + 0.1, color="tan"), pose=pose, static=True)]
 
 
-def obstacle(thing: Subject, spec: Obstacle) -> Model:
+def obstacle(thing: GraspObject, spec: Obstacle) -> ModelDescription:
     centre = (0, thing.size[1] / 2 + spec.above + _BLOCK[1] / 2, spec.beside + _BLOCK[2] / 2)
     return build.model(
         OBSTACLE, build.box(*_BLOCK, color="firebrick"), pose=thing.world_from_axes @ Pose(centre), static=True
     )
 
 
-def markers(thing: Subject) -> list[Marker]:
+def markers(thing: GraspObject) -> list[Marker]:
     """Return one for each end of the object's far side, clear of the fingers."""
     width, height, length = thing.size
     return [
@@ -114,7 +114,7 @@ def markers(thing: Subject) -> list[Marker]:
     ]
 
 
-def camera(thing: Subject, spec: Tracking, lift: float, marker_size: float) -> Model:
+def camera(thing: GraspObject, spec: Tracking, lift: float, marker_size: float) -> ModelDescription:
     """Return a D435 that sees all of the lift, with the smallest image in which the markers can be read."""
     width, height, length = thing.size
     distance = (lift + height + length / 2) / 2 / _HALF_VIEW

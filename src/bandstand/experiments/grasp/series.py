@@ -10,8 +10,8 @@ from typing import Any
 from warnings import warn
 
 from bandstand.experiments.grasp.report import summary
-from bandstand.experiments.grasp.rig import Rig, Trial
-from bandstand.experiments.grasp.spec import Plan, read_plan
+from bandstand.experiments.grasp.rig import GraspRig, GraspTrial
+from bandstand.experiments.grasp.spec import GraspSpec, read_plan
 from bandstand.experiments.running import Pool, run_trials
 from bandstand.formats.documents import Entry, parse
 from bandstand.formats.documents.sections import keys_of
@@ -43,7 +43,7 @@ def run_grasps(
         out: A new or empty folder for a table of the trials and the tracked paths.
     """
 
-    def show_findings(rig: Rig) -> None:
+    def show_findings(rig: GraspRig) -> None:
         for finding in rig.findings:
             warn(str(finding), stacklevel=4)
 
@@ -52,9 +52,9 @@ def run_grasps(
     return run_plan(plan, workers=workers, out=folder, ready=show_findings, progress="Grasping" if progress else None)
 
 
-def changed(plan: Plan, experiments: Sequence[str] | None, **values: float | None) -> Plan:
+def changed(plan: GraspSpec, experiments: Sequence[str] | None, **values: float | None) -> GraspSpec:
     """Return a plan with fewer experiments, and with values that are checked as the file's are."""
-    keys = keys_of(Plan)
+    keys = keys_of(GraspSpec)
     given = {
         key: parse(Entry.of(v), keys[key].type, repr(key), keys[key]) for key, v in values.items() if v is not None
     }
@@ -65,11 +65,11 @@ def changed(plan: Plan, experiments: Sequence[str] | None, **values: float | Non
 
 
 def run_plan(
-    plan: Plan,
+    plan: GraspSpec,
     *,
     workers: int | None,
     out: Path | None,
-    ready: Callable[[Rig], None],
+    ready: Callable[[GraspRig], None],
     progress: str | None = None,
     force: bool = False,
 ) -> dict[str, Any]:
@@ -79,18 +79,20 @@ def run_plan(
     began, tasks = time.monotonic(), [(name, number) for name in plan.by_name for number in range(plan.trials)]
     workers = min(core_count() if workers is None else workers, len(tasks))
 
-    def work(rig: Rig, task: tuple[str, int]) -> Trial:
+    def work(rig: GraspRig, task: tuple[str, int]) -> GraspTrial:
         trial = rig.trial(*task)
         return trial if out else replace(trial, track=None)
 
-    rig = Rig(plan)
+    rig = GraspRig(plan)
     with rig.sim:
         ready(rig)
         alone = workers in (0, 1)
-        with Pool(work, rig, workers=0) if alone else Pool(work, plan, setup=Rig, workers=workers) as pool:
+        with Pool(work, rig, workers=0) if alone else Pool(work, plan, setup=GraspRig, workers=workers) as pool:
             outcomes = run_trials(pool, len(tasks), item_of=tasks.__getitem__, progress=progress)
     trials = [
-        Trial(experiment=name, number=number, reason=each.failure, message=each.message) if each.failure else each.value
+        GraspTrial(experiment=name, number=number, reason=each.failure, message=each.message)
+        if each.failure
+        else each.value
         for (name, number), each in zip(tasks, outcomes, strict=True)
     ]
     results = {name: summary(plan, name, [t for t in trials if t.experiment == name]) for name in plan.by_name}
@@ -101,7 +103,7 @@ def run_plan(
     return {"version": 1, "seed": plan.seed, "simulated_s": simulated, "wall_s": wall, "experiments": results}
 
 
-def _save(trials: Sequence[Trial], folder: Path) -> None:
+def _save(trials: Sequence[GraspTrial], folder: Path) -> None:
     """Write a row for each trial, a table of each tracked path, and a picture of each experiment's first."""
     blank = [""] * len(_MOTION)
     with replacing(folder / "trials.csv") as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:

@@ -107,7 +107,7 @@ class Tracking(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(Section):
+class GraspSpec(Section):
     arm: ArmSpec | str = setting(ArmSpec(), doc="A file, or keys.")
     gripper: GripperSpec | str | None = setting(GripperSpec(), doc="A file, keys, or none.")
     object: ObjectSpec | str = setting(ObjectSpec(), doc="A file, or keys. By default, the study's bar.")
@@ -161,7 +161,7 @@ class Plan(Section):
             for name, own in self.experiments.items()
         }
 
-    def only(self, names: list[str]) -> "Plan":
+    def only(self, names: list[str]) -> "GraspSpec":
         known = self.by_name
         for name in names:
             if name not in known:
@@ -178,5 +178,5 @@ def _stated(experiment: Experiment) -> dict[str, Any]:
     return {key: getattr(experiment, key) for key in experiment.lines}
 
 
-def read_plan(path: str | os.PathLike[str] | None) -> Plan:
-    return Plan() if path is None else read_document(path, Plan, what="a grasp file")
+def read_plan(path: str | os.PathLike[str] | None) -> GraspSpec:
+    return GraspSpec() if path is None else read_document(path, GraspSpec, what="a grasp file")

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from bandstand import __version__
 from bandstand.experiments.running import dask_worker
 from bandstand.experiments.running.file_transfer import Manifest, pack_for_shipping
-from bandstand.experiments.running.jobs import Job, Outcome, describe
+from bandstand.experiments.running.jobs import Job, TrialOutcome, describe
 from bandstand.support.errors import Error, InputError
 from bandstand.support.extras import missing
 
@@ -51,7 +51,7 @@ class Cluster:
             remedy = "Give the address that 'dask scheduler' prints, as in tcp://HOST:8786."
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}. {remedy}") from None
 
-    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[Outcome, None, None]:
+    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[TrialOutcome, None, None]:
         flying: dict[Any, _Task] = {}
         landed: Queue[Any] = Queue()
 
@@ -61,7 +61,7 @@ class Cluster:
             flying[future] = task
             future.add_done_callback(landed.put)
 
-        def wait() -> Generator[Outcome, None, None]:
+        def wait() -> Generator[TrialOutcome, None, None]:
             self._count_threads()
             try:
                 future = landed.get(timeout=0.5)
@@ -131,23 +131,23 @@ class Cluster:
             raise found if isinstance(found, Error) else Error(f"on the worker at {address}: {describe(found)}")
         return None if isinstance(found, OSError) else found
 
-    def _settle(self, future: Any, task: _Task) -> Outcome | _Task:
+    def _settle(self, future: Any, task: _Task) -> TrialOutcome | _Task:
         """Return a trial's outcome, or the trial if it is to be sent again."""
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker
 
         try:
-            found: Outcome | dask_worker.Unprepared = self._result(future)
+            found: TrialOutcome | dask_worker.Unprepared = self._result(future)
         except (KilledWorker, CancelledError):
             if self._client.status != "running":
                 raise self._lost() from None
             if task.losses + 1 < MOST_LOSSES:
                 return task._replace(losses=task.losses + 1)
-            return Outcome(task.number, None, "crashed", "it took its Dask worker down each time.")
+            return TrialOutcome(task.number, None, "crashed", "it took its Dask worker down each time.")
         finally:
             future.release()
-        if isinstance(found, Outcome):
+        if isinstance(found, TrialOutcome):
             return found
         terms = (self._name, self._job, self._timeout, self._manifest)
         if self._on(found.address, dask_worker.install, *terms, None) is False:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bandstand.experiments.running.file_transfer import Manifest, Sealed, unmirrored
-from bandstand.experiments.running.jobs import Outcome
+from bandstand.experiments.running.jobs import TrialOutcome
 from bandstand.experiments.running.processes import Processes
 
 IDLE_SECONDS = 120.0
@@ -49,7 +49,7 @@ def install(name: str, job: bytes, timeout: float | None, manifest: Manifest, ar
     return True
 
 
-def attempt(name: str, index: int, item: bytes) -> Outcome | Unprepared:
+def attempt(name: str, index: int, item: bytes) -> TrialOutcome | Unprepared:
     from distributed import get_worker
 
     with _lock:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from bandstand.experiments.running.serialisation import Packer, pack
+from bandstand.experiments.running.serialisation import CodePickler, pack
 from bandstand.formats.search import PATH_VARIABLES
 from bandstand.support.errors import InputError
 from bandstand.support.storage import absolute, cache_folder, file_digest
@@ -42,7 +42,7 @@ def _placed(name: str, bundled: bool, is_folder: bool) -> Path:
     return _within(Path(root), name)
 
 
-class _Shipper(Packer):
+class _Shipper(CodePickler):
     def reducer_override(self, thing: Any) -> Any:
         if not isinstance(thing, Path):
             return super().reducer_override(thing)

@@ -16,7 +16,7 @@ _OUR_CODE = Path(__file__).parents[2]
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class TrialOutcome:
     """What a trial returned, or else how it failed to."""
 
     index: int
@@ -40,13 +40,13 @@ class Job:
         if state is not self.context and hasattr(state, "close"):
             state.close()
 
-    def attempt(self, state: Any, index: int, item: Any) -> Outcome:
+    def attempt(self, state: Any, index: int, item: Any) -> TrialOutcome:
         start = time.perf_counter()
         try:
             value = self.work(state, item)
         except (Exception, SystemExit) as error:
-            return Outcome(index, None, failure_of(error), describe(error), time.perf_counter() - start)
-        return Outcome(index, value, wall=time.perf_counter() - start)
+            return TrialOutcome(index, None, failure_of(error), describe(error), time.perf_counter() - start)
+        return TrialOutcome(index, value, wall=time.perf_counter() - start)
 
 
 def failure_of(error: BaseException) -> Failure:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from bandstand import __version__
-from bandstand.experiments.running.jobs import Outcome
+from bandstand.experiments.running.jobs import TrialOutcome
 from bandstand.geometry.pose import Pose
 from bandstand.support.errors import InputError, Source
 from bandstand.support.phrases import first_few
@@ -121,7 +121,7 @@ class Journal:
             if not line.endswith(b"\n"):
                 break
             with suppress(ValueError, TypeError):
-                self._note(Outcome(**json.loads(line)).index, end)
+                self._note(TrialOutcome(**json.loads(line)).index, end)
             end += len(line)
         return end
 
@@ -145,23 +145,23 @@ class Journal:
             raise InputError(f"cannot write {self.path}: {error.strerror}. The same command resumes.") from error
         return offset
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: TrialOutcome) -> None:
         try:
             offset = self._append(outcome)
         except (TypeError, ValueError) as error:
-            offset = self._append(Outcome(outcome.index, None, "error", f"{error}.", outcome.wall))
+            offset = self._append(TrialOutcome(outcome.index, None, "error", f"{error}.", outcome.wall))
         self._note(outcome.index, offset)
 
     def __contains__(self, index: int) -> bool:
         return 0 <= index < len(self._offsets) and self._offsets[index] > 0
 
-    def __getitem__(self, index: int) -> Outcome:
+    def __getitem__(self, index: int) -> TrialOutcome:
         if index not in self:
             raise KeyError(index)
         self._file.seek(self._offsets[index])
-        return Outcome(**json.loads(self._file.readline()))
+        return TrialOutcome(**json.loads(self._file.readline()))
 
-    def __iter__(self) -> Iterator[Outcome]:
+    def __iter__(self) -> Iterator[TrialOutcome]:
         """Yield the outcomes in the order of their indices."""
         return (self[index] for index, offset in enumerate(self._offsets) if offset)
 

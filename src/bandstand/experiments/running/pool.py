@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from bandstand.experiments.running.jobs import Job, Outcome
+from bandstand.experiments.running.jobs import Job, TrialOutcome
 from bandstand.experiments.running.processes import Processes
 from bandstand.experiments.running.serialisation import pack
 from bandstand.support.errors import InputError
@@ -14,7 +14,7 @@ MOST_WORKERS = 1024
 
 
 class _Workers(Protocol):
-    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[Outcome, None, None]: ...
+    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[TrialOutcome, None, None]: ...
 
     def close(self) -> None: ...
 
@@ -24,7 +24,7 @@ class _ThisProcess:
         self._job = job
         self._state: list[Any] = []
 
-    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[Outcome, None, None]:
+    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[TrialOutcome, None, None]:
         for index, item in tasks:
             self._state = self._state or [self._job.prepare()]
             yield self._job.attempt(self._state[0], index, item)
@@ -72,11 +72,11 @@ class Pool:
         else:
             self._workers = Processes(pack(job), self.workers, timeout) if self.workers else _ThisProcess(job)
 
-    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[Outcome, None, None]:
+    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[TrialOutcome, None, None]:
         """Yield an outcome for each (index, item), as they finish. Tasks are drawn only as workers come free."""
         return self._workers.stream(tasks)
 
-    def map(self, items: Iterable[Any]) -> list[Outcome]:
+    def map(self, items: Iterable[Any]) -> list[TrialOutcome]:
         """Return an outcome for each item, in their order."""
         return sorted(self.stream(enumerate(items)), key=lambda outcome: outcome.index)
 

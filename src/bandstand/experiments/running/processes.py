@@ -14,7 +14,7 @@ from subprocess import PIPE
 from typing import Any
 
 from bandstand.experiments.running.children import Child
-from bandstand.experiments.running.jobs import Outcome, describe
+from bandstand.experiments.running.jobs import TrialOutcome, describe
 from bandstand.experiments.running.serialisation import pack, receive, send
 from bandstand.experiments.running.timeout import PREPARING_SECONDS, Deadline
 from bandstand.support.errors import Error
@@ -75,7 +75,7 @@ class Processes:
         self._inbox: _Inbox = Queue()
         self._false_starts = 0
 
-    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[Outcome, None, None]:
+    def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[TrialOutcome, None, None]:
         try:
             for index, item in tasks:
                 task = index, pack((index, item))
@@ -114,9 +114,9 @@ class Processes:
         worker.child.end(patience)
         worker.hang_up()
 
-    def _wait(self) -> list[Outcome]:
+    def _wait(self) -> list[TrialOutcome]:
         """Take in one message, if one comes soon, and return the outcomes that are then known."""
-        found: list[Outcome | None] = []
+        found: list[TrialOutcome | None] = []
         with suppress(Empty):
             worker, data = self._inbox.get(timeout=_LOOK_EVERY)
             if worker in self._workers:
@@ -125,7 +125,7 @@ class Processes:
             found += [self._overdue(worker) for worker in list(self._workers) if worker.task]
         return [outcome for outcome in found if outcome is not None]
 
-    def _heard(self, worker: _Worker, data: bytes) -> Outcome | None:
+    def _heard(self, worker: _Worker, data: bytes) -> TrialOutcome | None:
         assert worker.task is not None
         if not worker.ready:
             if (problem := pickle.loads(data)) is not None:
@@ -134,30 +134,30 @@ class Processes:
             worker.give(worker.task)
             return None
         try:
-            word: Outcome | Deadline = pickle.loads(data)
+            word: TrialOutcome | Deadline = pickle.loads(data)
         except Exception as error:
-            word = Outcome(worker.task[0], None, "error", f"its result cannot be read: {describe(error)}")
+            word = TrialOutcome(worker.task[0], None, "error", f"its result cannot be read: {describe(error)}")
         if isinstance(word, Deadline):
             worker.allow(word)
             return None
         worker.task = None
         return word
 
-    def _lost(self, worker: _Worker) -> Outcome | None:
+    def _lost(self, worker: _Worker) -> TrialOutcome | None:
         spent = time.monotonic() - worker.since
         self._drop(worker, patience=2)
         if worker.task is None:
             return None
         if worker.ready:
             message = f"its worker {worker.child.ending()}."
-            return Outcome(worker.task[0], worker.deadline.last_words, "crashed", message, spent)
+            return TrialOutcome(worker.task[0], worker.deadline.last_words, "crashed", message, spent)
         self._false_starts += 1
         if self._false_starts >= STARTS * self._count:
             raise Error(f"workers die before their first trial. The last {worker.child.ending()}.")
         self._free_worker().give(worker.task)
         return None
 
-    def _overdue(self, worker: _Worker) -> Outcome | None:
+    def _overdue(self, worker: _Worker) -> TrialOutcome | None:
         assert worker.task is not None
         spent = time.monotonic() - worker.since
         if spent > _LOOK_EVERY and worker.child.process.poll() is not None:
@@ -169,4 +169,4 @@ class Processes:
         if not worker.ready:
             raise Error(f"a worker was still setting up after {spent:.0f} s.")
         message = f"it was stopped after {worker.deadline.limit:g} s of wall time."
-        return Outcome(worker.task[0], worker.deadline.last_words, "hung", message, worker.deadline.limit)
+        return TrialOutcome(worker.task[0], worker.deadline.last_words, "hung", message, worker.deadline.limit)

@@ -14,7 +14,7 @@ import cloudpickle
 from bandstand.support.errors import InputError
 
 
-class Packer(cloudpickle.Pickler):  # type: ignore[misc]
+class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Sends code by value where a new process could not import it: a script's, a notebook's or a test's."""
 
     def reducer_override(self, thing: Any) -> Any:
@@ -37,7 +37,7 @@ def _by_value_if_hidden(name: str | None) -> None:
             cloudpickle.register_pickle_by_value(sys.modules[name])
 
 
-def pack(thing: Any, packer: type[Packer] = Packer) -> bytes:
+def pack(thing: Any, packer: type[CodePickler] = CodePickler) -> bytes:
     buffer = io.BytesIO()
     try:
         packer(buffer).dump(thing)

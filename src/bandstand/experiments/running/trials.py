@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from bandstand.experiments.running.jobs import Outcome
+from bandstand.experiments.running.jobs import TrialOutcome
 from bandstand.experiments.running.journal import MOST_TRIALS, Journal
 from bandstand.experiments.running.pool import Pool
 from bandstand.support.errors import InputError
@@ -22,15 +22,15 @@ def run_trials(
     item_of: Callable[[int], Any] = int,
     journal: Journal | None = None,
     progress: str | None = None,
-    on_outcome: Callable[[Outcome], object] | None = None,
-) -> list[Outcome]:
+    on_outcome: Callable[[TrialOutcome], object] | None = None,
+) -> list[TrialOutcome]:
     """Run those of trials 0 to `count` - 1 that the journal lacks, and show a bar labelled `progress` on stderr.
 
     With a journal the outcomes go there, and the list is empty. Without, they are returned in order.
     """
     if not 0 <= count <= MOST_TRIALS:
         raise InputError(f"the number of trials must be from 0 to {MOST_TRIALS:,}, not {count:,}.")
-    outcomes: list[Outcome] = []
+    outcomes: list[TrialOutcome] = []
     done = () if journal is None else journal
     keep = outcomes.append if journal is None else journal.add
     tasks = ((index, item_of(index)) for index in range(count) if index not in done)

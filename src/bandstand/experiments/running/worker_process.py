@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import IO
 
 from bandstand.experiments.running import timeout
-from bandstand.experiments.running.jobs import Outcome, describe
+from bandstand.experiments.running.jobs import TrialOutcome, describe
 from bandstand.experiments.running.serialisation import pack, receive, send
 from bandstand.support.errors import Error, InputError
 
@@ -38,7 +38,7 @@ def _answer(requests: IO[bytes], replies: IO[bytes]) -> None:
         try:
             reply = pack(outcome)
         except InputError as error:
-            reply = pack(Outcome(outcome.index, None, "error", str(error), outcome.wall))
+            reply = pack(TrialOutcome(outcome.index, None, "error", str(error), outcome.wall))
         sys.stderr.flush()
         send(replies, reply)
     job.finish(state)

@@ -10,9 +10,9 @@ from bandstand.experiments.scenarios.controllers.process import command_files
 from bandstand.experiments.scenarios.events import Events
 from bandstand.experiments.scenarios.expectations.contacts import NeverTouches, collision_names
 from bandstand.experiments.scenarios.inputs import described_files, noting_reads
-from bandstand.experiments.scenarios.results import Trial
+from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.run import measure, scene_of
-from bandstand.experiments.scenarios.setup import Stage, held_by
+from bandstand.experiments.scenarios.setup import ScenarioWorld, held_by
 from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.experiments.scenarios.timeline import Action, Timeline, located
 from bandstand.support.errors import Finding, Findings, InputError, Source
@@ -26,10 +26,13 @@ class Rehearsal:
     files: list[Path]
 
 
-def rehearse(stage: Stage, changes: Mapping[str, Any], *, list_files: bool = False) -> Rehearsal:
+def rehearse(stage: ScenarioWorld, changes: Mapping[str, Any], *, list_files: bool = False) -> Rehearsal:
     """Carry out every event at time zero, and set each expectation up where it would begin among them."""
     scenario, findings = stage.scenario.changed(changes), Findings()
-    with noting_reads(wanted=list_files) as files, stage.set_for(Trial(scenario.seed, changes), draw=False) as setting:
+    with (
+        noting_reads(wanted=list_files) as files,
+        stage.set_for(ScenarioTrial(scenario.seed, changes), draw=False) as setting,
+    ):
         sim, timeline = setting.sim, Timeline(setting.sim, scenario.duration)
         drawn = []
         if scenario.randomise:
@@ -59,7 +62,7 @@ def rehearse(stage: Stage, changes: Mapping[str, Any], *, list_files: bool = Fal
     return Rehearsal(list(findings), drawn, sorted(set(files)))
 
 
-def _check_controllers(scenario: Scenario, stage: Stage, findings: Findings) -> list[Path]:
+def _check_controllers(scenario: Scenario, stage: ScenarioWorld, findings: Findings) -> list[Path]:
     files = []
     for controller in scenario.controllers:
         if controller.python:

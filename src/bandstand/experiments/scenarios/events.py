@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from bandstand.core.topic_names import absolute
 from bandstand.experiments.parameters import Parameters
-from bandstand.experiments.scenarios.robots import Robot
+from bandstand.experiments.scenarios.robots import RobotSpec
 from bandstand.experiments.scenarios.timeline import Action, Timeline, located
 from bandstand.formats.documents import Section
 from bandstand.formats.documents.sections import one_of
@@ -52,7 +52,7 @@ class Event(Section):
     request: Any = setting(None, doc="The fields of the request.")
     send_goal: str | None = setting(None, doc="An action to which to send 'goal'.")
     goal: Any = setting(None, doc="The fields of the goal.")
-    spawn: Robot | None = setting(None, doc="A model to add.")
+    spawn: RobotSpec | None = setting(None, doc="A model to add.")
     remove: str | None = setting(None, doc="A model to take away.")
     sensor: str | None = setting(None, doc="A sensor that fails as 'type' says.")
     type: Literal["dead", "stuck", "offset"] = setting("dead", doc="It falls silent, repeats a reading, or is off.")

@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass, field
 from math import inf
 from typing import Any, Literal
 
-from bandstand.experiments.running import Outcome
+from bandstand.experiments.running import TrialOutcome
 from bandstand.support.errors import Source
 
 Status = Literal["passed", "failed", "diverged", "error", "hung", "crashed"]
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class ScenarioTrial:
     """All that decides a run, beside the scenario's own file."""
 
     seed: int
@@ -91,7 +91,7 @@ class Result:
         return asdict(self)
 
 
-def result_of(outcome: Outcome, seed: int) -> Result:
+def result_of(outcome: TrialOutcome, seed: int) -> Result:
     """Read an outcome whose value has a result under "result" or, if the trial was lost, only its parameters."""
     value = outcome.value or {}
     if outcome.failure:

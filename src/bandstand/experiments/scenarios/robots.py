@@ -11,12 +11,12 @@ from bandstand.experiments.scenarios.timeline import located
 from bandstand.formats.documents import EMPTY, Entry, Section, parse
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.loading.files import Assembly, Tool
+from bandstand.loading.files import ArmWithTools, Tool
 from bandstand.support.storage import absolute
 
 
 @dataclass(frozen=True, slots=True)
-class Location:
+class ModelSource:
     """A path from the scenario's folder, or else what `load` is to find: a URI, or XML text."""
 
     value: Path | str
@@ -36,7 +36,7 @@ class Location:
 
 @dataclass(frozen=True, kw_only=True)
 class Attachment(Section):
-    file: Location = setting(doc="A gripper or another tool.")
+    file: ModelSource = setting(doc="A gripper or another tool.")
     to: str | None = setting(None, doc="The link that carries it. By default, the arm's last.")
     pose: Pose = setting(IDENTITY, doc="Where it sits on that link.")
     name: str | None = setting(None, doc="In place of the file's.")
@@ -47,8 +47,8 @@ class Attachment(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Robot(Section):
-    file: Location = setting(doc="An SDF, URDF, xacro or MJCF file, a model's folder, or a model:// URI.")
+class RobotSpec(Section):
+    file: ModelSource = setting(doc="An SDF, URDF, xacro or MJCF file, a model's folder, or a model:// URI.")
     name: str | None = setting(None, doc="In place of the file's.")
     pose: Pose | None = setting(None, doc="[x, y], [x, y, z], [x, y, z, yaw] or [x, y, z, roll, pitch, yaw].")
     namespace: str = setting("", doc="Every topic of the model goes beneath it.")
@@ -66,7 +66,7 @@ class Robot(Section):
     def spawn(self, sim: Simulation) -> str:
         """Add it, and return the name that it gets."""
         tools = tuple(each.tool() for each in self.attach)
-        source: Any = Assembly(self.file.value, tools) if tools else self.file.value
+        source: Any = ArmWithTools(self.file.value, tools) if tools else self.file.value
         with located(self.source):
             return sim.spawn(
                 source,

@@ -15,11 +15,11 @@ import numpy as np
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.running.jobs import describe, failure_of
 from bandstand.experiments.running.timeout import time_limit
-from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.experiments.scenarios.events import Events
-from bandstand.experiments.scenarios.expectations.base import Judge, Rule, Scene
-from bandstand.experiments.scenarios.results import Result, Status, Trial, Verdict
-from bandstand.experiments.scenarios.setup import Setting, Stage
+from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Rule
+from bandstand.experiments.scenarios.results import Result, ScenarioTrial, Status, Verdict
+from bandstand.experiments.scenarios.setup import ScenarioWorld, TrialSetup
 from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.experiments.scenarios.timeline import Timeline, located
 from bandstand.formats.documents import parse
@@ -39,13 +39,15 @@ class Performance:
     """A row for each sample: the time, and x, y and z of each link that is followed."""
 
 
-def scene_of(stage: Stage, setting: Setting, timeline: Timeline) -> Scene:
+def scene_of(stage: ScenarioWorld, setting: TrialSetup, timeline: Timeline) -> JudgeContext:
     controllers, process = setting.scenario.controllers, setting.scenario.process
     robot = setting.robots[0] if len(setting.robots) == 1 else None
-    return Scene(timeline, stage.code, robot, process.kind if process else "python" if controllers else None)
+    return JudgeContext(timeline, stage.code, robot, process.kind if process else "python" if controllers else None)
 
 
-def perform(stage: Stage, trial: Trial, *, recording: Path | None = None, log: Path | None = None) -> Performance:
+def perform(
+    stage: ScenarioWorld, trial: ScenarioTrial, *, recording: Path | None = None, log: Path | None = None
+) -> Performance:
     """Run a trial. `recording` is an MCAP file to write, and `log` takes what a controller's process prints."""
     with stage.set_for(trial) as setting, ExitStack() as opened:
         scenario, sim = setting.scenario, setting.sim
@@ -103,7 +105,7 @@ def _record(sim: Simulation, scenario: Scenario, path: Path) -> Any:
     return record(sim, path, topics=scenario.record, skip=skip, notes={"scenario": scenario.title}, force=True)
 
 
-def _plan_function(stage: Stage, controller: Controller, timeline: Timeline, duration: float) -> None:
+def _plan_function(stage: ScenarioWorld, controller: ControllerSpec, timeline: Timeline, duration: float) -> None:
     if (function := controller.python) is None:
         return
     call = stage.code.caller(function, timeline.sim, controller.options)
@@ -136,7 +138,7 @@ def _run(scenario: Scenario, timeline: Timeline, log: Path | None) -> None:
 
 
 class _Judging:
-    def __init__(self, scenario: Scenario, scene: Scene) -> None:
+    def __init__(self, scenario: Scenario, scene: JudgeContext) -> None:
         self._scenario, self._scene = scenario, scene
         self._rules = [each.rule for each in scenario.expect]
         self._judges: dict[int, Judge] = {}

@@ -14,10 +14,10 @@ from bandstand.core.simulation import Simulation
 from bandstand.core.snapshot import Snapshot
 from bandstand.experiments.parameters import Parameters
 from bandstand.experiments.running.timeout import time_limit
-from bandstand.experiments.scenarios.results import Trial
+from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.experiments.scenarios.timeline import located
-from bandstand.experiments.scenarios.user_code import UserCode
+from bandstand.experiments.scenarios.user_code import UserFunctions
 from bandstand.formats import settings
 from bandstand.formats.documents import Entry, parse
 from bandstand.loading.engines import engine_named
@@ -34,7 +34,7 @@ _FLAT_GROUND = """<sdf version="1.9"><world name="ground">
 <include><uri>model://ground_plane</uri></include><include><uri>model://sun</uri></include></world></sdf>"""
 
 
-class Setting(NamedTuple):
+class TrialSetup(NamedTuple):
     """A trial at time zero."""
 
     scenario: Scenario
@@ -50,16 +50,16 @@ class _Loaded(NamedTuple):
     robots: list[str]
 
 
-class Stage:
+class ScenarioWorld:
     """Keeps a simulation for each engine, step and solver. No trial can tell which others came before it."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self.code = scenario, UserCode(scenario.folder)
+        self.scenario, self.code = scenario, UserFunctions(scenario.folder)
         self._kept: dict[str, _Loaded] = {}
         self._spoilt = False
 
     @contextmanager
-    def set_for(self, trial: Trial, *, draw: bool = True) -> Iterator[Setting]:
+    def set_for(self, trial: ScenarioTrial, *, draw: bool = True) -> Iterator[TrialSetup]:
         """The simulation is kept only if a snapshot can undo all that was done to it."""
         scenario = self.scenario.changed(trial.changes)
         key = repr((scenario.engine, scenario.step, dict(scenario.solver)))
@@ -75,7 +75,7 @@ class Stage:
                 with time_limit(max(scenario.time_limit, _IMPORTING_SECONDS), {"parameters": drawn}):
                     for function in scenario.functions:
                         self.code.module(function)
-                yield Setting(scenario, sim, loaded.robots, drawn)
+                yield TrialSetup(scenario, sim, loaded.robots, drawn)
             reusable = not (self._spoilt or _has_users_plugin(sim) or sim._remote.companions) and parts == _parts(sim)
         finally:
             if reusable:
@@ -135,7 +135,7 @@ def _moves(model: Any) -> bool:
     return not all(link.static for link in model.links.values())
 
 
-def _set_parameters(sim: Simulation, scenario: Scenario, trial: Trial, draw: bool) -> dict[str, Any]:
+def _set_parameters(sim: Simulation, scenario: Scenario, trial: ScenarioTrial, draw: bool) -> dict[str, Any]:
     """The file's values come first, then the draws, and last what the trial itself changes."""
     parameters = Parameters(sim)
     for name, entry in scenario.parameters.items():

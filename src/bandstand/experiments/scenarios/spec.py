@@ -8,11 +8,11 @@ from typing import Any
 
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.experiments.running.journal import MOST_TRIALS
-from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.experiments.scenarios.events import Event
 from bandstand.experiments.scenarios.expectations import Expectation
 from bandstand.experiments.scenarios.expectations.functions import Holds
-from bandstand.experiments.scenarios.robots import Location, Robot
+from bandstand.experiments.scenarios.robots import ModelSource, RobotSpec
 from bandstand.experiments.scenarios.user_code import Function
 from bandstand.formats.documents import EMPTY, Entry, Section, parse, read_document, schema_of
 from bandstand.formats.documents.sections import NO_KEY
@@ -31,12 +31,12 @@ _STEP = Setting("step", float, None, unit="s", above=0)
 class Scenario(Section):
     name: str = setting("", doc="What tables call it. By default, the file's name.")
     description: str = setting("", doc="What it shows, for its readers.")
-    world: Location | None = setting(None, doc="A world's file, or a lone robot's. By default, flat ground.")
-    robots: tuple[Robot, ...] = setting((), doc="The models to add to the world.")
+    world: ModelSource | None = setting(None, doc="A world's file, or a lone robot's. By default, flat ground.")
+    robots: tuple[RobotSpec, ...] = setting((), doc="The models to add to the world.")
     duration: float = setting(unit="s", above=0, at_most=LONGEST, doc="How long it runs, in simulated time.")
     commands: tuple[Event, ...] = setting((), doc="What is done, and when.")
     faults: tuple[Event, ...] = setting((), doc="What goes wrong, and when. They are written as commands are.")
-    controller: tuple[Controller | Function, ...] = setting((), doc="Your code. There may be several functions.")
+    controller: tuple[ControllerSpec | Function, ...] = setting((), doc="Your code. There may be several functions.")
     expect: tuple[Expectation, ...] = setting((), doc="What must hold for it to pass.")
     measure: Mapping[str, Entry] = setting(EMPTY, doc="Signals to note at the end, each under a name of yours.")
     seed: int = setting(0, at_least=0, doc="Decides all noise, and the randomisation.")
@@ -88,9 +88,9 @@ class Scenario(Section):
         return sorted((*self.commands, *self.faults), key=lambda event: event.at)
 
     @property
-    def controllers(self) -> list[Controller]:
+    def controllers(self) -> list[ControllerSpec]:
         return [
-            Controller(python=each, source=each.source) if isinstance(each, Function) else each
+            ControllerSpec(python=each, source=each.source) if isinstance(each, Function) else each
             for each in self.controller
         ]
 
@@ -100,7 +100,7 @@ class Scenario(Section):
         return [*(each.python for each in self.controllers if each.python), *checks]
 
     @property
-    def process(self) -> Controller | None:
+    def process(self) -> ControllerSpec | None:
         return next((each for each in self.controllers if each.kind != "python"), None)
 
     @property
@@ -147,8 +147,8 @@ class Scenario(Section):
         return replace(self, parameters={**{k: v for k, v in self.parameters.items() if k != name}, name: entry})
 
 
-def _with_option(controllers: list[Controller], key: str, entry: Entry) -> tuple[Controller, ...]:
-    def changed(each: Controller) -> Controller:
+def _with_option(controllers: list[ControllerSpec], key: str, entry: Entry) -> tuple[ControllerSpec, ...]:
+    def changed(each: ControllerSpec) -> ControllerSpec:
         if key in each.options:
             return replace(each, options={**each.options, key: entry.plain()})
         if key == "rate" and each.python:

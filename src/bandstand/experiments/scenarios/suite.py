@@ -12,9 +12,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from bandstand.experiments.running import Outcome, Pool
+from bandstand.experiments.running import Pool, TrialOutcome
 from bandstand.experiments.running.timeout import PREPARING_SECONDS
-from bandstand.experiments.scenarios.results import Result, Trial, result_of
+from bandstand.experiments.scenarios.results import Result, ScenarioTrial, result_of
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
 from bandstand.formats.documents.entries import Entry, entry_from_text
 from bandstand.support.errors import Error, Finding, InputError, Source
@@ -28,7 +28,7 @@ class Case:
     """A scenario, and what came of it."""
 
     scenario: Scenario
-    trial: Trial
+    trial: ScenarioTrial
     result: Result
     left: dict[str, str] = field(default_factory=dict)
     """Where its "recording", "replay" and "log" are, or why there is none."""
@@ -45,7 +45,7 @@ class Case:
         return "\n".join((self.result.explain(self.scenario.source.file), *details))
 
 
-def repeat_command(scenario: Scenario, trial: Trial) -> str:
+def repeat_command(scenario: Scenario, trial: ScenarioTrial) -> str:
     file = scenario.source.file
     words = ["bandstand", "test", f"./{file}" if file.startswith("-") else file, "--seed", str(trial.seed)]
     for name, value in trial.changes.items():
@@ -70,7 +70,7 @@ class Suite:
         self._out, self._record_all = out, record
         self._stems: dict[str, str] = {}
 
-    def rehearse(self, entries: Sequence[tuple[Scenario, Trial]]) -> tuple[list[Finding], list[Error]]:
+    def rehearse(self, entries: Sequence[tuple[Scenario, ScenarioTrial]]) -> tuple[list[Finding], list[Error]]:
         """Return the findings of all their files, and what is wrong with any of them."""
         findings: list[Finding] = []
         errors: list[Error] = []
@@ -82,7 +82,7 @@ class Suite:
                 findings += outcome.value or []
         return list(dict.fromkeys(findings)), errors
 
-    def run(self, entries: Sequence[tuple[Scenario, Trial]]) -> Iterator[tuple[int, Case]]:
+    def run(self, entries: Sequence[tuple[Scenario, ScenarioTrial]]) -> Iterator[tuple[int, Case]]:
         """Yield each case with its index: those that need nothing kept as they finish, and then the rest."""
         with tempfile.TemporaryDirectory(prefix="bandstand-test-") as scratch:
             stems = [self._stem(scenario) for scenario, _ in entries]
@@ -134,7 +134,7 @@ class Suite:
         self.close()
 
 
-def _page_or_reason(outcome: Outcome) -> str:
+def _page_or_reason(outcome: TrialOutcome) -> str:
     return f"none: {outcome.message}" if outcome.failure else str(outcome.value)
 
 
@@ -142,22 +142,22 @@ def _call(_: None, task: tuple[Any, ...]) -> Any:
     return task[0](*task[1:])
 
 
-def _rehearse(scenario: Scenario, trial: Trial) -> list[Finding] | Error:
+def _rehearse(scenario: Scenario, trial: ScenarioTrial) -> list[Finding] | Error:
     from bandstand.experiments.scenarios.dry_run import rehearse
-    from bandstand.experiments.scenarios.setup import Stage
+    from bandstand.experiments.scenarios.setup import ScenarioWorld
 
-    with closing(Stage(scenario)) as stage:
+    with closing(ScenarioWorld(scenario)) as stage:
         try:
             return rehearse(stage, trial.changes).findings
         except InputError as error:
             return error if error.source.file else InputError(error.message, Source(scenario.source.file))
 
 
-def _perform(scenario: Scenario, trial: Trial, stem: Path) -> dict[str, Any]:
+def _perform(scenario: Scenario, trial: ScenarioTrial, stem: Path) -> dict[str, Any]:
     from bandstand.experiments.scenarios.run import perform
-    from bandstand.experiments.scenarios.setup import Stage
+    from bandstand.experiments.scenarios.setup import ScenarioWorld
 
-    with closing(Stage(scenario)) as stage:
+    with closing(ScenarioWorld(scenario)) as stage:
         found = perform(stage, trial, recording=Path(f"{stem}.mcap"), log=Path(f"{stem}.log"))
     return {"result": found.result.plain()}
 
@@ -190,15 +190,15 @@ def run_scenario(
     """
     from bandstand.experiments.scenarios.dry_run import rehearse
     from bandstand.experiments.scenarios.run import perform
-    from bandstand.experiments.scenarios.setup import Stage
+    from bandstand.experiments.scenarios.setup import ScenarioWorld
 
     trial = trial_of(scenario := read_scenario(file), seed, set or {})
-    with closing(Stage(scenario)) as stage:
+    with closing(ScenarioWorld(scenario)) as stage:
         rehearse(stage, trial.changes)
         return perform(stage, trial, recording=None if record is None else Path(record)).result
 
 
-def trial_of(scenario: Scenario, seed: int | None, changes: Mapping[str, Any]) -> Trial:
+def trial_of(scenario: Scenario, seed: int | None, changes: Mapping[str, Any]) -> ScenarioTrial:
     if seed is not None and (type(seed) is not int or seed < 0):
         raise InputError(f"the seed must be a whole number, zero or more, not {seed!r}.")
-    return Trial(scenario.seed if seed is None else seed, Entry.of(changes).plain())
+    return ScenarioTrial(scenario.seed if seed is None else seed, Entry.of(changes).plain())

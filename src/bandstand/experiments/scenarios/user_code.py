@@ -41,7 +41,7 @@ class Function:
         return {"type": "string", "pattern": r"^.+:\w+$"}
 
 
-class UserCode:
+class UserFunctions:
     """Finds functions. A file is run afresh for each trial, so that no trial sees what another left in its globals."""
 
     def __init__(self, folder: Path) -> None:

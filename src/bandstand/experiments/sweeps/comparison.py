@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.experiments.running import Journal, Outcome
+from bandstand.experiments.running import Journal, TrialOutcome
 from bandstand.experiments.scenarios.run import SAMPLES
 from bandstand.experiments.statistics import wilson_interval
-from bandstand.experiments.sweeps.tables import Table
+from bandstand.experiments.sweeps.tables import ResultsTable
 from bandstand.geometry.pose import Array
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Simulator:
+class SimulatorVariant:
     """One combination of the grid's simulator axes. It is compared with the first, trial by trial.
 
     The difference at a moment is the greatest distance between where the two have any one link, in metres.
@@ -53,7 +53,7 @@ class _Sums:
     walls: "array[float]" = field(default_factory=lambda: array("d"))
 
 
-def compare(table: Table, journal: Journal) -> list[Simulator]:
+def compare(table: ResultsTable, journal: Journal) -> list[SimulatorVariant]:
     plan, axes = table.plan, table.plan.simulator_axes
     if not axes:
         return []
@@ -81,7 +81,7 @@ def compare(table: Table, journal: Journal) -> list[Simulator]:
     ]
 
 
-def _track(outcome: Outcome, times: Array) -> Array | None:
+def _track(outcome: TrialOutcome, times: Array) -> Array | None:
     """Return times × links × 3 of a trial that ran to its end. Different steps sample at slightly different times."""
     if outcome.failure or outcome.value["result"]["status"] not in ("passed", "failed"):
         return None
@@ -90,9 +90,9 @@ def _track(outcome: Outcome, times: Array) -> Array | None:
     return columns.T.reshape(len(times), len(columns) // 3, 3)
 
 
-def _simulator(settings: dict[str, Any], sums: _Sums) -> Simulator:
+def _simulator(settings: dict[str, Any], sums: _Sums) -> SimulatorVariant:
     pairs = sums.pairs
-    return Simulator(
+    return SimulatorVariant(
         settings=settings,
         trials=sums.trials,
         passed=sums.passed,

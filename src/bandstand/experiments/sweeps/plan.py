@@ -7,7 +7,7 @@ from math import prod
 from typing import Any
 
 from bandstand.experiments.running.journal import MOST_TRIALS
-from bandstand.experiments.scenarios.results import Trial
+from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.formats.documents import Entry
 from bandstand.support.errors import InputError
@@ -21,7 +21,7 @@ def is_of_simulator(name: str) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class SweepPlan:
     """Trials go through all cells of the grid for one draw, and then for the next. A draw has one seed in all cells."""
 
     seed: int
@@ -57,11 +57,11 @@ class Plan:
     def cell(self, index: int) -> dict[str, Any]:
         return {name: self.axes[name][place].plain() for name, place in self.places(index).items()}
 
-    def trial(self, index: int) -> Trial:
+    def trial(self, index: int) -> ScenarioTrial:
         """The first draw has the scenario's own seed. The others' have 48 bits, which a spreadsheet keeps whole."""
         draw = index // self.cells
         seed = int.from_bytes(blake2b(f"{self.seed} {draw}".encode(), digest_size=6).digest()) if draw else self.seed
-        return Trial(seed, {**self.fixed, **self.cell(index)})
+        return ScenarioTrial(seed, {**self.fixed, **self.cell(index)})
 
     def rehearsals(self) -> list[dict[str, Any]]:
         """Return changes that try each value of each axis once, with their lines."""
@@ -71,7 +71,7 @@ class Plan:
 
 def plan_of(
     scenario: Scenario, trials: int | None, seed: int, grid: Mapping[str, Sequence[Any]], fixed: Mapping[str, Any]
-) -> Plan:
+) -> SweepPlan:
     """An axis of `grid` replaces the file's, and a `fixed` value takes it away."""
     axes = {name: values for name, values in scenario.grid.items() if name not in fixed}
     for name, values in grid.items():
@@ -80,7 +80,7 @@ def plan_of(
     for name, values in axes.items():
         if not values:
             raise InputError(f"the grid has no values for {name!r}.", scenario.where("grid"))
-    plan = Plan(seed, 1, axes, dict(fixed))
+    plan = SweepPlan(seed, 1, axes, dict(fixed))
     if plan.cells > MOST_CELLS:
         raise InputError(
             f"the grid has {plan.cells:,} cells, past the limit of {MOST_CELLS:,}.", scenario.where("grid")
@@ -90,4 +90,4 @@ def plan_of(
     if type(draws) is not int or not 1 <= draws * plan.cells <= MOST_TRIALS:
         each = f" in each of {plan.cells:,} cells" if axes else ""
         raise InputError(f"a sweep has from 1 to {MOST_TRIALS:,} trials, not {draws!r}{each}.")
-    return Plan(seed, draws, axes, dict(fixed))
+    return SweepPlan(seed, draws, axes, dict(fixed))

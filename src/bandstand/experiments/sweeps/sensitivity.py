@@ -24,7 +24,7 @@ _DECIMALS = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Group:
+class TrialGroup:
     label: str
     trials: int
     passed: int
@@ -41,7 +41,7 @@ class Influence:
     p: float
     """Multiplied by the number of parameters, since each is a chance to be fooled."""
     matters: bool
-    groups: tuple[Group, ...]
+    groups: tuple[TrialGroup, ...]
 
 
 def influences(
@@ -101,7 +101,7 @@ def _grouped(column: Array, labels: Sequence[str] | None) -> tuple[NDArray[Any],
     return membership, [f"{part.min():.3g} to {part.max():.3g}" for part in parts]
 
 
-def _group(label: str, passed: NDArray[np.bool_], margins: Array) -> Group:
+def _group(label: str, passed: NDArray[np.bool_], margins: Array) -> TrialGroup:
     count, interval = int(passed.sum()), wilson_interval(int(passed.sum()), len(passed))
     median = float(np.sort(margins)[(len(margins) - 1) // 2])
-    return Group(label=label, trials=len(passed), passed=count, interval=interval, margin=median)
+    return TrialGroup(label=label, trials=len(passed), passed=count, interval=interval, margin=median)

@@ -12,9 +12,9 @@ import numpy as np
 from bandstand.experiments.running import Journal
 from bandstand.experiments.scenarios.suite import as_yaml, repeat_command
 from bandstand.experiments.statistics import wilson_interval
-from bandstand.experiments.sweeps.comparison import Simulator, compare
+from bandstand.experiments.sweeps.comparison import SimulatorVariant, compare
 from bandstand.experiments.sweeps.sensitivity import Influence, influences
-from bandstand.experiments.sweeps.tables import Table
+from bandstand.experiments.sweeps.tables import ResultsTable
 from bandstand.support.text import for_json
 
 VERSION = 1
@@ -53,14 +53,14 @@ class Summary:
     """For each expectation, how many trials failed it."""
     parameters: list[Influence]
     worst: list[Worst]
-    simulators: list[Simulator]
+    simulators: list[SimulatorVariant]
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``bandstand sweep --json`` prints."""
         return {"version": VERSION, **for_json(asdict(self))}
 
 
-def summarise(table: Table, journal: Journal) -> Summary:
+def summarise(table: ResultsTable, journal: Journal) -> Summary:
     plan, scenario = table.plan, table.scenario
     columns = {name: array("d") for name in (*plan.axes, *table.drawn)}
     labels = {name: [as_yaml(each.plain()) for each in values] for name, values in plan.axes.items()}
@@ -112,7 +112,7 @@ def _is_long_range(values: tuple[Any, ...]) -> bool:
     return len(values) > _MOST_LEVELS and all(type(each.value) in (int, float) for each in values)
 
 
-def _worst(table: Table, journal: Journal, index: int, shown: list[str]) -> Worst:
+def _worst(table: ResultsTable, journal: Journal, index: int, shown: list[str]) -> Worst:
     result = table.result(journal[index])
     tightest = sorted(result.verdicts, key=lambda each: each.margin)[:1]
     return Worst(

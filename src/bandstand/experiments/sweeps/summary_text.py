@@ -3,7 +3,7 @@
 from math import isfinite
 from typing import Any, NamedTuple
 
-from bandstand.experiments.sweeps.sensitivity import Group
+from bandstand.experiments.sweeps.sensitivity import TrialGroup
 from bandstand.experiments.sweeps.summary import Summary
 
 
@@ -59,11 +59,11 @@ def parameters(summary: Summary, *, only_those_that_matter: bool) -> Listing:
     )
 
 
-def _standing(group: Group) -> tuple[float, float]:
+def _standing(group: TrialGroup) -> tuple[float, float]:
     return group.passed / group.trials, group.margin
 
 
-def _group(group: Group) -> str:
+def _group(group: TrialGroup) -> str:
     return f"{group.label} ({group.passed / group.trials:.0%} pass)"
 
 

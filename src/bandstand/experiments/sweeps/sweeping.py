@@ -8,18 +8,18 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bandstand.experiments.running import Journal, Outcome, Pool, run_trials
+from bandstand.experiments.running import Journal, Pool, TrialOutcome, run_trials
 from bandstand.experiments.running.timeout import PREPARING_SECONDS
 from bandstand.experiments.scenarios.dry_run import Rehearsal, rehearse
-from bandstand.experiments.scenarios.results import Trial
+from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.run import perform
-from bandstand.experiments.scenarios.setup import Stage
+from bandstand.experiments.scenarios.setup import ScenarioWorld
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
 from bandstand.experiments.scenarios.suite import trial_of
-from bandstand.experiments.sweeps.plan import Plan, plan_of
+from bandstand.experiments.sweeps.plan import SweepPlan, plan_of
 from bandstand.experiments.sweeps.report import REPORT, SUMMARY, write_report
 from bandstand.experiments.sweeps.summary import Summary, summarise
-from bandstand.experiments.sweeps.tables import RESULTS, TIMINGS, Table
+from bandstand.experiments.sweeps.tables import RESULTS, TIMINGS, ResultsTable
 from bandstand.formats.documents import read_entry
 from bandstand.support.errors import Error, Finding, InputError, Source
 
@@ -27,7 +27,7 @@ JOURNAL = "journal.jsonl"
 
 
 class _Run(NamedTuple):
-    trial: Trial
+    trial: ScenarioTrial
     tracked: bool
 
 
@@ -66,13 +66,13 @@ def sweep(
     for changes in plan.rehearsals():
         scenario.changed(changes)
     _refuse_to_overwrite(folder)
-    options: dict[str, Any] = {"setup": Stage, "timeout": PREPARING_SECONDS}
+    options: dict[str, Any] = {"setup": ScenarioWorld, "timeout": PREPARING_SECONDS}
     with ExitStack() as opened:
         pool = opened.enter_context(Pool(_work, scenario, workers=1 if cluster else workers, **options))
         rehearsal = _rehearse(pool, scenario, plan)
         if on_findings:
             on_findings(rehearsal.findings)
-        table = Table(scenario, plan, rehearsal.drawn)
+        table = ResultsTable(scenario, plan, rehearsal.drawn)
         if cluster:
             pool.close()
             files = [*rehearsal.files, Path(file)]
@@ -93,7 +93,7 @@ def _refuse_to_overwrite(folder: Path) -> None:
             raise InputError(f"{folder / name} is not from a sweep that can be resumed. Choose another folder.")
 
 
-def _rehearse(pool: Pool, scenario: Scenario, plan: Plan) -> Rehearsal:
+def _rehearse(pool: Pool, scenario: Scenario, plan: SweepPlan) -> Rehearsal:
     """Every worker gets a rehearsal, so that they all load the world at once."""
     wanted = plan.rehearsals()
     wanted += wanted[:1] * (min(pool.workers, plan.count) - len(wanted))
@@ -109,7 +109,7 @@ def _rehearse(pool: Pool, scenario: Scenario, plan: Plan) -> Rehearsal:
     return Rehearsal(findings, found[0].drawn, sorted({file for each in found for file in each.files}))
 
 
-def _inputs(scenario: Scenario, plan: Plan, rehearsal: Rehearsal) -> dict[str, Any]:
+def _inputs(scenario: Scenario, plan: SweepPlan, rehearsal: Rehearsal) -> dict[str, Any]:
     """Name all that decides the rows. A comment, a moved project or more trials changes none of it."""
     content = read_entry(scenario.source.file).plain()
     content = {key: value for key, value in content.items() if key not in ("trials", "timeout", "description")}
@@ -123,10 +123,10 @@ def _inputs(scenario: Scenario, plan: Plan, rehearsal: Rehearsal) -> dict[str, A
     return inputs
 
 
-def _run(pool: Pool, journal: Journal, table: Table, progress: bool) -> None:
+def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool) -> None:
     plan, folder = table.plan, journal.path.parent
 
-    def outcomes() -> Iterator[Outcome]:
+    def outcomes() -> Iterator[TrialOutcome]:
         return takewhile(lambda outcome: outcome.index < plan.count, journal)
 
     table.write(folder, outcomes())
@@ -146,7 +146,7 @@ def _run(pool: Pool, journal: Journal, table: Table, progress: bool) -> None:
         table.write(folder, outcomes())
 
 
-def _work(stage: Stage, task: _Run | Mapping[str, Any]) -> Any:
+def _work(stage: ScenarioWorld, task: _Run | Mapping[str, Any]) -> Any:
     if not isinstance(task, _Run):
         try:
             return rehearse(stage, task, list_files=True)

@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from bandstand.experiments.running import Outcome
+from bandstand.experiments.running import TrialOutcome
 from bandstand.experiments.scenarios.results import Result, result_of
 from bandstand.experiments.scenarios.setup import value_of
 from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.experiments.scenarios.suite import as_yaml
-from bandstand.experiments.sweeps.plan import Plan
+from bandstand.experiments.sweeps.plan import SweepPlan
 from bandstand.support.errors import InputError
 from bandstand.support.storage import replacing
 from bandstand.tools.plot.tables import cell
@@ -19,8 +19,8 @@ from bandstand.tools.plot.tables import cell
 RESULTS, TIMINGS = "results.csv", "timings.csv"
 
 
-class Table:
-    def __init__(self, scenario: Scenario, plan: Plan, drawn: Sequence[str]) -> None:
+class ResultsTable:
+    def __init__(self, scenario: Scenario, plan: SweepPlan, drawn: Sequence[str]) -> None:
         self.scenario, self.plan = scenario, plan
         self.drawn = list(drawn)
         self._expectations = scenario.expectation_names
@@ -35,10 +35,10 @@ class Table:
                 "two columns of the results have one name. Rename an expectation.", scenario.where("expect")
             )
 
-    def result(self, outcome: Outcome) -> Result:
+    def result(self, outcome: TrialOutcome) -> Result:
         return result_of(outcome, self.plan.trial(outcome.index).seed)
 
-    def row(self, outcome: Outcome) -> list[str]:
+    def row(self, outcome: TrialOutcome) -> list[str]:
         result, axes = self.result(outcome), self.plan.axes
         verdicts = {each.name: (each.passed, each.value) for each in result.verdicts}
         values = [
@@ -52,7 +52,7 @@ class Table:
         ]
         return [_text(value) for value in values]
 
-    def write(self, folder: Path, outcomes: Iterable[Outcome]) -> None:
+    def write(self, folder: Path, outcomes: Iterable[TrialOutcome]) -> None:
         with (
             replacing(folder / RESULTS) as results,
             replacing(folder / TIMINGS) as timings,
@@ -67,10 +67,10 @@ class Table:
                 times.writerow([outcome.index, f"{self.result(outcome).wall:.6f}"])
 
     @contextmanager
-    def growing(self, folder: Path) -> Iterator[Callable[[Outcome], None]]:
+    def growing(self, folder: Path) -> Iterator[Callable[[TrialOutcome], None]]:
         """Yield what adds a row at once, for whoever watches. The journal is the record, so a failure here is none."""
 
-        def add(outcome: Outcome) -> None:
+        def add(outcome: TrialOutcome) -> None:
             with suppress(OSError):
                 csv.writer(file).writerow(self.row(outcome))
                 file.flush()

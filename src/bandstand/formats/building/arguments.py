@@ -12,6 +12,7 @@ import numpy as np
 
 from bandstand.geometry.material import Color
 from bandstand.geometry.pose import Array, Pose, Vector
+from bandstand.scene.model import noun_for
 from bandstand.support.errors import InputError, suggest
 
 Numbers = Sequence[float] | Array
@@ -123,7 +124,7 @@ def file(value: object, what: str) -> Path:
     return path
 
 
-class Contents:
+class BuildItems:
     """The things that go into a link, model or world, in any order, and in lists as deep as is convenient."""
 
     def __init__(self, items: Iterable[object], owner: str, kinds: Mapping[type, str]) -> None:
@@ -131,7 +132,7 @@ class Contents:
         for item in self._items:
             if not isinstance(item, tuple(kinds)):
                 known = hasattr(item, "__dataclass_fields__")
-                given = f"a {type(item).__name__.lower().removesuffix('request')}" if known else brief(item)
+                given = f"a {noun_for(item)}" if known else brief(item)
                 raise InputError(f"{owner} cannot hold {given}. It holds {', '.join(kinds.values())}.")
 
     def of(self, kind: type[_Item]) -> tuple[_Item, ...]:

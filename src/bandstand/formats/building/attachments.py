@@ -10,7 +10,16 @@ from bandstand.formats.building.arguments import PathLike, PoseLike
 from bandstand.formats.building.models import include
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import WORLD_INDEX, Layout
-from bandstand.scene.model import WORLD, Axis, Collision, Joint, Link, Model, PluginRequest, Sensor
+from bandstand.scene.model import (
+    WORLD,
+    Axis,
+    Collision,
+    JointDescription,
+    LinkDescription,
+    ModelDescription,
+    PluginRequest,
+    SensorDescription,
+)
 from bandstand.scene.node import Node
 from bandstand.scene.single_model import in_own_frame
 from bandstand.support.errors import InputError, suggest
@@ -20,20 +29,20 @@ _FLANGES = ("tool0", "flange", "ee_link")
 
 
 def attach(
-    arm: Model | PathLike,
-    tool: Model | PathLike,
+    arm: ModelDescription | PathLike,
+    tool: ModelDescription | PathLike,
     *,
     to: str | None = None,
     pose: PoseLike = IDENTITY,
     name: str | None = None,
-) -> Model:
+) -> ModelDescription:
     """A copy of an arm with a gripper, a camera or any other model fixed to it. Each is a model or a file.
 
     `to` is a link or a frame of the arm: by default its ``tool0`` or ``flange``, or else the end of its longest chain.
     `pose` places the tool's frame in that one. The tool's own joints to the world are dropped. Its parts keep their
     names, but one that the arm already has gets the tool's `name` before it. They share a controller manager.
     """
-    arm, tool = (each if isinstance(each, Model) else include(each) for each in (arm, tool))
+    arm, tool = (each if isinstance(each, ModelDescription) else include(each) for each in (arm, tool))
     name = tool.name if name is None else given.name(name, "tool")
     parent, arm_from_flange = _flange(arm, to)
     arm_from_tool = arm_from_flange @ given.pose(pose, f"the pose of tool {name!r}")
@@ -43,7 +52,7 @@ def attach(
     bases = _bases(tool)
     mounts = []
     for base in bases:
-        mounts.append(Joint(name=_unused(f"{name}_mount", taken), type="fixed", parent=parent, child=base))
+        mounts.append(JointDescription(name=_unused(f"{name}_mount", taken), type="fixed", parent=parent, child=base))
         taken.add(mounts[-1].name)
     return replace(
         arm,
@@ -57,7 +66,7 @@ def attach(
     )
 
 
-def _flange(arm: Model, wanted: str | None) -> tuple[str, Pose]:
+def _flange(arm: ModelDescription, wanted: str | None) -> tuple[str, Pose]:
     """Return the link that carries the tool, and the flange's pose in the arm's frame."""
     layout = in_own_frame(arm)
     places = {link.name: (link.name, link.pose) for link in layout.links}
@@ -95,7 +104,7 @@ def _chain_ends(layout: Layout) -> list[str]:
     return [name for name, each in depths.items() if each == max(depths.values())]
 
 
-def _bases(tool: Model) -> list[str]:
+def _bases(tool: ModelDescription) -> list[str]:
     """Return the links to fix to the flange: those that the world held, or else the root of the tool."""
     layout = in_own_frame(tool)
     if not layout.links:
@@ -118,7 +127,7 @@ def _bases(tool: Model) -> list[str]:
     return [layout.links[index].name for index in dict.fromkeys(roots)]
 
 
-def _names(model: Model) -> set[str]:
+def _names(model: ModelDescription) -> set[str]:
     return {each.name for parts in (model.links, model.joints, model.frames, model.models) for each in parts}
 
 
@@ -126,7 +135,7 @@ def _unused(wanted: str, taken: set[str]) -> str:
     return next(name for number in count(1) if (name := f"{wanted}_{number}" if number > 1 else wanted) not in taken)
 
 
-def _new_names(tool: Model, taken: set[str], prefix: str) -> dict[str, str]:
+def _new_names(tool: ModelDescription, taken: set[str], prefix: str) -> dict[str, str]:
     own = _names(tool)
     for joint in tool.joints:
         if joint.axes and joint.name in taken and tool.control:
@@ -138,7 +147,7 @@ def _new_names(tool: Model, taken: set[str], prefix: str) -> dict[str, str]:
     return {name: _unused(f"{prefix}_{name}", taken | own) for name in sorted(own & taken)}
 
 
-def _renamed(tool: Model, names: Mapping[str, str]) -> Model:
+def _renamed(tool: ModelDescription, names: Mapping[str, str]) -> ModelDescription:
     """Rename parts of a model, also where its joints, frames, sensors and plugins mention them."""
 
     def new(name: str) -> str:
@@ -153,20 +162,20 @@ def _renamed(tool: Model, names: Mapping[str, str]) -> Model:
     def plugins(old: tuple[PluginRequest, ...]) -> tuple[PluginRequest, ...]:
         return tuple(replace(each, parameters=node(each.parameters)) for each in old)
 
-    def sensors(old: tuple[Sensor, ...]) -> tuple[Sensor, ...]:
+    def sensors(old: tuple[SensorDescription, ...]) -> tuple[SensorDescription, ...]:
         return tuple(replace(each, parameters=node(each.parameters), plugins=plugins(each.plugins)) for each in old)
 
     def collision(old: Collision) -> Collision:
         return replace(old, surface=replace(old.surface, fdir1_link=new(old.surface.fdir1_link)))
 
-    def link(old: Link) -> Link:
+    def link(old: LinkDescription) -> LinkDescription:
         collisions = tuple(map(collision, old.collisions))
         return replace(old, name=new(old.name), sensors=sensors(old.sensors), collisions=collisions)
 
     def axis(old: Axis) -> Axis:
         return replace(old, mimic=replace(old.mimic, joint=new(old.mimic.joint))) if old.mimic else old
 
-    def joint(old: Joint) -> Joint:
+    def joint(old: JointDescription) -> JointDescription:
         return replace(
             old,
             name=new(old.name),

@@ -13,7 +13,7 @@ from bandstand.formats.building.parts import box
 from bandstand.formats.building.walls import COLOR, HEIGHT
 from bandstand.geometry.files.ros_map import OCCUPIED, read_grey, read_ros_map
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import InputError, Source
 
 MAPS = (".yaml", ".yml")
@@ -31,7 +31,7 @@ def floor_plan(
     thinnest: float = 0.0,
     name: str = "walls",
     color: ColorLike = COLOR,
-) -> Model:
+) -> ModelDescription:
     """A static model with a wall on each occupied cell of a ROS map (its YAML file), or each dark pixel of an image.
 
     An image needs its `resolution` in metres a pixel, and has its lower left corner at the origin. Lines thinner than

@@ -14,13 +14,23 @@ from bandstand.formats.building.parts import WATER, Part
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.mass import inertial_of
-from bandstand.scene.model import Axis, Collision, Frame, Joint, Light, Link, Mimic, Sensor, Visual
+from bandstand.scene.model import (
+    Axis,
+    Collision,
+    FrameDescription,
+    JointDescription,
+    LightDescription,
+    LinkDescription,
+    Mimic,
+    SensorDescription,
+    VisualDescription,
+)
 from bandstand.scene.shapes import Heightmap
 from bandstand.support.errors import NOWHERE, Findings, InputError
 
 JointKind = Literal["fixed", "revolute", "continuous", "prismatic", "ball"]
 LightKind = Literal["point", "directional", "spot"]
-_LinkItem = Part | Sensor | Light
+_LinkItem = Part | SensorDescription | LightDescription
 
 
 def link(
@@ -32,18 +42,18 @@ def link(
     inertia: Numbers | None = None,
     gravity: bool = True,
     self_collide: bool = False,
-) -> Link:
+) -> LinkDescription:
     """A rigid body of shapes, sensors and lights, at `pose` in its model's frame.
 
     Its mass, centre of mass and inertia come from its shapes. `mass` scales them to that total. `center_of_mass` and
     `inertia` (ixx, iyy, izz and perhaps ixy, ixz, iyz, about that centre) take the place of what the shapes give.
     """
     who = f"link {given.name(name, 'link')!r}"
-    held = given.Contents(contents, who, {Part: "shapes", Sensor: "sensors", Light: "lights"})
+    held = given.BuildItems(contents, who, {Part: "shapes", SensorDescription: "sensors", LightDescription: "lights"})
     parts = _numbered(held.of(Part))
-    given.require_distinct((item.name for item in held.of(Sensor)), who, "sensors")
-    given.require_distinct((item.name for item in held.of(Light)), who, "lights")
-    return Link(
+    given.require_distinct((item.name for item in held.of(SensorDescription)), who, "sensors")
+    given.require_distinct((item.name for item in held.of(LightDescription)), who, "lights")
+    return LinkDescription(
         name=name,
         pose=given.pose(pose, f"the pose of {who}"),
         inertial=_inertial(who, held.of(Part), mass, center_of_mass, inertia),
@@ -53,12 +63,12 @@ def link(
             if part.collides
         ),
         visuals=tuple(
-            Visual(name=f"{label}_visual", shape=part.shape, pose=part.pose, material=part.material)
+            VisualDescription(name=f"{label}_visual", shape=part.shape, pose=part.pose, material=part.material)
             for label, part in parts.items()
             if part.visible
         ),
-        sensors=held.of(Sensor),
-        lights=held.of(Light),
+        sensors=held.of(SensorDescription),
+        lights=held.of(LightDescription),
         gravity=given.flag(gravity, f"the gravity of {who}"),
         self_collide=given.flag(self_collide, f"the self_collide of {who}"),
     )
@@ -67,9 +77,9 @@ def link(
 def joint(
     name: str,
     type: JointKind,
-    parent: Link | str,
-    child: Link | str,
-    *sensors: Sensor | Iterable[Sensor],
+    parent: LinkDescription | str,
+    child: LinkDescription | str,
+    *sensors: SensorDescription | Iterable[SensorDescription],
     pose: PoseLike = IDENTITY,
     axis: Numbers = (0, 0, 1),
     limits: Numbers = (-inf, inf),
@@ -79,10 +89,10 @@ def joint(
     friction: float = 0.0,
     stiffness: float = 0.0,
     spring_reference: float = 0.0,
-    mimic: Joint | str | None = None,
+    mimic: JointDescription | str | None = None,
     multiplier: float = 1.0,
     offset: float = 0.0,
-) -> Joint:
+) -> JointDescription:
     """A joint at `pose` in its child's frame, with `axis` in its own frame. The parent may be ``"world"``.
 
     With `mimic`, its position is `multiplier` times that joint's, plus `offset`.
@@ -110,21 +120,23 @@ def joint(
         raise InputError(f"{who} joins link {child_name!r} to itself. Name two different links.")
     if child_name == "world":
         raise InputError(f"the world cannot be the child of {who}. Make it the parent.")
-    return Joint(
+    return JointDescription(
         name=name,
         type=type,
         parent=parent_name,
         child=child_name,
         pose=given.pose(pose, f"the pose of {who}"),
         axes=() if type in ("fixed", "ball") and freedom == Axis() else (freedom,),
-        sensors=given.Contents(sensors, who, {Sensor: "sensors"}).of(Sensor),
+        sensors=given.BuildItems(sensors, who, {SensorDescription: "sensors"}).of(SensorDescription),
     )
 
 
-def frame(name: str, link: Link | str, *, pose: PoseLike = IDENTITY) -> Frame:
+def frame(name: str, link: LinkDescription | str, *, pose: PoseLike = IDENTITY) -> FrameDescription:
     """A named place that moves with a link, such as the tip of a tool, at `pose` in that link's frame."""
     who = f"frame {given.name(name, 'frame')!r}"
-    return Frame(name=name, link=_link_name(link, f"the link of {who}"), pose=given.pose(pose, f"the pose of {who}"))
+    return FrameDescription(
+        name=name, link=_link_name(link, f"the link of {who}"), pose=given.pose(pose, f"the pose of {who}")
+    )
 
 
 def light(
@@ -138,12 +150,12 @@ def light(
     range: float = 10.0,
     angle: float = 1.0,
     shadows: bool = False,
-) -> Light:
+) -> LightDescription:
     """A light for a link or a world. `angle` is the full width of a spot's cone."""
     who = f"light {given.name(name, 'light')!r}"
     given.choice(type, f"the type of {who}", get_args(LightKind))
     width = given.number(angle, f"the angle of {who}", above=0, most=np.pi)
-    return Light(
+    return LightDescription(
         name=name,
         type=type,
         pose=given.pose(pose, f"the pose of {who}"),
@@ -212,17 +224,17 @@ def _stated_inertia(who: str, inertia: Numbers) -> Inertial:
     return stated
 
 
-def _link_name(value: Link | str, what: str) -> str:
-    return value.name if isinstance(value, Link) else given.text(value, f"{what}, if it is not a link,")
+def _link_name(value: LinkDescription | str, what: str) -> str:
+    return value.name if isinstance(value, LinkDescription) else given.text(value, f"{what}, if it is not a link,")
 
 
-def _mimic(who: str, leader: Joint | str | None, multiplier: float, offset: float) -> Mimic | None:
+def _mimic(who: str, leader: JointDescription | str | None, multiplier: float, offset: float) -> Mimic | None:
     factor, shift = given.number(multiplier, f"the multiplier of {who}"), given.number(offset, f"the offset of {who}")
     if leader is None:
         if (factor, shift) != (1, 0):
             raise InputError(f"{who} has a multiplier or an offset, and no joint to follow. Name one with mimic=.")
         return None
-    name = leader.name if isinstance(leader, Joint) else given.text(leader, f"the mimic of {who}")
+    name = leader.name if isinstance(leader, JointDescription) else given.text(leader, f"the mimic of {who}")
     return Mimic(joint=name, multiplier=factor, offset=shift)
 
 

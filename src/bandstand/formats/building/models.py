@@ -15,28 +15,41 @@ from bandstand.formats.building.parts import Part
 from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.dynamics import Physics
 from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
-from bandstand.scene.model import Frame, Joint, Light, Link, Model, PluginRequest
+from bandstand.scene.model import (
+    FrameDescription,
+    JointDescription,
+    LightDescription,
+    LinkDescription,
+    ModelDescription,
+    PluginRequest,
+    noun_for,
+)
 from bandstand.scene.shapes import Heightmap
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError, suggest
 
-_ModelItem = Link | Joint | Frame | Model | PluginRequest | Part
-_WorldItem = Model | Joint | Frame | Light | PluginRequest
-_Whole = TypeVar("_Whole", Model, World)
+_ModelItem = LinkDescription | JointDescription | FrameDescription | ModelDescription | PluginRequest | Part
+_WorldItem = ModelDescription | JointDescription | FrameDescription | LightDescription | PluginRequest
+_Whole = TypeVar("_Whole", ModelDescription, World)
 
-_SHARED_KINDS: dict[type, str] = {Joint: "joints", Frame: "frames", Model: "models", PluginRequest: "plugins"}
+_SHARED_KINDS: dict[type, str] = {
+    JointDescription: "joints",
+    FrameDescription: "frames",
+    ModelDescription: "models",
+    PluginRequest: "plugins",
+}
 
 
 def model(
     name: str, *contents: _ModelItem | Iterable[_ModelItem], pose: PoseLike = IDENTITY, static: bool = False
-) -> Model:
+) -> ModelDescription:
     """A robot or an object of links, joints, frames, plugins and other models. Its frame moves with its first link.
 
     Shapes that are given directly make one link, named ``link``.
     """
     who = f"model {given.name(name, 'model')!r}"
-    empty = Model(
+    empty = ModelDescription(
         name=name, pose=given.pose(pose, f"the pose of {who}"), static=given.flag(static, f"the static of {who}")
     )
     return _extended_model(empty, contents)
@@ -69,7 +82,9 @@ def extend(whole: _Whole, *contents: _ModelItem | _WorldItem | Iterable[_ModelIt
     return _extended_model(_require_model(whole, "extend"), contents)
 
 
-def place(model: Model, *, name: str | None = None, pose: PoseLike | None = None, static: bool | None = None) -> Model:
+def place(
+    model: ModelDescription, *, name: str | None = None, pose: PoseLike | None = None, static: bool | None = None
+) -> ModelDescription:
     """A copy of a model with another name or pose, or one that is static."""
     who = f"model {_require_model(model, 'place').name!r}"
     placed = replace(
@@ -89,7 +104,7 @@ def include(
     static: bool | None = None,
     search: Sequence[PathLike] = (),
     args: Mapping[str, str] | None = None,
-) -> Model:
+) -> ModelDescription:
     """A model from a file or a ``model://`` URI. What its file asks for and does not get is a Python warning."""
     from bandstand.formats.opening import open_description
 
@@ -99,31 +114,29 @@ def include(
         )
     findings = Findings()
     found = open_description(os.fspath(source), findings, search=[os.fspath(folder) for folder in search], args=args)
-    if not isinstance(found, Model):
+    if not isinstance(found, ModelDescription):
         raise InputError(f"{source} is a world, and only a model can be included. Load it, and spawn models into it.")
     for finding in findings:
         warn(str(finding), stacklevel=2)
     return place(found, name=name, pose=pose, static=static)
 
 
-def _require_model(value: object, function: str) -> Model:
-    if not isinstance(value, Model):
-        raise InputError(
-            f"{function}() takes a model, not a {type(value).__name__}. Make one with model() or include()."
-        )
+def _require_model(value: object, function: str) -> ModelDescription:
+    if not isinstance(value, ModelDescription):
+        raise InputError(f"{function}() takes a model, not a {noun_for(value)}. Make one with model() or include().")
     return value
 
 
-def _extended_model(base: Model, contents: Iterable[object]) -> Model:
+def _extended_model(base: ModelDescription, contents: Iterable[object]) -> ModelDescription:
     who = f"model {base.name!r}"
-    held = given.Contents(contents, who, {Link: "links", Part: "shapes", **_SHARED_KINDS})
+    held = given.BuildItems(contents, who, {LinkDescription: "links", Part: "shapes", **_SHARED_KINDS})
     own = (link("link", held.of(Part)),) if held.of(Part) else ()
     result = replace(
         base,
-        links=base.links + own + held.of(Link),
-        joints=base.joints + held.of(Joint),
-        frames=base.frames + held.of(Frame),
-        models=base.models + held.of(Model),
+        links=base.links + own + held.of(LinkDescription),
+        joints=base.joints + held.of(JointDescription),
+        frames=base.frames + held.of(FrameDescription),
+        models=base.models + held.of(ModelDescription),
         plugins=base.plugins + held.of(PluginRequest),
     )
     if not (result.links or result.models):
@@ -137,13 +150,13 @@ def _extended_model(base: Model, contents: Iterable[object]) -> Model:
 
 def _extended_world(base: World, contents: Iterable[object]) -> World:
     who = f"world {base.name!r}"
-    held = given.Contents(contents, who, {Light: "lights", **_SHARED_KINDS})
+    held = given.BuildItems(contents, who, {LightDescription: "lights", **_SHARED_KINDS})
     result = replace(
         base,
-        models=base.models + held.of(Model),
-        joints=base.joints + held.of(Joint),
-        frames=base.frames + held.of(Frame),
-        lights=base.lights + held.of(Light),
+        models=base.models + held.of(ModelDescription),
+        joints=base.joints + held.of(JointDescription),
+        frames=base.frames + held.of(FrameDescription),
+        lights=base.lights + held.of(LightDescription),
         plugins=base.plugins + held.of(PluginRequest),
     )
     _require_new_names(who, _names(base), _names(result))
@@ -151,8 +164,8 @@ def _extended_world(base: World, contents: Iterable[object]) -> World:
     return result
 
 
-def _names(whole: Model | World) -> list[str]:
-    own = whole.links if isinstance(whole, Model) else whole.lights
+def _names(whole: ModelDescription | World) -> list[str]:
+    own = whole.links if isinstance(whole, ModelDescription) else whole.lights
     return [item.name for items in (own, whole.joints, whole.frames, whole.models) for item in items]
 
 

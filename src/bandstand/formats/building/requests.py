@@ -10,7 +10,7 @@ import numpy as np
 from bandstand.formats.building import arguments as given
 from bandstand.formats.building.arguments import PathLike, PoseLike
 from bandstand.geometry.pose import IDENTITY, Array, Pose
-from bandstand.scene.model import PluginRequest, Sensor
+from bandstand.scene.model import PluginRequest, SensorDescription
 from bandstand.scene.node import Node
 from bandstand.support.errors import InputError
 
@@ -28,18 +28,18 @@ def sensor(
     *plugins: PluginRequest | Iterable[PluginRequest],
     pose: PoseLike = IDENTITY,
     **parameters: Value,
-) -> Sensor:
+) -> SensorDescription:
     """A sensor for a link or joint. The type and the parameters are those of SDF's ``<sensor>``.
 
     ``sensor("laser", "gpu_lidar", topic="scan", update_rate=10, lidar={"range": {"min": 0.1, "max": 12}})``
     """
     who = f"sensor {given.name(name, 'sensor')!r}"
-    return Sensor(
+    return SensorDescription(
         name=name,
         type=given.text(type, f"the type of {who}"),
         pose=given.pose(pose, f"the pose of {who}"),
         parameters=_node("sensor", parameters, who, ()),
-        plugins=given.Contents(plugins, who, {PluginRequest: "plugins"}).of(PluginRequest),
+        plugins=given.BuildItems(plugins, who, {PluginRequest: "plugins"}).of(PluginRequest),
     )
 
 

@@ -12,7 +12,7 @@ from bandstand.formats.building.arguments import ColorLike, PoseLike
 from bandstand.formats.building.models import model
 from bandstand.formats.building.parts import box
 from bandstand.geometry.pose import IDENTITY
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import InputError
 
 HEIGHT = 2.5
@@ -52,7 +52,7 @@ def walls(
     thickness: float = 0.15,
     color: ColorLike = COLOR,
     pose: PoseLike = IDENTITY,
-) -> Model:
+) -> ModelDescription:
     """A static model of walls that stand on z = 0. Each segment is two (x, y) points, then its doors and windows.
 
     A wall is centred on its segment. Where the ends of two meet, both go on far enough to close the corner.
@@ -95,7 +95,7 @@ def _segment(segment: Any, who: str, height: float) -> tuple[_Point, _Point, tup
     if not hasattr(segment, "__len__") or isinstance(segment, str | dict | set) or len(segment) < 2:
         raise InputError(f"{who} must be two points and then any doors and windows, not {brief(segment)}.")
     start, end = (given.numbers(point, f"each end of {who}", 2) for point in segment[:2])
-    openings = given.Contents(segment[2:], who, {Opening: "doors and windows"}).of(Opening)
+    openings = given.BuildItems(segment[2:], who, {Opening: "doors and windows"}).of(Opening)
     if (length := dist(start, end)) < _NOTHING:
         raise InputError(f"{who} starts and ends at the same point.")
     for each in openings:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path, PurePath
 
-from bandstand.formats.export.names import Names, portable
+from bandstand.formats.export.names import UniqueNames, portable
 from bandstand.support.errors import InputError
 from bandstand.support.storage import exists_already, replacing, unreadable
 
@@ -19,7 +19,7 @@ class Bundle:
         self.folder = f"{portable(output.name)}_assets"
         self._contents: dict[str, bytes] = {}
         self._by_digest: dict[tuple[bytes, str], str] = {}
-        self._stems: dict[str, Names] = defaultdict(Names)
+        self._stems: dict[str, UniqueNames] = defaultdict(UniqueNames)
 
     def add(self, wanted: str, content: bytes) -> str:
         """Keep a file, once however often it is given, and return its name inside the folder."""

@@ -9,7 +9,7 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)", re.IGNORECASE)
 _LONGEST = 60
 
 
-class Names:
+class UniqueNames:
     """Hands out each name once. One that is taken gets a number."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:

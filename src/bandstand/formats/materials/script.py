@@ -36,26 +36,26 @@ class Statement:
 
 
 @dataclass(frozen=True, slots=True)
-class Script:
+class OgreScript:
     statements: list[Statement]
     balanced: bool
     size: int
 
 
-_SCRIPTS: Memo[Script] = Memo(32 * 2**20, lambda script: 20 * script.size)
+_SCRIPTS: Memo[OgreScript] = Memo(32 * 2**20, lambda script: 20 * script.size)
 
 
-def read_script(path: Path) -> Script:
+def read_script(path: Path) -> OgreScript:
     """Parse a file, or recall it. Raises `Unreadable`."""
 
-    def read(watch: Watch) -> Script:
+    def read(watch: Watch) -> OgreScript:
         watch(path)
         return _parse(decode(read_file(path, MAX_SCRIPT_BYTES)), str(path))
 
     return _SCRIPTS.get(path, read)
 
 
-def _parse(text: str, file: str) -> Script:
+def _parse(text: str, file: str) -> OgreScript:
     blocks: list[list[Statement]] = [[]]
     line, starts_statement, balanced = 1, True, True
     for token in _TOKEN.findall(text):
@@ -78,7 +78,7 @@ def _parse(text: str, file: str) -> Script:
             starts_statement = False
             continue
         starts_statement |= token in "{}\n"
-    return Script(_without_empty(blocks[0]), balanced and len(blocks) == 1, len(text))
+    return OgreScript(_without_empty(blocks[0]), balanced and len(blocks) == 1, len(text))
 
 
 def _without_empty(statements: list[Statement]) -> list[Statement]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import mujoco
 
-from bandstand.formats.mjcf.document import Document
+from bandstand.formats.mjcf.document import MjcfDocument
 from bandstand.scene.dynamics import Surface
 from bandstand.support.errors import Findings, Source
 
@@ -39,8 +39,8 @@ class _Class(NamedTuple):
         return self.contype | self.conaffinity
 
 
-class Contacts:
-    def __init__(self, document: Document, sources: Mapping[int, Source], findings: Findings) -> None:
+class ContactRules:
+    def __init__(self, document: MjcfDocument, sources: Mapping[int, Source], findings: Findings) -> None:
         model = self._model = document.model
         self._sources, self._findings = sources, findings
         paired = {*model.pair_geom1.tolist(), *model.pair_geom2.tolist()}

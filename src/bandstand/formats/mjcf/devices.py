@@ -6,11 +6,11 @@ from typing import Any
 
 import mujoco
 
-from bandstand.formats.export.names import Names
-from bandstand.formats.mjcf.document import Document
+from bandstand.formats.export.names import UniqueNames
+from bandstand.formats.mjcf.document import MjcfDocument
 from bandstand.formats.mjcf.shapes import color, vector
 from bandstand.geometry.pose import Pose
-from bandstand.scene.model import Light, Sensor
+from bandstand.scene.model import LightDescription, SensorDescription
 from bandstand.scene.node import Node
 from bandstand.support.errors import Findings, Source
 
@@ -23,9 +23,9 @@ _SENSOR_TYPES = {"accelerometer": "imu", "gyro": "imu", "magnetometer": "magneto
 _READ_FROM_HANDLES = ("joint", "frame", "ball", "actuator", "velocimeter", "clock")
 
 
-def sensors_by_body(document: Document, findings: Findings) -> dict[int, list[Sensor]]:
-    model, names = document.model, Names()
-    sensors: dict[int, list[Sensor]] = defaultdict(list)
+def sensors_by_body(document: MjcfDocument, findings: Findings) -> dict[int, list[SensorDescription]]:
+    model, names = document.model, UniqueNames()
+    sensors: dict[int, list[SensorDescription]] = defaultdict(list)
     for camera in document.spec.cameras:
         name = names.claim(camera.name or "camera")
         sensors[model.cam_bodyid[camera.id]].append(_camera(model, camera.id, name, document.node(camera).source))
@@ -46,14 +46,14 @@ def sensors_by_body(document: Document, findings: Findings) -> dict[int, list[Se
     return sensors
 
 
-def lights_by_body(document: Document) -> dict[int, list[Light]]:
-    model, names = document.model, Names()
-    lights: dict[int, list[Light]] = defaultdict(list)
+def lights_by_body(document: MjcfDocument) -> dict[int, list[LightDescription]]:
+    model, names = document.model, UniqueNames()
+    lights: dict[int, list[LightDescription]] = defaultdict(list)
     for light in document.spec.lights:
         kind, cone = mujoco.mjtLightType(light.type).name, 2 * radians(light.cutoff)
         constant, linear, quadratic, _ = (*map(float, light.attenuation), 0)
         lights[model.light_bodyid[light.id]].append(
-            Light(
+            LightDescription(
                 name=names.claim(light.name or "light"),
                 source=document.node(light).source,
                 type="directional" if kind.endswith("DIRECTIONAL") else "spot" if kind.endswith("SPOT") else "point",
@@ -71,13 +71,13 @@ def lights_by_body(document: Document) -> dict[int, list[Light]]:
     return lights
 
 
-def _camera(model: mujoco.MjModel, index: int, name: str, source: Source) -> Sensor:
+def _camera(model: mujoco.MjModel, index: int, name: str, source: Source) -> SensorDescription:
     width, height = model.cam_resolution[index].tolist()
     if width <= 1 and height <= 1:
         width, height = 640, 480
     across = 2 * atan(tan(radians(model.cam_fovy[index]) / 2) * width / max(height, 1))
     camera = {"horizontal_fov": across, "image": {"width": width, "height": height}, "clip": {"near": 0.01, "far": 100}}
-    return Sensor(
+    return SensorDescription(
         name=name,
         source=source,
         type="camera",
@@ -86,13 +86,15 @@ def _camera(model: mujoco.MjModel, index: int, name: str, source: Source) -> Sen
     )
 
 
-def _at_site(model: mujoco.MjModel, site: int, kind: str, name: str, source: Source) -> Sensor:
+def _at_site(model: mujoco.MjModel, site: int, kind: str, name: str, source: Source) -> SensorDescription:
     pose, parameters = Pose(model.site_pos[site], model.site_quat[site]), {}
     if kind == "lidar":
         beam = {"samples": 1, "min_angle": 0, "max_angle": 0}
         pose = pose @ _SITE_FROM_BEAM
         parameters = {"lidar": {"scan": {"horizontal": beam}, "range": {"min": 0, "max": _LONGEST_BEAM}}}
-    return Sensor(name=name, source=source, type=kind, pose=pose, parameters=_node("sensor", parameters, source))
+    return SensorDescription(
+        name=name, source=source, type=kind, pose=pose, parameters=_node("sensor", parameters, source)
+    )
 
 
 def _node(tag: str, value: Any, source: Source) -> Node:

@@ -31,7 +31,7 @@ _SETTLED = ("meshdir", "texturedir", "assetdir", "strippath", "discardvisual", "
 """Compiler options that are applied here, or that would lose bodies, visuals or pixels."""
 
 
-class Document:
+class MjcfDocument:
     def __init__(self, root: Node, parse: Parser, findings: Findings) -> None:
         self.roots: list[Node] = []
         """The main model and those that it attaches, each with its includes in place."""

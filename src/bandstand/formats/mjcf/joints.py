@@ -7,7 +7,7 @@ from math import inf
 import mujoco
 import numpy as np
 
-from bandstand.formats.mjcf.document import Document
+from bandstand.formats.mjcf.document import MjcfDocument
 from bandstand.formats.mjcf.shapes import vector
 from bandstand.scene.model import Axis, JointType, Mimic
 from bandstand.support.errors import Findings
@@ -16,7 +16,7 @@ _JOINT = mujoco.mjtJoint
 
 
 class Axes:
-    def __init__(self, document: Document, names: Mapping[int, str], findings: Findings) -> None:
+    def __init__(self, document: MjcfDocument, names: Mapping[int, str], findings: Findings) -> None:
         self._document, self._model, self._findings = document, document.model, findings
         self._efforts = _actuator_efforts(document.model)
         self._mimics: dict[int, Mimic] = {}

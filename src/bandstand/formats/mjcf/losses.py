@@ -6,7 +6,7 @@ from math import isfinite
 
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Joint, Link, Named, PluginRequest
+from bandstand.scene.model import JointDescription, LinkDescription, Named, PluginRequest
 from bandstand.scene.world import Location, World
 from bandstand.support.errors import Findings
 from bandstand.support.phrases import first_few
@@ -58,7 +58,7 @@ def _of_world(world: World) -> Iterator[tuple[Named, str]]:
         yield world, f"the {', '.join(lost)} of world"
 
 
-def _of_link(link: Link) -> Iterator[tuple[Named, str]]:
+def _of_link(link: LinkDescription) -> Iterator[tuple[Named, str]]:
     asked = {
         "battery": link.batteries,
         "velocity decay": any(link.velocity_decay),
@@ -86,7 +86,7 @@ def _of_surface(surface: Surface) -> list[str]:
     return [name for name, wanted in asked.items() if wanted]
 
 
-def _of_joint(joint: Joint) -> Iterator[tuple[Named, str]]:
+def _of_joint(joint: JointDescription) -> Iterator[tuple[Named, str]]:
     asked = {
         "velocity limit": any(isfinite(axis.velocity) for axis in joint.axes),
         "<safety_controller>": any(axis.safety for axis in joint.axes),

@@ -8,10 +8,10 @@ from typing import Any, get_args
 import mujoco
 import numpy as np
 
-from bandstand.formats.export.names import Names
-from bandstand.formats.mjcf.contact import Contacts, is_static
+from bandstand.formats.export.names import UniqueNames
+from bandstand.formats.mjcf.contact import ContactRules, is_static
 from bandstand.formats.mjcf.devices import lights_by_body, sensors_by_body
-from bandstand.formats.mjcf.document import Document, Parser
+from bandstand.formats.mjcf.document import MjcfDocument, Parser
 from bandstand.formats.mjcf.joints import Axes
 from bandstand.formats.mjcf.schema import SOLVER_NUMBERS, WORLD_OPTIONS, report_unheld
 from bandstand.formats.mjcf.shapes import Shapes, vector
@@ -19,7 +19,15 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.dynamics import FrictionCone, Integrator, Physics, Solver
 from bandstand.scene.layout import scoped
-from bandstand.scene.model import WORLD, Collision, Frame, Joint, Link, Model, Visual
+from bandstand.scene.model import (
+    WORLD,
+    Collision,
+    FrameDescription,
+    JointDescription,
+    LinkDescription,
+    ModelDescription,
+    VisualDescription,
+)
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Mesh
 from bandstand.scene.world import Ambience, World
@@ -33,12 +41,12 @@ _LAST_SHOWN_GROUP = 2
 _ORDINARY_GRAVITY = ((0.0, 0.0, -9.81), (0.0, 0.0, -9.8))
 
 
-def read_mjcf(root: Node, parse: Parser, findings: Findings, *, skip_missing: bool = False) -> World | Model:
+def read_mjcf(root: Node, parse: Parser, findings: Findings, *, skip_missing: bool = False) -> World | ModelDescription:
     """Read a ``<mujoco>`` element. `parse` opens the files that it includes.
 
     The result is a model if the file holds one robot with no floor, under ordinary gravity, and otherwise a world.
     """
-    document = Document(root, parse, findings)
+    document = MjcfDocument(root, parse, findings)
     for one in document.roots:
         report_unheld(one, findings)
     try:
@@ -48,12 +56,12 @@ def read_mjcf(root: Node, parse: Parser, findings: Findings, *, skip_missing: bo
 
 
 class _Reader:
-    def __init__(self, document: Document, findings: Findings, skip_missing: bool) -> None:
+    def __init__(self, document: MjcfDocument, findings: Findings, skip_missing: bool) -> None:
         self._document, self._findings, self._skip_missing = document, findings, skip_missing
         spec, model = document.spec, document.model
         self._model = model
         self._bodies = sorted(spec.bodies, key=lambda body: body.id)
-        self._names = Names([WORLD])
+        self._names = UniqueNames([WORLD])
         self._link_names = [
             self._claim(body.name or "body") if body.id else self._claim("worldbody") for body in self._bodies
         ]
@@ -61,18 +69,18 @@ class _Reader:
         self._joint_names = {
             joint.id: _plain(joint.name or f"{self._link_names[model.jnt_bodyid[joint.id]]}_joint") for joint in joints
         }
-        self._all_joint_names = Names()
+        self._all_joint_names = UniqueNames()
         self._joint_names = {index: self._all_joint_names.claim(name) for index, name in self._joint_names.items()}
         self._geom_specs = {geom.id: geom for geom in spec.geoms}
         self._geom_sources = {geom.id: document.node(geom).source for geom in spec.geoms}
         self._shapes = Shapes(document, findings)
-        self._contacts = Contacts(document, self._geom_sources, findings)
+        self._contacts = ContactRules(document, self._geom_sources, findings)
         self._axes = Axes(document, self._joint_names, findings)
         self._sensors, self._lights = sensors_by_body(document, findings), lights_by_body(document)
         self._poses = _poses_at_zero(model)
         self._loops = self._read_loops()
 
-    def description(self) -> World | Model:
+    def description(self) -> World | ModelDescription:
         model, source = self._model, self._document.source
         trees: dict[int, list[int]] = defaultdict(list)
         for body in range(1, model.nbody):
@@ -128,7 +136,7 @@ class _Reader:
         skies = np.flatnonzero(self._model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX)
         return Ambience(background=self._shapes.mean_color(int(skies[0]))) if len(skies) else Ambience()
 
-    def _tree(self, bodies: list[int]) -> Model:
+    def _tree(self, bodies: list[int]) -> ModelDescription:
         model, root = self._model, bodies[0]
         static = all(is_static(model, body) for body in bodies)
         colliding = set() if static else self._self_colliding(bodies)
@@ -139,7 +147,7 @@ class _Reader:
             links += chain
             joints += connections
         frames = (
-            Frame(
+            FrameDescription(
                 name=self._claim(site.name),
                 source=self._document.node(site).source,
                 link=self._link_names[body],
@@ -149,7 +157,7 @@ class _Reader:
             for site in self._bodies[body].sites
             if site.name
         )
-        return Model(
+        return ModelDescription(
             name=self._link_names[root],
             source=links[0].source,
             pose=self._poses[root],
@@ -180,7 +188,7 @@ class _Reader:
         first = int(self._model.body_geomadr[body])
         return range(first, first + self._model.body_geomnum[body])
 
-    def _link(self, body: int, pose: Pose, self_collide: bool) -> Link:
+    def _link(self, body: int, pose: Pose, self_collide: bool) -> LinkDescription:
         model, source = self._model, self._document.node(self._bodies[body]).source
         principal = Inertial(mass=float(model.body_mass[body]), moments=vector(model.body_inertia[body]))
         compensation = float(model.body_gravcomp[body])
@@ -189,7 +197,7 @@ class _Reader:
         if model.body_mocapid[body] >= 0:
             self._findings.approximated(source, "a mocap body is a static model. Move it with set_pose.")
         collisions, visuals = self._geometry(body)
-        return Link(
+        return LinkDescription(
             name=self._link_names[body],
             source=source,
             pose=pose,
@@ -202,8 +210,8 @@ class _Reader:
             self_collide=self_collide,
         )
 
-    def _geometry(self, body: int) -> tuple[tuple[Collision, ...], tuple[Visual, ...]]:
-        collisions, visuals, names = [], [], Names()
+    def _geometry(self, body: int) -> tuple[tuple[Collision, ...], tuple[VisualDescription, ...]]:
+        collisions, visuals, names = [], [], UniqueNames()
         for geom in self._geoms(body):
             source, surface = self._geom_sources[geom], self._contacts.surface(geom)
             if absence := self._shapes.absence(geom):
@@ -220,21 +228,25 @@ class _Reader:
             if self._model.geom_group[geom] <= _LAST_SHOWN_GROUP and material.diffuse[3] > 0:
                 label, shadows = names.claim(f"{name}_visual"), bool(self._geom_specs[geom].castshadow)
                 visuals.append(
-                    Visual(name=label, source=source, shape=shape, pose=pose, material=material, cast_shadows=shadows)
+                    VisualDescription(
+                        name=label, source=source, shape=shape, pose=pose, material=material, cast_shadows=shadows
+                    )
                 )
         return tuple(collisions), tuple(visuals)
 
-    def _attach(self, body: int, link: Link) -> tuple[list[Link], list[Joint]]:
+    def _attach(self, body: int, link: LinkDescription) -> tuple[list[LinkDescription], list[JointDescription]]:
         """Join a body to its parent, through one light link for each of its joints but the last."""
         above = int(self._model.body_parentid[body])
         parent = self._link_names[above] if above else WORLD
         specs = sorted(self._bodies[body].joints, key=lambda joint: joint.id)
         if not specs:
             name = self._all_joint_names.claim(f"{link.name}_joint")
-            return [link], [Joint(name=name, source=link.source, type="fixed", parent=parent, child=link.name)]
+            return [link], [
+                JointDescription(name=name, source=link.source, type="fixed", parent=parent, child=link.name)
+            ]
         share = _share(link.inertial, _CARRIER_SHARE)
         carriers = [
-            Link(
+            LinkDescription(
                 name=self._claim(f"{self._joint_names[spec.id]}_carrier"),
                 source=link.source,
                 pose=link.pose,
@@ -257,15 +269,17 @@ class _Reader:
                 name, source = self._joint_names[spec.id], self._document.node(spec).source
                 pose = Pose(self._model.jnt_pos[spec.id])
                 joints.append(
-                    Joint(name=name, source=source, type=kind, parent=parent, child=child.name, pose=pose, axes=axes)
+                    JointDescription(
+                        name=name, source=source, type=kind, parent=parent, child=child.name, pose=pose, axes=axes
+                    )
                 )
             parent = child.name
         return [link, *carriers], joints
 
-    def _read_loops(self) -> dict[int | None, list[tuple[Joint, int, int]]]:
+    def _read_loops(self) -> dict[int | None, list[tuple[JointDescription, int, int]]]:
         """Return the joints that equalities make, with their bodies, by the root of their model or None for none."""
         model = self._model
-        loops: dict[int | None, list[tuple[Joint, int, int]]] = defaultdict(list)
+        loops: dict[int | None, list[tuple[JointDescription, int, int]]] = defaultdict(list)
         for equality in self._document.spec.equalities:
             node, data = self._document.node(equality), model.eq_data[equality.id]
             welds = equality.type == mujoco.mjtEq.mjEQ_WELD
@@ -283,7 +297,7 @@ class _Reader:
                 anchor, child, parent = self._poses[parent].inverse() @ self._poses[child] @ anchor, parent, child
             if by_sites or "relpose" in node.attributes or model.qpos0[model.jnt_qposadr[model.jnt_type > 1]].any():
                 self._findings.approximated(node.source, "the two bodies are joined as they lie with all joints at 0.")
-            joint = Joint(
+            joint = JointDescription(
                 name=self._all_joint_names.claim(_plain(equality.name or node.tag)),
                 source=node.source,
                 type="fixed" if welds else "ball",
@@ -295,7 +309,7 @@ class _Reader:
             loops[root if model.body_rootid[parent] in (0, root) else None].append((joint, parent, child))
         return loops
 
-    def _scoped_joint(self, joint: Joint, parent: int, child: int) -> Joint:
+    def _scoped_joint(self, joint: JointDescription, parent: int, child: int) -> JointDescription:
         parent_model, child_model = (self._link_names[self._model.body_rootid[body]] for body in (parent, child))
         return replace(joint, parent=scoped(parent_model, joint.parent), child=scoped(child_model, joint.child))
 

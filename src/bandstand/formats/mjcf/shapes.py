@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.formats.export.meshes import obj_bytes, png_bytes
-from bandstand.formats.mjcf.document import Document
+from bandstand.formats.mjcf.document import MjcfDocument
 from bandstand.geometry.material import Color, Material
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.geometry.pose import Pose, Vector
@@ -36,7 +36,7 @@ def color(values: Any, factor: float = 1.0) -> Color:
 
 
 class Shapes:
-    def __init__(self, document: Document, findings: Findings) -> None:
+    def __init__(self, document: MjcfDocument, findings: Findings) -> None:
         self._document, self._model, self._findings = document, document.model, findings
         self._mesh_specs = {mesh.id: mesh for mesh in document.spec.meshes}
         self._texture_specs = {texture.id: texture for texture in document.spec.textures}

@@ -10,12 +10,12 @@ import numpy as np
 
 from bandstand.formats.export.bundle import Bundle, read_bytes
 from bandstand.formats.export.meshes import obj_bytes, png_bytes
-from bandstand.formats.export.names import Names
+from bandstand.formats.export.names import UniqueNames
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh, area_vectors
 from bandstand.physics.mujoco.geoms import primitive_attributes
 from bandstand.scene.layout import scoped
-from bandstand.scene.model import Visual
+from bandstand.scene.model import VisualDescription
 from bandstand.scene.shapes import Mesh, Plane
 from bandstand.scene.triangles import triangles
 from bandstand.support.errors import Findings, InputError, Source
@@ -28,13 +28,13 @@ _SMALLEST_AREA = 1e-12
 class Visuals:
     def __init__(self, spec: Any, bundle: Bundle, findings: Findings) -> None:
         self._spec, self._bundle, self._findings = spec, bundle, findings
-        self._geom_names = Names(geom.name for geom in spec.geoms)
-        self._asset_names = Names(asset.name for asset in (*spec.meshes, *spec.hfields))
+        self._geom_names = UniqueNames(geom.name for geom in spec.geoms)
+        self._asset_names = UniqueNames(asset.name for asset in (*spec.meshes, *spec.hfields))
         self._meshes: dict[tuple[TriangleMesh, tuple[float, float]], str] = {}
         self._materials: dict[Material, str] = {}
         self._textures: dict[Path | bytes, str] = {}
 
-    def add(self, body: Any, link_name: str, visual: Visual, *, static: bool) -> None:
+    def add(self, body: Any, link_name: str, visual: VisualDescription, *, static: bool) -> None:
         for shape, material in self._pieces(visual, static):
             red, green, blue, opacity = material.diffuse
             material = replace(material, diffuse=(red, green, blue, opacity * (1 - visual.transparency)))
@@ -51,7 +51,7 @@ class Visuals:
                 **shape,
             )
 
-    def _pieces(self, visual: Visual, static: bool) -> list[tuple[dict[str, Any], Material]]:
+    def _pieces(self, visual: VisualDescription, static: bool) -> list[tuple[dict[str, Any], Material]]:
         primitive, own = primitive_attributes(visual.shape), visual.material
         if static and isinstance(visual.shape, Plane) and visual.shape.normal == (0, 0, 1):
             # MuJoCo's viewer would frame all of a mesh, and knows better than to frame all of a floor.

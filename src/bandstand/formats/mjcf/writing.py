@@ -8,16 +8,16 @@ import mujoco
 import numpy as np
 
 from bandstand.formats.export.bundle import Bundle
-from bandstand.formats.export.names import Names
+from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.mjcf.devices import CAMERA_FROM_SENSOR
 from bandstand.formats.mjcf.document import remarks_as_findings
 from bandstand.formats.mjcf.losses import report_losses
 from bandstand.formats.mjcf.visuals import Visuals
 from bandstand.geometry.pose import IDENTITY, Pose, rotate
 from bandstand.physics.dofs import freedoms
-from bandstand.physics.mujoco.translation import Translation, principal_form
+from bandstand.physics.mujoco.translation import MujocoTranslation, principal_form
 from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
-from bandstand.scene.model import Light, Model, Sensor
+from bandstand.scene.model import LightDescription, ModelDescription, SensorDescription
 from bandstand.scene.values import parse_number
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError
@@ -40,16 +40,16 @@ _LIGHTS = {
 }
 
 
-def mjcf_text(description: Model | World, bundle: Bundle, findings: Findings) -> str:
+def mjcf_text(description: ModelDescription | World, bundle: Bundle, findings: Findings) -> str:
     """Return the document. The files that it names go into `bundle`, and what it cannot hold into `findings`."""
     world = description
-    if isinstance(world, Model):
+    if isinstance(world, ModelDescription):
         # With no name of its own the model adds no scope, so its bodies and joints keep theirs as they are.
         unscoped = replace(world, name="")
         world = World(name=world.name, source=world.source, models=(unscoped,), gravity=(0.0, 0.0, -9.81))
     layout = Layout(world)
     report_losses(layout, findings)
-    writer = _Writer(Translation(layout, findings), bundle, findings)
+    writer = _Writer(MujocoTranslation(layout, findings), bundle, findings)
     try:
         with remarks_as_findings(world.source, findings):
             return writer.text(is_world=isinstance(description, World))
@@ -59,11 +59,11 @@ def mjcf_text(description: Model | World, bundle: Bundle, findings: Findings) ->
 
 
 class _Writer:
-    def __init__(self, translation: Translation, bundle: Bundle, findings: Findings) -> None:
+    def __init__(self, translation: MujocoTranslation, bundle: Bundle, findings: Findings) -> None:
         self._translation, self._bundle, self._findings = translation, bundle, findings
         self._spec, self._layout = translation.spec, translation.layout
         self._bodies = {WORLD_INDEX: self._spec.worldbody, **translation.link_bodies}
-        self._names = Names()
+        self._names = UniqueNames()
 
     def text(self, *, is_world: bool) -> str:
         spec, layout = self._spec, self._layout
@@ -147,7 +147,7 @@ class _Writer:
         body.add_site(name=name, pos=pose.xyz, quat=pose.wxyz, group=_COLLISION_GROUP)
         return name
 
-    def _add_sensor(self, body: Any, carrier: str, sensor: Sensor, body_from_carrier: Pose) -> None:
+    def _add_sensor(self, body: Any, carrier: str, sensor: SensorDescription, body_from_carrier: Pose) -> None:
         name, pose = scoped(carrier, sensor.name), body_from_carrier @ sensor.pose
         if sensor.type in _CAMERAS:
             self._add_camera(body, self._names.claim(name), sensor, pose @ CAMERA_FROM_SENSOR.inverse())
@@ -164,7 +164,7 @@ class _Writer:
             message = f"MJCF has no {sensor.type} sensor, so only a site marks the place of {sensor.name!r}."
             self._findings.ignored(sensor.source, message)
 
-    def _add_camera(self, body: Any, name: str, sensor: Sensor, pose: Pose) -> None:
+    def _add_camera(self, body: Any, name: str, sensor: SensorDescription, pose: Pose) -> None:
         width, height, across = (
             parse_number(node.text, f"<{node.tag}>", node.source) if (node := sensor.parameters.find(path)) else default
             for path, default in (
@@ -181,7 +181,7 @@ class _Writer:
         upright = degrees(2 * atan(tan(across / 2) * height / width))
         body.add_camera(name=name, pos=pose.xyz, quat=pose.wxyz, fovy=upright, resolution=(int(width), int(height)))
 
-    def _add_light(self, body: Any, name: str, light: Light) -> None:
+    def _add_light(self, body: Any, name: str, light: LightDescription) -> None:
         body.add_light(
             name=self._names.claim(name),
             type=_LIGHTS[light.type],

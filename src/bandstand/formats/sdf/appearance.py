@@ -9,7 +9,7 @@ from bandstand.formats.materials import script_material
 from bandstand.formats.sdf.shapes import direction
 from bandstand.geometry.material import Color, Material
 from bandstand.geometry.pose import Pose
-from bandstand.scene.model import Light
+from bandstand.scene.model import LightDescription
 from bandstand.scene.shapes import Heightmap
 from bandstand.support.errors import Findings, InputError, suggest
 
@@ -80,13 +80,13 @@ def terrain_material(visual: Element, terrain: Heightmap, reading: Reading) -> M
     return Material(texture=path, texture_repeat=repeat) if path else None
 
 
-def read_light(element: Element, pose: Pose, findings: Findings) -> Light:
+def read_light(element: Element, pose: Pose, findings: Findings) -> LightDescription:
     kind = element.string("@type", "point")
     known = next((each for each in _LIGHT_TYPES if each == kind.lower()), None)
     if known is None:
         raise InputError(f"{element} has the unknown type {kind!r}. {suggest(kind, _LIGHT_TYPES)}", element.source)
     down = (0.0, 0.0, -1.0)
-    return Light(
+    return LightDescription(
         name=element.string("@name", "light"),
         source=element.source,
         type=known,

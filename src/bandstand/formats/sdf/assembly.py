@@ -10,7 +10,7 @@ from bandstand.formats.element import Element
 from bandstand.formats.sdf.frames import (
     FRAME_SEMANTICS,
     LEFT_OUT,
-    Entry,
+    FrameVertex,
     Placement,
     Scope,
     Version,
@@ -18,12 +18,20 @@ from bandstand.formats.sdf.frames import (
 )
 from bandstand.formats.sdf.joints import OutsideParentError, checked_mimics, declare_joint, read_joint
 from bandstand.formats.sdf.links import read_link
-from bandstand.formats.sdf.requests import Names, read_plugins
+from bandstand.formats.sdf.requests import RequestNames, read_plugins
 from bandstand.formats.sdf.state import with_joint_states
 from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.actor import Actor
 from bandstand.scene.layout import scoped
-from bandstand.scene.model import WORLD, Frame, Joint, Light, Link, Model, PluginRequest
+from bandstand.scene.model import (
+    WORLD,
+    FrameDescription,
+    JointDescription,
+    LightDescription,
+    LinkDescription,
+    ModelDescription,
+    PluginRequest,
+)
 from bandstand.scene.node import Node
 from bandstand.support.errors import InputError, Source
 
@@ -32,11 +40,11 @@ from bandstand.support.errors import InputError, Source
 class Built:
     """A model that is resolved within itself, and not yet placed."""
 
-    model: Model
+    model: ModelDescription
     scope: Scope
     placement: Placement
     placement_frame: str = ""
-    strays: tuple[tuple[Joint, InputError], ...] = ()
+    strays: tuple[tuple[JointDescription, InputError], ...] = ()
     """Joints whose parent is outside the model, each with the error to raise if it is nowhere."""
     depth: int = 1
 
@@ -50,7 +58,7 @@ class Built:
 
 
 class Includer(Protocol):
-    def __call__(self, uri: str, source: Source, /) -> Built | Light | Actor | None:
+    def __call__(self, uri: str, source: Source, /) -> Built | LightDescription | Actor | None:
         """Return what an include names, or None if it is missing and may be."""
 
 
@@ -64,7 +72,7 @@ def read_model(element: Element, version: Version, reading: Reading, include: In
     for stray, _ in assembly.fixtures:
         message = f"{stray.name!r} is a light or an actor, which a model cannot hold. Include it in the world."
         reading.findings.ignored(element.source, message)
-    model = Model(
+    model = ModelDescription(
         name=name,
         source=element.source,
         links=links,
@@ -92,22 +100,22 @@ class Assembly:
     def __init__(self, scope: Scope, reading: Reading, include: Includer) -> None:
         self.scope = scope
         self.reading = reading
-        self.joints: tuple[Joint, ...] = ()
-        self.frames: tuple[Frame, ...] = ()
-        self.strays: list[tuple[Joint, InputError]] = []
-        self.fixtures: list[tuple[Light | Actor, Entry]] = []
+        self.joints: tuple[JointDescription, ...] = ()
+        self.frames: tuple[FrameDescription, ...] = ()
+        self.strays: list[tuple[JointDescription, InputError]] = []
+        self.fixtures: list[tuple[LightDescription | Actor, FrameVertex]] = []
         """Included lights and actors."""
         self.plugins: list[PluginRequest] = []
         self.control: list[Node] = []
         self.extensions: list[Node] = []
         self.depth = 0
         self._include = include
-        self._names = Names()
-        self._links: list[tuple[Element | Link, Entry]] = []
-        self._models: list[tuple[Model, Entry]] = []
-        self._frames: list[tuple[Source, Entry]] = []
-        self._joints: list[Joint] = []
-        self._inner_strays: list[tuple[Joint, InputError]] = []
+        self._names = RequestNames()
+        self._links: list[tuple[Element | LinkDescription, FrameVertex]] = []
+        self._models: list[tuple[ModelDescription, FrameVertex]] = []
+        self._frames: list[tuple[Source, FrameVertex]] = []
+        self._joints: list[JointDescription] = []
+        self._inner_strays: list[tuple[JointDescription, InputError]] = []
 
     def declare(self, elements: list[Element]) -> None:
         for element in elements:
@@ -158,7 +166,7 @@ class Assembly:
             self._frames.append(
                 (element.source, scope.declare(name, "frame", element.source, placement, default=attached))
             )
-        names = Names()
+        names = RequestNames()
         for joint in self._joints:
             names.unique(joint.name)
         declared = []
@@ -181,21 +189,21 @@ class Assembly:
             self._joints = checked_mimics(self._joints, nested, findings)
         self.joints, self.frames = tuple(self._joints), tuple(self._resolved_frames())
 
-    def links(self, *, self_collide: bool, wind: bool) -> tuple[Link, ...]:
+    def links(self, *, self_collide: bool, wind: bool) -> tuple[LinkDescription, ...]:
         return tuple(
             replace(link, pose=self.scope.resolve(entry))
-            if isinstance(link, Link)
+            if isinstance(link, LinkDescription)
             else read_link(link, entry, self.scope, self.reading, self_collide=self_collide, wind=wind)
             for link, entry in self._links
         )
 
-    def models(self) -> tuple[Model, ...]:
+    def models(self) -> tuple[ModelDescription, ...]:
         return tuple(replace(model, pose=self.scope.resolve(entry)) for model, entry in self._models)
 
-    def _resolved_frames(self) -> Iterator[Frame]:
+    def _resolved_frames(self) -> Iterator[FrameDescription]:
         for source, entry in self._frames:
             if (link := self.scope.attachment(entry)) != LEFT_OUT:
-                yield Frame(name=entry.name, source=source, link=link, pose=self.scope.in_link(entry, link))
+                yield FrameDescription(name=entry.name, source=source, link=link, pose=self.scope.in_link(entry, link))
 
     def _declare_link(self, element: Element) -> None:
         name, source = element.required("@name"), element.source
@@ -207,7 +215,9 @@ class Assembly:
                 element.settle()
                 return
             name = "world_link"
-            self._joints.append(Joint(name="world_link_joint", source=source, type="fixed", parent=WORLD, child=name))
+            self._joints.append(
+                JointDescription(name="world_link_joint", source=source, type="fixed", parent=WORLD, child=name)
+            )
         entry = self.scope.declare(name, "link", source, placement)
         entry.link = name
         self._links.append((element, entry))
@@ -228,7 +238,7 @@ class Assembly:
             if isinstance(fixture, Actor):
                 fixture = replace(fixture, plugins=fixture.plugins + read_plugins(element, self.reading))
             placement = placement or Placement(fixture.pose, "", source)
-            entry = Entry(fixture.name, "include", placement.source, placement.pose, placement.relative_to)
+            entry = FrameVertex(fixture.name, "include", placement.source, placement.pose, placement.relative_to)
             self.fixtures.append((fixture, entry))
             return
         model = replace(
@@ -262,9 +272,11 @@ class Assembly:
         proxy.link = inner.origin.link or None
         self._frames.append((source, proxy))
 
-        def adopt(entry: Entry, what: str) -> Entry:
+        def adopt(entry: FrameVertex, what: str) -> FrameVertex:
             link = inner.attachment(entry) or None
-            copy = Entry(entry.name, what, entry.source, inner.resolve(entry), proxy, link=link, inner=entry.inner)
+            copy = FrameVertex(
+                entry.name, what, entry.source, inner.resolve(entry), proxy, link=link, inner=entry.inner
+            )
             self.scope.add(copy)
             return copy
 
@@ -274,7 +286,7 @@ class Assembly:
         for nested in model.models:
             if self._names.unique(nested.name) != nested.name:
                 raise InputError(f"merging brings in a second model named {nested.name!r}. Rename one.", source)
-            entry = Entry(nested.name, "model", source, nested.pose, proxy)
+            entry = FrameVertex(nested.name, "model", source, nested.pose, proxy)
             self._models.append((replace(nested, static=nested.static or model.static), entry))
             entry.link = adopted[nested.name].link
         self._joints += model.joints
@@ -286,7 +298,7 @@ class Assembly:
         self.extensions += model.extensions
 
 
-def _all_joints(model: Model, name: str) -> Iterator[tuple[str, Joint]]:
+def _all_joints(model: ModelDescription, name: str) -> Iterator[tuple[str, JointDescription]]:
     yield from ((scoped(name, joint.name), joint) for joint in model.joints)
     for inner in model.models:
         yield from _all_joints(inner, scoped(name, inner.name))

@@ -21,13 +21,13 @@ from bandstand.formats.search import fuel_model
 from bandstand.formats.urdf.robots import translate
 from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.actor import Actor
-from bandstand.scene.model import Light, Model
+from bandstand.scene.model import LightDescription, ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import InputError, Source, suggest
 from bandstand.support.storage import absolute
 
 _OLDEST, _NEWEST = (1, 4), (1, 12)
-Content = Built | Light | Actor
+Content = Built | LightDescription | Actor
 
 
 class Files:
@@ -40,12 +40,14 @@ class Files:
         self._paths: dict[tuple[str, tuple[Path, ...]], Path] = {}
         self._includes = 0
 
-    def read(self, text: str, name: str, *, world: str | None, physics: str | None) -> World | Model:
+    def read(self, text: str, name: str, *, world: str | None, physics: str | None) -> World | ModelDescription:
         reading = self._reading
         with self._inside(name, Source()):
             root, version = self._parse(text, name)
             if worlds := root.all("world"):
-                result: World | Model = read_world(self._choose(worlds, world), version, reading, self.include, physics)
+                result: World | ModelDescription = read_world(
+                    self._choose(worlds, world), version, reading, self.include, physics
+                )
             elif world is not None:
                 raise InputError(f"there is no world {world!r}, or any other, in this file.", root.source)
             else:
@@ -55,9 +57,9 @@ class Files:
             raise InputError(f"there is no physics profile {physics!r}: this file holds no world.", root.source)
         return result
 
-    def finish(self, content: Content) -> World | Model:
+    def finish(self, content: Content) -> World | ModelDescription:
         """Return something that a file holds by itself. A light or an actor comes in a world of its own."""
-        if isinstance(content, Light):
+        if isinstance(content, LightDescription):
             return World(name="default", source=content.source, lights=(content,))
         if isinstance(content, Actor):
             return World(name="default", source=content.source, actors=(content,))

@@ -65,14 +65,14 @@ def read_placement(owner: Element, version: Version, findings: Findings) -> Plac
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class FrameVertex:
     """A link, joint, frame or model, as a frame."""
 
     name: str
     what: str
     source: Source
     pose: Pose = IDENTITY
-    base: "str | Entry" = ""
+    base: "str | FrameVertex" = ""
     """What `pose` is relative to. Empty is the frame of the scope."""
     fallback: str = ""
     """The base that it would have if its file named none."""
@@ -95,20 +95,24 @@ class Scope:
         self.name = name
         self.version = version
         self.findings = findings
-        self.origin = Entry(WORLD if world else MODEL_FRAME, "", Source(), link=WORLD if world else "")
+        self.origin = FrameVertex(WORLD if world else MODEL_FRAME, "", Source(), link=WORLD if world else "")
         self.origin.resolved = IDENTITY
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, FrameVertex] = {}
         self.incomplete = False
         """Whether an include was left out, so that a name that is not known may be one of its."""
 
-    def declare(self, name: str, what: str, source: Source, placement: Placement | None, *, default: str = "") -> Entry:
+    def declare(
+        self, name: str, what: str, source: Source, placement: Placement | None, *, default: str = ""
+    ) -> FrameVertex:
         """Add a frame whose pose is relative to `default` unless it says otherwise."""
         placement = placement or Placement(IDENTITY, "", source)
-        entry = Entry(name, what, placement.source, placement.pose, placement.relative_to or default, default, default)
+        entry = FrameVertex(
+            name, what, placement.source, placement.pose, placement.relative_to or default, default, default
+        )
         self.add(entry)
         return entry
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: FrameVertex) -> None:
         """URDF and old SDF let a joint have the name of a link. Then the name means the link."""
         other = self.entries.setdefault(entry.name, entry)
         if other is not entry and other.what == entry.what and entry.what in ("link", "frame"):
@@ -117,7 +121,7 @@ class Scope:
         if entry.what == "link" or other.what == "joint":
             self.entries[entry.name] = entry
 
-    def lookup(self, name: str) -> tuple[Entry, str] | None:
+    def lookup(self, name: str) -> tuple[FrameVertex, str] | None:
         """Return the entry that `name` is, or the model that it is in and its name there."""
         if entry := self.entries.get(name):
             return entry, ""
@@ -129,7 +133,7 @@ class Scope:
             if entry and entry.inner and rest and entry.inner.lookup(rest):
                 return entry, rest
             end = name.find("::", end + 2)
-        return (Entry(name, "", Source(), link=LEFT_OUT, resolved=IDENTITY), "") if self.incomplete else None
+        return (FrameVertex(name, "", Source(), link=LEFT_OUT, resolved=IDENTITY), "") if self.incomplete else None
 
     def names(self, *kinds: str) -> list[str]:
         names = []
@@ -138,7 +142,7 @@ class Scope:
             names += [scoped(name, inner) for inner in entry.inner.names(*kinds)] if entry.inner else []
         return names
 
-    def require(self, name: str, who: str, source: Source) -> tuple[Entry, str]:
+    def require(self, name: str, who: str, source: Source) -> tuple[FrameVertex, str]:
         if found := self.lookup(name):
             return found
         raise InputError(f"{who} {name!r}, which does not exist. {suggest(name, self.names())}", source)
@@ -147,9 +151,9 @@ class Scope:
         """Return the pose of a named frame in the frame of the scope."""
         return self._through(*self.require(name, who, source))
 
-    def resolve(self, entry: Entry) -> Pose:
+    def resolve(self, entry: FrameVertex) -> Pose:
         """Return the pose of an entry in the frame of the scope. Chains may be longer than Python's stack."""
-        chain: dict[Entry, tuple[Entry, str]] = {}
+        chain: dict[FrameVertex, tuple[FrameVertex, str]] = {}
         last = entry
         while last.resolved is None:
             if last in chain:
@@ -168,8 +172,8 @@ class Scope:
             return self.outer_link(entry.name, entry.inner.link_of(rest, who, source))
         return self.attachment(entry)
 
-    def attachment(self, entry: Entry) -> str:
-        chain: dict[Entry, None] = {}
+    def attachment(self, entry: FrameVertex) -> str:
+        chain: dict[FrameVertex, None] = {}
         while entry.link is None:
             if entry in chain:
                 raise _cycle("these frames are attached to each other", [*chain, entry])
@@ -188,14 +192,14 @@ class Scope:
         """Return this scope's name for a link of a model inside it."""
         return link if link == LEFT_OUT else scoped(model, link) if link else self.attachment(self.origin)
 
-    def in_link(self, entry: Entry, link: str) -> Pose:
+    def in_link(self, entry: FrameVertex, link: str) -> Pose:
         """Return the pose of an entry in the frame of `link`."""
         pose = self.resolve(entry)
         if link in (WORLD, ""):
             return pose
         return entry.pose if entry.base == link else self.pose_of(link, "", entry.source).inverse() @ pose
 
-    def place(self, element: Element, owner: Entry) -> Pose:
+    def place(self, element: Element, owner: FrameVertex) -> Pose:
         """Return the pose of a collision, sensor or the like in the frame of what carries it."""
         placement = read_placement(element, self.version, self.findings)
         if placement is None or not placement.relative_to:
@@ -206,8 +210,8 @@ class Scope:
         base = self.pose_of(placement.relative_to, f"the pose of {element} is relative to", placement.source)
         return self.resolve(owner).inverse() @ base @ placement.pose
 
-    def _base(self, entry: Entry) -> tuple[Entry, str]:
-        if isinstance(entry.base, Entry):
+    def _base(self, entry: FrameVertex) -> tuple[FrameVertex, str]:
+        if isinstance(entry.base, FrameVertex):
             return entry.base, ""
         if entry.base != entry.fallback and self.version < FRAME_SEMANTICS:
             # The Gazebo of such a file's day never noticed if it named a frame that cannot be meant.
@@ -223,12 +227,12 @@ class Scope:
             source, f"a <pose> cannot be relative to {name!r} here, so its usual frame is used.{hint}"
         )
 
-    def _through(self, entry: Entry, rest: str) -> Pose:
+    def _through(self, entry: FrameVertex, rest: str) -> Pose:
         pose = self.resolve(entry)
         return pose @ entry.inner.pose_of(rest, "", entry.source) if rest and entry.inner else pose
 
 
-def _cycle(fault: str, chain: list[Entry]) -> InputError:
+def _cycle(fault: str, chain: list[FrameVertex]) -> InputError:
     loop = chain[chain.index(chain[-1]) :]
     names = " -> ".join(entry.name for entry in loop[:12])
     return InputError(f"{fault} in a circle: {names}. Base one of them on something else.", loop[0].source)

@@ -6,11 +6,11 @@ from typing import get_args
 
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
-from bandstand.formats.sdf.frames import FRAME_SEMANTICS, LEFT_OUT, MODEL_FRAME, Entry, Scope, read_placement
+from bandstand.formats.sdf.frames import FRAME_SEMANTICS, LEFT_OUT, MODEL_FRAME, FrameVertex, Scope, read_placement
 from bandstand.formats.sdf.requests import read_sensors
 from bandstand.formats.sdf.shapes import direction
 from bandstand.geometry.pose import rotate
-from bandstand.scene.model import WORLD, Axis, Joint, JointType, Mimic, Safety
+from bandstand.scene.model import WORLD, Axis, JointDescription, JointType, Mimic, Safety
 from bandstand.support.errors import Findings, InputError, suggest
 
 _TYPES: tuple[JointType, ...] = get_args(JointType)
@@ -24,17 +24,17 @@ SAFETY = "urdf safety"
 class OutsideParentError(InputError):
     """A joint's parent is not in its model. Gazebo Classic would look for it in the rest of the world."""
 
-    joint: Joint
+    joint: JointDescription
 
 
-def declare_joint(element: Element, name: str, scope: Scope) -> Entry:
+def declare_joint(element: Element, name: str, scope: Scope) -> FrameVertex:
     """Add a joint to the graph of frames, once every link is in it."""
     child = _end(element, "child", scope)
     placement = read_placement(element, scope.version, scope.findings)
     return scope.declare(name, "joint", element.source, placement, default="" if child == WORLD else child)
 
 
-def read_joint(element: Element, entry: Entry, scope: Scope, reading: Reading) -> Joint | None:
+def read_joint(element: Element, entry: FrameVertex, scope: Scope, reading: Reading) -> JointDescription | None:
     """Return the joint, or None if it belongs to an include that was left out."""
     kind = _type(element)
     parent, child = (_end(element, key, scope) for key in ("parent", "child"))
@@ -56,7 +56,7 @@ def read_joint(element: Element, entry: Entry, scope: Scope, reading: Reading) -
     reference = (
         _link(element, "gearbox_reference_body", _spelling(body, scope), scope) if body and kind == "gearbox" else ""
     )
-    joint = Joint(
+    joint = JointDescription(
         name=entry.name,
         source=element.source,
         type=kind,
@@ -77,11 +77,13 @@ def read_joint(element: Element, entry: Entry, scope: Scope, reading: Reading) -
     return joint
 
 
-def checked_mimics(joints: list[Joint], others: dict[str, Joint], findings: Findings) -> list[Joint]:
+def checked_mimics(
+    joints: list[JointDescription], others: dict[str, JointDescription], findings: Findings
+) -> list[JointDescription]:
     """Return `joints` without the mimics that follow nothing. `others` are the joints of nested models."""
     known = {**others, **{joint.name: joint for joint in joints}}
 
-    def checked(joint: Joint, index: int, axis: Axis) -> Axis:
+    def checked(joint: JointDescription, index: int, axis: Axis) -> Axis:
         if axis.mimic is None:
             return axis
         leader = known.get(axis.mimic.joint)
@@ -159,7 +161,7 @@ def _thread_pitch(element: Element, kind: JointType, scope: Scope) -> float:
     return 1.0 if pitch is None else pitch
 
 
-def _axes(element: Element, kind: JointType, entry: Entry, scope: Scope) -> tuple[Axis, ...]:
+def _axes(element: Element, kind: JointType, entry: FrameVertex, scope: Scope) -> tuple[Axis, ...]:
     axes = []
     for index, tag in enumerate(("axis", "axis2")):
         axis = element.child(tag)
@@ -171,7 +173,7 @@ def _axes(element: Element, kind: JointType, entry: Entry, scope: Scope) -> tupl
     return tuple(axes)
 
 
-def _axis(element: Element, joint: Element, kind: JointType, entry: Entry, scope: Scope) -> Axis:
+def _axis(element: Element, joint: Element, kind: JointType, entry: FrameVertex, scope: Scope) -> Axis:
     up = (0.0, 0.0, 1.0)
     if not any(element.vector("xyz", up)) and kind != "ball":
         raise InputError(f"the axis of {joint} is zero. Give a direction such as 0 0 1.", element.where("xyz"))

@@ -6,34 +6,34 @@ from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.inertia import SDF_INERTIAL, WATER
 from bandstand.formats.sdf.appearance import read_light, read_material, terrain_material
-from bandstand.formats.sdf.frames import LEFT_OUT, Entry, Scope
-from bandstand.formats.sdf.requests import Names, read_plugins, read_sensors
+from bandstand.formats.sdf.frames import LEFT_OUT, FrameVertex, Scope
+from bandstand.formats.sdf.requests import RequestNames, read_plugins, read_sensors
 from bandstand.formats.sdf.shapes import read_shape
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import IDENTITY, Vector, rotate
 from bandstand.scene.dynamics import Surface
-from bandstand.scene.model import Collision, Link, Visual
+from bandstand.scene.model import Collision, LinkDescription, VisualDescription
 from bandstand.scene.shapes import Heightmap, Plane
 from bandstand.support.errors import InputError
 
 
 def read_link(
-    element: Element, entry: Entry, scope: Scope, reading: Reading, *, self_collide: bool, wind: bool
-) -> Link:
+    element: Element, entry: FrameVertex, scope: Scope, reading: Reading, *, self_collide: bool, wind: bool
+) -> LinkDescription:
     """`self_collide` and `wind` are the model's, which hold unless the link has its own."""
     collisions, visuals = [], []
-    names = Names()
+    names = RequestNames()
     for each in element.all("collision"):
         density = each.optional_number("density")
         if collision := _collision(each, names, entry, scope, reading):
             collisions.append((collision, density))
-    names = Names()
+    names = RequestNames()
     for each in element.all("visual"):
         if visual := _visual(each, names, entry, scope, reading):
             visuals.append(visual)
     sensors = read_sensors(element, entry, scope, reading)
     reading.count(1 + len(collisions) + len(visuals) + len(sensors), element.source)
-    return Link(
+    return LinkDescription(
         name=entry.name,
         source=element.source,
         pose=scope.resolve(entry),
@@ -53,7 +53,7 @@ def read_link(
 
 
 def _inertial(
-    link: Element, collisions: list[tuple[Collision, float | None]], entry: Entry, scope: Scope, reading: Reading
+    link: Element, collisions: list[tuple[Collision, float | None]], entry: FrameVertex, scope: Scope, reading: Reading
 ) -> Inertial:
     element = link.child("inertial")
     if element is None:
@@ -87,7 +87,9 @@ def _automatic(collisions: list[tuple[Collision, float | None]], density: float,
     return combine(pieces)
 
 
-def _collision(element: Element, names: Names, link: Entry, scope: Scope, reading: Reading) -> Collision | None:
+def _collision(
+    element: Element, names: RequestNames, link: FrameVertex, scope: Scope, reading: Reading
+) -> Collision | None:
     name, pose = names.unique(element.string("@name", "collision")), scope.place(element, link)
     shape, retro = read_shape(element, reading), element.number("laser_retro", 0.0)
     surface = _surface(element.child("surface"), scope)
@@ -105,7 +107,9 @@ def _collision(element: Element, names: Names, link: Entry, scope: Scope, readin
     )
 
 
-def _visual(element: Element, names: Names, link: Entry, scope: Scope, reading: Reading) -> Visual | None:
+def _visual(
+    element: Element, names: RequestNames, link: FrameVertex, scope: Scope, reading: Reading
+) -> VisualDescription | None:
     shape = read_shape(element, reading)
     if shape is None:
         for child in element.children:
@@ -116,7 +120,7 @@ def _visual(element: Element, names: Names, link: Entry, scope: Scope, reading: 
     material = read_material(element, reading)
     if isinstance(shape, Heightmap):
         material = terrain_material(element, shape, reading) or material
-    return Visual(
+    return VisualDescription(
         name=names.unique(element.string("@name", "visual")),
         source=element.source,
         shape=shape,

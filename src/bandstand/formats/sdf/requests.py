@@ -6,8 +6,8 @@ from dataclasses import replace
 from bandstand.formats.confinement import is_confined
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
-from bandstand.formats.sdf.frames import Entry, Scope
-from bandstand.scene.model import CODE_SUFFIXES, PluginRequest, Sensor
+from bandstand.formats.sdf.frames import FrameVertex, Scope
+from bandstand.scene.model import CODE_SUFFIXES, PluginRequest, SensorDescription
 from bandstand.scene.node import Node
 
 _COUNTS = ("horizontal/samples", "vertical/samples", "image/width", "image/height")
@@ -19,8 +19,8 @@ def read_plugins(owner: Element, reading: Reading) -> tuple[PluginRequest, ...]:
     return tuple(_plugin(element, reading) for element in owner.all("plugin"))
 
 
-def read_sensors(owner: Element, entry: Entry, scope: Scope, reading: Reading) -> tuple[Sensor, ...]:
-    sensors, names = [], Names()
+def read_sensors(owner: Element, entry: FrameVertex, scope: Scope, reading: Reading) -> tuple[SensorDescription, ...]:
+    sensors, names = [], RequestNames()
     for element in owner.all("sensor"):
         kind = element.required("@type")
         name = names.unique(wanted := element.string("@name", kind))
@@ -32,7 +32,9 @@ def read_sensors(owner: Element, entry: Entry, scope: Scope, reading: Reading) -
         _truncate_counts(element, reading)
         parameters = _without_saving(element.node(without=("pose", "plugin", "frame")), reading)
         sensors.append(
-            Sensor(name=name, source=element.source, type=kind, pose=pose, parameters=parameters, plugins=plugins)
+            SensorDescription(
+                name=name, source=element.source, type=kind, pose=pose, parameters=parameters, plugins=plugins
+            )
         )
     return tuple(sensors)
 
@@ -47,7 +49,7 @@ def _truncate_counts(sensor: Element, reading: Reading) -> None:
             element.text = found[1]
 
 
-class Names:
+class RequestNames:
     """Tells apart things that a file gives one name."""
 
     def __init__(self) -> None:

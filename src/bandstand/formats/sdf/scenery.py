@@ -15,8 +15,8 @@ from bandstand.formats.sdf.frames import Scope, Version, read_placement
 from bandstand.formats.sdf.links import read_link
 from bandstand.formats.sdf.requests import read_plugins
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
-from bandstand.scene.actor import Actor, Animation, Trajectory, Waypoint
-from bandstand.scene.model import Link, Model, Visual
+from bandstand.scene.actor import Actor, ActorTrajectory, Animation, Waypoint
+from bandstand.scene.model import LinkDescription, ModelDescription, VisualDescription
 from bandstand.scene.shapes import Box, Cylinder
 from bandstand.support.errors import InputError, suggest
 
@@ -78,7 +78,7 @@ def _in_cylinder(kind: str, count: int, radius: float, length: float, chance: Ra
     return [(radius * out * cos(angle), radius * out * sin(angle), length * up) for out, angle, up in polar]
 
 
-def read_road(element: Element, reading: Reading) -> Model:
+def read_road(element: Element, reading: Reading) -> ModelDescription:
     """Return a road as a static model of visuals: a strip for each stretch, and a disc at each bend."""
     width, source = element.quantity("width", 1.0), element.source
     if width <= 0:
@@ -92,13 +92,17 @@ def read_road(element: Element, reading: Reading) -> Model:
         if (length := dist(start, end)) > 1e-9:
             pose = Pose.from_xyz_rpy(*middle, 0, -atan2(z, hypot(x, y)), atan2(y, x))
             strip = Box((length, width, 2 * _ASPHALT))
-            visuals.append(Visual(name=f"stretch_{index}", source=source, shape=strip, pose=pose, material=material))
+            visuals.append(
+                VisualDescription(name=f"stretch_{index}", source=source, shape=strip, pose=pose, material=material)
+            )
         if index:
             disc = Cylinder(width / 2, _ASPHALT)
-            visuals.append(Visual(name=f"bend_{index}", source=source, shape=disc, pose=Pose(start), material=material))
+            visuals.append(
+                VisualDescription(name=f"bend_{index}", source=source, shape=disc, pose=Pose(start), material=material)
+            )
     reading.count(len(visuals), source)
-    link = Link(name="link", source=source, inertial=SDF_INERTIAL, visuals=tuple(visuals))
-    return Model(name=element.string("@name", "road"), source=source, static=True, links=(link,))
+    link = LinkDescription(name="link", source=source, inertial=SDF_INERTIAL, visuals=tuple(visuals))
+    return ModelDescription(name=element.string("@name", "road"), source=source, static=True, links=(link,))
 
 
 def read_actor(element: Element, pose: Pose, version: Version, reading: Reading) -> Actor:
@@ -139,12 +143,12 @@ def _animation(element: Element, reading: Reading) -> Animation:
     )
 
 
-def _trajectory(element: Element, version: Version, reading: Reading) -> Trajectory:
+def _trajectory(element: Element, version: Version, reading: Reading) -> ActorTrajectory:
     waypoints = []
     for each in element.all("waypoint"):
         placement = read_placement(each, version, reading.findings)
         waypoints.append(Waypoint(time=each.number("time", 0.0), pose=placement.pose if placement else IDENTITY))
-    return Trajectory(
+    return ActorTrajectory(
         id=element.integer("@id", 0),
         animation=element.string("@type"),
         tension=element.number("@tension", 0.0),

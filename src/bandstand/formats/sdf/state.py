@@ -13,7 +13,7 @@ from bandstand.formats.element import Element
 from bandstand.formats.sdf.frames import Version, read_placement
 from bandstand.geometry.pose import IDENTITY, Pose, Vector, rotate
 from bandstand.scene.layout import scoped
-from bandstand.scene.model import WORLD, Joint, Link, Model, PluginRequest
+from bandstand.scene.model import WORLD, JointDescription, LinkDescription, ModelDescription, PluginRequest
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Box, Cylinder, Mesh, Shape, Sphere
 from bandstand.scene.world import World
@@ -40,7 +40,7 @@ def with_state(world: World, state: Element, version: Version, findings: Finding
     return replace(world, models=tuple(models), lights=tuple(lights), joints=_positioned(world.joints, state, findings))
 
 
-def with_joint_states(model: Model, state: Element | None, findings: Findings) -> Model:
+def with_joint_states(model: ModelDescription, state: Element | None, findings: Findings) -> ModelDescription:
     """Start the joints of a model, and of those inside it, where a ``<model_state>`` says."""
     if state is None:
         return model
@@ -54,8 +54,8 @@ def with_joint_states(model: Model, state: Element | None, findings: Findings) -
 
 
 def _positioned(
-    joints: tuple[Joint, ...], state: Element, findings: Findings, *, strict: bool = False
-) -> tuple[Joint, ...]:
+    joints: tuple[JointDescription, ...], state: Element, findings: Findings, *, strict: bool = False
+) -> tuple[JointDescription, ...]:
     named = {joint.name: joint for joint in joints}
     for element in state.all("joint", "joint_state"):
         name = element.attribute("name")
@@ -74,7 +74,7 @@ def _positioned(
     return tuple(named.values())
 
 
-def _at(joint: Joint, positions: dict[int, float]) -> Joint:
+def _at(joint: JointDescription, positions: dict[int, float]) -> JointDescription:
     axes = (
         replace(axis, initial_position=positions.get(index, axis.initial_position))
         for index, axis in enumerate(joint.axes)
@@ -82,7 +82,9 @@ def _at(joint: Joint, positions: dict[int, float]) -> Joint:
     return replace(joint, axes=tuple(axes))
 
 
-def _restored(model: Model, state: Element, world_from_parent: Pose, version: Version, findings: Findings) -> Model:
+def _restored(
+    model: ModelDescription, state: Element, world_from_parent: Pose, version: Version, findings: Findings
+) -> ModelDescription:
     """Every pose in a state is in the world's frame."""
     placement = read_placement(state, version, findings)
     world_from_model = placement.pose if placement else world_from_parent @ model.pose
@@ -125,7 +127,7 @@ def _restored(model: Model, state: Element, world_from_parent: Pose, version: Ve
 
 
 def _thrown(
-    model: Model, whole: Element, state: Element, world_from_link: Pose, findings: Findings
+    model: ModelDescription, whole: Element, state: Element, world_from_link: Pose, findings: Findings
 ) -> tuple[PluginRequest, ...]:
     """Express the saved velocity of a link as Gazebo's own plugin for a model that starts in motion."""
     both = state.numbers("velocity", 6) or (0.0,) * 6
@@ -143,8 +145,8 @@ def _thrown(
 
 
 def _bent(
-    joint: Joint, described: dict[str, Pose], saved: dict[str, Pose], state: Element, findings: Findings
-) -> Joint:
+    joint: JointDescription, described: dict[str, Pose], saved: dict[str, Pose], state: Element, findings: Findings
+) -> JointDescription:
     """Recover a joint's position from the saved poses of its two links, which is all that Gazebo keeps."""
     if not all(name in saved and name in described for name in (joint.parent, joint.child)):
         return joint
@@ -163,7 +165,7 @@ def _bent(
     return joint
 
 
-def _link_poses(model: Model, scope: str, outer: Pose = IDENTITY) -> Iterator[tuple[str, Pose]]:
+def _link_poses(model: ModelDescription, scope: str, outer: Pose = IDENTITY) -> Iterator[tuple[str, Pose]]:
     yield from ((scoped(scope, link.name), outer @ link.pose) for link in model.links)
     for inner in model.models:
         yield from _link_poses(inner, scoped(scope, inner.name), outer @ inner.pose)
@@ -178,7 +180,7 @@ def _nested_poses(state: Element, scope: str, version: Version, findings: Findin
         yield from _nested_poses(inner, name, version, findings)
 
 
-def _scaled(link: Link, scale: Vector) -> Link:
+def _scaled(link: LinkDescription, scale: Vector) -> LinkDescription:
     """The GUI's scale tool resizes each shape in its own frame, and leaves masses and offsets alone."""
     if scale == (1.0, 1.0, 1.0) or min(scale) <= 0:
         return link

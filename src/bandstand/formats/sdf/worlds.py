@@ -14,7 +14,7 @@ from bandstand.formats.sdf.scenery import population_offsets, read_actor, read_r
 from bandstand.formats.sdf.state import with_state
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.actor import Actor
-from bandstand.scene.model import Light
+from bandstand.scene.model import LightDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import InputError
 
@@ -49,7 +49,7 @@ def read_world(element: Element, version: Version, reading: Reading, include: In
         models=tuple(repair_inertias(model, findings) for model in assembly.models()),
         joints=assembly.joints,
         frames=assembly.frames,
-        lights=tuple(fixture for fixture in fixtures if isinstance(fixture, Light)),
+        lights=tuple(fixture for fixture in fixtures if isinstance(fixture, LightDescription)),
         actors=tuple(fixture for fixture in fixtures if isinstance(fixture, Actor)),
         plugins=(*assembly.plugins, *read_plugins(element, reading)),
         physics=settings.read_physics(profile),

@@ -8,19 +8,21 @@ import numpy as np
 
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
-from bandstand.scene.model import Axis, Joint, JointType, Link, Mimic
+from bandstand.scene.model import Axis, JointDescription, JointType, LinkDescription, Mimic
 
 CARRIER = Inertial(mass=1e-6, moments=(1e-9, 1e-9, 1e-9))
 """Of a link that only stands between two joints. Gazebo drops a link without mass."""
 
 
-def turned_round(joint: Joint, parent_from_child: Pose) -> Joint:
+def turned_round(joint: JointDescription, parent_from_child: Pose) -> JointDescription:
     """Swap parent and child. With the axes opposite and in the other order, every position keeps its meaning."""
     axes = tuple(replace(axis, direction=_plain(np.negative(axis.direction))) for axis in reversed(joint.axes))
     return replace(joint, parent=joint.child, child=joint.parent, pose=parent_from_child @ joint.pose, axes=axes)
 
 
-def in_series(joint: Joint, model_from_child: Pose, claim: Callable[[str], str]) -> tuple[list[Link], list[Joint]]:
+def in_series(
+    joint: JointDescription, model_from_child: Pose, claim: Callable[[str], str]
+) -> tuple[list[LinkDescription], list[JointDescription]]:
     """Split a joint with several freedoms into joints with one each, and the links between them.
 
     The first keeps the joint's name. `claim` makes a new name distinct.
@@ -28,7 +30,7 @@ def in_series(joint: Joint, model_from_child: Pose, claim: Callable[[str], str])
     freedoms = _freedoms(joint)
     links, joints, parent = [], [], joint.parent
     for index, (kind, axis) in enumerate(freedoms, 1):
-        part = Joint(
+        part = JointDescription(
             name=joint.name if index == 1 else claim(f"{joint.name}_{index}"),
             source=joint.source,
             type=kind,
@@ -39,14 +41,16 @@ def in_series(joint: Joint, model_from_child: Pose, claim: Callable[[str], str])
         )
         if index < len(freedoms):
             parent = claim(f"{joint.name}_carrier_{index}")
-            links.append(Link(name=parent, source=joint.source, pose=model_from_child @ joint.pose, inertial=CARRIER))
+            links.append(
+                LinkDescription(name=parent, source=joint.source, pose=model_from_child @ joint.pose, inertial=CARRIER)
+            )
             part = replace(part, child=parent, pose=IDENTITY)
         joints.append(part)
     joints[0] = replace(joints[0], sensors=joint.sensors, extensions=joint.extensions)
     return links, joints
 
 
-def _freedoms(joint: Joint) -> list[tuple[JointType, Axis]]:
+def _freedoms(joint: JointDescription) -> list[tuple[JointType, Axis]]:
     first, second = (*joint.axes, Axis(), Axis(direction=(0.0, 1.0, 0.0)))[:2]
     if joint.type == "ball":
         return [("continuous", replace(first, direction=_plain(direction))) for direction in np.eye(3)]

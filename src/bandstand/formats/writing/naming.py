@@ -4,15 +4,24 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from bandstand.formats.export.names import Names
+from bandstand.formats.export.names import UniqueNames
 from bandstand.scene.layout import scoped
-from bandstand.scene.model import WORLD, Collision, Joint, Link, Model, Named, PluginRequest, Sensor
+from bandstand.scene.model import (
+    WORLD,
+    Collision,
+    JointDescription,
+    LinkDescription,
+    ModelDescription,
+    Named,
+    PluginRequest,
+    SensorDescription,
+)
 from bandstand.scene.node import Node
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings
 
 _Named = TypeVar("_Named", bound=Named)
-_Whole = TypeVar("_Whole", Model, World)
+_Whole = TypeVar("_Whole", ModelDescription, World)
 
 
 @dataclass
@@ -42,7 +51,7 @@ class Renaming:
             canonical_link=self.link(changed.canonical_link),
         )
 
-    def _joint(self, joint: Joint) -> Joint:
+    def _joint(self, joint: JointDescription) -> JointDescription:
         axes = tuple(
             replace(axis, mimic=replace(axis.mimic, joint=self.joints[axis.mimic.joint]))
             if axis.mimic and axis.mimic.joint in self.joints
@@ -58,7 +67,7 @@ class Renaming:
             sensors=self._sensors(joint.sensors),
         )
 
-    def _link(self, link: Link) -> Link:
+    def _link(self, link: LinkDescription) -> LinkDescription:
         return replace(
             link, collisions=tuple(map(self._collision, link.collisions)), sensors=self._sensors(link.sensors)
         )
@@ -67,7 +76,7 @@ class Renaming:
         surface = collision.surface
         return replace(collision, surface=replace(surface, fdir1_link=self.link(surface.fdir1_link)))
 
-    def _sensors(self, sensors: Iterable[Sensor]) -> tuple[Sensor, ...]:
+    def _sensors(self, sensors: Iterable[SensorDescription]) -> tuple[SensorDescription, ...]:
         return tuple(replace(sensor, plugins=self._plugins(sensor.plugins)) for sensor in sensors)
 
     def _plugins(self, plugins: Iterable[PluginRequest]) -> tuple[PluginRequest, ...]:
@@ -92,9 +101,11 @@ def with_legal_names(whole: _Whole, findings: Findings) -> _Whole:
     return _scope(named, findings)[0]
 
 
-def distinct(items: Iterable[_Named], kind: str, findings: Findings, names: Names | None = None) -> tuple[_Named, ...]:
+def distinct(
+    items: Iterable[_Named], kind: str, findings: Findings, names: UniqueNames | None = None
+) -> tuple[_Named, ...]:
     """Rename those of `items` whose names are illegal, or are among `names` already."""
-    items, names = tuple(items), Names() if names is None else names
+    items, names = tuple(items), UniqueNames() if names is None else names
     renamed = []
     for item in items:
         wanted = item.name.replace("::", "__") or kind
@@ -112,8 +123,8 @@ def distinct(items: Iterable[_Named], kind: str, findings: Findings, names: Name
 
 def _scope(whole: _Whole, findings: Findings) -> tuple[_Whole, Renaming]:
     """Links, models, joints and frames share their names. In a clash the first of those keeps its own."""
-    names, renaming = Names(), Renaming()
-    if isinstance(whole, Model):
+    names, renaming = UniqueNames(), Renaming()
+    if isinstance(whole, ModelDescription):
         links = distinct(whole.links, "link", findings, names)
         renaming.links = {old.name: new.name for old, new in zip(whole.links, links, strict=True)}
         whole = replace(whole, links=tuple(_with_distinct_parts(link, findings) for link in links))
@@ -133,9 +144,9 @@ def _scope(whole: _Whole, findings: Findings) -> tuple[_Whole, Renaming]:
     return renaming.applied(whole), renaming
 
 
-def _with_distinct_parts(link: Link, findings: Findings) -> Link:
+def _with_distinct_parts(link: LinkDescription, findings: Findings) -> LinkDescription:
     """Many files give a visual its collision's name. Nothing refers to a visual, so renaming one is no finding."""
-    names = Names()
+    names = UniqueNames()
     return replace(
         link,
         collisions=distinct(link.collisions, "collision", findings, names),

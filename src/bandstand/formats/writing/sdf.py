@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 from math import degrees
 
 from bandstand.formats.export.bundle import Bundle
-from bandstand.formats.export.names import Names
+from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.writing.assets import Assets
 from bandstand.formats.writing.joints import in_series, turned_round
 from bandstand.formats.writing.markup import document, element, group, leaf, optional, rounded
@@ -12,10 +12,10 @@ from bandstand.formats.writing.naming import with_legal_names
 from bandstand.formats.writing.sdf_parts import Parts, light, pose, without
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.actor import Actor, Trajectory
+from bandstand.scene.actor import Actor, ActorTrajectory
 from bandstand.scene.dynamics import Physics
 from bandstand.scene.layout import scoped
-from bandstand.scene.model import WORLD, Frame, Joint, Link, Model
+from bandstand.scene.model import WORLD, FrameDescription, JointDescription, LinkDescription, ModelDescription
 from bandstand.scene.node import Node
 from bandstand.scene.world import Ambience, Atmosphere, Location, World
 from bandstand.support.errors import Findings
@@ -33,7 +33,7 @@ _SOLVER_SETTINGS = [
 ]
 
 
-def sdf_text(description: Model | World, bundle: Bundle, findings: Findings) -> str:
+def sdf_text(description: ModelDescription | World, bundle: Bundle, findings: Findings) -> str:
     """Return the document. The files that it names go into `bundle`, and what it cannot hold into `findings`."""
     writer = _Writer(Assets(bundle, findings), findings)
     if isinstance(description, World):
@@ -76,7 +76,10 @@ class _Writer:
             *map(self._parts.plugin, world.plugins),
             *map(light, world.lights),
             *(self.model(model, IDENTITY) for model in world.models),
-            *(self.model(Model(name=link.name, links=(replace(link, name="link"),)), IDENTITY) for link in carriers),
+            *(
+                self.model(ModelDescription(name=link.name, links=(replace(link, name="link"),)), IDENTITY)
+                for link in carriers
+            ),
             *joints,
             *map(_frame, world.frames),
             *map(self._actor, world.actors),
@@ -84,7 +87,7 @@ class _Writer:
             name=world.name or "default",
         )
 
-    def model(self, model: Model, world_from_parent: Pose) -> Node:
+    def model(self, model: ModelDescription, world_from_parent: Pose) -> Node:
         world_from_model = world_from_parent @ model.pose
         carriers, joints = self._joints(model, world_from_model)
         is_first = bool(model.links) and model.canonical_link == model.links[0].name
@@ -103,7 +106,7 @@ class _Writer:
             canonical_link=None if is_first else model.canonical_link or None,
         )
 
-    def _weighed(self, model: Model) -> tuple[Link, ...]:
+    def _weighed(self, model: ModelDescription) -> tuple[LinkDescription, ...]:
         """Neither Gazebo can simulate a link that has no mass, even one that is fixed to another."""
         massless = [] if model.static else [link for link in model.links if not link.inertial.mass]
         if not massless:
@@ -113,13 +116,15 @@ class _Writer:
         self._findings.approximated(massless[0].source, message)
         return tuple(link if link.inertial.mass else replace(link, inertial=_TOKEN) for link in model.links)
 
-    def _joints(self, whole: Model | World, world_from_whole: Pose) -> tuple[list[Link], list[Node]]:
+    def _joints(
+        self, whole: ModelDescription | World, world_from_whole: Pose
+    ) -> tuple[list[LinkDescription], list[Node]]:
         """Return the joints, and any links that must be added for them."""
         poses = {name: link.pose for name, link in _links(whole).items()} if whole.joints else {}
         poses[WORLD] = world_from_whole.inverse()
-        names = Names((*poses, *(item.name for item in (*whole.joints, *whole.frames, *whole.models))))
-        carriers: list[Link] = []
-        joints: list[Joint] = []
+        names = UniqueNames((*poses, *(item.name for item in (*whole.joints, *whole.frames, *whole.models))))
+        carriers: list[LinkDescription] = []
+        joints: list[JointDescription] = []
         for joint in whole.joints:
             if joint.child == WORLD:
                 joint = turned_round(joint, poses[joint.parent].inverse() @ poses[WORLD])
@@ -164,21 +169,21 @@ class _Writer:
         )
 
 
-def _links(whole: Model | World) -> dict[str, Link]:
+def _links(whole: ModelDescription | World) -> dict[str, LinkDescription]:
     """Return every link inside a model or world by its scoped name, with its pose in that frame."""
-    links = {link.name: link for link in whole.links} if isinstance(whole, Model) else {}
+    links = {link.name: link for link in whole.links} if isinstance(whole, ModelDescription) else {}
     for inner in whole.models:
         for name, link in _links(inner).items():
             links[scoped(inner.name, name)] = replace(link, pose=inner.pose @ link.pose)
     return links
 
 
-def _frame(frame: Frame) -> Node:
+def _frame(frame: FrameDescription) -> Node:
     attached_to = None if frame.link in ("", WORLD) else frame.link
     return element("frame", pose(frame.pose), name=frame.name, attached_to=attached_to)
 
 
-def _trajectory(trajectory: Trajectory) -> Node:
+def _trajectory(trajectory: ActorTrajectory) -> Node:
     waypoints = (
         element("waypoint", leaf("time", point.time), leaf("pose", rounded((*point.pose.xyz, *point.pose.rpy))))
         for point in trajectory.waypoints

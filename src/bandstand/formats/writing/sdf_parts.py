@@ -12,7 +12,17 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.pose import Pose
 from bandstand.scene import shapes
 from bandstand.scene.dynamics import Surface
-from bandstand.scene.model import Axis, Collision, Joint, Light, Link, Mimic, PluginRequest, Sensor, Visual
+from bandstand.scene.model import (
+    Axis,
+    Collision,
+    JointDescription,
+    LightDescription,
+    LinkDescription,
+    Mimic,
+    PluginRequest,
+    SensorDescription,
+    VisualDescription,
+)
 from bandstand.scene.node import Node
 from bandstand.support.errors import Findings, Source
 
@@ -77,7 +87,7 @@ def surface(value: Surface) -> Node | None:
     )
 
 
-def light(value: Light) -> Node:
+def light(value: LightDescription) -> Node:
     constant, linear, quadratic = value.attenuation
     inner, outer, falloff = value.spot
     fading = (leaf("constant", constant), leaf("linear", linear), leaf("quadratic", quadratic))
@@ -98,7 +108,7 @@ def light(value: Light) -> Node:
     )
 
 
-def link_options(value: Link) -> list[Node | None]:
+def link_options(value: LinkDescription) -> list[Node | None]:
     linear, angular = value.velocity_decay
     return [
         optional("gravity", value.gravity, True),
@@ -120,7 +130,7 @@ class Parts:
     def __init__(self, assets: Assets, findings: Findings) -> None:
         self._assets, self._findings = assets, findings
 
-    def link(self, value: Link) -> Node:
+    def link(self, value: LinkDescription) -> Node:
         inertia = (leaf(key, entry) for key, entry in inertia_entries(value.inertial).items())
         center = pose(Pose(value.inertial.center))
         return element(
@@ -137,7 +147,7 @@ class Parts:
             name=value.name,
         )
 
-    def joint(self, value: Joint) -> Node:
+    def joint(self, value: JointDescription) -> Node:
         if value.type == "continuous":
             value = replace(value, axes=tuple(replace(axis, lower=-inf, upper=inf) for axis in value.axes))
         gears = (
@@ -159,7 +169,7 @@ class Parts:
             type="revolute" if value.type == "continuous" else value.type,
         )
 
-    def sensor(self, value: Sensor) -> Node:
+    def sensor(self, value: SensorDescription) -> Node:
         contents = (pose(value.pose), *value.parameters.children, *map(self.plugin, value.plugins))
         return element("sensor", *contents, name=value.name, type=value.type)
 
@@ -193,7 +203,7 @@ class Parts:
             element("pbr", element("metal", texture)) if texture else None,
         )
 
-    def visual_options(self, value: Visual) -> list[Node | None]:
+    def visual_options(self, value: VisualDescription) -> list[Node | None]:
         return [
             optional("cast_shadows", value.cast_shadows, True),
             optional("transparency", value.transparency, 0),
@@ -210,7 +220,7 @@ class Parts:
         geometry = element("geometry", *self._shape(value.shape, value.source))
         return element("collision", pose(value.pose), geometry, *self.collision_options(value), name=value.name)
 
-    def _visual(self, value: Visual) -> Node:
+    def _visual(self, value: VisualDescription) -> Node:
         shape, look = self._shape(value.shape, value.source), value.material
         if isinstance(value.shape, shapes.Heightmap) and value.shape.size and look and look.texture:
             tile = leaf("size", value.shape.size[0] / look.texture_repeat[0])
@@ -245,7 +255,7 @@ class Parts:
                 uri = leaf("uri", self._assets.mesh(path, source))
                 return [element(tag, uri, part, optional("scale", scale, (1, 1, 1)), optimization=optimization or None)]
 
-    def _axis(self, tag: str, axis: Axis, joint: Joint) -> Node:
+    def _axis(self, tag: str, axis: Axis, joint: JointDescription) -> Node:
         if axis.safety:
             message = f"SDF has no <safety_controller>, so joint {joint.name!r} keeps only its hard limits."
             self._findings.ignored(joint.source, message)
@@ -271,7 +281,7 @@ class Parts:
             _mimic(axis.mimic) if axis.mimic else None,
         )
 
-    def report_start(self, joint: Joint, axis: Axis) -> None:
+    def report_start(self, joint: JointDescription, axis: Axis) -> None:
         self._findings.ignored(
             joint.source,
             f"joint {joint.name!r} will start at 0, not at {axis.initial_position:g}: the format has no place for "

@@ -7,16 +7,25 @@ from math import inf, isfinite
 from typing import TypeVar
 
 from bandstand.formats.export.bundle import Bundle
-from bandstand.formats.export.names import Names
+from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.writing import sdf_parts
 from bandstand.formats.writing.assets import Assets
 from bandstand.formats.writing.markup import document, element, group, is_identity, leaf, optional, rounded
 from bandstand.formats.writing.naming import with_legal_names
-from bandstand.formats.writing.urdf_tree import Robot, as_robot
+from bandstand.formats.writing.urdf_tree import UrdfTree, as_robot
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import Pose
 from bandstand.scene import shapes
-from bandstand.scene.model import WORLD, Axis, Collision, Joint, Link, Model, Visual
+from bandstand.scene.model import (
+    WORLD,
+    Axis,
+    Collision,
+    JointDescription,
+    LinkDescription,
+    ModelDescription,
+    VisualDescription,
+    noun_for,
+)
 from bandstand.scene.node import Node
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings
@@ -24,10 +33,10 @@ from bandstand.support.errors import Findings
 _UNLIMITED = 1e16
 """URDF has no infinity, and insists on limits. SDFormat has long used this number for none."""
 
-_Part = TypeVar("_Part", Collision, Visual)
+_Part = TypeVar("_Part", Collision, VisualDescription)
 
 
-def urdf_text(description: Model | World, bundle: Bundle, findings: Findings) -> str:
+def urdf_text(description: ModelDescription | World, bundle: Bundle, findings: Findings) -> str:
     """Return the document. The files that it names go into `bundle`, and what it cannot hold into `findings`."""
     if isinstance(description, World):
         _report_world(description, findings)
@@ -40,7 +49,7 @@ def urdf_text(description: Model | World, bundle: Bundle, findings: Findings) ->
 def _report_world(world: World, findings: Findings) -> None:
     plain = World(name="")
     for item in (*world.lights, *world.plugins, *world.actors):
-        kind = type(item).__name__.lower().removesuffix("request")
+        kind = noun_for(item)
         findings.ignored(item.source, f"URDF has no world to hold the {kind} {item.name!r}. Write SDF to keep it.")
     kept = ("name", "source", "models", "joints", "frames", "lights", "plugins", "actors")
     lost = [
@@ -73,11 +82,11 @@ def _alike(parts: Iterable[_Part], options: Callable[[_Part], Node | None]) -> l
 
 
 class _Writer:
-    def __init__(self, robot: Robot, assets: Assets, findings: Findings) -> None:
+    def __init__(self, robot: UrdfTree, assets: Assets, findings: Findings) -> None:
         self._robot, self._assets, self._findings = robot, assets, findings
         self._sdf = sdf_parts.Parts(assets, findings)
         self._materials: dict[Node, str] = {}
-        self._material_names = Names()
+        self._material_names = UniqueNames()
         self._extensions: list[Node | None] = []
         self._named_by_joints = {name for joint in robot.loops for name in (joint.parent, joint.child)}
 
@@ -95,7 +104,7 @@ class _Writer:
         )
         return element("robot", *links, *joints, *model.control, *self._extensions, whole, name=model.name)
 
-    def _link(self, link: Link) -> Iterator[Node]:
+    def _link(self, link: LinkDescription) -> Iterator[Node]:
         """A ``<gazebo>`` element speaks for all shapes of a link, so those that differ go onto links fixed to it."""
         collisions = _alike(link.collisions, lambda part: group("collision", *self._sdf.collision_options(part)))
         visuals = _alike(link.visuals, self._visual_options)
@@ -113,7 +122,7 @@ class _Writer:
                 ends = element("parent", link=link.name), element("child", link=name)
                 yield element("joint", *ends, name=self._robot.names.claim(f"{name}_fixed"), type="fixed")
 
-    def _link_options(self, link: Link, solids: list[tuple[str, Node]]) -> list[Node | None]:
+    def _link_options(self, link: LinkDescription, solids: list[tuple[str, Node]]) -> list[Node | None]:
         # A contact sensor picks a collision by the name that Gazebo gives it.
         names = {
             old: f"{node.attributes['name']}_collision{f'_{index}' if index else ''}"
@@ -133,7 +142,7 @@ class _Writer:
             *link.extensions,
         ]
 
-    def _inertial(self, link: Link) -> Node | None:
+    def _inertial(self, link: LinkDescription) -> Node | None:
         if not link.inertial.mass:
             return None
         inertia = element("inertia", **sdf_parts.inertia_entries(link.inertial))
@@ -141,13 +150,13 @@ class _Writer:
             "inertial", _origin(Pose(link.inertial.center)), element("mass", value=link.inertial.mass), inertia
         )
 
-    def _visual_options(self, visual: Visual) -> Node | None:
+    def _visual_options(self, visual: VisualDescription) -> Node | None:
         material = visual.material
         plain = material and Material(name=material.name, ambient=material.diffuse, diffuse=material.diffuse)
         full = self._sdf.material(material, visual.source) if material and material != plain else None
         return group("visual", full, *self._sdf.visual_options(visual))
 
-    def _material(self, visual: Visual) -> Node | None:
+    def _material(self, visual: VisualDescription) -> Node | None:
         if visual.material is None:
             return None
         texture = visual.material.texture
@@ -157,7 +166,7 @@ class _Writer:
             self._materials[look] = self._material_names.claim(visual.material.name.rpartition("/")[2] or "color")
         return replace(look, attributes={"name": self._materials[look]})
 
-    def _shapes(self, tag: str, part: Collision | Visual, material: Node | None) -> Iterator[Node]:
+    def _shapes(self, tag: str, part: Collision | VisualDescription, material: Node | None) -> Iterator[Node]:
         # Gazebo adds this ending to the name again.
         stem = re.sub(rf"(?<=.)_{tag}(_\d+)?$", "", part.name)
         for index, (shape, offset) in enumerate(self._geometry(part)):
@@ -165,7 +174,7 @@ class _Writer:
             origin = _origin(part.pose @ Pose((0, 0, offset)))
             yield element(tag, origin, element("geometry", shape), material, name=name)
 
-    def _geometry(self, part: Collision | Visual) -> list[tuple[Node, float]]:
+    def _geometry(self, part: Collision | VisualDescription) -> list[tuple[Node, float]]:
         """Return the shapes that make up a part, each with its offset along z."""
         match part.shape:
             case shapes.Box(size):
@@ -193,7 +202,7 @@ class _Writer:
                 self._findings.approximated(part.source, message)
         return [(element("mesh", filename=self._assets.triangulated(part.shape, part.source)), 0.0)]
 
-    def _joint(self, joint: Joint) -> Node:
+    def _joint(self, joint: JointDescription) -> Node:
         parent, child = self._robot.links[joint.parent], self._robot.links[joint.child]
         kind: str = joint.type
         axis = joint.axes[0] if joint.axes and kind not in ("fixed", "floating") else None
@@ -222,7 +231,7 @@ class _Writer:
             type=kind,
         )
 
-    def _axis(self, joint: Joint, kind: str, axis: Axis) -> Iterator[Node]:
+    def _axis(self, joint: JointDescription, kind: str, axis: Axis) -> Iterator[Node]:
         yield element("axis", xyz=rounded(axis.direction))
         power = {"effort": _finite(axis.effort), "velocity": _finite(axis.velocity)}
         if kind in ("revolute", "prismatic") or (kind == "planar" and (axis.lower, axis.upper) != (-inf, inf)):
@@ -246,7 +255,7 @@ class _Writer:
         if axis.initial_position:
             self._sdf.report_start(joint, axis)
 
-    def _loop(self, joint: Joint) -> Node | None:
+    def _loop(self, joint: JointDescription) -> Node | None:
         if joint.type in ("floating", "planar") or joint.child == WORLD:
             self._findings.ignored(joint.source, f"joint {joint.name!r} closes a loop, which URDF cannot hold.")
             return None

@@ -8,13 +8,20 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
 
-from bandstand.formats.export.names import Names
+from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.writing.joints import CARRIER, in_series, turned_round
 from bandstand.formats.writing.markup import is_identity
 from bandstand.formats.writing.naming import Renaming
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import Layout, scoped
-from bandstand.scene.model import WORLD, Frame, Joint, JointType, Link, Model
+from bandstand.scene.model import (
+    WORLD,
+    FrameDescription,
+    JointDescription,
+    JointType,
+    LinkDescription,
+    ModelDescription,
+)
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings
@@ -28,24 +35,24 @@ _IN_SERIES = {
 
 
 @dataclass
-class Robot:
+class UrdfTree:
     """A model with no models inside it."""
 
-    model: Model
-    links: dict[str, Link] = field(default_factory=dict)
+    model: ModelDescription
+    links: dict[str, LinkDescription] = field(default_factory=dict)
     """With their poses in the model's frame. The world is one of them if something is joined to it."""
-    joints: list[Joint] = field(default_factory=list)
+    joints: list[JointDescription] = field(default_factory=list)
     """The tree, parents first. Each joint is at its child's origin."""
-    loops: list[Joint] = field(default_factory=list)
+    loops: list[JointDescription] = field(default_factory=list)
     """The joints that do not fit into a tree."""
-    names: Names = field(default_factory=Names)
+    names: UniqueNames = field(default_factory=UniqueNames)
     """Those of all links and joints."""
 
 
-def as_robot(description: Model | World, findings: Findings) -> Robot:
+def as_robot(description: ModelDescription | World, findings: Findings) -> UrdfTree:
     """`description` must have legal names."""
     if isinstance(description, World):
-        description = Model(
+        description = ModelDescription(
             name=description.name or "world",
             source=description.source,
             models=description.models,
@@ -58,9 +65,9 @@ def as_robot(description: Model | World, findings: Findings) -> Robot:
     return _Grower(*_flattened(description, layout, findings), findings, in_world=False).robot
 
 
-def _flattened(top: Model, layout: Layout, findings: Findings) -> tuple[Model, set[str]]:
+def _flattened(top: ModelDescription, layout: Layout, findings: Findings) -> tuple[ModelDescription, set[str]]:
     """Merge nested models into one, and tell which links are static though the whole is not."""
-    names, prefix = Names(), scoped(top.name, "")
+    names, prefix = UniqueNames(), scoped(top.name, "")
     flat = {
         name: names.claim(name.removeprefix(prefix).replace("::", "__"))
         for name in (*layout.link_index, *layout.joint_index, *layout.frames)
@@ -104,18 +111,18 @@ def _flattened(top: Model, layout: Layout, findings: Findings) -> tuple[Model, s
     return merged, {flat[link.name] for link in layout.links if link.static and not top.static}
 
 
-def _placed(frame: Frame, name: str, model_pose: Pose) -> Frame:
+def _placed(frame: FrameDescription, name: str, model_pose: Pose) -> FrameDescription:
     return replace(frame, name=name, pose=frame.pose if frame.link else model_pose @ frame.pose)
 
 
 class _Grower:
-    def __init__(self, model: Model, grounded: set[str], findings: Findings, *, in_world: bool) -> None:
-        self.robot = Robot(model)
+    def __init__(self, model: ModelDescription, grounded: set[str], findings: Findings, *, in_world: bool) -> None:
+        self.robot = UrdfTree(model)
         self._findings = findings
-        self._names = Names((WORLD, *(item.name for item in (*model.links, *model.joints, *model.frames))))
+        self._names = UniqueNames((WORLD, *(item.name for item in (*model.links, *model.joints, *model.frames))))
         self.robot.names = self._names
         # Gazebo moves a robot's world link with the robot, so it stands at the model's origin.
-        self._links = {WORLD: Link(name=WORLD)} | {link.name: link for link in model.links}
+        self._links = {WORLD: LinkDescription(name=WORLD)} | {link.name: link for link in model.links}
         self._joints = [self._from_model_origin(joint) for joint in model.joints]
         self._joints_at: dict[str, list[int]] = defaultdict(list)
         for index, joint in enumerate(self._joints):
@@ -136,7 +143,9 @@ class _Grower:
         self._weigh_holders({link.name for link in model.links})
         for frame in model.frames:
             holder = frame.link if frame.link in self.robot.links else root
-            link = Link(name=frame.name, source=frame.source, pose=self._pose(frame.link or WORLD) @ frame.pose)
+            link = LinkDescription(
+                name=frame.name, source=frame.source, pose=self._pose(frame.link or WORLD) @ frame.pose
+            )
             self._add(self._joint("fixed", holder, link), link)
 
     def _weigh_holders(self, original: set[str]) -> None:
@@ -146,13 +155,13 @@ class _Grower:
             if joint.child in named and joint.parent != WORLD and joint.parent not in original:
                 self.robot.links[joint.parent] = replace(self.robot.links[joint.parent], inertial=CARRIER)
 
-    def _from_model_origin(self, joint: Joint) -> Joint:
+    def _from_model_origin(self, joint: JointDescription) -> JointDescription:
         return replace(joint, pose=self.robot.model.pose.inverse() @ joint.pose) if joint.child == WORLD else joint
 
     def _pose(self, name: str) -> Pose:
         return self._links[name].pose
 
-    def _plant(self, order: list[Link], in_world: bool) -> str:
+    def _plant(self, order: list[LinkDescription], in_world: bool) -> str:
         if in_world:
             self.robot.links[WORLD] = self._links[WORLD]
             self._grow(WORLD)
@@ -161,13 +170,13 @@ class _Grower:
             self.robot.links[order[0].name] = order[0]
             self._grow(order[0].name)
             return order[0].name
-        origin = Link(name=self._names.claim("origin"))
+        origin = LinkDescription(name=self._names.claim("origin"))
         self.robot.links[origin.name] = self._links[origin.name] = origin
         if order:
             self._attach(origin.name, order[0], fixed=True)
         return origin.name
 
-    def _attach(self, root: str, link: Link, *, fixed: bool) -> None:
+    def _attach(self, root: str, link: LinkDescription, *, fixed: bool) -> None:
         """Hang a link that no joint leads to from the root."""
         joint = self._joint("fixed" if fixed else "floating", root, link)
         if not fixed:
@@ -179,11 +188,11 @@ class _Grower:
         self._add(joint, link)
         self._grow(link.name)
 
-    def _joint(self, kind: JointType, parent: str, child: Link) -> Joint:
+    def _joint(self, kind: JointType, parent: str, child: LinkDescription) -> JointDescription:
         name = self._names.claim(f"{child.name}_{kind}")
-        return Joint(name=name, source=child.source, type=kind, parent=parent, child=child.name)
+        return JointDescription(name=name, source=child.source, type=kind, parent=parent, child=child.name)
 
-    def _add(self, joint: Joint, child: Link) -> None:
+    def _add(self, joint: JointDescription, child: LinkDescription) -> None:
         self.robot.joints.append(joint)
         self.robot.links[child.name] = self._links[child.name] = child
 
@@ -204,7 +213,7 @@ class _Grower:
                     self._branch(self._joints[index], backwards)
                     reached = far
 
-    def _branch(self, joint: Joint, backwards: bool) -> None:
+    def _branch(self, joint: JointDescription, backwards: bool) -> None:
         if backwards:
             joint = turned_round(joint, self._pose(joint.parent).inverse() @ self._pose(joint.child))
             message = f"joint {joint.name!r} has its parent and child swapped and its axis reversed, to fit the tree."
@@ -220,6 +229,8 @@ class _Grower:
         if is_identity(joint.pose) or (joint.type == "fixed" and not joint.sensors):
             self._add(replace(joint, pose=IDENTITY), child)
             return
-        pivot = Link(name=self._names.claim(f"{joint.name}_frame"), source=joint.source, pose=child.pose @ joint.pose)
+        pivot = LinkDescription(
+            name=self._names.claim(f"{joint.name}_frame"), source=joint.source, pose=child.pose @ joint.pose
+        )
         self._add(replace(joint, child=pivot.name, pose=IDENTITY), pivot)
         self._add(self._joint("fixed", pivot.name, child), child)

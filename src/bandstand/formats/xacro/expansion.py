@@ -18,7 +18,7 @@ from bandstand.formats.context import Reading
 from bandstand.formats.element import XACRO_PREFIX, Element
 from bandstand.formats.xacro.expressions import ExpressionError, Namespace
 from bandstand.formats.xacro.substitution import Substituter
-from bandstand.formats.xacro.tables import Lazy, Macro, Parameter, Table, literal
+from bandstand.formats.xacro.tables import Lazy, Macro, MacroParameter, SymbolTable, literal
 from bandstand.support.errors import InputError, Source, suggest
 from bandstand.support.storage import absolute
 
@@ -39,7 +39,7 @@ _DIRECTIVES = ("property", "macro", "arg", "if", "unless", "include", "insert_bl
 _REAL_TAGS = ("link", "joint", "material", "gazebo", "transmission", "ros2_control", "inertial", "visual", "collision")
 _ELEMENT_STEPS = 5
 
-_Bodies = Iterator[tuple[Element, Table]]
+_Bodies = Iterator[tuple[Element, SymbolTable]]
 """Elements whose contents are to be expanded in place of a directive, each with its scope."""
 
 
@@ -49,7 +49,7 @@ def expand(root: Element, reading: Reading) -> Element:
     expansion.open[os.path.realpath(root.source.file)] = root.source.file
     expansion.look_ahead(root)
     # The root's name may use an argument or property that the file goes on to define.
-    table, body = Table(), Element(root.tag, root.source, text=root.text)
+    table, body = SymbolTable(), Element(root.tag, root.source, text=root.text)
     body.children = root.children
     expanded = expansion.element(body, table, 1)
     expanded.attributes |= expansion.element(Element(root.tag, root.source, root.attributes), table, 1).attributes
@@ -78,7 +78,7 @@ class _Expansion:
             elif kind == "macro":
                 later.macros[name] = _macro(child)
 
-    def element(self, template: Element, table: Table, depth: int, tag: str = "") -> Element:
+    def element(self, template: Element, table: SymbolTable, depth: int, tag: str = "") -> Element:
         source = template.source
         if depth > limits.NESTING:
             raise InputError(f"elements are nested deeper than the limit of {limits.NESTING}.", source)
@@ -92,14 +92,14 @@ class _Expansion:
         element.text = element.text.strip()
         return element
 
-    def _text(self, text: str, table: Table, source: Source) -> str:
+    def _text(self, text: str, table: SymbolTable, source: Source) -> str:
         text = self.substituter.text(text, table, source)
         self._characters += len(text)
         if self._characters > limits.FILE_BYTES:
             raise InputError(f"the file expands to more than the limit of {limits.FILE_BYTES // 10**6} MB.", source)
         return text
 
-    def _fill(self, target: Element, template: Element, table: Table, depth: int) -> None:
+    def _fill(self, target: Element, template: Element, table: SymbolTable, depth: int) -> None:
         """Add to `target` what the contents of `template` expand to.
 
         A loop in xacro is a macro that calls itself, so calls are kept on a stack of our own, and not on Python's.
@@ -111,7 +111,7 @@ class _Expansion:
             else:
                 stack.pop()
 
-    def _contents(self, target: Element, template: Element, table: Table, depth: int) -> _Bodies:
+    def _contents(self, target: Element, template: Element, table: SymbolTable, depth: int) -> _Bodies:
         interpreter = self.substituter.interpreter
         for child in template.children:
             try:
@@ -127,7 +127,7 @@ class _Expansion:
                 target.children.append(self.element(child, table, depth + 1))
         self._append(target, template.text, table, template.source)
 
-    def _least_steps(self, element: Element, table: Table, depth: int = 0) -> int:
+    def _least_steps(self, element: Element, table: SymbolTable, depth: int = 0) -> int:
         """Count the steps that lie inside an element and under no condition, without taking them."""
         if element not in self._least and depth < limits.NESTING:
             self._least[element] = 0  # A macro may call itself.
@@ -139,14 +139,14 @@ class _Expansion:
             self._least[element] = sum(_ELEMENT_STEPS + self._least_steps(each, table, depth + 1) for each in inside)
         return self._least.get(element, 0)
 
-    def _append(self, target: Element, text: str, table: Table, source: Source) -> None:
+    def _append(self, target: Element, text: str, table: SymbolTable, source: Source) -> None:
         if not text or (text.isspace() and not target.text[-1:].strip()):
             return
         if len(target.text) > limits.XACRO_VALUE:
             raise InputError(f"a text grows beyond the limit of {limits.XACRO_VALUE:,} characters.", source)
         target.text += self._text(text, table, source)
 
-    def _directive(self, element: Element, parent: Element, table: Table) -> str:
+    def _directive(self, element: Element, parent: Element, table: SymbolTable) -> str:
         tag = element.tag
         if tag.startswith(XACRO_PREFIX):
             return tag.removeprefix(XACRO_PREFIX) or tag
@@ -158,7 +158,7 @@ class _Expansion:
         from_old_xacro = parent.tag in ("robot", "link") and tag not in _REAL_TAGS
         return tag if from_old_xacro and (table.macro(tag) or tag in self.substituter.later.macros) else ""
 
-    def _obey(self, directive: str, element: Element, target: Element, table: Table, depth: int) -> _Bodies:
+    def _obey(self, directive: str, element: Element, target: Element, table: SymbolTable, depth: int) -> _Bodies:
         match directive:
             case "property":
                 self._property(element, table)
@@ -189,10 +189,10 @@ class _Expansion:
             case _:
                 yield from self._call(directive, element.attributes, element, table, depth)
 
-    def _attribute(self, element: Element, name: str, table: Table) -> str:
+    def _attribute(self, element: Element, name: str, table: SymbolTable) -> str:
         return self._text(_needed(element, name), table, element.source)
 
-    def _condition(self, element: Element, name: str, table: Table, default: bool | None = None) -> bool:
+    def _condition(self, element: Element, name: str, table: SymbolTable, default: bool | None = None) -> bool:
         if default is not None and name not in element.attributes:
             return default
         value = self.substituter.value(_needed(element, name), table, element.source)
@@ -202,7 +202,7 @@ class _Expansion:
             raise InputError(f"{fault} Compare it with something, as in ${{side == 'left'}}.", element.source)
         return bool(value)
 
-    def _property(self, element: Element, table: Table) -> None:
+    def _property(self, element: Element, table: SymbolTable) -> None:
         name, given, source = self._attribute(element, "name", table), element.attributes, element.source
         if not name.isidentifier() or keyword.iskeyword(name):
             self.reading.findings.ignored(source, f"no expression can use a property named {name!r}. Rename it.")
@@ -224,7 +224,7 @@ class _Expansion:
             value = literal(text)
             scope.values[name] = Lazy(value, source) if isinstance(value, str) else value
 
-    def _insert(self, element: Element, target: Element, table: Table, depth: int) -> _Bodies:
+    def _insert(self, element: Element, target: Element, table: SymbolTable, depth: int) -> _Bodies:
         name = self._attribute(element, "name", table)
         key = next((key for key in (f"**{name}", f"*{name}") if table.holder(key)), None)
         holder = table.holder(key) if key else None
@@ -247,7 +247,7 @@ class _Expansion:
         yield
         self._calls -= 1
 
-    def _call(self, name: str, arguments: dict[str, str], call: Element, table: Table, depth: int) -> _Bodies:
+    def _call(self, name: str, arguments: dict[str, str], call: Element, table: SymbolTable, depth: int) -> _Bodies:
         later, source = self.substituter.later, call.source
         found = table.macro(name) or (name in later.macros and (later.macros[name], table))
         if not found and self._incomplete:
@@ -257,7 +257,7 @@ class _Expansion:
             known = [other for each in table.chain() for other in each.macros]
             raise InputError(f"there is no macro {name!r}. {suggest(name, [*known, *_DIRECTIVES])}", source)
         macro, outer = found
-        inner, names = Table(outer), [parameter.name for parameter in macro.parameters]
+        inner, names = SymbolTable(outer), [parameter.name for parameter in macro.parameters]
         for key, text in arguments.items():
             if key not in names and not key.startswith("xmlns"):
                 raise InputError(f"macro {name!r} has no parameter {key!r}. {suggest(key, names)}", source)
@@ -279,17 +279,17 @@ class _Expansion:
         with self._nested(call):
             yield macro.body, inner
 
-    def _default(self, parameter: Parameter, name: str, macro: Macro, source: Source, table: Table) -> Any:
+    def _default(self, parameter: MacroParameter, name: str, macro: Macro, source: Source, table: SymbolTable) -> Any:
         if parameter.forwarded and table.holder(parameter.name):
             return self.substituter.value(f"${{{parameter.name}}}", table, source)
         if parameter.default is None:
             raise InputError(f"macro {name!r} needs the parameter {parameter.name!r}. Add it to the call.", source)
         return self.substituter.value(parameter.default, table, macro.body.source)
 
-    def _include(self, element: Element, table: Table) -> _Bodies:
+    def _include(self, element: Element, table: SymbolTable) -> _Bodies:
         uri, source = self._attribute(element, "filename", table), element.source
         if element.attributes.get("ns"):
-            name, inner = self._attribute(element, "ns", table), Table(table, namespace=True)
+            name, inner = self._attribute(element, "ns", table), SymbolTable(table, namespace=True)
             table.namespaces[name] = inner
             table.values[name] = Namespace(lambda key: self.substituter.lookup(key, inner))
             table = inner
@@ -330,4 +330,4 @@ def _needed(element: Element, name: str) -> str:
 
 def _macro(element: Element) -> Macro:
     found = _PARAMETER.finditer(element.attributes.get("params", ""))
-    return Macro(element, tuple(Parameter(each[1], bool(each[2]), each[3] or None) for each in found))
+    return Macro(element, tuple(MacroParameter(each[1], bool(each[2]), each[3] or None) for each in found))

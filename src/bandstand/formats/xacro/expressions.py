@@ -14,7 +14,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from bandstand.formats import limits as bounds
+from bandstand.formats import limits
 from bandstand.support.errors import suggest
 
 Lookup = Callable[[str], Any]
@@ -80,13 +80,13 @@ class Namespace:
 
 
 def _too_large() -> ExpressionError:
-    return ExpressionError(f"a value is larger than the limit of {bounds.XACRO_VALUE:,} items")
+    return ExpressionError(f"a value is larger than the limit of {limits.XACRO_VALUE:,} items")
 
 
-def _range(*limits: int) -> list[int]:
-    if len(range(*limits)[: bounds.XACRO_VALUE + 1]) > bounds.XACRO_VALUE:
+def _range(*ends: int) -> list[int]:
+    if len(range(*ends)[: limits.XACRO_VALUE + 1]) > limits.XACRO_VALUE:
         raise _too_large()
-    return list(range(*limits))
+    return list(range(*ends))
 
 
 def _round(number: float, digits: int | None = None) -> float:
@@ -115,7 +115,7 @@ PYTHON: dict[str, Any] = {
 
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> ast.expr:
-    if len(text) > bounds.XACRO_VALUE // 10:
+    if len(text) > limits.XACRO_VALUE // 10:
         raise ExpressionError("it is too long")
     try:
         return ast.parse(text.strip(), mode="eval").body
@@ -131,13 +131,13 @@ class Interpreter:
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
-        if self._steps > bounds.XACRO_STEPS:
+        if self._steps > limits.XACRO_STEPS:
             self.foresee(0)
 
     def foresee(self, steps: int) -> None:
         """Refuse now what is sure to take more steps than are left."""
-        if self._steps + steps > bounds.XACRO_STEPS:
-            raise ExpressionError(f"the expansion takes more than the limit of {bounds.XACRO_STEPS:,} steps")
+        if self._steps + steps > limits.XACRO_STEPS:
+            raise ExpressionError(f"the expansion takes more than the limit of {limits.XACRO_STEPS:,} steps")
 
     def weigh(self, value: Any) -> Any:
         """Return `value`, once it is known to be small enough to print, compare or copy."""
@@ -155,7 +155,7 @@ class Interpreter:
                 waiting += item
             elif isinstance(item, int) and item.bit_length() > _BITS:
                 raise ExpressionError("a number is too large")
-            if size + items + len(waiting) > bounds.XACRO_VALUE:
+            if size + items + len(waiting) > limits.XACRO_VALUE:
                 raise _too_large()
         self.spend(items + size // 64)
         return value
@@ -265,7 +265,7 @@ class Interpreter:
                 if (
                     isinstance(sequence, Sequence)
                     and isinstance(times, int)
-                    and len(sequence) * times > bounds.XACRO_VALUE
+                    and len(sequence) * times > limits.XACRO_VALUE
                 ):
                     raise _too_large()
         elif isinstance(operation, ast.Pow | ast.LShift) and isinstance(left, int) and isinstance(right, int):
@@ -304,7 +304,7 @@ class Interpreter:
             "join": lambda: len(owner) * len(arguments[0]),
             **dict.fromkeys(("center", "ljust", "rjust", "zfill"), lambda: arguments[0]),
         }
-        if name in growth and growth[name]() > bounds.XACRO_VALUE:
+        if name in growth and growth[name]() > limits.XACRO_VALUE:
             raise _too_large()
         result = getattr(owner, name)(*arguments, **named)
         return list(result) if name in ("items", "keys", "values") else result

@@ -10,7 +10,7 @@ from bandstand.formats import markup
 from bandstand.formats.confinement import is_confined
 from bandstand.formats.context import Reading
 from bandstand.formats.xacro.expressions import MATH, PYTHON, ExpressionError, Interpreter, Namespace
-from bandstand.formats.xacro.tables import Lazy, Table, literal
+from bandstand.formats.xacro.tables import Lazy, SymbolTable, literal
 from bandstand.support.errors import InputError, Source, nearest, suggest
 from bandstand.support.storage import absolute
 from bandstand.support.text import broken_yaml
@@ -34,7 +34,7 @@ class Substituter:
         self.reading = reading
         self.interpreter = Interpreter()
         self.args: dict[str, str] = {}
-        self.later = Table()
+        self.later = SymbolTable()
         """What the files define at their top level. Old xacro let a name be used above its definition."""
         self._source = Source()
         xacro = {
@@ -58,9 +58,9 @@ class Substituter:
         }
         for name, value in reading.args.items():
             text = str(value).lower() if isinstance(value, bool) else str(value)
-            self.args[name] = self.text(text, Table(), Source()) if "$(" in text else text
+            self.args[name] = self.text(text, SymbolTable(), Source()) if "$(" in text else text
 
-    def text(self, text: str, table: Table, source: Source) -> str:
+    def text(self, text: str, table: SymbolTable, source: Source) -> str:
         if "$" not in text:
             return text
         value = self.value(text, table, source)
@@ -69,7 +69,7 @@ class Substituter:
         except ExpressionError as error:
             raise InputError(f"cannot write out {text[:80]!r}: {error}.", source) from None
 
-    def value(self, text: str, table: Table, source: Source) -> Any:
+    def value(self, text: str, table: SymbolTable, source: Source) -> Any:
         """Return the value of a text. One that is a single expression keeps its type."""
         if "$" not in text:
             return text
@@ -91,7 +91,7 @@ class Substituter:
         finally:
             self._source = outer
 
-    def lookup(self, name: str, table: Table) -> Any:
+    def lookup(self, name: str, table: SymbolTable) -> Any:
         holder = table.holder(name)
         if holder is None:
             if name in self._globals:
@@ -112,7 +112,7 @@ class Substituter:
             value = holder.values[name] = literal(self.value(value.text, scope, value.source))
         return value
 
-    def _piece(self, piece: re.Match[str], table: Table, source: Source) -> Any:
+    def _piece(self, piece: re.Match[str], table: SymbolTable, source: Source) -> Any:
         escaped, expression, brace, command, bracket = piece.groups()
         if escaped:
             return escaped
@@ -179,7 +179,9 @@ class Substituter:
                 self.interpreter.spend(len(node.value))  # Merge keys can double a mapping on each line.
 
         def with_unit(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> float:
-            number = self.interpreter.evaluate(loader.construct_scalar(node), lambda name: self.lookup(name, Table()))
+            number = self.interpreter.evaluate(
+                loader.construct_scalar(node), lambda name: self.lookup(name, SymbolTable())
+            )
             return float(number) * _YAML_UNITS[node.tag]
 
         for tag in _YAML_UNITS:

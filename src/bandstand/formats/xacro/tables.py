@@ -17,7 +17,7 @@ class Lazy:
 
 
 @dataclass(frozen=True, slots=True)
-class Parameter:
+class MacroParameter:
     name: str
     forwarded: bool
     """Whether it takes the value of a property of its name in the caller's scope, as ``^`` asks."""
@@ -27,33 +27,33 @@ class Parameter:
 @dataclass(frozen=True, slots=True)
 class Macro:
     body: Element
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[MacroParameter, ...]
 
 
-class Table:
+class SymbolTable:
     """One scope. A macro's parent is the scope of its caller, not the one that it was defined in."""
 
-    def __init__(self, parent: "Table | None" = None, *, namespace: bool = False) -> None:
+    def __init__(self, parent: "SymbolTable | None" = None, *, namespace: bool = False) -> None:
         self.parent = parent
         self.namespace = namespace
         self.values: dict[str, Any] = {}
         self.macros: dict[str, Macro] = {}
-        self.namespaces: dict[str, Table] = {}
+        self.namespaces: dict[str, SymbolTable] = {}
 
-    def chain(self) -> list["Table"]:
+    def chain(self) -> list["SymbolTable"]:
         tables = [self]
         while tables[-1].parent is not None:
             tables.append(tables[-1].parent)
         return tables
 
-    def holder(self, name: str) -> "Table | None":
+    def holder(self, name: str) -> "SymbolTable | None":
         """Return the innermost scope that has the property or block `name`."""
-        table: Table | None = self
+        table: SymbolTable | None = self
         while table is not None and name not in table.values:
             table = table.parent
         return table
 
-    def macro(self, name: str) -> "tuple[Macro, Table] | None":
+    def macro(self, name: str) -> "tuple[Macro, SymbolTable] | None":
         """Return a macro, and the scope in which its body runs."""
         first, _, rest = name.partition(".")
         for table in self.chain():
@@ -63,7 +63,7 @@ class Table:
                 return table.namespaces[first].macro(rest)
         return None
 
-    def caller(self) -> "Table | None":
+    def caller(self) -> "SymbolTable | None":
         """Return the scope that ``scope="parent"`` means."""
         table = self.parent
         while not self.namespace and table is not None and table.namespace:

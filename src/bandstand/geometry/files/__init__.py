@@ -10,7 +10,7 @@ import numpy as np
 from bandstand.geometry.cache import Entry, cached
 from bandstand.geometry.files.companions import find_companion
 from bandstand.geometry.files.obj import read_mtl, read_obj
-from bandstand.geometry.files.reading import Contents, Unreadable, check_vertices, read_file
+from bandstand.geometry.files.reading import MeshContents, Unreadable, check_vertices, read_file
 from bandstand.geometry.files.stl import read_stl
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
@@ -51,7 +51,7 @@ def read_mesh(path: Path, source: Source) -> MeshFile:
     return MeshFile(tuple(parts), findings, companions)
 
 
-def _contents(path: Path, companions: list[Path]) -> Contents:
+def _contents(path: Path, companions: list[Path]) -> MeshContents:
     suffix = path.suffix.lower()
     if suffix in (".gltf", ".glb"):  # already arrays, so as quick to read as the cache
         from bandstand.geometry.files.gltf import read_gltf
@@ -63,13 +63,13 @@ def _contents(path: Path, companions: list[Path]) -> Contents:
     return _unpacked(cached("meshes", (_VERSION, suffix.encode(), data), lambda: _packed(_READERS[suffix](data))))
 
 
-def _read_collada(data: bytes) -> Contents:
+def _read_collada(data: bytes) -> MeshContents:
     from bandstand.geometry.files.collada import read_collada
 
     return read_collada(data)
 
 
-_READERS: dict[str, Callable[[bytes], Contents]] = {
+_READERS: dict[str, Callable[[bytes], MeshContents]] = {
     ".stl": read_stl,
     ".stla": read_stl,
     ".stlb": read_stl,
@@ -78,7 +78,7 @@ _READERS: dict[str, Callable[[bytes], Contents]] = {
 }
 
 
-def _packed(contents: Contents) -> Entry:
+def _packed(contents: MeshContents) -> Entry:
     def plain(material: Material) -> dict[str, Any]:
         return asdict(material) | {"texture": material.texture and str(material.texture)}
 
@@ -89,7 +89,7 @@ def _packed(contents: Contents) -> Entry:
     return (parts, contents.notes, contents.libraries), [array for part in contents.parts for array in part.arrays]
 
 
-def _unpacked(entry: Entry) -> Contents:
+def _unpacked(entry: Entry) -> MeshContents:
     def material(fields: dict[str, Any]) -> Material:
         fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
         fields["texture"] = fields["texture"] and Path(fields["texture"])
@@ -107,7 +107,7 @@ def _unpacked(entry: Entry) -> Contents:
         )
         for name, fields, has_normals, has_uv in parts
     ]
-    return Contents(meshes, notes, libraries)
+    return MeshContents(meshes, notes, libraries)
 
 
 def _with_texture(material: Material, named_in: Path, findings: Findings) -> Material:

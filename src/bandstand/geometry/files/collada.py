@@ -6,11 +6,11 @@ from math import cos, radians, sin
 
 import numpy as np
 
-from bandstand.geometry.files.collada_document import Document, Element
+from bandstand.geometry.files.collada_document import ColladaDocument, Element
 from bandstand.geometry.files.collada_materials import read_material
 from bandstand.geometry.files.reading import (
     VERTEX_COLORS,
-    Contents,
+    MeshContents,
     Unreadable,
     assemble,
     check_indices,
@@ -28,14 +28,14 @@ _SURFACES = ("triangles", "polylist", "polygons", "tristrips", "trifans")
 _TRANSFORM_SIZES = {"matrix": 16, "translate": 3, "rotate": 4, "scale": 3}
 
 
-def read_collada(data: bytes) -> Contents:
-    return _Reader(Document(data)).read()
+def read_collada(data: bytes) -> MeshContents:
+    return _Reader(ColladaDocument(data)).read()
 
 
 class _Reader:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ColladaDocument) -> None:
         self._document = document
-        self._contents = Contents()
+        self._contents = MeshContents()
         self._instances: list[tuple[Element, Array, str]] = []
         self._nodes = 0
         self._branches: dict[Element, tuple[Array, list[Element], list[Element]]] = {}
@@ -43,7 +43,7 @@ class _Reader:
         self._geometries: dict[Element, list[tuple[TriangleMesh, str]]] = {}
         self._materials: dict[str, Material | None] = {}
 
-    def read(self) -> Contents:
+    def read(self) -> MeshContents:
         root = self._document.root
         chosen = root.find("scene/instance_visual_scene")
         scene = root.find("*/visual_scene") if chosen is None else self._document.target(chosen, "visual_scene")

@@ -12,7 +12,7 @@ Element = Any
 """An lxml element. The stubs for lxml lack much of what is used here."""
 
 
-class Document:
+class ColladaDocument:
     """Parses without entities, external files or namespaces."""
 
     def __init__(self, data: bytes) -> None:

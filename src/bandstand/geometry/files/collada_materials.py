@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.geometry.files.collada_document import Document, Element
-from bandstand.geometry.files.reading import ONE_TEXTURE, Contents, color, numbers
+from bandstand.geometry.files.collada_document import ColladaDocument, Element
+from bandstand.geometry.files.reading import ONE_TEXTURE, MeshContents, color, numbers
 from bandstand.geometry.material import Color, Material
 
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 
 
-def read_material(document: Document, reference: str, contents: Contents) -> Material | None:
+def read_material(document: ColladaDocument, reference: str, contents: MeshContents) -> Material | None:
     material = document.find("material", reference)
     instance = None if material is None else material.find("instance_effect")
     effect = None if instance is None else document.target(instance, "effect")
@@ -55,7 +55,7 @@ def _opacity(shader: Element) -> float:
     return 1 - amount if mode.endswith("ZERO") else amount
 
 
-def _texture(document: Document, effect: Element, texture: Element | None) -> str:
+def _texture(document: ColladaDocument, effect: Element, texture: Element | None) -> str:
     """Follow a texture through its sampler and surface, which exporters often skip, to the name of its image."""
     if texture is None:
         return ""

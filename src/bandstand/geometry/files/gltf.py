@@ -17,7 +17,7 @@ from bandstand.geometry.files.reading import (
     MAX_TRIANGLES,
     ONE_TEXTURE,
     VERTEX_COLORS,
-    Contents,
+    MeshContents,
     Unreadable,
     check_indices,
     check_nodes,
@@ -41,7 +41,7 @@ _UNDERSTOOD = ("KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_
 _OTHER_TEXTURES = ("normalTexture", "occlusionTexture", "emissiveTexture", "metallicRoughnessTexture")
 
 
-def read_gltf(data: bytes, path: Path, companions: list[Path]) -> Contents:
+def read_gltf(data: bytes, path: Path, companions: list[Path]) -> MeshContents:
     """Read the contents of `path`, and add the buffers that it has in other files to `companions`."""
     text, binary = _chunks(data) if data.startswith(b"glTF") else (data, b"")
     try:
@@ -69,13 +69,13 @@ def _chunks(data: bytes) -> tuple[bytes, bytes]:
 class _Reader:
     def __init__(self, document: Any, binary: bytes, path: Path, companions: list[Path]) -> None:
         self._document, self._binary, self._path, self._companions = document, binary, path, companions
-        self._contents = Contents()
+        self._contents = MeshContents()
         self._instances: list[tuple[int, Array, str]] = []
         self._nodes = 0
         self._buffers: dict[str, bytes] = {}
         self._images: dict[int, Path | bytes] = {}
 
-    def read(self) -> Contents:
+    def read(self) -> MeshContents:
         document = self._document
         if not str(document["asset"]["version"]).startswith("2"):
             raise Unreadable("is not glTF 2. Export it again as that.")

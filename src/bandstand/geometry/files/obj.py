@@ -11,7 +11,7 @@ import numpy as np
 from bandstand.geometry.files.reading import (
     ONE_TEXTURE,
     VERTEX_COLORS,
-    Contents,
+    MeshContents,
     Unreadable,
     assemble,
     check_indices,
@@ -29,10 +29,10 @@ _MAP = re.compile(r"map_|bump|disp|norm|refl")
 _MAP_OPTIONS = re.compile(r"-(?:[ost]|mm)(?:\s+[-+.\d]+(?=\s)){1,3}\s+|-\w+\s+\S+\s+")
 
 
-def read_obj(data: bytes) -> Contents:
+def read_obj(data: bytes) -> MeshContents:
     """Each object or group gives a part for each material that it uses. The materials are names alone, so far."""
     check_triangles(data.count(b"\nf "))
-    contents = Contents()
+    contents = MeshContents()
     lists: dict[str, list[list[float]]] = {key: [] for key in _LISTS}
     groups: dict[tuple[str, str], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     name = material = ""

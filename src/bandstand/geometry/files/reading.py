@@ -41,7 +41,7 @@ class Unreadable(Exception):
 
 
 @dataclass
-class Contents:
+class MeshContents:
     """What a mesh file holds. Its textures are still as the file names them, so it does not depend on its folder."""
 
     parts: list[TriangleMesh] = field(default_factory=list)

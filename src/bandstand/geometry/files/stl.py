@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from bandstand.geometry.files.reading import Contents, Unreadable, assemble, check_triangles, decode, numbers
+from bandstand.geometry.files.reading import MeshContents, Unreadable, assemble, check_triangles, decode, numbers
 
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 
 
-def read_stl(data: bytes) -> Contents:
+def read_stl(data: bytes) -> MeshContents:
     """Tell the two kinds apart by content: many binary files also start with ``solid``."""
     count = int.from_bytes(data[80:_HEADER], "little")
     if len(data) != _HEADER + count * _FACET.itemsize:
@@ -21,7 +21,7 @@ def read_stl(data: bytes) -> Contents:
     return _read_binary(data, count)
 
 
-def _read_binary(data: bytes, count: int) -> Contents:
+def _read_binary(data: bytes, count: int) -> MeshContents:
     if len(data) < _HEADER:
         raise Unreadable(f"has only {len(data)} bytes, too few for an STL. Copy or export it again.")
     held, spare = divmod(len(data) - _HEADER, _FACET.itemsize)
@@ -29,7 +29,7 @@ def _read_binary(data: bytes, count: int) -> Contents:
         raise Unreadable(
             f"says that it has {count:,} triangles and holds {held:,}: it is cut short, or no STL. Export it again."
         )
-    contents = Contents()
+    contents = MeshContents()
     if held > count and not spare and data[_HEADER + count * _FACET.itemsize :].strip(b"\0 "):
         contents.note("repaired", f"the header counts {count:,} triangles, and the file holds {held:,}. All are used.")
         count = held
@@ -38,9 +38,9 @@ def _read_binary(data: bytes, count: int) -> Contents:
     return contents
 
 
-def _read_text(text: str) -> Contents:
+def _read_text(text: str) -> MeshContents:
     check_triangles(text.count("endfacet"))
-    contents = Contents()
+    contents = MeshContents()
     before, *solids = re.split(r"(?im)^[^\S\n]*solid\b(.*?)(?=facet\s+normal|$)", text)
     for name, body in [("", before), *zip(solids[::2], solids[1::2], strict=True)]:
         facets, *end = re.split(r"end ?solid", body.lower(), maxsplit=1)

@@ -11,7 +11,7 @@ from bandstand.messages.controller_manager_msgs import ControllerState
 
 
 @dataclass(frozen=True, slots=True)
-class Controller:
+class ControllerAction:
     action: str
     kind: type[Action]
     joints: dict[str, str]
@@ -43,10 +43,10 @@ class Driver(Protocol):
     @property
     def time(self) -> float: ...
 
-    def controllers(self) -> list[Controller]:
+    def controllers(self) -> list[ControllerAction]:
         """Return the active trajectory and gripper controllers."""
 
-    def send(self, controller: Controller, goal: Any) -> Pending: ...
+    def send(self, controller: ControllerAction, goal: Any) -> Pending: ...
 
     def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None: ...
 
@@ -56,7 +56,7 @@ class Driver(Protocol):
     def close(self) -> None: ...
 
 
-def usable(listed: Iterable[ControllerState], namespace: str, model: Model, scope: str = "") -> list[Controller]:
+def usable(listed: Iterable[ControllerState], namespace: str, model: Model, scope: str = "") -> list[ControllerAction]:
     """Return those of a manager's controllers that are active, take goals, and move joints of a model."""
     found, joints = [], model.joints
     for each in listed:
@@ -65,8 +65,10 @@ def usable(listed: Iterable[ControllerState], namespace: str, model: Model, scop
         if each.state != "active" or not own or len(own) < len(names):
             continue
         if each.type.endswith("JointTrajectoryController"):
-            found.append(Controller(f"{namespace}/{each.name}/follow_joint_trajectory", FollowJointTrajectory, own))
+            found.append(
+                ControllerAction(f"{namespace}/{each.name}/follow_joint_trajectory", FollowJointTrajectory, own)
+            )
         elif each.type.endswith("GripperActionController"):
             kind = ParallelGripperCommand if each.type.startswith("parallel_") else GripperCommand
-            found.append(Controller(f"{namespace}/{each.name}/gripper_cmd", kind, own))
+            found.append(ControllerAction(f"{namespace}/{each.name}/gripper_cmd", kind, own))
     return found

@@ -6,7 +6,7 @@ from warnings import warn
 
 from bandstand.core.handles.model import Model
 from bandstand.core.simulation import Simulation
-from bandstand.manipulation.drivers.base import Controller, Pending, usable
+from bandstand.manipulation.drivers.base import ControllerAction, Pending, usable
 
 _LISTING = "/list_controllers"
 
@@ -25,7 +25,7 @@ class Local:
     def time(self) -> float:
         return self._sim.time
 
-    def controllers(self) -> list[Controller]:
+    def controllers(self) -> list[ControllerAction]:
         sim, model, found = self._sim, self._model, []
         claims = (sim._world.claims.get(joint.name) for joint in model.joints.values())
         for manager in dict.fromkeys(claim[0] for claim in claims if claim):
@@ -36,7 +36,7 @@ class Local:
                 found += usable(sim.call(service).controller, service.rsplit("/", 2)[0], model, scope)
         return found
 
-    def send(self, controller: Controller, goal: Any) -> Pending:
+    def send(self, controller: ControllerAction, goal: Any) -> Pending:
         return self._sim.send_goal(controller.action, goal)
 
     def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None:

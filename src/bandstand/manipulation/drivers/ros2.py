@@ -8,9 +8,9 @@ from uuid import uuid4
 import numpy as np
 
 from bandstand.bridges.ros2.naming import Naming
-from bandstand.bridges.ros2.transport import Client, Discovery, Qos, open_transport
+from bandstand.bridges.ros2.transport import Discovery, Qos, ServiceClient, open_transport
 from bandstand.core.handles.model import Model
-from bandstand.manipulation.drivers.base import Controller, Pending, usable
+from bandstand.manipulation.drivers.base import ControllerAction, Pending, usable
 from bandstand.messages import JointState
 from bandstand.messages.cdr import decode
 from bandstand.messages.classes import message_class
@@ -25,14 +25,14 @@ _ENDINGS = {4: "succeeded", 5: "canceled"}
 _SERVICES = ("send_goal", "get_result", "cancel_goal")
 
 
-class Remote:
+class Ros2Driver:
     simulated = False
 
     def __init__(self, model: Model, namespace: str) -> None:
         self._model, self._naming = model, Naming(namespace)
         self.on_news: Callable[[], None] = lambda: None
         self._node = open_transport("auto", f"bandstand_arm_{uuid4().hex[:8]}", "", Discovery.from_environment())
-        self._clients: dict[str, Client] = {}
+        self._clients: dict[str, ServiceClient] = {}
         self._time, self._heard, self._open = 0.0, time.monotonic(), True
         self._mirrored: float | None = None
         self._topic, self._positions = self._naming.ros("joint_states"), dict[str, float]()
@@ -50,12 +50,12 @@ class Remote:
         """The stamp of the last joint state."""
         return self._time
 
-    def controllers(self) -> list[Controller]:
+    def controllers(self) -> list[ControllerAction]:
         service = self._naming.ros("controller_manager/list_controllers")
         listed = self.call(service, ListControllers.ros_type, ListControllers.Request()).controller
         return usable(listed, service.rsplit("/", 2)[0], self._model)
 
-    def send(self, controller: Controller, goal: Any) -> Pending:
+    def send(self, controller: ControllerAction, goal: Any) -> Pending:
         base, kind = f"{controller.action}/_action", controller.kind.ros_type
         types = (f"{kind}_SendGoal", f"{kind}_GetResult", "action_msgs/srv/CancelGoal")
         # All three must be found before the robot moves, or it could not be stopped.
@@ -119,7 +119,7 @@ class Remote:
             elif mimic and mimic.joint in self._positions:
                 joint.set_position(mimic.multiplier * (self._positions[mimic.joint] - mimic.reference) + mimic.offset)
 
-    def _client(self, service: str, kind: str) -> Client:
+    def _client(self, service: str, kind: str) -> ServiceClient:
         if service not in self._clients:
             self._clients[service] = self._node.client(service, kind)
         self._await(self._clients[service].ready, f"nothing has offered {service}")
@@ -136,7 +136,7 @@ class Remote:
 
 
 class _Goal:
-    def __init__(self, results: Client, stop: Callable[[], object]) -> None:
+    def __init__(self, results: ServiceClient, stop: Callable[[], object]) -> None:
         self._results, self._stop = results, stop
         self.status = "executing"
         self.result: Any = None

@@ -7,14 +7,14 @@ import numpy as np
 from bandstand.core.randomness import generator
 from bandstand.geometry.pose import Array
 from bandstand.manipulation.planning.ik import sampling_bounds
-from bandstand.manipulation.planning.scene import Robot, Scene
+from bandstand.manipulation.planning.scene import PlanningScene, RobotModel
 from bandstand.scene.layout import WORLD_INDEX
 
 _SAMPLES = 60
 _ALWAYS, _OFTEN = 0.95, 0.3
 
 
-def with_neighbours(robot: Robot, links: Array, own: range, positions: Array) -> Robot:
+def with_neighbours(robot: RobotModel, links: Array, own: range, positions: Array) -> RobotModel:
     """Return a robot that skips links which a joint connects, and those of its `own` that overlap in any posture.
 
     Links that are often about a margin from one another, or from something static, get a smaller one.
@@ -29,7 +29,7 @@ def with_neighbours(robot: Robot, links: Array, own: range, positions: Array) ->
         if (above := solid_above(branch.parent)) != WORLD_INDEX:
             skipped[link, above] = skipped[above, link] = True
     loose = [index for index, link in enumerate(placed) if index not in own and not link.static]
-    scene = Scene(robot=replace(robot, skipped=skipped), links=links, ignored=loose)
+    scene = PlanningScene(robot=replace(robot, skipped=skipped), links=links, ignored=loose)
     samples = generator(0, "neighbours").uniform(*sampling_bounds(robot, positions), (_SAMPLES, len(positions)))
     pairs, owners = np.unique(robot.solids.links[scene.pairs.geoms], axis=0, return_inverse=True)
     gaps = np.full((len(pairs), _SAMPLES), np.inf)

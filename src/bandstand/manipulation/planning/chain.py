@@ -15,7 +15,7 @@ from bandstand.support.errors import Findings, InputError
 SINGLE_AXIS = ("revolute", "continuous", "prismatic")
 
 
-class Chain:
+class PlanningChain:
     """What does not change while the world keeps its parts. `joints` are scoped names."""
 
     def __init__(self, layout: Layout, joints: Sequence[str]) -> None:

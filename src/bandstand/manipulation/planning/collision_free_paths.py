@@ -9,13 +9,13 @@ from bandstand.geometry.pose import Array
 from bandstand.manipulation.planning.curves import Curve, rounded
 from bandstand.manipulation.planning.ik import Solver, Target, by_effort, sampling_bounds
 from bandstand.manipulation.planning.rrt_connect import search
-from bandstand.manipulation.planning.scene import Scene, assured
+from bandstand.manipulation.planning.scene import PlanningScene, assured
 from bandstand.manipulation.results import ManipulationError
 
 _CANDIDATES, _GOALS, _FEW_RESTARTS = 8, 4, 20
 
 
-def postures(scene: Scene, start: Array, target: Target, random: np.random.Generator) -> list[Array]:
+def postures(scene: PlanningScene, start: Array, target: Target, random: np.random.Generator) -> list[Array]:
     """Return a few clear postures for a target, the nearest first."""
     solver = Solver(scene, target)
     found = list(islice(filter(solver.is_clear, solver.solutions(start, random, _FEW_RESTARTS)), _CANDIDATES))
@@ -26,7 +26,7 @@ def postures(scene: Scene, start: Array, target: Target, random: np.random.Gener
 
 
 def route(
-    scene: Scene, start: Array, goals: Sequence[Array], random: np.random.Generator, timeout: float
+    scene: PlanningScene, start: Array, goals: Sequence[Array], random: np.random.Generator, timeout: float
 ) -> list[Curve]:
     """Return a way to one of some goals: straight through joint space to the first if that is clear, else round."""
     if fault := scene.collision(goals[0]):
@@ -44,13 +44,13 @@ def route(
     return rounded(corners, lambda path: not scene.fault(path, closer))
 
 
-def require_clear_start(scene: Scene, start: Array) -> None:
+def require_clear_start(scene: PlanningScene, start: Array) -> None:
     if fault := scene.collision(start):
         remedy = "To move out of it, name one of them in ignore=."
         raise ManipulationError("start_in_collision", f"at the start, {fault}. {remedy}", fault.pair)
 
 
-def checked(scene: Scene, curves: list[Curve]) -> list[Curve]:
+def checked(scene: PlanningScene, curves: list[Curve]) -> list[Curve]:
     """Return curves that were not searched for, if they hit nothing. They need no margin, and may end in a touch."""
     if curves:
         points = np.vstack([curve.points for curve in curves])

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from bandstand.geometry.pose import Array
 from bandstand.manipulation.planning.chain_kernels import POSITION
 from bandstand.manipulation.planning.ik import Solver, Target
-from bandstand.manipulation.planning.scene import Scene
+from bandstand.manipulation.planning.scene import PlanningScene
 from bandstand.manipulation.results import ManipulationError
 
 STILL = 1e-7
@@ -82,7 +82,7 @@ def _joined(pieces: list[tuple[float, Array]]) -> Curve:
     return Curve(PPoly(np.stack([terms for _, terms in pieces], axis=1), breaks), np.concatenate((*knots, breaks[-1:])))
 
 
-def straight(scene: Scene, start: Array, target: Target, *, loosely: bool = False) -> list[Curve]:
+def straight(scene: PlanningScene, start: Array, target: Target, *, loosely: bool = False) -> list[Curve]:
     """Return the motion that takes the tool along a line, turning evenly.
 
     `loosely` lets an arm of under six joints turn the tool if it must: about the vertical, or with three anyhow.
@@ -104,7 +104,7 @@ def straight(scene: Scene, start: Array, target: Target, *, loosely: bool = Fals
     return _following(scene, start, target, poses, way)
 
 
-def arc(scene: Scene, start: Array, centre: Array, axis: Array, angle: float) -> list[Curve]:
+def arc(scene: PlanningScene, start: Array, centre: Array, axis: Array, angle: float) -> list[Curve]:
     """Return the motion that turns the tool about a line in the world."""
     first = scene.tool_at(start)
     shares = _shares(abs(angle) * float(np.linalg.norm(first[:3, 3] - centre)), abs(angle))
@@ -123,7 +123,7 @@ def _shares(distance: float, angle: float) -> Array:
     return np.linspace(0, 1, min(max(ceil(distance / _LINE_STEP), ceil(angle / _TURN_STEP), 20), 2000) + 1)
 
 
-def _following(scene: Scene, start: Array, target: Target, poses: Array, way: str) -> list[Curve]:
+def _following(scene: PlanningScene, start: Array, target: Target, poses: Array, way: str) -> list[Curve]:
     solver, rows = Solver(scene, target), [start]
     for pose in poses[1:]:
         solver.aim(pose)

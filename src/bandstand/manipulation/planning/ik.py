@@ -8,7 +8,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array, Vector
 from bandstand.manipulation.planning.chain_kernels import AXIS, POSE, POSITION, Reach, descend
-from bandstand.manipulation.planning.scene import Fault, Robot, Scene
+from bandstand.manipulation.planning.scene import PathCollision, PlanningScene, RobotModel
 from bandstand.manipulation.results import ManipulationError
 
 RESTARTS = 100
@@ -45,9 +45,9 @@ class Target:
 class Solver:
     """Solves for one target, and remembers its nearest miss."""
 
-    def __init__(self, scene: Scene, target: Target) -> None:
+    def __init__(self, scene: PlanningScene, target: Target) -> None:
         self._scene, self._target, self._miss = scene, target, (inf, 0.0)
-        self._fault: Fault | None = None
+        self._fault: PathCollision | None = None
         robot, count = scene.robot, len(scene.robot.limits.lower)
         self._reach = Reach(
             *(*scene.tool, np.array(target.matrix, order="C"), target.mode, np.array(target.axis), scene.reach / 4),
@@ -97,18 +97,18 @@ class Solver:
         return ManipulationError("unreachable", message)
 
 
-def sampling_bounds(robot: Robot, around: Array) -> tuple[Array, Array]:
+def sampling_bounds(robot: RobotModel, around: Array) -> tuple[Array, Array]:
     """Return the limits, with half a turn or π metres to either side for a joint that has none."""
     lower, upper = robot.limits.lower, robot.limits.upper
     return np.where(np.isfinite(lower), lower, around - pi), np.where(np.isfinite(upper), upper, around + pi)
 
 
-def unwound(robot: Robot, positions: Array, start: Array) -> Array:
+def unwound(robot: RobotModel, positions: Array, start: Array) -> Array:
     """Return the same posture, with each joint as few whole turns from `start` as its limits allow."""
     least, most = np.ceil((robot.limits.lower - positions) / tau), np.floor((robot.limits.upper - positions) / tau)
     return np.asarray(positions + tau * robot.chain.wraps * np.clip(np.round((start - positions) / tau), least, most))
 
 
-def by_effort(robot: Robot, postures: list[Array], start: Array) -> list[Array]:
+def by_effort(robot: RobotModel, postures: list[Array], start: Array) -> list[Array]:
     """Return postures in the order of how long the joints need to get there."""
     return sorted(postures, key=lambda each: float(np.sum(((each - start) / robot.limits.velocity) ** 2)))

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from bandstand.geometry.pose import Array
-from bandstand.manipulation.limits import Limits
-from bandstand.manipulation.planning.chain import Chain, frames_at
+from bandstand.manipulation.limits import JointLimits
+from bandstand.manipulation.planning.chain import PlanningChain, frames_at
 from bandstand.manipulation.planning.chain_kernels import Stages
 from bandstand.manipulation.planning.clearance_kernels import GIVE, MAP, Bodies, Cells, Pairs, first_fault, measure_gaps
 from bandstand.manipulation.planning.collision_geoms import Solids
@@ -31,12 +31,12 @@ def assured(margins: Array) -> Array:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Robot:
+class RobotModel:
     """What stays the same from one plan to the next."""
 
-    chain: Chain
+    chain: PlanningChain
     solids: Solids
-    limits: Limits
+    limits: JointLimits
     tool: PlacedFrame
     margin: float
     skipped: Array
@@ -46,7 +46,7 @@ class Robot:
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class PathCollision:
     pair: tuple[str, str]
     along: float = 0.0
     """The row of the path, with a fraction."""
@@ -56,8 +56,8 @@ class Fault:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Scene:
-    robot: Robot
+class PlanningScene:
+    robot: RobotModel
     links: Array
     """The matrix of every link in the world, and last the world's own."""
     ignored: Collection[int] = ()
@@ -98,10 +98,10 @@ class Scene:
         measure_gaps(self.stages, self._placed(), self._cells, self.pairs, positions, gaps)
         return gaps
 
-    def collision(self, positions: Array, room: float = -TOUCH) -> Fault | None:
+    def collision(self, positions: Array, room: float = -TOUCH) -> PathCollision | None:
         """Return the deepest overlap at some positions, if there is one. With `room`, a narrower gap counts as one."""
         gaps = self.gaps(positions) - np.minimum(self.pairs.margins, room + TOUCH)
-        return Fault(self._names(int(gaps.argmin()))) if gaps.min(initial=0) < -TOUCH else None
+        return PathCollision(self._names(int(gaps.argmin()))) if gaps.min(initial=0) < -TOUCH else None
 
     def spacing(self, ends: Sequence[Array], lessen: Callable[[Array], Array] = np.asarray) -> Pairs:
         """Return the pairs with their margins, perhaps lessened, for motions between ends that may be tighter."""
@@ -111,10 +111,10 @@ class Scene:
         eased = np.minimum(margins, np.where(tightest > TOUCH, lessen(tightest / 2), tightest.clip(max=0)) - TOUCH / 5)
         return self.pairs._replace(margins=margins, eased=eased, ends=np.array(ends))
 
-    def fault(self, path: Array, spacing: Pairs) -> Fault | None:
+    def fault(self, path: Array, spacing: Pairs) -> PathCollision | None:
         """Return where the line through some rows of positions first comes too near to anything, if it does."""
         pair, along = first_fault(self.stages, self._placed(), self._cells, spacing, np.ascontiguousarray(path))
-        return Fault(self._names(pair), along) if pair >= 0 else None
+        return PathCollision(self._names(pair), along) if pair >= 0 else None
 
     def links_near(self, positions: Array, own: Collection[int], within: float) -> list[int]:
         """Return the links that come within a distance of some others, the nearest first."""

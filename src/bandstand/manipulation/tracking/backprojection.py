@@ -16,7 +16,7 @@ _FEWEST_DEPTHS = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Lens:
+class CameraModel:
     matrix: Array
     distortion: Array
 
@@ -29,7 +29,7 @@ class Lens:
         return rays.reshape(*pixels.shape[:-1], 3)
 
 
-def corner_rays(grey: np.ndarray, corners: Array, cells: int, lens: Lens) -> Array:
+def corner_rays(grey: np.ndarray, corners: Array, cells: int, lens: CameraModel) -> Array:
     """Return the rays through four corners, where lines fitted to the marker's edges cross.
 
     Each edge is found from how much white lies across it, which blur does not move. A detector that looks at the
@@ -56,7 +56,7 @@ def corner_rays(grey: np.ndarray, corners: Array, cells: int, lens: Lens) -> Arr
     return np.asarray(crossings / crossings[:, 2:])
 
 
-def lift(depth: np.ndarray, scale: float, corners: Array, rays: Array, lens: Lens) -> Array | None:
+def lift(depth: np.ndarray, scale: float, corners: Array, rays: Array, lens: CameraModel) -> Array | None:
     """Return where four rays meet the plane that fits the depths inside a marker, or None if there are too few.
 
     On a plane, the inverse of depth is linear in the ray, and a stereo camera's noise is even in that inverse.

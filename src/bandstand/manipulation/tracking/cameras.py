@@ -9,7 +9,7 @@ import numpy as np
 from bandstand import build
 from bandstand.formats.building import arguments as given
 from bandstand.geometry.pose import Pose
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import InputError
 
 _VERTICAL_VIEW = radians(42.5)
@@ -26,7 +26,7 @@ def d435(
     rate: float = 4.0,
     size: tuple[int, int] = (640, 480),
     static: bool = True,
-) -> Model:
+) -> ModelDescription:
     """Return a camera whose depth is aligned to its colour, with the errors of the preset ``realsense_d435``.
 
     It publishes ``image``, ``depth_image``, ``points`` and ``camera_info`` beneath ``/NAME``.

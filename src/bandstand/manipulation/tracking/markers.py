@@ -11,7 +11,7 @@ import numpy as np
 from bandstand.formats.building import arguments as given
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY, Array, Pose
-from bandstand.scene.model import Model, Visual
+from bandstand.scene.model import ModelDescription, VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.extras import missing
@@ -84,12 +84,12 @@ def checked(markers: Marker | Iterable[Marker]) -> list[Marker]:
     return listed
 
 
-def add_markers(model: Model, markers: Marker | Iterable[Marker], *, link: str = "") -> Model:
+def add_markers(model: ModelDescription, markers: Marker | Iterable[Marker], *, link: str = "") -> ModelDescription:
     """Return a copy of a model with markers on a link, by default its first. They weigh nothing and do not collide.
 
     A model in a file comes from `bandstand.build.include`.
     """
-    if not isinstance(model, Model):
+    if not isinstance(model, ModelDescription):
         raise InputError("markers go on a model, as bandstand.build.model and bandstand.build.include make.")
     names, link = [each.name for each in model.links], link or model.canonical_link
     inner, _, rest = link.partition("::")
@@ -105,13 +105,13 @@ def add_markers(model: Model, markers: Marker | Iterable[Marker], *, link: str =
     return replace(model, links=tuple(links))
 
 
-def _visual(marker: Marker) -> Visual:
+def _visual(marker: Marker) -> VisualDescription:
     from PIL import Image
 
     pixels, file = marker.image(), BytesIO()
     Image.fromarray(pixels).convert("RGB").save(file, "PNG")
     side = marker.size * len(pixels) / (len(pixels) - 2 * _PIXELS_A_CELL)
-    return Visual(
+    return VisualDescription(
         name=f"marker_{marker.id}",
         shape=Plane(size=(side, side)),
         pose=marker.pose @ Pose((0, 0, _PAPER)),

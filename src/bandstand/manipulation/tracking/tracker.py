@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from bandstand.formats.building import arguments as given
 from bandstand.geometry.pose import IDENTITY, Array, Pose
-from bandstand.manipulation.tracking.backprojection import Lens, corner_rays, lift, perspective_fit, rigid_fit
+from bandstand.manipulation.tracking.backprojection import CameraModel, corner_rays, lift, perspective_fit, rigid_fit
 from bandstand.manipulation.tracking.markers import Marker, checked, family, opencv
 from bandstand.messages import CameraInfo, CompressedImage, Image
 from bandstand.support.errors import InputError
@@ -129,7 +129,7 @@ class Tracker:
         return pose, {each: rays[each] * pose.apply(self.markers[each].corners)[:, 2:] for each in rays} | lifted
 
 
-def _lens(camera: Any, distortion: Any) -> Lens:
+def _lens(camera: Any, distortion: Any) -> CameraModel:
     if isinstance(camera, CameraInfo):
         if camera.distortion_model not in ("", "plumb_bob", "rational_polynomial"):
             raise InputError(f"a lens of the model {camera.distortion_model!r} cannot track. Rectify its images first.")
@@ -142,7 +142,7 @@ def _lens(camera: Any, distortion: Any) -> Lens:
         raise InputError("the camera must be a calibrated CameraInfo, or [[fx, 0, cx], [0, fy, cy], [0, 0, 1]].")
     if len(coefficients) not in (0, 4, 5, 8, 12, 14) or not np.isfinite(coefficients).all():
         raise InputError("the distortion must be OpenCV's 4, 5, 8, 12 or 14 coefficients: k1, k2, p1, p2, k3…")
-    return Lens(matrix, coefficients)
+    return CameraModel(matrix, coefficients)
 
 
 def _pixels(picture: Picture, kind: str) -> np.ndarray:

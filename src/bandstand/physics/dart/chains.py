@@ -6,16 +6,16 @@ import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, Vector
 from bandstand.physics.checks import one_each
-from bandstand.physics.dart.compiled_model import Machine, pose_of
+from bandstand.physics.dart.world import DartWorld, pose_of
 from bandstand.physics.dofs import following
 from bandstand.physics.engine import Axes
 from bandstand.scene.layout import WORLD_INDEX
 
 
-class Chain:
+class DartChain:
     """Some axes, and the others that follow them. It lasts until a mount or a rotor changes."""
 
-    def __init__(self, machine: Machine, axes: Axes) -> None:
+    def __init__(self, machine: DartWorld, axes: Axes) -> None:
         self._machine = machine
         self.slots = np.array([machine.motors.slot(*key) for key in axes], np.intp)
         self.dofs = machine.motors.dofs[self.slots]

@@ -8,13 +8,13 @@ from bandstand.geometry.pose import Array, Pose, Vector, conjugate, rotate
 from bandstand.physics.checks import check_joint_state, check_vectors, one_each
 from bandstand.physics.commands import Actuator, Command, Effort, Position, Velocity
 from bandstand.physics.dart import state
-from bandstand.physics.dart.chains import Chain
-from bandstand.physics.dart.compiled_model import ZERO, Machine, Twist
+from bandstand.physics.dart.chains import DartChain
 from bandstand.physics.dart.unsupported import report_shortfalls
+from bandstand.physics.dart.world import ZERO, DartWorld, Twist
 from bandstand.physics.diagnostics import report_unused
 from bandstand.physics.effect_table import check_effect
 from bandstand.physics.effects import Effect
-from bandstand.physics.engine import Axes, Contact, FrameState, Wrench
+from bandstand.physics.engine import Axes, ContactPoint, FrameState, Wrench
 from bandstand.physics.soft_bodies import soft_bodies
 from bandstand.physics.vectors import cross, plus
 from bandstand.scene.layout import Layout
@@ -27,7 +27,7 @@ class DartEngine:
     def __init__(self, layout: Layout, findings: Findings) -> None:
         self.steps = 0
         self._machine, self._initial = _build(layout, findings)
-        self._chains: dict[Axes, Chain] = {}
+        self._chains: dict[Axes, DartChain] = {}
 
     def rebuild(self, layout: Layout, findings: Findings) -> None:
         machine, initial = _build(layout, findings)
@@ -113,7 +113,7 @@ class DartEngine:
                 machine.place(branch)
         machine.push()
 
-    def contacts(self, links: Collection[int] | None = None) -> list[Contact]:
+    def contacts(self, links: Collection[int] | None = None) -> list[ContactPoint]:
         return self._machine.forces().contacts_of(links)
 
     def joint_wrench(self, joint: int) -> Wrench:
@@ -203,19 +203,19 @@ class DartEngine:
         return state.save(self._machine)
 
     def load(self, saved: object) -> None:
-        if not isinstance(saved, state.Saved):
+        if not isinstance(saved, state.DartState):
             raise InputError("this state was not saved by the DART engine.")
         state.load(self._machine, saved)
         self.steps, self._chains = saved.steps, {}
 
-    def _disturbed(self) -> Machine:
+    def _disturbed(self) -> DartWorld:
         """Return the machine, with the last step's forces safe from what is about to change."""
         self._machine.forces()
         return self._machine
 
-    def _chain(self, axes: Axes) -> Chain:
+    def _chain(self, axes: Axes) -> DartChain:
         if (chain := self._chains.get(axes)) is None:
-            self._chains[axes] = chain = Chain(self._machine, axes)
+            self._chains[axes] = chain = DartChain(self._machine, axes)
         return chain
 
     def _reading(self, joint: int, axis: int, values: Array) -> float:
@@ -234,8 +234,8 @@ class DartEngine:
         return 0.0 if slot is None else float(drives.records[field][slot])
 
 
-def _build(layout: Layout, findings: Findings) -> tuple[Machine, state.Saved]:
+def _build(layout: Layout, findings: Findings) -> tuple[DartWorld, state.DartState]:
     report_unused(layout, findings)
     report_shortfalls(layout, findings)
-    machine = Machine(layout, findings)
+    machine = DartWorld(layout, findings)
     return machine, state.save(machine)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, Vector
-from bandstand.physics.dart.translation import Translation
-from bandstand.physics.engine import Contact, Wrench
+from bandstand.physics.dart.translation import DartTranslation
+from bandstand.physics.engine import ContactPoint, Wrench
 from bandstand.physics.vectors import cross
 from bandstand.scene.layout import WORLD_INDEX, Layout
 
@@ -16,11 +16,11 @@ _ZERO = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True, slots=True)
-class Forces:
-    contacts: tuple[Contact, ...] = ()
+class DartForces:
+    contacts: tuple[ContactPoint, ...] = ()
     wrenches: dict[int, Wrench] = field(default_factory=dict)
 
-    def contacts_of(self, links: Collection[int] | None) -> list[Contact]:
+    def contacts_of(self, links: Collection[int] | None) -> list[ContactPoint]:
         found = []
         for contact in self.contacts:
             (one, other), (one_part, other_part), position, normal, depth, force, _ = contact
@@ -28,10 +28,10 @@ class Forces:
                 found.append(contact)
             elif other in links:
                 parts = (other, one), (other_part, one_part)
-                found.append(Contact(*parts, position, _opposite(normal), depth, _opposite(force), _ZERO))
+                found.append(ContactPoint(*parts, position, _opposite(normal), depth, _opposite(force), _ZERO))
         return found
 
-    def renumbered(self, old: Layout, new: Layout) -> "Forces":
+    def renumbered(self, old: Layout, new: Layout) -> "DartForces":
         contacts = []
         for contact in self.contacts:
             one, other = (new.link_index.get(old.links[link].name) for link in contact.links)
@@ -39,10 +39,10 @@ class Forces:
                 contacts.append(contact._replace(links=(one, other)))
         named = {old.joints[joint].name: wrench for joint, wrench in self.wrenches.items()}
         wrenches = {joint: named[name] for name, joint in new.joint_index.items() if name in named}
-        return Forces(tuple(contacts), wrenches)
+        return DartForces(tuple(contacts), wrenches)
 
 
-def read_forces(world: Any, translation: Translation) -> Forces:
+def read_forces(world: Any, translation: DartTranslation) -> DartForces:
     contacts = []
     for contact in world.getLastCollisionResult().getContacts():
         # DART's normal points into its first object, and its force acts on that one.
@@ -51,11 +51,13 @@ def read_forces(world: Any, translation: Translation) -> Forces:
             for each in (contact.collisionObject2, contact.collisionObject1)
         )
         place = _vector(contact.point), _vector(contact.normal), max(contact.penetrationDepth, 0.0)
-        contacts.append(Contact((one, other), (one_part, other_part), *place, _vector(contact.force), _ZERO))
-    return Forces(tuple(contacts), {joint: _wrench(translation, joint) for joint in translation.tree.joint_branches})
+        contacts.append(ContactPoint((one, other), (one_part, other_part), *place, _vector(contact.force), _ZERO))
+    return DartForces(
+        tuple(contacts), {joint: _wrench(translation, joint) for joint in translation.tree.joint_branches}
+    )
 
 
-def _wrench(translation: Translation, joint: int) -> Wrench:
+def _wrench(translation: DartTranslation, joint: int) -> Wrench:
     tree = translation.tree
     branch, child = tree.joint_branches[joint], tree.layout.joints[joint].child
     body, frame = translation.parts[branch].body, tree.joint_pose(joint, child)

@@ -10,7 +10,7 @@ from bandstand.geometry.pose import Array
 from bandstand.physics.actuator_kernels import clamp, drive_at, plan, settle
 from bandstand.physics.actuators import Drives
 from bandstand.physics.commands import Actuator
-from bandstand.physics.dart.translation import Translation
+from bandstand.physics.dart.translation import DartTranslation
 from bandstand.physics.dofs import Coupling, freedoms
 from bandstand.physics.native import address_of
 from bandstand.scene.layout import WORLD_INDEX
@@ -39,7 +39,7 @@ def _settle_all(drives: int, dofs: Any, efforts: Array, velocities: Array, step:
 
 
 class Motors:
-    def __init__(self, translation: Translation, couplings: list[Coupling]) -> None:
+    def __init__(self, translation: DartTranslation, couplings: list[Coupling]) -> None:
         tree = translation.tree
         self._translation, self._step = translation, tree.layout.world.physics.step
         self.drives = Drives(tree)

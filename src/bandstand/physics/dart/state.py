@@ -6,8 +6,8 @@ import dartpy
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.physics.actuators import SavedDrives
-from bandstand.physics.dart.compiled_model import Machine, Twist
-from bandstand.physics.dart.forces import Forces
+from bandstand.physics.dart.forces import DartForces
+from bandstand.physics.dart.world import DartWorld, Twist
 from bandstand.physics.effect_table import renumbered
 from bandstand.physics.effects import Effect
 from bandstand.physics.kinematic_tree import Branch
@@ -15,7 +15,7 @@ from bandstand.scene.layout import WORLD_INDEX
 
 
 @dataclass(frozen=True, slots=True)
-class Saved:
+class DartState:
     steps: int
     coordinates: tuple[Array, Array, Array]
     mounts: tuple[Pose, ...]
@@ -24,11 +24,11 @@ class Saved:
     welds: dict[tuple[int, int], Pose]
     drives: SavedDrives
     effects: dict[str, Effect]
-    forces: Forces
+    forces: DartForces
 
 
-def save(machine: Machine) -> Saved:
-    return Saved(
+def save(machine: DartWorld) -> DartState:
+    return DartState(
         machine.steps,
         (machine.positions.copy(), machine.velocities.copy(), machine.accelerations.copy()),
         tuple(machine.mounts.values()),
@@ -41,7 +41,7 @@ def save(machine: Machine) -> Saved:
     )
 
 
-def load(machine: Machine, saved: Saved) -> None:
+def load(machine: DartWorld, saved: DartState) -> None:
     machine.steps = saved.steps
     machine.positions, machine.velocities, machine.accelerations = (array.copy() for array in saved.coordinates)
     mounts = dict(zip(machine.mounts, saved.mounts, strict=True))
@@ -54,7 +54,7 @@ def load(machine: Machine, saved: Saved) -> None:
     _finish(machine, changed, saved.welds, saved.forces)
 
 
-def carry(old: Machine, new: Machine) -> None:
+def carry(old: DartWorld, new: DartWorld) -> None:
     """Give a new machine the state of the links and joints that have the same names in an old one."""
     new.steps = old.steps
     _carry_axes(old, new)
@@ -85,7 +85,7 @@ def carry(old: Machine, new: Machine) -> None:
     _finish(new, list(new.mounts), welds, old.forces().renumbered(old.layout, new.layout))
 
 
-def _finish(machine: Machine, moved: list[Branch], welds: dict[tuple[int, int], Pose], forces: Forces) -> None:
+def _finish(machine: DartWorld, moved: list[Branch], welds: dict[tuple[int, int], Pose], forces: DartForces) -> None:
     machine.motors.add_rotors()
     machine.push()
     for branch in moved:
@@ -94,14 +94,14 @@ def _finish(machine: Machine, moved: list[Branch], welds: dict[tuple[int, int], 
     machine.set_forces(forces)
 
 
-def _hanging(machine: Machine, branch: Branch) -> tuple[object, ...]:
+def _hanging(machine: DartWorld, branch: Branch) -> tuple[object, ...]:
     """Name how a body hangs. Where this stays the same, so does its mount."""
     links, joints = machine.layout.links, machine.layout.joints
     ends = [links[link].name for link in (branch.link, branch.parent) if link != WORLD_INDEX]
     return *ends, branch.joint is not None and joints[branch.joint].name, machine.translation.described_mount(branch)
 
 
-def _carry_axes(old: Machine, new: Machine) -> None:
+def _carry_axes(old: DartWorld, new: DartWorld) -> None:
     moves = []
     for joint, branch in new.tree.joint_branches.items():
         placed = new.layout.joints[joint]
@@ -123,6 +123,6 @@ def _carry_axes(old: Machine, new: Machine) -> None:
     new.motors.drives.load(old.motors.drives.save(), moves)
 
 
-def _copy(old: Machine, new: Machine, source: range, dofs: range) -> None:
+def _copy(old: DartWorld, new: DartWorld, source: range, dofs: range) -> None:
     new.positions[dofs], new.velocities[dofs] = old.positions[source], old.velocities[source]
     new.accelerations[dofs] = old.accelerations[source]

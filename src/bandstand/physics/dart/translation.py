@@ -33,7 +33,7 @@ _JOINT_TYPES = {"hinge": "Revolute", "slide": "Prismatic", "ball": "Ball"}
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class BranchSkeleton:
     """What stands for a branch."""
 
     skeleton: Any
@@ -52,10 +52,10 @@ class Coordinate:
     """The axis's position for a unit of the coordinate. It is 1 but for the slide of a screw."""
 
 
-class Translation:
+class DartTranslation:
     def __init__(self, tree: Tree, findings: Findings) -> None:
         self.tree, self._findings = tree, findings
-        self.parts: dict[Branch, Part] = {}
+        self.parts: dict[Branch, BranchSkeleton] = {}
         self.skeletons: list[Any] = []
         self.mobile: list[tuple[Any, slice]] = []
         """The skeletons that have coordinates, each with its place among them."""
@@ -107,7 +107,7 @@ class Translation:
                 self.dof_links += [branch.link] * 6 if self.tree.is_free(branch) else []
             else:
                 joint, body = self._add_joints(skeleton, branch, branch.joint)
-            self.parts[branch] = Part(skeleton, body, joint, range(before, len(self.dof_links)))
+            self.parts[branch] = BranchSkeleton(skeleton, body, joint, range(before, len(self.dof_links)))
             self.set_inertia(branch, body)
             body.setGravityMode(self.tree.layout.links[branch.link].link.gravity)
             if not branch.stand_in:

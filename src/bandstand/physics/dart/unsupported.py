@@ -6,7 +6,7 @@ from bandstand.physics.dofs import freedoms, is_limited
 from bandstand.physics.soft_bodies import soft_bodies
 from bandstand.scene.dynamics import Physics, Surface
 from bandstand.scene.layout import Layout, PlacedJoint
-from bandstand.scene.model import Link
+from bandstand.scene.model import LinkDescription
 from bandstand.scene.shapes import Capsule, Ellipsoid
 from bandstand.support.errors import Findings
 
@@ -39,7 +39,7 @@ def report_shortfalls(layout: Layout, findings: Findings) -> None:
         _report_joint(joint, findings)
 
 
-def _report_link(link: Link, findings: Findings) -> None:
+def _report_link(link: LinkDescription, findings: Findings) -> None:
     if len({collision.surface.collide_bitmask for collision in link.collisions}) > 1:
         message = f"DART filters whole links, so each collision of {link.name!r} has the bits of all their bitmasks."
         findings.approximated(link.source, message)

@@ -15,7 +15,7 @@ from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.layout import WORLD_INDEX, Layout
 
 if TYPE_CHECKING:
-    from bandstand.physics.mujoco.compiled_model import Machine
+    from bandstand.physics.mujoco.compiled_model import CompiledModel
 
 Sliding = tuple[Vector, Vector, Vector]
 _SLIDING_FIELDS = [name for name in GEOM.names or () if name[-2] == "_"]
@@ -42,7 +42,7 @@ class SavedAttachments:
 
 
 class Attachments:
-    def __init__(self, machine: "Machine") -> None:
+    def __init__(self, machine: "CompiledModel") -> None:
         self._machine = machine
         self.effects = EffectTable(machine.link_bodies, machine.drives)
         self.welds: dict[tuple[int, int], Pose] = {}

@@ -8,7 +8,7 @@ from bandstand.physics.checks import one_each
 from bandstand.physics.dofs import following
 from bandstand.physics.engine import Axes
 from bandstand.physics.mujoco.c_api import data_at, model_at, versioned_kernel
-from bandstand.physics.mujoco.compiled_model import Machine
+from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.frame_kinematics import copy_to_probe
 from bandstand.physics.mujoco.kernel_records import machine_at
 from bandstand.physics.native import call, doubles
@@ -18,10 +18,10 @@ _QPOS, _DOF, _FACTORS = range(3)
 _NO_EFFORTS = np.zeros(0)
 
 
-class Chain:
+class MujocoChain:
     """Some axes, and the others that follow them through couplings."""
 
-    def __init__(self, machine: Machine, axes: Axes) -> None:
+    def __init__(self, machine: CompiledModel, axes: Axes) -> None:
         self._machine = machine
         self.slots = np.array([machine.drives.slot(*key) for key in axes], np.intp)
         self.qpos, self.dofs = (machine.axes[field][self.slots].astype(np.intp) for field in ("qpos", "dof"))

@@ -17,10 +17,10 @@ from bandstand.physics.mujoco import kernel_records
 from bandstand.physics.mujoco.attachments import Attachments
 from bandstand.physics.mujoco.c_api import silence, stop_timers, symbol_address
 from bandstand.physics.mujoco.contact_surfaces import report_surface, surface_record
-from bandstand.physics.mujoco.forces import Forces
+from bandstand.physics.mujoco.forces import MujocoForces
 from bandstand.physics.mujoco.frame_kinematics import FRAME_INPUTS, FRAME_OUTPUTS, measure
 from bandstand.physics.mujoco.options import JOINT_IMPEDANCE, joint_reference
-from bandstand.physics.mujoco.translation import Translation
+from bandstand.physics.mujoco.translation import MujocoTranslation
 from bandstand.physics.mujoco.workspace import Workspace
 from bandstand.physics.native import address_of
 from bandstand.scene.layout import WORLD_INDEX, Layout
@@ -42,13 +42,13 @@ class Structure:
     """How many welds there is room for."""
 
 
-class Machine:
+class CompiledModel:
     def __init__(self, layout: Layout, findings: Findings, structure: Structure) -> None:
         silence()
         self.layout, self.structure = layout, structure
         fused = _fusable(layout, structure.movable)
         grounded = {index for index, placed in enumerate(layout.links) if placed.static or placed.link.kinematic}
-        self.translation = translation = Translation(layout, findings, fused=fused, movable=grounded - fused)
+        self.translation = translation = MujocoTranslation(layout, findings, fused=fused, movable=grounded - fused)
         self.tree = translation.tree
         self.drives = Drives(self.tree)
         motors = self._add_motors()
@@ -98,7 +98,7 @@ class Machine:
         self._memory = np.zeros(1, kernel_records.MACHINE)
         self.record, self.address = self._memory[0], address_of(self._memory)
         self._fill_record(motors[0].id if motors else 0)
-        self.forces, self.attachments, self.workspace = Forces(self), Attachments(self), Workspace(self)
+        self.forces, self.attachments, self.workspace = MujocoForces(self), Attachments(self), Workspace(self)
         self.tune_axes()
         self.moved_statics()
         self.initial: Any = None

@@ -5,7 +5,7 @@ from typing import Any
 from bandstand.geometry.pose import IDENTITY, rotate
 from bandstand.physics.mujoco.geoms import RIGID_KP, with_defaults
 from bandstand.physics.mujoco.kernel_records import MOST_SLIDING_FRICTION, MOST_SLIP_RATIO
-from bandstand.physics.mujoco.translation import Translation
+from bandstand.physics.mujoco.translation import MujocoTranslation
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.layout import scoped
 from bandstand.support.errors import Findings, InputError, suggest
@@ -17,7 +17,7 @@ _DEFAULT_KD = 1.0
 """SDFormat's."""
 
 
-def surface_record(translation: Translation, link: int, collision: int, surface: Surface) -> dict[str, Any]:
+def surface_record(translation: MujocoTranslation, link: int, collision: int, surface: Surface) -> dict[str, Any]:
     """Return the fields of a `SURFACE`."""
     own = surface.solref is not None or surface.solimp is not None
     surface = with_defaults(surface, translation.layout.world.physics)
@@ -78,7 +78,7 @@ def _beyond_pyramids(surface: Surface) -> list[str]:
 
 
 def _friction_direction(
-    translation: Translation, link: int, collision: int, surface: Surface
+    translation: MujocoTranslation, link: int, collision: int, surface: Surface
 ) -> tuple[int, tuple[float, ...]]:
     """Return the body that `fdir1` turns with, or -1 without one, and the direction in that body's frame."""
     if surface.fdir1 is None or not any(surface.fdir1):

@@ -13,10 +13,10 @@ from bandstand.physics.commands import Actuator, Command, Effort, Position, Velo
 from bandstand.physics.diagnostics import divergence, report_unused
 from bandstand.physics.effect_table import check_effect
 from bandstand.physics.effects import Effect
-from bandstand.physics.engine import Axes, Contact, FrameState, Wrench
+from bandstand.physics.engine import Axes, ContactPoint, FrameState, Wrench
 from bandstand.physics.mujoco import kernel_records, link_state, state
-from bandstand.physics.mujoco.chains import Chain
-from bandstand.physics.mujoco.compiled_model import Machine, Structure
+from bandstand.physics.mujoco.chains import MujocoChain
+from bandstand.physics.mujoco.compiled_model import CompiledModel, Structure
 from bandstand.physics.mujoco.effect_kernels import carry_links
 from bandstand.physics.mujoco.frame_kinematics import FRAME_INPUTS, FRAME_OUTPUTS, measure
 from bandstand.physics.mujoco.parameter_updates import retune
@@ -35,7 +35,7 @@ class MujocoEngine:
 
     def __init__(self, layout: Layout, findings: Findings) -> None:
         self.steps = 0
-        self._machines: list[Machine] = []
+        self._machines: list[CompiledModel] = []
         """The last used comes first."""
         self._adopt(_build(layout, findings, _PLAIN))
 
@@ -126,7 +126,7 @@ class MujocoEngine:
         check_vectors("a velocity", linear, angular, origin)
         link_state.set_velocity(self._machine, links, linear, angular, origin)
 
-    def contacts(self, links: Collection[int] | None = None) -> list[Contact]:
+    def contacts(self, links: Collection[int] | None = None) -> list[ContactPoint]:
         return self._machine.forces.contacts(links)
 
     def joint_wrench(self, joint: int) -> Wrench:
@@ -216,16 +216,16 @@ class MujocoEngine:
         return state.save(self._machine)
 
     def load(self, saved: object) -> None:
-        if not isinstance(saved, state.Saved):
+        if not isinstance(saved, state.MujocoState):
             raise InputError("this state was not saved by the MuJoCo engine.")
         if saved.structure != self._machine.structure:
             self._adopt(self._machine_for(saved.structure, self._machine.layout, Findings()))
         state.load(self._machine, saved)
         self.steps = saved.steps
 
-    def _chain(self, axes: Axes) -> Chain:
+    def _chain(self, axes: Axes) -> MujocoChain:
         if (chain := self._chains.get(axes)) is None:
-            self._chains[axes] = chain = Chain(self._machine, axes)
+            self._chains[axes] = chain = MujocoChain(self._machine, axes)
         return chain
 
     def _give_bodies(self, links: Sequence[int]) -> None:
@@ -233,7 +233,7 @@ class MujocoEngine:
         if fused := {layout.links[link].name for link in links if not self._machine.link_bodies[link]}:
             self._restructure(replace(structure, movable=structure.movable | fused))
 
-    def _machine_for(self, structure: Structure, layout: Layout, findings: Findings) -> Machine:
+    def _machine_for(self, structure: Structure, layout: Layout, findings: Findings) -> CompiledModel:
         """Return another machine. A few are kept, so that trials which reset, weld and randomise do not compile."""
         for machine in self._machines[1:]:
             if machine.structure == structure and (machine.layout is layout or retune(machine, layout, findings)):
@@ -243,18 +243,18 @@ class MujocoEngine:
     def _restructure(self, structure: Structure) -> None:
         self._carry_to(self._machine_for(structure, self._machine.layout, Findings()))
 
-    def _carry_to(self, machine: Machine) -> None:
+    def _carry_to(self, machine: CompiledModel) -> None:
         state.load(machine, machine.initial)
         state.carry(self._machine, machine)
         self._adopt(machine)
 
-    def _adopt(self, machine: Machine) -> None:
+    def _adopt(self, machine: CompiledModel) -> None:
         """Keep at hand what is read on every step."""
         self._machines = [machine, *(each for each in self._machines if each is not machine)][:_MACHINES_KEPT]
         self._machine, self._address, self._drives = machine, machine.address, machine.drives
         self._team = machine.workspace.team
         self._scalars = {key: machine.addresses[key] for key in machine.drives.slots}
-        self._chains: dict[Axes, Chain] = {}
+        self._chains: dict[Axes, MujocoChain] = {}
         self._positions: Array = machine.data.qpos
         self._velocities: Array = machine.data.qvel
         self._qpos: Sequence[float] = machine.data.qpos.data
@@ -286,15 +286,15 @@ class MujocoEngine:
         return -part if branch.reversed else part
 
 
-def _build(layout: Layout, findings: Findings, structure: Structure) -> Machine:
+def _build(layout: Layout, findings: Findings, structure: Structure) -> CompiledModel:
     report_unused(layout, findings)
-    machine = Machine(layout, findings, structure)
+    machine = CompiledModel(layout, findings, structure)
     state.start(machine)
     machine.initial = state.save(machine)
     return machine
 
 
-def _failure(machine: Machine, fault: int) -> SimulationError:
+def _failure(machine: CompiledModel, fault: int) -> SimulationError:
     when = f"at {round((machine.steps + 1) * machine.layout.world.physics.step, 9):g} s"
     if fault == kernel_records.OUT_OF_MEMORY:
         return SimulationError(f"the physics ran out of room for contacts {when}. Look for models that overlap.")

@@ -11,7 +11,7 @@ import mujoco
 import numpy as np
 
 from bandstand.geometry.pose import Array
-from bandstand.physics.engine import Contact
+from bandstand.physics.engine import ContactPoint
 from bandstand.physics.mujoco.c_api import (
     CONTACT_FRAME,
     CONTACT_POSITION,
@@ -27,7 +27,7 @@ from bandstand.physics.vectors import composed, cross, plus, quaternion_at, rota
 from bandstand.scene.layout import WORLD_INDEX, Layout
 
 if TYPE_CHECKING:
-    from bandstand.physics.mujoco.compiled_model import Machine
+    from bandstand.physics.mujoco.compiled_model import CompiledModel
 
 _LINKS, _COLLISIONS, _POSITION, _NORMAL, _DEPTH, _FORCE, _TORQUE, _COLUMNS = 0, 2, 4, 7, 10, 11, 14, 17
 """The columns of a table of contacts."""
@@ -51,23 +51,23 @@ class SavedForces:
         return SavedForces(contacts[(contacts[:, :_COLLISIONS] >= 0).all(axis=1)], wrenches)
 
 
-class Forces:
-    def __init__(self, machine: "Machine") -> None:
+class MujocoForces:
+    def __init__(self, machine: "CompiledModel") -> None:
         self._machine, self._joints = machine, _joint_table(machine)
         self._contacts: Array = np.zeros((0, _COLUMNS))
         self._wrenches: Array = np.zeros((len(self._joints), 6))
         self._contacts_steps = self._wrenches_steps = 0
 
-    def contacts(self, links: Collection[int] | None) -> list[Contact]:
+    def contacts(self, links: Collection[int] | None) -> list[ContactPoint]:
         found = []
         for row in self._contact_table().tolist():
             one, other, one_part, other_part, x, y, z, nx, ny, nz, depth, fx, fy, fz, tx, ty, tz = row
             if links is None or int(one) in links:
                 parts = (int(one), int(other)), (int(one_part), int(other_part))
-                found.append(Contact(*parts, (x, y, z), (nx, ny, nz), depth, (fx, fy, fz), (tx, ty, tz)))
+                found.append(ContactPoint(*parts, (x, y, z), (nx, ny, nz), depth, (fx, fy, fz), (tx, ty, tz)))
             elif int(other) in links:
                 parts = (int(other), int(one)), (int(other_part), int(one_part))
-                found.append(Contact(*parts, (x, y, z), (-nx, -ny, -nz), depth, (-fx, -fy, -fz), (-tx, -ty, -tz)))
+                found.append(ContactPoint(*parts, (x, y, z), (-nx, -ny, -nz), depth, (-fx, -fy, -fz), (-tx, -ty, -tz)))
         return found
 
     def wrenches(self) -> Array:
@@ -104,7 +104,7 @@ class Forces:
         return self._contacts
 
 
-def _joint_table(machine: "Machine") -> Array:
+def _joint_table(machine: "CompiledModel") -> Array:
     table = np.zeros((len(machine.layout.joints), _POSE + 7))
     for joint, branch in machine.tree.joint_branches.items():
         child = machine.layout.joints[joint].child

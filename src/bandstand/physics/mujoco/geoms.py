@@ -11,7 +11,7 @@ import numpy as np
 
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.physics.collision_filter import collision_groups
-from bandstand.physics.convex_solids import Solid, convex_solids
+from bandstand.physics.convex_solids import ConvexSolid, convex_solids
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.physics.mujoco.options import CONTACT_IMPEDANCE, contact_reference
 from bandstand.physics.wheels import is_wheel
@@ -113,7 +113,7 @@ class Geoms:
         centre = Pose((*np.add(grid.lower, grid.upper) / 2, lowest))
         return centre, {"type": _GEOM.mjGEOM_HFIELD, "hfieldname": self._assets[shape]}
 
-    def _solid(self, solid: Solid) -> Piece:
+    def _solid(self, solid: ConvexSolid) -> Piece:
         if solid.box:
             return solid.pose, {"type": _GEOM.mjGEOM_BOX, "size": [side / 2 for side in solid.box.size]}
         if solid not in self._assets:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from bandstand.geometry.pose import Pose, Vector
-from bandstand.physics.mujoco.compiled_model import Machine
+from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.state import free_addresses, link_pose
 
 
-def displace(machine: Machine, links: set[int], new_from_old: Pose) -> None:
+def displace(machine: CompiledModel, links: set[int], new_from_old: Pose) -> None:
     """Move the bodies among some links whose parents are not. One on a joint takes the joint's anchor along."""
     model, data = machine.model, machine.data
     bases = [branch for branch in machine.tree.branches if branch.link in links and branch.parent not in links]
@@ -33,7 +33,7 @@ def displace(machine: Machine, links: set[int], new_from_old: Pose) -> None:
         machine.moved_statics()
 
 
-def set_velocity(machine: Machine, links: Sequence[int], linear: Vector, angular: Vector, origin: Vector) -> None:
+def set_velocity(machine: CompiledModel, links: Sequence[int], linear: Vector, angular: Vector, origin: Vector) -> None:
     for link in links:
         pose, body = link_pose(machine, link), machine.link_bodies[link]
         velocity = np.cross(angular, pose.position - origin) + linear

@@ -14,13 +14,13 @@ import numpy as np
 from bandstand.geometry.pose import Array
 from bandstand.physics.dofs import freedoms, is_limited
 from bandstand.physics.mujoco import state
-from bandstand.physics.mujoco.compiled_model import Machine
+from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.geoms import crowned, primitive_attributes, surface_attributes
 from bandstand.physics.mujoco.options import configure
 from bandstand.physics.mujoco.translation import joint_range, principal_form
 from bandstand.physics.mujoco.workspace import HEAP_SIZE
 from bandstand.scene.layout import WORLD_INDEX, Layout
-from bandstand.scene.model import Joint, Link
+from bandstand.scene.model import JointDescription, LinkDescription
 from bandstand.scene.shapes import Capsule, Cylinder, Shape, Sphere
 from bandstand.support.errors import Findings
 
@@ -29,7 +29,7 @@ _AXIS = ("damping", "friction", "effort", "velocity", "spring_stiffness", "sprin
 _ELLIPSOID = int(mujoco.mjtGeom.mjGEOM_ELLIPSOID)
 
 
-def retune(machine: Machine, layout: Layout, findings: Findings) -> bool:
+def retune(machine: CompiledModel, layout: Layout, findings: Findings) -> bool:
     """Change a machine to a layout and return True, or leave it alone and return False if that needs compiling."""
     old, model = machine.layout, machine.model
     new_solver = old.world.physics != layout.world.physics
@@ -115,13 +115,13 @@ def _extensions(layout: Layout) -> list[object]:
     return [(name, each.pose, each.model.extensions) for name, each in layout.models.items() if each.model.extensions]
 
 
-def _solver_can_change(machine: Machine, layout: Layout) -> bool:
+def _solver_can_change(machine: CompiledModel, layout: Layout) -> bool:
     """Soft bodies hold the settings too, and those of a world with many loose bodies decide how heaps are solved."""
     few = sum(map(machine.tree.is_free, machine.tree.branches)) < HEAP_SIZE
     return few and not machine.model.nflex and _alike(machine.layout.world.physics, layout.world.physics, *_SOLVER)
 
 
-def _link_can_change(machine: Machine, index: int, new: Link) -> bool:
+def _link_can_change(machine: CompiledModel, index: int, new: LinkDescription) -> bool:
     old = machine.layout.links[index].link
     return (
         _alike(old, new, "pose", "inertial", "collisions", "visuals", "sensors", "lights")
@@ -138,7 +138,7 @@ def _link_can_change(machine: Machine, index: int, new: Link) -> bool:
     )
 
 
-def _size_can_change(machine: Machine, link: int, old: Any, new: Any) -> bool:
+def _size_can_change(machine: CompiledModel, link: int, old: Any, new: Any) -> bool:
     if type(old) is not type(new) or not isinstance(old, Sphere | Cylinder | Capsule):
         return False
     length = getattr(new, "length", 1.0)
@@ -149,7 +149,7 @@ def _size_can_change(machine: Machine, link: int, old: Any, new: Any) -> bool:
     return _alike(old, new, "radius") if hasattr(old, "length") else True
 
 
-def _joint_can_change(old: Joint, new: Joint) -> bool:
+def _joint_can_change(old: JointDescription, new: JointDescription) -> bool:
     return (
         _alike(old, new, "axes", "sensors")
         and len(old.axes) == len(new.axes)
@@ -162,7 +162,9 @@ def _joint_can_change(old: Joint, new: Joint) -> bool:
     )
 
 
-def _mass_can_change(machine: Machine, link: int, mass: float, centre: Array, axes: Array, moments: Array) -> bool:
+def _mass_can_change(
+    machine: CompiledModel, link: int, mass: float, centre: Array, axes: Array, moments: Array
+) -> bool:
     """A lone body is compiled in a simpler form if its principal frame is, to a millionth, its own."""
     if min(mass, *moments) < 1e-12:
         return False
@@ -179,7 +181,7 @@ def _mass_can_change(machine: Machine, link: int, mass: float, centre: Array, ax
     return bool(body in model.body_parentid or model.body_dofnum[model.body_weldid[parent]])
 
 
-def _can_move(machine: Machine, links: set[int]) -> bool:
+def _can_move(machine: CompiledModel, links: set[int]) -> bool:
     """Tell whether links may sit elsewhere on their parents: nothing else is compiled from their poses."""
     tree = machine.tree
     touched = [branch for branch in tree.branches if branch.link in links or branch.parent in links]
@@ -195,7 +197,7 @@ def _write_size(model: Any, geom: int, shape: Shape) -> None:
     model.geom_size[geom] = (*attributes["size"], 0.0, 0.0)[:3]
 
 
-def _write_placements(machine: Machine, links: set[int]) -> None:
+def _write_placements(machine: CompiledModel, links: set[int]) -> None:
     positions, quaternions = (array.copy() for array in machine.described_placements)
     bodies = []
     for branch, body in machine.translation.bodies.items():
@@ -208,7 +210,7 @@ def _write_placements(machine: Machine, links: set[int]) -> None:
     machine.initial = state.with_placements(machine.initial, bodies, positions, quaternions)
 
 
-def _write_axes(machine: Machine, joint: int) -> None:
+def _write_axes(machine: CompiledModel, joint: int) -> None:
     model = machine.model
     for number, freedom in enumerate(freedoms(machine.layout.joints[joint])):
         if (joint, number) in machine.addresses:
@@ -225,7 +227,7 @@ def _write_axes(machine: Machine, joint: int) -> None:
                 drive["lower"], drive["upper"] = axis.lower, axis.upper
 
 
-def _derive_constants(machine: Machine) -> None:
+def _derive_constants(machine: CompiledModel) -> None:
     """Work out what the compiler derives from masses and sizes, with the model as the compiler saw it."""
     model = machine.model
     placements = model.body_pos.copy(), model.body_quat.copy()

@@ -11,13 +11,13 @@ from bandstand.physics.actuators import SavedDrives
 from bandstand.physics.dofs import AxisKey, freedoms
 from bandstand.physics.kinematic_tree import Branch
 from bandstand.physics.mujoco.attachments import SavedAttachments
-from bandstand.physics.mujoco.compiled_model import Machine, Structure
+from bandstand.physics.mujoco.compiled_model import CompiledModel, Structure
 from bandstand.physics.mujoco.forces import SavedForces
 from bandstand.scene.layout import WORLD_INDEX
 
 
 @dataclass(frozen=True, slots=True)
-class Saved:
+class MujocoState:
     steps: int
     structure: Structure
     arrays: tuple[Array, ...]
@@ -27,13 +27,13 @@ class Saved:
     impulses: Array
 
 
-def save(machine: Machine) -> Saved:
+def save(machine: CompiledModel) -> MujocoState:
     arrays = tuple(array.copy() for array in _arrays(machine))
     parts = machine.drives.save(), machine.attachments.save(), machine.forces.save(), machine.workspace.save()
-    return Saved(machine.steps, machine.structure, arrays, *parts)
+    return MujocoState(machine.steps, machine.structure, arrays, *parts)
 
 
-def load(machine: Machine, saved: Saved) -> None:
+def load(machine: CompiledModel, saved: MujocoState) -> None:
     before = [array.tobytes() for array in _placements(machine)]
     for array, values in zip(_arrays(machine), saved.arrays, strict=True):
         array[:] = values
@@ -50,7 +50,7 @@ def load(machine: Machine, saved: Saved) -> None:
     machine.changed()
 
 
-def start(machine: Machine) -> None:
+def start(machine: CompiledModel) -> None:
     """Put the axes of a new machine at their initial positions."""
     for joint, number in machine.drives.slots:
         if position := freedoms(machine.layout.joints[joint])[number].axis.initial_position:
@@ -58,7 +58,7 @@ def start(machine: Machine) -> None:
     follow(machine, set(machine.drives.slots))
 
 
-def with_placements(saved: Saved, bodies: list[int], positions: Array, quaternions: Array) -> Saved:
+def with_placements(saved: MujocoState, bodies: list[int], positions: Array, quaternions: Array) -> MujocoState:
     """Return a state in which some bodies sit elsewhere on their parents. The arrays are of all bodies."""
     *before, body_pos, body_quat, mocap_pos, mocap_quat = saved.arrays
     body_pos, body_quat = body_pos.copy(), body_quat.copy()
@@ -66,7 +66,7 @@ def with_placements(saved: Saved, bodies: list[int], positions: Array, quaternio
     return replace(saved, arrays=(*before, body_pos, body_quat, mocap_pos, mocap_quat))
 
 
-def follow(machine: Machine, leaders: set[AxisKey]) -> None:
+def follow(machine: CompiledModel, leaders: set[AxisKey]) -> None:
     """Bring the axes that are coupled to some that were just set into line with them, along whole chains."""
     data, waiting = machine.data, list(machine.translation.couplings)
     moved = set(leaders)
@@ -82,7 +82,7 @@ def follow(machine: Machine, leaders: set[AxisKey]) -> None:
     machine.changed()
 
 
-def carry(old: Machine, new: Machine) -> None:
+def carry(old: CompiledModel, new: CompiledModel) -> None:
     """Give a new machine the state of the links and joints that have the same names in an old one."""
     new.record["steps"] = old.record["steps"]
     new.forces.load(old.forces.save().renumbered(old.layout, new.layout))
@@ -111,7 +111,7 @@ def carry(old: Machine, new: Machine) -> None:
     new.moved_statics()
 
 
-def link_pose(machine: Machine, link: int) -> Pose:
+def link_pose(machine: CompiledModel, link: int) -> Pose:
     if link == WORLD_INDEX:
         return IDENTITY
     body = machine.link_bodies[link]
@@ -121,23 +121,23 @@ def link_pose(machine: Machine, link: int) -> Pose:
     return Pose._of(tuple(probe.xpos[body].tolist()), tuple(probe.xquat[body].tolist()))
 
 
-def free_addresses(machine: Machine, body: int) -> tuple[slice, slice]:
+def free_addresses(machine: CompiledModel, body: int) -> tuple[slice, slice]:
     """Return where a free body is in qpos and in qvel. Only its spin is in its own axes."""
     joint = machine.model.body_jntadr[body]
     qpos, dof = machine.model.jnt_qposadr[joint], machine.model.jnt_dofadr[joint]
     return slice(qpos, qpos + 7), slice(dof, dof + 6)
 
 
-def _placements(machine: Machine) -> list[Array]:
+def _placements(machine: CompiledModel) -> list[Array]:
     return [machine.model.body_pos, machine.model.body_quat, machine.data.mocap_pos, machine.data.mocap_quat]
 
 
-def _arrays(machine: Machine) -> list[Array]:
+def _arrays(machine: CompiledModel) -> list[Array]:
     data = machine.data
     return [data.qpos, data.qvel, data.qacc_warmstart, machine.acceleration, machine.twists, *_placements(machine)]
 
 
-def _mount(machine: Machine, branch: Branch) -> tuple[object, ...]:
+def _mount(machine: CompiledModel, branch: Branch) -> tuple[object, ...]:
     """Name how a body hangs. Where this stays the same, so does the body's place on its parent."""
     links, joints = machine.layout.links, machine.layout.joints
     parent = links[branch.parent] if branch.parent != WORLD_INDEX else None
@@ -151,7 +151,7 @@ def _mount(machine: Machine, branch: Branch) -> tuple[object, ...]:
     )
 
 
-def _carry_axes(old: Machine, new: Machine) -> None:
+def _carry_axes(old: CompiledModel, new: CompiledModel) -> None:
     moves = []
     for (joint, number), (qpos, dof) in new.addresses.items():
         placed = new.layout.joints[joint]
@@ -170,7 +170,7 @@ def _carry_axes(old: Machine, new: Machine) -> None:
     new.tune_axes()
 
 
-def _turn_ball_round(old: Machine, new: Machine, before: int, joint: int) -> None:
+def _turn_ball_round(old: CompiledModel, new: CompiledModel, before: int, joint: int) -> None:
     """Work out the state of a ball joint that now hangs the other way up, from the links on its two sides."""
     branch, (qpos, dof) = new.tree.joint_branches[joint], new.addresses[joint, 0]
     ends = [old.layout.joints[before].parent, old.layout.joints[before].child]
@@ -182,7 +182,7 @@ def _turn_ball_round(old: Machine, new: Machine, before: int, joint: int) -> Non
     new.data.qvel[dof : dof + 3] = rotate(conjugate(world_from_far.wxyz), tuple(far_spin - near_spin))
 
 
-def _carry_points(old: Machine, new: Machine, before: list[Any], after: list[Any]) -> None:
+def _carry_points(old: CompiledModel, new: CompiledModel, before: list[Any], after: list[Any]) -> None:
     for was, body in zip(before, after, strict=True):
         if new.model.body_dofnum[body.id]:
             old_slices, slices = free_addresses(old, was.id), free_addresses(new, body.id)
@@ -191,12 +191,12 @@ def _carry_points(old: Machine, new: Machine, before: list[Any], after: list[Any
             _carry_rates(old, new, old_dofs, dofs)
 
 
-def _carry_rates(old: Machine, new: Machine, before: slice, after: slice) -> None:
+def _carry_rates(old: CompiledModel, new: CompiledModel, before: slice, after: slice) -> None:
     new.data.qvel[after], new.acceleration[after] = old.data.qvel[before], old.acceleration[before]
     new.data.qacc_warmstart[after] = old.data.qacc_warmstart[before]
 
 
-def _carry_free(old: Machine, new: Machine, link: int, body: int, probe: Any) -> None:
+def _carry_free(old: CompiledModel, new: CompiledModel, link: int, body: int, probe: Any) -> None:
     qpos, dofs = free_addresses(new, body)
     if old.tree.is_free(old.tree.link_branches[link]):
         old_qpos, old_dofs = free_addresses(old, old.link_bodies[link])

@@ -28,7 +28,7 @@ _FAR = 1e9
 """What stands for the open end of a range."""
 
 
-class Translation:
+class MujocoTranslation:
     """Builds `spec`, and tells which of its elements stands for what. Elements have their ``id`` once it is compiled.
 
     The geoms of a link in `fused`, which must be grounded, go straight onto the world's body, where they cost nothing

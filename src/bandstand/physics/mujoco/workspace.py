@@ -15,7 +15,7 @@ from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.dynamics import Physics
 
 if TYPE_CHECKING:
-    from bandstand.physics.mujoco.compiled_model import Machine
+    from bandstand.physics.mujoco.compiled_model import CompiledModel
 
 HEAP_SIZE = 32
 """How many loose bodies a world needs before heaps of them are solved by sweeps."""
@@ -24,7 +24,7 @@ _PAIRS_PER_GEOM, _LEAST_PAIRS, _CONTACTS_PER_BODY = 1000, 2**20, 64
 
 
 class Workspace:
-    def __init__(self, machine: "Machine") -> None:
+    def __init__(self, machine: "CompiledModel") -> None:
         model, self._record = machine.model, machine.record
         fixed = int(model.body_geomnum[0])
         pair_room = _LEAST_PAIRS + _PAIRS_PER_GEOM * (model.ngeom - fixed)

@@ -15,7 +15,7 @@ _SAMPLES = 16
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Limits:
+class RampLimits:
     """The least and greatest velocity, acceleration and jerk. Each pair has zero between its two."""
 
     velocity: tuple[float, float] = (-inf, inf)
@@ -23,7 +23,7 @@ class Limits:
     jerk: tuple[float, float] = (-inf, inf)
 
 
-def ramp(previous: Profile, now: float, target: float, limits: Limits) -> Profile:
+def ramp(previous: Profile, now: float, target: float, limits: RampLimits) -> Profile:
     """Plan the quickest change from where `previous` is now to a steady `target`.
 
     With a limit on jerk it is an S-curve: the acceleration rises to a peak, holds there, and falls to zero.
@@ -56,7 +56,7 @@ def ramp(previous: Profile, now: float, target: float, limits: Limits) -> Profil
     return Profile((*starts, now), (*pieces, (target,)))
 
 
-def timed_out(plan: Profile, deadline: float, limits: Limits) -> Profile:
+def timed_out(plan: Profile, deadline: float, limits: RampLimits) -> Profile:
     """Follow a plan until a deadline, and from there come to rest within the limits."""
     if isinf(deadline):
         return plan

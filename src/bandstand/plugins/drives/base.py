@@ -10,7 +10,7 @@ from bandstand.formats.settings import Converted, Meaning, same, setting
 from bandstand.messages import Bool, JointState, Odometry, TFMessage, Twist
 from bandstand.physics.commands import Profile
 from bandstand.plugins.control.odometry import RECKONING_RATE, Encoders, Motion, OdometryWriter, Reckoning, true_motion
-from bandstand.plugins.control.ramps import AT_REST, Limits, ramp, timed_out
+from bandstand.plugins.control.ramps import AT_REST, RampLimits, ramp, timed_out
 from bandstand.plugins.control.vehicle_kinematics import Planar
 from bandstand.plugins.polling import polling_rate
 from bandstand.plugins.publishers.joint_states import joint_state, joint_transforms
@@ -168,7 +168,7 @@ class Drive(Odometer):
         self.state = DriveState(self._encoders.begin())
         self.drive(0.0, 0.0, 0.0)
 
-    def plan(self, targets: Sequence[float], limits: Sequence[Limits]) -> tuple[Profile, ...]:
+    def plan(self, targets: Sequence[float], limits: Sequence[RampLimits]) -> tuple[Profile, ...]:
         """Ramp each quantity from where it is to its target, and back to zero at the time-out."""
         now, timeout = self.sim.time, self.settings.timeout or inf
         changes = zip(self.state.plans or (AT_REST,) * len(targets), targets, limits, strict=True)

@@ -8,7 +8,7 @@ from bandstand.formats.settings import same, setting
 from bandstand.geometry.pose import Vector
 from bandstand.messages import Float32
 from bandstand.physics.commands import Gains
-from bandstand.plugins.control.ramps import Limits, sampled_map
+from bandstand.plugins.control.ramps import RampLimits, sampled_map
 from bandstand.plugins.control.vehicle_kinematics import Ackermann
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.wheels import checked_radius, checked_separation, checked_wheelbase, measure_wheel
@@ -86,7 +86,7 @@ class AckermannDrive(base.Drive):
         named = settings.steering_wheel_joint
         self._steering_wheel = find(named) if named else self.model.joints.get("steering_wheel_joint")
         self._gains = [settings.gains(loop) for loop in _LOOPS]
-        self._limits = [Limits(velocity=(-most, most)) for most in (settings.max_speed, settings.max_steer)]
+        self._limits = [RampLimits(velocity=(-most, most)) for most in (settings.max_speed, settings.max_steer)]
         others = [self._steering_wheel] if self._steering_wheel else []
         self.connect(joints=list(dict.fromkeys([*joints, *self._steering, *others])))
         if settings.publish_distance:

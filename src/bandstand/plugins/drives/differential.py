@@ -8,7 +8,7 @@ from typing import TypeVar
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Converted, Meaning, NoEffect, same, setting
 from bandstand.plugins.control.odometry import Encoders
-from bandstand.plugins.control.ramps import Limits, linear_map
+from bandstand.plugins.control.ramps import RampLimits, linear_map
 from bandstand.plugins.control.vehicle_kinematics import Differential
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.speed_limits import SPEED_LIMITS, SpeedLimitSettings
@@ -155,7 +155,7 @@ class DiffDrive(base.Drive):
         self._rims = Differential(self._axles[0].separation, 1.0, 1.0)
         self._limits = settings.limits("linear"), settings.limits("angular")
         if most := settings.max_wheel_acceleration:
-            self._limits = (Limits(acceleration=(-most, most)),) * 2
+            self._limits = (RampLimits(acceleration=(-most, most)),) * 2
         self.connect(Encoders([side[0] for side in self._sides], self._axles[0].motion, self.drifted), [*left, *right])
 
     def drive(self, forward: float, sideways: float, turn: float) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from bandstand.formats.settings import Meaning, declared, same, setting
-from bandstand.plugins.control.ramps import Limits
+from bandstand.plugins.control.ramps import RampLimits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,13 +22,13 @@ class SpeedLimitSettings:
     min_angular_jerk: float = setting(-inf, unit="rad/s³", at_most=0)
     max_angular_jerk: float = setting(inf, unit="rad/s³", at_least=0)
 
-    def limits(self, motion: str) -> Limits:
+    def limits(self, motion: str) -> RampLimits:
         """Return those for ``linear`` or ``angular`` motion."""
 
         def pair(quantity: str) -> tuple[float, float]:
             return getattr(self, f"min_{motion}_{quantity}"), getattr(self, f"max_{motion}_{quantity}")
 
-        return Limits(velocity=pair("velocity"), acceleration=pair("acceleration"), jerk=pair("jerk"))
+        return RampLimits(velocity=pair("velocity"), acceleration=pair("acceleration"), jerk=pair("jerk"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +42,8 @@ class MotionLimits:
     min_jerk: float = setting(-inf, at_most=0, doc="The fastest fall in acceleration.")
     max_jerk: float = setting(inf, at_least=0, doc="The fastest rise in acceleration.")
 
-    def limits(self) -> Limits:
-        return Limits(
+    def limits(self) -> RampLimits:
+        return RampLimits(
             velocity=(self.min_velocity, self.max_velocity),
             acceleration=(self.min_acceleration, self.max_acceleration),
             jerk=(self.min_jerk, self.max_jerk),

@@ -13,7 +13,7 @@ from bandstand.geometry.pose import Pose, Vector, rotate
 from bandstand.messages import Float64, Odometry, Vector3
 from bandstand.physics.commands import Profile
 from bandstand.plugins.control.odometry import OdometryWriter
-from bandstand.plugins.control.ramps import AT_REST, Limits, integral, ramp, timed_out
+from bandstand.plugins.control.ramps import AT_REST, RampLimits, integral, ramp, timed_out
 from bandstand.plugins.control.vehicle_kinematics import Planar
 from bandstand.plugins.drives.speed_limits import MotionLimits
 from bandstand.plugins.polling import polling_rate
@@ -104,7 +104,7 @@ class TrackController(Plugin):
         self.subscribe(settings.velocity_topic or track_topic(name, "track_cmd_vel"), Float64, self._on_speed)
         topic = settings.center_of_rotation_topic or track_topic(name, "track_cmd_center_of_rotation")
         self.subscribe(topic, Vector3, self._on_centre)
-        if self._limits != Limits(velocity=self._limits.velocity) or isfinite(settings.max_command_age):
+        if self._limits != RampLimits(velocity=self._limits.velocity) or isfinite(settings.max_command_age):
             self.every(polling_rate(self), self._follow)
         self._writer = OdometryWriter(self, "{model}/odom", f"{{model}}/{name}")
         topic = settings.odometry_topic or track_topic(name, "odometry")

@@ -9,7 +9,7 @@ from bandstand.formats.settings import Converted, Meaning, NoEffect, same, setti
 from bandstand.geometry.pose import Pose, Vector
 from bandstand.messages import Float64, Vector3
 from bandstand.plugins.control.odometry import Motion, planar_pose
-from bandstand.plugins.control.ramps import Limits
+from bandstand.plugins.control.ramps import RampLimits
 from bandstand.plugins.control.vehicle_kinematics import Differential, Planar
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.speed_limits import MotionLimits
@@ -22,7 +22,7 @@ _STRAIGHT = (inf, inf, inf)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Track:
+class TrackElement:
     link: str = setting(doc="A link with a track controller.")
     velocity_topic: str = setting("", doc="That controller's, if it is not the default.")
     center_of_rotation_topic: str = setting("", doc="Likewise.")
@@ -30,8 +30,8 @@ class Track:
 
 @dataclass(frozen=True, kw_only=True)
 class TrackedSettings(base.DriveSettings):
-    left_track: tuple[Track, ...] = setting((), doc="A track on the left, to send commands to. It may repeat.")
-    right_track: tuple[Track, ...] = setting((), doc="Likewise on the right.")
+    left_track: tuple[TrackElement, ...] = setting((), doc="A track on the left, to send commands to. It may repeat.")
+    right_track: tuple[TrackElement, ...] = setting((), doc="Likewise on the right.")
     left_link: tuple[str, ...] = setting((), doc="A link on the left, whose surface it moves itself.")
     right_link: tuple[str, ...] = setting((), doc="Likewise on the right.")
     left_flipper: tuple[str, ...] = setting((), doc="One more such link. It may repeat.")
@@ -137,7 +137,10 @@ class TrackedVehicle(base.Drive):
             links = [belt.link for side in self._belts for belt in side]
             for link in (*links, *(joint.child for side in self._wheels for joint, _ in side if joint.child)):
                 link.set_surface(collision=None, **friction)
-        self._limits: tuple[Limits, Limits] = settings.linear_velocity.limits(), settings.angular_velocity.limits()
+        self._limits: tuple[RampLimits, RampLimits] = (
+            settings.linear_velocity.limits(),
+            settings.angular_velocity.limits(),
+        )
         if settings.steering_efficiency_topic:
             self.subscribe(settings.steering_efficiency_topic, Float64, self._on_efficiency)
         self.every(polling_rate(self), self._follow)
@@ -191,7 +194,7 @@ class TrackedVehicle(base.Drive):
         (x, y, yaw), velocity = self._pose(), self.state.velocity or Planar()
         return planar_pose(x, y, yaw), Planar(*self.drifted(*velocity, None))
 
-    def _publishers(self, track: Track) -> tuple[Publisher, Publisher]:
+    def _publishers(self, track: TrackElement) -> tuple[Publisher, Publisher]:
         self.model.link(track.link)
         speed = track.velocity_topic or track_topic(track.link, "track_cmd_vel")
         centre = track.center_of_rotation_topic or track_topic(track.link, "track_cmd_center_of_rotation")

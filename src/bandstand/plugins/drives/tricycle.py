@@ -6,7 +6,7 @@ from math import inf, pi
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import NoEffect, same, setting
 from bandstand.plugins.control.odometry import Encoders
-from bandstand.plugins.control.ramps import Limits
+from bandstand.plugins.control.ramps import RampLimits
 from bandstand.plugins.control.vehicle_kinematics import Differential
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.wheels import checked_radius, checked_separation, measure_wheel
@@ -90,7 +90,7 @@ class TricycleDrive(base.Drive):
             axle = Differential(checked_separation(self, settings.wheel_separation, left, right), radius, radius)
             encoders = Encoders(free, axle.motion, self.drifted)
         rise, fall = settings.max_wheel_acceleration, settings.max_wheel_deceleration
-        self._limits = (Limits(acceleration=(-((rise if fall is None else fall) or inf), rise or inf)),)
+        self._limits = (RampLimits(acceleration=(-((rise if fall is None else fall) or inf), rise or inf)),)
         self.connect(encoders, [self._steering, self._wheel, *free])
 
     def drive(self, forward: float, sideways: float, turn: float) -> None:

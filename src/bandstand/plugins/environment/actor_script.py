@@ -23,7 +23,7 @@ class WaypointSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrajectorySettings:
+class ScriptTrajectorySettings:
     tension: float = setting(0.0, tag="@tension", doc="0 is a Catmull-Rom spline. 1 goes straight, stopping at each.")
     waypoint: tuple[WaypointSettings, ...] = setting((), doc="It may repeat.")
 
@@ -33,7 +33,7 @@ class ScriptSettings:
     loop: bool = setting(True, doc="Whether it starts again after the last trajectory.")
     delay_start: float = setting(0.0, unit="s", at_least=0, doc="The wait at the first waypoint, before each round.")
     auto_start: bool = setting(True, doc="If not, it waits for the plugin's `play()`.")
-    trajectory: tuple[TrajectorySettings, ...] = setting((), doc="It may repeat. They play one after another.")
+    trajectory: tuple[ScriptTrajectorySettings, ...] = setting((), doc="It may repeat. They play one after another.")
 
 
 class Script(Plugin):
@@ -68,7 +68,7 @@ class Script(Plugin):
         self.model.follow(times, self._poses[:1] + self._poses, loop=self.settings.loop)
 
 
-def _along(trajectory: TrajectorySettings) -> Iterator[tuple[float, Pose]]:
+def _along(trajectory: ScriptTrajectorySettings) -> Iterator[tuple[float, Pose]]:
     """Yield poses on Gazebo's cardinal spline, each with its time since the first waypoint."""
     waypoints = sorted(trajectory.waypoint, key=lambda each: each.time)
     if not waypoints:

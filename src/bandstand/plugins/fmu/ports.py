@@ -10,7 +10,7 @@ import numpy as np
 
 from bandstand.core.bus import Publisher
 from bandstand.core.plugin import Plugin
-from bandstand.core.signals import Signal, Signals
+from bandstand.core.signals import LiveSignal, Signals
 from bandstand.messages import Float64, Float64MultiArray, Message
 from bandstand.plugins.fmu.instance import Variable
 from bandstand.scene.node import Node
@@ -24,7 +24,7 @@ class _Port:
     name: str
     source: Source
     is_input: bool
-    signal: Signal | None = None
+    signal: LiveSignal | None = None
     """None until its topic exists."""
     as_float: bool = True
 

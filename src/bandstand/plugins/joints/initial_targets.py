@@ -13,7 +13,7 @@ from bandstand.support.errors import InputError, suggest
 
 
 @dataclass(frozen=True, kw_only=True)
-class Controller:
+class JointTarget:
     type: Literal["force", "position", "velocity"] = setting(tag="@type", doc="What the target is.")
     joint: tuple[str, ...] = setting(doc="A joint's name, or a regular expression for several. It may repeat.")
     target: float = setting(0.0, doc="The effort, position or velocity.")
@@ -22,7 +22,7 @@ class Controller:
 
 @dataclass(frozen=True, kw_only=True)
 class HeldJointsSettings:
-    controller: tuple[Controller, ...] = setting((), doc="It may repeat.")
+    controller: tuple[JointTarget, ...] = setting((), doc="It may repeat.")
 
 
 class HeldJoints(Plugin):

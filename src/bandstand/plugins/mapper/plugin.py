@@ -14,7 +14,7 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.mapping import arguments
-from bandstand.mapping.bodies import Body, Clearance
+from bandstand.mapping.bodies import Clearance, LinkVolume
 from bandstand.mapping.filters import Scan
 from bandstand.mapping.occupancy import OCCUPIED, OccupancyMap
 from bandstand.mapping.voxelisation import solids_of
@@ -87,7 +87,7 @@ class Mapper(Plugin):
         self._own = (self.model.name,) if hasattr(self, "model") else ()
         self._heard: list[str] = []
         self._remembered: set[float | None] = set()
-        self._shapes: dict[str, tuple[Any, Body | None]] = {}
+        self._shapes: dict[str, tuple[Any, LinkVolume | None]] = {}
         self._warned: set[str] = set()
         for topic in settings.topics:
             self._listen(self.resolve(topic))
@@ -106,7 +106,7 @@ class Mapper(Plugin):
 
     def world_changed(self) -> None:
         self._sources = list(sources(self.sim))
-        self._robot_bodies: list[tuple[Link, Body]] | None = None
+        self._robot_bodies: list[tuple[Link, LinkVolume]] | None = None
         for source in self._sources if not self.settings.topics else ():
             if not self._own or source.sensor.host.startswith(f"{self._own[0]}::"):
                 self._listen(source.best_topic)
@@ -223,7 +223,7 @@ class Mapper(Plugin):
             return now
         return min(self.state.history, key=lambda entry: abs(entry[0] - time))[1].get(name, now)
 
-    def _bodies(self) -> list[tuple[Link, Body]]:
+    def _bodies(self) -> list[tuple[Link, LinkVolume]]:
         if self._robot_bodies is None:
             self._robot_bodies, present = [], self.sim.models
             names = [name for name in (*self._own, *self.settings.robots) if name.partition("::")[0] in present]
@@ -232,7 +232,7 @@ class Mapper(Plugin):
                 if self._shapes.get(link.name, (None,))[0] != shapes:
                     solids = solids_of(link.description, "both", self.findings)
                     solids = [each for each in solids if not each.is_plane]
-                    self._shapes[link.name] = (shapes, Body(solids, self.settings.padding) if solids else None)
+                    self._shapes[link.name] = (shapes, LinkVolume(solids, self.settings.padding) if solids else None)
                 if body := self._shapes[link.name][1]:
                     self._robot_bodies.append((link, body))
         return self._robot_bodies

@@ -11,7 +11,7 @@ from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose
 from bandstand.messages import TFMessage, Transform, TransformStamped
-from bandstand.scene.model import Collision, Sensor, Visual
+from bandstand.scene.model import Collision, SensorDescription, VisualDescription
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +66,7 @@ class PosePublisher(Plugin):
             canonical = described.name == description.canonical_link if description.canonical_link else index == 0
             if settings.publish_link_pose:
                 yield _Part(model.name, link.name, _within(model, link), link.name in self._moving and not canonical)
-            attached: tuple[Visual | Collision | Sensor, ...] = (
+            attached: tuple[VisualDescription | Collision | SensorDescription, ...] = (
                 *(described.visuals if settings.publish_visual_pose else ()),
                 *(described.collisions if settings.publish_collision_pose else ()),
                 *(described.sensors if settings.publish_sensor_pose else ()),

@@ -6,22 +6,22 @@ from bandstand.core.handles.model import Model
 from bandstand.plugins.ros2_control.broadcasters import JointStateBroadcaster
 from bandstand.plugins.ros2_control.controller import Controller
 from bandstand.plugins.ros2_control.gripper import GripperController, ParallelGripperController
-from bandstand.plugins.ros2_control.parameters import Parameters
+from bandstand.plugins.ros2_control.parameters import RosParameters
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
 from bandstand.scene.node import Node
 from bandstand.support.errors import Source
 
 
-def plain_controllers(model: Model, present: Collection[Controller], source: Source) -> Iterator[Parameters]:
+def plain_controllers(model: Model, present: Collection[Controller], source: Source) -> Iterator[RosParameters]:
     """Yield the kinds that are missing. A joint that others mimic drives the fingers, and the rest are the arm."""
 
     def lacks(*kinds: type[Controller]) -> bool:
         return not any(isinstance(each, kinds) for each in present)
 
-    def declared(name: str, kind: str, **values: object) -> Parameters:
+    def declared(name: str, kind: str, **values: object) -> RosParameters:
         lists = {key: each if isinstance(each, list) else [each] for key, each in {"type": kind, **values}.items()}
         nodes = {key: tuple(Node(key, str(item), source=source) for item in each) for key, each in lists.items()}
-        return Parameters(name, source, nodes)
+        return RosParameters(name, source, nodes)
 
     described = {name: joint.description.axes for name, joint in model.joints.items()}
     axes = {name: each[0] for name, each in described.items() if len(each) == 1}

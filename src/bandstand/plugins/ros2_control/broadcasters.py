@@ -17,7 +17,7 @@ _COMPONENTS = [f"{part}.{axis}" for part in ("force", "torque") for axis in "xyz
 
 
 @dataclass(frozen=True, kw_only=True)
-class JointStateSettings(ControllerSettings):
+class JointStateBroadcasterSettings(ControllerSettings):
     joints: tuple[str, ...] = setting((), doc="The joints to report. By default, all of the hardware's.")
     interfaces: tuple[str, ...] = setting((), doc="With `joints`, which of their states `dynamic_joint_states` has.")
     extra_joints: tuple[str, ...] = setting((), doc="Further joints. One that the model lacks reads zero.")
@@ -33,8 +33,8 @@ class JointStateSettings(ControllerSettings):
 class JointStateBroadcaster(Controller):
     """Publishes `joint_states` and `dynamic_joint_states`."""
 
-    Settings = JointStateSettings
-    settings: JointStateSettings
+    Settings = JointStateBroadcasterSettings
+    settings: JointStateBroadcasterSettings
 
     def connect(self) -> None:
         manager, settings = self.manager, self.settings
@@ -74,7 +74,7 @@ class JointStateBroadcaster(Controller):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SensorSettings(ControllerSettings):
+class SensorBroadcasterSettings(ControllerSettings):
     sensor_name: str = setting("", doc="The name of a `<sensor>` of the model.")
     frame_id: str = setting("", doc="For headers. By default, the sensor's own.")
 
@@ -110,7 +110,7 @@ class _SensorBroadcaster(Controller):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImuSettings(SensorSettings):
+class ImuBroadcasterSettings(SensorBroadcasterSettings):
     static_covariance_orientation: tuple[float, ...] = setting((), doc="Nine numbers, in place of the sensor's.")
     static_covariance_angular_velocity: tuple[float, ...] = setting((), doc="Likewise.")
     static_covariance_linear_acceleration: tuple[float, ...] = setting((), doc="Likewise.")
@@ -119,7 +119,7 @@ class ImuSettings(SensorSettings):
 class ImuBroadcaster(_SensorBroadcaster):
     """Publishes `~/imu`."""
 
-    Settings, kind = ImuSettings, Imu
+    Settings, kind = ImuBroadcasterSettings, Imu
 
     def configure(self) -> None:
         super().configure()
@@ -139,7 +139,7 @@ class ImuBroadcaster(_SensorBroadcaster):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForceTorqueSettings(SensorSettings):
+class ForceTorqueBroadcasterSettings(SensorBroadcasterSettings):
     topic_name: str = setting("wrench", doc="A second topic beneath its name.")
     extra_parameters: ClassVar[Mapping[str, Meaning]] = {"state_interface_names": NoEffect("All six are published.")}
 
@@ -154,7 +154,7 @@ class _Correction:
 class ForceTorqueBroadcaster(_SensorBroadcaster):
     """Publishes `~/wrench`."""
 
-    Settings, kind = ForceTorqueSettings, WrenchStamped
+    Settings, kind = ForceTorqueBroadcasterSettings, WrenchStamped
 
     def configure(self) -> None:
         parameters, self._corrections = self.parameters, []

@@ -10,7 +10,7 @@ from bandstand.core.bus import Measure
 from bandstand.formats.settings import setting
 from bandstand.messages import Action, Message
 from bandstand.plugins.ros2_control.hardware import Servo
-from bandstand.plugins.ros2_control.parameters import Parameters
+from bandstand.plugins.ros2_control.parameters import RosParameters
 from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Controller:
     settings: Any
 
     def __init__(
-        self, manager: "ControllerManager", type_name: str, parameters: Parameters, defaults: Mapping[str, Any]
+        self, manager: "ControllerManager", type_name: str, parameters: RosParameters, defaults: Mapping[str, Any]
     ) -> None:
         self.manager, self.sim, self.findings = manager, manager.sim, manager.findings
         self.name, self.type, self.source = parameters.name, type_name, parameters.source

@@ -37,7 +37,7 @@ class GripperSettings(ControllerSettings):
 
 
 @dataclass(slots=True)
-class Grip:
+class GripperState:
     goal: int | None = None
     position: float = 0.0
     max_effort: float = inf
@@ -65,7 +65,7 @@ class GripperController(Controller):
         self.every(self.settings.action_monitor_rate, self._monitor)
 
     def activate(self) -> None:
-        self.state = Grip()
+        self.state = GripperState()
         self._servo.command("position", self._joint.position, self._gains)
 
     def deactivate(self) -> None:
@@ -87,7 +87,7 @@ class GripperController(Controller):
         effort = max(effort, 0.0) or settings.max_effort or inf
         speed = abs(speed) or settings.max_velocity or (axis.upper - axis.lower) / QUICKEST_STROKE
         self._finish("canceled")
-        self.state = Grip(number, position, effort, self.sim.time)
+        self.state = GripperState(number, position, effort, self.sim.time)
         self._servo.command("position", position, self._gains, max_effort=effort, max_velocity=speed)
 
     def _cancel(self, _: int) -> None:

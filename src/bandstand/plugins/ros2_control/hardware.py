@@ -11,7 +11,7 @@ from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.physics.commands import Gains, Profile, Target
 from bandstand.plugins.control.splines import clamped
 from bandstand.plugins.ros2_control.mimic import with_axis
-from bandstand.scene.model import Mimic, Model
+from bandstand.scene.model import Mimic, ModelDescription
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_number
 from bandstand.support.errors import Findings, InputError, Source, suggest
@@ -201,7 +201,7 @@ class Hardware:
                     self._plugin.findings.ignored(interface.source, message)
 
 
-def as_hardware_says(model: Model, findings: Findings) -> Model:
+def as_hardware_says(model: ModelDescription, findings: Findings) -> ModelDescription:
     """Return a model with the first positions and the mimics that its ``<ros2_control>`` gives its joints."""
     for node in _joint_nodes(model):
         name, leader = _name(node), _parameters(node).get("mimic")
@@ -225,12 +225,12 @@ def as_hardware_says(model: Model, findings: Findings) -> Model:
     return model
 
 
-def initial_velocities(model: Model) -> dict[str, float]:
+def initial_velocities(model: ModelDescription) -> dict[str, float]:
     states = ((node, state) for node in _joint_nodes(model) for state in node.find_all("state_interface"))
     return {_name(node): _number(state, "initial_value", 0.0) for node, state in states if _name(state) == "velocity"}
 
 
-def _joint_nodes(model: Model) -> Iterator[Node]:
+def _joint_nodes(model: ModelDescription) -> Iterator[Node]:
     return (joint for node in model.control if node.tag == "ros2_control" for joint in node.find_all("joint"))
 
 

@@ -14,10 +14,10 @@ from bandstand.plugins.ros2_control.auto_controllers import plain_controllers
 from bandstand.plugins.ros2_control.controller import Controller
 from bandstand.plugins.ros2_control.controller_types import TYPES
 from bandstand.plugins.ros2_control.hardware import GainSettings, Hardware, Servo, as_hardware_says, initial_velocities
-from bandstand.plugins.ros2_control.parameters import MANAGER, ParameterFiles, Parameters
+from bandstand.plugins.ros2_control.parameters import MANAGER, ParameterFiles, RosParameters
 from bandstand.plugins.ros2_control.services import ManagerServices
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import Findings, InputError, Source, nearest, suggest
 
 
@@ -80,13 +80,13 @@ class ControllerManager(Plugin):
     """What a ROS 1 file puts before its controllers' names, where nothing else gives a namespace."""
 
     @classmethod
-    def implied(cls, model: Model, options: SpawnOptions) -> bool:
+    def implied(cls, model: ModelDescription, options: SpawnOptions) -> bool:
         described = any(node.tag == "ros2_control" for node in model.control)
         asked = options.controllers or options.plain_controllers
         return described or bool(asked and any(joint.axes for joint in model.joints))
 
     @classmethod
-    def amend(cls, model: Model, findings: Findings) -> Model:
+    def amend(cls, model: ModelDescription, findings: Findings) -> ModelDescription:
         return as_hardware_says(model, findings)
 
     def setup(self) -> None:
@@ -193,7 +193,7 @@ class ControllerManager(Plugin):
             alone or self.hardware.described or self.settings.parameters or files.mentions(self.hardware.movable())
         )
 
-    def _declarations(self, files: ParameterFiles, own: Parameters) -> Iterator[Parameters]:
+    def _declarations(self, files: ParameterFiles, own: RosParameters) -> Iterator[RosParameters]:
         """A controller's type stands among the manager's parameters, or else among its own."""
         listed = [name.removesuffix(".type") for name in own.values if name.endswith(".type")]
         for name in dict.fromkeys((*listed, *files.nodes())):
@@ -207,7 +207,7 @@ class ControllerManager(Plugin):
                 hint = f" Did you mean {close[0]!r}?" if (close := nearest(name, listed)) else ""
                 self.findings.ignored(parameters.source, f"{name!r} is not a controller: nothing gives its type.{hint}")
 
-    def _load(self, parameters: Parameters) -> None:
+    def _load(self, parameters: RosParameters) -> None:
         name, type_name = parameters.name, parameters.text("type")
         self.declared[name] = type_name
         if type_name not in TYPES:

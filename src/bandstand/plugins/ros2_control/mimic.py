@@ -6,7 +6,7 @@ from typing import Any
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling, library_name
 from bandstand.formats.settings import Meaning, NoEffect, read_settings, same, setting
-from bandstand.scene.model import Mimic, Model
+from bandstand.scene.model import Mimic, ModelDescription
 from bandstand.support.errors import Findings, InputError, Source, suggest
 
 
@@ -35,7 +35,7 @@ class MimicJoint(Plugin):
     spellings = tuple(Spelling("ROS 1", f"lib{each}mimic_joint_plugin.so", _PARAMETERS) for each in _LIBRARIES)
 
     @classmethod
-    def amend(cls, model: Model, findings: Findings) -> Model:
+    def amend(cls, model: ModelDescription, findings: Findings) -> ModelDescription:
         for request in model.plugins:
             if not any(library_name(request.filename) == library_name(each.filename) for each in cls.spellings):
                 continue
@@ -53,7 +53,7 @@ class MimicJoint(Plugin):
         return model
 
 
-def with_axis(model: Model, name: str, source: Source, **changes: Any) -> Model:
+def with_axis(model: ModelDescription, name: str, source: Source, **changes: Any) -> ModelDescription:
     """Return a model in which one joint's axis is changed."""
     movable = [joint.name for joint in model.joints if joint.axes]
     for needed in (name, changes["mimic"].joint if changes.get("mimic") else name):

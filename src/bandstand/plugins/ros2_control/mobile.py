@@ -10,7 +10,7 @@ from bandstand.geometry.pose import Pose
 from bandstand.messages import Odometry, TFMessage, Twist, TwistStamped, Vector3
 from bandstand.physics.commands import Profile
 from bandstand.plugins.control.odometry import RECKONING_RATE, Encoders, Motion, OdometryWriter, Reckoning
-from bandstand.plugins.control.ramps import AT_REST, Limits, ramp, timed_out
+from bandstand.plugins.control.ramps import AT_REST, RampLimits, ramp, timed_out
 from bandstand.plugins.control.vehicle_kinematics import Planar
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import Servo
@@ -32,7 +32,7 @@ class LimitSettings:
     max_jerk: float = setting(inf, at_least=0)
     min_jerk: float | None = setting(None, at_most=0)
 
-    def limits(self, direction: float) -> Limits:
+    def limits(self, direction: float) -> RampLimits:
         """Return those that hold while it moves in a direction. Zero acceleration or jerk stands for no limit."""
         most = self.max_acceleration or inf
         least = -abs(self.max_deceleration or self.min_acceleration or most)
@@ -40,7 +40,7 @@ class LimitSettings:
             braking = self.max_deceleration_reverse or self.max_deceleration or most
             least, most = -abs(self.max_acceleration_reverse or self.min_acceleration or most), abs(braking)
         slowest, jerk = -self.max_velocity if self.min_velocity is None else self.min_velocity, self.max_jerk or inf
-        return Limits(
+        return RampLimits(
             velocity=(slowest, self.max_velocity) if self.has_velocity_limits else (-inf, inf),
             acceleration=(least, most) if self.has_acceleration_limits else (-inf, inf),
             jerk=(self.min_jerk or -jerk, jerk) if self.has_jerk_limits else (-inf, inf),
@@ -80,7 +80,7 @@ class MobileSettings(ControllerSettings):
 
 
 @dataclass(slots=True)
-class Driving:
+class MobileBaseState:
     reckoning: Reckoning
     reckoned_at: float
     plans: tuple[Profile, ...] = (AT_REST,) * 3
@@ -153,7 +153,7 @@ class MobileController(Controller):
             )
 
     def activate(self) -> None:
-        self.state = Driving(self._encoders.begin(), self.sim.time)
+        self.state = MobileBaseState(self._encoders.begin(), self.sim.time)
         self.actuate()
 
     def odometry(self) -> Motion:

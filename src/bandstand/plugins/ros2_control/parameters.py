@@ -35,7 +35,7 @@ class _Entry:
 
 
 @dataclass(slots=True)
-class Parameters:
+class RosParameters:
     """Those of one controller or of the manager. Each is a node for its value, or for each item of its list."""
 
     name: str
@@ -51,11 +51,11 @@ class Parameters:
         """Return where a value is written."""
         return next((node.source for nodes in self.values.values() for node in nodes if node.text == text), self.source)
 
-    def take(self, prefix: str) -> "Parameters":
+    def take(self, prefix: str) -> "RosParameters":
         """Remove and return those whose names begin with a prefix and a dot."""
         names = [name for name in self.values if name.startswith(f"{prefix}.")]
         values = {name[len(prefix) + 1 :]: self.values.pop(name) for name in names}
-        return Parameters(f"{self.name}.{prefix}", self.source, values)
+        return RosParameters(f"{self.name}.{prefix}", self.source, values)
 
     def read(self, kind: type[S], findings: Findings, defaults: Mapping[str, Any] | None = None) -> S:
         """Fill a settings class. Parameters that it does not know become findings."""
@@ -83,10 +83,10 @@ class ParameterFiles:
         self.ros_1 = bool(self._rules)
         self._rules += _of_ros_2([each for each in entries if _MARK in each.keys], namespace, findings)
 
-    def of(self, node: str) -> Parameters:
+    def of(self, node: str) -> RosParameters:
         rules = [rule for rule in self._rules if fnmatchcase(node, rule[0])]
         own = [entry.source for pattern, _, entry in rules if pattern == node]
-        parameters = Parameters(node, own[0] if own else rules[0][2].source if rules else Source())
+        parameters = RosParameters(node, own[0] if own else rules[0][2].source if rules else Source())
         for pattern, name, entry in sorted(rules, key=lambda rule: rule[0] == node):
             parameters.values[name] = tuple(Node(name, text, source=entry.source) for text in entry.texts)
             (parameters.shared.discard if pattern == node else parameters.shared.add)(name)

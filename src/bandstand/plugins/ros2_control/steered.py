@@ -126,7 +126,7 @@ class SteeringController(_Steered):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TricycleSettings(MobileSettings):
+class TricycleControllerSettings(MobileSettings):
     traction_joint_name: str = setting(doc="The joint that drives the front wheel.")
     steering_joint_name: str = setting(doc="The joint that steers it.")
     wheelbase: float = setting(unit="m", above=0, doc="From the rear axle to the front wheel.")
@@ -147,9 +147,9 @@ class TricycleSettings(MobileSettings):
 class TricycleController(_Steered):
     """One wheel that steers and drives. Takes `~/cmd_vel`, and publishes `~/odom` and `/tf`."""
 
-    Settings = TricycleSettings
+    Settings = TricycleControllerSettings
     command_topic, odometry_topic, own_tf_topic, limited = "cmd_vel", "odom", "", ()
-    settings: TricycleSettings
+    settings: TricycleControllerSettings
 
     def configure(self) -> None:
         super().configure()

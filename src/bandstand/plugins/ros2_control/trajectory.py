@@ -68,7 +68,7 @@ class Constraints:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Motion:
+class ActiveTrajectory:
     """What the joints follow. It never changes, so snapshots share it."""
 
     paths: tuple[Profile, ...]
@@ -154,7 +154,7 @@ class TrajectoryController(Controller):
         self._finish("canceled", Result.SUCCESSFUL, "")
         self._hold()
 
-    def _plan(self, trajectory: JointTrajectory) -> Motion:
+    def _plan(self, trajectory: JointTrajectory) -> ActiveTrajectory:
         settings, now = self.settings, self.sim.time
         points, start = waypoints(trajectory, settings.joints), trajectory.header.stamp.seconds or now
         self._check(trajectory.joint_names, points, start)
@@ -180,7 +180,7 @@ class TrajectoryController(Controller):
             if self._interface == "effort":
                 pushes, unknown = np.nan_to_num(points.effort[:, index]), np.full(len(points.times), np.nan)
                 efforts[column] = spline(times[first:], pushes, unknown, unknown)
-        return Motion(
+        return ActiveTrajectory(
             paths=tuple(paths),
             efforts=tuple(efforts) if self._interface == "effort" else (),
             start=start,
@@ -217,13 +217,13 @@ class TrajectoryController(Controller):
             tolerances[index] = tuple(max(wish or default, 0.0) for wish, default in pairs)
         return tuple(tolerances)
 
-    def _standstill(self) -> Motion:
-        return Motion(paths=tuple(stairs([self.sim.time], [joint.position]) for joint in self._joints))
+    def _standstill(self) -> ActiveTrajectory:
+        return ActiveTrajectory(paths=tuple(stairs([self.sim.time], [joint.position]) for joint in self._joints))
 
     def _hold(self) -> None:
         self._follow(self._standstill())
 
-    def _follow(self, motion: Motion) -> None:
+    def _follow(self, motion: ActiveTrajectory) -> None:
         self.state, now = motion, self.sim.time
         for index, (servo, path, loop) in enumerate(zip(self._servos, motion.paths, self._loops, strict=True)):
             gains = loop.gains() if self._interface == "effort" else None
@@ -234,7 +234,7 @@ class TrajectoryController(Controller):
             servo.command("position", path, gains)
 
     def _monitor(self) -> None:
-        motion: Motion = self.state
+        motion: ActiveTrajectory = self.state
         if not motion.watched:
             return
         now = self.sim.time

@@ -13,7 +13,7 @@ from bandstand.plugins.ros2_control.mobile import MobileController, MobileSettin
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiffDriveSettings(MobileSettings):
+class DiffDriveControllerSettings(MobileSettings):
     left_wheel_names: tuple[str, ...] = setting(tag=("left_wheel_names", "left_wheel"), doc="The joints on the left.")
     right_wheel_names: tuple[str, ...] = setting(tag=("right_wheel_names", "right_wheel"), doc="Those on the right.")
     wheel_separation: float = setting(0.0, unit="m", at_least=0, doc="Zero is as the wheels are built.")
@@ -32,9 +32,9 @@ class DiffDriveSettings(MobileSettings):
 class DiffDriveController(MobileController):
     """Takes `~/cmd_vel`, and publishes `~/odom` and `/tf`."""
 
-    Settings = DiffDriveSettings
+    Settings = DiffDriveControllerSettings
     command_topic, odometry_topic, own_tf_topic = "cmd_vel", "odom", ""
-    settings: DiffDriveSettings
+    settings: DiffDriveControllerSettings
 
     def configure(self) -> None:
         super().configure()
@@ -67,7 +67,7 @@ class DiffDriveController(MobileController):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MecanumSettings(MobileSettings):
+class MecanumControllerSettings(MobileSettings):
     front_left_wheel_command_joint_name: str = setting(doc="A wheel's joint.")
     front_right_wheel_command_joint_name: str = setting(doc="A wheel's joint.")
     rear_left_wheel_command_joint_name: str = setting(doc="A wheel's joint.")
@@ -87,9 +87,9 @@ class MecanumSettings(MobileSettings):
 class MecanumController(MobileController):
     """Takes `~/reference`, and publishes `~/odometry`, `~/tf_odometry` and `~/controller_state`."""
 
-    Settings = MecanumSettings
+    Settings = MecanumControllerSettings
     limited = ("linear.x", "linear.y", "angular.z")
-    settings: MecanumSettings
+    settings: MecanumControllerSettings
 
     def configure(self) -> None:
         super().configure()

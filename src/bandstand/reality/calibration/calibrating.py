@@ -7,7 +7,7 @@ from bandstand.formats.documents import Entry, parse
 from bandstand.formats.documents.sections import keys_of
 from bandstand.reality.calibration.evolution import require_cma
 from bandstand.reality.calibration.from_logs import calibrate_to_logs
-from bandstand.reality.calibration.job import Job
+from bandstand.reality.calibration.job import CalibrationJob
 from bandstand.reality.calibration.model import subject_of
 from bandstand.reality.calibration.progress import Progress
 from bandstand.reality.calibration.result import Calibration
@@ -44,7 +44,7 @@ def calibrate(
         require_cma()
     folder = file.with_name(f"{file.stem}-calibrated") if out is None else Path(out)
     with Progress(shown=progress) as shown:
-        job = Job(
+        job = CalibrationJob(
             spec=spec, folder=folder, workers=workers, force=force, restart=restart, report=report, progress=shown
         )
         if spec.grasp:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from bandstand.core.signals import Signal, Signals
+from bandstand.core.signals import LiveSignal, Signals
 from bandstand.formats.documents import Entry
 from bandstand.reality.calibration.spec import Column, Spec, column_of, located
 from bandstand.support.errors import InputError
@@ -33,7 +33,7 @@ _STATES = ("position", "velocity", "orientation", "rpy", "linear_velocity", "ang
 
 
 @dataclass(frozen=True, slots=True)
-class Channel:
+class LoggedChannel:
     name: str
     column: Column
     owner: str
@@ -60,7 +60,7 @@ class Channel:
 class Start:
     """A part of the initial state."""
 
-    channel: Channel
+    channel: LoggedChannel
     origin: Literal["logged", "smoothed", "slope", "commanded"]
     """The first sample; a curve through the first few, or its slope; or the first sample of an input."""
     compared: bool
@@ -69,13 +69,13 @@ class Start:
 
 @dataclass(frozen=True, slots=True)
 class Channels:
-    inputs: tuple[Channel, ...]
-    outputs: tuple[Channel, ...]
+    inputs: tuple[LoggedChannel, ...]
+    outputs: tuple[LoggedChannel, ...]
     starts: tuple[Start, ...]
     constants: Mapping[str, float] = field(default_factory=dict)
     """The parts of the initial state that the file gives as numbers."""
 
-    def all(self) -> list[Channel]:
+    def all(self) -> list[LoggedChannel]:
         return [*self.inputs, *self.outputs, *(each.channel for each in self.starts)]
 
 
@@ -83,7 +83,7 @@ def channels_of(spec: Spec, signals: Signals) -> Channels:
     """Check the file's signals against a simulation, and complete the initial state from the others."""
     inputs = [each for name, entry in spec.inputs.items() for each in _channels(name, entry, signals, "command")]
     outputs = [each for name, entry in spec.outputs.items() for each in _channels(name, entry, signals, "read")]
-    driven: dict[str, Channel] = {}
+    driven: dict[str, LoggedChannel] = {}
     for each in inputs:
         if each.of_joint and driven.setdefault(each.owner, each) is not each:
             raise InputError(f"joint {each.owner!r} has two inputs, and can follow one.", each.column.source)
@@ -107,7 +107,7 @@ def channels_of(spec: Spec, signals: Signals) -> Channels:
     return Channels(tuple(inputs), tuple(outputs), tuple(starts), constants)
 
 
-def _implied(inputs: list[Channel], outputs: list[Channel], signals: Signals) -> Iterator[Start]:
+def _implied(inputs: list[LoggedChannel], outputs: list[LoggedChannel], signals: Signals) -> Iterator[Start]:
     for each in outputs:
         if each.quantity in _STATES and signals.find(each.name).set:
             yield Start(each, "smoothed" if each.of_joint else "logged", True)
@@ -124,7 +124,7 @@ def _overlap(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)
 
 
-def _channels(name: str, entry: Entry, signals: Signals, use: str) -> list[Channel]:
+def _channels(name: str, entry: Entry, signals: Signals, use: str) -> list[LoggedChannel]:
     """Return one channel or, for a pose, those of its position and orientation."""
     column = column_of(name, entry)
     try:
@@ -150,10 +150,10 @@ def _channels(name: str, entry: Entry, signals: Signals, use: str) -> list[Chann
     ]
 
 
-def _described(name: str, column: Column, signal: Signal, signals: Signals) -> Channel:
+def _described(name: str, column: Column, signal: LiveSignal, signals: Signals) -> LoggedChannel:
     if signal.topic:
         last = name.rpartition(".")[2]
-        return Channel(name, column, "", "", last if last in ("x", "y", "z") else "")
+        return LoggedChannel(name, column, "", "", last if last in ("x", "y", "z") else "")
     owner, _, quantity = name.rpartition(".")
     component = ""
     if not signal.components and quantity in ("x", "y", "z", "w", "qw", "qx", "qy", "qz", "roll", "pitch", "yaw"):
@@ -162,4 +162,4 @@ def _described(name: str, column: Column, signal: Signal, signals: Signals) -> C
     unit = "" if quantity == "orientation" and component else _UNITS.get(quantity, "")
     if joint and quantity in _JOINT_UNITS:
         unit = _JOINT_UNITS[quantity][joint.type == "prismatic"]
-    return Channel(name, column, owner, quantity, component, signal.components, unit, joint is not None)
+    return LoggedChannel(name, column, owner, quantity, component, signal.components, unit, joint is not None)

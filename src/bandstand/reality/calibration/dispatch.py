@@ -11,10 +11,10 @@ import numpy as np
 
 from bandstand.experiments.running import Pool
 from bandstand.geometry.pose import Array
-from bandstand.reality.calibration.model import Choice
+from bandstand.reality.calibration.model import ParameterSelection
 from bandstand.reality.calibration.problem import Block, Point, Problem
 from bandstand.reality.calibration.progress import Progress
-from bandstand.reality.calibration.replay import Replayer, Setup, Trial, error_width
+from bandstand.reality.calibration.replay import Replayer, ReplayRequest, Setup, error_width
 from bandstand.reality.calibration.unknowns import values_at
 from bandstand.support.threads import core_count
 
@@ -26,7 +26,14 @@ class Dispatcher:
     """The first `fitted` of a setup's windows are those to fit. The results do not depend on the number of workers."""
 
     def __init__(
-        self, setup: Setup, choice: Choice, fitted: int, *, fit_initial: bool, workers: int | None, progress: Progress
+        self,
+        setup: Setup,
+        choice: ParameterSelection,
+        fitted: int,
+        *,
+        fit_initial: bool,
+        workers: int | None,
+        progress: Progress,
     ) -> None:
         self._setup, self._choice, self._fitted, self._progress = setup, choice, range(fitted), progress
         self._closing, self._may_grow = ExitStack(), workers is None and core_count() > 1
@@ -70,7 +77,7 @@ class Dispatcher:
         """Return, for each set of values, the errors of windows that start as logged."""
         states = np.array([self._setup.windows[index].state for index in windows])
         of_model, of_log = self._choice.of_model, self._choice.of_log
-        return self._play([Trial(of_model(each), of_log(each), windows, states, held) for each in candidates])
+        return self._play([ReplayRequest(of_model(each), of_log(each), windows, states, held) for each in candidates])
 
     def _errors(self, points: Sequence[Point]) -> list[Array | None]:
         trials = []
@@ -78,7 +85,7 @@ class Dispatcher:
             values, states = values_at(self._choice.unknowns, point.places), self._states.copy()
             states[:, self._free] += point.shifts * self._doubts[:, self._free]
             of_model, of_log = self._choice.of_model(values), self._choice.of_log(values)
-            trials.append(Trial(of_model, of_log, self._fitted, states, point.held, point.finer))
+            trials.append(ReplayRequest(of_model, of_log, self._fitted, states, point.held, point.finer))
         found: list[Array | None] = []
         for errors in self._play(trials):
             whole = [each for each in errors if each is not None]
@@ -88,7 +95,7 @@ class Dispatcher:
         self._progress.note(f"least RMS error {self._least:.4g}")
         return found
 
-    def _play(self, trials: Sequence[Trial]) -> list[list[Array | None]]:
+    def _play(self, trials: Sequence[ReplayRequest]) -> list[list[Array | None]]:
         if self._may_grow and self._seconds + self._seconds_each * len(trials) > _WORTH_WORKERS:
             self._pool, self._may_grow = self._start(None), False
         shares = ceil(2 * self._pool.workers / max(len(trials), 1)) if self._pool.workers else 1
@@ -116,10 +123,12 @@ class Dispatcher:
         self._closing.close()
 
 
-def _split(trial: Trial, shares: int) -> list[Trial]:
+def _split(trial: ReplayRequest, shares: int) -> list[ReplayRequest]:
     count = len(trial.windows)
     edges = np.linspace(0, count, min(shares, count) + 1).astype(int).tolist()
     return [
-        Trial(trial.values, trial.biases, trial.windows[first:last], trial.states[first:last], trial.held, trial.finer)
+        ReplayRequest(
+            trial.values, trial.biases, trial.windows[first:last], trial.states[first:last], trial.held, trial.finer
+        )
         for first, last in pairwise(edges)
     ]

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bandstand.geometry.pose import Array
-from bandstand.reality.calibration.channels import Channel
+from bandstand.reality.calibration.channels import LoggedChannel
 from bandstand.reality.calibration.metrics import Replayed
 from bandstand.reality.calibration.result import Gap
 
@@ -29,7 +29,7 @@ _STYLE: Any = {
 _LINES = {"log": (REAL, 2.2, 0.35), "before": (BEFORE, 0.9, 1.0), "after": (AFTER, 0.9, 1.0)}
 
 
-def run_figure(outputs: Sequence[Channel], run: Sequence[Replayed]) -> str:
+def run_figure(outputs: Sequence[LoggedChannel], run: Sequence[Replayed]) -> str:
     """Draw each signal over time with its error beside it, and a path from above if there is one."""
     tracks = [track for number, channel in enumerate(outputs) for track in _tracks(channel, number, run)]
     named = {name: lines for name, _, _, lines in tracks}
@@ -88,7 +88,9 @@ def search_figure(names: Sequence[str], values: Array, scores: Array) -> str:
         return _svg(figure)
 
 
-def _tracks(channel: Channel, number: int, run: Sequence[Replayed]) -> list[tuple[str, str, Array, dict[str, Array]]]:
+def _tracks(
+    channel: LoggedChannel, number: int, run: Sequence[Replayed]
+) -> list[tuple[str, str, Array, dict[str, Array]]]:
     def joined(parts: list[Array]) -> Array:
         """A row of NaN lifts the pen between windows."""
         stride = max(sum(map(len, parts)) // _MOST_POINTS, 1)

@@ -11,14 +11,14 @@ import numpy as np
 import yaml
 
 from bandstand.experiments.grasp.report import score_of
-from bandstand.experiments.grasp.rig import Rig
-from bandstand.experiments.grasp.spec import Plan, read_plan
+from bandstand.experiments.grasp.rig import GraspRig
+from bandstand.experiments.grasp.spec import GraspSpec, read_plan
 from bandstand.experiments.running import Pool
 from bandstand.formats.documents import Entry
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration import metrics
-from bandstand.reality.calibration.job import Job
-from bandstand.reality.calibration.model import Choice, choice_of
+from bandstand.reality.calibration.job import CalibrationJob
+from bandstand.reality.calibration.model import ParameterSelection, choice_of
 from bandstand.reality.calibration.optimisation import evolved
 from bandstand.reality.calibration.result import Calibration, Gap
 from bandstand.reality.calibration.spec import Spec, bounds_of
@@ -31,7 +31,7 @@ _AS_WELL = 0.005
 """Candidates whose scores are within this of the best are taken to do as well."""
 
 
-def calibrate_to_grasps(job: Job) -> Calibration:
+def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
     spec = job.spec
     file = None if spec.grasp == BUNDLED else spec.path_of(spec.grasp or "")
     plan = read_plan(file)
@@ -39,14 +39,16 @@ def calibrate_to_grasps(job: Job) -> Calibration:
     for entry in spec.validate:
         if entry.value in fitted:
             raise entry.error(f"{entry.value!r} is used for both fitting and validation. Hold out another experiment.")
-    rig = Rig(plan, tracked=False)
+    rig = GraspRig(plan, tracked=False)
     with rig.sim:
         choice, findings = _choice(spec, rig), tuple(rig.findings)
         memory = job.memory([file.read_bytes() if file else b""], rig.sim, filter(None, [file]), [VALUES])
     unknowns, method, count = choice.unknowns, spec.method or "differential-evolution", 0
 
     work = partial(_score, trials=spec.trials, reading=spec.reading)
-    with Pool(work, plan, setup=partial(Rig, tracked=False), workers=0 if job.workers == 1 else job.workers) as pool:
+    with Pool(
+        work, plan, setup=partial(GraspRig, tracked=False), workers=0 if job.workers == 1 else job.workers
+    ) as pool:
 
         def shortfalls(candidates: Sequence[dict[str, float]], names: list[str]) -> list[list[float]]:
             nonlocal count
@@ -106,14 +108,14 @@ def calibrate_to_grasps(job: Job) -> Calibration:
         sections += [report.search_section(list(estimates), candidates, 1 - np.array([cost for cost, _ in tried]))]
         return report.report(file.name if file else "the bundled grasps", found, sections)
 
-    return job.finish(memory, found, {name: each for name, each in estimates.items() if name != Rig.FORCE}, page)
+    return job.finish(memory, found, {name: each for name, each in estimates.items() if name != GraspRig.FORCE}, page)
 
 
-def _score(rig: Rig, item: tuple[Mapping[str, Any], str], **options: Any) -> float:
+def _score(rig: GraspRig, item: tuple[Mapping[str, Any], str], **options: Any) -> float:
     return score_of(rig, item[0], experiments=[item[1]], **options)
 
 
-def _experiments(plan: Plan, entries: Sequence[Entry]) -> list[str]:
+def _experiments(plan: GraspSpec, entries: Sequence[Entry]) -> list[str]:
     for entry in entries:
         if not isinstance(entry.value, str) or entry.value not in plan.by_name:
             raise entry.error(f"there is no experiment {entry.shown()}. {suggest(str(entry.value), plan.by_name)}")
@@ -124,17 +126,17 @@ def _experiments(plan: Plan, entries: Sequence[Entry]) -> list[str]:
     return list(dict.fromkeys(entry.value for entry in entries))
 
 
-def _choice(spec: Spec, rig: Rig) -> Choice:
+def _choice(spec: Spec, rig: GraspRig) -> ParameterSelection:
     """The grip's force is no parameter of the simulation, so it is taken apart from those."""
-    known = {name: entry for name, entry in spec.known.items() if name != Rig.FORCE}
-    choice = choice_of(replace(spec, known=known), rig.sim, but=[Rig.FORCE])
+    known = {name: entry for name, entry in spec.known.items() if name != GraspRig.FORCE}
+    choice = choice_of(replace(spec, known=known), rig.sim, but=[GraspRig.FORCE])
     unknowns = [replace(each, given=rig.plan.parameters.get(each.name, each.given)) for each in choice.unknowns]
-    if entry := spec.parameters.get(Rig.FORCE):
-        bounds = bounds_of(Rig.FORCE, entry)
+    if entry := spec.parameters.get(GraspRig.FORCE):
+        bounds = bounds_of(GraspRig.FORCE, entry)
         if bounds.bounds[0] <= 0:
             raise entry.error("the grip's force must be above 0 N.")
-        force = Unknown(Rig.FORCE, *bounds.bounds, given=rig.plan.force, start=bounds.start, unit="N")
-        unknowns.insert(list(spec.parameters).index(Rig.FORCE), force)
+        force = Unknown(GraspRig.FORCE, *bounds.bounds, given=rig.plan.force, start=bounds.start, unit="N")
+        unknowns.insert(list(spec.parameters).index(GraspRig.FORCE), force)
     return replace(choice, unknowns=tuple(unknowns), known={name: entry.plain() for name, entry in spec.known.items()})
 
 

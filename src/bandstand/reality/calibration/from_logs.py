@@ -10,10 +10,10 @@ from bandstand.loading.parameters import Parameters
 from bandstand.reality.calibration import metrics, unit_checks
 from bandstand.reality.calibration.channels import Channels, channels_of
 from bandstand.reality.calibration.dispatch import Dispatcher
-from bandstand.reality.calibration.job import Job
+from bandstand.reality.calibration.job import CalibrationJob
 from bandstand.reality.calibration.least_squares import Descent
 from bandstand.reality.calibration.metrics import Evidence
-from bandstand.reality.calibration.model import Subject, choice_of, scope_of, signals_of
+from bandstand.reality.calibration.model import CalibratedModel, choice_of, scope_of, signals_of
 from bandstand.reality.calibration.optimisation import Search
 from bandstand.reality.calibration.outputs import names_for, source_of, write_model
 from bandstand.reality.calibration.playback import is_open
@@ -33,7 +33,7 @@ _POOR_FIT = (
 )
 
 
-def calibrate_to_logs(job: Job, subject: Subject, sim: Simulation) -> Calibration:
+def calibrate_to_logs(job: CalibrationJob, subject: CalibratedModel, sim: Simulation) -> Calibration:
     spec, findings = job.spec, Findings(sim.findings)
     channels = channels_of(spec, signals_of(sim))
     choice = choice_of(spec, sim, [name for each in channels.outputs for name in bias_targets(each)])

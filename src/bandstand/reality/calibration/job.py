@@ -20,7 +20,7 @@ _INCIDENTAL = re.compile(r" at 0x\w+|source=Source\(.*?line=\d+\)")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class CalibrationJob:
     spec: Spec
     folder: Path
     workers: int | None

@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from bandstand.geometry.pose import Array
-from bandstand.reality.calibration.channels import Channel
+from bandstand.reality.calibration.channels import LoggedChannel
 from bandstand.reality.calibration.replay import error_width
 from bandstand.reality.calibration.result import Change, Errors, Estimate, Gap
 from bandstand.reality.calibration.uncertainty import Uncertainty
@@ -29,13 +29,13 @@ class Replayed:
 class Evidence:
     """Some runs, replayed open loop before and after the fit."""
 
-    outputs: tuple[Channel, ...]
+    outputs: tuple[LoggedChannel, ...]
     runs: dict[str, list[Replayed]]
 
     @classmethod
     def of(
         cls,
-        outputs: tuple[Channel, ...],
+        outputs: tuple[LoggedChannel, ...],
         names: Sequence[str],
         windows: Sequence[Window],
         errors: list[list[Array | None]],
@@ -74,7 +74,7 @@ class Evidence:
         )
 
 
-def _by_output(outputs: tuple[Channel, ...], window: Window, errors: Array | None) -> list[Array]:
+def _by_output(outputs: tuple[LoggedChannel, ...], window: Window, errors: Array | None) -> list[Array]:
     sizes = [error_width(channel) * len(series.times) for channel, series in zip(outputs, window.outputs, strict=True)]
     parts = np.split(np.full(sum(sizes), inf) if errors is None else errors, np.cumsum(sizes)[:-1])
     return [part.reshape(-1, error_width(channel)) for part, channel in zip(parts, outputs, strict=True)]

@@ -19,7 +19,7 @@ BIAS = ".bias"
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class CalibratedModel:
     file: str
     options: Mapping[str, Any] = field(default_factory=dict)
     """For `load`."""
@@ -29,7 +29,7 @@ class Subject:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ParameterSelection:
     """What a calibration changes."""
 
     unknowns: tuple[Unknown, ...]
@@ -48,7 +48,7 @@ class Choice:
         return {name.removesuffix(BIAS): value for name, value in values.items() if name in self.biases}
 
 
-def subject_of(spec: Spec) -> tuple[Subject, Simulation]:
+def subject_of(spec: Spec) -> tuple[CalibratedModel, Simulation]:
     """Load the model. One that is mounted on the world gets no ground to hit, unless the file asks for one."""
     file = spec.model_path
     options = {"search": [each.absolute() for each in spec.search], "args": dict(spec.args), "fixed": spec.fixed}
@@ -57,7 +57,7 @@ def subject_of(spec: Spec) -> tuple[Subject, Simulation]:
     direct = spec.inputs and not any(name.startswith("/") for name in spec.inputs)
     options |= {"controllers": [each.absolute() for each in spec.controllers]}
     options |= {"activate": () if direct and spec.activate is None else spec.activate}
-    subject = Subject(file, options)
+    subject = CalibratedModel(file, options)
     try:
         sim = subject.load()
         layout = sim._world.layout
@@ -65,7 +65,7 @@ def subject_of(spec: Spec) -> tuple[Subject, Simulation]:
             each.parent == WORLD_INDEX or layout.links[each.parent].static for each in layout.joints
         ):
             sim.close()
-            subject = Subject(file, options | {"ground": True})
+            subject = CalibratedModel(file, options | {"ground": True})
             sim = subject.load()
     except InputError as error:
         raise located(error, spec.where("model")) from None
@@ -85,7 +85,9 @@ def signals_of(sim: Simulation) -> Signals:
     return Signals(sim, scope_of(sim))
 
 
-def choice_of(spec: Spec, sim: Simulation, biased: Collection[str] = (), but: Collection[str] = ()) -> Choice:
+def choice_of(
+    spec: Spec, sim: Simulation, biased: Collection[str] = (), but: Collection[str] = ()
+) -> ParameterSelection:
     """Check the file's parameters against a simulation. `biased` are the signals that may have a bias."""
     parameters, unknowns, kept = Parameters(sim), [], {}
     known = {name: entry.plain() for name, entry in spec.known.items()}
@@ -124,7 +126,7 @@ def choice_of(spec: Spec, sim: Simulation, biased: Collection[str] = (), but: Co
         value = known.get(name, sum(given) / len(given) if given else None)
         grain = sim.step_size if first.quantity == "delay" else 0.0
         unknowns.append(Unknown(name, *bounds.bounds, given=value, start=bounds.start, unit=first.unit, grain=grain))
-    choice = Choice(tuple(unknowns), known, kept, frozenset(biases) & spec.parameters.keys())
+    choice = ParameterSelection(tuple(unknowns), known, kept, frozenset(biases) & spec.parameters.keys())
     try:
         parameters.set(choice.of_model({each.name: each.value_at(0.5) for each in unknowns}))
     except InputError as error:

@@ -13,7 +13,7 @@ from bandstand.formats.overlay import overlay_text
 from bandstand.geometry.pose import Pose
 from bandstand.loading.parameters import Parameters
 from bandstand.reality.calibration.checkpoint import Memory
-from bandstand.reality.calibration.model import Subject
+from bandstand.reality.calibration.model import CalibratedModel
 from bandstand.reality.calibration.patching import patched, path_from
 from bandstand.reality.calibration.result import Estimate
 from bandstand.support.errors import InputError
@@ -27,7 +27,9 @@ def names_for(file: str) -> tuple[str, str]:
     return f"{Path(name).stem}.calibrated{Path(name).suffix}", f"{name.partition('.')[0]}.overlay.xml"
 
 
-def write_model(subject: Subject, sim: Simulation, values: Mapping[str, Any], memory: Memory) -> dict[str, Path]:
+def write_model(
+    subject: CalibratedModel, sim: Simulation, values: Mapping[str, Any], memory: Memory
+) -> dict[str, Path]:
     """Write the changed copy, load it, and write an overlay too unless that gives just the model that was fitted."""
     sim.reset()
     old, parameters, options = sim._world.layout, Parameters(sim), subject.options
@@ -38,7 +40,7 @@ def write_model(subject: Subject, sim: Simulation, values: Mapping[str, Any], me
         files["corrected"] = files["model"] = memory.write(copy, data)
     else:
         memory.withdraw(copy)
-    if files and _loads_alike(Subject(str(files["model"]), options), sim, values):
+    if files and _loads_alike(CalibratedModel(str(files["model"]), options), sim, values):
         memory.withdraw(overlay)
         return files
     text = overlay_text(
@@ -52,7 +54,7 @@ def write_model(subject: Subject, sim: Simulation, values: Mapping[str, Any], me
     return files
 
 
-def source_of(subject: Subject, sim: Simulation) -> Path | None:
+def source_of(subject: CalibratedModel, sim: Simulation) -> Path | None:
     """Return the file that was read, which the name of a folder or a URI does not tell."""
     file = Path(subject.file if Path(subject.file).is_file() else sim._world.layout.world.source.file)
     return file if file.is_file() else None
@@ -66,7 +68,7 @@ def ranges_text(estimates: Mapping[str, Estimate]) -> str:
     return f"# The interval of each fitted value. A robot that wears, or another like it, varies by more.\n{text}"
 
 
-def _loads_alike(subject: Subject, fitted: Simulation, values: Mapping[str, Any]) -> bool:
+def _loads_alike(subject: CalibratedModel, fitted: Simulation, values: Mapping[str, Any]) -> bool:
     try:
         with subject.load(step=None, solver={}) as sim:
             found, wanted = Parameters(sim), Parameters(fitted)

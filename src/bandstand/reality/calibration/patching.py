@@ -7,7 +7,7 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.reality.calibration.xml_text import NotPlainError, Place, XmlText, as_written
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint
-from bandstand.scene.model import Collision, Joint, Link, Named
+from bandstand.scene.model import Collision, JointDescription, LinkDescription, Named
 
 _ENTRIES = ("ixx", "iyy", "izz", "ixy", "ixz", "iyz")
 _AXIS = {
@@ -67,7 +67,7 @@ class _Sdf:
             key = "physics/gravity" if self.text.get(place, "physics/gravity") else "gravity"
             self.text.put_numbers(place, key, new.world.gravity)
 
-    def axes(self, place: Place, old: Joint, new: Joint) -> None:
+    def axes(self, place: Place, old: JointDescription, new: JointDescription) -> None:
         for number, (one, two) in enumerate(zip(old.axes, new.axes, strict=True)):
             for name in _AXIS:
                 if getattr(one, name) != getattr(two, name):
@@ -82,7 +82,7 @@ class _Sdf:
         for name, value in _entries(inertial, angles).items():
             self.text.put_numbers(link, f"inertial/inertia/{name}", [value], absent=[float(name in _ENTRIES[:3])])
 
-    def collisions(self, link: Place, old: Link, new: Link) -> None:
+    def collisions(self, link: Place, old: LinkDescription, new: LinkDescription) -> None:
         for one, two in zip(old.collisions, new.collisions, strict=True):
             if one != two and (place := self._place("collision", one)):
                 for name, value in _surface_changes(one, two).items():
@@ -128,7 +128,7 @@ class _Urdf(_Sdf):
         for name, value in _entries(inertial, (self.text.get(link, "inertial/origin/@rpy") or "").split()).items():
             self.text.put_numbers(link, f"inertial/inertia/@{name}", [value])
 
-    def collisions(self, link: Place, old: Link, new: Link) -> None:
+    def collisions(self, link: Place, old: LinkDescription, new: LinkDescription) -> None:
         """What ``<gazebo>`` says of a surface holds for all the collisions of a link."""
         pairs, places = list(zip(old.collisions, new.collisions, strict=True)), self.text.children(link, "collision")
         for place, (one, two) in zip(places, pairs, strict=True) if len(places) == len(pairs) else ():

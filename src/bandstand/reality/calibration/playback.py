@@ -4,16 +4,18 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.physics.commands import Profile
-from bandstand.reality.calibration.channels import Channel
-from bandstand.reality.calibration.runs import Series
+from bandstand.reality.calibration.channels import LoggedChannel
+from bandstand.reality.calibration.runs import ChannelSamples
 
 
-def is_open(channel: Channel) -> bool:
+def is_open(channel: LoggedChannel) -> bool:
     """Tell whether it is left to the fit to say what an input does between its samples."""
     return channel.of_joint and channel.column.between == "auto" and not _is_followed_exactly(channel)
 
 
-def profile_of(channel: Channel, series: Series, *, step: float, steps: int, delay: float, held: bool) -> Profile:
+def profile_of(
+    channel: LoggedChannel, series: ChannelSamples, *, step: float, steps: int, delay: float, held: bool
+) -> Profile:
     """Return a position as a line through each step, and all else as its mean over each step.
 
     So the impulse or the distance is the log's wherever samples fall, and a delay need not be whole steps.
@@ -33,7 +35,7 @@ def profile_of(channel: Channel, series: Series, *, step: float, steps: int, del
     return Profile(edges[:-1], pieces)
 
 
-def _is_followed_exactly(channel: Channel) -> bool:
+def _is_followed_exactly(channel: LoggedChannel) -> bool:
     return channel.quantity == "position" and channel.column.gains is None
 
 

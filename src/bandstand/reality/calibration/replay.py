@@ -12,8 +12,8 @@ from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Array, Pose
 from bandstand.loading.parameters import Parameters
 from bandstand.physics.commands import Gains, Profile
-from bandstand.reality.calibration.channels import Channel, Channels
-from bandstand.reality.calibration.model import Subject, signals_of
+from bandstand.reality.calibration.channels import Channels, LoggedChannel
+from bandstand.reality.calibration.model import CalibratedModel, signals_of
 from bandstand.reality.calibration.playback import profile_of
 from bandstand.reality.calibration.windows import Window
 from bandstand.support.errors import SimulationError
@@ -23,13 +23,13 @@ from bandstand.support.errors import SimulationError
 class Setup:
     """What every worker is given once."""
 
-    subject: Subject
+    subject: CalibratedModel
     channels: Channels
     windows: tuple[Window, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class ReplayRequest:
     values: Mapping[str, Any]
     """Of the model's parameters."""
     biases: Mapping[str, float]
@@ -46,7 +46,7 @@ class Replayer:
         self._setup = setup
         self._stages: dict[bool, _Stage] = {}
 
-    def play(self, trial: Trial) -> list[Array | None]:
+    def play(self, trial: ReplayRequest) -> list[Array | None]:
         """Return each window's errors, simulation less log, output after output. None is for one that diverged."""
         if trial.finer not in self._stages:
             sim = self._setup.subject.load()
@@ -68,7 +68,7 @@ class _Stage:
         self._readers = [_reader(self._signals, each) for each in setup.channels.outputs]
         self._profiles: dict[tuple[int, int], tuple[tuple[float, bool], Profile]] = {}
 
-    def play(self, trial: Trial) -> list[Array | None]:
+    def play(self, trial: ReplayRequest) -> list[Array | None]:
         sim, parameters = self._sim, self._parameters
         sim.reset()
         parameters.set(trial.values)
@@ -94,7 +94,7 @@ class _Stage:
     def close(self) -> None:
         self._sim.close()
 
-    def _delay_of(self, channel: Channel) -> str:
+    def _delay_of(self, channel: LoggedChannel) -> str:
         signal = self._signals.find(channel.name)
         assert signal.joint
         return f"joint:{signal.joint.name}{f'[{signal.axis}]' if signal.axis else ''}.delay"
@@ -170,7 +170,7 @@ class _Stage:
         return orders
 
 
-def _reader(signals: Signals, channel: Channel) -> Callable[[], Any]:
+def _reader(signals: Signals, channel: LoggedChannel) -> Callable[[], Any]:
     if channel.column.axes == "world":
         return signals.reader(channel.name)
     whole, orientation = signals.reader(channel.group), signals.reader(f"{channel.owner}.orientation")
@@ -178,7 +178,7 @@ def _reader(signals: Signals, channel: Channel) -> Callable[[], Any]:
     return lambda: (whole() @ Pose(quaternion=orientation()).rotation)[part]
 
 
-def _filled(readings: list[Any], channel: Channel) -> Array:
+def _filled(readings: list[Any], channel: LoggedChannel) -> Array:
     """Return a row for each reading. Before its first message, a topic reads as that message will."""
     if not channel.owner:
         first = next((each for each in readings if each is not None), np.nan)
@@ -191,20 +191,20 @@ def _filled(readings: list[Any], channel: Channel) -> Array:
     return values
 
 
-def _bias(channel: Channel, biases: Mapping[str, float]) -> Array:
+def _bias(channel: LoggedChannel, biases: Mapping[str, float]) -> Array:
     return np.array([biases.get(name, 0.0) for name in bias_targets(channel)])
 
 
-def bias_targets(channel: Channel) -> list[str]:
+def bias_targets(channel: LoggedChannel) -> list[str]:
     return [f"{channel.name}.{each}" for each in channel.components] or [channel.name]
 
 
-def error_width(channel: Channel) -> int:
+def error_width(channel: LoggedChannel) -> int:
     """Return how many numbers the error of a sample has. That of a quaternion is a rotation vector."""
     return min(len(channel.column.column), 3)
 
 
-def _difference(channel: Channel, simulated: Array, logged: Array) -> Array:
+def _difference(channel: LoggedChannel, simulated: Array, logged: Array) -> Array:
     if channel.quantity == "rpy":
         return np.asarray(simulated - logged - 2 * np.pi * np.rint((simulated[0] - logged[0]) / (2 * np.pi)))
     if channel.quantity != "orientation" or not channel.components:

@@ -12,7 +12,7 @@ import numpy as np
 
 from bandstand.formats.documents import Entry
 from bandstand.geometry.pose import Array
-from bandstand.reality.calibration.channels import Channel, Channels
+from bandstand.reality.calibration.channels import Channels, LoggedChannel
 from bandstand.reality.calibration.spec import Column, Logs, Spec, logs_of
 from bandstand.reality.logs import Log, Signal, read_log, read_runs
 from bandstand.reality.logs.units import split_unit
@@ -22,7 +22,7 @@ _FLAG = re.compile(r"--(time|rate|decimal|separator)\b")
 _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.)\s*(\d+)")
 
 
-class Series(NamedTuple):
+class ChannelSamples(NamedTuple):
     times: Array
     values: Array
     """A row for each time."""
@@ -31,7 +31,7 @@ class Series(NamedTuple):
 @dataclass(frozen=True, slots=True, eq=False)
 class Run:
     name: str
-    series: dict[Column, Series]
+    series: dict[Column, ChannelSamples]
     """Whole, so that inputs from before the start are there for a delay to use."""
     start: float
     end: float
@@ -172,7 +172,7 @@ def refuse_overlap(fitted: Sequence[Run], held_out: Sequence[Run]) -> None:
         by_digest[run.digest].append(run)
 
 
-def _series(channel: Channel, signals: dict[str, Signal], zero: float) -> Series:
+def _series(channel: LoggedChannel, signals: dict[str, Signal], zero: float) -> ChannelSamples:
     column = channel.column
     parts = [signals[name] for name in column.column]
     times = parts[0].times
@@ -193,4 +193,4 @@ def _series(channel: Channel, signals: dict[str, Signal], zero: float) -> Series
         values *= flips[:, None] / lengths
     elif channel.unit == "rad" and np.abs(values).max() < 2 * np.pi + 0.1:
         values = np.unwrap(values, axis=0, discont=1.5 * np.pi)
-    return Series(times - zero, values)
+    return ChannelSamples(times - zero, values)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.channels import Channels, Start
-from bandstand.reality.calibration.runs import Run, Series
+from bandstand.reality.calibration.runs import ChannelSamples, Run
 from bandstand.support.errors import InputError, Source
 
 MOST_WINDOWS = 20_000
@@ -27,8 +27,8 @@ class Window:
     start: float
     """In the run."""
     duration: float
-    inputs: tuple[Series, ...]
-    outputs: tuple[Series, ...]
+    inputs: tuple[ChannelSamples, ...]
+    outputs: tuple[ChannelSamples, ...]
     state: Array
     """The numbers of all `Channels.starts`, one after another."""
     doubt: Array
@@ -56,7 +56,7 @@ def windows_of(runs: Sequence[Run], channels: Channels, length: float | None, so
     return windows
 
 
-def noise_of(series: Series) -> Array:
+def noise_of(series: ChannelSamples) -> Array:
     """Estimate the noise of each component from third differences, to which a smooth signal adds little."""
     if len(series.times) < 5:
         return np.zeros(series.values.shape[1])
@@ -79,13 +79,13 @@ def _window(
     return Window(index, start, max(float(each.times[-1]) for each in outputs), inputs, outputs, state, doubt)
 
 
-def _between(series: Series, zero: float, first: float, last: float, margin: int) -> Series:
+def _between(series: ChannelSamples, zero: float, first: float, last: float, margin: int) -> ChannelSamples:
     begin, end = np.searchsorted(series.times, (first, last)).tolist()
     rows = slice(max(begin - margin, 0), end + margin)
-    return Series(series.times[rows] - zero, series.values[rows])
+    return ChannelSamples(series.times[rows] - zero, series.values[rows])
 
 
-def _initial(start: Start, series: Series, noise: Array, time: float) -> tuple[Array, Array]:
+def _initial(start: Start, series: ChannelSamples, noise: Array, time: float) -> tuple[Array, Array]:
     logged = np.array([np.interp(time, series.times, part) for part in series.values.T])
     if start.origin == "commanded":
         return logged, np.zeros(len(logged))
@@ -101,7 +101,7 @@ def _initial(start: Start, series: Series, noise: Array, time: float) -> tuple[A
     return np.array([0.0 if resting else slope]), np.array([slope_doubt * widening])
 
 
-def _local_curve(series: Series, noise: float, time: float) -> tuple[Array, Array]:
+def _local_curve(series: ChannelSamples, noise: float, time: float) -> tuple[Array, Array]:
     """Return the value and slope at a time, and their doubts, by Lepski's rule.
 
     Cubics are fitted to more and more samples, for as long as each agrees with all before it within their noise.

@@ -19,7 +19,7 @@ class NotPlainError(Exception):
 
 
 @dataclass
-class Tag:
+class XmlTag:
     name: str
     attributes: dict[str, str]
     line: int
@@ -27,7 +27,7 @@ class Tag:
     close: int = 0
     """Where its end tag starts, or where it ends if it has none."""
     text: str = ""
-    children: list["Tag"] = field(default_factory=list)
+    children: list["XmlTag"] = field(default_factory=list)
 
 
 class XmlText:
@@ -42,13 +42,13 @@ class XmlText:
     def data(self) -> bytes:
         return self._mark + self._text.encode("latin-1", "xmlcharrefreplace")
 
-    def at(self, place: Place) -> Tag:
+    def at(self, place: Place) -> XmlTag:
         tag = self._root
         for index in place:
             tag = tag.children[index]
         return tag
 
-    def walk(self, place: Place = ()) -> Iterator[tuple[Place, Tag]]:
+    def walk(self, place: Place = ()) -> Iterator[tuple[Place, XmlTag]]:
         yield place, self.at(place)
         for index in range(len(self.at(place).children)):
             yield from self.walk((*place, index))
@@ -124,12 +124,12 @@ class XmlText:
             self._replace(end, end, new)
         return (*place, len(tag.children))
 
-    def _opening(self, tag: Tag) -> re.Match[str]:
+    def _opening(self, tag: XmlTag) -> re.Match[str]:
         found = _START_TAG.match(self._text, tag.start)
         assert found
         return found
 
-    def _indent(self, tag: Tag) -> str | None:
+    def _indent(self, tag: XmlTag) -> str | None:
         """Return what is before a tag on its line, if that is only space."""
         before = self._text[self._text.rfind("\n", 0, tag.start) + 1 : tag.start]
         return None if before.strip(" \t") else before
@@ -158,11 +158,11 @@ def _means(word: str, number: float) -> bool:
         return False
 
 
-def _parsed(text: str) -> Tag:
-    parser, open_tags = expat.ParserCreate("iso-8859-1"), [Tag("", {}, 0, 0)]
+def _parsed(text: str) -> XmlTag:
+    parser, open_tags = expat.ParserCreate("iso-8859-1"), [XmlTag("", {}, 0, 0)]
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        tag = Tag(name, attributes, parser.CurrentLineNumber, parser.CurrentByteIndex)
+        tag = XmlTag(name, attributes, parser.CurrentLineNumber, parser.CurrentByteIndex)
         open_tags[-1].children.append(tag)
         open_tags.append(tag)
 

@@ -11,7 +11,7 @@ from bandstand.reality.comparison.frequency_response import Pair, find_chirp, re
 from bandstand.reality.comparison.metrics import signal_error, slip
 from bandstand.reality.comparison.paths import FRAMES, PathNames, key_of, path_error, path_names, path_prefixes
 from bandstand.reality.comparison.results import Comparison, ResponseError, SignalError
-from bandstand.reality.comparison.time_alignment import Window, best_offset
+from bandstand.reality.comparison.time_alignment import Overlap, best_offset
 from bandstand.reality.logs import Log, Signal, read_log
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.phrases import first_few
@@ -105,7 +105,7 @@ def compare(
     )
 
 
-def _doubts(errors: Mapping[str, SignalError], pairs: Mapping[str, Pair], window: Window) -> Iterator[str]:
+def _doubts(errors: Mapping[str, SignalError], pairs: Mapping[str, Pair], window: Overlap) -> Iterator[str]:
     yield from filter(None, (slip(name, each) or _clash(name, pairs[name]) for name, each in errors.items()))
     for name, each in errors.items():
         if np.ptp(each.times) + 2 * max(one.interval for one in pairs[name]) < 0.8 * (window.end - window.start):
@@ -113,7 +113,7 @@ def _doubts(errors: Mapping[str, SignalError], pairs: Mapping[str, Pair], window
             yield f"{name} is compared only {span}. One log lacks the rest of it."
 
 
-def _responses(chirp: str | None, pairs: dict[str, Pair], window: Window) -> dict[str, ResponseError]:
+def _responses(chirp: str | None, pairs: dict[str, Pair], window: Overlap) -> dict[str, ResponseError]:
     """Compare how the other signals respond to the chirp that is named, or else to one that is found."""
     swept = chirp or find_chirp(pairs)
     if chirp is not None and len(pairs) < 2:
@@ -187,9 +187,9 @@ def _offset(align: str | float, logs: Sequence[Log], pairs: list[Pair], warnings
 
 def _window(
     ours: list[Signal], theirs: list[Signal], offset: float, start: float, end: float, warnings: list[str]
-) -> Window:
+) -> Overlap:
     spans = [
-        Window(min(each.times[0] for each in side), max(each.times[-1] for each in side)) for side in (ours, theirs)
+        Overlap(min(each.times[0] for each in side), max(each.times[-1] for each in side)) for side in (ours, theirs)
     ]
     first, last = float(max(span.start for span in spans)), float(min(span.end for span in spans))
     lengths = [span.end - span.start for span in spans]
@@ -212,7 +212,7 @@ def _window(
         raise InputError(f"the logs overlap for {last - first:g} s, which ends before the start, {start:g} s.")
     if inf > end > 1.01 * (last - first) + 2 * max(each.interval for each in (*ours, *theirs)):
         raise InputError(f"the logs overlap for only {last - first:g} s, which falls short of the end, {end:g} s.")
-    window = Window(first + start, min(last, first + end))
+    window = Overlap(first + start, min(last, first + end))
     if unit or (end == inf and last - first < max(lengths) / 2):
         warnings.append(unit or f"the logs overlap for only {last - first:.4g} s of {max(lengths):.4g} s.")
     for name, side in (("simulated", ours), ("real", theirs)):

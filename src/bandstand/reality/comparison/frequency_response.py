@@ -9,7 +9,7 @@ from scipy.signal.windows import tukey
 from bandstand.geometry.pose import Array
 from bandstand.reality.comparison.metrics import rms
 from bandstand.reality.comparison.results import Response, ResponseError
-from bandstand.reality.comparison.time_alignment import Window
+from bandstand.reality.comparison.time_alignment import Overlap
 from bandstand.reality.logs import Signal
 from bandstand.support.errors import InputError
 
@@ -25,7 +25,7 @@ def find_chirp(pairs: Mapping[str, Pair]) -> str | None:
     return min((name for name in wobbles if wobbles[name] < 0.05), key=wobbles.__getitem__, default=None)
 
 
-def response_error(input_name: str, inputs: Pair, outputs: Pair, window: Window) -> ResponseError | None:
+def response_error(input_name: str, inputs: Pair, outputs: Pair, window: Overlap) -> ResponseError | None:
     """Divide the cross spectrum by the input's own, in bands over the frequencies at which the input has power.
 
     Returns None if an output does not move.

@@ -8,7 +8,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.reality.comparison.results import SignalError
-from bandstand.reality.comparison.time_alignment import Window, lag, shared_times
+from bandstand.reality.comparison.time_alignment import Overlap, lag, shared_times
 from bandstand.reality.logs import Signal
 from bandstand.reality.logs.units import STANDARD_GRAVITY
 from bandstand.support.errors import InputError
@@ -40,7 +40,7 @@ def rms(values: Array) -> float:
     return largest and largest * float(np.sqrt(np.mean(np.square(values / largest))))
 
 
-def signal_error(name: str, simulated: Signal, real: Signal, window: Window) -> SignalError:
+def signal_error(name: str, simulated: Signal, real: Signal, window: Overlap) -> SignalError:
     times = shared_times([simulated, real], window)
     if not len(times):
         raise InputError(f"the two logs do not overlap in {name!r}: there is no time at which both have it.")
@@ -54,7 +54,7 @@ def signal_error(name: str, simulated: Signal, real: Signal, window: Window) -> 
         max_error=float(abs(errors[worst])),
         max_error_time=float(times[worst]),
         bias=float(errors.mean()),
-        lag=lag(simulated, real, Window(times[0], times[-1])),
+        lag=lag(simulated, real, Overlap(times[0], times[-1])),
         samples=len(times),
         times=times,
         simulated=ours,

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation, Slerp
 from bandstand.geometry.pose import Array
 from bandstand.reality.comparison.metrics import rms
 from bandstand.reality.comparison.results import PathError
-from bandstand.reality.comparison.time_alignment import Window, shared_times
+from bandstand.reality.comparison.time_alignment import Overlap, shared_times
 from bandstand.reality.logs import Log, Signal
 from bandstand.reality.logs.units import split_unit
 from bandstand.support.errors import InputError, Source, suggest
@@ -106,7 +106,7 @@ def path_error(
     name: str,
     names: tuple[PathNames, PathNames],
     signals: tuple[Sequence[Signal], Sequence[Signal]],
-    window: Window,
+    window: Overlap,
     frame: str,
     interval: float,
 ) -> tuple[PathError, list[Signal]]:

@@ -14,12 +14,12 @@ _ALIKE = 0.5
 """The least correlation at which two signals have one shape."""
 
 
-class Window(NamedTuple):
+class Overlap(NamedTuple):
     start: float
     end: float
 
 
-def shared_times(signals: Sequence[Signal], window: Window) -> Array:
+def shared_times(signals: Sequence[Signal], window: Overlap) -> Array:
     """Return the times of the sparsest signal at which all are known. The denser ones interpolate better."""
     times = max(reversed(signals), key=lambda each: each.interval).times
     slack = 1e-9 + 1e-6 * min(each.interval for each in signals)
@@ -27,7 +27,7 @@ def shared_times(signals: Sequence[Signal], window: Window) -> Array:
     return times[np.logical_and.reduce([each.covers(times) for each in signals])]
 
 
-def lag(simulated: Signal, real: Signal, window: Window) -> float | None:
+def lag(simulated: Signal, real: Signal, window: Overlap) -> float | None:
     """Return how much later the real signal comes, up to a quarter of the window."""
     step = _step([simulated, real], window.end - window.start)
     times = np.arange(window.start, window.end + step / 2, step)
@@ -40,7 +40,7 @@ def lag(simulated: Signal, real: Signal, window: Window) -> float | None:
 def best_offset(pairs: Sequence[tuple[Signal, Signal]]) -> float | None:
     """Return the offset of the real clock at which all the pairs agree best, with half of the shorter log shared."""
     sides = list(zip(*pairs, strict=True))
-    spans = [Window(min(each.times[0] for each in side), max(each.times[-1] for each in side)) for side in sides]
+    spans = [Overlap(min(each.times[0] for each in side), max(each.times[-1] for each in side)) for side in sides]
     step = _step([*sides[0], *sides[1]], max(end - start for start, end in spans))
     first, second = (np.arange(start, end + step / 2, step) for start, end in spans)
     found = [_correlations(_sampled(simulated, first), _sampled(real, second)) for simulated, real in pairs]

@@ -13,7 +13,7 @@ from bandstand.reality.logs.log import Log
 from bandstand.reality.logs.numbers import ambiguity, decimal_marks, is_missing, is_number, read_numbers
 from bandstand.reality.logs.signals import Signal
 from bandstand.reality.logs.stamps import is_date, is_stamp, read_stamps
-from bandstand.reality.logs.tables import Table, and_more
+from bandstand.reality.logs.tables import LogTable, and_more
 from bandstand.reality.logs.units import Unit, find_unit, parse_unit, split_unit
 from bandstand.support.errors import Findings, InputError, Source, suggest
 
@@ -24,7 +24,7 @@ _EPOCH = (9.4e8, 4.1e9)
 class Columns:
     """The columns of a table by name, each parsed once for all the runs in it."""
 
-    def __init__(self, table: Table, units: Mapping[str, str], decimal: str | None, findings: Findings) -> None:
+    def __init__(self, table: LogTable, units: Mapping[str, str], decimal: str | None, findings: Findings) -> None:
         self.table, self.findings, self._decimal = table, findings, decimal
         self.source = Source(table.file, table.header_line)
         self._bare = [split_unit(head)[0] for head in table.heads]

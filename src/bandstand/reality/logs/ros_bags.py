@@ -15,7 +15,7 @@ from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_
 
 from bandstand.messages.cdr import stored_decoder
 from bandstand.messages.definitions import definition_text
-from bandstand.recording.bags import Entry
+from bandstand.recording.bags import BagMessage
 from bandstand.support.errors import InputError, Source
 
 _DAMAGE = (
@@ -36,13 +36,13 @@ class RosBag:
             self.topics = {each.topic: each.msgtype for each in self._reader.connections}
             self.start, self.end = self._reader.start_time / 10**9, self._reader.end_time / 10**9
 
-    def messages(self, topic: str, *, start: float = -inf, end: float = inf) -> Iterator[Entry]:
+    def messages(self, topic: str, *, start: float = -inf, end: float = inf) -> Iterator[BagMessage]:
         with self._reading():
             connections = [each for each in self._reader.connections if each.topic == topic]
             decoders = {each.msgtype: self._decoder(each) for each in connections}
             for connection, time, data in self._reader.messages(connections):
                 if start <= time / 10**9 <= end:
-                    yield Entry(topic, time / 10**9, decoders[connection.msgtype](data))
+                    yield BagMessage(topic, time / 10**9, decoders[connection.msgtype](data))
 
     def close(self) -> None:
         self._reader.close()

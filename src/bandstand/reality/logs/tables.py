@@ -21,7 +21,7 @@ _DIGITS = frozenset("0123456789")
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class LogTable:
     file: str
     heads: list[str]
     """Each column's name as it is written. Without a header, the columns are numbered from 1."""
@@ -43,7 +43,7 @@ class Table:
         return Source(self.file, int(self.lines[row]))
 
 
-def read_table(path: Path, separator: str | None, findings: Findings) -> Table:
+def read_table(path: Path, separator: str | None, findings: Findings) -> LogTable:
     text, file = read_text(path), str(path)
     separator = find_separator(text, separator, file)
     remaining = rows(text, separator, file)
@@ -61,7 +61,7 @@ def read_table(path: Path, separator: str | None, findings: Findings) -> Table:
     if not len(lines):
         raise InputError("this holds no whole row of numbers.", Source(file))
     marks = frozenset(decimal_marks(cell for row in data if not row.comment for cell in row.cells))
-    return Table(
+    return LogTable(
         file, header.names, header.units, header.row.line if header.row else 0, separator, lines, marks, packed
     )
 

@@ -16,12 +16,12 @@ from bandstand.geometry.pose import Pose
 from bandstand.messages import Message
 from bandstand.messages.sensor_msgs.images import CameraInfo, CompressedImage, Image
 from bandstand.messages.std_msgs import Bool, Empty
-from bandstand.sensors.base import Outlet, Sensor
+from bandstand.sensors.base import Outlet, SensorPlugin
 from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.formats import DEPTH_FORMATS, ENCODINGS, encoded
 from bandstand.sensors.cameras.imager import Eye, Layer, Pixels
 from bandstand.sensors.cameras.lenses import PlainLens, lens_of
-from bandstand.sensors.cameras.settings import CameraSettings, View, given
+from bandstand.sensors.cameras.settings import CameraElement, CameraSettings, given
 from bandstand.sensors.cameras.spellings import CameraOutlet
 from bandstand.sensors.cameras.warping import OPTICAL
 from bandstand.sensors.noise.model import Noise
@@ -44,7 +44,7 @@ class _Never(Cadence):
         return NEVER
 
 
-class Camera(Sensor):
+class Camera(SensorPlugin):
     """A subclass names its topics in `name_topics`, and publishes them in `publish`."""
 
     default_topic = "image"
@@ -76,7 +76,7 @@ class Camera(Sensor):
         for outlet in self.outlets:
             self.connect(outlet)
 
-    def lens(self, view: View) -> PlainLens:
+    def lens(self, view: CameraElement) -> PlainLens:
         lens, center = lens_of(view), view.distortion.center
         middle = (center[0] * view.width - 0.5, center[1] * view.height - 0.5)
         if (
@@ -201,7 +201,7 @@ class Camera(Sensor):
         name = outlet.settings.camera_name
         return name.strip("/") if outlet.dialect == "ROS 1" else name, outlet.settings.baseline
 
-    def _encoding(self, view: View) -> str:
+    def _encoding(self, view: CameraElement) -> str:
         name = view.format.upper() or "R8G8B8"
         if name not in ENCODINGS and not (name in DEPTH_FORMATS and "depth" in self.noises):
             fault = f"{self.name} cannot give the <format> {view.format!r}, and takes R8G8B8"

@@ -7,7 +7,7 @@ from bandstand.sensors.cameras import spellings
 from bandstand.sensors.cameras.base import Camera, beneath
 from bandstand.sensors.cameras.imager import Eye
 from bandstand.sensors.cameras.lenses import PlainLens, WideLens
-from bandstand.sensors.cameras.settings import Intrinsics, MultiCameraSettings, View
+from bandstand.sensors.cameras.settings import CameraElement, Intrinsics, MultiCameraSettings
 from bandstand.sensors.noise.model import Noise
 
 
@@ -24,7 +24,7 @@ class WideAngleCamera(Camera):
     types = ("wideanglecamera", "wide_angle_camera")
     spellings = spellings.COLOR
 
-    def lens(self, view: View) -> PlainLens:
+    def lens(self, view: CameraElement) -> PlainLens:
         if any(view.distortion.coefficients) or view.lens.intrinsics != Intrinsics():
             message = f"{self.name} follows its <lens/type> alone, without <distortion> or <lens/intrinsics>."
             self.findings.approximated(self.source, message)

@@ -12,10 +12,10 @@ from bandstand.core.bus import Publisher
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages import Header
 from bandstand.messages.sensor_msgs.images import CameraInfo
-from bandstand.sensors.base import Sensor
+from bandstand.sensors.base import SensorPlugin
 from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.lenses import PlainLens
-from bandstand.sensors.cameras.settings import View
+from bandstand.sensors.cameras.settings import CameraElement
 from bandstand.sensors.cameras.shared_renderer import stage
 from bandstand.sensors.cameras.warping import Warp
 
@@ -29,7 +29,7 @@ _MOST_EXPOSURES = 16
 
 
 class Eye:
-    def __init__(self, sensor: Sensor, view: View, lens: PlainLens, name: str, encoding: str) -> None:
+    def __init__(self, sensor: SensorPlugin, view: CameraElement, lens: PlainLens, name: str, encoding: str) -> None:
         self.view, self.lens, self.name, self.encoding = view, lens, name, encoding
         self.users: list[tuple[Publisher, tuple[Layer, ...]]] = []
         """Each topic, with the layers that it needs."""

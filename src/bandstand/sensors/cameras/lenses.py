@@ -8,7 +8,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.render.pinhole import Pinhole
-from bandstand.sensors.cameras.settings import LensFunction, View
+from bandstand.sensors.cameras.settings import CameraElement, LensFunction
 from bandstand.support.errors import InputError
 
 _NEAREST = 1e-3
@@ -111,7 +111,7 @@ class WideLens(PlainLens):
     model = "equidistant"
     ideal = False
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: CameraElement) -> None:
         law = self._law = _PROJECTIONS.get(view.lens.type, view.lens.custom)
         self._forward, self._backward = _FUNCTIONS[law.function]
         self._cutoff = view.lens.cutoff_angle
@@ -145,13 +145,13 @@ class WideLens(PlainLens):
         return np.where(angles <= min(self._cutoff, pi), angles, np.nan)
 
 
-def _centred(view: View, horizontal_fov: float) -> Pinhole:
+def _centred(view: CameraElement, horizontal_fov: float) -> Pinhole:
     if view.near >= view.far:
         raise InputError(f"its <clip/near>, {view.near:g} m, must be below its <clip/far>, {view.far:g} m.")
     return Pinhole.from_fov(view.width, view.height, horizontal_fov, near=view.near or _NEAREST, far=view.far)
 
 
-def lens_of(view: View) -> PlainLens:
+def lens_of(view: CameraElement) -> PlainLens:
     """Return the lens of any camera but a wide-angle one."""
     intrinsics, projection, distortion = view.lens.intrinsics, view.lens.projection, view.distortion
     distorts = any(distortion.coefficients)

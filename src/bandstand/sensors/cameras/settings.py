@@ -82,7 +82,7 @@ BoxType = Literal["2d", "visible_2d", "visible_box_2d", "full_2d", "full_box_2d"
 
 
 @dataclass(frozen=True, kw_only=True)
-class View:
+class CameraElement:
     """One ``<camera>``."""
 
     name: str = setting("", tag="@name", doc="In a multicamera, it is part of the topics.")
@@ -116,16 +116,16 @@ class View:
 
 @dataclass(frozen=True, kw_only=True)
 class CameraSettings(SensorSettings):
-    view: View = setting(View(), tag="camera", doc="The image and the lens.")
+    view: CameraElement = setting(CameraElement(), tag="camera", doc="The image and the lens.")
 
     @property
-    def views(self) -> tuple[View, ...]:
+    def views(self) -> tuple[CameraElement, ...]:
         return (self.view,)
 
 
 @dataclass(frozen=True, kw_only=True)
 class MultiCameraSettings(SensorSettings):
-    views: tuple[View, ...] = setting((View(),), tag="camera", doc="One for each image.")
+    views: tuple[CameraElement, ...] = setting((CameraElement(),), tag="camera", doc="One for each image.")
 
 
 def given(text: str) -> str:

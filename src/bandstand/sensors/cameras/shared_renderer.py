@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     pass
 
 
-class Stage:
+class SharedRenderer:
     """A renderer that follows the links, and the edits of lights and visuals."""
 
     def __init__(self, layout: Layout, findings: Findings, surfaces: Surfaces = "visuals") -> None:
@@ -52,8 +52,10 @@ class Stage:
                 self.renderer.set_material(index, visual.material, transparency=visual.transparency)
 
 
-def stage(sim: Simulation, surfaces: Surfaces = "visuals") -> Stage:
+def stage(sim: Simulation, surfaces: Surfaces = "visuals") -> SharedRenderer:
     """Return the stage, with every link, light and visual as it is now."""
-    found = sim._world.follower(("stage", surfaces), lambda layout, findings: Stage(layout, findings, surfaces))
+    found = sim._world.follower(
+        ("stage", surfaces), lambda layout, findings: SharedRenderer(layout, findings, surfaces)
+    )
     found.show(sim._world.looks)
     return found

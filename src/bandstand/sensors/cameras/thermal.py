@@ -18,7 +18,7 @@ from bandstand.sensors.cameras.base import Camera
 from bandstand.sensors.cameras.formats import false_color
 from bandstand.sensors.cameras.imager import Eye, Pixels
 from bandstand.sensors.cameras.labels import visuals_under
-from bandstand.sensors.cameras.shared_renderer import Stage, stage
+from bandstand.sensors.cameras.shared_renderer import SharedRenderer, stage
 from bandstand.sensors.noise.model import Noise
 from bandstand.sensors.noise.parameters import ErrorSettings
 from bandstand.support.errors import InputError
@@ -104,14 +104,14 @@ class ThermalCamera(Camera):
         coldest, spans, signatures = shared.derived["heat"]
         kelvin = coldest.take(visuals)
         if signatures:
-            unlit = self.sim._world.follower("heat signatures", Stage)
+            unlit = self.sim._world.follower("heat signatures", SharedRenderer)
             unlit.show(signatures)
             shades = eye.render(unlit.renderer, eye.pose, color=True).color
             assert shades is not None
             kelvin += spans.take(visuals) * (shades[..., 0] / np.float32(255))
         return image_noise.noisy_values(self, kelvin, "temperature").clip(self.range.min_temp, self.range.max_temp)
 
-    def _tables(self, shared: Stage) -> tuple[Pixels, Pixels, dict[tuple[str, str], object]]:
+    def _tables(self, shared: SharedRenderer) -> tuple[Pixels, Pixels, dict[tuple[str, str], object]]:
         """Return each visual's least temperature and its span, and the edits that make a stage show signatures."""
         looks, air = self.sim._world.looks, self.world.atmosphere.temperature
         coldest, spans = (

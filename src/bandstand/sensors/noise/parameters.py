@@ -62,7 +62,7 @@ _NOISE = {name: facts for name, facts in declared(Noise).items() if name != "typ
 
 
 @dataclass(frozen=True)
-class Parameters:
+class ErrorParameters:
     """All of one sensor's errors. They are never changed in place."""
 
     noises: Mapping[str, Noise]
@@ -90,7 +90,7 @@ class Parameters:
         groups = dict.fromkeys(["", *(f"{channel.partition('.')[0]}." for channel in self.noises)] * bool(self.noises))
         return list(dict.fromkeys([*(group + name for group in groups for name in _NOISE), *self.by_name()]))
 
-    def changed(self, name: str, value: Any, owner: str, source: Source = NOWHERE) -> "Parameters":
+    def changed(self, name: str, value: Any, owner: str, source: Source = NOWHERE) -> "ErrorParameters":
         if (facts := self.facts(name)) is None:
             raise InputError(f"{owner} has no error named {name!r}. {suggest(name, self.names())}", source)
         change = {facts.name: _checked(facts, value, f"the error {name!r} of {owner}", source)}
@@ -101,14 +101,14 @@ class Parameters:
         }
         return replace(self, noises={**self.noises, **chosen})
 
-    def with_preset(self, name: str, presets: Mapping[str, Preset], owner: str, source: Source) -> "Parameters":
+    def with_preset(self, name: str, presets: Mapping[str, Preset], owner: str, source: Source) -> "ErrorParameters":
         if name not in presets:
             raise InputError(f"{owner} has no preset {name!r}. {suggest(name, presets)}", source)
         for error, value in presets[name].values.items():
             self = self.changed(error, value, owner, source)
         return self
 
-    def with_fault(self, fault: Fault, owner: str, source: Source = NOWHERE) -> "Parameters":
+    def with_fault(self, fault: Fault, owner: str, source: Source = NOWHERE) -> "ErrorParameters":
         if fault.type not in get_args(FaultType):
             raise InputError(f"there is no fault {fault.type!r}. {suggest(str(fault.type), get_args(FaultType))}")
         for name in ("start", "duration", "value"):
@@ -122,7 +122,9 @@ class Parameters:
             raise InputError(f"an offset of {owner} needs a value, and no other fault takes one.", source)
         return replace(self, faults=(*self.faults, fault))
 
-    def with_element(self, node: Node, presets: Mapping[str, Preset], owner: str, findings: Findings) -> "Parameters":
+    def with_element(
+        self, node: Node, presets: Mapping[str, Preset], owner: str, findings: Findings
+    ) -> "ErrorParameters":
         """Read a ``<bandstand:errors>``: its presets first, and then the rest in order."""
         children = [replace(child, tag=child.tag.removeprefix("bandstand:")) for child in node.children]
         for child in sorted(children, key=lambda child: child.tag != "preset"):
@@ -136,7 +138,7 @@ class Parameters:
                     self = self._with_leaf(name, leaf, owner, findings)
         return self
 
-    def _with_leaf(self, name: str, leaf: Node, owner: str, findings: Findings) -> "Parameters":
+    def _with_leaf(self, name: str, leaf: Node, owner: str, findings: Findings) -> "ErrorParameters":
         if (facts := self.facts(name)) is None:
             close = nearest(name, [*self.names(), "preset", "fault"])
             remedy = f"Did you mean <{close[0].replace('.', '/')}>?" if close else "It has no effect."

@@ -11,7 +11,7 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.scheduler import Cadence
 from bandstand.geometry.pose import Array
 from bandstand.sensors.noise.model import QUIET, NoiseSource
-from bandstand.sensors.noise.parameters import Fault, Parameters
+from bandstand.sensors.noise.parameters import ErrorParameters, Fault
 from bandstand.support.errors import InputError
 
 Held = Mapping[tuple[Fault, Hashable], Any]
@@ -19,9 +19,9 @@ Held = Mapping[tuple[Fault, Hashable], Any]
 
 
 class Readings:
-    """Applies one set of `Parameters`. A sensor gets a new one whenever they change."""
+    """Applies one set of `ErrorParameters`. A sensor gets a new one whenever they change."""
 
-    def __init__(self, plugin: Plugin, cadence: Cadence, parameters: Parameters, held: Held) -> None:
+    def __init__(self, plugin: Plugin, cadence: Cadence, parameters: ErrorParameters, held: Held) -> None:
         self._plugin, self._cadence, self._parameters, self._held = plugin, cadence, parameters, held
         self._sources: dict[tuple[str, str, int], tuple[list[str], NoiseSource]] = {}
         self._faults = [

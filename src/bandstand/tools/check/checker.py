@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bandstand.core.bus import TopicInfo
-from bandstand.loading.files import Loadable, Reader, Search
+from bandstand.loading.files import DescriptionReader, Loadable, Search
 from bandstand.loading.load import load
 from bandstand.loading.overlays import overlays_of
 from bandstand.physics.kinematic_tree import Tree
-from bandstand.scene.model import Model
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support.errors import Finding, Findings
-from bandstand.tools.check.contents import Contents, Entry
+from bandstand.tools.check.contents import ContentsTree, TreeEntry
 from bandstand.tools.check.masses import check_masses
 from bandstand.tools.check.meshes import check_files, check_units
 from bandstand.tools.check.overlaps import check_overlaps
@@ -21,7 +21,7 @@ from bandstand.tools.check.structure import check_angles, check_ghosts, check_li
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    contents: Entry
+    contents: TreeEntry
     topics: Mapping[str, TopicInfo]
 
 
@@ -40,12 +40,12 @@ def check(
     The arguments are those of `load`, and what that refuses raises here too.
     """
     findings = Findings()
-    reader = Reader(skip_missing=skip_missing, download=download).also_searching(search)
+    reader = DescriptionReader(skip_missing=skip_missing, download=download).also_searching(search)
     examine(reader.read(source, findings, args=args, world=world, physics=physics), findings)
     return in_order(findings)
 
 
-def examine(description: World | Model, findings: Findings) -> Report:
+def examine(description: World | ModelDescription, findings: Findings) -> Report:
     """What needs no engine comes first, since it may explain why the engine then refuses the description."""
     layout = laid_out(description)
     tree = Tree(layout)
@@ -61,7 +61,7 @@ def examine(description: World | Model, findings: Findings) -> Report:
     with load(description, run_code=False) as sim:
         findings.extend(sim.findings)
         check_overlaps(sim._world.layout, sim._world.engine, findings)
-        return Report(Contents(tree, sim.plugins).of(description), sim.topics)
+        return Report(ContentsTree(tree, sim.plugins).of(description), sim.topics)
 
 
 def in_order(findings: Findings) -> list[Finding]:

@@ -8,7 +8,15 @@ from math import isfinite
 from bandstand.loading.matching import fate
 from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.scene.layout import PlacedModel, scoped
-from bandstand.scene.model import Collision, Joint, Model, Named, PluginRequest, Sensor, Visual
+from bandstand.scene.model import (
+    Collision,
+    JointDescription,
+    ModelDescription,
+    Named,
+    PluginRequest,
+    SensorDescription,
+    VisualDescription,
+)
 from bandstand.scene.world import World
 from bandstand.support.errors import NOWHERE, Source
 
@@ -16,7 +24,7 @@ Fact = str | float | bool | list[str] | None
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TreeEntry:
     """One thing in a file. Links hang under the joints that move them."""
 
     kind: str
@@ -24,9 +32,9 @@ class Entry:
     name: str
     source: Source = NOWHERE
     facts: Mapping[str, Fact] = field(default_factory=dict)
-    children: list["Entry"] = field(default_factory=list)
+    children: list["TreeEntry"] = field(default_factory=list)
 
-    def walk(self) -> Iterator["Entry"]:
+    def walk(self) -> Iterator["TreeEntry"]:
         """Yield this entry and all under it."""
         waiting = [self]
         while waiting:
@@ -34,7 +42,7 @@ class Entry:
             waiting += reversed(entry.children)
 
 
-class Contents:
+class ContentsTree:
     def __init__(self, tree: Tree, running: Container[str]) -> None:
         """`running` holds the scoped names of the sensors that run."""
         self._tree, self._layout, self._running = tree, tree.layout, running
@@ -43,8 +51,8 @@ class Contents:
             self._branches[self._layout.links[branch.link].model].append(branch)
         self._shown_joints: set[int] = set()
 
-    def of(self, description: World | Model) -> Entry:
-        if isinstance(description, Model):
+    def of(self, description: World | ModelDescription) -> TreeEntry:
+        if isinstance(description, ModelDescription):
             return self._model(self._layout.models[description.name])
         models = [self._model(self._layout.models[model.name]) for model in description.models]
         own_joints = (index for index, placed in enumerate(self._layout.joints) if not placed.model)
@@ -58,10 +66,10 @@ class Contents:
         ]
         return _entry("world", description, {"step": description.physics.step}, children)
 
-    def _model(self, placed: PlacedModel) -> Entry:
+    def _model(self, placed: PlacedModel) -> TreeEntry:
         model, layout = placed.model, self._layout
-        children: list[Entry] = []
-        shown: dict[int, Entry] = {}
+        children: list[TreeEntry] = []
+        shown: dict[int, TreeEntry] = {}
         for branch in self._branches[placed.name]:
             entry = shown[branch.link] = self._link(branch.link)
             if branch.joint is not None and layout.joints[branch.joint].model == placed.name:
@@ -80,7 +88,7 @@ class Contents:
         mass = None if static else sum(link.link.inertial.mass for link in links if not link.static)
         return _entry("model", model, {"static": static, "mass": mass}, children)
 
-    def _link(self, index: int) -> Entry:
+    def _link(self, index: int) -> TreeEntry:
         placed = self._layout.links[index]
         link = placed.link
         facts: dict[str, Fact] = {
@@ -95,34 +103,34 @@ class Contents:
         ]
         return _entry("link", link, facts, children)
 
-    def _joint(self, index: int) -> Entry:
+    def _joint(self, index: int) -> TreeEntry:
         placed = self._layout.joints[index]
         joint = placed.joint
         facts: dict[str, Fact] = {"type": joint.type, "parent": joint.parent, "child": joint.child, **_limits(joint)}
         return _entry("joint", joint, facts, self._sensors(joint.sensors, placed.name))
 
-    def _sensors(self, sensors: Iterable[Sensor], carrier: str) -> Iterator[Entry]:
+    def _sensors(self, sensors: Iterable[SensorDescription], carrier: str) -> Iterator[TreeEntry]:
         for sensor in sensors:
             runs = scoped(carrier, sensor.name) in self._running
             plugins = _plugins(sensor.plugins, in_model=True, sensor_type=sensor.type)
             yield _entry("sensor", sensor, {"type": sensor.type, "status": "runs" if runs else "does not run"}, plugins)
 
 
-def _entry(kind: str, item: Named, facts: Mapping[str, Fact], children: Iterable[Entry] = ()) -> Entry:
-    return Entry(kind, item.name, item.source, facts, list(children))
+def _entry(kind: str, item: Named, facts: Mapping[str, Fact], children: Iterable[TreeEntry] = ()) -> TreeEntry:
+    return TreeEntry(kind, item.name, item.source, facts, list(children))
 
 
-def _plugins(requests: Iterable[PluginRequest], *, in_model: bool, sensor_type: str = "") -> Iterator[Entry]:
+def _plugins(requests: Iterable[PluginRequest], *, in_model: bool, sensor_type: str = "") -> Iterator[TreeEntry]:
     for request in requests:
         status = fate(request, in_model=in_model, sensor_type=sensor_type)
         yield _entry("plugin", request, {"filename": request.filename, "status": status})
 
 
-def _shape_names(parts: Iterable[Collision | Visual]) -> list[str]:
+def _shape_names(parts: Iterable[Collision | VisualDescription]) -> list[str]:
     return [type(part.shape).__name__.lower() for part in parts]
 
 
-def _limits(joint: Joint) -> dict[str, Fact]:
+def _limits(joint: JointDescription) -> dict[str, Fact]:
     if not joint.axes or joint.type == "fixed":
         return {}
     axis = joint.axes[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose
-from bandstand.scene.model import Collision, Visual
+from bandstand.scene.model import Collision, VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.scene.triangles import support
 from bandstand.support.errors import Findings, InputError
@@ -35,7 +35,7 @@ class Extent(NamedTuple):
         return float(np.linalg.norm(place - np.clip(place, self.lower, self.upper)))
 
 
-def extent_of(part: Collision | Visual, frame_from_link: Pose = IDENTITY) -> Extent | None:
+def extent_of(part: Collision | VisualDescription, frame_from_link: Pose = IDENTITY) -> Extent | None:
     """Return the box round a part, or None for a plane and for a file that cannot be read."""
     if isinstance(part.shape, Plane):
         return None

@@ -14,7 +14,7 @@ from bandstand.formats.inertia import SDF_INERTIAL
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.layout import WORLD_INDEX, PlacedLink
-from bandstand.scene.model import Link
+from bandstand.scene.model import LinkDescription
 from bandstand.support.errors import Findings
 from bandstand.tools.check.extents import Extent, around, extent_of, length
 
@@ -70,7 +70,7 @@ def _check_body(members: list[PlacedLink], findings: Findings) -> None:
         findings.suspicious(largest.source, f"link {largest.name!r}{others} {problem} {_cause(largest)}{_RECOMPUTE}")
 
 
-def _is_heavy_marker(link: Link) -> bool:
+def _is_heavy_marker(link: LinkDescription) -> bool:
     return link.inertial == SDF_INERTIAL and not link.collisions and not link.visuals
 
 
@@ -106,5 +106,5 @@ def _inertia_problem(body: Inertial, extent: Extent) -> str:
     return ""
 
 
-def _cause(link: Link) -> str:
+def _cause(link: LinkDescription) -> str:
     return "1 is what SDF assumes where <inertia> is left out. " if link.inertial.moments == (1, 1, 1) else ""

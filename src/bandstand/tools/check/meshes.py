@@ -6,7 +6,7 @@ from math import log, sqrt
 from pathlib import Path
 
 from bandstand.scene.layout import Layout, PlacedLink
-from bandstand.scene.model import Collision, Link, Visual
+from bandstand.scene.model import Collision, LinkDescription, VisualDescription, noun_for
 from bandstand.scene.shapes import Heightmap, Mesh, Polyline
 from bandstand.scene.triangles import triangles
 from bandstand.support.errors import Findings, InputError, Source
@@ -94,13 +94,13 @@ def _evidence(size: float, placed: PlacedLink, other: float, other_kind: str) ->
     return None
 
 
-def _size_by_inertia(link: Link) -> float:
+def _size_by_inertia(link: LinkDescription) -> float:
     """Return the length of a rod with the link's mass and largest moment."""
     return sqrt(12 * max(link.inertial.moments) / link.inertial.mass) if link.inertial.mass > 0 else 0.0
 
 
-def _named(part: Collision | Visual, mesh: Mesh) -> str:
-    return f"the {type(part).__name__.lower()} mesh {mesh.path.name}"
+def _named(part: Collision | VisualDescription, mesh: Mesh) -> str:
+    return f"the {noun_for(part)} mesh {mesh.path.name}"
 
 
 def _remedy(mesh: Mesh, factor: float) -> str:

@@ -8,7 +8,7 @@ from math import isfinite, pi, radians, remainder, tau
 from bandstand.geometry.pose import Pose
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.layout import Layout, PlacedLink
-from bandstand.scene.model import Axis, Joint, Model, Named
+from bandstand.scene.model import Axis, JointDescription, ModelDescription, Named, noun_for
 from bandstand.support.errors import Findings
 
 _ROUND_DEGREES = (30, 45, 60, 90, 120, 135, 180, 270, 360)
@@ -26,7 +26,7 @@ def check_angles(layout: Layout, findings: Findings) -> None:
         if pose.wxyz[0] != 1 and (found := [_DISGUISES[key] for key in _keys(pose) if key in _DISGUISES]):
             findings.suspicious(
                 item.source,
-                f"{type(item).__name__.lower()} {item.name!r} is turned by {found[0]} radians. "
+                f"{noun_for(item)} {item.name!r} is turned by {found[0]} radians. "
                 f"If that is meant as degrees, write {radians(found[0]):.5g}.",
             )
 
@@ -54,7 +54,7 @@ def check_limits(layout: Layout, findings: Findings) -> None:
                 findings.suspicious(placed.joint.source, f"joint {placed.joint.name!r} {problem}")
 
 
-def _limit_problem(joint: Joint, axis: Axis) -> str:
+def _limit_problem(joint: JointDescription, axis: Axis) -> str:
     if joint.type not in ("revolute", "prismatic", "universal", "revolute2") or axis.lower > axis.upper:
         return ""
     limits, widest = f"{axis.lower:g} to {axis.upper:g}", max(abs(axis.lower), abs(axis.upper))
@@ -110,7 +110,7 @@ def check_ghosts(tree: Tree, findings: Findings) -> None:
 
 def check_twins(layout: Layout, findings: Findings) -> None:
     """Find models that were pasted twice. Nothing shows it, and they cost twice the time."""
-    first: dict[Model, Model] = {}
+    first: dict[ModelDescription, ModelDescription] = {}
     for model in layout.world.models:
         twin = first.setdefault(replace(model, name=""), model)
         if twin is not model and any(link.collisions or link.visuals for link in model.links):

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.pose import Pose
-from bandstand.mapping.bodies import Body
+from bandstand.mapping.bodies import LinkVolume
 from bandstand.mapping.occupancy import OccupancyMap
-from bandstand.mapping.voxelisation import Solid, solids_of
+from bandstand.mapping.voxelisation import SolidMesh, solids_of
 from bandstand.messages import Image, LaserScan, PointCloud2
 from bandstand.plugins.mapper.scans import DEPTH_ENCODINGS, KINDS, info_topics, scan_of
 from bandstand.plugins.mapper.settings import MapperSettings
@@ -36,7 +36,7 @@ class BagSurvey:
         self.topics = list(settings.topics) or self._best_topics()
         self.frame = "world" if self.has_truth else settings.frame_id
         self._transforms = Transforms()
-        self._bodies: dict[str, Body | None] = {}
+        self._bodies: dict[str, LinkVolume | None] = {}
 
     def make_map(self) -> OccupancyMap:
         recording, settings = self._recording, self._settings
@@ -72,7 +72,7 @@ class BagSurvey:
             self._findings.ignored(recording.source, problem)
         return space
 
-    def true_solids(self) -> list[Solid]:
+    def true_solids(self) -> list[SolidMesh]:
         """Return what was there at the end, without the robots."""
         end = self._recording.end
         layout = self._recording.scene_at(end).layout
@@ -159,10 +159,10 @@ class BagSurvey:
         named = [name for name in self._settings.robots if name in layout.models]
         return [*named, *(name for name in robots(layout) if not layout.models[name].model.static)]
 
-    def _placed_bodies(self, layout: Layout, poses: Transforms) -> Iterator[tuple[Body, Pose]]:
+    def _placed_bodies(self, layout: Layout, poses: Transforms) -> Iterator[tuple[LinkVolume, Pose]]:
         for placed in (layout.links[index] for name in self._robots(layout) for index in layout.models[name].links):
             if placed.name not in self._bodies:
                 solids = [each for each in solids_of(placed.link, "both", self._findings) if not each.is_plane]
-                self._bodies[placed.name] = Body(solids, self._settings.padding) if solids else None
+                self._bodies[placed.name] = LinkVolume(solids, self._settings.padding) if solids else None
             if (body := self._bodies[placed.name]) and (pose := poses.pose("world", placed.name, 0)):
                 yield body, pose

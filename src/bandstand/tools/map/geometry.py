@@ -9,7 +9,7 @@ from bandstand.geometry.pose import Array, Pose
 from bandstand.mapping import ground_truth
 from bandstand.mapping.grid import OccupancyGrid
 from bandstand.mapping.occupancy import OccupancyMap
-from bandstand.mapping.voxelisation import Solid, Surfaces, solids_of
+from bandstand.mapping.voxelisation import SolidMesh, Surfaces, solids_of
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import Findings
 
@@ -49,7 +49,7 @@ def true_grid(
     return ground_truth.grid_of(present_solids(sim, surfaces, without), resolution, heights, region, start)
 
 
-def present_solids(sim: Simulation, surfaces: Surfaces, without: Sequence[str] | None) -> list[Solid]:
+def present_solids(sim: Simulation, surfaces: Surfaces, without: Sequence[str] | None) -> list[SolidMesh]:
     live = sim._world
     names = robots(live.layout) if without is None else [without] if isinstance(without, str) else without
     left_out = [sim.model(name).name for name in names]
@@ -58,7 +58,7 @@ def present_solids(sim: Simulation, surfaces: Surfaces, without: Sequence[str] |
 
 def solids_at(
     layout: Layout, poses: tuple[Array, Array], surfaces: Surfaces, without: Iterable[str], findings: Findings
-) -> list[Solid]:
+) -> list[SolidMesh]:
     left_out = {index for name in without for index in layout.models[name].links}
     return [
         solid

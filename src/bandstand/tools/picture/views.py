@@ -12,10 +12,10 @@ from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Pose
 from bandstand.render.pinhole import Pinhole
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import Light
+from bandstand.scene.model import LightDescription
 from bandstand.scene.shapes import Plane
 from bandstand.sensors.cameras.base import Camera
-from bandstand.sensors.cameras.shared_renderer import Stage, stage
+from bandstand.sensors.cameras.shared_renderer import SharedRenderer, stage
 from bandstand.sensors.ray_casting import Surfaces
 from bandstand.support.arguments import finite
 from bandstand.support.errors import InputError, suggest
@@ -150,15 +150,15 @@ def _through(sim: Simulation, camera: Camera, surfaces: Surfaces) -> Picture:
     return np.hstack([np.pad(image, ((0, height - len(image)), (0, 0), (0, 0))) for image in drawn])
 
 
-def lit_stage(sim: Simulation, surfaces: Surfaces) -> Stage:
+def lit_stage(sim: Simulation, surfaces: Surfaces) -> SharedRenderer:
     """Return the cameras' stage or, for a world with no light, one of its own that has a lamp."""
     layout = sim._world.layout
     if layout.world.lights or any(placed.link.lights for placed in layout.links):
         return stage(sim, surfaces)
-    lamp = Light(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
+    lamp = LightDescription(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
     lit = sim._world.follower(
         ("lit stage", surfaces),
-        lambda layout, findings: Stage(Layout(replace(layout.world, lights=(lamp,))), findings, surfaces),
+        lambda layout, findings: SharedRenderer(Layout(replace(layout.world, lights=(lamp,))), findings, surfaces),
     )
     lit.show(sim._world.looks)
     return lit

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from bandstand.geometry.pose import Array
 from bandstand.support.errors import InputError
 from bandstand.tools.plot.fields import Series
-from bandstand.tools.plot.paths import Track
+from bandstand.tools.plot.paths import PlottedPath
 
 MOST_LINES, MOST_PANELS = 40, 12
 _FEW = 40
@@ -57,7 +57,7 @@ def draw_series(columns: Sequence[Series], jumps: Sequence[float], title: str, f
         save(figure, title, file)
 
 
-def draw_tracks(tracks: Sequence[Track], outlines: Array, jumps: Sequence[float], title: str, file: Path) -> None:
+def draw_tracks(tracks: Sequence[PlottedPath], outlines: Array, jumps: Sequence[float], title: str, file: Path) -> None:
     """A ring marks where each path starts, and a square where it ends. A reset or a restore breaks the line."""
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure((8, 6.5), layout="constrained")

@@ -18,7 +18,7 @@ _ABOVE_THE_PATH = 0.1
 
 
 @dataclass(frozen=True, slots=True)
-class Track:
+class PlottedPath:
     name: str
     times: Array
     points: Array
@@ -34,7 +34,7 @@ class Track:
         ]
 
 
-def read_track(recording: Recording, name: str, start: float, end: float) -> Track:
+def read_track(recording: Recording, name: str, start: float, end: float) -> PlottedPath:
     origin, steps = split(recording, name)
     rows, reason = [], f"The recording runs from {recording.start:g} to {recording.end:g} s."
     for time, message in samples(recording, origin, start, end):
@@ -45,10 +45,10 @@ def read_track(recording: Recording, name: str, start: float, end: float) -> Tra
     if not rows:
         raise InputError(f"{name} has no positions. {reason}", recording.source)
     table = np.array(rows)
-    return Track(name, table[:, 0], table[:, 1:], origin not in recording.topics)
+    return PlottedPath(name, table[:, 0], table[:, 1:], origin not in recording.topics)
 
 
-def outlines(recording: Recording, tracks: Sequence[Track]) -> Array:
+def outlines(recording: Recording, tracks: Sequence[PlottedPath]) -> Array:
     """Return, as n×2×2 line segments, where a level plane just above a true path cuts the other models at its start."""
     cuts = [np.empty((0, 2, 2))]
     for track in [each for each in tracks if each.true][:1]:

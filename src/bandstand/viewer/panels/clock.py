@@ -14,7 +14,7 @@ _RATES = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0)
 _STRIDES = {"Step": 0.0, "+0.1 s": 0.1, "+1 s": 1.0}
 
 
-class Clock(Panel):
+class ClockPanel(Panel):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._remote = page.sim._remote

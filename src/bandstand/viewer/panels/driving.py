@@ -24,7 +24,7 @@ _KEYS = {
 _SLIDING = ("revolute", "continuous", "prismatic", "screw")
 
 
-class Driving(Panel):
+class DrivingPanel(Panel):
     """Sends nothing until a person touches it."""
 
     def __init__(self, page: Page) -> None:

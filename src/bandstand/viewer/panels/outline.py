@@ -20,7 +20,7 @@ if (name !== undefined) {
 """HTML in viser has no way of its own to the server, so a click on the tree types the name into the field above."""
 
 
-class Outline(Panel):
+class OutlinePanel(Panel):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._find = self.gui.add_text("Find", "", hint="Part of a name narrows the tree. A whole one selects it.")

@@ -17,7 +17,7 @@ _MOST_TRAILS, _LONGEST_TRAIL, _TRAIL_SPACING = 24, 1500, 0.03
 _COLORS = ((31, 119, 180), (214, 39, 40), (44, 160, 44), (148, 103, 189), (255, 127, 14), (23, 190, 207))
 
 
-class Contacts(Panel):
+class ContactsPanel(Panel):
     period = 0.1
 
     def __init__(self, page: Page) -> None:

@@ -19,7 +19,7 @@ _WINDOW = 20.0
 _MOST_SAMPLES, _MOST_DRAWN = 20_000, 600
 
 
-class Topics(Panel):
+class TopicsPanel(Panel):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._list = self.gui.add_html("")

@@ -7,19 +7,19 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from bandstand.bridges.lockstep.server import Server
-from bandstand.bridges.lockstep.session import Session
+from bandstand.bridges.lockstep.server import LockstepServer
+from bandstand.bridges.lockstep.session import LockstepSession
 from bandstand.bridges.lockstep.wire import TOKEN_VARIABLE
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.scenarios.controllers.process import Process
-from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.support.errors import Error, InputError
 
 _LAST_WORDS = 10.0
 """The wall seconds that a client gets, after the last step, to leave or to ask for more."""
 
 
-class _Session(Session):
+class _Session(LockstepSession):
     """It takes no step past the scenario's last, and keeps what goes wrong in one."""
 
     def __init__(self, sim: Simulation, abandoned: Callable[[], bool], end: int) -> None:
@@ -74,11 +74,11 @@ class _Watcher:
         self._sim._remote.detach(self)
 
 
-def run_in_lockstep(sim: Simulation, end: int, controller: Controller, folder: Path, log: Path | None) -> None:
+def run_in_lockstep(sim: Simulation, end: int, controller: ControllerSpec, folder: Path, log: Path | None) -> None:
     """Serve up to the step `end`. If the client leaves before, and without an error, its last commands hold."""
     sim.step(0)
     with ExitStack() as opened:
-        server = Server(sim, "127.0.0.1", 0)
+        server = LockstepServer(sim, "127.0.0.1", 0)
         opened.callback(server.close)
         session = server.session = _Session(sim, server._client_has_gone, end)
         facts = {"port": server.port, "seed": sim.seed, "duration": round(end * sim.step_size, 9)}

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bandstand.experiments.running.children import Child
-from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.support.errors import Error, InputError, suggest
 
 _TAIL_BYTES, _TAIL_LINES = 4000, 12
@@ -17,7 +17,7 @@ _GRACE = 3.0
 """The wall seconds that it gets to end after a Ctrl-C."""
 
 
-def command_files(controller: Controller, folder: Path) -> list[Path]:
+def command_files(controller: ControllerSpec, folder: Path) -> list[Path]:
     """Return the files that a command names. One whose program or script is missing is refused."""
     words, source = controller.words({}), controller.where(controller.kind)
     if not shutil.which(_program(words[0], folder), path=controller.env.get("PATH")):
@@ -38,7 +38,7 @@ class Process:
 
     def __init__(
         self,
-        controller: Controller,
+        controller: ControllerSpec,
         folder: Path,
         facts: Mapping[str, object],
         variables: Mapping[str, str | None],

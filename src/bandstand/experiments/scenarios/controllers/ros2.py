@@ -14,7 +14,7 @@ from bandstand.core.run_control import SLICE
 from bandstand.core.simulation import Simulation
 from bandstand.core.topic_names import absolute
 from bandstand.experiments.scenarios.controllers.process import Process
-from bandstand.experiments.scenarios.controllers.spec import Controller
+from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.support.errors import Error, Findings
 
 _DOMAINS = range(101, 0, -1)
@@ -43,17 +43,17 @@ def own_domain() -> Iterator[int]:
     raise Error(f"all {len(_DOMAINS)} ROS domains of this machine are in use. Run fewer workers.")
 
 
-def naming_of(controller: Controller, findings: Findings) -> Naming:
+def naming_of(controller: ControllerSpec, findings: Findings) -> Naming:
     routes = [route for file in controller.bridge for route in read_bridge_file(file, findings)]
     return Naming("", list(controller.remap), routes)
 
 
-def check_ros2(controller: Controller, findings: Findings) -> None:
+def check_ros2(controller: ControllerSpec, findings: Findings) -> None:
     naming_of(controller, findings)
     backend_module(controller.backend)
 
 
-def run_with_ros2(sim: Simulation, end: int, controller: Controller, folder: Path, log: Path | None) -> None:
+def run_with_ros2(sim: Simulation, end: int, controller: ControllerSpec, folder: Path, log: Path | None) -> None:
     """Hold time at zero until the nodes appear, and then run at the controller's pace up to the step `end`."""
     sim.step(0)
     with ExitStack() as opened:

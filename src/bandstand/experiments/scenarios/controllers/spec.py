@@ -24,7 +24,7 @@ Command = str | tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Controller(Section):
+class ControllerSpec(Section):
     python: Function | None = setting(None, doc="FILE.py:NAME or MODULE:NAME: a function, a generator or a class.")
     lockstep: Command | None = setting(None, doc="A command that connects to the port in BANDSTAND_PORT, or {port}.")
     ros2: Command | None = setting(None, doc="A command that starts ROS 2 nodes.")

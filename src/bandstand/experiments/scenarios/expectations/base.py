@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bandstand.experiments.scenarios.timeline import Timeline
-from bandstand.experiments.scenarios.user_code import UserCode
+from bandstand.experiments.scenarios.user_code import UserFunctions
 from bandstand.formats.documents import Section
 from bandstand.formats.settings import setting
 from bandstand.support.errors import InputError
 
 
-class Scene(NamedTuple):
+class JudgeContext(NamedTuple):
     """What a judge has to work with."""
 
     timeline: Timeline
-    code: UserCode
+    code: UserFunctions
     robot: str | None
     """The model that is meant where none is named, if there is just one."""
     controller: str | None
@@ -61,7 +61,7 @@ class Rule(Section):
     def ending(self, duration: float) -> float:
         return duration if self.until is None else self.until
 
-    def judge_in(self, scene: Scene) -> Judge:
+    def judge_in(self, scene: JudgeContext) -> Judge:
         raise NotImplementedError
 
     def period(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from math import hypot
 
-from bandstand.experiments.scenarios.expectations.base import Judge, Judgement, Rule, Scene
+from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Judgement, Rule
 from bandstand.experiments.scenarios.expectations.motion import shown
 from bandstand.formats.settings import setting
 from bandstand.loading.parameters.matching import fits
@@ -25,10 +25,10 @@ class NeverTouches(Rule):
 
     lasting_failure = True
 
-    def judge_in(self, scene: Scene) -> Judge:
+    def judge_in(self, scene: JudgeContext) -> Judge:
         return _Feeling(self, scene)
 
-    def check_names(self, scene: Scene, ever: Collection[str]) -> None:
+    def check_names(self, scene: JudgeContext, ever: Collection[str]) -> None:
         """Refuse a pattern that matches none of the collisions that there are at any time of the run."""
         names = {(number, 0): name for number, name in enumerate(ever)}
         for pattern in (scene.subject(self.what), *self.others, *self.allowed):
@@ -56,7 +56,7 @@ def _matching(names: dict[Part, str], *patterns: str) -> set[Part]:
 
 
 class _Feeling(Judge):
-    def __init__(self, rule: NeverTouches, scene: Scene) -> None:
+    def __init__(self, rule: NeverTouches, scene: JudgeContext) -> None:
         self._rule, self._sim, self._subject = rule, scene.timeline.sim, scene.subject(rule.what)
         self._touch: Judgement | None = None
         self._survey()

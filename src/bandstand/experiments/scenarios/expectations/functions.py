@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.experiments.scenarios.expectations.base import Judge, Judgement, Rule, Scene
+from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Judgement, Rule
 from bandstand.experiments.scenarios.expectations.motion import margin_within
 from bandstand.experiments.scenarios.user_code import Function
 from bandstand.formats.documents import EMPTY
@@ -29,12 +29,12 @@ class Holds(Rule):
     def sampling(self) -> float:
         return self.rate or 1.0
 
-    def judge_in(self, scene: Scene) -> Judge:
+    def judge_in(self, scene: JudgeContext) -> Judge:
         return _Asking(self, scene)
 
 
 class _Asking(Judge):
-    def __init__(self, rule: Holds, scene: Scene) -> None:
+    def __init__(self, rule: Holds, scene: JudgeContext) -> None:
         timeline, name = scene.timeline, rule.python.name
         self._rule, self._sim = rule, timeline.sim
         self._last_step = min(timeline.step_at(rule.ending(1e9)), timeline.end)

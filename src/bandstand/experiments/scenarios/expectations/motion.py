@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.experiments.scenarios.events import full_name
-from bandstand.experiments.scenarios.expectations.base import Judge, Judgement, Rule, Scene
+from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Judgement, Rule
 from bandstand.formats.settings import setting
 from bandstand.support.errors import InputError
 
@@ -22,10 +22,10 @@ _PLACE = "[x, y], [x, y, z], a signal's value, or the name of something else."
 _RATE = "How often it is checked."
 
 
-class Quantity:
+class Observable:
     """The position of a thing, or a signal, as numbers."""
 
-    def __init__(self, scene: Scene, name: str) -> None:
+    def __init__(self, scene: JudgeContext, name: str) -> None:
         sim, layout = scene.timeline.sim, scene.timeline.sim._world.layout
         frames = [*layout.models, *layout.link_index, *layout.frames, *layout.sensors]
         self.name, self.is_angle = name, ".rpy" in name
@@ -68,8 +68,8 @@ class Quantity:
 
 
 class _Target:
-    def __init__(self, scene: Scene, quantity: Quantity, place: Point | str, key: str) -> None:
-        self._other = Quantity(scene, place) if isinstance(place, str) else None
+    def __init__(self, scene: JudgeContext, quantity: Observable, place: Point | str, key: str) -> None:
+        self._other = Observable(scene, place) if isinstance(place, str) else None
         self._fixed = () if isinstance(place, str) else _listed(place)
         quantity.fit([0] * (self._other.size or quantity.size or 1) if self._other else self._fixed, key)
         self.words = place if isinstance(place, str) else shown(self._fixed)
@@ -96,13 +96,13 @@ class Reaches(Rule):
     until: float | None = setting(None, tag=("by", "until"), unit="s", at_least=0, doc="By default, the end.")
     rate: float = setting(100.0, unit="Hz", above=0, doc=_RATE)
 
-    def judge_in(self, scene: Scene) -> Judge:
+    def judge_in(self, scene: JudgeContext) -> Judge:
         return _Reaching(self, scene)
 
 
 class _Reaching(Judge):
-    def __init__(self, rule: Reaches, scene: Scene) -> None:
-        self._rule, self._sim, self._quantity = rule, scene.timeline.sim, Quantity(scene, scene.subject(rule.what))
+    def __init__(self, rule: Reaches, scene: JudgeContext) -> None:
+        self._rule, self._sim, self._quantity = rule, scene.timeline.sim, Observable(scene, scene.subject(rule.what))
         self._target = _Target(scene, self._quantity, rule.place, "place")
         self._nearest: tuple[float, float, Numbers] = (inf, rule.start, ())
         self._arrival: float | None = None
@@ -142,14 +142,14 @@ class StaysWithin(Rule):
         if bounded == (self.distance is not None) or (bounded and self.of is not None):
             raise InputError("'stays_within' needs either 'min' and 'max', or one of them, or a 'distance'.")
 
-    def judge_in(self, scene: Scene) -> Judge:
+    def judge_in(self, scene: JudgeContext) -> Judge:
         return _Staying(self, scene)
 
 
 class _Staying(Judge):
-    def __init__(self, rule: StaysWithin, scene: Scene) -> None:
+    def __init__(self, rule: StaysWithin, scene: JudgeContext) -> None:
         self._rule, self._sim = rule, scene.timeline.sim
-        quantity = self._quantity = Quantity(scene, scene.subject(rule.what))
+        quantity = self._quantity = Observable(scene, scene.subject(rule.what))
         self._target = None if rule.of is None else _Target(scene, quantity, rule.of, "of")
         self._start: Numbers | None = None
         self._tightest: tuple[float, float, float] | None = None
@@ -239,14 +239,14 @@ class Settles(Rule):
     by: float | None = setting(None, unit="s", at_least=0, doc="When it must have. By default, for the last tenth.")
     rate: float = setting(100.0, unit="Hz", above=0, doc=_RATE)
 
-    def judge_in(self, scene: Scene) -> Judge:
+    def judge_in(self, scene: JudgeContext) -> Judge:
         return _Settling(self, scene)
 
 
 class _Settling(Judge):
-    def __init__(self, rule: Settles, scene: Scene) -> None:
+    def __init__(self, rule: Settles, scene: JudgeContext) -> None:
         sim = self._sim = scene.timeline.sim
-        self._rule, self._quantity = rule, Quantity(scene, scene.subject(rule.what))
+        self._rule, self._quantity = rule, Observable(scene, scene.subject(rule.what))
         self._target = None if rule.to is None else _Target(scene, self._quantity, rule.to, "to")
         end = rule.ending(scene.timeline.end * sim.step_size)
         self._by = end - (end - rule.start) / 10 if rule.by is None else rule.by

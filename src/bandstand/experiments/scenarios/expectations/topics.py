@@ -5,7 +5,7 @@ from math import inf
 
 from bandstand.core.bus import USER
 from bandstand.core.topic_names import absolute
-from bandstand.experiments.scenarios.expectations.base import Judge, Judgement, Rule, Scene
+from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Judgement, Rule
 from bandstand.formats.settings import setting
 from bandstand.support.errors import InputError, nearest, suggest
 
@@ -25,12 +25,12 @@ class Publishes(Rule):
     def sampling(self) -> float:
         return 1.0
 
-    def judge_in(self, scene: Scene) -> Judge:
+    def judge_in(self, scene: JudgeContext) -> Judge:
         return _Counting(self, scene)
 
 
 class _Counting(Judge):
-    def __init__(self, rule: Publishes, scene: Scene) -> None:
+    def __init__(self, rule: Publishes, scene: JudgeContext) -> None:
         sim, topic = scene.timeline.sim, absolute(rule.topic)
         known = list(sim._bus.channels)
         if topic not in known and not scene.controller:

@@ -8,10 +8,10 @@ import numpy as np
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose, Vector, conjugate, rotate
 from bandstand.physics import effects
-from bandstand.physics.dart.forces import Forces, read_forces
+from bandstand.physics.dart.forces import DartForces, read_forces
 from bandstand.physics.dart.motors import ABSURD, Motors
 from bandstand.physics.dart.shapes import isometry
-from bandstand.physics.dart.translation import Translation
+from bandstand.physics.dart.translation import DartTranslation
 from bandstand.physics.diagnostics import divergence
 from bandstand.physics.dofs import AxisKey, couplings, freedoms
 from bandstand.physics.effect_table import EffectTable
@@ -31,10 +31,10 @@ class Twist(NamedTuple):
     angular: Vector = ZERO
 
 
-class Machine:
+class DartWorld:
     def __init__(self, layout: Layout, findings: Findings) -> None:
         self.layout, self.tree, self.step = layout, Tree(layout), layout.world.physics.step
-        self.translation = translation = Translation(self.tree, findings)
+        self.translation = translation = DartTranslation(self.tree, findings)
         self.couplings = couplings(self.tree, findings)
         self.motors = Motors(translation, self.couplings)
         self.effects = EffectTable(range(len(layout.links)), self.motors.drives)
@@ -44,14 +44,14 @@ class Machine:
         self.mounts = {
             each: translation.described_mount(each) for each in self.tree.branches if not self.tree.is_free(each)
         }
-        """See `Translation.described_mount`."""
+        """See `DartTranslation.described_mount`."""
         self.twists: dict[int, Twist] = {}
         """Of the grounded links that are under way, in the world's axes."""
         self.sliding: dict[int, Twist] = {}
         """Of the surfaces of grounded links, in their own axes."""
         self.welds: dict[tuple[int, int], Pose] = {}
         """The second link's pose on the first, which may be the world."""
-        self._forces: Forces | None = Forces()
+        self._forces: DartForces | None = DartForces()
         self._accelerated = False
         self._riders: dict[int, list[Branch]] = {link: [] for link in self.tree.grounded}
         for branch in self.tree.branches:
@@ -107,12 +107,12 @@ class Machine:
         """Start the detector afresh. The order of its contacts depends on its past, which cannot be saved."""
         self.world.getConstraintSolver().setCollisionDetector(dartpy.collision.OdeCollisionDetector())
 
-    def forces(self) -> Forces:
+    def forces(self) -> DartForces:
         if self._forces is None:
             self._forces = read_forces(self.world, self.translation)
         return self._forces
 
-    def set_forces(self, forces: Forces) -> None:
+    def set_forces(self, forces: DartForces) -> None:
         self._forces = forces
 
     def follow(self, leaders: Iterable[AxisKey]) -> None:
@@ -248,7 +248,7 @@ class Machine:
     def _divergence(self, link: int) -> SimulationError:
         """Take back the step."""
         self.push()
-        self._forces = Forces()
+        self._forces = DartForces()
         return divergence(self.layout, self.steps, link)
 
 
