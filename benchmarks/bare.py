@@ -28,7 +28,7 @@ def ours(sim: bandstand.Simulation) -> float:
 
 
 def bare_model(sim: bandstand.Simulation) -> mujoco.MjModel:
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     static = {index for index, placed in enumerate(layout.links) if placed.static}
     translation = MujocoTranslation(layout, Findings(), fused=static)
     for wheel in WHEELS:

@@ -41,7 +41,7 @@ class Cell:
         self.arm = Arm(self.sim, robot, tool="tool0")
         self.joints, self.tool = robot.joint_group(self.arm.joints), robot.link("tool0")
         self.home = self.arm.positions
-        spec = MujocoTranslation(Layout(self.sim._world.layout.world), Findings()).spec
+        spec = MujocoTranslation(Layout(self.sim.runtime.layout.world), Findings()).spec
         spec.option.enableflags = 0
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)

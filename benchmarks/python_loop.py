@@ -54,7 +54,7 @@ def medians(*contestants):
 
 def bare_model(sim, servos=()):
     """Return the same bodies and shapes, with MuJoCo's own position actuators on some joints."""
-    spec = MujocoTranslation(sim._world.layout, Findings()).spec
+    spec = MujocoTranslation(sim.runtime.layout, Findings()).spec
     for name in servos:
         actuator = spec.add_actuator(target=f"arm::{name}", trntype=mujoco.mjtTrn.mjTRN_JOINT)
         actuator.set_to_position(kp=1000, dampratio=1)

@@ -24,15 +24,11 @@ MADE_BY_USERS = (
 )
 """The classes whose constructors are public. Functions return the others."""
 FOR_STOCK_PLUGINS = (
-    "amend cadence_of effect_values expand implied options replaced_names set_effect spellings start tuning"
-)
-FOR_STOCK_SENSORS = (
-    "Errors OutletSettings add_fault cadence channels classic_topic classic_types clear_faults error_settings exact "
-    "faults holding_joint noises once_a_moment outlets output presets report set_errors types with_outlet_noise"
+    "add_cleanup amend before_setup cadence_of effect_values expand implied measure_for options replaced_names "
+    "set_effect spellings start topic_resolver tuning"
 )
 PRIVATE = {
     "Plugin": FOR_STOCK_PLUGINS,
-    "SensorPlugin": FOR_STOCK_SENSORS,
     "SensorSettings": "extra_parameters",
     "Randomisation": "files from_entry json_schema",
     "Result": "plain",

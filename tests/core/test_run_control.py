@@ -22,12 +22,12 @@ class Bystander:
 @pytest.fixture
 def sim():
     sim = bandstand.load(world(box("box", "0 0 1 0.3 0.2 0")))
-    sim._remote.attach(Bystander())
+    sim.runtime.control.attach(Bystander())
     return sim
 
 
 def test_a_paused_run_waits_for_another_thread_and_gives_the_same_bits(sim):
-    remote, plain, times = sim._remote, bandstand.load(world(box("box", "0 0 1 0.3 0.2 0"))), []
+    remote, plain, times = sim.runtime.control, bandstand.load(world(box("box", "0 0 1 0.3 0.2 0"))), []
 
     def steer():
         remote.submit(lambda: sim.step(5)).result()
@@ -42,14 +42,14 @@ def test_a_paused_run_waits_for_another_thread_and_gives_the_same_bits(sim):
 
 
 def test_work_may_step_while_paused_and_no_run_is_going(sim):
-    sim._remote.paused = True
-    sim._remote.submit(lambda: sim.step(3))
-    sim._remote.attend()
+    sim.runtime.control.paused = True
+    sim.runtime.control.submit(lambda: sim.step(3))
+    sim.runtime.control.attend()
     assert sim.steps == 3
 
 
 def test_closing_closes_companions_and_cancels_waiting_work(sim):
-    (companion,), waiting = sim._remote.companions, sim._remote.submit(sim.step)
+    (companion,), waiting = sim.runtime.control.companions, sim.runtime.control.submit(sim.step)
     sim.close()
     assert companion.closed
     with pytest.raises(CancelledError):
@@ -60,11 +60,11 @@ def test_a_wait_ends_though_a_signals_handler_outlasts_it(sim):
     """Otherwise Ctrl-C could leave a paced run waiting for work that never comes."""
     earlier, ran = signal.signal(signal.SIGUSR1, lambda *_: time.sleep(0.3)), []
     signalling = Timer(0.05, signal.pthread_kill, (get_ident(), signal.SIGUSR1))
-    rescue = Timer(20, sim._remote.submit, (lambda: ran.append("the rescue"),))
+    rescue = Timer(20, sim.runtime.control.submit, (lambda: ran.append("the rescue"),))
     try:
         signalling.start()
         rescue.start()
-        sim._remote.attend(0.2)
+        sim.runtime.control.attend(0.2)
     finally:
         rescue.cancel()
         signalling.join()

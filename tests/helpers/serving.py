@@ -36,7 +36,7 @@ def served(source, *, token="", patience=10.0, prepare=None, **options):
     try:
         yield port
     finally:
-        sim._remote.interrupted = True
+        sim.runtime.control.interrupted = True
         thread.join(60)
 
 

@@ -36,7 +36,7 @@ class Visitor:
             self.until(lambda: self.complete)
 
     def until(self, condition):
-        return until(condition, lambda: self._sim._remote.attend(0.02)) if self._sim else until(condition)
+        return until(condition, lambda: self._sim.runtime.control.attend(0.02)) if self._sim else until(condition)
 
     def send(self, kind, **fields):
         self._socket.send(msgspec.msgpack.encode({"type": kind, **fields}))
@@ -58,12 +58,12 @@ class Visitor:
 
     def do(self, kind, **fields):
         """Send something, and let the simulation act on it."""
-        page = self._sim and self._sim._remote.companions[0].page
+        page = self._sim and self._sim.runtime.control.companions[0].page
         before = page and page.actions
         self.send(kind, **fields)
         if page:
             self.until(lambda: page.actions > before)
-            page.sim._remote.companions[0].between_steps()
+            page.sim.runtime.control.companions[0].between_steps()
 
     def click(self, origin, direction):
         ray = {"ray_origin": origin, "ray_direction": direction}

@@ -128,7 +128,7 @@ def test_a_trial_does_not_depend_on_those_before_it_and_none_but_the_first_compi
 def test_a_retuned_model_moves_as_one_that_is_compiled_so():
     sim = yard()
     Parameters(sim).set({name: value for name, value in MANY.items() if not name.startswith(("wall", "crate::"))})
-    compiled = bandstand.load(sim._world.layout.world)
+    compiled = bandstand.load(sim.runtime.layout.world)
     Parameters(compiled).set({name: MANY[name] for name in MANY if name.endswith(("armature", "delay", "mean"))})
     Parameters(compiled).set({"drive.wheel_radius": MANY["drive.wheel_radius"]})
     assert drive_bits(sim) == drive_bits(compiled)

@@ -36,9 +36,9 @@ def running(load):
     thread.start()
     sim, viewer = started.get()
     try:
-        yield viewer, lambda question: sim._remote.submit(lambda: question(sim)).result(PATIENCE)
+        yield viewer, lambda question: sim.runtime.control.submit(lambda: question(sim)).result(PATIENCE)
     finally:
-        sim._remote.interrupted = True
+        sim.runtime.control.interrupted = True
         thread.join()
 
 

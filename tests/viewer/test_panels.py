@@ -31,7 +31,7 @@ def cloud(page, group="/clouds/"):
 def test_time_is_paused_stepped_reset_and_paced(visit):
     sim, page = visit(world(box("crate", "0 0 20 0 0 0")))
     page.set("Time", "Step")
-    assert (sim.steps, sim._remote.paused) == (1, True)
+    assert (sim.steps, sim.runtime.control.paused) == (1, True)
     page.set("Time", "+1 s")
     page.until(lambda: "1.001 s" in page.html and "paused" in page.html)
     page.until(lambda: link_at(page, sim.link("crate::link").pose.xyz))
@@ -39,7 +39,7 @@ def test_time_is_paused_stepped_reset_and_paced(visit):
     page.until(lambda: link_at(page, (0, 0, 20)))
     page.set("Speed", "0.25×")
     page.press("Run")
-    assert (sim.steps, sim._remote.paused, sim._remote.rate) == (0, False, 0.25)
+    assert (sim.steps, sim.runtime.control.paused, sim.runtime.control.rate) == (0, False, 0.25)
 
 
 def test_a_robot_is_driven_and_stopped(visit):
@@ -219,7 +219,7 @@ def test_a_plot_shows_a_field_over_simulated_time(visit):
     times, values = page.until(lambda: [each["data"] for each in page.controls("Uplot") if len(each["data"][0])])[0]
     assert (times[-1], values[-1]) == approx((1.0, pi / 4), rel=0.01)
     page.press("Remove")
-    assert not sim._bus.channels["/odom"].subscriptions
+    assert not sim.runtime.channels["/odom"].subscriptions
 
 
 def test_a_plugin_adds_a_panel_of_its_own(visit):

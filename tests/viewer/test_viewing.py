@@ -26,7 +26,7 @@ def outcome(sim):
     sim.publish("/cmd_vel", twist(0.4, 0.2))
     for _ in range(10):
         sim.run(0.15)
-        for live in sim._remote.companions:
+        for live in sim.runtime.control.companions:
             live.page.actions += 1  # has every panel look now, whatever the wall clock says
             live.between_steps()
     return [model.pose for model in sim.models.values()], [scan.ranges.tobytes() for scan in scans]
@@ -66,8 +66,12 @@ def test_it_listens_on_loopback_paces_the_run_and_gives_all_back():
     with bandstand.load(world()) as sim:
         with bandstand.view(sim, port=0, paused=True) as viewer:
             assert viewer.url.startswith("http://127.0.0.1:") and viewer.url in viewer._repr_html_()
-            assert (sim._remote.rate, sim._remote.paused) == (1, True)
-        assert (sim._remote.rate, sim._remote.paused, sim._remote.companions) == (None, False, [])
+            assert (sim.runtime.control.rate, sim.runtime.control.paused) == (1, True)
+        assert (sim.runtime.control.rate, sim.runtime.control.paused, sim.runtime.control.companions) == (
+            None,
+            False,
+            [],
+        )
         port = int(viewer.url.rpartition(":")[2])
         assert bandstand.view(sim, port=port).url == viewer.url
     socket.create_server(("127.0.0.1", port)).close()
@@ -114,7 +118,7 @@ def test_a_wrong_option_is_refused_and_leaves_nothing(options, words):
     with bandstand.load(world()) as sim:
         with pytest.raises(bandstand.InputError, match=words):
             bandstand.view(sim, **options)
-        assert not sim._remote.companions
+        assert not sim.runtime.control.companions
 
 
 @pytest.fixture

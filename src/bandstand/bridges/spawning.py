@@ -13,7 +13,7 @@ from bandstand.support.errors import InputError
 
 
 def spawn_confined(sim: Simulation, source: str, **options: Any) -> Model:
-    folders = sim._registry.search_path()
+    folders = sim.runtime.finder.search_path()
     with confined(folders):
         if source.lstrip("\ufeff \t\r\n").startswith("<"):
             _refuse_files_in_mjcf(source)

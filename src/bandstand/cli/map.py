@@ -157,7 +157,7 @@ def _from_world(
 ) -> "Survey":
     from bandstand.tools.map.geometry import present_solids, robots
 
-    names = without or robots(sim._world.layout)
+    names = without or robots(sim.runtime.layout)
     sensed = None
     facts: dict[str, Any] = {"source": "geometry"}
     if seconds is not None:

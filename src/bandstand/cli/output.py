@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bandstand.support.errors import Finding, Source
-from bandstand.support.text import for_json
+from bandstand.support.json_text import for_json
 
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 remarks = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)

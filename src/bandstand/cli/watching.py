@@ -28,12 +28,12 @@ class _Watcher:
     """Keeps count of a run as its companion."""
 
     def __init__(self, sim: Simulation, show: Callable[[RunOutcome], None]) -> None:
-        self._remote, self._step_ns, self._show = sim._remote, sim._world.step_ns, show
-        self._first, self._began = self._remote.steps_driven, time.monotonic()
+        self._control, self._step_ns, self._show = sim.runtime.control, sim.runtime.step_ns, show
+        self._first, self._began = self._control.steps_driven, time.monotonic()
 
     def outcome(self) -> RunOutcome:
-        simulated = (self._remote.steps_driven - self._first) * self._step_ns / 1e9
-        return RunOutcome(simulated, time.monotonic() - self._began, self._remote.interrupted)
+        simulated = (self._control.steps_driven - self._first) * self._step_ns / 1e9
+        return RunOutcome(simulated, time.monotonic() - self._began, self._control.interrupted)
 
     def between_steps(self) -> None:
         self._show(self.outcome())
@@ -44,16 +44,16 @@ class _Watcher:
 
 def watch(sim: Simulation, seconds: float | None, rate: float | None) -> RunOutcome:
     """Run for a time, or with None until Ctrl-C. Without a rate, it keeps any that an attachment has set."""
-    remote = sim._remote
-    remote.rate = remote.rate if rate is None else rate
+    control = sim.runtime.control
+    control.rate = control.rate if rate is None else rate
     with catching_interrupt(sim), _progress(seconds) as show:
-        remote.attach(watcher := _Watcher(sim, show))
+        control.attach(watcher := _Watcher(sim, show))
         try:
             sim.step(sys.maxsize if seconds is None else round(seconds / sim.step_size))
         except interrupts.CompilingAbandoned:
             pass
         finally:
-            remote.detach(watcher)
+            control.detach(watcher)
         return watcher.outcome()
 
 
@@ -62,13 +62,13 @@ def catching_interrupt(sim: Simulation) -> Iterator[None]:
     """Turn the first Ctrl-C into a request to stop between two steps. A second stops at once."""
 
     def request_stop() -> None:
-        sim._remote.interrupted = True
+        sim.runtime.control.interrupted = True
 
     with interrupts.asking(request_stop) as outermost:
         try:
             yield
         finally:
-            sim._remote.interrupted &= not outermost
+            sim.runtime.control.interrupted &= not outermost
 
 
 @contextmanager

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from weakref import WeakValueDictionary
 
+from bandstand.core.run_control import Stop
 from bandstand.core.topic_names import absolute
 from bandstand.messages.base import Action, Message
 from bandstand.messages.conversion import to_command
 from bandstand.support.errors import InputError, SimulationError, Source, suggest
-
-if TYPE_CHECKING:
-    from bandstand.core.simulation import Simulation
 
 Ending = Literal["succeeded", "aborted", "canceled"]
 
@@ -38,8 +36,7 @@ class Goal:
 
     def wait(self, timeout: float = 600.0) -> Any:
         """Run the simulation until the goal ends, and return its result. `timeout` is in simulated seconds."""
-        sim = self._actions.sim
-        sim._stepper.advance(round(timeout / sim.step_size), lambda: self.done)
+        self._actions.advance(round(timeout / self._actions.step_size), lambda: self.done)
         if not self.done:
             raise SimulationError(f"the goal of {self._action} has not ended after {timeout:g} simulated seconds.")
         return self.result
@@ -75,8 +72,8 @@ class ActionServer:
 
 
 class Actions:
-    def __init__(self, sim: "Simulation") -> None:
-        self.sim = sim
+    def __init__(self, advance: Callable[[int, Stop], None], step_size: float) -> None:
+        self.advance, self.step_size = advance, step_size
         self.servers: dict[str, ActionServer] = {}
         self.running: dict[int, Goal] = {}
         self._held: WeakValueDictionary[int, Goal] = WeakValueDictionary()
@@ -127,3 +124,6 @@ class Actions:
             goal = self.running[number] = held if held and held._action == name else Goal(self, name, number)
             goal.status, goal.feedback, goal.result = "executing", deepcopy(feedback), None
             self._last_number = max(self._last_number, number)
+
+    def reset(self) -> None:
+        self.load({})

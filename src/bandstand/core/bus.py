@@ -47,7 +47,7 @@ class Subscription:
     """Calls a function with each message on a topic until it is closed."""
 
     def __init__(self, bus: "Bus", channel: Channel, callback: Callback, owner: str) -> None:
-        self._bus, self._channel, self._callback, self._owner = bus, channel, callback, owner
+        self._bus, self._channel, self._callback, self.owner = bus, channel, callback, owner
 
     def close(self) -> None:
         channel = self._channel
@@ -59,8 +59,9 @@ class Publisher:
     """A plugin's right to publish on a topic."""
 
     def __init__(self, bus: "Bus", channel: Channel, owner: str) -> None:
-        self._bus, self._channel, self._owner = bus, channel, owner
-        self._measure: Measure | None = None
+        self._bus, self._channel, self.owner = bus, channel, owner
+        self.measure: Measure | None = None
+        """What gives a reading of the present moment, if the topic is one that is measured."""
         self._task: Task | None = None
 
     @property
@@ -132,7 +133,7 @@ class Bus:
                 self.send(channel, message)
 
         publisher = self.advertise(channel, owner)
-        publisher._measure = measure
+        publisher.measure = measure
         publisher._task = self.scheduler.task(sample or publish, cadence, Phase.MEASURE)
         self.update(channel)
         return publisher
@@ -182,7 +183,7 @@ class Bus:
 
     def read(self, channel: Channel) -> Any:
         """Measure a topic now, or return its last message if nothing on it measures."""
-        readings = [publisher._measure() for publisher in channel.publishers if publisher._measure]
+        readings = [publisher.measure() for publisher in channel.publishers if publisher.measure]
         if channel.type is TFMessage and readings:
             return TFMessage([part for each in readings if isinstance(each, TFMessage) for part in each.transforms])
         return readings[-1] if readings else deepcopy(channel.last)
@@ -194,14 +195,13 @@ class Bus:
         last = {
             name: channel.last
             for name, channel in self.channels.items()
-            if channel.last is not None and not any(publisher._measure for publisher in channel.publishers)
+            if channel.last is not None and not any(publisher.measure for publisher in channel.publishers)
         }
         return deepcopy((last, list(self._delayed.values()), [(each.name, message) for each, message in self._queue]))
 
-    def load(self, state: Any = None) -> None:
-        """Return to a saved state, or with none to an empty one. The scheduler must have been rewound."""
-        saved: Any = deepcopy(state) or ({}, [], [])
-        last, delayed, queued = saved
+    def load(self, saved: Any) -> None:
+        """Return to a saved state. The scheduler must have been rewound."""
+        last, delayed, queued = deepcopy(saved)
         for name, channel in self.channels.items():
             channel.last = last.get(name)
         self._queue.clear()
@@ -209,13 +209,16 @@ class Bus:
         for step, topic, message in [(self._now(), *each) for each in queued] + delayed:
             self._post(step, topic, message)
 
+    def reset(self) -> None:
+        self.load(({}, [], []))
+
 
 def _describe(channel: Channel) -> TopicInfo:
     cadences = [publisher._task.cadence for publisher in channel.publishers if publisher._task]
     return TopicInfo(
         channel.type,
-        tuple(dict.fromkeys(publisher._owner for publisher in channel.publishers)),
-        tuple(dict.fromkeys(each._owner for each in channel.subscriptions if each._owner != USER)),
+        tuple(dict.fromkeys(publisher.owner for publisher in channel.publishers)),
+        tuple(dict.fromkeys(each.owner for each in channel.subscriptions if each.owner != USER)),
         round(sum(1 / cadence.period for cadence in cadences if cadence), 9) or None,
         channel.count,
     )

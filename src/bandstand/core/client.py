@@ -42,13 +42,13 @@ class UserClient:
         if rate is not None and not 0 < rate < float("inf"):
             raise InputError(f"rate= must be a number of hertz above zero, not {rate!r}.")
         channel = self._bus.channels.get(topic)
-        message = self._checked(topic, message)
+        message = self.checked(topic, message)
         if not (channel and channel.subscriptions):
             heard = [name for name, other in self._bus.channels.items() if other.subscriptions and not other.publishers]
             warnings.warn(f"nobody listens on {topic}. {suggest(topic, heard) if heard else ''}".strip(), stacklevel=3)
         self._published.add(topic)
         self._bus.send(self._bus.channel(topic), message)
-        self._stop_repeating(topic)
+        self.stop_repeating(topic)
         if rate:
             self._repeat(topic, message, rate)
 
@@ -61,19 +61,22 @@ class UserClient:
     def save(self) -> object:
         return deepcopy([(topic, message, rate) for topic, (message, rate, _) in self._repeats.items()])
 
-    def load(self, repeats: Any = ()) -> None:
+    def load(self, saved: Any) -> None:
         for topic in list(self._repeats):
-            self._stop_repeating(topic)
-        for repeat in deepcopy(repeats):
+            self.stop_repeating(topic)
+        for repeat in deepcopy(saved):
             self._repeat(*repeat)
 
-    def _checked(self, topic: str, message: Any) -> Any:
+    def reset(self) -> None:
+        self.load(())
+
+    def checked(self, topic: str, message: Any) -> Any:
         """Return a copy of the type that the topic carries. What a plugin will act on must be finite."""
         channel = self._bus.channels.get(topic)
         kind = (channel and channel.type) or (type(message) if isinstance(message, Message) else None)
         if kind is None:
             return deepcopy(message)
-        if channel and any(each._owner != USER for each in channel.subscriptions):
+        if channel and any(each.owner != USER for each in channel.subscriptions):
             return to_command(kind, message, f"cannot publish on {topic}")
         return to_message(kind, message)
 
@@ -81,12 +84,12 @@ class UserClient:
         def send() -> None:
             if channel := self._bus.channels.get(topic):
                 typed = channel.type is None or type(message) is channel.type
-                self._bus.send(channel, message if typed else self._checked(topic, message))
+                self._bus.send(channel, message if typed else self.checked(topic, message))
 
         task = self._bus.scheduler.task(send, Cadence(rate, self._step_ns), Phase.COMMAND)
         self._repeats[topic] = (message, rate, task)
         self._bus.scheduler.start(task)
 
-    def _stop_repeating(self, topic: str) -> None:
+    def stop_repeating(self, topic: str) -> None:
         if topic in self._repeats:
             self._bus.scheduler.stop(self._repeats.pop(topic)[2])

@@ -18,6 +18,8 @@ class Follower(Protocol):
 
 F = TypeVar("F", bound=Follower)
 
+Looks = dict[tuple[str, str], Any]
+
 
 class Unavailable:
     """Stands where an engine was, and answers every use with the reason."""
@@ -32,8 +34,8 @@ class Unavailable:
 
 
 class LiveWorld:
-    def __init__(self, layout: Layout, engine: type[Engine], findings: Findings) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, engine: type[Engine], findings: Findings, seed: int) -> None:
+        self.layout, self.seed = layout, seed
         self.structure = layout.world
         """The description as it was when its parts last changed, without the edits of parameters since."""
         self.findings = findings
@@ -45,7 +47,9 @@ class LiveWorld:
         self.handles: WeakValueDictionary[tuple[type, str], Any] = WeakValueDictionary()
         self.claims: dict[str, tuple[Any, Callable[[], str | None]]] = {}
         """For a joint's name: the plugin that may claim it, and what tells who holds it now."""
-        self.looks: dict[tuple[str, str], Any] = {}
+        self.instruments: dict[str, Any] = {}
+        """For a sensor's name: the plugin that measures for it, whose class the core does not know."""
+        self.looks: Looks = {}
         """Lights and materials that differ from the description, by kind and scoped name. A reset clears them."""
         self.jump_watchers: list[Callable[[int], object]] = []
         """Each is called after a reset or a restore, with the step from which the clock jumped."""
@@ -56,6 +60,10 @@ class LiveWorld:
     @property
     def time_ns(self) -> int:
         return self.engine.steps * self.step_ns
+
+    @property
+    def moment(self) -> tuple[int, int]:
+        return self.engine.steps, self.edits
 
     def change_to(self, layout: Layout, findings: Findings) -> None:
         """Add and remove models. Those that stay keep their state and their handles."""
@@ -77,11 +85,25 @@ class LiveWorld:
     def follower(self, key: Hashable, make: Callable[[Layout, Findings], F]) -> F:
         """Return the one follower for a key, made when first needed and moved to the present."""
         follower, moved_at = self._followers.get(key) or (make(self.layout, self.findings), None)
-        now = (self.engine.steps, self.edits)
+        now = self.moment
         if moved_at != now:
             follower.move(*self.engine.link_poses())
             self._followers[key] = (follower, now)
         return follower
+
+    def save(self) -> object:
+        return self.engine.save(), dict(self.looks), self.seed
+
+    def load(self, saved: Any) -> None:
+        state, looks, self.seed = saved
+        self.engine.load(state)
+        self.looks = dict(looks)
+        self.edits += 1
+
+    def reset(self) -> None:
+        self.engine.reset()
+        self.looks = {}
+        self.edits += 1
 
     def close(self) -> None:
         self.closed = True

@@ -23,8 +23,8 @@ class Key(NamedTuple):
 
 
 class Overrides:
-    def __init__(self, world: LiveWorld, roster: PluginManager) -> None:
-        self._world, self._roster = world, roster
+    def __init__(self, world: LiveWorld, plugins: PluginManager) -> None:
+        self._world, self._plugins = world, plugins
         self._originals: dict[Key, Any] = {}
         self.index: Any = None
         """What the layer that names parameters keeps about this simulation."""
@@ -42,7 +42,7 @@ class Overrides:
             return getattr(layout.world, field)
         if kind == "actuator":
             return self._world.engine.actuator(layout.joint_index[owner], field)
-        plugin: Any = self._roster.plugins[owner]
+        plugin: Any = self._plugins.plugins[owner]
         return getattr(plugin.settings, field) if kind == "setting" else plugin.errors[field]
 
     def original(self, key: Key) -> Any:
@@ -73,8 +73,8 @@ class Overrides:
             self._originals = {key: kept for key, kept in earlier.items() if key not in self._originals}
             self._way_back = None
 
-    def undo(self) -> None:
-        """Go back to the originals, as part of a reset."""
+    def reset(self) -> None:
+        """Go back to the originals."""
         if self._originals:
             self._world.engine.reset()  # to its plainest model, which it has already compiled for both layouts
             known = self._way_back[1] if self._way_back and self._way_back[0] is self._world.layout else None
@@ -91,7 +91,7 @@ class Overrides:
     def load(self, saved: Any) -> None:
         originals, settings = saved
         if originals or self._originals:
-            running = self._roster.plugins
+            running = self._plugins.plugins
             wanted = {key: value for key, value in self._originals.items() if key.kind == "setting"} | settings
             self._write({key: value for key, value in wanted.items() if key.owner in running})
             self._originals = {
@@ -103,7 +103,7 @@ class Overrides:
 
     def _write(self, values: Mapping[Key, Any], layout: Layout | None = None) -> None:
         """`layout`, if it is known, is the one that the values lead to."""
-        world, plugins = self._world, self._roster.plugins
+        world, plugins = self._world, self._plugins.plugins
         parts: dict[str, dict[str, dict[Any, Any]]] = {kind: {} for kind in _KINDS}
         for (kind, owner, field), value in values.items():
             parts[kind].setdefault(owner, {})[field] = value
@@ -114,7 +114,7 @@ class Overrides:
                 world.engine.set_actuator(world.layout.joint_index[name], actuator, axis)
         for name, settings in parts["setting"].items():
             if (changed := replace(plugins[name].settings, **settings)) != plugins[name].settings:
-                self._roster.reconfigure(name, changed)
+                self._plugins.reconfigure(name, changed)
         for name, errors in parts["error"].items():
             instrument: Any = plugins[name]
             instrument.set_errors(errors)

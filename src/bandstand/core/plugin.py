@@ -13,6 +13,7 @@ from bandstand.core.bus import Callback, Measure, Publisher
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
+from bandstand.core.handles.sensor import Sensor
 from bandstand.core.plugin_errors import guarded
 from bandstand.core.randomness import generator
 from bandstand.core.scheduler import Cadence, Phase
@@ -88,6 +89,7 @@ class Plugin:
     options: SpawnOptions
     source: Source
     findings: Findings
+    topic_resolver: TopicResolver
     state: Any = None
     """Snapshots keep a deep copy of this, and `reset` brings back what it was after `setup`."""
 
@@ -118,6 +120,9 @@ class Plugin:
         """Let a stock plugin change any model before the engine sees it, as its parameters may ask."""
         return model
 
+    def before_setup(self) -> None:
+        """Runs before `setup`, for a stock base class, whose subclasses then need not call ``super().setup()``."""
+
     def setup(self) -> None:
         """Find joints and links, connect to topics, and set the first `state`. Runs once."""
 
@@ -139,9 +144,13 @@ class Plugin:
     def close(self) -> None:
         """Let go of what is held outside the simulation. Runs when the model is removed or the simulation closed."""
 
+    def add_cleanup(self, action: Callable[[], object]) -> None:
+        """Have a function called when the plugin stops, before `close`. The last to be added runs first."""
+        self._undo.append(action)
+
     def every(self, rate: float | None, action: Callable[[], object]) -> None:
         """Call a function `rate` times a simulated second, before sensors measure. None is after every step."""
-        scheduler = self.sim._scheduler
+        scheduler = self.sim.runtime.scheduler
         task = scheduler.task(guarded(self, action), self.cadence_of(rate), Phase.UPDATE)
         scheduler.start(task)
         self._undo.append(lambda: scheduler.stop(task))
@@ -211,6 +220,12 @@ class Plugin:
         claims[joint.name] = (self, holder)
         self._undo.append(lambda: claims.pop(joint.name, None))
 
+    def measure_for(self, sensor: Sensor) -> None:
+        """Be the plugin behind a sensor's handle, to which its errors and faults are passed on."""
+        instruments = self.sim._world.instruments
+        instruments[sensor.name] = self
+        self._undo.append(lambda: instruments.pop(sensor.name, None))
+
     def set_effect(
         self,
         name: str,
@@ -244,11 +259,11 @@ class Plugin:
 
     def resolve(self, topic: str) -> str:
         """Return the full name that a topic of this plugin has on the bus."""
-        return self._topics.resolve(topic)
+        return self.topic_resolver.resolve(topic)
 
     def expand(self, name: str) -> str:
         """Fill in ``{world}``, ``{model}`` and ``{link}`` in a name. Topics get this by themselves."""
-        return self._topics.fill(name)
+        return self.topic_resolver.fill(name)
 
     def header(self, frame_id: str = "") -> Header:
         """Return a header with the present time."""
@@ -272,12 +287,13 @@ class Plugin:
     def _attach(self, sim: "Simulation", blueprint: Blueprint, findings: Findings) -> None:
         self.name, self.sim, self.findings = blueprint.name, sim, findings
         self.settings, self.source = blueprint.settings, blueprint.source
-        self.host, self.options, self._topics = blueprint.host, blueprint.options, blueprint.topics
+        self.host, self.options, self.topic_resolver = blueprint.host, blueprint.options, blueprint.topics
         self._undo: list[Callable[[], object]] = []
         self._effects: set[str] = set()
         if blueprint.model:
             self.model = sim.model(blueprint.model)
         vars(self).update(blueprint.extras)
+        self.before_setup()
 
     def _detach(self) -> None:
         while self._undo:

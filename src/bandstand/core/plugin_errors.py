@@ -3,12 +3,9 @@
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
-from bandstand.support.errors import Error, SimulationError
-
-if TYPE_CHECKING:
-    from bandstand.core.plugin import Plugin
+from bandstand.support.errors import Error, SimulationError, Source
 
 Hook = TypeVar("Hook", bound=Callable[..., Any])
 
@@ -19,7 +16,15 @@ class PluginError(SimulationError):
     """A user's plugin raised an exception, which is the cause of this one."""
 
 
-def guarded(plugin: "Plugin", hook: Hook, *, may_refuse: bool = False) -> Hook:
+class Culprit(Protocol):
+    """What an error says about the plugin that raised it."""
+
+    name: str
+    source: Source
+    sim: Any
+
+
+def guarded(plugin: Culprit, hook: Hook, *, may_refuse: bool = False) -> Hook:
     """Wrap a hook of a user's plugin. With `may_refuse`, it can turn down what it is given with one of our errors."""
     if type(plugin).__module__.startswith("bandstand."):
         return hook

@@ -3,20 +3,17 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
+from bandstand.core.live_world import LiveWorld
 from bandstand.core.plugin import Blueprint, Plugin, SpawnOptions
 from bandstand.core.plugin_errors import guarded
+from bandstand.core.scheduler import Scheduler
 from bandstand.core.topic_names import TopicResolver
 from bandstand.formats.settings import settings_from
 from bandstand.physics.engine import StaticJointError
 from bandstand.scene.layout import Layout, scoped
-from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import NOWHERE, Findings, InputError
-
-if TYPE_CHECKING:
-    from bandstand.core.simulation import Simulation
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,20 +26,6 @@ class Member:
     """If given, this stands only for the plugin of that name, which was added to the model from Python."""
 
 
-class Registry(Protocol):
-    """What the core leaves to the layers above it: reading files, and knowing sensors and plugins by name."""
-
-    def read_model(self, source: Any, findings: Findings, *, args: Any, search: Any) -> ModelDescription: ...
-
-    def search_path(self) -> tuple[Path, ...]:
-        """Return the folders from which someone other than the user may spawn."""
-
-    def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]: ...
-
-    def settle(self, sim: "Simulation", model: ModelDescription, findings: Findings) -> None:
-        """Do for a model that has just been spawned what its description asks of a running simulation."""
-
-
 class Added(dict[Member, Blueprint]):
     """The plugins that were added from Python. They belong to one simulation, so a pickled snapshot leaves them out."""
 
@@ -51,8 +34,19 @@ class Added(dict[Member, Blueprint]):
 
 
 class PluginManager:
-    def __init__(self, sim: "Simulation", registry: Registry) -> None:
-        self._sim, self._registry = sim, registry
+    """Makes, starts and stops the sensors and plugins of one simulation, and keeps their state.
+
+    `blueprints_of` says which of them a member has, and `attach` gives a new one its simulation.
+    """
+
+    def __init__(
+        self,
+        world: LiveWorld,
+        scheduler: Scheduler,
+        blueprints_of: Callable[[Layout, Member, Findings], list[Blueprint]],
+        attach: Callable[[Plugin, Blueprint, Findings], None],
+    ) -> None:
+        self._world, self._scheduler, self._blueprints_of, self._attach = world, scheduler, blueprints_of, attach
         self.plugins: dict[str, Plugin] = {}
         self.members: dict[Member, list[Plugin]] = {}
         self.added = Added()
@@ -61,22 +55,20 @@ class PluginManager:
         self._first_states: dict[str, Any] = {}
         self._blueprints: dict[str, tuple[Blueprint, int]] = {}
         """With each, its place in the order of tasks."""
-        sim._world.on_change = self._tell_of_change
+        world.on_change = self._tell_of_change
 
     def admit(self, member: Member, findings: Findings, *, only: str | None = None) -> None:
         """Set up and start a member's plugins, or only those of one sensor. If one fails, none stays."""
-        if member.added:
-            blueprints = [self.added[member]]
-        else:
-            blueprints = self._registry.blueprints(self._sim._world.layout, member, findings)
+        layout = self._world.layout
+        blueprints = [self.added[member]] if member.added else self._blueprints_of(layout, member, findings)
         plugins, known = self.members.get(member, []), member in self.members
         self.members[member], first = plugins, len(plugins)
         try:
             for blueprint in blueprints:
                 if only in (None, blueprint.host):
-                    self._blueprints[blueprint.name] = (blueprint, self._sim._scheduler.reserve())
+                    self._blueprints[blueprint.name] = (blueprint, self._scheduler.reserve())
                     plugin = blueprint.make()
-                    plugin._attach(self._sim, blueprint, findings)
+                    self._attach(plugin, blueprint, findings)
                     plugins.append(plugin)
                     self._set_up(plugin)
             for plugin in plugins[first:]:
@@ -89,7 +81,7 @@ class PluginManager:
                     findings.ignored(plugin.source, message)
                     plugins.remove(plugin)
                     self._stop(plugin)
-                plugin.findings = self._sim._world.findings
+                plugin.findings = self._world.findings
         except BaseException:
             self.dismiss(member, keep=first if known else None)
             raise
@@ -101,12 +93,12 @@ class PluginManager:
         old, (blueprint, place) = self.plugins[name], self._blueprints[name]
         plugins = next(plugins for plugins in self.members.values() if old in plugins)
         old._detach()
-        with self._sim._scheduler.inserting(place):
+        with self._scheduler.inserting(place):
             tuning, plugin = old.tuning, blueprint.make()
             plugins[plugins.index(old)] = self.plugins[name] = plugin
-            plugin._attach(self._sim, replace(blueprint, settings=settings), Findings())
+            self._attach(plugin, replace(blueprint, settings=settings), Findings())
             self._set_up(plugin)
-        plugin.tuning, plugin.findings = tuning, self._sim._world.findings
+        plugin.tuning, plugin.findings = tuning, self._world.findings
         _located(plugin, plugin.start)
         if plugin.host:
             self._tell_of_change()
@@ -130,13 +122,13 @@ class PluginManager:
         settings: Any = settings_from(plugin.Settings, plugin._given, owner=f"plugin {full_name!r}")
         top = model.partition("::")[0]
         options = next(each.options for each in self.members if each.name == top and not each.added)
-        words = {"world": self._sim._world.layout.world.name, "model": model.rpartition("::")[2]}
+        words = {"world": self._world.layout.world.name, "model": model.rpartition("::")[2]}
         topics = TopicResolver(model_namespace=options.namespace if model else "", words=words)
         member = Member(name=top, added=full_name)
         self.added[member] = Blueprint(
             name=full_name, make=lambda: plugin, settings=settings, model=model, topics=topics, options=options
         )
-        self.admit(member, self._sim._world.findings)
+        self.admit(member, self._world.findings)
 
     def dismiss(self, member: Member, *, keep: int | None = None) -> None:
         """Stop a member's plugins, or all but the first few."""
@@ -161,7 +153,9 @@ class PluginManager:
 
     def members_after(self, members: Sequence[Member], added: Added) -> tuple[list[Member], Added]:
         """Return who runs once these members are restored. Plugins added since stay, if their models do."""
-        own = Added({member: each for member, each in added.items() if each.make().sim is self._sim} | self.added)
+        own = Added(
+            {member: each for member, each in added.items() if each.make().sim._world is self._world} | self.added
+        )
         names = {member.name for member in members}
         kept = [member for member in members if not member.added or member in own]
         kept += [member for member in self.added if member not in kept and member.name in names]
@@ -182,7 +176,7 @@ class PluginManager:
             if type(plugin).world_changed is not Plugin.world_changed:
                 guarded(plugin, plugin.world_changed)()
 
-    def restart(self) -> None:
+    def reset(self) -> None:
         for name, plugin in self.plugins.items():
             plugin.state = deepcopy(self._first_states[name])
         for plugin in list(self.plugins.values()):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, Any, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
+from bandstand.core.simulation import Simulation
 from bandstand.core.topic_names import absolute
 from bandstand.geometry.pose import Pose
 from bandstand.messages.base import Message
@@ -25,9 +26,6 @@ from bandstand.physics.commands import Profile
 from bandstand.scene.layout import scoped
 from bandstand.support.arguments import number, numbers
 from bandstand.support.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from bandstand.core.simulation import Simulation
 
 Change = Callable[[], object]
 
@@ -61,7 +59,7 @@ class Signals:
 
     def __init__(
         self,
-        sim: "Simulation",
+        sim: Simulation,
         scope: str = "",
         resolve: Callable[[str], str] = absolute,
         publish: Callable[[str, Message], None] | None = None,
@@ -174,7 +172,7 @@ class Signals:
         return channel.type
 
 
-def _of_joint(sim: "Simulation", joint: Joint, axis: int) -> dict[str, LiveSignal]:
+def _of_joint(sim: Simulation, joint: Joint, axis: int) -> dict[str, LiveSignal]:
     def command(quantity: str, value: Any, duration: float | None) -> None:
         if value is None:
             joint.release(axis=axis)

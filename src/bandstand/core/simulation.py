@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from math import radians
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -23,12 +24,13 @@ from bandstand.core.handles.model import Model
 from bandstand.core.handles.sensor import Sensor
 from bandstand.core.live_world import LiveWorld
 from bandstand.core.overrides import Overrides
-from bandstand.core.plugin import Plugin
-from bandstand.core.plugin_manager import Added, Member, PluginManager, Registry
+from bandstand.core.plugin import Blueprint, Plugin
+from bandstand.core.plugin_manager import Added, Member, PluginManager
 from bandstand.core.run_control import RunControl
+from bandstand.core.runtime import ModelFinder, Runtime
 from bandstand.core.scheduler import Scheduler
 from bandstand.core.services import Services
-from bandstand.core.snapshot import Snapshot
+from bandstand.core.snapshot import Snapshot, Stateful
 from bandstand.core.spawning import prepared, spawn_options, with_sensor, without
 from bandstand.core.stepping import Stepper
 from bandstand.geometry.pose import Array, Pose
@@ -45,6 +47,19 @@ from bandstand.support.errors import Finding, Findings, InputError
 P = TypeVar("P", bound=Plugin)
 
 
+class Registry(ModelFinder, Protocol):
+    """What the core leaves to the layers above it: reading files, and knowing sensors and plugins by name."""
+
+    def read_model(self, source: Any, findings: Findings, *, args: Any, search: Any) -> ModelDescription:
+        """Read what `Simulation.spawn` was given."""
+
+    def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]:
+        """Return the sensors and plugins that a member's description asks for."""
+
+    def settle(self, sim: "Simulation", model: ModelDescription, findings: Findings) -> None:
+        """Do for a model that has just been spawned what its description asks of a running simulation."""
+
+
 class Simulation:
     """A world with its clock, bus, sensors and plugins. `bandstand.load` makes one. It belongs to one thread."""
 
@@ -59,20 +74,33 @@ class Simulation:
         seed: int,
         strict: bool,
     ) -> None:
-        self._seed, self._strict, self._registry = checked_seed(seed), strict, registry
-        live = self._world = LiveWorld(Layout(world), engine, findings)
-        self._scheduler = Scheduler(lambda: live.engine.steps)
-        self._bus = Bus(self._scheduler, lambda: live.engine.steps, live.step_ns)
-        self._client = UserClient(self._bus, live.step_ns)
-        self._services, self._actions = Services(), Actions(self)
-        self._roster = PluginManager(self, registry)
-        self._overrides = Overrides(live, self._roster)
-        self._remote = RunControl(live)
-        self._stepper = Stepper(live, self._scheduler, self._roster, self._client, self._remote)
+        self._registry = registry
+        live = self._world = LiveWorld(Layout(world), engine, findings, checked_seed(seed))
+        scheduler = Scheduler(lambda: live.engine.steps)
+        bus = self._bus = Bus(scheduler, lambda: live.engine.steps, live.step_ns)
+        client = self._client = UserClient(bus, live.step_ns)
+        plugins = self._plugins = PluginManager(live, scheduler, registry.blueprints, self._attach)
+        overrides, control = Overrides(live, plugins), RunControl(live)
+        stepper = self._stepper = Stepper(live, scheduler, plugins, client, control)
+        self._services, self._actions = Services(), Actions(stepper.advance, self.step_size)
+        self._stateful: tuple[Stateful, ...] = (overrides, live, stepper, bus, client, self._actions, plugins)
+        """All that a snapshot carries and a reset starts afresh, in the order in which they are restored."""
+        self.runtime = Runtime(
+            world=live,
+            bus=bus,
+            client=client,
+            actions=self._actions,
+            plugins=plugins,
+            stepper=stepper,
+            control=control,
+            overrides=overrides,
+            finder=registry,
+            strict=strict,
+        )
         try:
             for member in members:
-                self._roster.admit(member, findings)
-            self._refuse_if_strict(findings)
+                plugins.admit(member, findings)
+            self.runtime.refuse_if_strict(findings)
         except BaseException:
             self.close()
             raise
@@ -94,7 +122,7 @@ class Simulation:
 
     @property
     def seed(self) -> int:
-        return self._seed
+        return self._world.seed
 
     @property
     def findings(self) -> list[Finding]:
@@ -116,7 +144,7 @@ class Simulation:
     @property
     def plugins(self) -> dict[str, Plugin]:
         """The sensors and plugins that run, by scoped name."""
-        return dict(self._roster.plugins)
+        return dict(self._plugins.plugins)
 
     @property
     def models(self) -> dict[str, Model]:
@@ -285,16 +313,16 @@ class Simulation:
         """Start a plugin of your own, on a model or else on the world. It runs until that is removed."""
         if not isinstance(plugin, Plugin):
             raise InputError(f"add_plugin takes an instance of a bandstand.Plugin, such as Mine(), not {plugin!r}.")
-        self._roster.add(plugin, self.model(_name(model)).name if model else "", name)
+        self._plugins.add(plugin, self.model(_name(model)).name if model else "", name)
         return plugin
 
     def remove(self, model: str | Model) -> None:
         """Take a model out of the world, with its sensors, plugins and topics."""
         name = self._member(self.model(_name(model)).name).name
-        self._roster.dismiss_all(name)
+        self._plugins.dismiss_all(name)
         self._world.change_to(Layout(without(self._world.layout.world, name)), Findings())
         appearance.forget(self._world, name)
-        self._overrides.forget(name)
+        self.runtime.overrides.forget(name)
 
     def snapshot(self) -> Snapshot:
         """Return all state. Restoring it and running on gives the same bits as never stopping."""
@@ -302,20 +330,12 @@ class Simulation:
         self._stepper.take(0)
         return Snapshot(
             time=self.time,
+            _engine_type=type(self._world.engine),
             _world=self._world.layout.world,
             _structure=self._world.structure,
-            _added=Added(self._roster.added),
-            _members=tuple(self._roster.members),
-            _engine_type=type(self._world.engine),
-            _engine=self._world.engine.save(),
-            _looks=dict(self._world.looks),
-            _overrides=self._overrides.save(),
-            _seed=self._seed,
-            _owed_ns=self._stepper.owed_ns,
-            _plugins=self._roster.save(),
-            _bus=self._bus.save(),
-            _repeats=self._client.save(),
-            _goals=self._actions.save(),
+            _members=tuple(self._plugins.members),
+            _added=Added(self._plugins.added),
+            _states=tuple(part.save() for part in self._stateful),
         )
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -328,39 +348,28 @@ class Simulation:
             live.closed or snapshot._engine_type is type(live.engine)
         ):
             raise InputError("the snapshot is of a simulation with another engine or step. Load this one the same way.")
-        members, added = self._roster.members_after(snapshot._members, snapshot._added)
-        if members != list(self._roster.members) or snapshot._structure != live.structure:
-            self._roster.dismiss_all()
+        members, added = self._plugins.members_after(snapshot._members, snapshot._added)
+        if members != list(self._plugins.members) or snapshot._structure != live.structure:
+            self._plugins.dismiss_all()
             live.change_to(Layout(snapshot._world), live.findings)
-            live.structure, self._roster.added = snapshot._structure, added
+            live.structure, self._plugins.added = snapshot._structure, added
             for member in members:
-                self._roster.admit(member, live.findings)
+                self._plugins.admit(member, live.findings)
         if snapshot._world != live.layout.world:
             live.retune(Layout(snapshot._world))
-        self._overrides.load(snapshot._overrides)
-        left = self.steps
-        live.engine.load(snapshot._engine)
-        live.looks = dict(snapshot._looks)
-        self._jumped(left, snapshot._seed, snapshot._owed_ns, snapshot._bus, snapshot._repeats)
-        self._actions.load(snapshot._goals)
-        self._roster.load(snapshot._plugins)
+        self._jump([partial(part.load, saved) for part, saved in zip(self._stateful, snapshot._states, strict=True)])
 
     def reset(self, *, seed: int | None = None) -> None:
         """Go back to time zero, with every model where it began, spawned ones too, and no command in force."""
         self._stepper.refuse_from_callback("reset")
-        seed = self._seed if seed is None else checked_seed(seed)
-        left = self.steps
-        self._overrides.undo()
-        self._world.engine.reset()
-        self._world.looks = {}
-        self._jumped(left, seed, 0, None, ())
-        self._actions.load({})
-        self._roster.restart()
+        if seed is not None:
+            self._world.seed = checked_seed(seed)
+        self._jump([part.reset for part in self._stateful])
 
     def close(self) -> None:
         """Stop all plugins and free the engine. Closing twice is harmless."""
         with ExitStack() as closing:
-            for close in (self._world.close, self._roster.dismiss_all, self._remote.close):
+            for close in (self._world.close, self._plugins.dismiss_all, self.runtime.control.close):
                 closing.callback(close)
 
     def __enter__(self) -> Self:
@@ -374,41 +383,38 @@ class Simulation:
         return f"<Simulation of {self._world.layout.world.name!r}, {state}>"
 
     def _member(self, name: str) -> Member:
-        for member in self._roster.members:
+        for member in self._plugins.members:
             if member.name == name and not member.added:
                 return member
         raise InputError(f"{name!r} is part of another model. Only a whole model can be removed.")
 
     def _grow(self, world: World, member: Member, findings: Findings, *, only: str | None = None) -> None:
         """Change to a world with a new model or sensor, and start what is new. If that fails, change back."""
-        live, had = self._world, self._roster.members.get(member)
+        live, had = self._world, self._plugins.members.get(member)
         before, kept = live.layout, None if had is None else len(had)
         live.change_to(Layout(world), findings)
         try:
-            self._roster.admit(member, findings, only=only)
+            self._plugins.admit(member, findings, only=only)
             if had is None:
                 self._registry.settle(self, world.models[-1], findings)
-            self._refuse_if_strict(findings)
+            self.runtime.refuse_if_strict(findings)
         except BaseException:
-            self._roster.dismiss(member, keep=kept)
+            self._plugins.dismiss(member, keep=kept)
             live.change_to(before, Findings())
             raise
         live.findings.extend(findings)
 
-    def _jumped(self, left: int, seed: int, owed_ns: int, bus: object, repeats: object) -> None:
-        """Bring everything but the plugins in line with an engine whose clock has jumped."""
-        self._seed, self._stepper.owed_ns = seed, owed_ns
-        self._world.edits += 1
-        self._scheduler.rewind()
-        self._bus.load(bus)
-        self._client.load(repeats)
-        for watcher in self._world.jump_watchers:
-            watcher(left)
+    def _jump(self, changes: Sequence[Callable[[], None]]) -> None:
+        """Make a change to each stateful part. Watchers hear of it once the clock has jumped, before plugins act."""
+        left = self.steps
+        for part, change in zip(self._stateful, changes, strict=True):
+            change()
+            if part is self._client:
+                for watcher in self._world.jump_watchers:
+                    watcher(left)
 
-    def _refuse_if_strict(self, findings: Findings) -> None:
-        if self._strict and len(findings):
-            listed = "".join(f"\n  {finding}" for finding in findings)
-            raise InputError(f"strict mode refuses a file that does not get all it asks for:{listed}")
+    def _attach(self, plugin: Plugin, blueprint: Blueprint, findings: Findings) -> None:
+        plugin._attach(self, blueprint, findings)
 
 
 def _name(part: str | Frame) -> str:

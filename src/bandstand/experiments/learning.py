@@ -109,7 +109,7 @@ class Environment(gymnasium.Env[Any, Any]):
         sim = self.sim
         action = self._actions.give(action)
         try:
-            sim._stepper.advance(self._steps)
+            sim.runtime.advance(self._steps)
         except SimulationError as error:
             warnings.warn(f"an episode ended early: {error}", stacklevel=2)
             self._left = None

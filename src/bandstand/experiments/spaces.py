@@ -81,12 +81,12 @@ class ActionVector:
         """Find the joints again, and refuse what cannot be commanded. Models may have come and gone."""
         middle = [min(max(0.0, low), high) for low, high in self._bounds]
         self._signals.commands({name: middle[place] for name, place in self._places.items()})
-        self._structure, self._others = self._sim._world.structure, dict(self._places)
+        self._structure, self._others = self._sim.runtime.structure, dict(self._places)
         groups: dict[Any, list[tuple[tuple[int, int], Any]]] = {}
         for name, place in self._places.items():
             signal, kind = self._signals.find(name), _COMMANDS.get(name.rpartition(".")[2])
-            if signal.joint and kind and signal.joint.name not in self._sim._world.claims:
-                groups.setdefault(kind, []).append(((signal.joint._place, signal.axis), place))
+            if signal.joint and kind and not self._sim.runtime.claimant(signal.joint.name):
+                groups.setdefault(kind, []).append(((self._sim.runtime.index_of(signal.joint), signal.axis), place))
                 del self._others[name]
         self._groups = [
             (tuple(axis for axis, _ in group), kind, None if len(group) == len(middle) else [at for _, at in group])
@@ -107,11 +107,11 @@ class ActionVector:
         for index, (low, high) in enumerate(self._bounds):
             if not low <= values[index] <= high:
                 clipped[index] = values[index] = min(max(values[index], low), high)
-        world = self._sim._world
-        if world.structure is not self._structure:
+        runtime = self._sim.runtime
+        if runtime.structure is not self._structure:
             self.prepare()
         for axes, kind, places in self._groups:
-            world.engine.command_joints(axes, kind, clipped if places is None else clipped[places])
+            runtime.engine.command_joints(axes, kind, clipped if places is None else clipped[places])
         if self._others:
             for change in self._signals.commands({name: values[place] for name, place in self._others.items()}):
                 change()
@@ -120,7 +120,7 @@ class ActionVector:
 
 def _signals(sim: Simulation) -> Signals:
     """Return signals in which names may leave out the model, if there is only one with joints."""
-    jointed = {placed.name.partition("::")[0] for placed in sim._world.layout.joints}
+    jointed = {placed.name.partition("::")[0] for placed in sim.runtime.layout.joints}
     return Signals(sim, jointed.pop() if len(jointed) == 1 else "")
 
 

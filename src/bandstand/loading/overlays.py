@@ -53,7 +53,7 @@ def apply_overlays(
             elif node.tag == "set":
                 values[own or name] = _value(parameters.find(own or name, node.source)[0], node)
         try:
-            with sim._overrides.for_good():
+            with sim.runtime.overrides.for_good():
                 parameters.set(values)
         except InputError as error:
             raise InputError(error.message, overlay.source) from None

@@ -54,6 +54,9 @@ class StockRegistry:
     def search_path(self) -> tuple[Path, ...]:
         return (*Finder(self.reader.search).search_path(self.reader.near), *cache_folders())
 
+    def models_on_search_path(self) -> dict[str, Path]:
+        return Finder(self.reader.search).models(self.reader.near)
+
     def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]:
         report_idle_parts(layout, member.name, findings)
         return list(Wiring(layout, member, self.code, findings).blueprints())

@@ -97,7 +97,7 @@ class Arm:
         """Where the tool is, in the world."""
         self._driver.refresh()
         tool = self._rig.robot.tool
-        return self._rig.sim._world.engine.link_pose(tool.link) @ tool.pose
+        return self._rig.sim.runtime.engine.link_pose(tool.link) @ tool.pose
 
     @property
     def time(self) -> float:

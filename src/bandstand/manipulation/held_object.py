@@ -43,7 +43,7 @@ class Custody(Plugin):
         self.state = Holding(drop=self.state.drop)
 
     def world_changed(self) -> None:
-        if self.state.object not in self.sim._world.layout.models:
+        if self.state.object not in self.sim.runtime.layout.models:
             self.let_go()
 
     def carry(self) -> None:
@@ -62,14 +62,18 @@ class Custody(Plugin):
             self.state = Holding(drop=Drop(state.object, state.untouched_since))
 
     def _watch(self) -> None:
-        state, world = self.state, self.sim._world
+        state, runtime = self.state, self.sim.runtime
         if state.object is None or state.palm_from_object is None:
             return
-        placed, hand = world.layout.models[state.object], [world.layout.link_index[name] for name in state.hand]
-        now = world.engine.link_pose(hand[0]).inverse() @ world.engine.link_pose(placed.frame.link) @ placed.frame.pose
+        placed, hand = runtime.layout.models[state.object], [runtime.layout.link_index[name] for name in state.hand]
+        now = (
+            runtime.engine.link_pose(hand[0]).inverse()
+            @ runtime.engine.link_pose(placed.frame.link)
+            @ placed.frame.pose
+        )
         then = state.palm_from_object
         # Contacts cost far more to read than poses, and what has not moved in the hand has not left it.
         if max(dist(now.xyz, then.xyz), dist(now.wxyz, then.wxyz)) > _UNMOVED or state.untouched_since is not None:
-            touching = any(contact.links[1] in placed.links for contact in world.engine.contacts(set(hand)))
+            touching = any(contact.links[1] in placed.links for contact in runtime.engine.contacts(set(hand)))
             state.palm_from_object = now if touching else then
             self.note(self.sim.time, touching=touching or dist(now.xyz, then.xyz) < state.lip)

@@ -6,18 +6,19 @@ from bandstand.core.handles.model import Model
 from bandstand.manipulation.planning.chain import SINGLE_AXIS
 from bandstand.manipulation.srdf import Semantics
 from bandstand.physics.kinematic_tree import Tree
+from bandstand.scene.layout import Layout
 from bandstand.support.errors import InputError, suggest
 
 
 def choose_joints(
-    model: Model, semantics: Semantics, group: str | Sequence[str] | None, driven: list[list[str]]
+    model: Model, layout: Layout, semantics: Semantics, group: str | Sequence[str] | None, driven: list[list[str]]
 ) -> tuple[list[str], str]:
     """Return an arm's joints from the base outwards, and the tip that its SRDF group names, if any.
 
     Without a `group`, they are those of the trajectory controller with the most, or else of the SRDF's first group, or
     else of the longest chain.
     """
-    above = _joints_above(model)
+    above = _joints_above(model, layout)
     groups = {
         name: [joint for joint in each.joints if joint in above and joint not in semantics.passive]
         for name, each in semantics.groups.items()
@@ -43,13 +44,13 @@ def choose_joints(
     return joints, next(tips, "")
 
 
-def _joints_above(model: Model) -> dict[str, list[str]]:
+def _joints_above(model: Model, layout: Layout) -> dict[str, list[str]]:
     """Return each joint that can be planned for, with all such from the base up to itself."""
-    tree = Tree(model._layout())
+    tree = Tree(layout)
     names = {
-        joint._place: name
+        layout.joint_index[joint.name]: name
         for name, joint in model.joints.items()
-        if joint.type in SINGLE_AXIS and joint._place in tree.joint_branches
+        if joint.type in SINGLE_AXIS and layout.joint_index[joint.name] in tree.joint_branches
     }
     paths = {
         name: [names[each.joint] for each in tree.ancestry(tree.joint_branches[index].link) if each.joint in names]

@@ -49,7 +49,7 @@ class MoveGroup:
         self.findings = Findings()
         self.semantics = Semantics() if options.srdf is None else read_srdf(options.srdf, model, self.findings)
         driven = [list(each.joints) for each in controllers if each.kind is FollowJointTrajectory]
-        self.joints, self._tip = choose_joints(model, self.semantics, options.group, driven)
+        self.joints, self._tip = choose_joints(model, sim.runtime.layout, self.semantics, options.group, driven)
         self.limits = limits_of(model, self.joints, options.joint_limits, self.findings)
         self.group = model.joint_group(self.joints)
         self.obstacles: Any = None
@@ -82,7 +82,7 @@ class MoveGroup:
 
     def links_of(self, names: Names) -> list[int]:
         """Return the indices of some links, and of those of some models."""
-        layout, found = self.sim._world.layout, list[int]()
+        layout, found = self.sim.runtime.layout, list[int]()
         for each in names if isinstance(names, Iterable) and not isinstance(names, str) else [names]:
             name = str(getattr(each, "name", each))
             if name not in layout.models and name not in layout.link_index:
@@ -92,18 +92,22 @@ class MoveGroup:
         return found
 
     def _current(self) -> tuple[RobotModel, Fingers | Cup | None]:
-        if self._built[0].chain.layout is not self.model._layout():
+        if self._built[0].chain.layout is not self.sim.runtime.layout:
             self._built = self._build()
         return self._built
 
+    def _child_of(self, joint: str) -> int:
+        runtime = self.sim.runtime
+        return runtime.layout.joints[runtime.index_of(self.model.joint(joint))].child
+
     def _links(self) -> Array:
-        return matrices(*self.sim._world.engine.link_poses())
+        return matrices(*self.sim.runtime.engine.link_poses())
 
     def _build(self) -> tuple[RobotModel, Fingers | Cup | None]:
-        layout, links, options = self.model._layout(), self._links(), self._options
+        layout, links, options = self.sim.runtime.layout, self._links(), self._options
         chain = PlanningChain(layout, self.group.names)
         solids = Solids(chain.tree)
-        last = int(chain.stage_of[self.model.joint(self.joints[-1])._placed().child])
+        last = int(chain.stage_of[self._child_of(self.joints[-1])])
         hand = self._fingers(chain, solids, links, last) or self._cup(chain, last)
         tool = self._frame(options.tool) if options.tool else hand.frame if hand else self._end(chain, last)
         if chain.stage_of[tool.link] < 0:
@@ -125,7 +129,7 @@ class MoveGroup:
             self.model.joint(name).name: each
             for each in self._controllers
             for name in each.joints
-            if each.kind is not FollowJointTrajectory and chain.stage_of[self.model.joint(name)._placed().child] == last
+            if each.kind is not FollowJointTrajectory and chain.stage_of[self._child_of(name)] == last
         }
         if not joints:
             return None
@@ -135,14 +139,14 @@ class MoveGroup:
     def _cup(self, chain: PlanningChain, last: int) -> Cup | None:
         for plugin in self.sim.plugins.values():
             if isinstance(settings := plugin.settings, SuctionSettings):
-                link = plugin.model.link(settings.link)._place
+                link = self.sim.runtime.index_of(plugin.model.link(settings.link))
                 if chain.stage_of[link] == last:
                     controller = ControllerAction(plugin.resolve(settings.action), GripperCommand, {})
                     return Cup(controller, PlacedFrame(link, settings.face), (link,), settings.force, settings.lip)
         return None
 
     def _frame(self, name: str) -> PlacedFrame:
-        return self.sim.frame(scoped(self.model.name, name))._frame()
+        return self.sim.runtime.placement_of(self.sim.frame(scoped(self.model.name, name)))
 
     def _end(self, chain: PlanningChain, last: int) -> PlacedFrame:
         """Return the group's tip, or ROS-Industrial's ``tool0``, or the furthest link that is fixed to the last."""

@@ -24,8 +24,8 @@ def about(sim: Simulation) -> dict[str, str]:
         "bandstand": import_module("bandstand").__version__,  # the package imports every layer
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
-        "engine": type(sim._world.engine).__name__.removesuffix("Engine").lower(),
-        "world": sim._world.layout.world.name,
+        "engine": type(sim.runtime.engine).__name__.removesuffix("Engine").lower(),
+        "world": sim.runtime.layout.world.name,
         "seed": str(sim.seed),
         "step": repr(sim.step_size),
         "start": repr(sim.time),
@@ -45,10 +45,10 @@ class Inputs:
 
     def new(self, sim: Simulation) -> dict[str, str]:
         """Return the SHA-256 of each that has not been returned before, by its path from the working folder."""
-        world, hashes = sim._world.layout.world, {}
+        world, hashes = sim.runtime.layout.world, {}
         fresh = [each for each in world.models if id(each) not in self._walked]
         self._walked = {id(each): each for each in world.models}
-        for name in _files((world.source, world.plugins, *fresh, *sim._roster.members)):
+        for name in _files((world.source, world.plugins, *fresh, *sim.runtime.members)):
             if name not in self._seen and (digest := file_digest(Path(name))):
                 hashes[_short(name)] = digest
             self._seen.add(name)
@@ -57,8 +57,8 @@ class Inputs:
 
 def named_files(sim: Simulation) -> Iterator[str]:
     """Yield whatever in a simulation's description may be the name of a file."""
-    world = sim._world.layout.world
-    return _files((world.source, world.plugins, *world.models, *sim._roster.members))
+    world = sim.runtime.layout.world
+    return _files((world.source, world.plugins, *world.models, *sim.runtime.members))
 
 
 def _files(value: Any) -> Iterator[str]:

@@ -103,7 +103,7 @@ class Recorder:
         facts: dict[str, str],
     ) -> None:
         self.path = path
-        self._sim, self._world, self._bus, self._writer = sim, sim._world, sim._bus, writer
+        self._sim, self._runtime, self._bus, self._writer = sim, sim.runtime, sim.runtime.bus, writer
         self._wanted, self._skipped = wanted, skipped
         self._outlets = _Outlets(self._outlet)
         self._queue: list[tuple[int, int, bytes | Callable[[], bytes]]] = []
@@ -120,15 +120,15 @@ class Recorder:
         self._framed_at = (-1, -1)
         self._save_by_ns, self._saved_at_wall = self._now() + _LONGEST_UNSAVED_NS, monotonic()
         self._clock, self._poses = map(message_class, ("rosgraph_msgs/msg/Clock", "std_msgs/msg/Float32MultiArray"))
-        self._task = self._bus.scheduler.task(self._frame, Cadence(rate, self._world.step_ns), Phase.COMMAND)
+        self._task = self._bus.scheduler.task(self._frame, Cadence(rate, self._runtime.step_ns), Phase.COMMAND)
         self._open = True
         self._bus.taps += (self._tap,)
         self._bus.watchers += (self._watch,)
         for channel in list(self._bus.channels.values()):
             self._watch(channel)
         self._bus.scheduler.start(self._task)
-        self._world.jump_watchers.append(self._jumped)
-        sim._remote.attach(self)
+        self._runtime.jump_watchers.append(self._jumped)
+        sim.runtime.control.attach(self)
         atexit.register(self.close)
         try:
             writer.add_metadata(ABOUT, facts)
@@ -144,7 +144,7 @@ class Recorder:
         """Finish the file. Closing twice is harmless."""
         if self._open:
             try:
-                if self._framed_at != (self._sim.steps, self._world.edits):
+                if self._framed_at != self._runtime.moment:
                     self._frame()
             finally:
                 if self._open:
@@ -163,7 +163,7 @@ class Recorder:
             self._save()
 
     def _now(self) -> int:
-        return self._world.time_ns + self._offset_ns
+        return self._runtime.time_ns + self._offset_ns
 
     def _chooses(self, topic: str) -> bool:
         always = topic == CLOCK or (topic.endswith(("/tf", "/tf_static")) and not topic.startswith("/model/"))
@@ -179,7 +179,7 @@ class Recorder:
             subscription.close()
 
     def _tap(self, channel: Channel, message: Any) -> None:
-        self._write(channel.name, message, self._world.time_ns + self._offset_ns)
+        self._write(channel.name, message, self._runtime.time_ns + self._offset_ns)
 
     def _write(self, topic: str, message: Any, now: int) -> None:
         """Encode a message at once, since its publisher may go on to change it."""
@@ -214,12 +214,12 @@ class Recorder:
 
     def _frame(self) -> None:
         """Write the clock, the scene if it has changed, and where everything is."""
-        world, now = self._world, self._now()
-        stamp, self._framed_at = Time(*divmod(world.time_ns, 10**9)), (world.engine.steps, world.edits)
+        runtime, now = self._runtime, self._now()
+        stamp, self._framed_at = Time(*divmod(runtime.time_ns, 10**9)), runtime.moment
         self._write_later(CLOCK, self._clock, partial(self._clock, stamp), now)
-        if world.layout is not self._layout or world.looks != self._looks:
+        if runtime.layout is not self._layout or runtime.looks != self._looks:
             self._guarded(partial(self._write_scene, stamp, now))
-        poses = world.engine.link_poses()
+        poses = runtime.engine.link_poses()
         self._write_later(POSES, self._poses, lambda: self._poses(data=np.hstack(poses, dtype="f").ravel()), now)
         for tree in self._trees:
             if tree.moves:
@@ -229,10 +229,10 @@ class Recorder:
             self._save()
 
     def _write_scene(self, stamp: Time, now: int) -> None:
-        world = self._world
-        if (scene := self._scenes.write(world.layout, world.looks)) != self._scene:
+        runtime = self._runtime
+        if (scene := self._scenes.write(runtime.layout, runtime.looks)) != self._scene:
             self._write(SCENE, String(scene), now)
-        if world.layout is not self._layout:
+        if runtime.layout is not self._layout:
             if hashes := self._inputs.new(self._sim):
                 self._writer.add_metadata(INPUTS, hashes)
             self._trees, static = trees(self._sim), dict[str, TFMessage]()
@@ -241,12 +241,12 @@ class Recorder:
             for topic, message in static.items():
                 if message.transforms:
                     self._write(topic, message, now)
-        self._layout, self._looks, self._scene = world.layout, dict(world.looks), scene
+        self._layout, self._looks, self._scene = runtime.layout, dict(runtime.looks), scene
 
     def _jumped(self, left: int) -> None:
-        left_ns = left * self._world.step_ns
+        left_ns = left * self._runtime.step_ns
         if left != self._sim.steps:  # a step's gap keeps what came before the jump apart from what comes after
-            self._offset_ns += left_ns - self._world.time_ns + self._world.step_ns
+            self._offset_ns += left_ns - self._runtime.time_ns + self._runtime.step_ns
         jump = {"from": left_ns / 1e9, "to": self._sim.time, "seed": self._sim.seed}
         self._write(JUMPS, String(json.dumps(jump)), self._now())
         self._frame()
@@ -277,8 +277,8 @@ class Recorder:
             bus.taps = tuple(each for each in bus.taps if each != self._tap)
             bus.watchers = tuple(each for each in bus.watchers if each != self._watch)
             bus.scheduler.stop(self._task)
-            self._world.jump_watchers.remove(self._jumped)
-            self._sim._remote.detach(self)
+            self._runtime.jump_watchers.remove(self._jumped)
+            self._sim.runtime.control.detach(self)
             atexit.unregister(self.close)
             for subscription in filter(None, self._subscriptions.values()):
                 subscription.close()

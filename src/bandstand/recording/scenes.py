@@ -32,7 +32,7 @@ _CLASSES = {
     if isinstance(kind, type) and is_dataclass(kind) and kind.__module__ == module.__name__
 }
 """By their names in the file format, which never change: a `LinkDescription` is stored as a ``Link``."""
-_STORED_NAMES = {kind: name for name, kind in _CLASSES.items()}
+_STORED_NAMES: dict[type, str] = {kind: name for name, kind in _CLASSES.items()}
 _NOT_SEEN = {"source", "plugins", "control", "extensions", "actors", "batteries", "physics", "surface"}
 _KINDS_OF_LOOK = ("visual", "light", "ambience")
 _STORED_AS = {"f": "<f4", "i": "<i4"}
@@ -43,7 +43,7 @@ class RecordedScene(NamedTuple):
 
     layout: Layout
     looks: Looks
-    """The lights and visuals that had been edited, as in `LiveWorld.looks`."""
+    """The lights and visuals that had been edited, as in `Runtime.looks`."""
 
 
 class SceneWriter:

@@ -26,9 +26,9 @@ class TransformTree:
 
     def __init__(self, sim: Simulation, model: str, namespace: str, taken: set[str]) -> None:
         """`taken` has the frames of other models in the namespace, and gets this one's."""
-        self._world, self.model, self.namespace = sim._world, model, namespace
+        self._world, self.model, self.namespace = sim.runtime, model, namespace
         self.topic, self.static_topic = absolute(namespace, "tf"), absolute(namespace, "tf_static")
-        layout, published = sim._world.layout, _published(sim, model, self.topic)
+        layout, published = sim.runtime.layout, _published(sim, model, self.topic)
         placed = layout.models[model]
         own = {index: layout.links[index].name.removeprefix(f"{model}::") for index in placed.links}
         scoped = any(f"{model}/{name}" in published for name in own.values()) or not taken.isdisjoint(own.values())
@@ -137,9 +137,9 @@ def trees(sim: Simulation) -> list[TransformTree]:
     Those that run something come first. A later one whose links' names are taken has its own name and a slash before
     them.
     """
-    layout, taken, found = sim._world.layout, dict[str, set[str]](), []
+    layout, taken, found = sim.runtime.layout, dict[str, set[str]](), []
     running = {name.partition("::")[0] for name in sim.plugins}
-    members = [each for each in sim._roster.members if each.name in layout.models and not each.added]
+    members = [each for each in sim.runtime.members if each.name in layout.models and not each.added]
     for member in sorted(members, key=lambda each: each.name not in running):
         placed, namespace = layout.models[member.name], absolute(member.options.namespace)
         jointed = not placed.model.static and any(layout.joints[each].joint.type != "fixed" for each in placed.joints)
@@ -152,9 +152,9 @@ def _published(sim: Simulation, model: str, topic: str) -> dict[str, str]:
     """Return the parent of each frame that a model's own plugins publish."""
     parents: dict[str, str] = {}
     for name in dict.fromkeys((topic, "/tf", absolute(topic.removesuffix("tf"), "model", model, "tf"))):
-        channel = sim._bus.channels.get(name)
+        channel = sim.runtime.channels.get(name)
         for publisher in channel.publishers if channel else ():
-            ours = publisher._owner.startswith(f"{model}::")
-            if ours and publisher._measure and isinstance(message := publisher._measure(), TFMessage):
+            ours = publisher.owner.startswith(f"{model}::")
+            if ours and publisher.measure and isinstance(message := publisher.measure(), TFMessage):
                 parents |= {each.child_frame_id: each.header.frame_id for each in message.transforms}
     return parents

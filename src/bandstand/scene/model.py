@@ -198,6 +198,8 @@ class FrameDescription(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ModelDescription(Named):
+    """A model as a file or `bandstand.build` describes it. It never changes once it is made."""
+
     pose: Pose = IDENTITY
     """In the frame of the world or model that holds it."""
     links: tuple[LinkDescription, ...] = ()

@@ -83,10 +83,10 @@ class SensorPlugin(Instrument):
 
     outlets: tuple[Outlet, ...]
 
-    def _attach(self, *arguments: Any) -> None:
-        super()._attach(*arguments)
+    def before_setup(self) -> None:
+        super().before_setup()
         self.frame = self.sim.sensor(self.host)
-        self.frame._instrument = self
+        self.measure_for(self.frame)
         self._frames: dict[str, Pose] = {}
         """The pose, in the sensor's frame, of each frame that its headers name."""
         self.outlets = tuple(map(self._in_its_dialect, self.outlets))
@@ -100,10 +100,6 @@ class SensorPlugin(Instrument):
             classic = dialect == "Classic" and self.classic_topic is not None
             topic = f"{DEFAULT_TOPICS[dialect]}{self.classic_topic if classic else self.default_topic}"
         return replace(outlet, dialect=dialect, settings=replace(outlet.settings, topic=topic))
-
-    def _detach(self) -> None:
-        self.frame._instrument = None
-        super()._detach()
 
     def setup(self) -> None:
         for outlet in self.outlets:
@@ -128,7 +124,7 @@ class SensorPlugin(Instrument):
         """
         self._frames.setdefault(outlet.frame_id, IDENTITY)
         name = outlet.topics.within_model(outlet.settings.topic if topic is None else topic)
-        taken = self.sim._bus.channels.get(self.resolve(name))
+        taken = self.sim.runtime.channels.get(self.resolve(name))
         if taken and taken.publishers and taken.type not in (None, kind):
             name = f"{name}/{self.frame.type}"
             message = f"{self.name} publishes on {self.resolve(name)}, since {taken.name} carries another type."

@@ -124,12 +124,12 @@ class Instrument(Plugin):
 
     def once_a_moment(self, measure: Callable[[], T]) -> Callable[[], T]:
         """Wrap a measurement, so that all the outlets that want it at one time share the work."""
-        world, moment = self.sim._world, None
+        runtime, moment = self.sim.runtime, None
         result: Any = None
 
         def shared() -> Any:
             nonlocal moment, result
-            if moment != (now := (world.engine.steps, world.edits, self._readings)):
+            if moment != (now := (runtime.moment, self._readings)):
                 result, moment = measure(), now
             return result
 
@@ -197,16 +197,16 @@ class Instrument(Plugin):
         moments = [during.start for fault, during in spans if fault.type == "stuck"]
         if moments != self._moments.steps:
             self._moments.steps = moments
-            self.sim._scheduler.stop(self._sticking)
+            self.sim.runtime.scheduler.stop(self._sticking)
             if moments:
-                self.sim._scheduler.start(self._sticking)
+                self.sim.runtime.scheduler.start(self._sticking)
 
-    def _attach(self, *arguments: Any) -> None:
-        super()._attach(*arguments)
+    def before_setup(self) -> None:
+        super().before_setup()
         self.cadence = self.cadence_of(self.sample_rate())
         self._measures: list[Measure] = []
         self._luck, self._moments = Draws(self, "delivery", 2), _Moments()
-        self._sticking = self.sim._scheduler.task(self._stick, self._moments, Phase.MEASURE)
+        self._sticking = self.sim.runtime.scheduler.task(self._stick, self._moments, Phase.MEASURE)
         noises = {
             channel: QUIET if noise.type in ("none", "custom") else replace(noise, type="gaussian")
             for channel, noise in self.described_noises().items()
@@ -215,7 +215,7 @@ class Instrument(Plugin):
         if node := getattr(self.settings, "errors", None):
             parameters = parameters.with_element(node, self.presets, self.name, self.findings)
         self.tuning = _Tuning(parameters, {})
-        self._undo.append(lambda: self.sim._scheduler.stop(self._sticking))
+        self.add_cleanup(lambda: self.sim.runtime.scheduler.stop(self._sticking))
 
     def _send(self, publisher: Publisher, read: Measure, only_if: Callable[[Any], object] | None) -> None:
         errors, (lost, late) = self.error_settings, self._luck.at(self.index).tolist()

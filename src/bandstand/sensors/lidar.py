@@ -140,7 +140,7 @@ class Lidar(SensorPlugin):
         self.output(outlet, kind, partial(make, outlet.settings, frame_id), topic)
 
     def _cast(self) -> _Sweep:
-        beams, errors, layout = self._beams, self.error_settings, self.sim._world.layout
+        beams, errors, layout = self._beams, self.error_settings, self.sim.runtime.layout
         if self._seen is not layout:
             self._seen, self._reflectances = layout, None
             self._has_retro = any(

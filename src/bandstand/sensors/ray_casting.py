@@ -29,20 +29,20 @@ def ray_caster(sim: Simulation, surfaces: Surfaces) -> "RayCaster":
 
         return RayCaster(layout, findings, surfaces=surfaces)
 
-    return sim._world.follower(("rays", surfaces), make)
+    return sim.runtime.follower(("rays", surfaces), make)
 
 
 def looking_past(sim: Simulation, *sensors: Sensor) -> AbstractContextManager["RayCaster"]:
     """Lend the caster of collisions without what carries some sensors: a whole robot, or one link of what is static."""
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     return looking_past_links(sim, *(layout.sensors[sensor.name].frame.link for sensor in sensors))
 
 
 @contextmanager
 def looking_past_links(sim: Simulation, *carriers: int) -> Iterator["RayCaster"]:
     """Do the same for the indices of links."""
-    caster, layout = ray_caster(sim, "collisions"), sim._world.layout
-    positions, quaternions = sim._world.engine.link_poses()
+    caster, layout = ray_caster(sim, "collisions"), sim.runtime.layout
+    positions, quaternions = sim.runtime.engine.link_poses()
     lowered = positions.copy()
     for index in carriers:
         if index != WORLD_INDEX:

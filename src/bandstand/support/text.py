@@ -1,8 +1,6 @@
 """What the readers and writers of text share: byte order marks, the errors of YAML and the numbers of JSON."""
 
 import codecs
-from math import isfinite
-from typing import Any
 
 from bandstand.support.errors import InputError, Source
 
@@ -25,12 +23,3 @@ def broken_yaml(error: Exception, file: object) -> InputError:
     mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
     problem = problem or "it is nested too deeply, or has a character that YAML does not allow"
     return InputError(f"broken YAML: {problem}. Correct it.", Source(str(file), mark.line + 1 if mark else 0))
-
-
-def for_json(value: Any) -> Any:
-    """Return nested values with None for each NaN and infinity, for which JSON has no word."""
-    if isinstance(value, dict):
-        return {key: for_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [for_json(item) for item in value]
-    return None if isinstance(value, float) and not isfinite(value) else value

@@ -29,7 +29,7 @@ class _Links(Panel):
     period, share = _FRAME, 0.1
 
     def refresh(self) -> None:
-        self.page.stage.move(*self.sim._world.engine.link_poses())
+        self.page.stage.move(*self.sim.runtime.engine.link_poses())
 
 
 class LivePage:
@@ -100,16 +100,16 @@ class LivePage:
         gui.main_panel.set_width(350)
 
     def _follow_changes(self) -> None:
-        sim, world = self.page.sim, self.page.sim._world
+        sim, runtime = self.page.sim, self.page.sim.runtime
         if (
             drawn := (
-                world.layout,
-                {key: look for key, look in world.looks.items() if key[0] in ("visual", "ambience")},
+                runtime.layout,
+                {key: look for key, look in runtime.looks.items() if key[0] in ("visual", "ambience")},
             )
         ) != self._drawn:
             self._drawn = drawn
             self.page.stage.show(*drawn)
-        if (parts := (world.structure, list(sim._bus.channels), list(sim.plugins.values()))) != self._parts:
+        if (parts := (runtime.structure, list(sim.runtime.channels), list(sim.plugins.values()))) != self._parts:
             self._parts = parts
             self._seen.clear()
             for panel in self.panels:

@@ -32,12 +32,12 @@ class Page:
 
     @property
     def layout(self) -> Layout:
-        return self.sim._world.layout
+        return self.sim.runtime.layout
 
     @property
     def moment(self) -> tuple[int, int, int]:
         """Differs whenever anything that is shown may."""
-        return self.sim.steps, self.sim._world.edits, self.actions
+        return *self.sim.runtime.moment, self.actions
 
     def later(self, action: Callable[[], object]) -> None:
         """From any thread, have something done between two steps. If it is refused, the page says why."""
@@ -51,7 +51,7 @@ class Page:
             except Exception as error:
                 self.tell("Not done" if isinstance(error, InputError) else "Failed", str(error), "red")
 
-        self.sim._remote.submit(carry_out)
+        self.sim.runtime.control.submit(carry_out)
 
     def on_click(self, button: Any, action: Callable[[], object]) -> None:
         button.on_click(lambda _: self.later(action))

@@ -48,7 +48,7 @@ def saved(sim: Simulation, findings: Findings) -> tuple[str, bytes]:
 
 def as_it_stands(sim: Simulation) -> World:
     """Return the description of a world that starts, at rest, where this one now is."""
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     shifts = _shifts(sim, layout)
 
     def joints(scope: str, described: tuple[JointDescription, ...]) -> tuple[JointDescription, ...]:

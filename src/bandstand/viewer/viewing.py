@@ -18,7 +18,7 @@ class Viewer:
 
     def __init__(self, sim: Simulation, host: str, port: int | None) -> None:
         self._sim, self._closed = sim, False
-        self._server = start_server(host, port, sim._world.layout.world.name or "bandstand")
+        self._server = start_server(host, port, sim.runtime.layout.world.name or "bandstand")
         try:
             from bandstand.viewer.live import LivePage
 
@@ -26,8 +26,8 @@ class Viewer:
         except BaseException:
             stop_server(self._server)
             raise
-        self._earlier_rate = sim._remote.rate
-        sim._remote.attach(self._live)
+        self._earlier_rate = sim.runtime.control.rate
+        sim.runtime.control.attach(self._live)
         atexit.register(self.close)
         with suppress(RuntimeError):  # only a notebook has a loop
             asyncio.get_running_loop().call_soon(self._attend_while_idle)
@@ -40,15 +40,15 @@ class Viewer:
         """Keep the page answering, without running the simulation, until Ctrl-C."""
         with suppress(KeyboardInterrupt):
             while not self._closed:
-                self._sim._remote.attend(_IDLE_PERIOD)
+                self._sim.runtime.control.attend(_IDLE_PERIOD)
 
     def close(self) -> None:
         """Stop serving, and take back the viewer's pause and pace. Closing twice is harmless."""
         if not self._closed:
-            self._closed, remote = True, self._sim._remote
+            self._closed, control = True, self._sim.runtime.control
             atexit.unregister(self.close)
-            remote.detach(self._live)
-            remote.paused, remote.rate = False, self._earlier_rate
+            control.detach(self._live)
+            control.paused, control.rate = False, self._earlier_rate
             self._live.let_go()
             stop_server(self._server)
 
@@ -68,7 +68,7 @@ class Viewer:
         """A notebook's loop runs on the simulation's own thread, between cells."""
         if not self._closed:
             asyncio.get_running_loop().call_later(_IDLE_PERIOD, self._attend_while_idle)
-            self._sim._remote.attend()
+            self._sim.runtime.control.attend()
 
 
 def view(
@@ -88,7 +88,7 @@ def view(
     _ = sim.time  # refuses one that is closed
     viewer = Viewer(sim, host, port)
     try:
-        sim._remote.rate, sim._remote.paused = rate, paused
+        sim.runtime.control.rate, sim.runtime.control.paused = rate, paused
     except BaseException:
         viewer.close()
         raise

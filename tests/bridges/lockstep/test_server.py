@@ -260,14 +260,14 @@ def test_a_viewer_is_attended_to_and_its_pause_holds_a_step():
         def between_steps(self):
             if self.asked:
                 self.steps.append(self.sim.steps)
-            self.sim._remote.paused = len(self.steps) < 3
+            self.sim.runtime.control.paused = len(self.steps) < 3
 
         def close(self):
             pass
 
     def attach(sim):
-        companion.sim, companion.steps, sim._remote.paused = sim, [], True
-        sim._remote.attach(companion)
+        companion.sim, companion.steps, sim.runtime.control.paused = sim, [], True
+        sim.runtime.control.attach(companion)
 
     companion = Companion()
     with served(SCENE, prepare=attach) as port, bandstand.connect(port=port) as client:

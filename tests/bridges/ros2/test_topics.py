@@ -38,12 +38,12 @@ class Rig(Peer):
         self.sim = sim
 
     def until(self, poll):
-        return until(poll, lambda: self.sim._remote.attend(0.005))
+        return until(poll, lambda: self.sim.runtime.control.attend(0.005))
 
     def settle(self):
         """Let the bridge take a fresh look round."""
-        self.sim._remote.companions[0]._next_survey = 0
-        self.sim._remote.companions[0].between_steps()
+        self.sim.runtime.control.companions[0]._next_survey = 0
+        self.sim.runtime.control.companions[0].between_steps()
 
     def listen(self, *arguments, **qos):
         self.settle()

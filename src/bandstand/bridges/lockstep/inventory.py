@@ -11,7 +11,7 @@ from bandstand.support.errors import InputError
 
 
 def describe(sim: Simulation) -> dict[str, Any]:
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     return {
         "models": list(layout.models),
         "links": list(layout.link_index),

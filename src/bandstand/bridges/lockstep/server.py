@@ -64,8 +64,8 @@ class LockstepServer:
 
     def serve(self) -> None:
         """Answer requests until the simulation is interrupted. Viewers and recorders are attended to meanwhile."""
-        remote, next_round = self._sim._remote, 0.0
-        while not remote.interrupted:
+        control, next_round = self._sim.runtime.control, 0.0
+        while not control.interrupted:
             for key, _ in self._selector.select(SLICE / 2):
                 if key.data is None:
                     self._accept()
@@ -74,7 +74,7 @@ class LockstepServer:
             if (now := monotonic()) >= next_round:
                 next_round = now + SLICE / 2
                 self._drop_stalled(now)
-                remote.attend()
+                control.attend()
 
     def close(self) -> None:
         for connection in list(self._connections):

@@ -59,7 +59,7 @@ class LockstepSession:
         self._binary_numbers, self._findings_told = binary_numbers, len(self._sim.findings)
         self._packer = packer = FramePacker(binary_numbers)
         sim = self._sim
-        facts = {"world": sim._world.layout.world.name, "step_size": packer.plain(sim.step_size)}
+        facts = {"world": sim.runtime.layout.world.name, "step_size": packer.plain(sim.step_size)}
         return self._frame({"version": VERSION, **facts})
 
     def answer(self, request: dict[str, Any]) -> bytes:
@@ -79,7 +79,7 @@ class LockstepSession:
         return self._frame(self._packer.plain(method(**request) or {}))
 
     def _frame(self, reply: Reply) -> bytes:
-        sim, findings = self._sim, self._sim._world.findings
+        sim, findings = self._sim, self._sim.runtime.findings
         reply["time"], reply["steps"] = self._packer.plain(sim.time), sim.steps
         if len(findings) > self._findings_told:
             reply["findings"] = [str(each) for each in list(findings)[self._findings_told :]]
@@ -226,8 +226,8 @@ class LockstepSession:
     def _listen(self, name: str) -> None:
         """A plugin that cannot be asked for a reading may publish only while it is heard."""
         topic = self._signals.find(name).topic
-        publishers = self._sim._bus.channel(topic).publishers
-        if topic not in self._listening and publishers and not any(each._measure for each in publishers):
+        publishers = self._sim.runtime.bus.channel(topic).publishers
+        if topic not in self._listening and publishers and not any(each.measure for each in publishers):
             self._sim.subscribe(topic, lambda _: None)
         self._listening.update((topic, name) if len(self._listening) < MOST_NAMES else (topic,))
 
@@ -248,9 +248,9 @@ class LockstepSession:
     def _change(self, changes: list[Change], command: dict[str, Any], duration: float | None, *, risky: bool) -> None:
         """Make all the changes or none. Only the engine knows what it can drive, so a first try has a way back."""
         sim, (layout, proved) = self._sim, self._proved
-        if layout is not sim._world.layout:
+        if layout is not sim.runtime.layout:
             proved = set()
-            self._proved = (sim._world.layout, proved)
+            self._proved = (sim.runtime.layout, proved)
         if len(changes) > 1 and (risky or not proved.issuperset(command)):
             before = sim.snapshot()
             try:
@@ -292,13 +292,13 @@ class LockstepSession:
     def _take(self, steps: int) -> bool:
         """Return whether all were taken. A viewer's pause holds them up, and the client's leaving ends them."""
         sim, before = self._sim, self._sim.steps
-        remote = sim._remote
-        if steps == 1 and not (remote.paused or remote.rate):
-            sim._stepper.take(1)
+        control = sim.runtime.control
+        if steps == 1 and not (control.paused or control.rate):
+            sim.runtime.take_steps(1)
         elif steps:
-            remote.drive(steps, sim._stepper.take, self._abandoned)
+            control.drive(steps, sim.runtime.take_steps, self._abandoned)
         self.steps_taken += max(sim.steps - before, 0)
-        if remote.interrupted:
+        if control.interrupted:
             raise SimulationError(f"the server was stopped at {sim.time:g} s.")
         return sim.steps == before + steps
 

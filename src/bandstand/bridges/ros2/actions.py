@@ -82,7 +82,7 @@ class OfferedAction:
         return message_class(f"{self._kind}_SendGoal_Response")(True, stamp)
 
     def _send_feedback(self, identifier: Any, feedback: Any) -> None:
-        if self._name in self._session.sim._actions.servers and self._feedback.listeners():
+        if self._name in self._session.sim.runtime.action_servers and self._feedback.listeners():
             self._feedback.send(encode(message_class(f"{self._kind}_FeedbackMessage")(identifier, feedback)))
 
     def _cancel(self, request: Any) -> Any:

@@ -49,7 +49,7 @@ class Bridge:
             self._simulator = SimulatorServices(session, self._robots.texts, self._survey)
             self._survey()
             self._opened = opened.pop_all()
-        sim._remote.attach(self)
+        sim.runtime.control.attach(self)
 
     def between_steps(self) -> None:
         self._session.transport.keep_up()
@@ -73,7 +73,7 @@ class Bridge:
         return heard | {each.topic for each in self._topics.inlets if offers(each.topic)}
 
     def close(self) -> None:
-        self._session.sim._remote.detach(self)
+        self._session.sim.runtime.control.detach(self)
         self._opened.close()
 
     def _survey(self) -> None:

@@ -19,7 +19,7 @@ Measure = Callable[[Time], Message]
 
 
 def now(session: BridgeSession) -> Time:
-    return Time(*divmod(session.sim._world.time_ns, 10**9))
+    return Time(*divmod(session.sim.runtime.time_ns, 10**9))
 
 
 class Periodic:
@@ -35,17 +35,17 @@ class Periodic:
     ) -> None:
         self._session, self._measure = session, measure
         self._writer = session.transport.writer(topic, kind, qos)
-        self._task = session.sim._scheduler.task(self.send, Cadence(rate, session.sim._world.step_ns), phase)
+        self._task = session.sim.runtime.scheduler.task(self.send, Cadence(rate, session.sim.runtime.step_ns), phase)
 
     def survey(self) -> None:
-        scheduler = self._session.sim._scheduler
+        scheduler = self._session.sim.runtime.scheduler
         (scheduler.start if self._writer.listeners() else scheduler.stop)(self._task)
 
     def send(self) -> None:
         self._writer.send(encode(self._measure(now(self._session))))
 
     def close(self) -> None:
-        self._session.sim._scheduler.stop(self._task)
+        self._session.sim.runtime.scheduler.stop(self._task)
         self._writer.close()
 
 

@@ -84,22 +84,22 @@ class SimulatorServices:
 
     def settle(self) -> None:
         if monotonic() > self._quit_at:
-            self._sim._remote.interrupted = True
+            self._sim.runtime.control.interrupted = True
 
     def _handle(self, handler: Handler, request: Any) -> Any:
-        before = self._sim._world.structure
+        before = self._sim.runtime.structure
         response = handler(request)
-        if self._sim._world.structure is not before:
+        if self._sim.runtime.structure is not before:
             self._changed()
         return response
 
     def _state(self) -> int:
         if self._quit_at < float("inf"):
             return QUITTING
-        return PLAYING if not self._sim._remote.paused else STOPPED if self._stopped else PAUSED
+        return PLAYING if not self._sim.runtime.control.paused else STOPPED if self._stopped else PAUSED
 
     def _pause(self, paused: bool) -> None:
-        self._sim._remote.paused, self._stopped = paused, False
+        self._sim.runtime.control.paused, self._stopped = paused, False
 
     def _get_state(self, _: Any) -> Any:
         return done(
@@ -137,17 +137,17 @@ class SimulatorServices:
 
     def _step(self, request: Any) -> Any:
         sim, left = self._sim, request.steps
-        if not sim._remote.paused:
+        if not sim.runtime.control.paused:
             raise Refusal("the simulation must be paused to be stepped.", FAILED)
 
         def go_on() -> Any:
             nonlocal left
             self._stopped, until = False, monotonic() + _STEPPING_AT_ONCE
-            while left and sim._remote.paused and monotonic() < until:
-                sim._stepper.take(steps := min(left, 10))
-                sim._remote.steps_driven += steps
+            while left and sim.runtime.control.paused and monotonic() < until:
+                sim.runtime.take_steps(steps := min(left, 10))
+                sim.runtime.control.steps_driven += steps
                 left -= steps
-            if left and sim._remote.paused:
+            if left and sim.runtime.control.paused:
                 return None
             response = done("StepSimulation")
             if left:

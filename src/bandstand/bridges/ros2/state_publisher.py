@@ -47,10 +47,10 @@ class Robots:
 
     def _follow(self) -> None:
         session, sim = self._session, self._session.sim
-        if self._structure is sim._world.structure:
+        if self._structure is sim.runtime.structure:
             return
-        self._structure, self._trees, self._joints = sim._world.structure, {}, {}
-        for gone in self.texts.keys() - sim._world.layout.models.keys():
+        self._structure, self._trees, self._joints = sim.runtime.structure, {}, {}
+        for gone in self.texts.keys() - sim.runtime.layout.models.keys():
             del self.texts[gone]
         wanted: dict[tuple[Any, ...], Callable[[], Periodic | Latched]] = {}
         namespaces: set[str] = set()
@@ -92,7 +92,7 @@ class Robots:
 
     def _current(self) -> bool:
         """A plugin may spawn or remove a model between two surveys."""
-        return self._structure is self._session.sim._world.structure
+        return self._structure is self._session.sim.runtime.structure
 
     def _joint_states(self, name: str, stamp: Time) -> JointState:
         joints = self._joints[name] if self._current() else {}

@@ -44,7 +44,7 @@ class TopicBridge:
 
     def survey(self) -> None:
         """Follow the bus's topics, and ROS's publishers and subscribers."""
-        channels = self.session.sim._bus.channels.values()
+        channels = self.session.sim.runtime.channels.values()
         shape = [(each, each.type, bool(each.publishers), _commands(each)) for each in channels]
         if shape != self._shape:
             self._shape = shape
@@ -58,7 +58,7 @@ class TopicBridge:
         sim = self.session.sim
         for route in self.session.naming.listed:
             if route.source not in self._used and route.type != CLOCK:
-                others = suggest(route.bus, sim._bus.channels)
+                others = suggest(route.bus, sim.runtime.channels)
                 self.session.warn(f"{route.source.prefix()}the simulation has no topic {route.bus} so far. {others}")
 
     def close(self) -> None:
@@ -67,10 +67,10 @@ class TopicBridge:
 
     def _mirror(self) -> None:
         sim = self.session.sim
-        namespaces = {member.options.namespace for member in sim._roster.members}
+        namespaces = {member.options.namespace for member in sim.runtime.members}
         outlets: dict[tuple[Any, ...], Callable[[], OutgoingTopic]] = {}
         inlets: dict[tuple[Any, ...], Callable[[], Inlet]] = {}
-        for name, channel in sim._bus.channels.items():
+        for name, channel in sim.runtime.channels.items():
             for route in self.session.naming.routes(name, namespaces):
                 self._used.add(route.source)
                 key = (route.ros, route, channel, channel.type)
@@ -103,7 +103,7 @@ class TopicBridge:
 
 
 def _commands(channel: Channel) -> bool:
-    return any(each._owner != USER for each in channel.subscriptions)
+    return any(each.owner != USER for each in channel.subscriptions)
 
 
 class OutgoingTopic:
@@ -123,7 +123,7 @@ class OutgoingTopic:
     def survey(self) -> None:
         wanted = self._latched or self.listeners() > 0
         if wanted and not self._subscription:
-            self._subscription = self._topics.session.sim._bus.subscribe(self._channel, self._send, USER)
+            self._subscription = self._topics.session.sim.runtime.bus.subscribe(self._channel, self._send, USER)
         elif not wanted:
             self._stop_listening()
 
@@ -196,9 +196,7 @@ class Inlet:
                 message = topics.reformed(decode(message_class(self._type), data), self._own)
                 refuse_absurd(message)
                 topics.arriving = self._channel
-                topics.session.sim._bus.send(
-                    self._channel, topics.session.sim._client._checked(self._route.bus, message)
-                )
+                topics.session.sim.runtime.deliver(self._channel, message)
             topics.arriving = None
 
     def close(self) -> None:

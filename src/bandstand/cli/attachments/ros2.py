@@ -52,12 +52,12 @@ class Ros2Options:
         naming, description = Naming(self.ros2_namespace or "", self.remap, routes), None
         if self.description:
             description = Description(Path(self.description), reading.search, reading.keywords()["args"], findings)
-        sim._refuse_if_strict(findings)
+        sim.runtime.refuse_if_strict(findings)
         output.summarize_findings(list(findings))
         transport = open_transport(self.ros2_backend, "bandstand", naming.namespace, discovery)
         Bridge(sim, transport, naming, description=description, publish_state=not self.no_state_publisher)
-        sim._remote.rate = sim._remote.rate or 1.0
-        sim._remote.paused |= self.ros2_paused
+        sim.runtime.control.rate = sim.runtime.control.rate or 1.0
+        sim.runtime.control.paused |= self.ros2_paused
         output.remarks.print(f"ROS 2: on {transport.name}, domain {discovery.domain}, discovery {discovery.range}.")
 
     def watch(self, sim: "Simulation", seconds: float | None, rate: float | None) -> RunOutcome:
@@ -70,4 +70,4 @@ class Ros2Options:
                     raise
                 output.error(f"{error} The simulation is reset, and waits until a client says to play.")
                 sim.reset()
-                sim._remote.paused = True
+                sim.runtime.control.paused = True

@@ -36,7 +36,7 @@ class ServingOptions:
 
         if seconds is not None:
             raise InputError("with --serve, the client decides how long to run. Leave out --for.")
-        sim._remote.rate = sim._remote.rate if rate is None else rate
+        sim.runtime.control.rate = sim.runtime.control.rate if rate is None else rate
         given, began = os.environ.get(TOKEN_VARIABLE, ""), time.monotonic()
         with (
             closing(LockstepServer(sim, *parse_address(self.serve_at or ""), token=given)) as server,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from bandstand.core.handles.base import Handle
-from bandstand.core.live_world import LiveWorld
+from bandstand.core.live_world import LiveWorld, Looks
 from bandstand.geometry.material import Color, Material
 from bandstand.geometry.pose import Pose, Vector
 from bandstand.scene.layout import Layout, scoped
@@ -188,9 +188,24 @@ class Visual(_Look):
         return triangles(visual.shape, visual.source, Findings())[0].material or Material()
 
 
-def ambience(world: LiveWorld) -> Ambience:
+def current(look: Light | Visual) -> Any:
+    """Return the description of a light or a visual, with the edits that are in force."""
+    return look._now()
+
+
+def material_of(visual: Visual) -> Material:
+    """Return the material that a visual now has: its own, or else the first of its mesh."""
+    return visual._material()
+
+
+def set_heat(visual: Visual, heat: float | HeatSignature) -> None:
+    """Give a visual one temperature, in kelvin, or a texture of them."""
+    visual._keep("heat", heat)
+
+
+def ambience(layout: Layout, looks: Looks) -> Ambience:
     """Return the ambient light, the sky and the fog as they now are."""
-    now: Ambience = world.looks.get(("ambience", ""), world.layout.world.ambience)
+    now: Ambience = looks.get(("ambience", ""), layout.world.ambience)
     return now
 
 
@@ -203,7 +218,7 @@ def set_ambience(
         "sky": None if background is None else False,
         "shadows": None if shadows is None else bool(shadows),
     }
-    world.looks["ambience", ""] = _changed(ambience(world), changes)
+    world.looks["ambience", ""] = _changed(ambience(world.layout, world.looks), changes)
     world.edits += 1
 
 

@@ -14,8 +14,6 @@ class Sensor(Frame):
     """A sensor's frame. Its scoped name is its link's or joint's with its own: ``bot::base_scan::lidar``."""
 
     _kind = "sensor"
-    _instrument: Any = None
-    """The plugin that measures for it, which the core does not know."""
 
     @staticmethod
     def _places(layout: Layout) -> Mapping[str, object]:
@@ -75,6 +73,6 @@ class Sensor(Frame):
 
     def _running(self) -> Any:
         self._layout()
-        if self._instrument is None:
+        if self._name not in self._world.instruments:
             raise InputError(f"sensor {self._name!r} is of type {self.type!r}, which is not simulated.")
-        return self._instrument
+        return self._world.instruments[self._name]

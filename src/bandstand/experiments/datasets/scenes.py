@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bandstand.core.handles.appearance import current
 from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.datasets.coco import annotation
@@ -105,7 +106,7 @@ class Studio:
     def _viewpoint(self, renderer: Any, owners: NDArray[np.uint16], random: np.random.Generator) -> Pose:
         """Look at one of the objects, from somewhere that no wall hides it."""
         number, camera = int(random.integers(len(self.objects))), self._pinhole
-        links = self.sim._world.layout.models[self.objects[number]].links
+        links = self.sim.runtime.layout.models[self.objects[number]].links
         glance = Pinhole.from_fov(64, max(round(64 * camera.height / camera.width), 1), _FIELD_OF_VIEW)
         centre, tried = renderer.centre(links), []
         for _ in range(_TRIES):
@@ -124,7 +125,7 @@ class Studio:
 
 def _objects(sim: Simulation, patterns: Sequence[str]) -> list[str]:
     """Return the models to annotate. By default, all that can be seen but the ground."""
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     shapes = {
         name: [visual.shape for index in layout.models[name].links for visual in layout.links[index].link.visuals]
         for name in sim.models
@@ -147,13 +148,13 @@ def _category(model: str) -> str:
 
 def _usual_randomisation(sim: Simulation) -> dict[str, Any]:
     """Vary the light, paint and pattern what is no mesh, and nudge and turn the models that are free to move."""
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     spec: dict[str, Any] = {"scene.ambient": {"scale": [0.6, 1.4]}, "scene.background": [0.1, 1]}
     if sim.lights:
         spec["light:*.intensity"], spec["light:*.color"] = {"scale": [0.6, 1.3]}, {"add": [-0.15, 0.1]}
         spec["light:*.direction"] = {"add": [[-0.5, -0.5, -0.01], [0.5, 0.5, -0.01]]}
     for name, visual in sim.visuals.items():
-        if not isinstance(visual._now().shape, Mesh | Heightmap):
+        if not isinstance(current(visual).shape, Mesh | Heightmap):
             spec[f"visual:{name}.color"], spec[f"visual:{name}.texture"] = [0.2, 1], "patterns"
     held = {end for placed in layout.joints for end in (placed.parent, placed.child) if not placed.model}
     held |= {placed.child for placed in layout.joints if placed.parent == WORLD_INDEX}

@@ -121,7 +121,7 @@ def _randomisation(given: Any) -> Randomisation | None:
 
 def _without_places(sim: Simulation) -> str:
     """Return the description as text that does not depend on how its files were named on the command line."""
-    return re.sub(r"Source\(file=.*?, line=\d+\)", "", repr(sim._world.layout.world))
+    return re.sub(r"Source\(file=.*?, line=\d+\)", "", repr(sim.runtime.layout.world))
 
 
 def _write_scene(folder: Path, studio: Studio, index: int) -> dict[str, Any]:

@@ -45,12 +45,12 @@ def rehearse(stage: ScenarioWorld, changes: Mapping[str, Any], *, list_files: bo
         steps = [(event.at, event.source, partial(events.rehearse, event)) for event in scenario.events]
         rules = [each.rule for each in scenario.expect]
         steps += [(rule.start, rule.source, partial(rule.judge_in, scene)) for rule in rules]
-        collisions = set(collision_names(sim._world.layout).values())
+        collisions = set(collision_names(sim.runtime.layout).values())
         for _, source, step in sorted(steps, key=lambda each: each[0]):
             files += described_files(sim) if list_files and any(event.remove for event in scenario.events) else []
             with located(source):
                 step()
-            collisions.update(collision_names(sim._world.layout).values())
+            collisions.update(collision_names(sim.runtime.layout).values())
         for rule in rules:
             if isinstance(rule, NeverTouches):
                 with located(rule.source):

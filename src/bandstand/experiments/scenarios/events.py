@@ -116,9 +116,9 @@ class Events:
 
     def _publish(self, event: Any) -> Action:
         sim, topic = self._sim, absolute(event.publish)
-        channel = sim._bus.channels.get(topic)
+        channel = sim.runtime.channels.get(topic)
         if not (self._others_listen or (channel and channel.subscriptions)):
-            heard = [name for name, other in sim._bus.channels.items() if other.subscriptions]
+            heard = [name for name, other in sim.runtime.channels.items() if other.subscriptions]
             raise InputError(f"nobody listens on {topic}. {suggest(topic, heard)}")
         drives = channel is not None and channel.type in (Twist, TwistStamped)
         rate = event.rate or (TWIST_RATE if drives else None)
@@ -131,7 +131,7 @@ class Events:
             if self._latest[topic] is event and drives:
                 sim.publish(topic, {})
             elif self._latest[topic] is event:
-                sim._client._stop_repeating(topic)
+                sim.runtime.stop_repeating(topic)
 
         return end
 
@@ -174,11 +174,11 @@ class Events:
         self._sim.remove(event.remove)
 
     def _sensor(self, event: Any) -> None:
-        sensor = self._sim.sensor(full_name(event.sensor, self._sim._world.layout.sensors))
+        sensor = self._sim.sensor(full_name(event.sensor, self._sim.runtime.layout.sensors))
         sensor.add_fault(event.type, duration=event.lasting or inf, channel=event.channel, value=event.value)
 
     def _push(self, event: Any) -> None:
-        sim, layout = self._sim, self._sim._world.layout
+        sim, layout = self._sim, self._sim.runtime.layout
         name = full_name(event.push, [*layout.link_index, *layout.models])
         link = next(iter(sim.model(name).links.values())) if name in layout.models else sim.link(name)
         label = f"scenario {event.source.line} {len(self._endings)}"

@@ -180,13 +180,13 @@ class _Tracker:
     def __init__(self, sim: Simulation, robots: list[str]) -> None:
         self._sim, self.digest = sim, hashlib.sha256()
         self.rows: list[Array] = []
-        moving = [each.name for each in sim._world.layout.links if not sim.link(each.name).static]
+        moving = [each.name for each in sim.runtime.layout.links if not sim.link(each.name).static]
         self._followed = sorted(moving, key=lambda name: name.partition("::")[0] not in robots)[:MOST_TRACKED]
 
     def sample(self) -> None:
-        world = self._sim._world
-        positions, quaternions = world.engine.link_poses()
+        runtime = self._sim.runtime
+        positions, quaternions = runtime.engine.link_poses()
         self.digest.update(positions.tobytes() + quaternions.tobytes())
         padded = np.vstack((positions, np.full(3, np.nan)))  # for links that have been removed
-        followed = padded[[world.layout.link_index.get(name, -1) for name in self._followed]]
+        followed = padded[[runtime.layout.link_index.get(name, -1) for name in self._followed]]
         self.rows.append(np.append(self._sim.time, followed))

@@ -76,11 +76,13 @@ class ScenarioWorld:
                     for function in scenario.functions:
                         self.code.module(function)
                 yield TrialSetup(scenario, sim, loaded.robots, drawn)
-            reusable = not (self._spoilt or _has_users_plugin(sim) or sim._remote.companions) and parts == _parts(sim)
+            reusable = not (
+                self._spoilt or _has_users_plugin(sim) or sim.runtime.control.companions
+            ) and parts == _parts(sim)
         finally:
             if reusable:
                 for subscription in _listeners(sim) - listeners:
-                    if subscription._owner not in sim.plugins:
+                    if subscription.owner not in sim.plugins:
                         subscription.close()
                 self._kept[key] = loaded
             else:
@@ -167,11 +169,11 @@ def held_by(changes: Iterable[str], scenario: Scenario, sim: Simulation) -> set[
 
 
 def _listeners(sim: Simulation) -> set[Subscription]:
-    return {each for channel in sim._bus.channels.values() for each in channel.subscriptions}
+    return {each for channel in sim.runtime.channels.values() for each in channel.subscriptions}
 
 
 def _parts(sim: Simulation) -> object:
-    return sim._world.structure, list(sim.plugins)
+    return sim.runtime.structure, list(sim.plugins)
 
 
 def _has_users_plugin(sim: Simulation) -> bool:

@@ -29,11 +29,11 @@ class Timeline:
         return ceil(round(seconds / self.sim.step_size, 6))
 
     def at(self, seconds: float, action: Action) -> None:
-        self.sim._scheduler.once(self._task(action, None), self.step_at(seconds))
+        self.sim.runtime.scheduler.once(self._task(action, None), self.step_at(seconds))
 
     def every(self, rate: float | None, action: Callable[[], bool | None], start: float, until: float) -> None:
         """Call at `start`, at a rate or on every step, and at `until`, but no more once it returns True."""
-        scheduler, last, over = self.sim._scheduler, -1, False
+        scheduler, last, over = self.sim.runtime.scheduler, -1, False
 
         def call() -> None:
             nonlocal last, over
@@ -49,17 +49,17 @@ class Timeline:
             over = True
             scheduler.stop(repeating)
 
-        repeating = self._task(call, Cadence(rate, self.sim._world.step_ns))
+        repeating = self._task(call, Cadence(rate, self.sim.runtime.step_ns))
         self.at(start, begin)
         self.at(until, call)
         self.at(until, stop)
 
     def close(self) -> None:
         for task in self._tasks:
-            self.sim._scheduler.stop(task)
+            self.sim.runtime.scheduler.stop(task)
 
     def _task(self, action: Action, cadence: Cadence | None) -> Task:
-        self._tasks.append(self.sim._scheduler.task(action, cadence, Phase.COMMAND))
+        self._tasks.append(self.sim.runtime.scheduler.task(action, cadence, Phase.COMMAND))
         return self._tasks[-1]
 
 

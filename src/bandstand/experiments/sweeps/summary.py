@@ -15,7 +15,7 @@ from bandstand.experiments.statistics import wilson_interval
 from bandstand.experiments.sweeps.comparison import SimulatorVariant, compare
 from bandstand.experiments.sweeps.sensitivity import Influence, influences
 from bandstand.experiments.sweeps.tables import ResultsTable
-from bandstand.support.text import for_json
+from bandstand.support.json_text import for_json
 
 VERSION = 1
 WORST = 10

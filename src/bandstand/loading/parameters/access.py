@@ -46,11 +46,11 @@ class Parameters:
 
     def values(self, pattern: str) -> dict[str, Any]:
         """Return the value of each parameter that matches, by its full name."""
-        return {each.name: _read(each, self._sim._overrides.get) for each in self.find(pattern)}
+        return {each.name: _read(each, self._sim.runtime.overrides.get) for each in self.find(pattern)}
 
     def nominal(self, parameter: Parameter) -> Any:
         """Return a value without what has been set here. That of a pose, a velocity or a look is the present one."""
-        return _read(parameter, self._sim._overrides.original)
+        return _read(parameter, self._sim.runtime.overrides.original)
 
     def set(self, values: Mapping[str, Any]) -> None:
         """Give each name a value, for all that it matches. If one is refused, nothing changes.
@@ -74,34 +74,34 @@ class Parameters:
         for pattern, value in values.items():
             for parameter in index.find(pattern, NOWHERE):
                 given.setdefault(parameter._access, {}).update(_by_component(parameter, value))
-        draft = Draft(self._sim._overrides.get)
+        draft = Draft(self._sim.runtime.overrides.get)
         for quantity in sorted(given, key=lambda quantity: quantity.turn):
             quantity.write(draft, _whole(quantity, given[quantity], draft), frozenset(given[quantity]))
         return draft
 
     def _commit(self, draft: Draft) -> None:
-        world, overrides = self._sim._world, self._sim._overrides
-        looks, before = dict(world.looks), {key: overrides.get(key) for key in draft.changes if draft.moves}
+        runtime, overrides = self._sim.runtime, self._sim.runtime.overrides
+        looks, before = dict(runtime.looks), {key: overrides.get(key) for key in draft.changes if draft.moves}
         motion = None
         try:
             for change in draft.looks:
                 change()
             overrides.apply(draft.changes)
-            motion = world.engine.save() if draft.moves else None
+            motion = runtime.engine.save() if draft.moves else None
             for change in draft.moves:
                 change()
         except InputError:
-            world.looks = looks
+            runtime.looks = looks
             if motion is not None:
-                world.engine.load(motion)
+                runtime.engine.load(motion)
                 overrides.apply(before)
             raise
 
     def _index(self) -> "_Index":
         sim = self._sim
-        index: _Index | None = sim._overrides.index
-        if not (index and index.structure is sim._world.structure and index.plugins == tuple(sim._roster.plugins)):
-            sim._overrides.index = index = _Index(sim)
+        index: _Index | None = sim.runtime.overrides.index
+        if not (index and index.structure is sim.runtime.structure and index.plugins == tuple(sim.plugins)):
+            sim.runtime.overrides.index = index = _Index(sim)
         return index
 
 
@@ -109,7 +109,7 @@ class _Index:
     """What names match, for as long as a simulation has the same parts."""
 
     def __init__(self, sim: Simulation) -> None:
-        self.structure, self.plugins = sim._world.structure, tuple(sim._roster.plugins)
+        self.structure, self.plugins = sim.runtime.structure, tuple(sim.plugins)
         self._owners = owners(sim)
         self._found: dict[str, list[Parameter]] = {}
 

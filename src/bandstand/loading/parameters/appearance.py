@@ -5,7 +5,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from bandstand.core.handles.appearance import ambience
+from bandstand.core.handles.appearance import ambience, current, material_of
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Pose
 from bandstand.loading.parameters.base import XYZ, Draft, Quantity
@@ -26,8 +26,8 @@ def of_light(sim: Simulation, name: str) -> dict[str, Quantity]:
         "direction": plain("direction", components=XYZ),
         "on": plain("on", type=bool),
         "position": _quantity(
-            lambda: light._now().pose.xyz,
-            lambda position: light.set(pose=Pose(position, light._now().pose.wxyz)),
+            lambda: current(light).pose.xyz,
+            lambda position: light.set(pose=Pose(position, current(light).pose.wxyz)),
             components=XYZ,
             unit="m",
         ),
@@ -45,7 +45,7 @@ def of_visual(sim: Simulation, name: str) -> dict[str, Quantity]:
             lambda: visual.transparency, lambda share: visual.set(transparency=share), bounds=(0.0, 1.0)
         ),
         "texture": _quantity(
-            lambda: _name_of(visual._material().texture),
+            lambda: _name_of(material_of(visual).texture),
             lambda name: visual.set(texture=pattern_image(name) if is_pattern(name) else name),
             type=str,
         ),
@@ -55,7 +55,7 @@ def of_visual(sim: Simulation, name: str) -> dict[str, Quantity]:
 def of_scene(sim: Simulation) -> dict[str, Quantity]:
     def plain(keyword: str, **facts: Any) -> Quantity:
         def read() -> Any:
-            value = getattr(ambience(sim._world), keyword)
+            value = getattr(ambience(sim.runtime.layout, sim.runtime.looks), keyword)
             return value[:3] if isinstance(value, tuple) else value
 
         return _quantity(read, lambda value: sim.set_scene(**{keyword: value}), **facts)

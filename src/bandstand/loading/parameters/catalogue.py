@@ -46,7 +46,7 @@ class Owner:
 
 def owners(sim: Simulation) -> list[Owner]:
     """Return them all. Of two that share a name and a quantity, the earlier is meant."""
-    layout, signals = sim._world.layout, Signals(sim)
+    layout, signals = sim.runtime.layout, Signals(sim)
     links = [_link(sim, layout, index) for index in range(len(layout.links))]
     models = {
         name: Owner("model", name, partial(_of_model, layout, signals, name), placed.model.source)
@@ -120,7 +120,7 @@ def _axes(sim: Simulation, layout: Layout, signals: Signals, index: int) -> Iter
 
 def _is_driven(sim: Simulation, joint: int, axis: int) -> bool:
     try:
-        sim._world.engine.actuator(joint, axis)
+        sim.runtime.engine.actuator(joint, axis)
     except InputError:
         return False
     return True

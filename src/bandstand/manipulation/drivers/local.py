@@ -27,8 +27,8 @@ class Local:
 
     def controllers(self) -> list[ControllerAction]:
         sim, model, found = self._sim, self._model, []
-        claims = (sim._world.claims.get(joint.name) for joint in model.joints.values())
-        for manager in dict.fromkeys(claim[0] for claim in claims if claim):
+        claimants = (sim.runtime.claimant(joint.name) for joint in model.joints.values())
+        for manager in dict.fromkeys(filter(None, claimants)):
             namespace = manager.resolve(".").removesuffix(".")
             services = [name for name in sim.services if name.startswith(namespace) and name.endswith(_LISTING)]
             if service := min(services, key=lambda name: name.count("/"), default=None):
@@ -43,7 +43,7 @@ class Local:
         if until is None:
             self._sim.run(seconds)
         else:
-            self._sim._stepper.advance(max(round(seconds / self._sim.step_size), 1), until)
+            self._sim.runtime.advance(max(round(seconds / self._sim.step_size), 1), until)
 
     def refresh(self) -> None:
         """It is never out of date."""

@@ -79,9 +79,9 @@ class SuctionCup(Plugin):
             return None
         radius, lip = self.settings.diameter / 2, self.settings.lip
         apex, rim = self._cup.pose @ self.settings.face @ Pose((0, 0, -radius)), hypot(radius, radius)
-        with looking_past_links(self.sim, self._cup._place) as caster:
+        with looking_past_links(self.sim, self.sim.runtime.index_of(self._cup)) as caster:
             met = set(caster.hits(apex, self._rays, max(rim - 2 * lip, 0.0), rim + sqrt(2) * lip).links.tolist())
-        return self.sim._world.layout.links[min(met)].name if len(met) == 1 and min(met) >= 0 else None
+        return self.sim.runtime.layout.links[min(met)].name if len(met) == 1 and min(met) >= 0 else None
 
     def _pull(self, sealed: str | None) -> None:
         from bandstand.plugins.links.kernels import press_together

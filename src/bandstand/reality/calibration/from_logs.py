@@ -156,7 +156,7 @@ def _past_limits(sim: Simulation, channels: Channels, runs: Sequence[Run]) -> It
 
 
 def _unsupported(sim: Simulation, channels: Channels) -> Iterator[str]:
-    layout, scope = sim._world.layout, scope_of(sim)
+    layout, scope = sim.runtime.layout, scope_of(sim)
     links = [layout.links[index] for index in layout.models[scope].links] if scope else []
     mounted = any(each.static for each in links) or any(each.parent < 0 for each in layout.joints)
     if (

@@ -35,7 +35,7 @@ class CalibrationJob:
         """Open the folder. `deciding` is what decides the fit beside file and model, and `names` will be written."""
         file = Path(self.spec.source.file)
         digest = hashlib.sha256(f"{__version__} {self.spec.seed}".encode() + file.read_bytes())
-        digest.update(_INCIDENTAL.sub("", repr(sim._world.layout.world)).encode())
+        digest.update(_INCIDENTAL.sub("", repr(sim.runtime.layout.world)).encode())
         for part in deciding:
             digest.update(part)
         memory = Memory(self.folder, digest.hexdigest(), inputs=[file, *inputs], force=self.force, restart=self.restart)

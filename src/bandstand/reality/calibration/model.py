@@ -60,7 +60,7 @@ def subject_of(spec: Spec) -> tuple[CalibratedModel, Simulation]:
     subject = CalibratedModel(file, options)
     try:
         sim = subject.load()
-        layout = sim._world.layout
+        layout = sim.runtime.layout
         if spec.ground is None and not any(
             each.parent == WORLD_INDEX or layout.links[each.parent].static for each in layout.joints
         ):

@@ -32,11 +32,11 @@ def write_model(
 ) -> dict[str, Path]:
     """Write the changed copy, load it, and write an overlay too unless that gives just the model that was fitted."""
     sim.reset()
-    old, parameters, options = sim._world.layout, Parameters(sim), subject.options
+    old, parameters, options = sim.runtime.layout, Parameters(sim), subject.options
     parameters.set(values)
     file, files = source_of(subject, sim), {}
     copy, overlay = names_for(str(file or subject.file))
-    if file and (data := patched(file, old, sim._world.layout, memory.folder)):
+    if file and (data := patched(file, old, sim.runtime.layout, memory.folder)):
         files["corrected"] = files["model"] = memory.write(copy, data)
     else:
         memory.withdraw(copy)
@@ -56,7 +56,7 @@ def write_model(
 
 def source_of(subject: CalibratedModel, sim: Simulation) -> Path | None:
     """Return the file that was read, which the name of a folder or a URI does not tell."""
-    file = Path(subject.file if Path(subject.file).is_file() else sim._world.layout.world.source.file)
+    file = Path(subject.file if Path(subject.file).is_file() else sim.runtime.layout.world.source.file)
     return file if file.is_file() else None
 
 
@@ -79,7 +79,7 @@ def _loads_alike(subject: CalibratedModel, fitted: Simulation, values: Mapping[s
 
 
 def _mechanics(sim: Simulation) -> list[Any]:
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     links = [
         (
             each.link.pose,

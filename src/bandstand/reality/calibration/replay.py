@@ -142,7 +142,7 @@ class _Stage:
         return np.concatenate(errors)
 
     def _run(self, stops: Sequence[int], orders: Mapping[int, Mapping[str, Any]]) -> list[Any]:
-        advance, readers, now = self._sim.step if orders else self._sim._stepper.in_parts(stops[-1]), self._readers, 0
+        advance, readers, now = self._sim.step if orders else self._sim.runtime.stepper_for(stops[-1]), self._readers, 0
         readings: list[Any] = []
         keep = readings.append
         for stop in stops:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bandstand.support.errors import Finding
-from bandstand.support.text import for_json
+from bandstand.support.json_text import for_json
 
 VERSION = 1
 

@@ -25,11 +25,11 @@ from bandstand.sensors.noise.parameters import ErrorSettings
 
 def visuals_under(plugin: Plugin) -> list[Visual]:
     """Return the visual that holds a plugin or, if none does, all those of its model."""
-    world = plugin.sim._world
+    sim, layout = plugin.sim, plugin.sim.runtime.layout
     if plugin.host:
-        return [Visual._find(world, plugin.host)]
-    links = (world.layout.links[index] for index in world.layout.models[plugin.model.name].links)
-    return [Visual._find(world, scoped(each.name, visual.name)) for each in links for visual in each.link.visuals]
+        return [sim.visual(plugin.host)]
+    links = (layout.links[index] for index in layout.models[plugin.model.name].links)
+    return [sim.visual(scoped(each.name, visual.name)) for each in links for visual in each.link.visuals]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +61,7 @@ class Catalogue:
     """The labelled things of a world. The first is the background."""
 
     def __init__(self, sim: Simulation) -> None:
-        looks, counts, numbers, owners = sim._world.looks, Counter[int](), {("", 0): 0}, []
+        looks, counts, numbers, owners = sim.runtime.looks, Counter[int](), {("", 0): 0}, []
         self.things = [Thing("", 0, 0)]
         for placed in stage(sim).visuals:
             label = looks.get(("label", placed.name), 0)

@@ -78,8 +78,8 @@ class RealSense(Plugin):
 
     def _placed(self, topic: str) -> str:
         """ROS 1's version puts topics beneath the plugin's name. Files for ROS 2's begin them with it themselves."""
-        folder = self._topics.node
+        folder = self.topic_resolver.node
         return topic if topic.startswith(f"{folder}/") else beneath(folder, topic)
 
     def _connect(self, camera: Camera, frame_id: str, **settings: Any) -> None:
-        camera.connect(Outlet(CameraOutlet(frame_id=frame_id, **settings), self._topics, "ROS 1", self.source))
+        camera.connect(Outlet(CameraOutlet(frame_id=frame_id, **settings), self.topic_resolver, "ROS 1", self.source))

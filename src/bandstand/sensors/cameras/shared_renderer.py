@@ -54,8 +54,8 @@ class SharedRenderer:
 
 def stage(sim: Simulation, surfaces: Surfaces = "visuals") -> SharedRenderer:
     """Return the stage, with every link, light and visual as it is now."""
-    found = sim._world.follower(
+    found = sim.runtime.follower(
         ("stage", surfaces), lambda layout, findings: SharedRenderer(layout, findings, surfaces)
     )
-    found.show(sim._world.looks)
+    found.show(sim.runtime.looks)
     return found

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.core.handles.appearance import HeatSignature
+from bandstand.core.handles.appearance import HeatSignature, set_heat
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
@@ -57,8 +57,9 @@ class Temperature(Plugin):
             self._heat = HeatSignature(texture, coldest, hottest)
 
     def start(self) -> None:
-        for visual in visuals_under(self) if self._heat is not None else ():
-            visual._keep("heat", self._heat)
+        if self._heat is not None:
+            for visual in visuals_under(self):
+                set_heat(visual, self._heat)
 
 
 def _find(name: str, near: Path) -> Path | None:
@@ -104,7 +105,7 @@ class ThermalCamera(Camera):
         coldest, spans, signatures = shared.derived["heat"]
         kelvin = coldest.take(visuals)
         if signatures:
-            unlit = self.sim._world.follower("heat signatures", SharedRenderer)
+            unlit = self.sim.runtime.follower("heat signatures", SharedRenderer)
             unlit.show(signatures)
             shades = eye.render(unlit.renderer, eye.pose, color=True).color
             assert shades is not None
@@ -113,7 +114,7 @@ class ThermalCamera(Camera):
 
     def _tables(self, shared: SharedRenderer) -> tuple[Pixels, Pixels, dict[tuple[str, str], object]]:
         """Return each visual's least temperature and its span, and the edits that make a stage show signatures."""
-        looks, air = self.sim._world.looks, self.world.atmosphere.temperature
+        looks, air = self.sim.runtime.looks, self.world.atmosphere.temperature
         coldest, spans = (
             np.full(len(shared.visuals) + 1, air, np.float32),
             np.zeros(len(shared.visuals) + 1, np.float32),

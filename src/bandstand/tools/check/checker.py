@@ -60,7 +60,7 @@ def examine(description: World | ModelDescription, findings: Findings) -> Report
     check_twins(layout, findings)
     with load(description, run_code=False) as sim:
         findings.extend(sim.findings)
-        check_overlaps(sim._world.layout, sim._world.engine, findings)
+        check_overlaps(sim.runtime.layout, sim.runtime.engine, findings)
         return Report(ContentsTree(tree, sim.plugins).of(description), sim.topics)
 
 

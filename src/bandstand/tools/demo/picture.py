@@ -48,7 +48,7 @@ def save_picture(tour: Tour, path: Path) -> None:
 def _draw_room(axes: Axes, tour: Tour) -> None:
     """Paint every visual where it now is, the lowest first, in a pale shade of its colour."""
     shapes = []
-    for placed in tour.sim._world.layout.links:
+    for placed in tour.sim.runtime.layout.links:
         for visual in placed.link.visuals:
             if visual.material and not isinstance(visual.shape, Plane):
                 vertices, faces = surface(visual.shape, visual.source, Findings())

@@ -50,10 +50,10 @@ def true_grid(
 
 
 def present_solids(sim: Simulation, surfaces: Surfaces, without: Sequence[str] | None) -> list[SolidMesh]:
-    live = sim._world
-    names = robots(live.layout) if without is None else [without] if isinstance(without, str) else without
+    runtime = sim.runtime
+    names = robots(runtime.layout) if without is None else [without] if isinstance(without, str) else without
     left_out = [sim.model(name).name for name in names]
-    return solids_at(live.layout, live.engine.link_poses(), surfaces, left_out, live.findings)
+    return solids_at(runtime.layout, runtime.engine.link_poses(), surfaces, left_out, runtime.findings)
 
 
 def solids_at(

@@ -87,7 +87,7 @@ def viewpoint(
     elevation = ELEVATION if elevation is None else finite(elevation, "the elevation")
     if abs(elevation) > pi / 2 + 1e-9:
         raise InputError("the elevation must be within a right angle of the level.")
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     subject = _lone_model(layout, surfaces) if model is None else model
     followed = None if subject is None else sim.model(subject)
     links = layout.models[followed.name].links if followed else None
@@ -152,15 +152,15 @@ def _through(sim: Simulation, camera: Camera, surfaces: Surfaces) -> Picture:
 
 def lit_stage(sim: Simulation, surfaces: Surfaces) -> SharedRenderer:
     """Return the cameras' stage or, for a world with no light, one of its own that has a lamp."""
-    layout = sim._world.layout
+    layout = sim.runtime.layout
     if layout.world.lights or any(placed.link.lights for placed in layout.links):
         return stage(sim, surfaces)
     lamp = LightDescription(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
-    lit = sim._world.follower(
+    lit = sim.runtime.follower(
         ("lit stage", surfaces),
         lambda layout, findings: SharedRenderer(Layout(replace(layout.world, lights=(lamp,))), findings, surfaces),
     )
-    lit.show(sim._world.looks)
+    lit.show(sim.runtime.looks)
     return lit
 
 

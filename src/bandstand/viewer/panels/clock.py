@@ -17,7 +17,7 @@ _STRIDES = {"Step": 0.0, "+0.1 s": 0.1, "+1 s": 1.0}
 class ClockPanel(Panel):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self._remote = page.sim._remote
+        self._control = page.sim.runtime.control
         self._history: deque[tuple[float, int]] = deque(maxlen=12)
         self._face = self.gui.add_html(markup.clock(self.sim.time, ""))
         self._pause = self.gui.add_button("Pause", icon=Icon.PLAYER_PAUSE, hint="Space")
@@ -30,7 +30,7 @@ class ClockPanel(Panel):
         self.gui.add_command("Take one step", hotkey="N").on_trigger(lambda _: page.later(lambda: self._step(0)))
 
     def refresh(self) -> None:
-        paused, rate = self._remote.paused, self._remote.rate
+        paused, rate = self._control.paused, self._control.rate
         self._history.append((monotonic(), self.sim.steps))
         (then, earlier), (now, steps) = self._history[0], self._history[-1]
         if paused or steps < earlier:
@@ -44,12 +44,12 @@ class ClockPanel(Panel):
         put(self._speed, f"{rate:g}×" if rate else FASTEST)
 
     def _toggle(self) -> None:
-        self._remote.paused = not self._remote.paused
+        self._control.paused = not self._control.paused
 
     def _set_speed(self, choice: str) -> None:
-        self._remote.rate = None if choice == FASTEST else float(choice.removesuffix("×"))
+        self._control.rate = None if choice == FASTEST else float(choice.removesuffix("×"))
         self._history.clear()
 
     def _step(self, seconds: float) -> None:
-        self._remote.paused = True
-        self.sim._stepper.take(max(round(seconds / self.sim.step_size), 1))  # `step` would wait out the pause
+        self._control.paused = True
+        self.sim.runtime.take_steps(max(round(seconds / self.sim.step_size), 1))  # `step` would wait out the pause

@@ -151,7 +151,7 @@ class Joints(Panel):
         position += round((joint.position - position) / (2 * pi)) * 2 * pi if _is_endless(joint) else 0.0
         joint.command(position=position, max_velocity=0.5 if joint.type == "prismatic" else 3.0)
         self._held.add(joint.name)
-        if self.sim._remote.paused:
+        if self.sim.runtime.control.paused:
             joint.set_position(position)
 
     def _release(self) -> None:

@@ -1,13 +1,10 @@
 """Inserting shapes and models, and saving the world."""
 
-from pathlib import Path
 from typing import Any
 
 from viser import Icon
 
 from bandstand import build
-from bandstand.core.simulation import Simulation
-from bandstand.formats.search import Finder
 from bandstand.geometry.pose import Pose
 from bandstand.support.errors import Findings
 from bandstand.viewer import markup
@@ -37,7 +34,7 @@ class Editing(Panel):
             self._mass = gui.add_number("Mass, kg", 1.0, min=0.001, max=1e5, step=0.001)
             page.on_click(gui.add_button("Insert shape", icon=Icon.CUBE), self._insert_shape)
         with gui.add_folder("A model from the search path"):
-            self._models = models_on_search_path(self.sim)
+            self._models = self.sim.runtime.finder.models_on_search_path()
             self._model = gui.add_dropdown("Name", [NOTHING])
             offer(self._model, sorted(self._models, key=str.casefold))
             page.on_click(gui.add_button("Insert model", icon=Icon.PLUS, disabled=not self._models), self._insert_model)
@@ -66,8 +63,3 @@ class Editing(Panel):
         client.send_file_download(*saved(self.sim, findings), save_immediately=True)
         if len(findings):
             self.page.tell("Saved, but not exactly", " ".join(each.message for each in list(findings)[:5]), "yellow")
-
-
-def models_on_search_path(sim: Simulation) -> dict[str, Path]:
-    reader = getattr(sim._registry, "reader", None)
-    return Finder(reader.search).models(reader.near) if reader else {}

@@ -55,8 +55,8 @@ class Clouds(Panel):
 
     def _read(self, topic: str, plugin: Any) -> Any:
         """Two robots with no namespace share a topic, and `read` would answer for only one."""
-        publishers = self.sim._bus.channels[topic].publishers
-        own = [each._measure for each in publishers if each._owner == plugin.name and each._measure]
+        publishers = self.sim.runtime.channels[topic].publishers
+        own = [each.measure for each in publishers if each.owner == plugin.name and each.measure]
         return own[0]() if own else self.sim.read(topic)
 
 

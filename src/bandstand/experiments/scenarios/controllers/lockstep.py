@@ -37,7 +37,7 @@ class _Session(LockstepSession):
         try:
             return super()._take(min(steps, left))
         except Exception as error:
-            self.problem, self._sim._remote.interrupted = self.problem or error, True
+            self.problem, self._sim.runtime.control.interrupted = self.problem or error, True
             return False
 
     def op_reset(self, seed: Any = None) -> None:
@@ -58,7 +58,7 @@ class _Watcher:
         if not self._session.met:
             self._process.still_starting("connect")
         elif self._session.wants_more or monotonic() > self._leave_at or self._has_finished():
-            self._sim._remote.interrupted = True
+            self._sim.runtime.control.interrupted = True
         elif self._sim.steps >= self._session.end:
             self._leave_at = min(self._leave_at, monotonic() + _LAST_WORDS)
 
@@ -70,8 +70,8 @@ class _Watcher:
             return True
 
     def close(self) -> None:
-        self._sim._remote.interrupted = False
-        self._sim._remote.detach(self)
+        self._sim.runtime.control.interrupted = False
+        self._sim.runtime.control.detach(self)
 
 
 def run_in_lockstep(sim: Simulation, end: int, controller: ControllerSpec, folder: Path, log: Path | None) -> None:
@@ -84,7 +84,7 @@ def run_in_lockstep(sim: Simulation, end: int, controller: ControllerSpec, folde
         facts = {"port": server.port, "seed": sim.seed, "duration": round(end * sim.step_size, 9)}
         process = Process(controller, folder, facts, {TOKEN_VARIABLE: None}, log)
         opened.callback(process.close)
-        sim._remote.attach(watcher := _Watcher(sim, session, process))
+        sim.runtime.control.attach(watcher := _Watcher(sim, session, process))
         opened.callback(watcher.close)
         server.serve()
         if session.problem:

@@ -69,12 +69,12 @@ def run_with_ros2(sim: Simulation, end: int, controller: ControllerSpec, folder:
         facts = {"seed": sim.seed, "duration": round(end * sim.step_size, 9)}
         process = Process(controller, folder, facts, variables, log)
         opened.callback(process.close)
-        sim._world.jump_watchers.append((resets := list[int]()).append)
+        sim.runtime.jump_watchers.append((resets := list[int]()).append)
         _await_nodes(sim, bridge, process, {absolute(topic) for topic in controller.wait_for})
         while sim.steps < end and not resets:
             process.has_finished()
             sim.run(min(end - sim.steps, max(round(0.1 / sim.step_size), 1)) * sim.step_size, rate=controller.speed)
-            if sim._remote.interrupted:
+            if sim.runtime.control.interrupted:
                 raise process.failure("a node told the simulation to quit")
         if resets:
             raise process.failure("a node reset the simulation, and a scenario is one run")
@@ -85,7 +85,7 @@ def _await_nodes(sim: Simulation, bridge: Bridge, process: Process, wanted: set[
     while not ((used := bridge.topics_in_use()) and wanted <= used):
         missing = ", ".join(sorted(wanted - used)) or "any of the simulation's topics"
         process.still_starting(f"subscribe or publish to {missing}")
-        sim._remote.attend(SLICE)
+        sim.runtime.control.attend(SLICE)
     start = time.monotonic() + _SETTLING
     while time.monotonic() < start:
-        sim._remote.attend(SLICE)
+        sim.runtime.control.attend(SLICE)

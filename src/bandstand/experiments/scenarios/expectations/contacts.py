@@ -65,7 +65,7 @@ class _Feeling(Judge):
         self.expected = f"{self._subject} never touches {others}{allowed}{rule.period()}"
 
     def _survey(self) -> None:
-        layout = self._layout = self._sim._world.layout
+        layout = self._layout = self._sim.runtime.layout
         rule, names = self._rule, collision_names(layout)
         self._names, self._own = names, _matching(names, self._subject)
         self._links = {link for link, _ in self._own}
@@ -78,10 +78,10 @@ class _Feeling(Judge):
         self._others -= _matching(names, *rule.allowed)
 
     def look(self) -> bool:
-        world = self._sim._world
-        if world.layout is not self._layout:
+        runtime = self._sim.runtime
+        if runtime.layout is not self._layout:
             self._survey()
-        for contact in world.engine.contacts(self._links):
+        for contact in runtime.engine.contacts(self._links):
             one, other = zip(contact.links, contact.collisions, strict=True)
             if not (one in self._own and other in self._others):
                 one, other = other, one

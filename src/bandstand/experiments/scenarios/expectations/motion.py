@@ -26,7 +26,7 @@ class Observable:
     """The position of a thing, or a signal, as numbers."""
 
     def __init__(self, scene: JudgeContext, name: str) -> None:
-        sim, layout = scene.timeline.sim, scene.timeline.sim._world.layout
+        sim, layout = scene.timeline.sim, scene.timeline.sim.runtime.layout
         frames = [*layout.models, *layout.link_index, *layout.frames, *layout.sensors]
         self.name, self.is_angle = name, ".rpy" in name
         self._read: Any

@@ -32,13 +32,13 @@ class Publishes(Rule):
 class _Counting(Judge):
     def __init__(self, rule: Publishes, scene: JudgeContext) -> None:
         sim, topic = scene.timeline.sim, absolute(rule.topic)
-        known = list(sim._bus.channels)
+        known = list(sim.runtime.channels)
         if topic not in known and not scene.controller:
             raise InputError(f"there is no topic {topic}. {suggest(topic, known)}")
         self._hint = "" if topic in known else "".join(f". Did you mean {each}?" for each in nearest(topic, known))
         # The ROS bridge brings a topic in only for a listener other than the user.
         owner = "scenario" if scene.controller == "ros2" and topic not in known else USER
-        self._subscription = sim._bus.subscribe(sim._bus.channel(topic), self._hear, owner)
+        self._subscription = sim.runtime.bus.subscribe(sim.runtime.bus.channel(topic), self._hear, owner)
         self._rule, self._sim, self._count = rule, sim, 0
         self._first_step, self._last_step = sim.steps, min(scene.timeline.step_at(rule.ending(1e9)), scene.timeline.end)
         self._heard_at, self._gap = sim.time, (0.0, sim.time)
