@@ -121,11 +121,12 @@ class Discovery:
 
 def open_transport(backend: Backend, node: str, namespace: str, discovery: Discovery) -> Transport:
     """Start a node with rclpy if that can be imported, and otherwise with cyclonedds."""
-    transport: Transport = backend_module(backend).Node(node, namespace, discovery)
+    transport: Transport = backend_module(backend).open_node(node, namespace, discovery)
     return transport
 
 
 def backend_module(backend: Backend) -> Any:
+    """Import and return the module of a back end, which has ``open_node``. Raise an `InputError` if none imports."""
     reasons = []
     for name in ("rclpy", "cyclonedds") if backend == "auto" else (backend,):
         try:

@@ -21,7 +21,7 @@ from cyclonedds.topic import Topic
 
 from bandstand.bridges.ros2.dds_types import raw_type, ros_name
 from bandstand.bridges.ros2.message_conversion import as_ours
-from bandstand.bridges.ros2.transport import Discovery, Offer, Qos
+from bandstand.bridges.ros2.transport import Discovery, Offer, Qos, Transport
 from bandstand.bridges.ros2.wire import cyclone_settings, type_hash
 from bandstand.messages.cdr import decode, encode
 from bandstand.messages.classes import message_class
@@ -48,6 +48,11 @@ _CHANGED_SINCE_HUMBLE = (
 _domains: dict[Discovery, Any] = {}
 """Cyclone configures a domain once in a process, for all its nodes."""
 _members: dict[Discovery, set["CycloneNode"]] = {}
+
+
+def open_node(node: str, namespace: str, discovery: Discovery) -> Transport:
+    """Start a node with Cyclone DDS."""
+    return CycloneNode(node, namespace, discovery)
 
 
 class CycloneNode:

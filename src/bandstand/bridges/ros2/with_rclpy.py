@@ -17,7 +17,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from bandstand.bridges.ros2.message_conversion import as_ours
-from bandstand.bridges.ros2.transport import Discovery, MissingType, Offer, Qos
+from bandstand.bridges.ros2.transport import Discovery, MissingType, Offer, Qos, Transport
 from bandstand.messages.base import Message
 from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import field_types
@@ -25,6 +25,11 @@ from bandstand.support.errors import InputError
 
 _MOST_TAKEN = 100
 _REQUESTS = Qos(depth=_MOST_TAKEN)
+
+
+def open_node(node: str, namespace: str, discovery: Discovery) -> Transport:
+    """Start a node with rclpy."""
+    return RclpyNode(node, namespace, discovery)
 
 
 class RclpyNode:
