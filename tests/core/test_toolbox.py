@@ -138,7 +138,7 @@ def test_a_static_model_follows_a_path():
         (lambda robot: robot.set_friction(-1), "mu of link"),
         (lambda robot: robot.set_surface(slipp1=1), "Did you mean 'slip1'"),
         (lambda robot: robot.joint("left_joint").set_dynamics(lower=1, upper=0), "lower limit"),
-        (lambda robot: robot.link("base").apply_wrench((0, float("nan"), 0)), "three finite numbers"),
+        (lambda robot: robot.link("base").apply_wrench((0, float("nan"), 0)), "3 finite numbers"),
         (lambda robot: robot.joint_group().command(velocity=[1]), "2"),
         (lambda robot: robot.joint("left_joint").state(1), "no axis 1"),
     ],

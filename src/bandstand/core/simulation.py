@@ -41,7 +41,7 @@ from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import ModelDescription, SensorDescription
 from bandstand.scene.world import Location, World
-from bandstand.support.arguments import checked_seed, finite, vector
+from bandstand.support.arguments import number, vector, whole_number
 from bandstand.support.errors import Finding, Findings, InputError
 
 P = TypeVar("P", bound=Plugin)
@@ -75,7 +75,7 @@ class Simulation:
         strict: bool,
     ) -> None:
         self._registry = registry
-        live = self._world = LiveWorld(Layout(world), engine, findings, checked_seed(seed))
+        live = self._world = LiveWorld(Layout(world), engine, findings, whole_number(seed, "the seed"))
         scheduler = Scheduler(lambda: live.engine.steps)
         bus = self._bus = Bus(scheduler, lambda: live.engine.steps, live.step_ns)
         client = self._client = UserClient(bus, live.step_ns)
@@ -203,14 +203,14 @@ class Simulation:
 
     def set_location(self, latitude: float, longitude: float, elevation: float = 0.0) -> None:
         """Say where on the Earth the world's origin is, in degrees and metres. Its heading stays."""
-        if abs(finite(latitude, "a latitude")) > 90:
+        if abs(number(latitude, "a latitude")) > 90:
             raise InputError(f"a latitude is from -90 to 90 degrees, not {latitude!r}.")
         world = self._world.layout.world
         location = replace(
             world.location or Location(),
             latitude=radians(latitude),
-            longitude=radians(finite(longitude, "a longitude")),
-            elevation=finite(elevation, "an elevation"),
+            longitude=radians(number(longitude, "a longitude")),
+            elevation=number(elevation, "an elevation"),
         )
         self._world.retune(Layout(replace(world, location=location)))
 
@@ -229,7 +229,7 @@ class Simulation:
 
         It stops on the nearest step. What that leaves over counts towards the next call, so short runs add up exactly.
         """
-        if finite(seconds, "the time to run") < 0:
+        if number(seconds, "the time to run") < 0:
             raise InputError(f"the time to run cannot be negative, and is {seconds!r}.")
         self._stepper.run(seconds, rate)
 
@@ -363,7 +363,7 @@ class Simulation:
         """Go back to time zero, with every model where it began, spawned ones too, and no command in force."""
         self._stepper.refuse_from_callback("reset")
         if seed is not None:
-            self._world.seed = checked_seed(seed)
+            self._world.seed = whole_number(seed, "the seed")
         self._jump([part.reset for part in self._stateful])
 
     def close(self) -> None:

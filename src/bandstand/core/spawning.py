@@ -11,7 +11,7 @@ from bandstand.scene.layout import WORLD_INDEX, scoped
 from bandstand.scene.model import WORLD, JointDescription, LinkDescription, ModelDescription, SensorDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
-from bandstand.support.arguments import finite
+from bandstand.support.arguments import number
 from bandstand.support.errors import InputError, suggest
 
 
@@ -98,7 +98,7 @@ def _checked(model: ModelDescription, positions: Mapping[str, float]) -> dict[st
         if name not in movable:
             raise InputError(f"model {model.name!r} has no movable joint {name!r}. {suggest(name, movable)}")
         axis = movable[name]
-        if not axis.lower <= finite(position, f"the position of joint {name!r}") <= axis.upper:
+        if not axis.lower <= number(position, f"the position of joint {name!r}") <= axis.upper:
             raise InputError(
                 f"joint {name!r} cannot start at {position:g}: it goes from {axis.lower:g} to {axis.upper:g}."
             )

@@ -29,7 +29,7 @@ from bandstand.manipulation.planning.scene import PlanningScene
 from bandstand.manipulation.planning.time_parameterisation import timed
 from bandstand.manipulation.results import Drop, Grip, ManipulationError, Trajectory
 from bandstand.mapping.occupancy import OccupancyMap
-from bandstand.support.arguments import checked_seed, vector
+from bandstand.support.arguments import vector, whole_number
 from bandstand.support.errors import Finding, InputError
 
 DOWN = (0.0, 0.0, -1.0)
@@ -382,7 +382,7 @@ class Arm:
         return self._rig.scene(ignore=ignore, held=self.held)
 
     def _random(self, seed: int) -> np.random.Generator:
-        return generator(self._rig.sim.seed, f"planning {checked_seed(seed)}")
+        return generator(self._rig.sim.seed, f"planning {whole_number(seed, 'the seed')}")
 
     def _limits(self, speed: float | None) -> tuple[Array, Array]:
         limits, share = self._rig.limits, self._speed if speed is None else _share(speed)

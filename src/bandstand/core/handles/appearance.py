@@ -19,7 +19,7 @@ from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import VisualDescription
 from bandstand.scene.triangles import triangles
 from bandstand.scene.world import Ambience
-from bandstand.support.arguments import finite, vector
+from bandstand.support.arguments import number, vector
 from bandstand.support.errors import Findings, InputError
 
 MOST_LABELS = 255
@@ -244,7 +244,7 @@ def _color(values: Any, what: str) -> Color | None:
 
 
 def _within(value: Any, what: str, most: float) -> float | None:
-    if value is not None and not 0 <= finite(value, what) <= most:
+    if value is not None and not 0 <= number(value, what) <= most:
         raise InputError(f"{what} must be {'zero or more' if most == inf else f'from 0 to {most:g}'}, not {value!r}.")
     return None if value is None else float(value)
 

@@ -13,7 +13,7 @@ from bandstand.geometry.pose import Array
 from bandstand.physics.editing import edited
 from bandstand.physics.energy import Totals, totals
 from bandstand.scene.dynamics import Surface
-from bandstand.support.arguments import finite, vector
+from bandstand.support.arguments import number, vector
 from bandstand.support.errors import InputError, suggest
 
 _SURFACE_FIELDS = tuple(name for name in Surface.__dataclass_fields__ if name != "source")
@@ -93,8 +93,8 @@ class Body(Frame):
 
     def set_friction(self, mu: float, mu2: float | None = None) -> None:
         """Change the friction of all its collisions. Of two surfaces that touch, the slipperier decides."""
-        mu = finite(mu, "a coefficient of friction")
-        self.set_surface(mu=mu, mu2=mu if mu2 is None else finite(mu2, "a coefficient of friction"))
+        mu = number(mu, "a coefficient of friction")
+        self.set_surface(mu=mu, mu2=mu if mu2 is None else number(mu2, "a coefficient of friction"))
 
     def set_surface(self, *, collision: str | None = None, **changes: Any) -> None:
         """Change contact properties of its collisions, or the one named: `slip1`, `kp`, `solref` and the like."""

@@ -27,7 +27,7 @@ from bandstand.physics.commands import (
 from bandstand.physics.editing import edited
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.model import JointDescription
-from bandstand.support.arguments import finite
+from bandstand.support.arguments import number
 from bandstand.support.errors import InputError, suggest
 
 _DYNAMICS = ("damping", "friction", "spring_stiffness", "spring_reference", "lower", "upper", "effort", "velocity")
@@ -158,7 +158,7 @@ class Joint(Handle):
         target = position if position is not None else velocity if velocity is not None else effort
         target = voltage if target is None else target
         if not (type(target) is float and isfinite(target)) and not isinstance(target, Profile):
-            target = finite(target, f"a command for joint {self._name!r}")
+            target = number(target, f"a command for joint {self._name!r}")
         command: Command
         if gains is not None:
             if (position is None and velocity is None) or max_effort != inf or max_velocity != inf:
@@ -180,7 +180,7 @@ class Joint(Handle):
 
     def set_position(self, position: float, *, velocity: float = 0.0, axis: int = 0) -> None:
         """Put the joint at a position at once. Its command, if it has one, goes on."""
-        position, velocity = finite(position, "a joint's position"), finite(velocity, "a joint's velocity")
+        position, velocity = number(position, "a joint's position"), number(velocity, "a joint's velocity")
         self._engine.set_joint_state(self._place, position, velocity, axis)
         self._world.edits += 1
 
@@ -218,7 +218,7 @@ class Joint(Handle):
             if name not in _DYNAMICS:
                 raise InputError(f"a joint has no property {name!r}. {suggest(name, _DYNAMICS)}")
             if value not in (inf, -inf):
-                finite(value, f"the {name} of joint {self._name!r}")
+                number(value, f"the {name} of joint {self._name!r}")
         changed: Any = changes
         self._world.retune(edited(self._layout(), axes={(self._place, axis): replace(axes[axis], **changed)}))
 

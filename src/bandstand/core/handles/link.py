@@ -14,7 +14,7 @@ from bandstand.physics.editing import edited
 from bandstand.physics.engine import FrameState
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
 from bandstand.scene.model import LinkDescription
-from bandstand.support.arguments import finite, vector
+from bandstand.support.arguments import number, vector
 from bandstand.support.errors import InputError
 
 _ZERO = (0.0, 0.0, 0.0)
@@ -71,13 +71,13 @@ class Link(Body):
             raise InputError(f"axes= must be 'world' or 'link', not {axes!r}.")
         force, torque = vector(force, "a force"), vector(torque, "a torque")
         point = self.description.inertial.center if point is None else vector(point, "the point of a force")
-        until = inf if duration is None else self._world.time_ns / 1e9 + finite(duration, "a wrench's duration")
+        until = inf if duration is None else self._world.time_ns / 1e9 + number(duration, "a wrench's duration")
         wrench = held_wrench(self._place, force, torque, point=point, in_link_axes=axes == "link", until=until)
         self._engine.set_effect(f"wrench {self._name} {name}", wrench if any((*force, *torque)) else None)
 
     def set_mass(self, mass: float, *, center: Iterable[float] | None = None, inertia: Array | None = None) -> None:
         """Change its mass. `center` and the 3×3 `inertia` are in the link's frame; by default the inertia scales."""
-        old, mass = self.description.inertial, finite(mass, "a mass")
+        old, mass = self.description.inertial, number(mass, "a mass")
         if inertia is None:
             inertia = old.tensor * (mass / old.mass if old.mass else 0.0)
         elif np.shape(inertia) != (3, 3) or not np.allclose(inertia, np.transpose(inertia)):
