@@ -90,24 +90,25 @@ def _file_and_parts(text: str) -> tuple[str, list[str]]:
 
 def message(text: str) -> Any:
     """Read a message as ``ros2 topic pub`` takes it, or as ``gz topic -p`` does, without the outer braces."""
-    import yaml
+    from bandstand.support.yaml_tree import parse_yaml, yaml_1_1, yaml_1_2
 
-    class Loader(yaml.SafeLoader):
-        """Reads 1e-3 as a number, as YAML 1.2 does."""
+    def scalar(word: str) -> Any:
+        """Read a word as ROS's tools do, but take 1e-3 for a number too."""
+        return yaml_1_2(word) if isinstance(value := yaml_1_1(word), str) else value
 
-    Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(rf"[-+]?{_FLOAT}$"), list("-+.0123456789"))
     spaced = text if re.search("[\"']", text) else re.sub(r"(?<=\w):(?=[-+.\d{\[])", ": ", text)
+    problems = []
     for attempt in (spaced, f"{{{spaced}}}"):
         try:
-            return yaml.load(attempt, Loader)
-        except (yaml.YAMLError, RecursionError, ValueError):
-            continue
-    raise InputError(f"--pub needs a message in YAML, such as '{{linear: {{x: 0.2}}}}', not {text!r}.")
+            return parse_yaml(attempt, scalars=scalar).plain()
+        except InputError as error:
+            problems.append(error.message)
+    raise InputError(f"--pub needs a message in YAML, such as '{{linear: {{x: 0.2}}}}', not {text!r}: {problems[0]}")
 
 
 def changes(pairs: list[str], flag: str, *, several: bool = False) -> dict[str, Any]:
     """Read NAME=VALUE with the value in YAML or, with `several`, NAME=VALUE,VALUE as a list."""
-    from bandstand.formats.documents.entries import entry_from_text
+    from bandstand.support.yaml_tree import parse_yaml
 
     found = {}
     for pair in pairs:
@@ -115,7 +116,7 @@ def changes(pairs: list[str], flag: str, *, several: bool = False) -> dict[str, 
         if not (name.strip() and text.strip()):
             raise InputError(f"{flag} needs NAME=VALUE{',VALUE' if several else ''}, not {pair!r}.")
         try:
-            found[name.strip().removesuffix(":")] = entry_from_text(f"[{text}]" if several else text).plain()
+            found[name.strip().removesuffix(":")] = parse_yaml(f"[{text}]" if several else text).plain()
         except InputError as error:
             raise InputError(f"{flag} {name}: {error.message}") from None
     return found

@@ -12,9 +12,10 @@ from bandstand.formats import limits
 from bandstand.formats.confinement import OUT_OF_REACH, within_reach
 from bandstand.formats.element import XACRO_PREFIX, Element
 from bandstand.support.errors import InputError, Source
-from bandstand.support.text import wide_encoding
+from bandstand.support.text import decode
 
-_ENCODING = re.compile(rb"<\?xml[^>]{0,80}encoding\s*=\s*[\"']([\w.-]{1,40})")
+__all__ = ["decode", "first_tag", "parse", "read_text"]
+
 # Each alternative ends at the end of the text if not before, so that an unclosed one is passed over once only.
 _ASIDE = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)", re.DOTALL)
 _START_TAG = re.compile(
@@ -39,23 +40,6 @@ def read_text(path: Path, name: str, source: Source) -> str:
     if len(data) > limits.FILE_BYTES:
         raise InputError(f"the file is larger than the limit of {limits.FILE_BYTES // 10**6} MB.", Source(name))
     return decode(data)
-
-
-def decode(data: bytes) -> str:
-    """Tell the encoding by a mark, by the pattern of zeros, by trying UTF-8, and only then by what the file claims."""
-    if wide := wide_encoding(data):
-        return data.decode(wide, "replace")
-    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    declared = _ENCODING.search(data[:400])
-    for encoding in ("utf-8-sig", declared[1].decode() if declared else "cp1252", "cp1252"):
-        try:
-            text = data.decode(encoding)
-        except (ValueError, LookupError):
-            continue
-        if encoding == "utf-8-sig" or "<" in text:
-            return text
-    return data.decode("latin-1")
 
 
 def first_tag(text: str) -> str:

@@ -1,19 +1,17 @@
 """How far and how fast joints may go: the description's limits, overridden by MoveIt's ``joint_limits.yaml``."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, isfinite, nan, radians
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import yaml
 
 from bandstand.core.handles.model import Model
 from bandstand.formats.markup import read_text
 from bandstand.geometry.pose import Array
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
-from bandstand.support.text import broken_yaml
+from bandstand.support.yaml_tree import Entry, parse_yaml
 
 MOST_CHARACTERS = 100_000
 DEFAULT_SPEED = 0.5
@@ -32,6 +30,7 @@ _SWITCHES = {
 }
 _KEYS = (*_SWITCHES, *dict.fromkeys(_SWITCHES.values()), "angle_wraparound")
 _SCALES = ("default_velocity_scaling_factor", "default_acceleration_scaling_factor")
+_UNIT_TAGS = ("!degrees", "!radians", "!meters")
 _WRAPPERS = ("/**", "move_group", "ros__parameters", "robot_description_planning")
 
 
@@ -48,7 +47,7 @@ class JointLimits:
 
 
 def limits_of(model: Model, joints: Sequence[str], file: str | Path | None, findings: Findings) -> JointLimits:
-    rows = []
+    per_joint = []
     for name in joints:
         joint = model.joint(name)
         axis, kind = joint.description.axes[0], "slide" if joint.type == "prismatic" else "hinge"
@@ -56,23 +55,20 @@ def limits_of(model: Model, joints: Sequence[str], file: str | Path | None, find
         if axis.safety and axis.safety.lower < axis.safety.upper:
             lower, upper = max(lower, axis.safety.lower), min(upper, axis.safety.upper)
         velocity = axis.velocity if 0 < axis.velocity < inf else DEFAULT_VELOCITY[kind]
-        rows.append((lower, upper, velocity, DEFAULT_ACCELERATION[kind]))
-    limits = JointLimits(*np.array(rows, float).T.copy())
+        per_joint.append((lower, upper, velocity, DEFAULT_ACCELERATION[kind]))
+    limits = JointLimits(*np.array(per_joint, float).T.copy())
     if file is not None:
-        _File(file, findings).apply(limits, joints, list(model.joints))
+        _LimitsFile(file, findings).apply(limits, joints, list(model.joints))
     return limits
 
 
-class _File:
+class _LimitsFile:
     def __init__(self, path: str | Path, findings: Findings) -> None:
         self._name, self._findings = str(path), findings
         text = read_text(Path(path).expanduser(), self._name, NOWHERE)
         if len(text) > MOST_CHARACTERS:
             raise InputError(f"joint limits may have at most {MOST_CHARACTERS:,} characters.", Source(self._name))
-        try:
-            self._root = yaml.compose(text, yaml.SafeLoader)
-        except (yaml.YAMLError, RecursionError) as error:
-            raise broken_yaml(error, path) from None
+        self._root = parse_yaml(text, self._name, findings=findings, tags=_UNIT_TAGS)
 
     def apply(self, limits: JointLimits, joints: Sequence[str], known: list[str]) -> None:
         top = self._mapping(self._root)
@@ -84,19 +80,19 @@ class _File:
         scales = [self._number(top[key], key, 0, 1) if key in top else DEFAULT_SPEED for key in _SCALES]
         limits.scales = scales[0], scales[1]
         jerky = []
-        for name, node in self._mapping(top["joint_limits"]).items():
+        for name, entry in self._mapping(top["joint_limits"]).items():
             if name not in known:
-                self._findings.ignored(self._where(node), f"the robot has no joint {name!r}. {suggest(name, known)}")
+                self._findings.ignored(entry.source, f"the robot has no joint {name!r}. {suggest(name, known)}")
             elif name in joints:
-                given = self._joint(node)
-                self._override(limits, joints.index(name), given, node)
-                jerky += [node] * ("max_jerk" in given)
+                given = self._joint(entry)
+                self._override(limits, joints.index(name), given, entry)
+                jerky += [entry] * ("max_jerk" in given)
         if jerky:
-            self._findings.ignored(self._where(jerky[0]), "paths are timed by velocity and acceleration, not by jerk.")
+            self._findings.ignored(jerky[0].source, "paths are timed by velocity and acceleration, not by jerk.")
 
-    def _joint(self, node: Any) -> dict[str, float]:
+    def _joint(self, entry: Entry) -> dict[str, float]:
         """Return the limits that are switched on."""
-        entries, given = self._mapping(node), {}
+        entries, given = self._mapping(entry), {}
         self._report_unknown(entries, _KEYS)
         for key, switch in _SWITCHES.items():
             if key in entries and (switch not in entries or self._flag(entries[switch], switch)):
@@ -104,47 +100,37 @@ class _File:
                 given[key] = self._number(entries[key], key, -inf if signed else 0, inf)
         return given
 
-    def _override(self, limits: JointLimits, index: int, given: dict[str, float], node: Any) -> None:
+    def _override(self, limits: JointLimits, index: int, given: dict[str, float], entry: Entry) -> None:
         limits.lower[index] = max(limits.lower[index], given.get("min_position", -inf))
         limits.upper[index] = min(limits.upper[index], given.get("max_position", inf))
         if limits.lower[index] >= limits.upper[index]:
-            raise InputError("min_position and max_position leave this joint no room to move.", self._where(node))
+            raise InputError("min_position and max_position leave this joint no room to move.", entry.source)
         limits.velocity[index] = given.get("max_velocity", limits.velocity[index])
         acceleration = given.get("max_acceleration", limits.acceleration[index])
         limits.acceleration[index] = min(acceleration, abs(given.get("max_deceleration", 0)) or inf)
 
-    def _mapping(self, node: Any) -> dict[str, Any]:
-        return dict(self._items(node, merging=True))
+    def _mapping(self, entry: Entry) -> dict[str, Entry]:
+        if not isinstance(entry.value, dict):
+            raise entry.error("expected lines of 'name: value' here.")
+        return entry.value
 
-    def _items(self, node: Any, *, merging: bool) -> Iterator[tuple[str, Any]]:
-        if not isinstance(node, yaml.MappingNode):
-            raise InputError("expected lines of 'name: value' here.", self._where(node))
-        for key, value in sorted(node.value, key=lambda pair: pair[0].value != "<<"):
-            if key.value == "<<" and merging:
-                yield from self._items(value, merging=False)
-            elif isinstance(key, yaml.ScalarNode):
-                yield key.value, value
-
-    def _number(self, node: Any, key: str, above: float, at_most: float) -> float:
+    def _number(self, entry: Entry, key: str, above: float, at_most: float) -> float:
         try:
-            value = float(node.value) if isinstance(node, yaml.ScalarNode) else nan
+            value = float(entry.text or "")
         except ValueError:
             value = nan
         if not (isfinite(value) and above < value <= at_most):
             bounds = f" above {above:g}" * (above > -inf) + f" and at most {at_most:g}" * (at_most < inf)
-            raise InputError(f"{key} must be a finite number{bounds}.", self._where(node))
-        return radians(value) if node.tag == "!degrees" else value
+            raise InputError(f"{key} must be a finite number{bounds}.", entry.source)
+        return radians(value) if entry.tag == "!degrees" else value
 
-    def _flag(self, node: Any, key: str) -> bool:
-        text = node.value.lower() if isinstance(node, yaml.ScalarNode) else ""
+    def _flag(self, entry: Entry, key: str) -> bool:
+        text = (entry.text or "").lower()
         if text not in ("true", "yes", "on", "false", "no", "off"):
-            raise InputError(f"{key} must be true or false.", self._where(node))
+            raise InputError(f"{key} must be true or false.", entry.source)
         return text in ("true", "yes", "on")
 
-    def _report_unknown(self, entries: dict[str, Any], keys: tuple[str, ...]) -> None:
-        for key, node in entries.items():
+    def _report_unknown(self, entries: dict[str, Entry], keys: tuple[str, ...]) -> None:
+        for key, entry in entries.items():
             if key not in keys:
-                self._findings.ignored(self._where(node), f"{key!r} has no effect. {suggest(key, keys)}")
-
-    def _where(self, node: Any) -> Source:
-        return Source(self._name, node.start_mark.line + 1 if node else 0)
+                self._findings.ignored(entry.source, f"{key!r} has no effect. {suggest(key, keys)}")

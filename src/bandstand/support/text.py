@@ -1,25 +1,41 @@
-"""What the readers and writers of text share: byte order marks, the errors of YAML and the numbers of JSON."""
+"""Turns the bytes of a user's file into text, by one rule for every format."""
 
 import codecs
+import json
+import re
 
-from bandstand.support.errors import InputError, Source
-
-# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_NOT_UTF_8 = "bandstand.windows-1252"
+_XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]{0,80}encoding\s*=\s*["']([\w.-]{1,40})""")
+_USUAL_CLAIMS = ("utf-8", "ascii", "iso8859-1", "cp1252")
+"""Editors leave these in a declaration whatever they save, and the bytes themselves tell them apart."""
 
 
-def wide_encoding(data: bytes) -> str | None:
-    """Return UTF-16 or UTF-32 if the data begins with its byte order mark. Each format guesses at the rest itself."""
-    return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
+def decode(data: bytes) -> str:
+    """Return the text of a file, without its byte-order mark. It never fails: what cannot be read becomes U+FFFD.
+
+    UTF-8, UTF-16 and UTF-32 are read with or without a mark. What is not UTF-8 is Windows-1252, which has all of
+    Latin-1's letters and signs. XML may declare another encoding, such as Shift_JIS.
+    """
+    # Despite its home, detect_encoding needs only a mark, or text that starts with an ASCII character.
+    return data.decode(_declared_by_xml(data) or json.detect_encoding(data), _NOT_UTF_8)
 
 
-def broken_yaml(error: Exception, file: object) -> InputError:
-    """Word what PyYAML raised, with the line if it tells one."""
-    mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
-    problem = problem or "it is nested too deeply, or has a character that YAML does not allow"
-    return InputError(f"broken YAML: {problem}. Correct it.", Source(str(file), mark.line + 1 if mark else 0))
+def _declared_by_xml(data: bytes) -> str | None:
+    """Return the encoding that an XML declaration names, if the declaration itself can be in that encoding."""
+    if not (declaration := _XML_DECLARATION.match(data)):
+        return None
+    try:
+        name = codecs.lookup(declaration[1].decode()).name
+        return name if name not in _USUAL_CLAIMS and b"<?xml".decode(name, _NOT_UTF_8) == "<?xml" else None
+    except (LookupError, ValueError):
+        return None
+
+
+def _rest_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    if error.encoding != "utf-8":
+        return "\ufffd", error.end
+    return error.object[error.start :].decode("cp1252", "replace"), len(error.object)
+
+
+codecs.register_error(_NOT_UTF_8, _rest_as_windows_1252)

@@ -32,7 +32,7 @@ def test_what_ros_would_refuse_is_refused(arguments):
         ("- {lazy: true}", "names no topic"),
         ("- {topic_name: a, publisher_queue: 0}", "whole number from 1"),
         ("- [", "broken YAML"),
-        ("[" * 5000, "broken YAML"),
+        ("[" * 5000, "deeper than the limit of 40"),
     ],
     ids=range(6),
 )

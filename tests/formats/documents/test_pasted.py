@@ -2,12 +2,12 @@ import pytest
 
 from bandstand import InputError
 from bandstand.experiments.scenarios.spec import read_scenario
-from bandstand.formats.documents.entries import entry_from_text
+from bandstand.support.yaml_tree import parse_yaml
 
 
 def test_no_break_spaces_from_a_web_page_lay_a_file_out_as_spaces_do():
     text = "a: 1  # note\nb:\n  - [2, 3] \n  - c: d\n".replace(" ", "\xa0")
-    assert entry_from_text(text + "e: f\xa0g").plain() == {"a": 1, "b": [[2, 3], {"c": "d"}], "e": "f\xa0g"}
+    assert parse_yaml(text + "e: f\xa0g").plain() == {"a": 1, "b": [[2, 3], {"c": "d"}], "e": "f\xa0g"}
 
 
 def test_a_key_that_is_indented_too_little_is_told_where_it_may_belong(tmp_path):

@@ -13,7 +13,8 @@ from helpers.small_worlds import plugin, sensor, tags
 from pytest import approx
 
 import bandstand
-from bandstand.support.errors import InputError
+from bandstand.plugins.ros2_control.parameters import ParameterFiles
+from bandstand.support.errors import NOWHERE, Findings, InputError
 
 STATES = {"type": "joint_state_broadcaster/JointStateBroadcaster"}
 SPEED = {"type": "velocity_controllers/JointGroupVelocityController", "joints": ["a"]}
@@ -128,9 +129,9 @@ def test_unknown_types_and_parameters_are_findings_with_their_lines(tmp_path):
         ("a: [1\nb: 2", r"c.yaml:2: broken YAML"),
         ("just text", "must be a mapping"),
         ("a: !!python/name:os.getcwd ''", "only plain"),
-        ("a: &a {b: *a}", "32 deep"),
-        ("[" * 5000, "nested too deeply"),
-        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)), "100,000 values"),
+        ("a: &a {b: *a}", "names no anchor above it"),
+        ("[" * 5000, "deeper than the limit of 40"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)), "200,000 values"),
         (
             f"arm:\n ros__parameters:\n  type: {TRAJECTORY}\n  joints: [z]",
             r"c.yaml:4: .*no movable joint 'z'.*'a', 'b'",
@@ -247,3 +248,14 @@ def test_every_topic_can_be_heard_without_changing_the_result(file, namespace):
         results.append(sim.joint("gantry::a").position)
     assert results[0] == results[1]
     assert sorted(map(len, heard.values())) == [0, 50, 50, 50]  # the other arm is not active
+
+
+def test_a_parameter_given_twice_is_reported_with_both_lines(tmp_path):
+    section = "controller_manager:\n  ros__parameters:\n"
+    (file := tmp_path / "c.yaml").write_text(f"{section}    update_rate: 50\n    a: 1\n{section}    update_rate: 100\n")
+    findings = Findings()
+    manager = ParameterFiles([(file, NOWHERE)], "", findings).of("controller_manager")
+    assert (manager.text("update_rate"), manager.text("a")) == ("100", "1")
+    (finding,) = findings
+    assert (finding.file, finding.line) == (str(file), 3)
+    assert "'update_rate' is given again on line 7" in finding.message

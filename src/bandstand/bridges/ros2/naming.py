@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from bandstand.core.topic_names import absolute
 from bandstand.formats.markup import read_text
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
-from bandstand.support.text import broken_yaml
+from bandstand.support.yaml_tree import Entry, parse_yaml
 
 CLOCK = "rosgraph_msgs/msg/Clock"
-MOST_CHARACTERS, MOST_DEPTH, LONGEST_NAME = 1_000_000, 10_000, 200
+MOST_DEPTH, LONGEST_NAME = 10_000, 200
 
 _DIRECTIONS = ("BIDIRECTIONAL", "GZ_TO_ROS", "ROS_TO_GZ")
 _RELIABLE = {"SENSOR_DATA": False, "CLOCK": False, "SYSTEM_DEFAULT": True, "SERVICES": True, "PARAMETERS": True}
@@ -84,26 +81,18 @@ class Naming:
 
 def read_bridge_file(path: Path, findings: Findings) -> list[Route]:
     """Read the YAML of ``ros_gz_bridge``."""
-    text = read_text(path, str(path), NOWHERE)
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"a bridge file may have {MOST_CHARACTERS:,} characters at most.", Source(str(path)))
-    try:
-        root = yaml.compose(text, yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise broken_yaml(error, path) from None
-    if root is not None and not isinstance(root, yaml.SequenceNode):
+    root = parse_yaml(read_text(path, str(path), NOWHERE), str(path), findings=findings)
+    if root.value is not None and not isinstance(root.value, list):
         raise InputError("a bridge file is a list, with '- topic_name: …' for each topic.", Source(str(path), 1))
-    entries = root.value if root else []
-    routes = (_route(entry, Source(str(path), entry.start_mark.line + 1), findings) for entry in entries)
+    routes = (_route(entry, findings) for entry in root.value or ())
     return [route for route in routes if route]
 
 
-def _route(entry: Any, source: Source, findings: Findings) -> Route | None:
-    if not isinstance(entry, yaml.MappingNode) or not all(
-        isinstance(node, yaml.ScalarNode) for pair in entry.value for node in pair
-    ):
-        raise InputError("each entry of a bridge file is a few lines of 'key: value'.", source)
-    given = {key.value: value.value for key, value in entry.value}
+def _route(entry: Entry, findings: Findings) -> Route | None:
+    if not isinstance(entry.value, dict) or any(item.text is None for item in entry.value.values()):
+        raise entry.error("each entry of a bridge file is a few lines of 'key: value'.")
+    source = entry.source
+    given: dict[str, str] = {key: item.text for key, item in entry.value.items()}
     if "service_name" in given:
         findings.ignored(source, f"Gazebo's service {given['service_name']} is not bridged. Use those in /gzserver.")
         return None

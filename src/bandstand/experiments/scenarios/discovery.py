@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from bandstand.support.text import decode
+
 SUFFIXES = (".yaml", ".yml")
 
 _KEY = re.compile(r"""^["']?(world|robots|duration|expect|commands|controller|faults|randomi[sz]e)["']? *:""", re.M)
@@ -17,7 +19,7 @@ def likeness(path: Path) -> int:
         return 8
     try:
         with path.open("rb") as file:
-            text = file.read(_FIRST_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("latin-1")
+            text = decode(file.read(_FIRST_BYTES))
     except OSError:
         return 0
     keys = set(_KEY.findall(text))

@@ -7,10 +7,10 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
-from bandstand.formats.documents.entries import Entry
 from bandstand.formats.documents.sections import POSE_KEYS, keys_of
 from bandstand.formats.settings import Setting
 from bandstand.geometry.pose import Pose
+from bandstand.support.yaml_tree import Entry
 
 Schema = dict[str, Any]
 

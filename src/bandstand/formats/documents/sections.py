@@ -9,11 +9,12 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Never, TypeVar, Union, get_args, get_origin
 
-from bandstand.formats.documents.entries import Entry, read_entry
+from bandstand.formats.documents.entries import read_entry
 from bandstand.formats.settings import Setting, check_range, declared
 from bandstand.geometry.pose import Pose
 from bandstand.scene.values import parse_duration, parse_integer, parse_number
 from bandstand.support.errors import NOWHERE, InputError, Source, nearest, suggest
+from bandstand.support.yaml_tree import Entry
 
 S = TypeVar("S")
 

@@ -13,7 +13,7 @@ from bandstand.formats.xacro.expressions import MATH, PYTHON, ExpressionError, I
 from bandstand.formats.xacro.tables import Lazy, SymbolTable, literal
 from bandstand.support.errors import InputError, Source, nearest, suggest
 from bandstand.support.storage import absolute
-from bandstand.support.text import broken_yaml
+from bandstand.support.yaml_tree import Entry, parse_yaml, yaml_1_1
 
 _PIECE = re.compile(r"(?<!\$)\$(\$++[{(])|\$\{([^}]*+)(\}?)|\$\(([^)]*+)(\)?)")
 _COMMANDS = ("arg", "find", "env", "optenv", "dirname", "cwd", "eval")
@@ -171,29 +171,21 @@ class Substituter:
         return ""
 
     def _load_yaml(self, name: object) -> Any:
-        import yaml
-
-        class Loader(yaml.SafeLoader):
-            def flatten_mapping(loader, node: yaml.MappingNode) -> None:
-                super().flatten_mapping(node)
-                self.interpreter.spend(len(node.value))  # Merge keys can double a mapping on each line.
-
-        def with_unit(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> float:
-            number = self.interpreter.evaluate(
-                loader.construct_scalar(node), lambda name: self.lookup(name, SymbolTable())
-            )
-            return float(number) * _YAML_UNITS[node.tag]
-
-        for tag in _YAML_UNITS:
-            Loader.add_constructor(tag, with_unit)
         path = self.reading.locate(str(name), self._source, "the YAML file", "essential")
         assert path is not None
         text = markup.read_text(path, str(path), self._source)
         self.interpreter.spend(len(text))
-        try:
-            return yaml.load(text, Loader)
-        except yaml.YAMLError as error:
-            raise broken_yaml(error, path) from None
+        findings = self.reading.findings
+        root = parse_yaml(text, str(path), findings=findings, scalars=yaml_1_1, tags=_YAML_UNITS, typed_keys=True)
+        return root.plain(self._yaml_scalar)
+
+    def _yaml_scalar(self, entry: Entry) -> Any:
+        """Return a scalar of a YAML file. One that is tagged with a unit is an expression, and is converted to SI."""
+        self.interpreter.spend()
+        if not entry.tag:
+            return entry.value
+        number = self.interpreter.evaluate(entry.value, lambda name: self.lookup(name, SymbolTable()))
+        return float(number) * _YAML_UNITS[entry.tag]
 
 
 def _member(names: dict[str, Any], name: str) -> Any:

@@ -37,7 +37,7 @@ def read_raster(data: bytes, name: str) -> Raster:
     if re.match(r"\s*n(cols|rows)\s", decode(data[:64]), re.IGNORECASE):
         return _read_esri(decode(data))
     if re.fullmatch(rb"(?: {5}\d){3}", data[144:162]):
-        return _read_usgs(data.decode("latin-1"))
+        return _read_usgs(data.decode("ascii", "replace"))  # Its fields are counted in bytes.
     return _read_image(data)
 
 

@@ -15,7 +15,7 @@ from bandstand.geometry.mesh import Indices, TriangleMesh, distinct_rows, unit
 from bandstand.geometry.polygons import split_polygons
 from bandstand.geometry.pose import Array
 from bandstand.support.errors import Kind
-from bandstand.support.text import wide_encoding
+from bandstand.support.text import decode as decode_text
 
 MAX_BYTES = 256 * 2**20
 MAX_TRIANGLES = 5_000_000
@@ -84,17 +84,8 @@ def read_file(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """Return the text of a file in UTF-8, UTF-16, UTF-32 or Latin-1, with plain line ends."""
-    if wide := wide_encoding(data):
-        text = data.decode(wide, "replace")
-    elif len(data) > 3 and (data[1] == data[3] == 0) != (data[0] == data[2] == 0):
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("latin-1")
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
+    """Return the text of a file with plain line ends, and without the padding that some exporters end it with."""
+    return decode_text(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
 
 
 def check_triangles(count: int) -> None:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from bandstand.support.errors import InputError, Source
 from bandstand.support.storage import unreadable
-from bandstand.support.text import broken_yaml
+from bandstand.support.text import decode
+from bandstand.support.yaml_tree import parse_yaml
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 MOST_PIXELS = 64_000_000
@@ -97,20 +98,16 @@ _THRESHOLDS = {"free_thresh": "0.196", "occupied_thresh": "0.65"}
 
 
 def _entries(path: Path) -> dict[str, Any]:
-    """Every value is left as text, since YAML 1.1 would not take ``5e-2`` for a number."""
-    import yaml
-
+    """Return the file's keys, with every scalar as it was written."""
     source = Source(str(path))
     try:
         with path.open("rb") as file:
-            text = file.read(_LONGEST_YAML + 1)
-        if len(text) > _LONGEST_YAML:
+            data = file.read(_LONGEST_YAML + 1)
+        if len(data) > _LONGEST_YAML:
             raise InputError(f"this is over {_LONGEST_YAML // 1024} KiB, too long for a map's YAML file.", source)
-        entries = yaml.load(text, yaml.BaseLoader)
     except OSError as error:
         raise unreadable(path, error) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise broken_yaml(error, path) from None
+    entries = parse_yaml(decode(data), str(path), scalars=str).plain(lambda entry: entry.text)
     if not (isinstance(entries, dict) and isinstance(entries.get("image"), str) and "resolution" in entries):
         raise InputError("this is no ROS map, which has lines such as 'image: map.pgm' and 'resolution: 0.05'.", source)
     return entries

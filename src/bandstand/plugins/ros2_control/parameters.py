@@ -11,12 +11,11 @@ from bandstand.formats.markup import read_text
 from bandstand.formats.settings import NoEffect, own_parameters, read_settings
 from bandstand.scene.node import Node
 from bandstand.support.errors import Findings, InputError, Source
-from bandstand.support.text import broken_yaml
+from bandstand.support.yaml_tree import Entry, parse_yaml, yaml_1_1
 
 S = TypeVar("S")
 
 MANAGER = "controller_manager"
-MOST_CHARACTERS, MOST_VALUES, MOST_DEPTH = 1_000_000, 100_000, 32
 
 _MARK = "ros__parameters"
 _SUBSTITUTION = re.compile(r"\$\((?:var|arg) [^()]*\)")
@@ -27,7 +26,7 @@ _HOUSEKEEPING = dict.fromkeys(
 
 
 @dataclass(frozen=True, slots=True)
-class _Entry:
+class _Parameter:
     keys: tuple[str, ...]
     texts: tuple[str, ...]
     """One for a scalar, and any number for a list."""
@@ -98,7 +97,7 @@ class ParameterFiles:
     def mentions(self, names: Iterable[str]) -> bool:
         return not {text for _, _, entry in self._rules for text in entry.texts}.isdisjoint(names)
 
-    def _of_ros_1(self, entries: Sequence[_Entry], findings: Findings) -> Iterator[tuple[str, str, _Entry]]:
+    def _of_ros_1(self, entries: Sequence[_Parameter], findings: Findings) -> Iterator[tuple[str, str, _Parameter]]:
         """A controller is a mapping that has a type. Gains for the hardware are the manager's."""
         entries = [replace(each, keys=_words(each.keys)) for each in entries]
         homes = [each.keys[:-1] for each in entries if each.keys[-1:] == ("type",) and len(each.keys) > 1]
@@ -113,7 +112,9 @@ class ParameterFiles:
                 findings.ignored(entry.source, f"{'.'.join(keys)!r} is under neither {_MARK} nor a controller's name.")
 
 
-def _of_ros_2(entries: Sequence[_Entry], namespace: str, findings: Findings) -> Iterator[tuple[str, str, _Entry]]:
+def _of_ros_2(
+    entries: Sequence[_Parameter], namespace: str, findings: Findings
+) -> Iterator[tuple[str, str, _Parameter]]:
     """A name without a namespace holds in any. So does a file that is all for one other, since spawning may move it."""
     paths = [_words(entry.keys[: entry.keys.index(_MARK)]) or ("**",) for entry in entries]
     spaces = {path[:-1] for path in paths} - {()}
@@ -145,58 +146,38 @@ def _unbracketed(message: str) -> str:
     return re.sub(r"<([^<>]+)>", r"'\1'", message)
 
 
-def _read(path: Path, asked_at: Source, findings: Findings) -> list[_Entry]:
-    import yaml
-
+def _read(path: Path, asked_at: Source, findings: Findings) -> list[_Parameter]:
     name = str(path)
     text = read_text(path, name, asked_at)
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"controller settings may have at most {MOST_CHARACTERS:,} characters.", Source(name))
     for found in {each[0]: each for each in reversed(list(_SUBSTITUTION.finditer(text)))}.values():
         line = text.count("\n", 0, found.start()) + 1
         findings.approximated(Source(name, line), f"{found[0]} is for a launch file to fill in. It is taken as empty.")
-    try:
-        root: Any = yaml.compose(_SUBSTITUTION.sub("", text), yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise broken_yaml(error, path) from None
-    if root is not None and root.id != "mapping":
+    root = parse_yaml(_SUBSTITUTION.sub("", text), name, findings=findings, scalars=yaml_1_1, join_mappings=True)
+    if root.value is None:
+        return []
+    if not isinstance(root.value, dict):
         raise InputError(f"controller settings must be a mapping, such as '{MANAGER}: {{{_MARK}: …}}'.", Source(name))
-    return _flatten(root, name) if root else []
+    return list(_flatten(root, ()))
 
 
-def _flatten(root: Any, file: str) -> list[_Entry]:
-    entries, seen = [], 0
-    waiting: list[tuple[tuple[str, ...], Any, int, int]] = [((), root, 1, 0)]
-    while waiting:
-        keys, node, line, depth = waiting.pop()
-        source = Source(file, line)
-        seen += 1 if node.id == "scalar" else 1 + len(node.value)
-        if seen > MOST_VALUES or depth > MOST_DEPTH:
-            raise InputError(f"controller settings may hold {MOST_VALUES:,} values, {MOST_DEPTH} deep.", source)
-        items = node.value if node.id == "sequence" else [node]
-        if node.id == "mapping":
-            # A merged mapping comes first, so that the keys beside it win.
-            for key, value in reversed(sorted(node.value, key=lambda pair: pair[0].value != "<<")):  # noqa: C413
-                inner = keys if key.value == "<<" else (*keys, _scalar(key, source))
-                waiting.append((inner, value, key.start_mark.line + 1, depth + 1))
-        elif any(item.id != "scalar" for item in items):
-            waiting += [(keys, item, item.start_mark.line + 1, depth + 1) for item in items]
-        else:
-            entries.append(_Entry(keys, tuple(filter(None, (_value(item, source) for item in items))), source))
-    return entries
+def _flatten(entry: Entry, keys: tuple[str, ...]) -> Iterator[_Parameter]:
+    """Yield each scalar and each list of scalars, with the keys that lead to it."""
+    items = entry.value if isinstance(entry.value, list) else [entry]
+    if isinstance(entry.value, dict):
+        for key, item in entry.value.items():
+            yield from _flatten(item, (*keys, key))
+    elif any(item.text is None for item in items):
+        for item in reversed(items):
+            yield from _flatten(item, keys)
+    else:
+        yield _Parameter(keys, tuple(filter(None, map(_spelling, items))), entry.source)
 
 
-def _scalar(node: Any, source: Source) -> str:
-    if node.id != "scalar" or not re.fullmatch(r"tag:yaml\.org,2002:\w+", node.tag):
-        raise InputError(f"only plain names, numbers and lists are allowed here, not {node.tag!r}.", source)
-    return str(node.value)
-
-
-def _value(node: Any, source: Source) -> str:
+def _spelling(scalar: Entry) -> str:
     """Return a scalar as the settings reader spells it. Null and NaN, which ROS uses for 'not set', are empty."""
-    text = _scalar(node, source)
-    if node.tag.endswith(":bool"):
-        return str(text.lower() in ("true", "yes", "on")).lower()
-    if node.tag.endswith(":null") or text.lower() == ".nan":
+    text = scalar.text or ""
+    if isinstance(scalar.value, bool):
+        return str(scalar.value).lower()
+    if scalar.value is None or text.lower() == ".nan":
         return ""
-    return text.lower().replace(".inf", "inf") if node.tag.endswith(":float") else text
+    return text.lower().replace(".inf", "inf") if isinstance(scalar.value, float) else text

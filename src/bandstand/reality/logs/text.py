@@ -13,7 +13,7 @@ from typing import NamedTuple
 from bandstand.reality.logs.numbers import is_number
 from bandstand.reality.logs.stamps import is_date, is_stamp
 from bandstand.support.errors import InputError, Source
-from bandstand.support.text import wide_encoding
+from bandstand.support.text import decode
 
 LARGEST = 512 * 2**20
 """Bytes of text."""
@@ -54,22 +54,10 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError("this is a workbook or an archive. Save the sheet as CSV.", source)
-    text = _decoded(data).rstrip("\0\x1a")  # what a logger that lost its power leaves
+    text = decode(data).rstrip("\0\x1a")  # what a logger that lost its power leaves
     if _BINARY.search(text, 0, 4096):
         raise InputError("this is neither a table of text, nor MCAP, nor a ROS bag.", source)
     return text.replace("\ufeff", "").replace("\0", "\ufffd")
-
-
-def _decoded(data: bytes) -> str:
-    if wide := wide_encoding(data):
-        return data.decode(wide, "replace")
-    for encoding, high in (("utf-16-le", data[1:16:2]), ("utf-16-be", data[0:16:2])):
-        if high == bytes(8) and any(data[:16]):
-            return data.decode(encoding, "replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
 
 
 def rows(text: str, separator: str, file: str) -> Iterator[Row]:
