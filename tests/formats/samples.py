@@ -1,9 +1,11 @@
 """Small pieces of SDF and URDF, and ways to read them."""
 
+from dataclasses import replace
 from xml.sax.saxutils import escape, quoteattr
 
 import pytest
 
+from bandstand.formats.options import ReaderOptions
 from bandstand.formats.reading import read
 from bandstand.scene.single_model import laid_out
 from bandstand.support.errors import Findings, InputError
@@ -29,9 +31,9 @@ def xacro(body):
     return f'<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{body}</robot>'
 
 
-def with_findings(source, **options):
+def with_findings(source, near=(), **options):
     findings = Findings()
-    return read(source, findings, **options), list(findings)
+    return read(source, findings, replace(ReaderOptions.from_keywords(**options), near=near)), list(findings)
 
 
 def clean(source, **options):
@@ -49,7 +51,7 @@ def with_finding(source, **options):
 
 def refusal(source, **options):
     with pytest.raises(InputError) as caught:
-        read(source, Findings(), **options)
+        with_findings(source, **options)
     return caught.value
 
 

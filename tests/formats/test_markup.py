@@ -3,8 +3,8 @@ import codecs
 import pytest
 from formats.samples import clean, model, refusal, with_finding
 
-from bandstand.formats import limits
-from bandstand.formats.reading import root_tag
+from bandstand.formats import limits, markup
+from bandstand.support.errors import NOWHERE
 
 PLAIN = """<?xml version="1.0"?>
 <sdf version="1.6">
@@ -50,7 +50,7 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, how):
     read = clean(path)
     assert (read.name, read.static, read.links[0].pose.xyz) == ("café", True, (1, -2, 3))
     assert read.links[0].source == (str(path), 5)
-    assert root_tag(path) == "sdf"
+    assert markup.first_tag(markup.read_text(path, str(path), NOWHERE)) == "sdf"
 
 
 def test_a_prefix_needs_no_declaration():
@@ -71,7 +71,6 @@ def test_lines_are_counted_past_65535():
         ('<sdf/>\n<model name="m"/>', 2, "follows the end of <sdf>"),
         ('<sdf>\n<model name="a" name="b"/></sdf>', 2, "duplicate attribute"),
         ("<html/>", 1, "neither SDF's <sdf> nor URDF's <robot>"),
-        ("<mujoco/>", 1, "MJCF"),
         ("<sdf><wrold/></sdf>", 1, "Did you mean 'world'?"),
     ],
 )

@@ -13,7 +13,8 @@ from helpers.real_files import manifest
 from pytest import approx
 
 from bandstand import build
-from bandstand.formats.opening import open_description
+from bandstand.formats.options import ReaderOptions
+from bandstand.formats.reading import read
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.support.errors import Findings, InputError
@@ -53,7 +54,7 @@ def test_the_extension_or_the_option_gives_the_format(tmp_path, name, options, r
 
 
 def test_one_model_can_be_taken_from_a_world(tmp_path):
-    back = open_description(convert(build.world("w", BALL), tmp_path / "a.sdf", model="ball").files[0], Findings())
+    back = read(convert(build.world("w", BALL), tmp_path / "a.sdf", model="ball").files[0], Findings())
     assert (type(back), back.name, back.pose.xyz) == (ModelDescription, "ball", (0, 0, 0))
 
 
@@ -80,12 +81,14 @@ def unscoped(name, description):
 @pytest.fixture(scope="module")
 def originals(corpus):
     return {
-        entry["id"]: open_description(
+        entry["id"]: read(
             corpus / entry["path"],
             Findings(),
-            search=[corpus / folder for folder in entry["search"]],
-            args=entry["args"],
-            skip_missing="missing" in entry or "remote" in entry,
+            ReaderOptions(
+                search=tuple(corpus / folder for folder in entry["search"]),
+                args=entry["args"],
+                skip_missing="missing" in entry or "remote" in entry,
+            ),
         )
         for entry in manifest(corpus).values()
     }
@@ -100,7 +103,7 @@ def as_sdf(originals, tmp_path_factory):
 def test_sdf_keeps_all_of_the_corpus_but_what_it_reports(originals, as_sdf):
     excuses = {"safety": "<safety_controller>", "animations": "has no file", "name": "is written as"}
     for name, done in as_sdf.items():
-        before, after = originals[name], open_description(done.files[0], Findings())
+        before, after = originals[name], read(done.files[0], Findings())
         reported = " ".join(finding.message for finding in done.findings)
         for path in differences(before, after):
             if not path.endswith(("visuals.name", "joints.type", "inertial.mass")):
@@ -127,7 +130,7 @@ def test_libsdformat_accepts_all_of_the_corpus_with_the_same_mass(originals, as_
 def test_urdf_keeps_the_poses_masses_and_limits_of_the_corpus(originals, tmp_path):
     for name, description in originals.items():
         before = laid_out(description)
-        after = laid_out(open_description(convert(description, tmp_path / f"{name}.urdf").files[0], Findings()))
+        after = laid_out(read(convert(description, tmp_path / f"{name}.urdf").files[0], Findings()))
         links, joints = {each.link.name: each for each in after.links}, {each.joint.name: each for each in after.joints}
 
         for old in before.links:

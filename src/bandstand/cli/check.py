@@ -37,13 +37,13 @@ def check(
         strict: Exit with status 1 if there is any finding.
         full: Show the links of a world's simple models too.
     """
-    from bandstand.loading.files import DescriptionReader
+    from bandstand.formats.options import ReaderOptions
+    from bandstand.formats.reading import read
     from bandstand.tools.check.checker import examine, in_order
 
-    findings, keywords = Findings(), (reading or ReadingOptions()).keywords()
-    reader = DescriptionReader(skip_missing=keywords.pop("skip_missing"), download=keywords.pop("download"))
+    findings, options = Findings(), ReaderOptions.from_keywords(**(reading or ReadingOptions()).keywords())
     try:
-        report = examine(reader.also_searching(keywords.pop("search")).read(file, findings, **keywords), findings)
+        report = examine(read(file, findings, options), findings)
     except InputError as error:
         if json:
             output.print_json(_data(None, in_order(findings), error))

@@ -1,19 +1,25 @@
 """``bandstand convert``."""
 
 from dataclasses import asdict
-from typing import Annotated, Literal
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from bandstand.cli import output
 from bandstand.cli.options import OUT, Flag, Json, ReadingOptions
-from bandstand.support.phrases import counted
+from bandstand.formats.file_formats import FORMATS, written_endings
+from bandstand.support.phrases import counted, in_words
+
+_OUT_HELP = f"The file to write. Its extension gives the format: {written_endings()}."
+_FORMAT_HELP = f"The format, whatever the extension: {in_words([each.name for each in FORMATS if each.writer], 'or')}."
 
 
 def convert(
     file: str,
     /,
-    out: Annotated[str, OUT],
+    out: Annotated[str, OUT, Parameter(help=_OUT_HELP)],
     *,
-    format: Literal["sdf", "urdf", "mjcf"] | None = None,
+    format: Annotated[str | None, Parameter(help=_FORMAT_HELP)] = None,
     model: str | None = None,
     force: Flag = False,
     strict: Flag = False,
@@ -27,8 +33,6 @@ def convert(
 
     Args:
         file: A world, a model or a robot. Or a plan to make a world of: a ROS map's YAML file, or an image.
-        out: The file to write. Its extension gives the format: .sdf or .world, .urdf, .xml or .mjcf.
-        format: The format, whatever the extension.
         model: Write only the model of this name.
         force: Replace files that exist.
         strict: Write nothing if there is any finding.

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter, validators
 
 from bandstand.cli import values
+from bandstand.formats.file_formats import readable_formats
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation
 
-File = Annotated[str, Parameter(help="An SDF, URDF, xacro or MJCF file, a model's folder, or a model:// URI.")]
+File = Annotated[str, Parameter(help=f"An {readable_formats()} file, a model's folder, or a model:// URI.")]
 Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.", show_default=False)]
 Flag = Annotated[bool, Parameter(show_default=False)]
 Repeated = Annotated[list[str], Parameter(show_default=False)]

@@ -1,4 +1,4 @@
-"""What one reading of a file carries through all the files that it includes."""
+"""The state that a reader carries through a file and all that it includes, and its look-up of further files."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from typing import Literal
 from bandstand.formats import limits
 from bandstand.formats.confinement import OUT_OF_REACH, is_confined, within_reach
 from bandstand.formats.fuel import fetch, is_fuel_url
+from bandstand.formats.options import ReaderOptions
 from bandstand.formats.packages import is_file, is_folder
 from bandstand.formats.search import Finder, is_remote
 from bandstand.geometry.material import Material
@@ -24,27 +25,34 @@ Need = Literal["essential", "required", "wanted", "optional"]
 
 @dataclass(slots=True, kw_only=True)
 class Reading:
+    """One reading of a description, from its first file to its last include."""
+
     findings: Findings
     finder: Finder
     args: Mapping[str, str]
-    skip_missing: bool = False
-    download: bool = False
+    options: ReaderOptions = field(default_factory=ReaderOptions)
+    overlays: int = 0
+    """How many overlays have led to the first file."""
     folders: tuple[Path, ...] = ()
     """The folders of the file that is being read, and of the first file."""
-    further: tuple[Path, ...] = ()
-    """Folders to search around after those, such as that of the world into which a robot is spawned."""
     used_args: set[str] = field(default_factory=set)
     scripts: dict[tuple[str, tuple[Path, ...]], Material | None] = field(default_factory=dict)
     """The materials that have been looked up, by name and script files."""
     parts: int = 0
     _near: dict[tuple[str, tuple[Path, ...]], tuple[Path, ...]] = field(default_factory=dict)
 
+    @classmethod
+    def start(cls, findings: Findings, options: ReaderOptions, overlays: int = 0) -> "Reading":
+        """Begin a reading. A search folder that does not exist is refused here."""
+        finder = Finder(options.search)
+        return cls(findings=findings, finder=finder, args=options.args, options=options, overlays=overlays)
+
     def near(self, source: Source) -> tuple[Path, ...]:
         """Return the folders from which to search for something that is named at `source`."""
         key = (source.file, self.folders)
         if key not in self._near:
             own = absolute(source.file or TEXT).parent
-            self._near[key] = tuple(dict.fromkeys((own, *self.folders, *self.further)))
+            self._near[key] = tuple(dict.fromkeys((own, *self.folders, *map(absolute, self.options.near))))
         return self._near[key]
 
     def locate(self, uri: str, source: Source, what: str, need: Need, *, folder: bool = False) -> Path | None:
@@ -56,7 +64,7 @@ class Reading:
             if found.doubt:
                 self.findings.repaired(source, f"{what} {uri!r} is taken to be {found.path}: {found.doubt}.")
             return found.path
-        download = self.download and not is_confined()
+        download = self.options.download and not is_confined()
         if is_remote(uri) and (path := fetch(uri, download=download, source=source)) and within_reach(path):
             return path
         if need == "optional":
@@ -73,12 +81,13 @@ class Reading:
             remedy = self.finder.explain(uri, self.near(source))
         if need == "essential":
             raise InputError(f"cannot find {what} {uri!r}. {remedy}", source)
-        if need == "required" and not self.skip_missing:
+        if need == "required" and not self.options.skip_missing:
             raise InputError(f"cannot find {what} {uri!r}. {remedy} To go on without it, use --skip-missing.", source)
         self.findings.ignored(source, f"cannot find {what} {uri!r}, so it is left out. {remedy}")
         return None
 
     def report_unused_args(self, source: Source) -> None:
+        """Add a finding for each xacro argument that was given and that no file has asked for."""
         for name in self.args:
             if name not in self.used_args:
                 choices = suggest(name, sorted(self.used_args)) if self.used_args else "The file takes none."

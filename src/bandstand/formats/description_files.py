@@ -6,12 +6,12 @@ from pathlib import Path
 from bandstand.formats import markup
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
+from bandstand.formats.file_formats import folder_endings, readable_formats
 from bandstand.formats.fuel import is_downloaded
 from bandstand.formats.packages import is_file, is_folder, listing
 from bandstand.support.errors import InputError, Source
 
 _MANIFESTS = ("model.config", "manifest.xml")
-_DESCRIPTIONS = (".sdf", ".urdf", ".xacro", ".world")
 _XACRO = re.compile(r"xmlns:xacro\b|<xacro:")
 _EXPRESSION = re.compile(r"\$\{|\$\((arg|env|optenv|eval)\s")
 
@@ -28,13 +28,13 @@ def description_file(path: Path, source: Source) -> Path:
     for name in (*listed, "model.sdf", "model.urdf"):
         if is_file(path / name):
             return path / name
-    files = [entry.name for entry in listing(path) if entry.name.lower().endswith(_DESCRIPTIONS)]
+    files = [entry.name for entry in listing(path) if entry.name.lower().endswith(folder_endings())]
     same = [name for name in files if name.lower() in {other.lower() for other in (*listed, "model.sdf")}]
     if same or (len(files) == 1 and not listed):
         return path / (same or files)[0]
     if listed:
         raise InputError(f"{manifest} names {listed[0]!r}, which is not in its folder. Correct the name.", source)
-    choice = f"Name one of its files: {', '.join(files[:8])}." if files else "Name an SDF, URDF or xacro file."
+    choice = f"Name one of its files: {', '.join(files[:8])}." if files else f"Name an {readable_formats()} file."
     raise InputError(f"{path} is a folder, and no model.config in it names a model. {choice}", source)
 
 

@@ -1,79 +1,79 @@
-"""Reads SDF, URDF and xacro into the description."""
+"""Reads a description in any format: finds the file, tells its format, and calls that format's reader."""
 
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from bandstand import bundled
 from bandstand.formats import markup
 from bandstand.formats.context import TEXT, Reading
 from bandstand.formats.description_files import description_file
-from bandstand.formats.packages import is_file, similar_file
-from bandstand.formats.sdf.files import Files
-from bandstand.formats.search import Finder
+from bandstand.formats.file_formats import SDF, format_to_read, imported, readable_formats
+from bandstand.formats.fuel import is_downloaded
+from bandstand.formats.options import ReaderOptions
+from bandstand.formats.packages import similar_file
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
-from bandstand.support.errors import NOWHERE, Findings, InputError, Source
-from bandstand.support.storage import absolute
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
+
+_BUNDLED = {
+    "bandstand://arm": bundled.ARM,
+    "bandstand://gripper": bundled.GRIPPER,
+    "bandstand://rover": bundled.ROVER,
+    "bandstand://room": bundled.ROOM,
+}
 
 
 def read(
-    source: str | Path,
-    findings: Findings,
-    *,
-    search: Sequence[str | Path] = (),
-    args: Mapping[str, str] | None = None,
-    skip_missing: bool = False,
-    download: bool = False,
-    world: str | None = None,
-    physics: str | None = None,
-    near: Sequence[Path] = (),
+    source: str | Path, findings: Findings, options: ReaderOptions | None = None, **keywords: Any
 ) -> World | ModelDescription:
-    """Read a file, a model's folder, a URI or XML text. Its content tells the format.
-
-    `search` has more folders in which to find models and packages, and `args` has xacro's arguments. With
-    `skip_missing`, an include or collision mesh that is not found is a finding instead of an error. With `download`,
-    Fuel is asked for what no cache has. `world` and `physics` pick one of several by name. The folders `near` are
-    searched around as the file's own is, after it.
-    """
-    finder = Finder([search] if isinstance(search, str | Path) else search)
-    reading = Reading(findings=findings, finder=finder, args=args or {}, skip_missing=skip_missing, download=download)
-    reading.further = tuple(map(absolute, near))
-    files = Files(reading)
-    if isinstance(source, str) and "://" in source and not _is_text(source) and (stock := files.stock(source, NOWHERE)):
-        return files.finish(stock)
-    text, name = _open(source, reading)
-    try:
-        result = files.read(text, name, world=world, physics=physics)
-    except RecursionError:
-        raise InputError("elements, macros and includes are nested too deeply. Flatten some.", Source(name)) from None
-    reading.report_unused_args(Source(name))
-    return result
+    """Read a file, a model's folder, a URI or XML text. What it asks for and does not get is added to `findings`."""
+    return read_source(source, Reading.start(findings, options or ReaderOptions.from_keywords(**keywords)))
 
 
-def root_tag(source: str | Path) -> str:
-    """Return the tag of the root element of a file or of XML text, or nothing if that takes more than a look."""
+def read_source(source: str | Path, reading: Reading) -> World | ModelDescription:
+    """Do the work of `read`, for a reader whose own file names another that may be in any format."""
     if isinstance(source, str) and _is_text(source):
-        return markup.first_tag(source)
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 - unlike Path.expanduser, this cannot fail
-    return markup.first_tag(markup.read_text(path, str(source), NOWHERE)) if is_file(path) else ""
+        return _read_text(source, TEXT, reading)
+    if isinstance(source, str) and source.startswith("bandstand://"):
+        if source not in _BUNDLED:
+            raise InputError(f"{source!r} is not a bundled model. {suggest(source, _BUNDLED)}")
+        source = _BUNDLED[source]
+    if isinstance(source, str) and "://" in source:
+        from bandstand.formats.sdf.files import read_builtin
+
+        if builtin := read_builtin(source, reading):
+            return builtin
+    path = _find(os.fspath(source), reading)
+    # MJCF and overlays can name any file on this machine, so a stranger's model is never taken for one unasked.
+    only_sdf = path != Path(source) and is_downloaded(path)
+    return _read_text(markup.read_text(path, str(path), NOWHERE), str(path), reading, only_sdf=only_sdf)
 
 
 def _is_text(source: str) -> bool:
     return source.lstrip("\ufeff \t\r\n").startswith("<")
 
 
-def _open(source: str | Path, reading: Reading) -> tuple[str, str]:
-    """Return the text to read, and the name by which to speak of it."""
-    if isinstance(source, str) and _is_text(source):
-        return source, TEXT
-    name = os.fspath(source)
+def _find(name: str, reading: Reading) -> Path:
+    """Return the file that a path, a model's folder or a URI stands for."""
     if not name:
-        raise InputError("no file is named. Give an SDF, URDF or xacro file.")
-    path: Path | None = Path(os.path.expanduser(name))  # noqa: PTH111
+        raise InputError(f"no file is named. Give an {readable_formats()} file.")
+    path: Path | None = Path(os.path.expanduser(name))  # noqa: PTH111 - unlike Path.expanduser, this cannot fail
     if "://" in name or name.startswith("$("):
         path = reading.locate(name, NOWHERE, "the file", "essential", folder=True)
     assert path is not None
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"cannot find the file {name!r}.{similar_file(path) or ' Check the path.'}")
-    path = description_file(path, NOWHERE)
-    return markup.read_text(path, str(path), NOWHERE), str(path)
+    return description_file(path, NOWHERE)
+
+
+def _read_text(text: str, name: str, reading: Reading, *, only_sdf: bool = False) -> World | ModelDescription:
+    kind, options = SDF if only_sdf else format_to_read(name, markup.first_tag(text)), reading.options
+    if not kind.has_choices and (options.args or options.world or options.physics):
+        message = f"{kind.title} has no xacro arguments, worlds or physics profiles to choose. Leave those out."
+        raise InputError(message, Source(name))
+    try:
+        description: World | ModelDescription = imported(kind.reader)(text, name, reading)
+    except RecursionError:
+        raise InputError("elements, macros and includes are nested too deeply. Flatten some.", Source(name)) from None
+    return description

@@ -1,17 +1,16 @@
-"""From whatever a user names, in any format, to its description."""
+"""What `load` and `spawn` take as a source: a file, a description, or an arm with tools to attach."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from bandstand.formats.opening import open_description
+from bandstand.formats.options import ReaderOptions, Search
+from bandstand.formats.reading import read
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError
-
-Search = str | Path | Sequence[str | Path]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,60 +35,39 @@ class ArmWithTools:
 Loadable = str | Path | World | ModelDescription | ArmWithTools
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+def description_of(source: Loadable, findings: Findings, options: ReaderOptions) -> World | ModelDescription:
+    """Read a source if it is a file, and attach its tools if it has any. A description is returned as it is."""
+    if isinstance(source, World | ModelDescription):
+        return source
+    if isinstance(source, ArmWithTools):
+        return _assembled(source, findings, options)
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"expected a file, XML text or a description from bandstand.build, not {source!r}.")
+    return read(source, findings, options)
+
+
+def _assembled(parts: ArmWithTools, findings: Findings, options: ReaderOptions) -> ModelDescription:
+    from bandstand.build import attach
+
+    def model(source: str | Path | ModelDescription, args: Mapping[str, object]) -> ModelDescription:
+        found = description_of(source, findings, options.for_model(args=args))
+        if isinstance(found, World):
+            remedy = "To put an arm with a tool in it, use --spawn ARM@x,y,z,attach=TOOL."
+            raise InputError(f"this is a world, and only models can be attached. {remedy}", found.source)
+        return found
+
+    arm = model(parts.arm, options.args)
+    for tool in parts.tools:
+        arm = attach(arm, model(tool.source, tool.args), to=tool.to, pose=tool.pose, name=tool.name)
+    return arm
+
+
+@dataclass(frozen=True, slots=True)
 class DescriptionReader:
-    """How files are found and read: for `load`, and then for each `spawn`."""
+    """Reads models from one set of search folders."""
 
-    search: tuple[str | Path, ...] = ()
-    near: tuple[Path, ...] = ()
-    """Folders around which to search after a file's own: for a spawn, the world's."""
-    skip_missing: bool = False
-    download: bool = False
+    search: Search
 
-    def also_searching(self, search: Search) -> "DescriptionReader":
-        return replace(self, search=(*([search] if isinstance(search, str | Path) else search), *self.search))
-
-    def read(
-        self,
-        source: Loadable,
-        findings: Findings,
-        *,
-        args: Mapping[str, object] | None = None,
-        world: str | None = None,
-        physics: str | None = None,
-    ) -> World | ModelDescription:
-        if isinstance(source, World | ModelDescription):
-            return source
-        if isinstance(source, ArmWithTools):
-            return self._assemble(source, findings, args or {})
-        if not isinstance(source, str | PathLike):
-            raise InputError(f"expected a file, XML text or a description from bandstand.build, not {source!r}.")
-        return open_description(
-            source,
-            findings,
-            search=self.search,
-            near=self.near,
-            args={
-                name: str(value).lower() if isinstance(value, bool) else str(value)
-                for name, value in (args or {}).items()
-            },
-            skip_missing=self.skip_missing,
-            download=self.download,
-            world=world,
-            physics=physics,
-        )
-
-    def _assemble(self, assembly: ArmWithTools, findings: Findings, args: Mapping[str, object]) -> ModelDescription:
-        from bandstand.build import attach
-
-        def model(source: str | Path | ModelDescription, own: Mapping[str, object]) -> ModelDescription:
-            found = self.read(source, findings, args=own)
-            if isinstance(found, World):
-                remedy = "To put an arm with a tool in it, use --spawn ARM@x,y,z,attach=TOOL."
-                raise InputError(f"this is a world, and only models can be attached. {remedy}", found.source)
-            return found
-
-        arm = model(assembly.arm, args)
-        for tool in assembly.tools:
-            arm = attach(arm, model(tool.source, tool.args), to=tool.to, pose=tool.pose, name=tool.name)
-        return arm
+    def read(self, source: Loadable, findings: Findings, *, args: Mapping[str, object]) -> World | ModelDescription:
+        """Return the description of a source, given values for its xacro arguments."""
+        return description_of(source, findings, ReaderOptions.from_keywords(search=self.search, args=args))

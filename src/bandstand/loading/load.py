@@ -8,10 +8,11 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.plugin_manager import Member
 from bandstand.core.simulation import Simulation
 from bandstand.core.spawning import prepared, spawn_options
+from bandstand.formats.options import ReaderOptions, Search
 from bandstand.geometry.pose import Pose
 from bandstand.loading.actors import with_actors_as_models
 from bandstand.loading.engines import engine_named
-from bandstand.loading.files import DescriptionReader, Loadable, Search
+from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.overlays import apply_overlays, physics_of
 from bandstand.loading.registry import StockRegistry, amended
 from bandstand.loading.single_model import world_around
@@ -72,11 +73,13 @@ def load(
     """
     findings, engine_type = Findings(), engine_named(engine)
     options = spawn_options(namespace, controllers, activate)
-    reader = DescriptionReader(skip_missing=skip_missing, download=download).also_searching(search)
-    description = reader.read(source, findings, args=args, world=world, physics=physics)
+    reader_options = ReaderOptions.from_keywords(
+        search=search, args=args, skip_missing=skip_missing, download=download, world=world, physics=physics
+    )
+    description = description_of(source, findings, reader_options)
     if (file := Path(description.source.file)).is_file():
-        reader = replace(reader, near=(file.absolute().parent,))
-    subject = description
+        reader_options = replace(reader_options, near=(file.absolute().parent,))
+    loaded = description
     if isinstance(description, World):
         if name or pose or namespace or fixed or self_collide or joint_positions:
             keywords = "a name, pose, namespace, fixed base, self-collision or joint positions"
@@ -86,7 +89,7 @@ def load(
         members = [Member(name=model.name, options=options) for model in description.models]
     else:
         empty = World(name="")
-        subject = model = prepared(
+        loaded = model = prepared(
             amended(description, findings),
             empty,
             name=name,
@@ -98,20 +101,20 @@ def load(
         description = world_around(model, engine_type, findings, ground=ground)
         members = [Member(name=each.name) for each in description.models[:-1]]
         members.append(Member(name=model.name, options=options))
-    own_step, own_solver = physics_of(subject)
+    own_step, own_solver = physics_of(loaded)
     sim = Simulation(
         with_solver(description, own_step if step is None else step, {**own_solver, **(solver or {})}),
         [*members, Member(name="")],
         engine=engine_type,
         registry=StockRegistry(
-            reader, UserPlugins(offered=plugin_classes(plugins), run=run_code, trust_downloads=trust_downloads)
+            reader_options, UserPlugins(offered=plugin_classes(plugins), run=run_code, trust_downloads=trust_downloads)
         ),
         findings=findings,
         seed=seed,
         strict=strict,
     )
     try:
-        apply_overlays(sim, subject, findings, spawned=False)
+        apply_overlays(sim, loaded, findings, spawned=False)
     except BaseException:
         sim.close()
         raise

@@ -8,10 +8,11 @@ from bandstand.core.plugin import Blueprint
 from bandstand.core.plugin_manager import Member
 from bandstand.core.simulation import Simulation
 from bandstand.formats.fuel import cache_folders
+from bandstand.formats.options import ReaderOptions, Search
 from bandstand.formats.search import Finder
 from bandstand.loading.actors import as_model
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, plugin_classes_for, stock_class
-from bandstand.loading.files import DescriptionReader, Loadable, Search
+from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.overlays import apply_overlays
 from bandstand.loading.unserved import report_idle_parts
 from bandstand.loading.user_code import UserPlugins
@@ -35,13 +36,13 @@ def amended(model: ModelDescription, findings: Findings) -> ModelDescription:
 
 @dataclass(frozen=True, slots=True)
 class StockRegistry:
-    reader: DescriptionReader
+    options: ReaderOptions
     code: UserPlugins
 
     def read_model(
         self, source: Loadable, findings: Findings, *, args: Mapping[str, object] | None, search: Search
     ) -> ModelDescription:
-        description = self.reader.also_searching(search).read(source, findings, args=args)
+        description = description_of(source, findings, self.options.for_model(search=search, args=args))
         if isinstance(description, World) and len(description.actors) == 1 and not description.models:
             description = as_model(description.actors[0], findings)
         if isinstance(description, World):
@@ -52,10 +53,10 @@ class StockRegistry:
         apply_overlays(sim, model, findings, spawned=True)
 
     def search_path(self) -> tuple[Path, ...]:
-        return (*Finder(self.reader.search).search_path(self.reader.near), *cache_folders())
+        return (*Finder(self.options.search).search_path(self.options.near), *cache_folders())
 
     def models_on_search_path(self) -> dict[str, Path]:
-        return Finder(self.reader.search).models(self.reader.near)
+        return Finder(self.options.search).models(self.options.near)
 
     def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]:
         report_idle_parts(layout, member.name, findings)

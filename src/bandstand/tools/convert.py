@@ -4,25 +4,19 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import bandstand.build as build
-from bandstand.formats.building.floor_plans import IMAGES, MAPS
 from bandstand.formats.export.bundle import Bundle
-from bandstand.formats.writing.sdf import sdf_text
-from bandstand.formats.writing.urdf import urdf_text
+from bandstand.formats.file_formats import format_to_write, format_with_ending, imported
+from bandstand.formats.options import ReaderOptions, Search
 from bandstand.geometry.pose import IDENTITY
-from bandstand.loading.files import DescriptionReader, Loadable, Search
+from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.overlays import overlays_of
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support.errors import Finding, Findings, InputError, suggest
-
-Format = Literal["sdf", "urdf", "mjcf"]
-
-_FORMATS: dict[str, Format] = {".sdf": "sdf", ".world": "sdf", ".urdf": "urdf", ".xml": "mjcf", ".mjcf": "mjcf"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +33,7 @@ def convert(
     source: Loadable,
     out: str | Path,
     *,
-    format: Format | None = None,
+    format: str | None = None,
     model: str | None = None,
     force: bool = False,
     strict: bool = False,
@@ -66,10 +60,12 @@ def convert(
         search, args, skip_missing, download, world, physics: As for `load`.
     """
     path, findings = _output_path(out), Findings()
-    kind = _format_of(path, format)
-    reader = DescriptionReader(skip_missing=skip_missing, download=download).also_searching(search)
+    target = format_to_write(path, format)
+    reader_options = ReaderOptions.from_keywords(
+        search=search, args=args, skip_missing=skip_missing, download=download, world=world, physics=physics
+    )
     plan = _world_of_plan(source, resolution=resolution, height=wall_height, thinnest=thinnest)
-    description = plan or reader.read(source, findings, args=args, world=world, physics=physics)
+    description = plan or description_of(source, findings, reader_options)
     for overlay in overlays_of(description):
         findings.approximated(
             overlay.source, "an overlay's changes are not made in the file. Only bandstand reads them."
@@ -78,12 +74,7 @@ def convert(
     if model is not None:
         description = _only(model, layout, findings)
     bundle = Bundle(path)
-    if kind == "mjcf":
-        from bandstand.formats.mjcf.writing import mjcf_text
-
-        text = mjcf_text(description, bundle, findings)
-    else:
-        text = (sdf_text if kind == "sdf" else urdf_text)(description, bundle, findings)
+    text = imported(target.writer)(description, bundle, findings)
     if strict and len(findings):
         raise InputError("\n  ".join(("nothing was written, since strict allows no finding:", *map(str, findings))))
     return Conversion(bundle.save(text, force=force), tuple(findings))
@@ -91,8 +82,10 @@ def convert(
 
 def _world_of_plan(source: Loadable, **options: Any) -> World | None:
     options = {name: value for name, value in options.items() if value is not None}
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (*MAPS, *IMAGES):
-        return build.world("building", build.floor_plan(source, **options))
+    if isinstance(source, str | os.PathLike) and (kind := format_with_ending(source)) and kind.plan_reader:
+        from bandstand.formats.building.models import world
+
+        return world("building", imported(kind.plan_reader)(source, **options))
     if options:
         raise InputError("--resolution, --wall-height and --thinnest are for a ROS map or an image. Leave them out.")
     return None
@@ -102,18 +95,6 @@ def _output_path(output: object) -> Path:
     if not isinstance(output, str | os.PathLike) or not Path(output).name or "\0" in str(output):
         raise InputError(f"the output must be the name of a file, such as robot.sdf, not {output!r}.")
     return Path(output)
-
-
-def _format_of(path: Path, stated: str | None) -> str:
-    names = dict.fromkeys(_FORMATS.values())
-    if stated is None and path.suffix.lower() not in _FORMATS:
-        raise InputError(
-            f"cannot tell a format from the name {path.name!r}. End it in .sdf, .world, .urdf or .xml (for MJCF), "
-            "or pass --format."
-        )
-    if stated is not None and stated not in names:
-        raise InputError(f"there is no format {stated!r}. {suggest(str(stated), names)}")
-    return stated or _FORMATS[path.suffix.lower()]
 
 
 def _only(name: str, layout: Layout, findings: Findings) -> ModelDescription:

@@ -12,8 +12,8 @@ from lxml import etree
 from bandstand.core.simulation import Simulation
 from bandstand.formats.export.bundle import Bundle
 from bandstand.formats.export.names import portable
+from bandstand.formats.file_formats import SDF, imported
 from bandstand.formats.writing.naming import with_legal_names
-from bandstand.formats.writing.sdf import sdf_text
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.model import JointDescription, ModelDescription
@@ -29,10 +29,10 @@ def saved(sim: Simulation, findings: Findings) -> tuple[str, bytes]:
     """Return the name and contents of an SDF file, or of a ZIP archive that has its meshes and textures too."""
     world = with_legal_names(as_it_stands(sim), findings)
     stem = portable(world.name or "world")
-    bundle = Bundle(Path(f"{stem}.sdf"))
+    bundle = Bundle(Path(stem + SDF.endings[0]))
     state = etree.Element("state", world_name=world.name)
     etree.SubElement(state, "iterations").text = "0"
-    root = etree.fromstring(sdf_text(_with_angles_in(state, world), bundle, findings).encode())
+    root = etree.fromstring(imported(SDF.writer)(_with_angles_in(state, world), bundle, findings).encode())
     if state.find(".//joint") is not None:
         root.findall("world")[0].append(state)
         etree.indent(root)

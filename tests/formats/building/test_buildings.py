@@ -10,7 +10,7 @@ from pytest import approx
 import bandstand
 from bandstand import build
 from bandstand.cli.main import main
-from bandstand.formats.opening import open_description
+from bandstand.formats.reading import read
 from bandstand.geometry.files.ros_map import read_ros_map
 from bandstand.support.errors import Findings, InputError
 
@@ -78,7 +78,7 @@ def test_a_map_has_one_box_on_each_occupied_cell_and_none_elsewhere(tmp_path):
     assert (
         main(["convert", str(ros_map(tmp_path, pixels, f"origin: [10, 20, {pi / 2}]")), str(tmp_path / "out.sdf")]) == 0
     )
-    walls = open_description(str(tmp_path / "out.sdf"), Findings()).models[-1]
+    walls = read(str(tmp_path / "out.sdf"), Findings()).models[-1]
     # Turned a quarter, the picture's right is the world's y, and its top is the world's -x.
     centres = [(10 - (8.5 - row) / 2, 20 + (column + 0.5) / 2, 1) for row in range(9) for column in range(12)]
     assert boxes_at(walls, centres) == (pixels == 0).ravel().tolist()

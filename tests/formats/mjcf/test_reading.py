@@ -3,11 +3,11 @@ from math import pi, radians
 import mujoco
 import numpy as np
 import pytest
+from formats.samples import with_findings as read
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from bandstand.formats.opening import open_description
 from bandstand.physics.mujoco.engine import MujocoEngine
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import ModelDescription
@@ -37,11 +37,6 @@ ARM = """<mujoco model="arm">
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 BALL = '<geom size="0.1"/>'
 FLOOR = '<geom name="floor" type="plane" size="1 1 1"/>'
-
-
-def read(source, **options):
-    findings = Findings()
-    return open_description(source, findings, **options), list(findings)
 
 
 def mjcf(bodies, rest=""):

@@ -7,7 +7,7 @@ element on each line, and a table takes each line back to its place.
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +16,11 @@ from xml.sax.saxutils import quoteattr
 
 import mujoco
 
+from bandstand.formats import markup
 from bandstand.formats.mjcf.limits import DEEPEST_INCLUDE, MOST_INCLUDES, require_modest
 from bandstand.formats.mjcf.schema import explain
 from bandstand.scene.node import Node
-from bandstand.support.errors import Findings, InputError, Source
-
-Parser = Callable[[Path], Node]
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source
 
 _FOLDER_OF = {"mesh": "meshdir", "hfield": "meshdir", "skin": "meshdir", "flexcomp": "meshdir", "texture": "texturedir"}
 _STAND_IN_MESH = {"vertex": "0 0 0 0.001 0 0 0 0.001 0 0 0 0.001"}
@@ -32,12 +31,12 @@ _SETTLED = ("meshdir", "texturedir", "assetdir", "strippath", "discardvisual", "
 
 
 class MjcfDocument:
-    def __init__(self, root: Node, parse: Parser, findings: Findings) -> None:
+    def __init__(self, root: Node, findings: Findings) -> None:
         self.roots: list[Node] = []
         """The main model and those that it attaches, each with its includes in place."""
         self.missing: dict[Source, str] = {}
         """For each mesh whose file was not found, a sentence that says where it was looked for."""
-        self._parse, self._findings = parse, findings
+        self._findings = findings
         self._lines: list[Node] = []
         self._attached: dict[str, bytes] = {}
         self._opened = 0
@@ -114,7 +113,7 @@ class MjcfDocument:
             raise InputError(
                 f"a model may include {MOST_INCLUDES} files, {DEEPEST_INCLUDE} deep. Merge some of them.", node.source
             )
-        return self._parse(path), (*trail, path)
+        return markup.parse(markup.read_text(path, str(path), NOWHERE), str(path)).node(), (*trail, path)
 
     def _located(self, node: Node, folder: Path, options: dict[str, str], trail: tuple[Path, ...]) -> Node:
         """Give every asset its full path."""

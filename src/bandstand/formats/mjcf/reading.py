@@ -8,10 +8,12 @@ from typing import Any, get_args
 import mujoco
 import numpy as np
 
+from bandstand.formats import markup
+from bandstand.formats.context import Reading
 from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.mjcf.contact import ContactRules, is_static
 from bandstand.formats.mjcf.devices import lights_by_body, sensors_by_body
-from bandstand.formats.mjcf.document import MjcfDocument, Parser
+from bandstand.formats.mjcf.document import MjcfDocument
 from bandstand.formats.mjcf.joints import Axes
 from bandstand.formats.mjcf.schema import SOLVER_NUMBERS, WORLD_OPTIONS, report_unheld
 from bandstand.formats.mjcf.shapes import Shapes, vector
@@ -28,10 +30,9 @@ from bandstand.scene.model import (
     ModelDescription,
     VisualDescription,
 )
-from bandstand.scene.node import Node
 from bandstand.scene.shapes import Mesh
 from bandstand.scene.world import Ambience, World
-from bandstand.support.errors import Findings, InputError
+from bandstand.support.errors import InputError
 
 _CARRIER_SHARE = 1e-4
 """How much of a body's mass goes to each link that stands between two of its joints."""
@@ -41,24 +42,27 @@ _LAST_SHOWN_GROUP = 2
 _ORDINARY_GRAVITY = ((0.0, 0.0, -9.81), (0.0, 0.0, -9.8))
 
 
-def read_mjcf(root: Node, parse: Parser, findings: Findings, *, skip_missing: bool = False) -> World | ModelDescription:
-    """Read a ``<mujoco>`` element. `parse` opens the files that it includes.
+def read_mjcf(text: str, name: str, reading: Reading) -> World | ModelDescription:
+    """Read the text of the MJCF file `name`, with all that it includes.
 
     The result is a model if the file holds one robot with no floor, under ordinary gravity, and otherwise a world.
     """
-    document = MjcfDocument(root, parse, findings)
+    root = markup.parse(text, name).node()
+    document = MjcfDocument(root, reading.findings)
     for one in document.roots:
-        report_unheld(one, findings)
+        report_unheld(one, reading.findings)
     try:
-        return _Reader(document, findings, skip_missing).description()
+        return _MjcfReader(document, reading).description()
     except InputError as error:
         raise InputError(error.message, error.source if error.source.file else root.source) from None
 
 
-class _Reader:
-    def __init__(self, document: MjcfDocument, findings: Findings, skip_missing: bool) -> None:
-        self._document, self._findings, self._skip_missing = document, findings, skip_missing
-        spec, model = document.spec, document.model
+class _MjcfReader:
+    """Turns the model that MuJoCo has compiled into a description."""
+
+    def __init__(self, document: MjcfDocument, reading: Reading) -> None:
+        spec, model, findings = document.spec, document.model, reading.findings
+        self._document, self._findings, self._options = document, findings, reading.options
         self._model = model
         self._bodies = sorted(spec.bodies, key=lambda body: body.id)
         self._names = UniqueNames([WORLD])
@@ -215,7 +219,7 @@ class _Reader:
         for geom in self._geoms(body):
             source, surface = self._geom_sources[geom], self._contacts.surface(geom)
             if absence := self._shapes.absence(geom):
-                if surface is not None and not self._skip_missing:
+                if surface is not None and not self._options.skip_missing:
                     raise InputError(f"the geom's mesh is missing: {absence}", source)
                 self._findings.ignored(source, f"the geom is left out, and adds no mass: {absence}")
                 continue

@@ -1,4 +1,4 @@
-"""Whole files: what their root holds, and the other files that they include."""
+"""The reader of SDF, URDF and xacro files: what their root holds, and the other files that they include."""
 
 import os
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from bandstand.formats import builtin, limits, markup, tags, unread
 from bandstand.formats.context import Reading
 from bandstand.formats.description_files import description_file, parse_document, version_of
 from bandstand.formats.element import Element
+from bandstand.formats.file_formats import SDF, format_with_root
 from bandstand.formats.inertia import repair_inertias
 from bandstand.formats.packages import loosely
 from bandstand.formats.sdf.appearance import read_light
@@ -23,14 +24,27 @@ from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.actor import Actor
 from bandstand.scene.model import LightDescription, ModelDescription
 from bandstand.scene.world import World
-from bandstand.support.errors import InputError, Source, suggest
+from bandstand.support.errors import NOWHERE, InputError, Source, suggest
 from bandstand.support.storage import absolute
 
 _OLDEST, _NEWEST = (1, 4), (1, 12)
 Content = Built | LightDescription | Actor
 
 
-class Files:
+def read_sdf(text: str, name: str, reading: Reading) -> World | ModelDescription:
+    """Read the text of the SDF, URDF or xacro file `name`, with all that it includes."""
+    description = _SdfReader(reading).read(text, name)
+    reading.report_unused_args(Source(name))
+    return description
+
+
+def read_builtin(uri: str, reading: Reading) -> World | ModelDescription | None:
+    """Return the built-in ground or sun by itself, if `uri` names one."""
+    reader = _SdfReader(reading)
+    return reader.finish(content) if (content := reader.stock(uri, NOWHERE)) else None
+
+
+class _SdfReader:
     """Reads one file and all that it includes, each of those once."""
 
     def __init__(self, reading: Reading) -> None:
@@ -40,13 +54,14 @@ class Files:
         self._paths: dict[tuple[str, tuple[Path, ...]], Path] = {}
         self._includes = 0
 
-    def read(self, text: str, name: str, *, world: str | None, physics: str | None) -> World | ModelDescription:
-        reading = self._reading
+    def read(self, text: str, name: str) -> World | ModelDescription:
+        """Read the first file, which alone may be a world."""
+        reading, world, physics = self._reading, self._reading.options.world, self._reading.options.physics
         with self._inside(name, Source()):
             root, version = self._parse(text, name)
             if worlds := root.all("world"):
                 result: World | ModelDescription = read_world(
-                    self._choose(worlds, world), version, reading, self.include, physics
+                    self._choose(worlds, world), version, reading, self.include
                 )
             elif world is not None:
                 raise InputError(f"there is no world {world!r}, or any other, in this file.", root.source)
@@ -72,6 +87,7 @@ class Files:
         return repair_inertias(replace(content.model, pose=placement.pose), self._reading.findings)
 
     def include(self, uri: str, source: Source) -> Content | None:
+        """Return what the ``<include>`` at `source` names, or None if it is missing and may be left out."""
         reading = self._reading
         self._includes += 1
         if self._includes > limits.INCLUDES:
@@ -85,7 +101,7 @@ class Files:
             try:
                 self._paths[key] = description_file(found, source)
             except InputError as error:
-                if not reading.skip_missing:
+                if not reading.options.skip_missing:
                     raise
                 reading.findings.ignored(source, f"the include {uri!r} is left out: {error.message}")
                 return None
@@ -144,10 +160,8 @@ class Files:
             wrapper = Element("sdf", root.source)
             wrapper.children.append(root)
             return wrapper, _NEWEST
-        if root.tag not in ("sdf", "gazebo"):
-            kind = (
-                "MJCF, which cannot be read here" if root.tag == "mujoco" else "neither SDF's <sdf> nor URDF's <robot>"
-            )
+        if (other := format_with_root(root.tag)) is not SDF:
+            kind = f"{other.title}, which cannot be read here" if other else "neither SDF's <sdf> nor URDF's <robot>"
             raise InputError(f"the root element <{root.tag}> is {kind}. Give a world, model or robot.", root.source)
         version = version_of(root.attribute("version")) or _NEWEST
         if not _OLDEST <= version <= _NEWEST:

@@ -113,7 +113,7 @@ def _mesh(element: Element, owner: Element, need: Need, reading: Reading) -> Mes
     older_uri = element.string("filename")
     uri = element.string("uri") or older_uri
     if not uri:
-        if need == "required" and not reading.skip_missing:
+        if need == "required" and not reading.options.skip_missing:
             raise InputError(f"the mesh of {owner} names no file. Name one, or use --skip-missing.", element.source)
         reading.findings.ignored(element.source, f"the mesh of {owner} names no file, so it is left out.")
         element.settle()

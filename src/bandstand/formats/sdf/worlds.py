@@ -21,7 +21,8 @@ from bandstand.support.errors import InputError
 _PLAIN = World(name="")
 
 
-def read_world(element: Element, version: Version, reading: Reading, include: Includer, physics: str | None) -> World:
+def read_world(element: Element, version: Version, reading: Reading, include: Includer) -> World:
+    """Read a ``<world>``, with its saved ``<state>`` applied and the physics profile that the options pick."""
     name, findings = element.string("@name", "default"), reading.findings
     state = element.child("state")
     if state:
@@ -42,7 +43,7 @@ def read_world(element: Element, version: Version, reading: Reading, include: In
     fixtures += [
         read_actor(actor, scope.place(actor, scope.origin), version, reading) for actor in element.all("actor")
     ]
-    profile = settings.choose_profile(element, physics)
+    profile = settings.choose_profile(element, reading.options.physics)
     world = World(
         name=name,
         source=element.source,

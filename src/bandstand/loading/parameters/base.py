@@ -77,6 +77,11 @@ class Parameter:
         return self._access.unit
 
     @property
+    def bounds(self) -> tuple[float, float] | None:
+        """The range in which a random draw is kept, for a quantity such as a colour that has a fixed one."""
+        return self._access.bounds
+
+    @property
     def components(self) -> tuple[str, ...]:
         """Empty for one number, or for a file."""
         return () if self.component else self._access.components

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bandstand.core.bus import TopicInfo
-from bandstand.loading.files import DescriptionReader, Loadable, Search
+from bandstand.formats.options import ReaderOptions, Search
+from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.load import load
 from bandstand.loading.overlays import overlays_of
 from bandstand.physics.kinematic_tree import Tree
@@ -40,8 +41,10 @@ def check(
     The arguments are those of `load`, and what that refuses raises here too.
     """
     findings = Findings()
-    reader = DescriptionReader(skip_missing=skip_missing, download=download).also_searching(search)
-    examine(reader.read(source, findings, args=args, world=world, physics=physics), findings)
+    reader_options = ReaderOptions.from_keywords(
+        search=search, args=args, skip_missing=skip_missing, download=download, world=world, physics=physics
+    )
+    examine(description_of(source, findings, reader_options), findings)
     return in_order(findings)
 
 
