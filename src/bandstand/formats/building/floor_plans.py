@@ -11,13 +11,12 @@ from bandstand.formats.building.arguments import ColorLike, PathLike
 from bandstand.formats.building.models import model
 from bandstand.formats.building.parts import box
 from bandstand.formats.building.walls import COLOR, HEIGHT
+from bandstand.formats.file_formats import ROS_MAP
 from bandstand.geometry.files.ros_map import OCCUPIED, read_grey, read_ros_map
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import InputError, Source
 
-MAPS = (".yaml", ".yml")
-IMAGES = (".pgm", ".pbm", ".ppm", ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 MOST_BOXES = 20_000
 
 Mask = NDArray[np.bool_]
@@ -70,7 +69,7 @@ def floor_plan(
 
 
 def _read(file: Path, resolution: float | None, source: Source) -> tuple[Mask, float, Pose]:
-    if file.suffix.lower() in MAPS:
+    if file.suffix.lower() in ROS_MAP.endings:
         if resolution is not None:
             raise InputError("a ROS map states its own resolution. Leave out --resolution.", source)
         ros = read_ros_map(file)

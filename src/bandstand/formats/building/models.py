@@ -106,14 +106,16 @@ def include(
     args: Mapping[str, str] | None = None,
 ) -> ModelDescription:
     """A model from a file or a ``model://`` URI. What its file asks for and does not get is a Python warning."""
-    from bandstand.formats.opening import open_description
+    from bandstand.formats.options import ReaderOptions
+    from bandstand.formats.reading import read
 
     if not isinstance(source, str | os.PathLike) or isinstance(search, str | os.PathLike):
         raise InputError(
             "include() takes a file or a URI, and search= a list of folders. To copy a model, use place()."
         )
     findings = Findings()
-    found = open_description(os.fspath(source), findings, search=[os.fspath(folder) for folder in search], args=args)
+    options = ReaderOptions.from_keywords(search=[os.fspath(folder) for folder in search], args=args)
+    found = read(os.fspath(source), findings, options)
     if not isinstance(found, ModelDescription):
         raise InputError(f"{source} is a world, and only a model can be included. Load it, and spawn models into it.")
     for finding in findings:
