@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 import bandstand
+from bandstand.viewer import viewing
 
 CHROMIUM_FLAGS = [
     "--use-angle=swiftshader",
@@ -29,6 +30,19 @@ def browser():
         chromium = driver.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def servers(monkeypatch):
+    """The viser server of each viewer that the test starts."""
+    started, start = [], viewing.start_server
+
+    def start_and_keep(*arguments):
+        started.append(start(*arguments))
+        return started[-1]
+
+    monkeypatch.setattr(viewing, "start_server", start_and_keep)
+    return started
 
 
 @pytest.fixture

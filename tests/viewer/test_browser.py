@@ -71,11 +71,11 @@ def wait(page, condition):
     return until(condition, lambda: page.wait_for_timeout(100), PATIENCE)
 
 
-def look_and_drive(browser, load, robot):
+def look_and_drive(browser, servers, load, robot):
     """Step, drive, pause, and find the robot where a camera straight above its start must see it."""
     with running(load) as (viewer, ask):
         start = ask(lambda sim: sim.model(robot).pose.position)
-        camera = viewer._server.initial_camera
+        camera = servers[-1].initial_camera
         camera.position, camera.look_at = start + np.array((0, -1e-3, 2.0)), start
         with opened(browser, viewer.url) as page:
             press(page, "Step")
@@ -113,7 +113,7 @@ def look_and_drive(browser, load, robot):
             assert ask(lambda sim: sim.steps) == steps
 
 
-def test_a_turtlebot_is_stepped_driven_and_found_in_its_house(browser, corpus):
+def test_a_turtlebot_is_stepped_driven_and_found_in_its_house(browser, servers, corpus):
     def load():
         sim = bandstand.load(corpus / TURTLEBOT / "worlds/turtlebot3_house.world", search=[corpus / "gazebo_models"])
         sim.spawn(corpus / TURTLEBOT / "models/turtlebot3_burger", name="burger", pose=bandstand.Pose((-2, 1, 0.01)))
@@ -122,11 +122,11 @@ def test_a_turtlebot_is_stepped_driven_and_found_in_its_house(browser, corpus):
                 visual.set(color=(1, 0, 1))
         return sim
 
-    look_and_drive(browser, load, "burger")
+    look_and_drive(browser, servers, load, "burger")
 
 
-def test_a_small_rover_is_stepped_driven_and_found(browser):
-    look_and_drive(browser, lambda: bandstand.load(world(rover().replace("</visual>", PAINT))), "rover")
+def test_a_small_rover_is_stepped_driven_and_found(browser, servers):
+    look_and_drive(browser, servers, lambda: bandstand.load(world(rover().replace("</visual>", PAINT))), "rover")
 
 
 def test_a_replay_as_html_plays_with_no_server(browser, tmp_path):

@@ -36,7 +36,7 @@ def test_a_large_texture_is_stored_once_and_smaller(tmp_path):
     visual = VisualDescription(
         name="v", shape=Box((1, 2, 3)), material=Material(texture=tmp_path / "red.png"), transparency=0.25
     )
-    data = binary_gltf(link_meshes.looks([visual, visual], Findings()))
+    data = binary_gltf(link_meshes.visual_meshes([visual, visual], Findings()))
     total, length = struct.unpack_from("<II", data, 8)
     document = json.loads(data[20 : 20 + length])
     (image,) = document["images"]
@@ -51,7 +51,7 @@ def test_what_cannot_be_drawn_is_a_finding(tmp_path):
         VisualDescription(name="lost", shape=Mesh(tmp_path / "lost.stl")),
         VisualDescription(name="bare", shape=Box((1, 1, 1)), material=Material(texture=tmp_path / "bad.png")),
     ]
-    pieces = link_meshes.looks(visuals, findings := Findings())
+    meshes = link_meshes.visual_meshes(visuals, findings := Findings())
     lost, bare = findings
-    assert len(pieces) == 1 and b"images" not in binary_gltf(pieces)
+    assert len(meshes) == 1 and b"images" not in binary_gltf(meshes)
     assert "'lost'" in lost.message and "texture of 'bare'" in bare.message

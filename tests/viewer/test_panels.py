@@ -181,8 +181,8 @@ def test_lidar_points_lie_on_the_wall_for_each_robot_on_a_shared_topic(visit):
 @pytest.mark.parametrize("kind", ["gz", "ros"])
 def test_a_depth_cloud_lies_on_the_wall_and_its_picture_opens(visit, kind):
     beside = plugin("libgazebo_ros_camera.so", name="ros") if kind == "ros" else ""
-    rig = tripod(camera("depth", beside=beside), inside="<static>true</static><pose>0 0 1 0 0 0.3</pose>")
-    _, page = visit(world(WALL, rig, ground=False))
+    mounted = tripod(camera("depth", beside=beside), inside="<static>true</static><pose>0 0 1 0 0 0.3</pose>")
+    _, page = visit(world(WALL, mounted, ground=False))
     page.set("Depth clouds", True)
     assert cloud(page)[:, 0] == approx(2.0, abs=1e-3)
     page.set(next(each["label"] for each in page.controls("Checkbox") if (each["hint"] or "").startswith("/")), True)

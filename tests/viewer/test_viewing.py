@@ -43,13 +43,13 @@ def test_looking_at_everything_changes_no_bit(visit):
         assert outcome(sim) == outcome(unseen)
 
 
-def test_a_browser_that_reads_nothing_or_vanishes_holds_nothing_up():
+def test_a_browser_that_reads_nothing_or_vanishes_holds_nothing_up(servers):
     with bandstand.load(BUSY) as sim, bandstand.load(BUSY) as unseen:
         viewer = bandstand.view(sim, port=0, rate=None)
         stuck, gone = Visitor(viewer.url, reads=False), Visitor(viewer.url, sim)
         gone.set("Depth clouds", True)
         gone.vanish()
-        viewer._server.scene.add_glb("/more than a socket holds", bytes(30_000_000))
+        servers[-1].scene.add_glb("/more than a socket holds", bytes(30_000_000))
         assert outcome(sim) == outcome(unseen)
         stuck.vanish()
 

@@ -1,4 +1,4 @@
-"""Spawning for a client, which may read only the server's search path and may run no code."""
+"""Spawns models for a client of a bridge, which may read only the server's search path and may run no code."""
 
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from bandstand.support.errors import InputError
 
 
 def spawn_confined(sim: Simulation, source: str, **options: Any) -> Model:
+    """Spawn a model from text, a URI, or a path within the search path. `options` are `Simulation.spawn`'s."""
     folders = sim.runtime.finder.search_path()
     with confined(folders):
         if source.lstrip("\ufeff \t\r\n").startswith("<"):

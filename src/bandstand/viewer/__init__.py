@@ -1,1 +1,1 @@
-"""The page in the browser. Only `live.view` and `replay` start viser, so importing this costs nothing."""
+"""The viewer: a web page that shows a live simulation or a recording. Importing this does not import viser."""

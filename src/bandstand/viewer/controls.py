@@ -1,11 +1,11 @@
-"""Small helps with viser's controls, for the live page and the replay alike."""
+"""Helpers for viser's controls, and the windows of camera images, for the live page and the replay alike."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from viser import GuiApi, GuiDropdownHandle, GuiImageHandle, PanelHandle
 
-from bandstand.viewer import markup, readings
+from bandstand.viewer import markup, message_display
 
 NOTHING = "–"
 """The one entry of a list that has none."""
@@ -34,7 +34,7 @@ def on_change(later: Callable[[Callable[[], object]], object], control: Any, act
     (control.on_click if hasattr(control, "on_click") else control.on_update)(changed)
 
 
-class PictureWindows:
+class ImageWindows:
     """A floating window for each camera topic that is shown."""
 
     def __init__(self, gui: GuiApi) -> None:
@@ -47,13 +47,13 @@ class PictureWindows:
             self._windows.pop(topic)[0].remove()
         for topic, image in images.items():
             if image and image.width and image.height:
-                pixels = readings.picture(image)
+                pixels = message_display.picture(image)
                 if topic in self._windows:
                     self._windows[topic][1].image = pixels
                 else:
                     self._open(topic, pixels)
 
-    def _open(self, topic: str, pixels: readings.Colors) -> None:
+    def _open(self, topic: str, pixels: message_display.Colors) -> None:
         window = self._gui.add_panel()
         with window.add_tab(markup.ending(topic)):
             image = self._gui.add_image(pixels, format="jpeg", jpeg_quality=80)

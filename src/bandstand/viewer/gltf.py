@@ -1,4 +1,8 @@
-"""Triangles and their materials as binary glTF, which is what the browser draws."""
+"""Writes meshes and their materials as binary glTF, which is what the browser draws.
+
+trimesh can write glTF too, but it takes two to seven times as long, and rounds linear colours to eight bits, which
+turns dark greys black.
+"""
 
 import io
 import json
@@ -21,42 +25,51 @@ _FORMATS = ("PNG", "JPEG", "BMP", "TGA", "TIFF", "GIF", "DDS", "WEBP", "PPM")
 _FLOAT, _UNSIGNED = 5126, 5125
 
 
-class Piece(NamedTuple):
+class PlacedMesh(NamedTuple):
+    """A mesh to draw, at a pose in its link's frame. `opacity`, from 0 to 1, multiplies the material's own."""
+
     mesh: TriangleMesh
     pose: Pose
     material: Material
     opacity: float = 1.0
 
 
-class _Picture(NamedTuple):
+class _Texture(NamedTuple):
+    """An image as the browser gets it: PNG if it has transparent holes, and otherwise JPEG."""
+
     content: bytes
     """Empty if the image cannot be read."""
     has_holes: bool = False
 
 
-_PICTURES: Memo[_Picture] = Memo(64 * 2**20, lambda picture: len(picture.content))
+_TEXTURES: Memo[_Texture] = Memo(64 * 2**20, lambda encoded: len(encoded.content))
 
 
-def binary_gltf(pieces: Iterable[Piece]) -> bytes:
+def binary_gltf(meshes: Iterable[PlacedMesh]) -> bytes:
+    """Return a GLB file with a node for each mesh that has faces. A texture that several share is stored once."""
     document = _Document()
-    for piece in pieces:
-        if len(piece.mesh.faces):
-            document.add(piece)
+    for placed in meshes:
+        if len(placed.mesh.faces):
+            document.add(placed)
     return document.packed()
 
 
 def is_readable(texture: Path | bytes) -> bool:
-    return bool(_picture(texture).content)
+    """Return whether an image file, or the contents of one, can be decoded as a texture."""
+    return bool(_texture(texture).content)
 
 
 class _Document:
+    """A glTF file in the making: its JSON lists, and the binary buffer that they point into."""
+
     def __init__(self) -> None:
         self._lists: dict[str, list[Any]] = {}
         self._buffer = bytearray()
         self._textures: dict[Path | bytes, int] = {}
 
-    def add(self, piece: Piece) -> None:
-        mesh, material = piece.mesh, piece.material
+    def add(self, placed: PlacedMesh) -> None:
+        """Add a mesh as one node. glTF has v = 0 at the top of an image, and quaternions as x, y, z, w."""
+        mesh, material = placed.mesh, placed.material
         attributes = {"POSITION": self._accessor(mesh.vertices, "VEC3")}
         if mesh.normals is not None:
             attributes["NORMAL"] = self._accessor(unit(mesh.normals), "VEC3")
@@ -66,13 +79,14 @@ class _Document:
         primitive = {
             "attributes": attributes,
             "indices": self._accessor(mesh.faces.ravel(), "SCALAR"),
-            "material": self._material(material, texture, piece.opacity),
+            "material": self._material(material, texture, placed.opacity),
         }
-        w, x, y, z = piece.pose.wxyz
+        w, x, y, z = placed.pose.wxyz
         number = self._append("meshes", {"primitives": [primitive]})
-        self._append("nodes", {"mesh": number, "translation": piece.pose.xyz, "rotation": (x, y, z, w)})
+        self._append("nodes", {"mesh": number, "translation": placed.pose.xyz, "rotation": (x, y, z, w)})
 
     def packed(self) -> bytes:
+        """Return the file: a header, the JSON chunk and the binary chunk, each a multiple of four bytes long."""
         root = {
             "asset": {"version": "2.0"},
             "extensionsUsed": ["KHR_materials_unlit"],
@@ -101,13 +115,13 @@ class _Document:
             "alphaMode": "BLEND" if opacity < 1 else "OPAQUE",
             "extensions": {} if material.lighting else {"KHR_materials_unlit": {}},
         }
-        if texture and (picture := _picture(texture)).content:
+        if texture and (encoded := _texture(texture)).content:
             if texture not in self._textures:
-                kind = "image/png" if picture.has_holes else "image/jpeg"
-                image = self._append("images", {"bufferView": self._view(picture.content), "mimeType": kind})
+                kind = "image/png" if encoded.has_holes else "image/jpeg"
+                image = self._append("images", {"bufferView": self._view(encoded.content), "mimeType": kind})
                 self._textures[texture] = self._append("textures", {"source": image})
             surface["baseColorTexture"] = entry["emissiveTexture"] = {"index": self._textures[texture]}
-            if picture.has_holes and opacity == 1:
+            if encoded.has_holes and opacity == 1:
                 entry["alphaMode"] = "MASK"
         return self._append("materials", entry)
 
@@ -138,19 +152,19 @@ def _linear(color: tuple[float, ...]) -> list[float]:
     return [min(max(part, 0.0), 1.0) ** 2.2 for part in color[:3]]
 
 
-def _picture(texture: Path | bytes) -> _Picture:
-    def make(watch: Watch) -> _Picture:
+def _texture(texture: Path | bytes) -> _Texture:
+    def make(watch: Watch) -> _Texture:
         if not isinstance(texture, bytes):
             watch(Path(texture))
         try:
             return _encoded(io.BytesIO(texture) if isinstance(texture, bytes) else texture)
         except Exception:  # each of Pillow's decoders has its own way to fail
-            return _Picture(b"")
+            return _Texture(b"")
 
-    return _PICTURES.get(texture, make)
+    return _TEXTURES.get(texture, make)
 
 
-def _encoded(file: Path | io.BytesIO) -> _Picture:
+def _encoded(file: Path | io.BytesIO) -> _Texture:
     from PIL import Image
 
     with Image.open(file, formats=_FORMATS) as opened:
@@ -161,4 +175,4 @@ def _encoded(file: Path | io.BytesIO) -> _Picture:
     image.thumbnail((LARGEST_TEXTURE, LARGEST_TEXTURE), Image.Resampling.BOX)
     content = io.BytesIO()
     image.save(content, "PNG" if has_holes else "JPEG", quality=88, compress_level=3)
-    return _Picture(content.getvalue(), has_holes)
+    return _Texture(content.getvalue(), has_holes)

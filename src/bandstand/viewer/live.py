@@ -1,4 +1,4 @@
-"""The live page: which panel stands where, and when each is brought up to date."""
+"""The live viewer's page: lays out the panels, and decides when each is refreshed."""
 
 from collections.abc import Callable
 from time import monotonic, thread_time
@@ -9,14 +9,14 @@ from bandstand.core.simulation import Simulation
 from bandstand.viewer import markup
 from bandstand.viewer.page import Page, Panel
 from bandstand.viewer.panels.clock import ClockPanel
-from bandstand.viewer.panels.driving import DrivingPanel, Joints
-from bandstand.viewer.panels.editing import Editing
-from bandstand.viewer.panels.extensions import Extensions
-from bandstand.viewer.panels.inspector import Handles, Inspector, Pulling
-from bandstand.viewer.panels.outline import FindingsList, OutlinePanel
-from bandstand.viewer.panels.overlays import ContactsPanel, Paths, SoftBodies
-from bandstand.viewer.panels.sensing import Clouds, Maps, Pictures
-from bandstand.viewer.panels.topics import Plots, TopicsPanel
+from bandstand.viewer.panels.driving import DrivingPanel, JointsPanel
+from bandstand.viewer.panels.editing import EditingPanel
+from bandstand.viewer.panels.inspector import InspectorPanel, MouseSpring, SelectionGizmo
+from bandstand.viewer.panels.outline import FindingsPanel, OutlinePanel
+from bandstand.viewer.panels.overlays import ContactsPanel, PathsPanel, SoftBodiesPanel
+from bandstand.viewer.panels.plugin_controls import PluginControlsPanel
+from bandstand.viewer.panels.sensing import ImagesPanel, MapsPanel, PointCloudsPanel
+from bandstand.viewer.panels.topics import PlotsPanel, TopicsPanel
 from bandstand.viewer.scene import add_layer_controls
 
 _FRAME = 1 / 30
@@ -25,20 +25,22 @@ _UNWATCHED = 0.5
 _LONGEST_REST = 2.0
 
 
-class _Links(Panel):
+class _LinkPoses(Panel):
+    """Moves the scene's links to where the engine has them."""
+
     period, share = _FRAME, 0.1
 
     def refresh(self) -> None:
-        self.page.stage.move(*self.sim.runtime.engine.link_poses())
+        self.page.browser_scene.move(*self.sim.runtime.engine.link_poses())
 
 
 class LivePage:
-    """The simulation's companion. It only queues messages, so it never waits for a browser."""
+    """The panels, attached to a simulation's run control. It only queues messages, so it never waits for a browser."""
 
     def __init__(self, sim: Simulation, server: ViserServer, on_close: Callable[[], None]) -> None:
         page = self.page = Page(sim, server)
         self.close = on_close
-        self._links = _Links(page)
+        self._links = _LinkPoses(page)
         self.panels: list[Panel] = [self._links]
         self._lay_out()
         self._due = dict.fromkeys(self.panels, 0.0)
@@ -48,10 +50,11 @@ class LivePage:
         self._next_look, self._actions = 0.0, -1
         self._follow_changes()
         self._links.refresh()
-        page.stage.frame_all()
+        page.browser_scene.frame_all()
         self._refresh(self.panels, at_once=True)
 
     def between_steps(self) -> None:
+        """Refresh the panels that are due, or all of them at once if someone has just acted."""
         page, now = self.page, monotonic()
         acted, self._actions = page.actions != self._actions, page.actions
         if acted or now >= self._next_look:
@@ -60,7 +63,8 @@ class LivePage:
             self._follow_changes()
             self._refresh(self.panels if watched or acted else self.panels[:3], at_once=acted)
 
-    def let_go(self) -> None:
+    def close_panels(self) -> None:
+        """Release what the panels hold in the simulation, and drop any action that is still queued."""
         self.page.closed = True
         for panel in self.panels:
             panel.close()
@@ -70,30 +74,30 @@ class LivePage:
         gui.add_html(markup.STYLE)
         add(ClockPanel(page))
         tabs = gui.add_tab_group()
-        add(SoftBodies(page))
+        add(SoftBodiesPanel(page))
         with tabs.add_tab("Control") as tab:
             add(DrivingPanel(page))
-            add(Joints(page))
-            add(Extensions(page, tab))
+            add(JointsPanel(page))
+            add(PluginControlsPanel(page, tab))
         with tabs.add_tab("Show"):
-            add_layer_controls(page.stage, gui, page.on_change)
-            for kind in (ContactsPanel, Paths, Clouds, Maps, Pictures):
+            add_layer_controls(page.browser_scene, gui, page.on_change)
+            for kind in (ContactsPanel, PathsPanel, PointCloudsPanel, MapsPanel, ImagesPanel):
                 add(kind(page))
         with tabs.add_tab("Plot") as tab:
-            add(Plots(page, tab))
+            add(PlotsPanel(page, tab))
         with tabs.add_tab("Topics"):
             add(TopicsPanel(page))
         side = gui.add_panel()
         with side.add_tab("World"):
             add(OutlinePanel(page))
             gui.add_divider()
-            add(inspector := Inspector(page))
-            add(Handles(page, inspector))
-            add(Pulling(page))
+            add(inspector := InspectorPanel(page))
+            add(SelectionGizmo(page, inspector))
+            add(MouseSpring(page))
         with side.add_tab("Edit"):
-            add(Editing(page))
+            add(EditingPanel(page))
         with side.add_tab("Findings"):
-            add(FindingsList(page))
+            add(FindingsPanel(page))
         side.dock_left()
         side.set_width(290)
         gui.main_panel.dock_right()
@@ -108,12 +112,12 @@ class LivePage:
             )
         ) != self._drawn:
             self._drawn = drawn
-            self.page.stage.show(*drawn)
+            self.page.browser_scene.show(*drawn)
         if (parts := (runtime.structure, list(sim.runtime.channels), list(sim.plugins.values()))) != self._parts:
             self._parts = parts
             self._seen.clear()
             for panel in self.panels:
-                with self.page.forgiving():
+                with self.page.reporting_failures():
                     panel.rebuild()
 
     def _refresh(self, panels: list[Panel], *, at_once: bool) -> None:
@@ -123,7 +127,7 @@ class LivePage:
                 self._seen.get(panel) != moment or isinstance(panel, ClockPanel)
             ):
                 began = thread_time()
-                with self.page.forgiving():
+                with self.page.reporting_failures():
                     panel.refresh()
                 self._seen[panel] = moment
                 self._due[panel] = now + max(

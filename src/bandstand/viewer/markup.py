@@ -1,4 +1,4 @@
-"""The little HTML of the page. Whatever comes from a file passes through `escape`, and nothing is Markdown."""
+"""The fragments of HTML in the viewer's panels. Text from files is always escaped, and nothing is Markdown."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -24,19 +24,23 @@ STYLE = """<style>
 
 
 def block(inside: str, kind: str = "") -> str:
+    """Wrap HTML, which must be escaped already, in the page's style. `kind` is a further CSS class."""
     return f'<div class="bs {kind}">{inside}</div>'
 
 
 def note(text: str) -> str:
+    """Return text as a line of small print."""
     return block(f"<small>{escape(text)}</small>")
 
 
 def table(rows: Iterable[tuple[str, str]]) -> str:
+    """Return pairs of a label and a value as a table."""
     cells = "".join(f"<tr><td>{escape(label)}</td><td>{escape(value)}</td></tr>" for label, value in rows)
     return block(f"<table>{cells}</table>")
 
 
 def numbers(values: Iterable[float], unit: str = "", places: int = 3) -> str:
+    """Return numbers as plain text, with commas between them and their unit after them."""
     return f"{', '.join(f'{value:z.{places}f}' for value in values)} {unit}".strip()
 
 
@@ -46,10 +50,12 @@ def ending(topic: str) -> str:
 
 
 def clock(seconds: float, remark: str) -> str:
+    """Return the large readout of simulated time, with a remark beside it."""
     return block(f'<b id="bs-time">{seconds:.3f} s</b><span id="bs-pace">{escape(remark)}</span>', "bs-clock")
 
 
 def findings(found: Sequence[Finding], most: int = 300) -> str:
+    """Return a list of the first `most` findings, each with its kind, file and line."""
     if not found:
         return note("The files get all that they ask for.")
     entries = []

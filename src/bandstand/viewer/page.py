@@ -1,4 +1,4 @@
-"""What the panels share: the simulation, the scene, and the way from the browser to the simulation's thread."""
+"""`Page`, the state that the live viewer's panels share, and `Panel`, their base class."""
 
 import logging
 import traceback
@@ -18,25 +18,28 @@ from bandstand.viewer.scene import BrowserScene
 
 
 class Page:
+    """The simulation, the scene and the selection, with the way from viser's threads to the simulation's."""
+
     def __init__(self, sim: Simulation, server: ViserServer) -> None:
         self.sim, self.server, self.gui, self.scene = sim, server, server.gui, server.scene
-        self.stage = BrowserScene(server)
+        self.browser_scene = BrowserScene(server)
         self.selected = ""
         """The scoped name of the model, link, joint or sensor that is being inspected."""
         self.clicked: Array = np.zeros(3)
         """The last point of the world that was clicked."""
-        self._complaints: set[str] = set()
+        self._reported: set[str] = set()
         self.actions = 0
         """Counts what people have done, so that the page answers at once."""
         self.closed = False
 
     @property
     def layout(self) -> Layout:
+        """The simulation's present layout."""
         return self.sim.runtime.layout
 
     @property
     def moment(self) -> tuple[int, int, int]:
-        """Differs whenever anything that is shown may."""
+        """A value that differs whenever anything that is shown may have changed."""
         return *self.sim.runtime.moment, self.actions
 
     def later(self, action: Callable[[], object]) -> None:
@@ -54,9 +57,11 @@ class Page:
         self.sim.runtime.control.submit(carry_out)
 
     def on_click(self, button: Any, action: Callable[[], object]) -> None:
+        """Run `action` between two steps whenever someone presses a button."""
         button.on_click(lambda _: self.later(action))
 
     def on_change(self, control: Any, action: Callable[[Any], object]) -> None:
+        """Run `action` on a control's new value, between two steps, whenever someone changes it."""
         on_change(self.later, control, action)
 
     def switch(self, label: str, hint: str | None = None) -> GuiCheckboxHandle:
@@ -66,17 +71,18 @@ class Page:
         return box
 
     @contextmanager
-    def forgiving(self) -> Iterator[None]:
-        """A fault in the page must not end the run. It is told once for each place where it happens."""
+    def reporting_failures(self) -> Iterator[None]:
+        """Turn an exception into a warning, once for each place, since a fault in the page must not end the run."""
         try:
             yield
         except Exception as error:
-            if (place := "".join(traceback.format_tb(error.__traceback__))) not in self._complaints:
-                self._complaints.add(place)
+            if (place := "".join(traceback.format_tb(error.__traceback__))) not in self._reported:
+                self._reported.add(place)
                 logging.getLogger("bandstand").warning("part of the viewer failed: %s", error)
                 self.tell("Part of the page failed", str(error), "red")
 
     def tell(self, title: str, text: str, color: Any = None) -> None:
+        """Show a notification in every connected browser for ten seconds."""
         for client in self.server.get_clients().values():
             client.add_notification(title, text, auto_close_seconds=10, color=color)
 

@@ -1,4 +1,4 @@
-"""A recording in the browser: served with a time slider, or as one file of HTML."""
+"""Replays a recording in the browser: served with a time slider, or written as one file of HTML."""
 
 import os
 from collections.abc import Callable
@@ -17,9 +17,9 @@ from bandstand.recording.reading import Recording
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.support.errors import Error, Finding, InputError
 from bandstand.support.storage import exists_already, replacing
-from bandstand.viewer import markup, readings
-from bandstand.viewer.controls import PictureWindows, on_change, put
-from bandstand.viewer.drawing import Sketch
+from bandstand.viewer import markup, message_display
+from bandstand.viewer.controls import ImageWindows, on_change, put
+from bandstand.viewer.markers import MarkerGroup
 from bandstand.viewer.scene import BrowserScene, add_layer_controls
 from bandstand.viewer.serving import LOOPBACK, start_server, stop_server
 
@@ -30,34 +30,36 @@ MOST_FRAMES = 6000
 _MOST_SCANS = 600
 
 
-class Projector:
-    """Puts the scene of any moment of a recording on a stage."""
+class ReplayScene:
+    """Draws the scene of any moment of a recording. Times are seconds on the recording's time line."""
 
     def __init__(self, recording: Recording, server: ViserServer) -> None:
-        self._recording, self._sketch = recording, Sketch(server.scene, "clouds")
-        self.stage = BrowserScene(server)
+        self._recording, self._markers = recording, MarkerGroup(server.scene, "clouds")
+        self.browser_scene = BrowserScene(server)
         self._scene: Any = None
         self._times = cache(recording.times)
         self.show(recording.start)
-        self.stage.frame_all()
+        self.browser_scene.frame_all()
 
     @property
     def lidar_topics(self) -> list[str]:
-        return [topic for topic, kind in self._recording.topics.items() if kind in readings.POINT_TYPES]
+        """The recorded topics whose type holds points or ranges."""
+        return [topic for topic, kind in self._recording.topics.items() if kind in message_display.POINT_TYPES]
 
     def show(self, time: float) -> None:
+        """Draw the scene as it was at a time."""
         if (scene := self._recording.scene_at(time)) is not self._scene:
             self._scene = scene
-            self.stage.show(scene.layout, scene.looks)
-        self.stage.move(*self._recording.poses_at(time))
+            self.browser_scene.show(scene.layout, scene.looks)
+        self.browser_scene.move(*self._recording.poses_at(time))
 
     def show_points(self, time: float, topics: list[str]) -> None:
         """Draw each topic's last points from where its sensor was then. Those of no known lidar are left out."""
-        with self._sketch.frame():
+        with self._markers.frame():
             for topic in topics:
                 message = self._recording.latest(topic, time)
                 if message and (pose := self._lidar_pose(message.header.frame_id, topic, time)):
-                    self._sketch.points(topic, pose.apply(readings.points(message)[0]), (255, 30, 30), 0.045)
+                    self._markers.points(topic, pose.apply(message_display.points(message)[0]), (255, 30, 30), 0.045)
 
     def _lidar_pose(self, frame_id: str, topic: str, time: float) -> Pose | None:
         times = self._times(topic)
@@ -82,12 +84,12 @@ class Player:
     def __init__(self, recording: Recording, server: ViserServer) -> None:
         self._recording, self._server, gui = recording, server, server.gui
         self._inbox: Queue[Callable[[], object]] = Queue()
-        self._projector = Projector(recording, server)
-        self.stage = self._projector.stage
+        self._replay = ReplayScene(recording, server)
+        self.stage = self._replay.browser_scene
         self.time, self.playing, self.stopped = recording.start, False, False
         when_changed = partial(on_change, self._inbox.put)
         gui.add_html(markup.STYLE)
-        self._face = gui.add_html("")
+        self._readout = gui.add_html("")
         self._slider = gui.add_slider(
             "Time, s", recording.start, max(recording.end, recording.start + 0.001), 0.001, recording.start, marks=()
         )
@@ -95,13 +97,13 @@ class Player:
         jumps = gui.add_button_group("Go to", ("Start", "Previous", "Next", "End"))
         self._speed = gui.add_dropdown("Speed", _SPEEDS, initial_value="1×")
         with gui.add_folder("Show"):
-            add_layer_controls(self.stage, gui, when_changed)
-            self._lidars = gui.add_checkbox("Lidar points", True, visible=bool(self._projector.lidar_topics))
-            images = [topic for topic, kind in recording.topics.items() if kind == readings.IMAGE]
+            add_layer_controls(self._replay.browser_scene, gui, when_changed)
+            self._lidars = gui.add_checkbox("Lidar points", True, visible=bool(self._replay.lidar_topics))
+            images = [topic for topic, kind in recording.topics.items() if kind == message_display.IMAGE]
             self._cameras = {topic: gui.add_checkbox(markup.ending(topic), False, hint=topic) for topic in images}
         with gui.add_folder("About", expand_by_default=False):
             gui.add_html(markup.table((*recording.about.items(), *recording.topics.items())))
-        self._windows = PictureWindows(gui)
+        self._windows = ImageWindows(gui)
         gui.main_panel.dock_right()
         gui.main_panel.set_width(380)
         when_changed(self._slider, self._seek)
@@ -111,6 +113,11 @@ class Player:
         for connect in (self._play.on_click, gui.add_command("Play or pause", hotkey="space").on_trigger):
             connect(lambda _: self._inbox.put(self._toggle))
         self._draw()
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What the viewer could not draw of the scenes that it has shown so far."""
+        return list(self._replay.browser_scene.findings)
 
     def serve(self) -> None:
         """Answer the page until Ctrl-C, or until `stopped` is set."""
@@ -154,12 +161,12 @@ class Player:
                 client.add_notification("Cannot show this moment", str(error), auto_close_seconds=10, color="red")
 
     def _draw(self) -> None:
-        self._projector.show(self.time)
-        self._projector.show_points(self.time, self._projector.lidar_topics if self._lidars.value else [])
+        self._replay.show(self.time)
+        self._replay.show_points(self.time, self._replay.lidar_topics if self._lidars.value else [])
         wanted = (topic for topic, switch in self._cameras.items() if switch.value)
         self._windows.show({topic: self._recording.latest(topic, self.time) for topic in wanted})
         put(self._slider, round(self.time, 3))
-        self._face.content = markup.clock(self.time, f"of {self._recording.end:.3f} s")
+        self._readout.content = markup.clock(self.time, f"of {self._recording.end:.3f} s")
         if self._play.label != (label := "Pause" if self.playing else "Play"):
             self._play.label, self._play.icon = label, Icon.PLAYER_PAUSE if self.playing else Icon.PLAYER_PLAY
 
@@ -172,18 +179,18 @@ def write_html(recording: Recording, path: Path, *, force: bool) -> list[Finding
         raise exists_already(path)
     server = start_server(LOOPBACK, 0, "")
     try:
-        projector, film = Projector(recording, server), server.get_scene_serializer()
-        scans = [topic for topic in projector.lidar_topics if recording.topics[topic].endswith("LaserScan")]
+        replay, serializer = ReplayScene(recording, server), server.get_scene_serializer()
+        scans = [topic for topic in replay.lidar_topics if recording.topics[topic].endswith("LaserScan")]
         seconds = recording.end - recording.start
         frames = min(max(round(seconds / _FRAME), 1), MOST_FRAMES)
         for frame, time in enumerate(np.linspace(recording.start, recording.end, frames + 1)):
-            projector.show(time)
+            replay.show(time)
             if frame % max(3, -(-frames // _MOST_SCANS)) == 0:
-                projector.show_points(time, scans)
-            film.insert_sleep(max(seconds / frames, _FRAME) if frame < frames or not seconds else 0.0)
-        text = film.as_html()
+                replay.show_points(time, scans)
+            serializer.insert_sleep(max(seconds / frames, _FRAME) if frame < frames or not seconds else 0.0)
+        text = serializer.as_html()
     finally:
         stop_server(server)
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
-    return list(projector.stage.findings)
+    return list(replay.browser_scene.findings)

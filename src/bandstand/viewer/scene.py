@@ -1,4 +1,4 @@
-"""A world's links in the browser's scene. It knows descriptions and poses, and nothing of a simulation."""
+"""Draws a world's links in the browser's 3D scene, from descriptions and poses alone, for live runs and replays."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from bandstand.scene.model import JointDescription, VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.support.errors import Findings
 from bandstand.viewer import link_meshes
-from bandstand.viewer.gltf import Piece, binary_gltf
+from bandstand.viewer.gltf import PlacedMesh, binary_gltf
 
 SOLID, SEE_THROUGH = "Solid", "See-through"
 MARKS = ("Collision shapes", "Frames", "Joint axes", "Centres of mass", "Inertia boxes")
@@ -25,38 +25,42 @@ _FROM = np.array([-0.3, -0.58, 0.76])
 
 
 @dataclass(eq=False)
-class Figure:
-    """One link."""
+class DrawnLink:
+    """One link in the scene: its node, its visuals' meshes, the box round them in its frame, and its layers."""
 
     link: PlacedLink
     node: FrameHandle
     visuals: tuple[VisualDescription, ...] = ()
     joints: tuple[JointDescription, ...] = ()
     frames: tuple[Pose, ...] = ()
-    pieces: list[Piece] = field(default_factory=list)
+    meshes: list[PlacedMesh] = field(default_factory=list)
     box: Array = field(default_factory=lambda: np.zeros((2, 3)))
     layers: dict[str, GlbHandle | None] = field(default_factory=dict)
 
     @property
     def pose(self) -> Pose:
+        """Where the link is drawn, in the world."""
         return Pose(self.node.position, self.node.wxyz)
 
     @property
     def is_ground(self) -> bool:
+        """Whether one of its visuals is a plane."""
         return any(isinstance(visual.shape, Plane) for visual in self.visuals)
 
 
 class BrowserScene:
+    """The links, lights, grid and sky of a viser server's scene."""
+
     def __init__(self, server: ViserServer) -> None:
         self._server, self._numbers = server, count()
-        self.figures: dict[str, Figure] = {}
+        self.links: dict[str, DrawnLink] = {}
         """By the link's scoped name, in the layout's order."""
         self.findings = Findings()
         """What cannot be drawn. They are kept apart from the simulation's, which looking must not change."""
         self._layers: set[str] = {SOLID}
         self._shown = np.zeros((0, 7))
         self._sky: object = None
-        self.on_drawn: Callable[[Figure, str, GlbHandle], object] = lambda *_: None
+        self.on_drawn: Callable[[DrawnLink, str, GlbHandle], object] = lambda *_: None
         scene = server.scene
         scene.configure_environment_map(None)  # this and shadows are most of the work of a browser with no GPU
         scene.configure_default_lights(False, cast_shadow=False)
@@ -69,7 +73,7 @@ class BrowserScene:
 
     def show(self, layout: Layout, looks: Mapping[tuple[str, str], Any] | None = None) -> None:
         """Draw a layout, with the visuals that have been edited since. Only what differs from the last is sent."""
-        looks, earlier, self.figures = looks or {}, self.figures, {}
+        looks, earlier, self.links = looks or {}, self.links, {}
         joints: dict[int, list[JointDescription]] = {}
         frames: dict[int, list[Pose]] = {}
         for joint in layout.joints:
@@ -77,22 +81,20 @@ class BrowserScene:
         for frame in (*layout.frames.values(), *(sensor.frame for sensor in layout.sensors.values())):
             frames.setdefault(frame.link, []).append(frame.pose)
         for index, link in enumerate(layout.links):
-            figure = self.figures[link.name] = (
-                earlier.pop(link.name) if link.name in earlier else self._new_figure(link)
-            )
+            drawn = self.links[link.name] = earlier.pop(link.name) if link.name in earlier else self._new_link(link)
             visuals = tuple(looks.get(("visual", scoped(link.name, each.name)), each) for each in link.link.visuals)
             marked = (link.link, tuple(joints.get(index, ())), tuple(frames.get(index, ())))
-            if visuals != figure.visuals:
-                self._clear(figure, list(figure.layers))
-                figure.visuals, figure.pieces = visuals, link_meshes.looks(visuals, self.findings)
-                figure.box = link_meshes.bounds(figure.pieces)
-            if marked != (figure.link.link, figure.joints, figure.frames):
-                self._clear(figure, figure.layers.keys() & MARKS)
-                _, figure.joints, figure.frames = marked
-            figure.link = link
-            self._draw(figure)
-        for figure in earlier.values():
-            figure.node.remove()
+            if visuals != drawn.visuals:
+                self._clear(drawn, list(drawn.layers))
+                drawn.visuals, drawn.meshes = visuals, link_meshes.visual_meshes(visuals, self.findings)
+                drawn.box = link_meshes.bounds(drawn.meshes)
+            if marked != (drawn.link.link, drawn.joints, drawn.frames):
+                self._clear(drawn, drawn.layers.keys() & MARKS)
+                _, drawn.joints, drawn.frames = marked
+            drawn.link = link
+            self._draw(drawn)
+        for drawn in earlier.values():
+            drawn.node.remove()
         self._shown = np.full((len(layout.links), 7), np.inf)
         self._paint_sky(looks.get(("ambience", ""), layout.world.ambience).background)
 
@@ -101,7 +103,7 @@ class BrowserScene:
         poses = np.hstack((positions, quaternions))
         moved = np.flatnonzero((np.abs(poses - self._shown) > _UNNOTICED).any(1) & np.isfinite(poses).all(1))
         if len(moved):
-            self._shown[moved], listed = poses[moved], list(self.figures.values())
+            self._shown[moved], listed = poses[moved], list(self.links.values())
             with self._server.atomic():
                 for index in moved:
                     listed[index].node.position, listed[index].node.wxyz = poses[index, :3], poses[index, 3:]
@@ -109,36 +111,36 @@ class BrowserScene:
     def set_layers(self, layers: Iterable[str]) -> None:
         """Choose among `SOLID`, `SEE_THROUGH` and `MARKS`."""
         self._layers = set(layers)
-        for figure in self.figures.values():
-            self._draw(figure)
+        for drawn in self.links.values():
+            self._draw(drawn)
 
-    def pick(self, origin: Array, direction: Array) -> tuple[Figure, Array] | None:
+    def pick(self, origin: Array, direction: Array) -> tuple[DrawnLink, Array] | None:
         """Return the link that a ray meets first, and the point in the world."""
         nearest, found = np.inf, None
-        for figure in self.figures.values():
-            link_from_world = figure.pose.inverse()
+        for drawn in self.links.values():
+            link_from_world = drawn.pose.inverse()
             start, heading = link_from_world.apply(origin), link_from_world.rotation @ direction
             with np.errstate(all="ignore"):
-                crossings = (figure.box + np.array([[-1e-6], [1e-6]]) - start) / heading
-            if figure.node.visible and crossings.min(0).max() <= min(crossings.max(0).min(), nearest):
+                crossings = (drawn.box + np.array([[-1e-6], [1e-6]]) - start) / heading
+            if drawn.node.visible and crossings.min(0).max() <= min(crossings.max(0).min(), nearest):
                 far = min(
-                    (link_meshes.distance_along(piece, start, heading) for piece in figure.pieces), default=np.inf
+                    (link_meshes.distance_along(placed, start, heading) for placed in drawn.meshes), default=np.inf
                 )
                 if far < nearest:
-                    nearest, found = far, figure
+                    nearest, found = far, drawn
         return None if found is None else (found, origin + nearest * direction)
 
-    def box_round(self, chosen: Iterable[Figure], frame: Pose = IDENTITY) -> Array:
+    def box_round(self, chosen: Iterable[DrawnLink], frame: Pose = IDENTITY) -> Array:
         """Return the lower and upper corner of the box round some links, in a frame."""
         frame_from_world = frame.inverse()
-        points = [(frame_from_world @ figure.pose).apply(link_meshes.corners(figure.box)) for figure in chosen]
+        points = [(frame_from_world @ drawn.pose).apply(link_meshes.corners(drawn.box)) for drawn in chosen]
         together = np.concatenate(points or [np.zeros((1, 3))])
         return np.array([together.min(0), together.max(0)])
 
-    def viewpoint(self, chosen: Iterable[Figure] | None = None) -> tuple[Array, Array]:
+    def viewpoint(self, chosen: Iterable[DrawnLink] | None = None) -> tuple[Array, Array]:
         """Return where a camera stands, and what it looks at, to see some links or else all but the ground."""
         if chosen is None:
-            chosen = [figure for figure in self.figures.values() if figure.pieces and not figure.is_ground]
+            chosen = [drawn for drawn in self.links.values() if drawn.meshes and not drawn.is_ground]
         lower, upper = self.box_round(chosen)
         middle, across = (lower + upper) / 2, float(np.linalg.norm(upper - lower)) or 4.0
         return middle + _FROM * max(1.5 * across, 1.2), middle
@@ -150,40 +152,40 @@ class BrowserScene:
         distance = float(np.linalg.norm(position - middle))
         camera.near, camera.far = min(max(distance / 400, 0.01), 0.5), max(1000.0, 10 * distance)
 
-    def _new_figure(self, link: PlacedLink) -> Figure:
+    def _new_link(self, link: PlacedLink) -> DrawnLink:
         """Nodes go by number, since a slash in a name would nest them."""
         name, pose = f"/links/{next(self._numbers)}", link.pose
-        return Figure(link, self._server.scene.add_frame(name, False, wxyz=pose.wxyz, position=pose.xyz))
+        return DrawnLink(link, self._server.scene.add_frame(name, False, wxyz=pose.wxyz, position=pose.xyz))
 
-    def _clear(self, figure: Figure, layers: Iterable[str]) -> None:
+    def _clear(self, drawn: DrawnLink, layers: Iterable[str]) -> None:
         for layer in layers:
-            if node := figure.layers.pop(layer):
+            if node := drawn.layers.pop(layer):
                 node.remove()
 
-    def _draw(self, figure: Figure) -> None:
-        self._clear(figure, figure.layers.keys() - self._layers)
-        for layer in self._layers - figure.layers.keys():
-            figure.layers[layer] = None
-            if pieces := self._pieces(figure, layer):
-                name, content = f"{figure.node.name}/{layer}", binary_gltf(pieces)
-                node = figure.layers[layer] = self._server.scene.add_glb(name, content, cast_shadow=False)
-                self.on_drawn(figure, layer, node)
+    def _draw(self, drawn: DrawnLink) -> None:
+        self._clear(drawn, drawn.layers.keys() - self._layers)
+        for layer in self._layers - drawn.layers.keys():
+            drawn.layers[layer] = None
+            if meshes := self._layer_meshes(drawn, layer):
+                name, content = f"{drawn.node.name}/{layer}", binary_gltf(meshes)
+                node = drawn.layers[layer] = self._server.scene.add_glb(name, content, cast_shadow=False)
+                self.on_drawn(drawn, layer, node)
 
-    def _pieces(self, figure: Figure, layer: str) -> list[Piece]:
-        size = float(np.clip(0.45 * np.linalg.norm(figure.box[1] - figure.box[0]), 0.06, 0.4))
+    def _layer_meshes(self, drawn: DrawnLink, layer: str) -> list[PlacedMesh]:
+        size = float(np.clip(0.45 * np.linalg.norm(drawn.box[1] - drawn.box[0]), 0.06, 0.4))
         match layer:
             case "Collision shapes":
-                return link_meshes.collision_shapes(figure.link, self.findings)
+                return link_meshes.collision_shapes(drawn.link, self.findings)
             case "Frames":
-                return link_meshes.triads((IDENTITY, *figure.frames), size)
+                return link_meshes.triads((IDENTITY, *drawn.frames), size)
             case "Joint axes":
-                return link_meshes.joint_axes(figure.joints, size)
+                return link_meshes.joint_axes(drawn.joints, size)
             case "Centres of mass":
-                return link_meshes.mass_centre(figure.link, size)
+                return link_meshes.mass_centre(drawn.link, size)
             case "Inertia boxes":
-                return link_meshes.inertia_shapes(figure.link)
-        opacity = 0.3 if layer == SEE_THROUGH and not figure.is_ground else 1.0
-        return [piece._replace(opacity=piece.opacity * opacity) for piece in figure.pieces]
+                return link_meshes.inertia_shapes(drawn.link)
+        opacity = 0.3 if layer == SEE_THROUGH and not drawn.is_ground else 1.0
+        return [placed._replace(opacity=placed.opacity * opacity) for placed in drawn.meshes]
 
     def _paint_sky(self, color: tuple[float, ...]) -> None:
         if color != self._sky:
@@ -194,15 +196,15 @@ class BrowserScene:
 
 
 def add_layer_controls(
-    stage: BrowserScene, gui: GuiApi, on_change: Callable[[Any, Callable[[Any], object]], object]
+    browser_scene: BrowserScene, gui: GuiApi, on_change: Callable[[Any, Callable[[Any], object]], object]
 ) -> None:
-    """Add the controls that choose what the stage shows. `on_change` ties one to an action."""
+    """Add the controls that choose what the scene shows. `on_change` ties one to an action."""
     visuals = gui.add_dropdown("Visuals", (SOLID, SEE_THROUGH, "Hidden"))
-    on_change(gui.add_checkbox("Grid", True), lambda on: setattr(stage.grid, "visible", on))
+    on_change(gui.add_checkbox("Grid", True), lambda on: setattr(browser_scene.grid, "visible", on))
     marks = [gui.add_checkbox(mark, False) for mark in MARKS]
 
     def choose(_: object) -> None:
-        stage.set_layers({visuals.value, *(mark.label for mark in marks if mark.value)} - {"Hidden"})
+        browser_scene.set_layers({visuals.value, *(mark.label for mark in marks if mark.value)} - {"Hidden"})
 
     for control in (visuals, *marks):
         on_change(control, choose)

@@ -1,4 +1,4 @@
-"""A viser server that is quiet, shares nothing, and answers only its own page."""
+"""Starts and stops the viewer's viser server, with sharing off and connections from other sites refused."""
 
 import errno
 import io
@@ -20,6 +20,7 @@ FIRST_PORT = 8080
 
 
 def require_viser() -> None:
+    """Raise an `InputError` that names the extra to install, unless viser is there."""
     if find_spec("viser") is None:
         raise missing("viewer", "the viewer needs viser")
 
@@ -50,11 +51,13 @@ def start_server(host: str, port: int | None, label: str) -> "ViserServer":
 
 
 def stop_server(server: "ViserServer") -> None:
+    """Stop a server, without the line that viser would print."""
     with redirect_stdout(io.StringIO()):
         server.stop()
 
 
 def address(server: "ViserServer") -> str:
+    """Return a server's URL. One that listens on every interface goes by this machine's name."""
     host = server.get_host()
     host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     return f"http://{host}:{server.get_port()}"

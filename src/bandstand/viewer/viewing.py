@@ -1,4 +1,4 @@
-"""`bandstand.view`."""
+"""`bandstand.view`, which shows a running simulation in the browser, and the `Viewer` that it returns."""
 
 import asyncio
 import atexit
@@ -14,7 +14,10 @@ _IDLE_PERIOD = 0.03
 
 
 class Viewer:
-    """A page that shows a simulation, until either is closed. `bandstand.view` makes one."""
+    """A web page that shows a simulation, until either is closed.
+
+    `bandstand.view` makes one. In a ``with`` block it closes at the end, and in a notebook it shows as the page itself.
+    """
 
     def __init__(self, sim: Simulation, host: str, port: int | None) -> None:
         self._sim, self._closed = sim, False
@@ -34,6 +37,7 @@ class Viewer:
 
     @property
     def url(self) -> str:
+        """The address to open in a browser, such as ``http://127.0.0.1:8080``."""
         return address(self._server)
 
     def wait(self) -> None:
@@ -49,7 +53,7 @@ class Viewer:
             atexit.unregister(self.close)
             control.detach(self._live)
             control.paused, control.rate = False, self._earlier_rate
-            self._live.let_go()
+            self._live.close_panels()
             stop_server(self._server)
 
     def __enter__(self) -> Self:
@@ -78,10 +82,16 @@ def view(
 
     Args:
         sim: What `load` returned.
-        rate: The pace of every run from now on: 1 is real time, and None as fast as possible.
+        rate: The pace of every run from now on, in simulated seconds a wall second. None is as fast as possible.
         paused: Hold the next run until someone presses Run.
         host: The address to listen on. Whoever can reach it can steer the simulation.
         port: By default, the first that is free from 8080. With 0, any.
+
+    Returns:
+        The viewer, which serves the page until it or the simulation is closed.
+
+    Raises:
+        InputError: The ``viewer`` extra is not installed, the port is in use, or the host is not this machine.
     """
     if not isinstance(sim, Simulation):
         raise InputError(f"view needs the simulation that bandstand.load returned, not {sim!r}.")

@@ -32,7 +32,7 @@ ROVER = sdf(
 )
 
 
-class Rig(Peer):
+class SteppingPeer(Peer):
     def __init__(self, node, sim):
         super().__init__(node)
         self.sim = sim
@@ -42,8 +42,10 @@ class Rig(Peer):
 
     def settle(self):
         """Let the bridge take a fresh look round."""
-        self.sim.runtime.control.companions[0]._next_survey = 0
-        self.sim.runtime.control.companions[0].between_steps()
+        bridge = self.sim.runtime.control.companions[0]
+        bridge.between_steps()  # takes in what discovery has found
+        bridge.survey()
+        bridge.between_steps()
 
     def listen(self, *arguments, **qos):
         self.settle()
@@ -67,65 +69,65 @@ def bridged(domain):
         node = CycloneNode("peer", "", discovery)
         stack.callback(node.close)
         Bridge(stack.enter_context(sim), CycloneNode("bandstand", "", discovery), naming or Naming(), **options)
-        return Rig(node, sim)
+        return SteppingPeer(node, sim)
 
     with ExitStack() as stack:
         yield connect
 
 
-def speed(rig, name="rover"):
-    rig.sim.run(1)
-    return rig.sim.model(name).linear_velocity[0]
+def speed(peer, name="rover"):
+    peer.sim.run(1)
+    return peer.sim.model(name).linear_velocity[0]
 
 
 def test_a_sensor_is_computed_only_while_ros_listens_and_arrives_whole(bridged):
-    rig = bridged(sim := bandstand.load(ROVER))
+    peer = bridged(sim := bandstand.load(ROVER))
     sim.run(1)
     assert sim.topics["/scan"].count == 0
-    reader = rig.node.reader("/scan", SCAN, Qos(reliable=False))
-    rig.settle()
+    reader = peer.node.reader("/scan", SCAN, Qos(reliable=False))
+    peer.settle()
     sim.run(0.5)
     scans = [decode(message_class(SCAN), each) for each in reader.take()]
     assert [each.header.stamp.seconds for each in scans] == [1.1, 1.2, 1.3, 1.4, 1.5]
     reader.close()
-    rig.settle()
+    peer.settle()
     sim.run(1)
     assert sim.topics["/scan"].count == 5
 
 
 def test_the_clock_ticks_with_the_simulation_and_repeats_while_it_stands(bridged):
-    rig = bridged(bandstand.load(ROVER))
-    ticks = rig.listen("/clock", "rosgraph_msgs/msg/Clock")
-    rig.sim.run(0.103)
-    rig.until(lambda: [each.clock.seconds for each in ticks()].count(0.103) > 1)
+    peer = bridged(bandstand.load(ROVER))
+    ticks = peer.listen("/clock", "rosgraph_msgs/msg/Clock")
+    peer.sim.run(0.103)
+    peer.until(lambda: [each.clock.seconds for each in ticks()].count(0.103) > 1)
     times = [each.clock.seconds for each in ticks()]
     assert times == sorted(times)
     assert {step / 200 for step in range(21)} <= set(times)
 
 
 def test_twists_of_both_types_and_reliabilities_drive(bridged):
-    rig = bridged(bandstand.load(ROVER))
-    rig.say("/cmd_vel", STAMPED, {"twist": twist(0.3)})
-    assert speed(rig) == approx(0.3, rel=0.02)
-    rig.say("/cmd_vel", TWIST, twist(-0.2), reliable=False)
-    assert speed(rig) == approx(-0.2, rel=0.02)
+    peer = bridged(bandstand.load(ROVER))
+    peer.say("/cmd_vel", STAMPED, {"twist": twist(0.3)})
+    assert speed(peer) == approx(0.3, rel=0.02)
+    peer.say("/cmd_vel", TWIST, twist(-0.2), reliable=False)
+    assert speed(peer) == approx(-0.2, rel=0.02)
 
 
 def test_bad_messages_are_reported_and_change_nothing(bridged, caplog):
-    rig = bridged(bandstand.load(ROVER))
-    rig.say("/cmd_vel", TWIST, twist(0.2), twist(inf), twist(1e300))
-    assert speed(rig) == approx(0.2, rel=0.02)
+    peer = bridged(bandstand.load(ROVER))
+    peer.say("/cmd_vel", TWIST, twist(0.2), twist(inf), twist(1e300))
+    assert speed(peer) == approx(0.2, rel=0.02)
     assert "linear.x must be a number between" in caplog.text
 
 
 def test_a_trajectory_that_its_controller_refuses_is_reported(bridged, tmp_path, caplog):
-    rig, kind = (
+    peer, kind = (
         bridged(bandstand.load(gantry(), controllers=settings(tmp_path, arm=arm()))),
         "trajectory_msgs/msg/JointTrajectory",
     )
-    rig.say("/arm/joint_trajectory", kind, trajectory((1, [0.5, 0.5])), trajectory((1, [1]), names=["c"]))
-    rig.sim.run(1.1)
-    assert rig.sim.joint("gantry::a").position == approx(0.5, abs=1e-3)
+    peer.say("/arm/joint_trajectory", kind, trajectory((1, [0.5, 0.5])), trajectory((1, [1]), names=["c"]))
+    peer.sim.run(1.1)
+    assert peer.sim.joint("gantry::a").position == approx(0.5, abs=1e-3)
     assert "'c'" in caplog.text
 
 
@@ -135,17 +137,17 @@ def test_a_bridge_file_gives_names_types_and_directions_in_each_robots_namespace
         f"- {{ros_topic_name: laser, gz_topic_name: scan, frame_id: eye, direction: GZ_TO_ROS}}\n"
     )
     sim = bandstand.load(world())
-    rig = bridged(sim, Naming("lab", ["b/laser:=/front"], read_bridge_file(file, Findings())))
+    peer = bridged(sim, Naming("lab", ["b/laser:=/front"], read_bridge_file(file, Findings())))
     for place, name in enumerate("ab"):
         sim.spawn(ROVER, name=name, namespace=name, pose=bandstand.Pose.from_xyz_rpy(0, 2 * place, 0))
-    scans = [rig.listen(topic, SCAN) for topic in ("/lab/a/laser", "/front")]
-    rig.say("/lab/b/go", STAMPED, {"twist": twist(0.2)})
-    assert (speed(rig, "b"), speed(rig, "a")) == approx((0.2, 0), abs=0.01)
+    scans = [peer.listen(topic, SCAN) for topic in ("/lab/a/laser", "/front")]
+    peer.say("/lab/b/go", STAMPED, {"twist": twist(0.2)})
+    assert (speed(peer, "b"), speed(peer, "a")) == approx((0.2, 0), abs=0.01)
     assert [each()[0].header.frame_id for each in scans] == ["eye", "eye"]
-    rig.node.writer("/lab/a/go", TWIST, Qos())
-    rig.until(lambda: "bridge.yaml:1 says" in caplog.text)
+    peer.node.writer("/lab/a/go", TWIST, Qos())
+    peer.until(lambda: "bridge.yaml:1 says" in caplog.text)
     sim.remove("b")
-    rig.until(lambda: rig.node.keep_up() or not rig.node.offers("/front"))
+    peer.until(lambda: peer.node.keep_up() or not peer.node.publishers_on("/front"))
 
 
 def test_a_topic_that_goes_both_ways_does_not_echo(bridged):
@@ -158,30 +160,32 @@ def test_a_topic_that_goes_both_ways_does_not_echo(bridged):
 
     heard, sim = [], bandstand.load(world())
     relay, kind = sim.add_plugin(Relay()), "std_msgs/msg/Float64"
-    rig = bridged(sim)
-    outside = rig.listen("/chat", kind)
-    rig.say("/chat", kind, 1.0)
+    peer = bridged(sim)
+    outside = peer.listen("/chat", kind)
+    peer.say("/chat", kind, 1.0)
     relay.out.publish(message_class(kind)(2.0))
-    rig.settle()
+    peer.settle()
     assert ([each.data for each in heard], [each.data for each in outside()]) == ([1, 2], [2])
 
 
 def test_a_robot_has_tf_joint_states_and_a_description_with_no_plugin_for_them(bridged):
-    rig = bridged(bandstand.load(ROVER))
-    moving, joints = rig.listen("/tf", TF), rig.listen("/joint_states", "sensor_msgs/msg/JointState")
-    description = rig.listen("/robot_description", "std_msgs/msg/String", latched=True)
-    rig.sim.run(0.1)
+    peer = bridged(bandstand.load(ROVER))
+    moving, joints = peer.listen("/tf", TF), peer.listen("/joint_states", "sensor_msgs/msg/JointState")
+    description = peer.listen("/robot_description", "std_msgs/msg/String", latched=True)
+    peer.sim.run(0.1)
     parents = {each.child_frame_id: each.header.frame_id for message in moving() for each in message.transforms}
     assert parents == {"base": "odom", "left": "base", "right": "base"}
     assert (len(joints()), joints()[0].name) == (5, ["left_joint", "right_joint"])
-    assert bandstand.load(description()[0].data).model("rover").mass == approx(rig.sim.model("rover").mass)
+    assert bandstand.load(description()[0].data).model("rover").mass == approx(peer.sim.model("rover").mass)
 
 
 def test_with_ones_own_state_publisher_only_the_plugins_publish_tf(bridged):
     states = plugin("gz-sim-joint-state-publisher-system", name="states", topic="joint_states")
-    rig = bridged(bandstand.load(sdf(rover(drive(tf_topic="tf") + states))), publish_state=False)
-    rig.node.keep_up()
-    counts = [len(rig.node.offers(topic)) for topic in ("/tf", "/joint_states", "/tf_static", "/robot_description")]
+    peer = bridged(bandstand.load(sdf(rover(drive(tf_topic="tf") + states))), publish_state=False)
+    peer.node.keep_up()
+    counts = [
+        len(peer.node.publishers_on(topic)) for topic in ("/tf", "/joint_states", "/tf_static", "/robot_description")
+    ]
     assert counts == [1, 1, 0, 0]
 
 
@@ -196,37 +200,37 @@ def test_a_description_supplies_the_tree(bridged, tmp_path):
         f"<mimic joint='a' multiplier='{2 * pi}'/></joint></robot>"
     )
     sim = bandstand.load(gantry(), joint_positions={"a": 0.25})
-    rig = bridged(sim, description=Description(file, [], {"height": "3"}, Findings()))
-    moving, static = rig.listen("/tf", TF), rig.listen("/tf_static", TF, latched=True)
+    peer = bridged(sim, description=Description(file, [], {"height": "3"}, Findings()))
+    moving, static = peer.listen("/tf", TF), peer.listen("/tf_static", TF, latched=True)
     sim.run(0.02)
     sled, hand = (each.transform for each in moving()[0].transforms)
     assert sled.translation.xyz == approx((1, 0.25, 0))
     assert (hand.rotation.z, hand.rotation.w) == approx((0.5**0.5, 0.5**0.5))
     assert [(each.child_frame_id, each.transform.translation.z) for each in static()[0].transforms] == [("top", 3)]
-    assert 'xyz="0 0 3"' in rig.listen("/robot_description", "std_msgs/msg/String", latched=True)()[0].data
+    assert 'xyz="0 0 3"' in peer.listen("/robot_description", "std_msgs/msg/String", latched=True)()[0].data
 
 
 def test_listening_from_ros_changes_no_result(bridged):
-    alone, rig = bandstand.load(ROVER), bridged(bandstand.load(ROVER))
+    alone, peer = bandstand.load(ROVER), bridged(bandstand.load(ROVER))
     for topic, kind in (("/scan", SCAN), ("/odom", ODOMETRY), ("/tf", TF), ("/clock", "rosgraph_msgs/msg/Clock")):
-        rig.listen(topic, kind)
-    for sim in (alone, rig.sim):
+        peer.listen(topic, kind)
+    for sim in (alone, peer.sim):
         sim.publish("/cmd_vel", twist(0.3, 1))
         sim.run(1)
-    assert alone.model("rover").pose == rig.sim.model("rover").pose
+    assert alone.model("rover").pose == peer.sim.model("rover").pose
 
 
 def test_humble_gets_its_own_ids_and_controller_messages(bridged, tmp_path, monkeypatch):
     monkeypatch.setenv("ROS_DISTRO", "humble")
-    rig = bridged(bandstand.load(gantry(), controllers=settings(tmp_path, arm=arm())))
-    caller = rig.caller("/controller_manager/switch_controller", "controller_manager_msgs/srv/SwitchController")
+    peer = bridged(bandstand.load(gantry(), controllers=settings(tmp_path, arm=arm())))
+    caller = peer.caller("/controller_manager/switch_controller", "controller_manager_msgs/srv/SwitchController")
     names = struct.pack("<III4sII", 0, 1, 4, b"arm", 0, 0)  # activate, deactivate, start, stop
     response = caller.send(names + struct.pack("<i??xxiI", 2, False, False, 0, 0))
-    rig.settle()
+    peer.settle()
     assert response().ok
-    caller = rig.caller("/controller_manager/list_controllers", "controller_manager_msgs/srv/ListControllers")
+    caller = peer.caller("/controller_manager/list_controllers", "controller_manager_msgs/srv/ListControllers")
     caller.send({})
-    rig.settle()
+    peer.settle()
     data = caller.reader.take()[0].data
     (listed,) = decode(message_class("humble/srv/ListControllers_Response"), data[:4] + data[20:]).controller
     assert (listed.state, listed.required_command_interfaces) == ("inactive", ["a/position", "b/position"])

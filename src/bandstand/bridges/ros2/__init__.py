@@ -1,1 +1,1 @@
-"""The simulation as a ROS 2 node."""
+"""The ROS 2 bridge, which makes a simulation a node with its topics, services and actions."""

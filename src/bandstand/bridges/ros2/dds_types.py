@@ -1,4 +1,4 @@
-"""ROS's types as Cyclone DDS wants them described. It checks each sample against the description, in C."""
+"""Describes ROS's types to Cyclone DDS, which checks each sample against the description, in C."""
 
 from functools import cache
 from typing import Any
@@ -18,12 +18,13 @@ _KEEPING_CDR = {
 
 
 def dds_name(kind: str) -> str:
-    """``sensor_msgs/msg/Imu`` is ``sensor_msgs::msg::dds_::Imu_``."""
+    """Return a ROS type's name in DDS: ``sensor_msgs/msg/Imu`` is ``sensor_msgs::msg::dds_::Imu_``."""
     package, folder, name = kind.split("/")
     return f"{package}::{folder}::dds_::{name}_"
 
 
 def ros_name(name: str) -> str:
+    """Return a DDS type's name in ROS, which undoes `dds_name`."""
     return name.replace("::dds_::", "/").replace("::", "/").removesuffix("_")
 
 

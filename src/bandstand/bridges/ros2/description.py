@@ -1,4 +1,4 @@
-"""A robot as URDF: the text that ``/robot_description`` carries, and the TF tree of one that the user gives."""
+"""Provides the URDF that ``/robot_description`` carries, and the TF tree of one that the user gives."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _MOVING = ("revolute", "continuous", "prismatic")
 
 
 class _AbsoluteBundle(Bundle):
-    """RViz resolves no relative path."""
+    """Names each mesh by an absolute ``file://`` URI, since RViz resolves no relative path."""
 
     def uri(self, name: str) -> str:
         return (self.output.parent / super().uri(name)).as_uri()
@@ -53,6 +53,7 @@ class _Joint:
     offset: float
 
     def transform(self, stamp: Time, measured: float = 0.0) -> TransformStamped:
+        """Return the child's pose in the parent, when the joint that moves it is at `measured` rad or m."""
         position, motion = self.multiplier * measured + self.offset, IDENTITY
         if self.type == "prismatic":
             motion = Pose(self.axis * position)
@@ -80,15 +81,19 @@ class Description:
 
 
 class DescribedTree:
+    """The TF tree of a `Description`, moved by the joints of a simulated model."""
+
     def __init__(self, description: Description, model: Model) -> None:
         self._fixed = description.fixed
         self._moving = [(each, model.joint(each.measured)) for each in description.moving]
         self.moves = bool(self._moving)
 
     def static(self, stamp: Time) -> TFMessage:
+        """Return the transforms across fixed joints."""
         return TFMessage([each.transform(stamp) for each in self._fixed])
 
     def moving(self, stamp: Time) -> TFMessage:
+        """Return the transforms across revolute, continuous and prismatic joints, as they stand now."""
         return TFMessage([each.transform(stamp, joint.position) for each, joint in self._moving])
 
 

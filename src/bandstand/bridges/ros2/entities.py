@@ -9,10 +9,10 @@ from urllib.request import url2pathname
 
 import numpy as np
 
-from bandstand.bridges.ros2.feeds import now
 from bandstand.bridges.ros2.naming import is_legal
+from bandstand.bridges.ros2.publishers import now
 from bandstand.bridges.ros2.services import Refusal
-from bandstand.bridges.ros2.session import BridgeSession, refuse_absurd
+from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes
 from bandstand.bridges.spawning import spawn_confined
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.model import Model
@@ -45,11 +45,19 @@ def done(service: str, **fields: Any) -> Any:
     return message_class(f"simulation_interfaces/srv/{service}_Response")(result=result, **fields)
 
 
-class Entities:
+class EntityServices:
+    """The handlers of the services that act on models. Each takes a request and returns its response.
+
+    Args:
+        session: The bridge's shared state.
+        texts: Gets the URDF of each robot that is spawned from such text, by the model's name.
+    """
+
     def __init__(self, session: BridgeSession, texts: dict[str, str]) -> None:
         self._session, self._sim, self._texts = session, session.sim, texts
 
     def spawn(self, request: Any) -> Any:
+        """Answer ``simulation_interfaces/SpawnEntity``, from a URI or from text."""
         if not (request.uri or request.resource_string):
             raise Refusal("there is nothing to spawn. Give a uri or a resource_string.", NO_RESOURCE)
         source = request.uri or _xml(request.resource_string)
@@ -59,32 +67,39 @@ class Entities:
         return done("SpawnEntity", entity_name=name)
 
     def spawn_classic(self, request: Any) -> Any:
+        """Answer ``gazebo_msgs/SpawnEntity``, for which the frame ``map`` is the world."""
         pose = self._placed(request.initial_pose, "" if request.reference_frame == "map" else request.reference_frame)
         name = self._spawn(_xml(request.xml), request.name, request.robot_namespace, pose, rename=False)
         return message_class("gazebo_msgs/srv/SpawnEntity_Response")(True, f"Spawned {name!r}.")
 
     def delete(self, request: Any) -> Any:
+        """Answer ``simulation_interfaces/DeleteEntity``."""
         self._sim.remove(self._model(request.entity))
         return done("DeleteEntity")
 
     def delete_classic(self, request: Any) -> Any:
+        """Answer ``gazebo_msgs/DeleteEntity``."""
         self._sim.remove(self._model(request.name))
         return message_class("gazebo_msgs/srv/DeleteEntity_Response")(True, f"Deleted {request.name!r}.")
 
     def names(self, request: Any) -> Any:
+        """Answer ``GetEntities`` with the names of the models that pass its filters."""
         return done("GetEntities", entities=list(self._matching(request.filters)))
 
     def states(self, request: Any) -> Any:
+        """Answer ``GetEntitiesStates`` with the pose and motion, in the world, of each model that passes."""
         models = self._matching(request.filters)
         return done("GetEntitiesStates", entities=list(models), states=list(map(self._state, models.values())))
 
     def state(self, request: Any) -> Any:
+        """Answer ``GetEntityState`` for a model, or for a frame with a scoped name."""
         return done("GetEntityState", state=self._state(self._frame(request.entity)))
 
     def set_state(self, request: Any) -> Any:
+        """Answer ``SetEntityState``: give a model a pose and a twist, both in the header's frame."""
         model, state = self._model(request.entity), request.state
         pose, twist = self._placed(state.pose, state.header.frame_id), (state.twist.linear.xyz, state.twist.angular.xyz)
-        refuse_absurd(state.twist, "twist")
+        check_magnitudes(state.twist, "twist")
         if model.static and np.any(twist):
             raise InputError(f"{model.name!r} is static, so it cannot be given a velocity.")
         axes, before = self._reference(state.header.frame_id).rotation, model.pose
@@ -153,7 +168,7 @@ class Entities:
         )
 
     def _matching(self, filters: Any) -> dict[str, Model]:
-        refuse_absurd(filters)
+        check_magnitudes(filters)
         if filters.tags.tags or filters.bounds.type not in (_NO_BOUNDS, _BOX, _SPHERE):
             raise Refusal("models have no tags, and bounds must be a box or a sphere.", UNSUPPORTED)
         if filters.bounds.type != _NO_BOUNDS and len(filters.bounds.points) != 2:

@@ -8,7 +8,7 @@ from bandstand.messages.base import Message
 from bandstand.messages.conversion import field_types
 
 
-def as_ours(kind: Any, other: Any) -> Any:
+def convert_message(kind: Any, other: Any) -> Any:
     """Return a message of one of bandstand's classes from rclpy's, or from that of another release."""
     message = kind()
     # simulation_interfaces 2 moved two fields into a message of their own, which changed no byte on the wire.
@@ -19,11 +19,11 @@ def as_ours(kind: Any, other: Any) -> Any:
             continue
         default, value = getattr(message, name), getattr(holder, name)
         if isinstance(default, Message):
-            value = as_ours(hint, value)
+            value = convert_message(hint, value)
         elif isinstance(default, np.ndarray):
             value = np.array([ord(each) if isinstance(each, bytes) else each for each in value], default.dtype)
         elif isinstance(default, list):
             (inner,) = get_args(hint)
-            value = [as_ours(inner, each) if issubclass(inner, Message) else each for each in value]
+            value = [convert_message(inner, each) if issubclass(inner, Message) else each for each in value]
         setattr(message, name, value)
     return message

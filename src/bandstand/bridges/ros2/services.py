@@ -1,10 +1,10 @@
-"""Services in ROS: one that is offered, and those of the simulation's plugins."""
+"""Serves requests from ROS, and offers the services of the simulation's plugins there."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bandstand.bridges.ros2.session import BridgeSession, reason, refuse_absurd
+from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes, reason
 from bandstand.messages.base import Message
 from bandstand.messages.classes import message_class
 from bandstand.messages.controller_manager_msgs import ListControllers
@@ -25,8 +25,8 @@ class Refusal(InputError):
         self.code = code
 
 
-class Offered:
-    """Answers every request. One that fails gets a response that says so, with the reason where there is room."""
+class OfferedService:
+    """One service in ROS. A request that fails gets a response too, with the reason where there is room."""
 
     def __init__(self, session: BridgeSession, name: str, kind: str, handler: Handler) -> None:
         self._session, self._name, self._handler = session, name, handler
@@ -35,6 +35,7 @@ class Offered:
         self._waiting: list[tuple[Any, Callable[[], Any]]] = []
 
     def attend(self) -> None:
+        """Hand each request that has arrived to the handler, and send the responses that are ready."""
         for ticket, request in self._server.take():
             try:
                 if isinstance(request, InputError):
@@ -60,6 +61,7 @@ class Offered:
                 self._reply(ticket, response)
 
     def close(self) -> None:
+        """Withdraw the service."""
         self._server.close()
 
     def _reply(self, ticket: Any, response: Message) -> None:
@@ -77,7 +79,7 @@ class Offered:
         return response
 
 
-def plugin_services(session: BridgeSession) -> dict[tuple[Any, ...], Callable[[], Offered]]:
+def plugin_services(session: BridgeSession) -> dict[tuple[Any, ...], Callable[[], OfferedService]]:
     """Return what offers each service of the plugins, for a `Mirror`."""
     handlers: dict[tuple[str, str], Handler] = {}
     for name, kind in session.sim.services.items():
@@ -87,13 +89,13 @@ def plugin_services(session: BridgeSession) -> dict[tuple[Any, ...], Callable[[]
                 manager = name.rpartition("/")[0]
                 handlers[f"{manager}/{service}", f"rcl_interfaces/srv/{part}"] = partial(handler, session, name)
     return {
-        (session.naming.ros(name), kind): partial(Offered, session, session.naming.ros(name), kind, handler)
+        (session.naming.ros(name), kind): partial(OfferedService, session, session.naming.ros(name), kind, handler)
         for (name, kind), handler in handlers.items()
     }
 
 
 def _call(session: BridgeSession, name: str, request: Any) -> Any:
-    refuse_absurd(request)
+    check_magnitudes(request)
     return session.sim.call(name, request)
 
 

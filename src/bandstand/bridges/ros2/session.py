@@ -1,4 +1,4 @@
-"""What all parts of the bridge share."""
+"""What the parts of the ROS 2 bridge share: their session, the check of incoming numbers, and `Mirror`."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
@@ -25,6 +25,8 @@ log = logging.getLogger("bandstand")
 
 @dataclass(slots=True)
 class BridgeSession:
+    """The simulation, its node and its names in ROS, with the warnings that have been given."""
+
     sim: Simulation
     transport: Transport
     naming: Naming
@@ -49,23 +51,31 @@ class BridgeSession:
 
 
 def reason(error: Exception) -> str:
+    """Return an exception as text for a peer, with the name of its class unless it is one of bandstand's."""
     return str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
 
 
-def refuse_absurd(value: Any, path: str = "", most: float = LARGEST_NUMBER) -> None:
+def check_magnitudes(value: Any, path: str = "", most: float = LARGEST_NUMBER) -> None:
+    """Raise an `InputError` that names the field, if a float in a message is NaN or beyond ±`most`.
+
+    Inside a twist, the bound is `FASTEST`.
+    """
     if isinstance(value, Message):
         most = FASTEST if isinstance(value, Twist) else most
         for name in field_types(type(value)):
-            refuse_absurd(getattr(value, name), f"{path}.{name}" if path else name, most)
+            check_magnitudes(getattr(value, name), f"{path}.{name}" if path else name, most)
     elif isinstance(value, list):
         for item in value:
-            refuse_absurd(item, path, most)
+            check_magnitudes(item, path, most)
     elif (numbers := np.asarray(value)).dtype.kind == "f" and not np.all(np.abs(numbers) <= most):
         raise InputError(f"{path} must be a number between {-most:g} and {most:g}.")
 
 
 class BridgePart(Protocol):
-    def close(self) -> None: ...
+    """Whatever a `Mirror` can hold: a topic, a service or an action in ROS."""
+
+    def close(self) -> None:
+        """Withdraw it from ROS."""
 
 
 P = TypeVar("P", bound=BridgePart)
@@ -79,7 +89,10 @@ class Mirror(Generic[P]):
         self._parts: dict[tuple[Any, ...], P | None] = {}
 
     def match(self, wanted: Mapping[tuple[Any, ...], Callable[[], P]]) -> None:
-        """Each key begins with the name in ROS. A part that cannot be made is reported, and not tried again."""
+        """Close the parts that are not in `wanted`, and make those that are new, each by its function.
+
+        Each key begins with the name in ROS. A part that cannot be made is reported, and not tried again.
+        """
         for key in [key for key in self._parts if key not in wanted]:
             if part := self._parts.pop(key):
                 part.close()
@@ -93,4 +106,5 @@ class Mirror(Generic[P]):
         return iter([part for part in self._parts.values() if part])
 
     def close(self) -> None:
+        """Close every part."""
         self.match({})

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.bridges.ros2.entities import FAILED, UNSUPPORTED, Entities, done
-from bandstand.bridges.ros2.services import Handler, Offered, Refusal
+from bandstand.bridges.ros2.entities import FAILED, UNSUPPORTED, EntityServices, done
+from bandstand.bridges.ros2.services import Handler, OfferedService, Refusal
 from bandstand.bridges.ros2.session import BridgeSession
 from bandstand.messages.classes import message_class
 from bandstand.messages.std_srvs import Empty
@@ -37,19 +37,21 @@ _FEATURES = {
 _STEPPING_AT_ONCE = 0.1
 """The wall seconds for which a long request to step goes on before all else is attended to."""
 
-_FAREWELL = 0.5
+_QUIT_DELAY = 0.5
 """The wall seconds that the answer to a request to quit gets to reach its client."""
 
 
 class SimulatorServices:
+    """The services that pause, step, reset and quit the simulation, with those of `EntityServices`."""
+
     def __init__(self, session: BridgeSession, texts: dict[str, str], changed: Callable[[], None]) -> None:
         """`changed` is called when models may have come or gone, before the client hears of it."""
         self._session, self._sim, self._changed = session, session.sim, changed
-        self._entities = Entities(session, texts)
+        self._entities = EntityServices(session, texts)
         self._start, self._first_models = self._sim.snapshot(), set(self._sim.models)
         self._stopped, self._quit_at = False, float("inf")
 
-    def services(self) -> dict[tuple[Any, ...], Callable[[], Offered]]:
+    def services(self) -> dict[tuple[Any, ...], Callable[[], OfferedService]]:
         """Return what offers each service, for a `Mirror`."""
         entities = self._entities
         standard: dict[str, Handler] = {
@@ -78,11 +80,12 @@ class SimulatorServices:
         ]
         named = ((self._session.naming.ros(name), kind, handler) for name, kind, handler in listed)
         return {
-            (name, kind): partial(Offered, self._session, name, kind, partial(self._handle, handler))
+            (name, kind): partial(OfferedService, self._session, name, kind, partial(self._handle, handler))
             for name, kind, handler in named
         }
 
     def settle(self) -> None:
+        """End the run if a client has asked to quit, once the answer has had time to reach it."""
         if monotonic() > self._quit_at:
             self._sim.runtime.control.interrupted = True
 
@@ -119,7 +122,7 @@ class SimulatorServices:
             self._sim.restore(self._start)
             self._stopped = True
         elif wanted == QUITTING:
-            self._quit_at = monotonic() + _FAREWELL
+            self._quit_at = monotonic() + _QUIT_DELAY
         return done("SetSimulationState")
 
     def _reset(self, request: Any) -> Any:

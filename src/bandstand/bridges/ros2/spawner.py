@@ -1,4 +1,4 @@
-"""The other end of the spawn service, for ``bandstand spawn``."""
+"""The client of the spawn service, for ``bandstand spawn``."""
 
 import time
 from collections.abc import Callable
@@ -19,7 +19,10 @@ def latched_text(transport: Transport, topic: str, timeout: float) -> str:
 
 
 def request_spawn(transport: Transport, service: str, request: Any, timeout: float) -> str:
-    """Return the name of the new model."""
+    """Send a ``SpawnEntity`` request, and return the name of the new model.
+
+    It waits up to `timeout` wall seconds for the service to appear, and as long again for the answer.
+    """
     client = transport.client(service, "simulation_interfaces/srv/SpawnEntity")
     absence = f"nothing has offered {service} in {timeout:g} s. Start 'bandstand run --ros2' with this ROS_DOMAIN_ID."
     _awaited(transport, client.ready, timeout, absence)

@@ -1,4 +1,4 @@
-"""What ``robot_state_publisher`` and a joint state publisher would say of each robot."""
+"""Publishes each robot's joint states, TF tree and URDF, in place of ``robot_state_publisher`` and its like."""
 
 from collections.abc import Callable, Collection
 from functools import partial
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.bridges.ros2.description import DescribedTree, Description, written_urdf
-from bandstand.bridges.ros2.feeds import Latched, Periodic
+from bandstand.bridges.ros2.publishers import LatchedPublisher, PeriodicPublisher
 from bandstand.bridges.ros2.session import BridgeSession, Mirror
 from bandstand.bridges.ros2.transport import Qos
 from bandstand.core.handles.joint import Joint
@@ -21,10 +21,12 @@ from bandstand.recording.transforms import TransformTree, trees
 STATE_RATE = 50.0
 
 
-class Robots:
+class StatePublisher:
+    """Keeps ``joint_states`` for each robot, and with `publish_state` also its TF and ``robot_description``."""
+
     def __init__(self, session: BridgeSession, description: Description | None, *, publish_state: bool) -> None:
         self._session, self._description, self._publish_state = session, description, publish_state
-        self._feeds: Mirror[Periodic | Latched] = Mirror(session)
+        self._publishers: Mirror[PeriodicPublisher | LatchedPublisher] = Mirror(session)
         self._trees: dict[str, TransformTree | DescribedTree] = {}
         self._joints: dict[str, dict[str, Joint]] = {}
         self._structure: object = None
@@ -34,14 +36,18 @@ class Robots:
         """The URDF of each robot that was spawned from such text, or that someone has asked for."""
 
     def survey(self, published: Collection[str]) -> None:
-        """`published` has the topics that the robots' own plugins have in ROS."""
+        """Follow the robots that have come or gone, and the subscribers of their topics.
+
+        `published` has the topics that the robots' own plugins have in ROS. Joint states among them are left out.
+        """
         self._published = published
         self._follow()
-        for feed in self._feeds:
-            feed.survey()
+        for publisher in self._publishers:
+            publisher.survey()
 
     def close(self) -> None:
-        self._feeds.close()
+        """Withdraw the topics, and delete the meshes that were written for the URDFs."""
+        self._publishers.close()
         if self._folder:
             self._folder.cleanup()
 
@@ -52,7 +58,7 @@ class Robots:
         self._structure, self._trees, self._joints = sim.runtime.structure, {}, {}
         for gone in self.texts.keys() - sim.runtime.layout.models.keys():
             del self.texts[gone]
-        wanted: dict[tuple[Any, ...], Callable[[], Periodic | Latched]] = {}
+        wanted: dict[tuple[Any, ...], Callable[[], PeriodicPublisher | LatchedPublisher]] = {}
         namespaces: set[str] = set()
         for tree in trees(sim):
             name, model, first = tree.model, sim.model(tree.model), tree.namespace not in namespaces
@@ -62,20 +68,20 @@ class Robots:
             self._joints[name] = {
                 own: joint for own, joint in model.joints.items() if joint.type not in ("fixed", "ball", "floating")
             }
-            feeds: dict[str, Callable[[str], Periodic | Latched]] = {}
+            publishers: dict[str, Callable[[str], PeriodicPublisher | LatchedPublisher]] = {}
             if first and self._joints[name]:
-                feeds["joint_states"] = partial(self._periodic, JointState, partial(self._joint_states, name))
+                publishers["joint_states"] = partial(self._periodic, JointState, partial(self._joint_states, name))
             if self._publish_state:
-                feeds["tf_static"] = partial(self._latched, TFMessage, partial(self._static, name))
+                publishers["tf_static"] = partial(self._latched, TFMessage, partial(self._static, name))
                 if self._trees[name].moves:
-                    feeds["tf"] = partial(self._periodic, TFMessage, partial(self._moving, name))
+                    publishers["tf"] = partial(self._periodic, TFMessage, partial(self._moving, name))
                 if first:
-                    feeds["robot_description"] = partial(self._latched, String, partial(self._urdf, name, given))
-            for topic, make in feeds.items():
+                    publishers["robot_description"] = partial(self._latched, String, partial(self._urdf, name, given))
+            for topic, make in publishers.items():
                 ros = session.naming.ros(absolute(tree.namespace, topic))
                 if topic != "joint_states" or ros not in self._published:
                     wanted[ros, name, given] = partial(make, ros)
-        self._feeds.match(wanted)
+        self._publishers.match(wanted)
 
     def _fitting(self, name: str) -> Description | None:
         given = self._description
@@ -84,11 +90,11 @@ class Robots:
             return None
         return given
 
-    def _periodic(self, kind: Any, measure: Callable[[Time], Any], topic: str) -> Periodic:
-        return Periodic(self._session, topic, kind.ros_type, STATE_RATE, measure, Qos(depth=100))
+    def _periodic(self, kind: Any, measure: Callable[[Time], Any], topic: str) -> PeriodicPublisher:
+        return PeriodicPublisher(self._session, topic, kind.ros_type, STATE_RATE, measure, Qos(depth=100))
 
-    def _latched(self, kind: Any, measure: Callable[[Time], Any], topic: str) -> Latched:
-        return Latched(self._session, topic, kind.ros_type, measure, lambda: self._structure)
+    def _latched(self, kind: Any, measure: Callable[[Time], Any], topic: str) -> LatchedPublisher:
+        return LatchedPublisher(self._session, topic, kind.ros_type, measure, lambda: self._structure)
 
     def _current(self) -> bool:
         """A plugin may spawn or remove a model between two surveys."""

@@ -1,4 +1,4 @@
-"""The bus's topics in ROS: what sensors and plugins publish goes out, and what plugins listen to comes in."""
+"""Bridges the bus's topics to ROS: what sensors and plugins publish goes out, and what plugins hear comes in."""
 
 from collections import deque
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from bandstand.bridges.ros2.naming import CLOCK, Route
-from bandstand.bridges.ros2.session import BridgeSession, Mirror, refuse_absurd
+from bandstand.bridges.ros2.session import BridgeSession, Mirror, check_magnitudes
 from bandstand.bridges.ros2.transport import Qos, TopicReader
 from bandstand.core.bus import USER, Channel, Subscription
 from bandstand.messages import Header, Time
@@ -29,10 +29,12 @@ _OTHER_FORM |= {stamped: plain for plain, stamped in _OTHER_FORM.items()}
 
 
 class TopicBridge:
+    """Keeps an `OutgoingTopic` or an `IncomingTopic`, or both, for each route between the bus and ROS."""
+
     def __init__(self, session: BridgeSession) -> None:
         self.session = session
-        self.outlets: Mirror[OutgoingTopic] = Mirror(session)
-        self.inlets: Mirror[Inlet] = Mirror(session)
+        self.outgoing: Mirror[OutgoingTopic] = Mirror(session)
+        self.incoming: Mirror[IncomingTopic] = Mirror(session)
         self.arriving: Channel | None = None
         """The topic on which a message from ROS is being delivered. That one must not go back."""
         self.sent: dict[str, deque[bytes]] = {}
@@ -49,12 +51,13 @@ class TopicBridge:
         if shape != self._shape:
             self._shape = shape
             self._mirror()
-        for outlet in self.outlets:
-            outlet.survey()
-        for inlet in self.inlets:
-            inlet.survey()
+        for topic in self.outgoing:
+            topic.survey()
+        for topic in self.incoming:
+            topic.survey()
 
     def report_unused(self) -> None:
+        """Warn of each entry of the bridge file that no topic of the simulation has matched so far."""
         sim = self.session.sim
         for route in self.session.naming.listed:
             if route.source not in self._used and route.type != CLOCK:
@@ -62,26 +65,27 @@ class TopicBridge:
                 self.session.warn(f"{route.source.prefix()}the simulation has no topic {route.bus} so far. {others}")
 
     def close(self) -> None:
-        self.outlets.close()
-        self.inlets.close()
+        """Withdraw every topic from ROS."""
+        self.outgoing.close()
+        self.incoming.close()
 
     def _mirror(self) -> None:
         sim = self.session.sim
         namespaces = {member.options.namespace for member in sim.runtime.members}
-        outlets: dict[tuple[Any, ...], Callable[[], OutgoingTopic]] = {}
-        inlets: dict[tuple[Any, ...], Callable[[], Inlet]] = {}
+        outgoing: dict[tuple[Any, ...], Callable[[], OutgoingTopic]] = {}
+        incoming: dict[tuple[Any, ...], Callable[[], IncomingTopic]] = {}
         for name, channel in sim.runtime.channels.items():
             for route in self.session.naming.routes(name, namespaces):
                 self._used.add(route.source)
                 key = (route.ros, route, channel, channel.type)
                 if channel.publishers and channel.type and route.direction != "ROS_TO_GZ":
-                    outlets[key] = partial(OutgoingTopic, self, channel, route)
+                    outgoing[key] = partial(OutgoingTopic, self, channel, route)
                 if _commands(channel) and route.direction != "GZ_TO_ROS":
-                    inlets[key] = partial(Inlet, self, channel, route)
-        self.outlets.match(outlets)
-        self.inlets.match(inlets)
-        self.published = {key[0] for key in outlets}
-        both = self.published & {key[0] for key in inlets}
+                    incoming[key] = partial(IncomingTopic, self, channel, route)
+        self.outgoing.match(outgoing)
+        self.incoming.match(incoming)
+        self.published = {key[0] for key in outgoing}
+        both = self.published & {key[0] for key in incoming}
         self.sent = {name: self.sent.get(name) or deque(maxlen=100) for name in both}
 
     def stated_type(self, channel: Channel, route: Route) -> str:
@@ -92,7 +96,7 @@ class TopicBridge:
         self.session.warn(f"{route.source.prefix()}{route.bus} carries {own}, and appears as that, not {route.type}.")
         return ""
 
-    def reformed(self, message: Any, kind: str) -> Any:
+    def with_type(self, message: Any, kind: str) -> Any:
         """Return a message with a header or without, as `kind` has it."""
         name = type(message).__name__
         if _OTHER_FORM.get(message.ros_type) != kind:
@@ -107,7 +111,10 @@ def _commands(channel: Channel) -> bool:
 
 
 class OutgoingTopic:
-    """Listens on the bus only while ROS does, so that a sensor without subscribers costs nothing."""
+    """Publishes one of the bus's topics in ROS.
+
+    Listens on the bus only while ROS does, so that a sensor without subscribers costs nothing.
+    """
 
     def __init__(self, topics: TopicBridge, channel: Channel, route: Route) -> None:
         assert channel.type
@@ -121,6 +128,7 @@ class OutgoingTopic:
         self.topic, self.listeners = route.ros, self._writer.listeners
 
     def survey(self) -> None:
+        """Subscribe on the bus if ROS has a subscriber or the topic is latched, and otherwise stop."""
         wanted = self._latched or self.listeners() > 0
         if wanted and not self._subscription:
             self._subscription = self._topics.session.sim.runtime.bus.subscribe(self._channel, self._send, USER)
@@ -128,6 +136,7 @@ class OutgoingTopic:
             self._stop_listening()
 
     def close(self) -> None:
+        """Stop listening on the bus, and withdraw the publisher."""
         self._stop_listening()
         self._writer.close()
 
@@ -142,7 +151,7 @@ class OutgoingTopic:
             topics.arriving = None
             return
         try:
-            message = topics.reformed(message, self._type)
+            message = topics.with_type(message, self._type)
             if route.frame_id and hasattr(message, "header"):
                 message = replace(message, header=Header(message.header.stamp, route.frame_id))
             data = encode(message)
@@ -154,8 +163,11 @@ class OutgoingTopic:
         self._writer.send(data)
 
 
-class Inlet:
-    """Subscribes with the type and the reliability of the publishers that it finds, unless the bridge file says."""
+class IncomingTopic:
+    """Delivers the messages of one ROS topic on the bus.
+
+    Subscribes with the type and the reliability of the publishers that it finds, unless the bridge file says.
+    """
 
     def __init__(self, topics: TopicBridge, channel: Channel, route: Route) -> None:
         self._topics, self._channel, self._route = topics, channel, route
@@ -168,23 +180,25 @@ class Inlet:
             self._subscribe()
 
     def survey(self) -> None:
+        """Subscribe anew if the publishers' type or reliability calls for it, and warn of those not heard."""
         session, topic = self._topics.session, self._route.ros
-        offers = session.transport.offers(topic)
+        found = session.transport.publishers_on(topic)
         fixed = self._stated or topic in self._topics.sent
         allowed = (self._type,) if fixed else (self._own, _OTHER_FORM.get(self._own))
-        usable = [each.type for each in offers if each.type in allowed or not self._type]
+        usable = [each.type for each in found if each.type in allowed or not self._type]
         kind = self._type if self._type in usable or not usable else usable[0]
-        reliable = self._route.reliable is not False and all(each.reliable for each in offers if each.type == kind)
+        reliable = self._route.reliable is not False and all(each.reliable for each in found if each.type == kind)
         if usable and (kind, reliable) != (self._type, self._reliable):
             self.deliver()
             self._type, self._reliable = kind, reliable
             with session.surviving(topic):
                 self._subscribe()
-        for other in {each.type for each in offers} - {kind}:
+        for other in {each.type for each in found} - {kind}:
             why = f"as {self._route.source.prefix()[:-2]} says" if self._stated else "and a topic has one type"
             session.warn(f"a publisher of {other} on {topic} is not heard: it takes {kind}, {why}.")
 
     def deliver(self) -> None:
+        """Check each message that has arrived and send it on the bus, but for echoes of our own."""
         topics, topic = self._topics, self._route.ros
         for data in self._reader.take() if self._reader else ():
             if topic in topics.sent and _content(data) in topics.sent[topic]:
@@ -193,13 +207,14 @@ class Inlet:
             with topics.session.surviving(f"a message on {topic}"):
                 if len(data) > LARGEST_COMMAND:
                     raise InputError(f"it is larger than {LARGEST_COMMAND // 2**20} MiB.")
-                message = topics.reformed(decode(message_class(self._type), data), self._own)
-                refuse_absurd(message)
+                message = topics.with_type(decode(message_class(self._type), data), self._own)
+                check_magnitudes(message)
                 topics.arriving = self._channel
                 topics.session.sim.runtime.deliver(self._channel, message)
             topics.arriving = None
 
     def close(self) -> None:
+        """End the subscription in ROS."""
         if self._reader:
             self._reader.close()
             self._reader = None

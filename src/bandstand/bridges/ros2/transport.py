@@ -1,4 +1,4 @@
-"""What the bridge needs of ROS 2, and the choice between the two libraries that provide it.
+"""The interface to a ROS 2 node, and the choice between rclpy and cyclonedds to provide it.
 
 Nothing here waits or calls back: the bridge asks for what has arrived, on the simulation's thread.
 Names are ROS's, such as ``/scan`` and ``sensor_msgs/msg/LaserScan``.
@@ -22,14 +22,14 @@ HIGHEST_DOMAIN = 232
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Qos:
-    """The history always keeps only the last few messages, so that no peer can make it grow."""
+    """A topic's quality of service. Only the last `depth` messages are kept, so that no peer can make that grow."""
 
     depth: int = 10
     reliable: bool = True
     latched: bool = False
 
 
-class Offer(NamedTuple):
+class PublisherInfo(NamedTuple):
     """A publisher that has been discovered."""
 
     type: str
@@ -41,64 +41,84 @@ class MissingType(InputError):
 
 
 class TopicWriter(Protocol):
+    """A publisher."""
+
     def send(self, data: bytes) -> None:
         """Publish CDR. It never waits for a subscriber."""
 
-    def listeners(self) -> int: ...
+    def listeners(self) -> int:
+        """Return how many subscribers it has matched."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Withdraw it."""
 
 
 class TopicReader(Protocol):
+    """A subscription."""
+
     def take(self) -> list[bytes]:
         """Return the CDR that has arrived."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End it."""
 
 
 class ServiceServer(Protocol):
+    """The serving end of a service."""
+
     def take(self) -> list[tuple[Any, Any]]:
         """Return a ticket and a message for each request that has arrived, or an `InputError` if it is unreadable."""
 
-    def reply(self, ticket: Any, response: Any) -> None: ...
+    def reply(self, ticket: Any, response: Any) -> None:
+        """Answer the request that came with `ticket`."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Withdraw the service."""
 
 
 class ServiceClient(Protocol):
-    def ready(self) -> bool: ...
+    """The calling end of a service, for one request at a time."""
 
-    def send(self, request: Any) -> None: ...
+    def ready(self) -> bool:
+        """Return whether a server has been discovered."""
+
+    def send(self, request: Any) -> None:
+        """Send a request, without waiting for its response."""
 
     def take(self) -> Any:
         """Return the response to the last request, or None if it has not come."""
 
 
 class Transport(Protocol):
-    """One node."""
+    """One ROS 2 node. `name` is its back end's, and each `kind` is the name of a type."""
 
     name: str
 
-    def writer(self, topic: str, kind: str, qos: Qos) -> TopicWriter: ...
+    def writer(self, topic: str, kind: str, qos: Qos) -> TopicWriter:
+        """Advertise a topic."""
 
-    def reader(self, topic: str, kind: str, qos: Qos) -> TopicReader: ...
+    def reader(self, topic: str, kind: str, qos: Qos) -> TopicReader:
+        """Subscribe to a topic."""
 
-    def server(self, service: str, kind: str) -> ServiceServer: ...
+    def server(self, service: str, kind: str) -> ServiceServer:
+        """Offer a service."""
 
-    def client(self, service: str, kind: str) -> ServiceClient: ...
+    def client(self, service: str, kind: str) -> ServiceClient:
+        """Make a client of a service."""
 
-    def offers(self, topic: str) -> list[Offer]:
+    def publishers_on(self, topic: str) -> list[PublisherInfo]:
         """Return the publishers that other nodes have on a topic."""
 
     def keep_up(self) -> None:
         """Do what is due for the node itself. It must be called often."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Leave ROS."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Discovery:
-    """Whom the node may meet."""
+    """Whom a node may meet: its domain, one of `RANGES`, and the addresses of static peers."""
 
     domain: int = 0
     range: str = "LOCALHOST"

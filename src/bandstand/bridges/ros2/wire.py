@@ -1,4 +1,4 @@
-"""How ROS 2 spells itself in DDS: type hashes, and Cyclone's settings for a range of discovery."""
+"""ROS 2's conventions in DDS: the hashes of types, and Cyclone's settings for a range of discovery."""
 
 import hashlib
 import json

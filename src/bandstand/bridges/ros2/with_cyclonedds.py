@@ -1,4 +1,4 @@
-"""A node on Cyclone DDS alone, which looks to its peers like one on ``rmw_cyclonedds``."""
+"""The back end on Cyclone DDS alone, whose node looks to its peers like one on ``rmw_cyclonedds``."""
 
 import logging
 import os
@@ -20,8 +20,8 @@ from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
 
 from bandstand.bridges.ros2.dds_types import raw_type, ros_name
-from bandstand.bridges.ros2.message_conversion import as_ours
-from bandstand.bridges.ros2.transport import Discovery, Offer, Qos, Transport
+from bandstand.bridges.ros2.message_conversion import convert_message
+from bandstand.bridges.ros2.transport import Discovery, PublisherInfo, Qos, Transport
 from bandstand.bridges.ros2.wire import cyclone_settings, type_hash
 from bandstand.messages.cdr import decode, encode
 from bandstand.messages.classes import message_class
@@ -56,6 +56,8 @@ def open_node(node: str, namespace: str, discovery: Discovery) -> Transport:
 
 
 class CycloneNode:
+    """A `Transport` that needs no ROS installation."""
+
     name = "cyclonedds"
 
     def __init__(self, node: str, namespace: str, discovery: Discovery) -> None:
@@ -73,13 +75,13 @@ class CycloneNode:
             ) from None
         self._discovery = discovery
         _members.setdefault(discovery, set()).add(self)
-        self.ends: dict[_End, None] = {}
+        self.endpoints: dict[_Endpoint, None] = {}
         self.changed = True
         self._warned = False
         self._publications = BuiltinDataReader(self.participant, BuiltinTopicDcpsPublication)
-        self._offers: dict[UUID, tuple[str, Offer]] = {}
+        self._discovered: dict[UUID, tuple[str, PublisherInfo]] = {}
         self._graph = _Writer(self, "ros_discovery_info", _GRAPH, Qos(depth=1, latched=True))
-        del self.ends[self._graph]
+        del self.endpoints[self._graph]
 
     def writer(self, topic: str, kind: str, qos: Qos) -> "_Writer":
         return _Writer(self, f"rt{topic}", kind, qos)
@@ -93,17 +95,17 @@ class CycloneNode:
     def client(self, service: str, kind: str) -> "_Client":
         return _Client(self, service, kind)
 
-    def offers(self, topic: str) -> list[Offer]:
-        return [offer for name, offer in self._offers.values() if name == f"rt{topic}"]
+    def publishers_on(self, topic: str) -> list[PublisherInfo]:
+        return [info for name, info in self._discovered.values() if name == f"rt{topic}"]
 
     def keep_up(self) -> None:
         news = self._publications.take(_MOST_TAKEN)
         for each in news:
             if each.sample_info.instance_state != InstanceState.Alive:
-                self._offers.pop(each.key, None)
+                self._discovered.pop(each.key, None)
             elif each.sample_info.valid_data and each.participant_key != self.participant.guid:
                 reliable = isinstance(each.qos[Policy.Reliability.Reliable], Policy.Reliability.Reliable)
-                self._offers[each.key] = (each.topic_name, Offer(ros_name(each.type_name), reliable))
+                self._discovered[each.key] = (each.topic_name, PublisherInfo(ros_name(each.type_name), reliable))
         if news or self.changed:
             self._warn_of_fast_dds()
         if self.changed:
@@ -111,7 +113,7 @@ class CycloneNode:
             self._announce()
 
     def close(self) -> None:
-        for end in [*self.ends, self._graph]:
+        for end in [*self.endpoints, self._graph]:
             end.close()
         for entity in (self._publications, self.participant):
             _delete(entity)
@@ -126,8 +128,8 @@ class CycloneNode:
 
     def _warn_of_fast_dds(self) -> None:
         """Fast DDS puts a request's id where Cyclone cannot see it, so the service is found and the call hangs."""
-        ours = {end.topic for end in self.ends if isinstance(end, _Reader) and end.topic.startswith("rq/")}
-        for key, (topic, _) in self._offers.items():
+        ours = {end.topic for end in self.endpoints if isinstance(end, _Reader) and end.topic.startswith("rq/")}
+        for key, (topic, _) in self._discovered.items():
             if topic in ours and key.bytes.startswith(_FAST_DDS) and not self._warned:
                 self._warned = True
                 log.warning(
@@ -143,13 +145,15 @@ class CycloneNode:
         def named(entity: Any) -> Any:
             return gid(np.frombuffer(entity.guid.bytes.ljust(size, b"\0"), np.uint8))
 
-        groups = ([named(end.entity) for end in self.ends if type(end) is side] for side in (_Reader, _Writer))
+        groups = ([named(end.entity) for end in self.endpoints if type(end) is side] for side in (_Reader, _Writer))
         graph.gid = named(self.participant)
         graph.node_entities_info_seq = [message_class("rmw_dds_common/msg/NodeEntitiesInfo")(*self._names, *groups)]
-        self._graph.send(encode(as_ours(message_class(self.on_the_wire(_GRAPH)), graph)))
+        self._graph.send(encode(convert_message(message_class(self.on_the_wire(_GRAPH)), graph)))
 
 
-class _End:
+class _Endpoint:
+    """A DDS reader or writer, with the policies and the user data that ROS expects of it."""
+
     def __init__(self, node: CycloneNode, topic: str, kind: str, qos: Qos, role: str = "") -> None:
         self._node, self._raw = node, raw_type(kind, node.on_the_wire(kind))
         self.topic = topic
@@ -163,17 +167,17 @@ class _End:
             Policy.Userdata(f"{role}typehash={type_hash(kind)};".encode()),
         )
         self.entity = (DataWriter if type(self) is _Writer else DataReader)(node.participant, self._topic, policies)
-        node.ends[self] = None
+        node.endpoints[self] = None
         node.changed = True
 
     def close(self) -> None:
-        self._node.ends.pop(self, None)
+        self._node.endpoints.pop(self, None)
         self._node.changed = True
         _delete(self.entity)
         _delete(self._topic)
 
 
-class _Writer(_End):
+class _Writer(_Endpoint):
     def send(self, data: bytes) -> None:
         with suppress(DDSException):  # out of room, it drops the message
             self.entity.write(self._raw(data))
@@ -182,14 +186,16 @@ class _Writer(_End):
         return int(self.entity.get_publication_matched_status().current_count)
 
     def peers(self) -> list[Any]:
+        """Return what discovery knows of each matched reader."""
         return [*filter(None, map(self.entity.get_matched_subscription_data, self.entity.get_matched_subscriptions()))]
 
 
-class _Reader(_End):
+class _Reader(_Endpoint):
     def take(self) -> list[bytes]:
         return [each.data for each in self.samples()]
 
     def samples(self) -> list[Any]:
+        """Return the samples that have arrived with data, each with its ``sample_info``."""
         return [each for each in self.entity.take(_MOST_TAKEN) if isinstance(each, self._raw)]
 
 
@@ -209,6 +215,8 @@ def _identity(endpoint: Any) -> object:
 
 
 class _Server:
+    """A `ServiceServer`. It holds a reply until its client's reader is discovered, or the reply would be lost."""
+
     def __init__(self, node: CycloneNode, service: str, kind: str) -> None:
         self._node, self._kind = node, kind
         role = f"serviceid={uuid4().bytes.hex('.')};"
@@ -229,7 +237,7 @@ class _Server:
 
     def reply(self, ticket: _Ticket, response: Any) -> None:
         kind = message_class(self._node.on_the_wire(f"{self._kind}_Response"))
-        data = encode(response if isinstance(response, kind) else as_ours(kind, response))
+        data = encode(response if isinstance(response, kind) else convert_message(kind, response))
         self._held.append((ticket, data[:4] + ticket.header + data[4:], monotonic() + _LONGEST_HOLD))
         self._release()
 
@@ -243,7 +251,7 @@ class _Server:
             request, kind = decode(message_class(self._node.on_the_wire(name)), data), message_class(name)
         except InputError as error:
             return error
-        return request if isinstance(request, kind) else as_ours(kind, request)
+        return request if isinstance(request, kind) else convert_message(kind, request)
 
     def _release(self) -> None:
         listening = {_identity(each) for each in self._replies.peers()}
@@ -256,6 +264,8 @@ class _Server:
 
 
 class _Client:
+    """A `ServiceClient`. It knows its own reply by the 16 bytes that it put before the request."""
+
     def __init__(self, node: CycloneNode, service: str, kind: str) -> None:
         number = uuid4().bytes
         self._header, self._response = number[:8] + bytes(8), message_class(f"{kind}_Response")

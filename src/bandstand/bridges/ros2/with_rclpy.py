@@ -1,4 +1,4 @@
-"""A node on ROS's own client library, and so on whichever middleware ROS is set to use.
+"""The back end on rclpy, and so on whichever middleware ROS is set to use.
 
 Topics pass as CDR. Services pass field by field, so they follow the installed release's definitions.
 There is no executor: each subscription and service is asked for what it has.
@@ -16,8 +16,8 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
-from bandstand.bridges.ros2.message_conversion import as_ours
-from bandstand.bridges.ros2.transport import Discovery, MissingType, Offer, Qos, Transport
+from bandstand.bridges.ros2.message_conversion import convert_message
+from bandstand.bridges.ros2.transport import Discovery, MissingType, PublisherInfo, Qos, Transport
 from bandstand.messages.base import Message
 from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import field_types
@@ -33,6 +33,8 @@ def open_node(node: str, namespace: str, discovery: Discovery) -> Transport:
 
 
 class RclpyNode:
+    """A `Transport` in an rclpy context of its own, which leaves signals alone."""
+
     name = "rclpy"
 
     def __init__(self, node: str, namespace: str, discovery: Discovery) -> None:
@@ -72,10 +74,10 @@ class RclpyNode:
     def client(self, service: str, kind: str) -> "_Client":
         return _Client(self._node.create_client(_native(kind), service), kind)
 
-    def offers(self, topic: str) -> list[Offer]:
+    def publishers_on(self, topic: str) -> list[PublisherInfo]:
         own = (self._node.get_name(), self._node.get_namespace())
         return [
-            Offer(each.topic_type, each.qos_profile.reliability == ReliabilityPolicy.RELIABLE)
+            PublisherInfo(each.topic_type, each.qos_profile.reliability == ReliabilityPolicy.RELIABLE)
             for each in self._node.get_publishers_info_by_topic(topic)
             if (each.node_name, each.node_namespace) != own
         ]
@@ -124,7 +126,7 @@ class _Server:
         each = self._service
         with each.handle:
             taken = _drained(lambda: each.handle.service_take_request(each.srv_type.Request))
-        return [(header, as_ours(self._request, request)) for request, header in taken]
+        return [(header, convert_message(self._request, request)) for request, header in taken]
 
     def reply(self, ticket: Any, response: Any) -> None:
         with suppress(RuntimeError):  # the client has gone
@@ -151,7 +153,7 @@ class _Client:
         with each.handle:
             taken = _drained(lambda: each.handle.take_response(each.srv_type.Response))
         own = (response for header, response in taken if header.request_id.sequence_number == self._sequence)
-        return next((as_ours(self._response, response) for response in own), None)
+        return next((convert_message(self._response, response) for response in own), None)
 
 
 def _drained(take: Callable[[], Any]) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Simulated time and its pace: pause, step, reset and speed."""
+"""The viewer's panel for simulated time: pause, step, reset and speed."""
 
 from collections import deque
 from time import monotonic
@@ -15,11 +15,13 @@ _STRIDES = {"Step": 0.0, "+0.1 s": 0.1, "+1 s": 1.0}
 
 
 class ClockPanel(Panel):
+    """Shows the time and the measured real-time factor, with the controls of the run's pace."""
+
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._control = page.sim.runtime.control
         self._history: deque[tuple[float, int]] = deque(maxlen=12)
-        self._face = self.gui.add_html(markup.clock(self.sim.time, ""))
+        self._readout = self.gui.add_html(markup.clock(self.sim.time, ""))
         self._pause = self.gui.add_button("Pause", icon=Icon.PLAYER_PAUSE, hint="Space")
         strides = self.gui.add_button_group("Time", (*_STRIDES, "Reset"))
         self._speed = self.gui.add_dropdown("Speed", [FASTEST])
@@ -37,7 +39,7 @@ class ClockPanel(Panel):
             self._history.clear()
         factor = max(steps - earlier, 0) * self.sim.step_size / (now - then or 1)
         pace = "paused" if paused else f"{factor:.2f}× real time" if factor else "waiting"
-        self._face.content = markup.clock(self.sim.time, pace)
+        self._readout.content = markup.clock(self.sim.time, pace)
         if self._pause.label != (label := "Run" if paused else "Pause"):
             self._pause.label, self._pause.icon = label, Icon.PLAYER_PLAY if paused else Icon.PLAYER_PAUSE
         offer(self._speed, [*dict.fromkeys(f"{each:g}×" for each in sorted((*_RATES, rate or 1.0))), FASTEST])

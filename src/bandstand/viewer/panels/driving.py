@@ -1,4 +1,4 @@
-"""Driving a robot, and moving its joints."""
+"""The viewer's panels for teleoperation: velocity commands to a drive, and a slider for each joint."""
 
 from collections.abc import Callable
 from functools import partial
@@ -25,7 +25,7 @@ _SLIDING = ("revolute", "continuous", "prismatic", "screw")
 
 
 class DrivingPanel(Panel):
-    """Sends nothing until a person touches it."""
+    """Publishes a twist from sliders and keys, on a topic that a plugin hears. It is silent until touched."""
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
@@ -97,8 +97,11 @@ class DrivingPanel(Panel):
         self.sim.publish(topic, message, rate=_REPEAT if forward or turn or left else None)
 
 
-class Joints(Panel):
-    """A slider follows its joint until it is moved, and then commands it. While paused, it puts the joint there."""
+class JointsPanel(Panel):
+    """A slider for each joint of one model.
+
+    A slider follows its joint until it is moved, and then commands it. In a pause, it also puts the joint there.
+    """
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)

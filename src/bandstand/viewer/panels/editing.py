@@ -1,4 +1,4 @@
-"""Inserting shapes and models, and saving the world."""
+"""The viewer's panel for inserting shapes and models, and saving the world."""
 
 from typing import Any
 
@@ -21,7 +21,9 @@ _SHAPES = {
 """Each is as high as its size."""
 
 
-class Editing(Panel):
+class EditingPanel(Panel):
+    """Spawns a shape or a model where someone last clicked, and offers the world as a download."""
+
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         gui, self._clicked = self.gui, page.clicked

@@ -1,4 +1,4 @@
-"""The selected model, link, joint or sensor: its figures, and what can be done to it by hand."""
+"""The viewer's panels for the selected model, link, joint or sensor: its state, and ways to move it by hand."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,7 +17,7 @@ from bandstand.support.errors import InputError
 from bandstand.viewer import link_meshes, markup
 from bandstand.viewer.controls import put
 from bandstand.viewer.page import Page, Panel
-from bandstand.viewer.scene import SEE_THROUGH, SOLID, Figure
+from bandstand.viewer.scene import SEE_THROUGH, SOLID, DrawnLink
 
 _HELP = "Click something in the scene or the tree. Hold Ctrl or ⌘ and drag a loose body to pull it."
 _PUSH_SECONDS = 0.1
@@ -28,6 +28,7 @@ _HARDEST_PULL = 30.0
 
 
 def selection(page: Page) -> Model | Link | Joint | Sensor | None:
+    """Return the handle of what is selected, or None if nothing is or it has been removed."""
     layout, sim, name = page.layout, page.sim, page.selected
     if name in layout.models:
         return sim.model(name)
@@ -44,13 +45,15 @@ def selected_model(page: Page) -> Model | None:
     return page.sim.model(top) if top in page.layout.models and selection(page) else None
 
 
-def _figures(page: Page, part: object) -> list[Figure]:
+def _drawn_links(page: Page, part: object) -> list[DrawnLink]:
     part = part.child if isinstance(part, Joint) else part.link if isinstance(part, Sensor) else part
     links = part.links.values() if isinstance(part, Model) else [part] if isinstance(part, Link) else []
-    return [page.stage.figures[link.name] for link in links]
+    return [page.browser_scene.links[link.name] for link in links]
 
 
-class Inspector(Panel):
+class InspectorPanel(Panel):
+    """Selects what is clicked, shows its state and topics, and can hide, push or delete it."""
+
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         gui = self.gui
@@ -81,28 +84,28 @@ class Inspector(Panel):
         if model and self._selected != self.page.selected:
             self._force.visible = self._push.visible = not model.static
             put(self._force, (round(float(model.mass) / _PUSH_SECONDS, 1), 0.0, 0.0))
-            put(self._shown, any(figure.node.visible for figure in _figures(self.page, part)))
+            put(self._shown, any(drawn.node.visible for drawn in _drawn_links(self.page, part)))
         self._selected = self.page.selected
 
     def _pick(self, origin: Any, direction: Any) -> None:
         """The first click selects a model, and the next the link under the pointer."""
-        hit = self.page.stage.pick(np.array(origin), np.array(direction))
+        hit = self.page.browser_scene.pick(np.array(origin), np.array(direction))
         if hit is None:
             self.page.selected = ""
             return
-        figure, self.page.clicked = hit
-        name = figure.link.name
+        drawn, self.page.clicked = hit
+        name = drawn.link.name
         top = name.partition("::")[0]
         again = self.page.selected.partition("::")[0] == top and self.page.selected != name
-        self.page.selected = "" if figure.is_ground else name if again else top
+        self.page.selected = "" if drawn.is_ground else name if again else top
 
     def _set_visible(self, visible: bool) -> None:
-        for figure in _figures(self.page, selection(self.page)):
-            figure.node.visible = visible
+        for drawn in _drawn_links(self.page, selection(self.page)):
+            drawn.node.visible = visible
 
     def _look(self, client: Any) -> None:
-        client.camera.position, client.camera.look_at = self.page.stage.viewpoint(
-            _figures(self.page, selection(self.page)) or None
+        client.camera.position, client.camera.look_at = self.page.browser_scene.viewpoint(
+            _drawn_links(self.page, selection(self.page)) or None
         )
 
     def _give_push(self) -> None:
@@ -119,12 +122,12 @@ class Inspector(Panel):
             self.page.selected = ""
 
 
-class Handles(Panel):
-    """What stands round the selection in the scene: its box, the handles that drag it, and a following camera."""
+class SelectionGizmo(Panel):
+    """Draws the box round the selection and the handles that drag it, and has the camera follow it."""
 
     period = 1 / 30
 
-    def __init__(self, page: Page, inspector: Inspector) -> None:
+    def __init__(self, page: Page, inspector: InspectorPanel) -> None:
         super().__init__(page)
         self._inspector = inspector
         self._box = page.scene.add_line_segments(
@@ -154,7 +157,7 @@ class Handles(Panel):
         if part:
             pose, small = part.pose, np.array([[-0.03] * 3, [0.03] * 3])
             bodily = isinstance(part, Model | Link)
-            box = self.page.stage.box_round(_figures(self.page, part), pose) if bodily else small
+            box = self.page.browser_scene.box_round(_drawn_links(self.page, part), pose) if bodily else small
             if np.abs(box - self._box_corners).max() > 1e-3:
                 self._box_corners, self._box.points = box, link_meshes.edges(box).astype(np.float32)
             self._box.position, self._box.wxyz = pose.xyz, pose.wxyz
@@ -174,8 +177,8 @@ class Handles(Panel):
                 client.camera.position = client.camera.position + self._followed[1] - earlier[1]
 
 
-class Pulling(Panel):
-    """Ctrl and a drag tie a link to the pointer with a spring."""
+class MouseSpring(Panel):
+    """Ties a link to the pointer with a spring, while someone drags it with Ctrl held."""
 
     period = 1 / 30
 
@@ -186,7 +189,7 @@ class Pulling(Panel):
         self._line = page.scene.add_line_segments(
             "/pull", np.zeros((1, 2, 3)), (230, 40, 40), thickness=3.0, thickness_units="screen", visible=False
         )
-        page.stage.on_drawn = self._make_draggable
+        page.browser_scene.on_drawn = self._make_draggable
 
     def rebuild(self) -> None:
         if self._grip and self._grip[0].name not in self.page.layout.link_index:
@@ -203,11 +206,11 @@ class Pulling(Panel):
             link.apply_wrench(mass * pull, point=point, duration=_PUSH_SECONDS, name="viewer")
             self._line.points = np.array([[held, self._target]], np.float32)
 
-    def _make_draggable(self, figure: Figure, layer: str, node: GlbHandle) -> None:
+    def _make_draggable(self, drawn: DrawnLink, layer: str, node: GlbHandle) -> None:
         async def dragged(event: Any) -> None:
-            self.page.later(lambda: self._drag(figure.link.name, event))
+            self.page.later(lambda: self._drag(drawn.link.name, event))
 
-        if layer in (SOLID, SEE_THROUGH) and not figure.link.static:
+        if layer in (SOLID, SEE_THROUGH) and not drawn.link.static:
             node.on_drag("left", modifier="cmd/ctrl")(dragged)
 
     def _drag(self, name: str, event: Any) -> None:

@@ -1,4 +1,4 @@
-"""The tree of models with their links, joints and sensors, and the findings."""
+"""The viewer's tree of models with their links, joints and sensors, and its list of findings."""
 
 from html import escape
 
@@ -21,6 +21,8 @@ if (name !== undefined) {
 
 
 class OutlinePanel(Panel):
+    """The tree of the world, with a field that narrows it or selects a part by name."""
+
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._find = self.gui.add_text("Find", "", hint="Part of a name narrows the tree. A whole one selects it.")
@@ -48,7 +50,9 @@ class OutlinePanel(Panel):
             self.rebuild()
 
 
-class FindingsList(Panel):
+class FindingsPanel(Panel):
+    """Lists the simulation's findings, and what the viewer itself cannot draw."""
+
     period = 1.0
 
     def __init__(self, page: Page) -> None:
@@ -56,7 +60,9 @@ class FindingsList(Panel):
         self._list = self.gui.add_html("")
 
     def refresh(self) -> None:
-        self._list.content = markup.findings(list(dict.fromkeys((*self.sim.findings, *self.page.stage.findings))))
+        self._list.content = markup.findings(
+            list(dict.fromkeys((*self.sim.findings, *self.page.browser_scene.findings)))
+        )
 
 
 def tree(layout: Layout, wanted: str = "") -> str:

@@ -1,4 +1,4 @@
-"""What can be laid over the world: contacts and paths. Soft bodies are drawn here too."""
+"""The viewer's overlays of contacts and paths, and its drawing of soft bodies."""
 
 from collections import deque
 
@@ -9,7 +9,7 @@ from bandstand.geometry.mesh import grid_faces
 from bandstand.geometry.pose import Array
 from bandstand.physics.soft_bodies import soft_bodies
 from bandstand.support.errors import Findings
-from bandstand.viewer.drawing import Sketch
+from bandstand.viewer.markers import MarkerGroup
 from bandstand.viewer.page import Page, Panel
 
 _MOST_CONTACTS = 400
@@ -18,35 +18,37 @@ _COLORS = ((31, 119, 180), (214, 39, 40), (44, 160, 44), (148, 103, 189), (255, 
 
 
 class ContactsPanel(Panel):
+    """Draws each contact point, and the strongest forces as arrows that grow with the root of the force."""
+
     period = 0.1
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self._sketch = Sketch(page.scene, "contacts")
+        self._markers = MarkerGroup(page.scene, "contacts")
         self._wanted = page.switch("Contacts", "An arrow is 0.1 m long at 1 N, and 1 m at 100 N")
 
     def refresh(self) -> None:
-        with self._sketch.frame():
+        with self._markers.frame():
             contacts = self.sim.contacts() if self._wanted.value else []
             if contacts:
                 places = np.array([each.position for each in contacts])
                 forces = np.array([-each.force if self.sim.link(each.link).static else each.force for each in contacts])
                 sizes = np.linalg.norm(forces, axis=1)
-                self._sketch.points("points", places, (255, 40, 200), 0.025)
+                self._markers.points("points", places, (255, 40, 200), 0.025)
                 strongest = np.argsort(-sizes)[: min(_MOST_CONTACTS, int((sizes > 0.1).sum()))]
                 lengths = np.minimum(0.1 * np.sqrt(sizes[strongest]), 2.0)
                 arrows = forces[strongest] * (lengths / sizes[strongest])[:, None]
-                self._sketch.arrows("forces", places[strongest], places[strongest] + arrows, (255, 40, 200))
+                self._markers.arrows("forces", places[strongest], places[strongest] + arrows, (255, 40, 200))
 
 
-class Paths(Panel):
-    """Where each model has been since this was switched on, and the plans on topics of ``nav_msgs/Path``."""
+class PathsPanel(Panel):
+    """Draws where each model has been since this was switched on, and the plans on topics of ``nav_msgs/Path``."""
 
     period = 0.1
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self._sketch = Sketch(page.scene, "paths")
+        self._markers = MarkerGroup(page.scene, "paths")
         self._wanted = page.switch("Paths", "Where models have been, and any nav_msgs/Path")
         self._trails: dict[str, deque[Array]] = {}
         self._steps = 0
@@ -55,16 +57,16 @@ class Paths(Panel):
         if self.sim.steps < self._steps or not self._wanted.value:
             self._trails.clear()
         self._steps = self.sim.steps
-        with self._sketch.frame():
+        with self._markers.frame():
             if self._wanted.value:
                 self._extend_trails()
                 trails = [(name, trail) for name, trail in self._trails.items() if len(trail) > 1][:_MOST_TRAILS]
                 for number, (name, trail) in enumerate(trails):
-                    self._sketch.path(f"model {name}", np.array(trail), _COLORS[number % len(_COLORS)])
+                    self._markers.path(f"model {name}", np.array(trail), _COLORS[number % len(_COLORS)])
                 for topic, about in self.sim.topics.items():
                     if about.type and about.type.ros_type == "nav_msgs/msg/Path" and (plan := self.sim.read(topic)):
                         places = (each.pose.position for each in plan.poses)
-                        self._sketch.path(topic, np.array([(at.x, at.y, at.z + 0.02) for at in places]), (0, 170, 90))
+                        self._markers.path(topic, np.array([(at.x, at.y, at.z + 0.02) for at in places]), (0, 170, 90))
 
     def _extend_trails(self) -> None:
         models = self.sim.models
@@ -75,12 +77,14 @@ class Paths(Panel):
                 trail.append(place)
 
 
-class SoftBodies(Panel):
+class SoftBodiesPanel(Panel):
+    """Draws a rope as a line, and any other soft body as its outer surface. It has no controls."""
+
     period = 1 / 30
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self._sketch = Sketch(page.scene, "soft")
+        self._markers = MarkerGroup(page.scene, "soft")
         self._faces: dict[str, NDArray[np.intp] | None] = {}
 
     def rebuild(self) -> None:
@@ -88,13 +92,13 @@ class SoftBodies(Panel):
         self.refresh()
 
     def refresh(self) -> None:
-        with self._sketch.frame():
+        with self._markers.frame():
             for number, (name, faces) in enumerate(self._faces.items()):
                 points, color = self.sim.model(name).points, _COLORS[number % len(_COLORS)]
                 if faces is None:
-                    self._sketch.path(name, points, color, 4.0)
+                    self._markers.path(name, points, color, 4.0)
                 else:
-                    self._sketch.surface(name, points, faces, color)
+                    self._markers.surface(name, points, faces, color)
 
 
 def skin(count: tuple[int, ...]) -> NDArray[np.intp] | None:

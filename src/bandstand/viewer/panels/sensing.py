@@ -1,4 +1,4 @@
-"""What sensors measure: lidar points, depth clouds and camera images.
+"""The viewer's displays of sensor data: lidar points, depth clouds, occupancy maps and camera images.
 
 Each is measured with `Simulation.read` when it is drawn, so the viewer's pace sets the cost, and not the sensor's.
 """
@@ -9,21 +9,23 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.viewer import markup, readings
-from bandstand.viewer.controls import PictureWindows
-from bandstand.viewer.drawing import Sketch
+from bandstand.viewer import markup, message_display
+from bandstand.viewer.controls import ImageWindows
+from bandstand.viewer.markers import MarkerGroup
 from bandstand.viewer.page import Page, Panel
 
 _MOST_CELLS = 200_000
 _OPTICAL = Pose.from_xyz_rpy(roll=-pi / 2, yaw=-pi / 2)
 
 
-class Clouds(Panel):
+class PointCloudsPanel(Panel):
+    """Draws the points of lidars and depth cameras in the world."""
+
     period, share = 0.1, 0.05
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self._sketch = Sketch(page.scene, "clouds")
+        self._markers = MarkerGroup(page.scene, "clouds")
         self._lidars, self._cameras = page.switch("Lidar points"), page.switch("Depth clouds")
         self._sources: dict[str, tuple[str, Any]] = {}
         """For a sensor: its fullest topic, and its plugin."""
@@ -31,7 +33,7 @@ class Clouds(Panel):
     def rebuild(self) -> None:
         plugins, topics = self.sim.plugins, self.sim.topics
         self._sources = {}
-        for kind in reversed(readings.POINT_TYPES):
+        for kind in reversed(message_display.POINT_TYPES):
             for topic, about in topics.items():
                 for plugin in (plugins[name] for name in about.publishers if name in plugins):
                     if about.type and about.type.ros_type == kind and plugin.host in self.page.layout.sensors:
@@ -40,18 +42,18 @@ class Clouds(Panel):
         self._lidars.disabled, self._cameras.disabled = False not in kinds, True not in kinds
 
     def refresh(self) -> None:
-        with self._sketch.frame():
+        with self._markers.frame():
             for sensor, (topic, plugin) in self._sources.items():
                 is_camera = hasattr(plugin, "eyes")
                 if (self._cameras if is_camera else self._lidars).value and (message := self._read(topic, plugin)):
-                    points, colors = readings.points(message)
+                    points, colors = message_display.points(message)
                     heights = np.ptp(points[:, 2]) if len(points) else 0.0
                     sensor_from_points = _points_frame(plugin, message) if is_camera else IDENTITY
                     points = (self.sim.sensor(sensor).pose @ sensor_from_points).apply(points)
                     if colors is None and (is_camera or heights > 0.05):
-                        colors = readings.ramp(points[:, 2])
+                        colors = message_display.ramp(points[:, 2])
                     paint = (255, 30, 30) if colors is None else colors
-                    self._sketch.points(sensor, points, paint, 0.02 if is_camera else 0.045)
+                    self._markers.points(sensor, points, paint, 0.02 if is_camera else 0.045)
 
     def _read(self, topic: str, plugin: Any) -> Any:
         """Two robots with no namespace share a topic, and `read` would answer for only one."""
@@ -60,14 +62,14 @@ class Clouds(Panel):
         return own[0]() if own else self.sim.read(topic)
 
 
-class Maps(Panel):
-    """The occupied cells of each plugin that keeps a ``map``."""
+class MapsPanel(Panel):
+    """Draws the occupied cells of each plugin that keeps a ``map``."""
 
     period = 0.5
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self._sketch, self._wanted = Sketch(page.scene, "maps"), page.switch("Occupancy maps")
+        self._markers, self._wanted = MarkerGroup(page.scene, "maps"), page.switch("Occupancy maps")
         self._mappers: list[Any] = []
 
     def rebuild(self) -> None:
@@ -75,25 +77,27 @@ class Maps(Panel):
         self._wanted.visible = bool(self._mappers)
 
     def refresh(self) -> None:
-        with self._sketch.frame():
+        with self._markers.frame():
             for mapper in self._mappers if self._wanted.value else ():
                 cells = mapper.map.occupied()
                 cells = cells[:: len(cells) // _MOST_CELLS + 1]
-                self._sketch.points(mapper.name, cells, readings.ramp(cells[:, 2]), 1.5 * mapper.map.resolution)
+                self._markers.points(mapper.name, cells, message_display.ramp(cells[:, 2]), 1.5 * mapper.map.resolution)
 
 
-class Pictures(Panel):
+class ImagesPanel(Panel):
+    """A checkbox for each topic of images, which opens a window that shows it."""
+
     period, share = 0.1, 0.07
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._folder = self.gui.add_folder("Camera images")
         self._switches: dict[str, Any] = {}
-        self._windows = PictureWindows(self.gui)
+        self._windows = ImageWindows(self.gui)
 
     def rebuild(self) -> None:
         described = self.sim.topics.items()
-        topics = [name for name, each in described if each.type and each.type.ros_type == readings.IMAGE]
+        topics = [name for name, each in described if each.type and each.type.ros_type == message_display.IMAGE]
         for topic in self._switches.keys() - topics:
             self._switches.pop(topic).remove()
         with self._folder:

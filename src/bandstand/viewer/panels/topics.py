@@ -1,4 +1,4 @@
-"""The bus: who publishes and hears each topic, and live plots of its numbers."""
+"""The viewer's list of topics, and its live plots of their numbers."""
 
 from collections import deque
 from html import escape
@@ -10,7 +10,7 @@ from viser import Icon
 
 from bandstand.core.bus import TopicInfo
 from bandstand.support.errors import InputError
-from bandstand.viewer import markup, readings
+from bandstand.viewer import markup, message_display
 from bandstand.viewer.controls import NOTHING, offer
 from bandstand.viewer.page import Page, Panel
 
@@ -20,6 +20,8 @@ _MOST_SAMPLES, _MOST_DRAWN = 20_000, 600
 
 
 class TopicsPanel(Panel):
+    """Lists each topic with its type, rate, publishers and subscribers."""
+
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._list = self.gui.add_html("")
@@ -37,7 +39,7 @@ def _entry(name: str, about: TopicInfo) -> str:
 
 
 class _Plot:
-    """One field. It hears every message, and draws the envelope of those of the last `_WINDOW`."""
+    """The plot of one field. It hears every message, and draws the envelope of those of the last `_WINDOW`."""
 
     def __init__(self, page: Page, topic: str, field: str, title: str) -> None:
         self._sim, self._field = page.sim, field
@@ -55,17 +57,19 @@ class _Plot:
         self.subscription = page.sim.subscribe(topic, self._hear)
 
     def draw(self) -> None:
+        """Send the chart the samples so far."""
         self._forget_other_times(self._sim.time)
-        times, values = readings.envelope(np.array(self.samples).reshape(-1, 2), _MOST_DRAWN).T
+        times, values = message_display.envelope(np.array(self.samples).reshape(-1, 2), _MOST_DRAWN).T
         self._chart.data = (times.copy(), values.copy())
 
     def close(self) -> None:
+        """Stop listening, and take the chart off the page."""
         self.subscription.close()
         self._folder.remove()
 
     def _hear(self, message: Any) -> None:
         self._forget_other_times(now := self._sim.time)
-        if isfinite(value := readings.number_at(message, self._field)):
+        if isfinite(value := message_display.number_at(message, self._field)):
             self.samples.append((now, value))
 
     def _forget_other_times(self, now: float) -> None:
@@ -75,7 +79,9 @@ class _Plot:
             self.samples.popleft()
 
 
-class Plots(Panel):
+class PlotsPanel(Panel):
+    """Lets someone choose a numeric field of a topic, and plots it over simulated time."""
+
     def __init__(self, page: Page, tab: Any) -> None:
         super().__init__(page)
         self._tab = tab
@@ -93,7 +99,7 @@ class Plots(Panel):
         offer(self._topic, [NOTHING, *(name for name, about in self.sim.topics.items() if about.type)])
 
     def refresh(self) -> None:
-        self._index.visible = readings.ANY_INDEX in self._field.value
+        self._index.visible = message_display.ANY_INDEX in self._field.value
         for plot in self.plots.values():
             plot.draw()
 
@@ -104,16 +110,16 @@ class Plots(Panel):
     def _list_fields(self) -> None:
         about = self.sim.topics.get(self._topic.value)
         sample = (self.sim.read(self._topic.value) or about.type()) if about and about.type else None
-        self._fields = {_label(sample, path): path for path in readings.numeric_fields(sample)}
+        self._fields = {_label(sample, path): path for path in message_display.numeric_fields(sample)}
         offer(self._field, list(self._fields))
 
     def _add(self) -> None:
         topic, label, index = self._topic.value, self._field.value, f"[{self._index.value}]"
         if label not in self._fields or topic not in self.sim.topics:
             raise InputError("choose a topic, and one of its fields, first.")
-        if (title := f"{topic}.{label.replace(readings.ANY_INDEX, index)}") not in self.plots:
+        if (title := f"{topic}.{label.replace(message_display.ANY_INDEX, index)}") not in self.plots:
             with self._tab:
-                plot = _Plot(self.page, topic, self._fields[label].replace(readings.ANY_INDEX, index), title)
+                plot = _Plot(self.page, topic, self._fields[label].replace(message_display.ANY_INDEX, index), title)
             self.plots[title] = plot
             self.page.on_click(plot.remove, lambda: self._remove(title))
 

@@ -58,6 +58,7 @@ def _located(world):
 
 
 def generate_launch_description():
+    """Return the description that ``ros2 launch`` asks this file for."""
     from launch import LaunchDescription
     from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 

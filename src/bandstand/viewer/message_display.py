@@ -1,4 +1,4 @@
-"""What messages look like: points, pictures and numbers."""
+"""Turns messages into what the viewer displays: points, small images and numbers to plot."""
 
 import re
 from collections.abc import Iterator

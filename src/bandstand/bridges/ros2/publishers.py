@@ -1,4 +1,4 @@
-"""Topics that the bridge makes itself. Each is worked out only while ROS listens."""
+"""Publishers of the topics that the bridge makes itself, such as the clock. They work only while ROS listens."""
 
 from collections.abc import Callable
 from time import monotonic
@@ -19,10 +19,13 @@ Measure = Callable[[Time], Message]
 
 
 def now(session: BridgeSession) -> Time:
+    """Return simulated time as a stamp."""
     return Time(*divmod(session.sim.runtime.time_ns, 10**9))
 
 
-class Periodic:
+class PeriodicPublisher:
+    """Publishes what `measure` returns for the present stamp, at `rate` Hz of simulated time."""
+
     def __init__(
         self,
         session: BridgeSession,
@@ -38,19 +41,22 @@ class Periodic:
         self._task = session.sim.runtime.scheduler.task(self.send, Cadence(rate, session.sim.runtime.step_ns), phase)
 
     def survey(self) -> None:
+        """Start publishing if the topic has a subscriber, and otherwise stop."""
         scheduler = self._session.sim.runtime.scheduler
         (scheduler.start if self._writer.listeners() else scheduler.stop)(self._task)
 
     def send(self) -> None:
+        """Measure and publish one message now."""
         self._writer.send(encode(self._measure(now(self._session))))
 
     def close(self) -> None:
+        """Stop, and withdraw the topic."""
         self._session.sim.runtime.scheduler.stop(self._task)
         self._writer.close()
 
 
-class ClockFeed(Periodic):
-    """It goes out before the messages that are due with it, and after every stretch of steps."""
+class ClockPublisher(PeriodicPublisher):
+    """Publishes ``/clock``: before the messages that are due with it, and after every stretch of steps."""
 
     def __init__(self, session: BridgeSession) -> None:
         topic = session.naming.remapped("/clock")
@@ -62,14 +68,15 @@ class ClockFeed(Periodic):
         self._told, self._told_at = self._session.sim.steps, monotonic()
 
     def catch_up(self) -> None:
+        """Publish if steps have been taken since the last message, or if time has stood still for a while."""
         if self._task.running and (
             self._told != self._session.sim.steps or monotonic() > self._told_at + _CLOCK_REPEAT
         ):
             self.send()
 
 
-class Latched:
-    """One message, which subscribers get whenever they come. It is made again when `version` changes."""
+class LatchedPublisher:
+    """Publishes one message, which subscribers get whenever they come, and again when `version` changes."""
 
     def __init__(
         self, session: BridgeSession, topic: str, kind: str, measure: Measure, version: Callable[[], object]
@@ -79,10 +86,12 @@ class Latched:
         self._sent: object = None
 
     def survey(self) -> None:
+        """Publish if the topic has a subscriber, and the present version has not been sent."""
         if self._sent is not (version := self._version()) and self._writer.listeners():
             self._sent = version
             with self._session.surviving(self._topic):
                 self._writer.send(encode(self._measure(now(self._session))))
 
     def close(self) -> None:
+        """Withdraw the topic."""
         self._writer.close()

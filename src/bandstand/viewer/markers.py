@@ -1,4 +1,4 @@
-"""Things in the scene that are drawn afresh each time: points, lines, arrows and soft bodies."""
+"""Markers in the viewer's scene that are drawn afresh on each refresh: points, lines, arrows and surfaces."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +11,8 @@ from viser import SceneApi
 from bandstand.geometry.pose import Array
 
 
-class Sketch:
-    """A group of scene nodes, each under a key. Whatever a `frame` does not draw again disappears."""
+class MarkerGroup:
+    """A group of scene nodes, each under a key. Positions are in metres in the world, and colours 0 to 255."""
 
     def __init__(self, scene: SceneApi, name: str) -> None:
         self._scene, self._name = scene, name
@@ -21,26 +21,31 @@ class Sketch:
 
     @contextmanager
     def frame(self) -> Iterator[None]:
+        """Enclose one refresh. Whatever is not drawn again inside it disappears."""
         self._drawn.clear()
         yield
         for key in self._nodes.keys() - self._drawn:
             self._nodes.pop(key).remove()
 
     def points(self, key: str, points: Array, colors: Any, size: float) -> None:
+        """Draw n×3 points, `size` metres across, in one colour or in one each."""
         style = {"point_size": size, "point_shape": "circle", "precision": "float32", "point_shading": "flat"}
         self._draw(key, self._scene.add_point_cloud, points, colors, style)
 
     def path(self, key: str, points: Array, color: Any, width: float = 2.5) -> None:
+        """Draw a line, `width` pixels wide, through n×3 points."""
         segments = np.stack((points[:-1], points[1:]), axis=1)
         self._draw(
             key, self._scene.add_line_segments, segments, color, {"thickness": width, "thickness_units": "screen"}
         )
 
     def arrows(self, key: str, starts: Array, ends: Array, color: Any) -> None:
+        """Draw an arrow from each of n×3 starts to its end."""
         style = {"shaft_radius": 0.004, "head_radius": 0.012, "head_length": 0.03}
         self._draw(key, self._scene.add_arrows, np.stack((starts, ends), axis=1), color, style)
 
     def surface(self, key: str, vertices: Array, faces: NDArray[np.intp], color: Any) -> None:
+        """Draw two-sided triangles. While the faces stay the same, only the vertices are sent again."""
         self._drawn.add(key)
         node = self._nodes.get(key)
         if node and np.array_equal(node.faces, faces):

@@ -1,4 +1,4 @@
-"""The panels that plugins add, each with a method ``panel(self, panel)``."""
+"""The controls that plugins add to the viewer, each with a method ``panel(self, panel)``."""
 
 from collections.abc import Callable
 from numbers import Real
@@ -18,12 +18,16 @@ class PluginPanel:
     Those that return a value are called only while someone looks, so they must change nothing.
     """
 
-    def __init__(self, page: Page, plugin: Plugin) -> None:
-        self._page, self._plugin = page, plugin
-        self._updates: list[Callable[[], object]] = []
+    def __init__(self, page: Page, plugin: Plugin, updates: list[Callable[[], object]]) -> None:
+        self._page, self._plugin, self._updates = page, plugin, updates
 
     def reading(self, label: str, get: Callable[[], object]) -> None:
-        """Show a number or a text."""
+        """Show a number or a text.
+
+        Args:
+            label: What stands beside it.
+            get: Returns the present value.
+        """
         row, read = self._page.gui.add_html(""), guarded(self._plugin, get)
 
         def update() -> None:
@@ -33,11 +37,26 @@ class PluginPanel:
         self._updates.append(update)
 
     def button(self, label: str, action: Callable[[], object]) -> None:
+        """Add a button.
+
+        Args:
+            label: What stands on it.
+            action: Is called, with no arguments, when someone presses it.
+        """
         self._page.on_click(self._page.gui.add_button(str(label)), guarded(self._plugin, action, may_refuse=True))
 
     def slider(
         self, label: str, lower: float, upper: float, get: Callable[[], float], set: Callable[[float], object]
     ) -> None:
+        """Add a slider of about 200 steps.
+
+        Args:
+            label: What stands beside it.
+            lower: The least value.
+            upper: The greatest value.
+            get: Returns the present value, which the slider follows.
+            set: Is called with the new value when someone moves it.
+        """
         if not (isinstance(lower, Real) and isinstance(upper, Real) and 0 < upper - lower < float("inf")):
             raise InputError(f"the slider {label!r} needs a lower and an upper number, not {lower!r} and {upper!r}.")
         lower, upper = float(lower), float(upper)
@@ -46,6 +65,13 @@ class PluginPanel:
         self._bind(slider, lambda: min(max(float(get()), lower), upper), set)
 
     def checkbox(self, label: str, get: Callable[[], bool], set: Callable[[bool], object]) -> None:
+        """Add a checkbox.
+
+        Args:
+            label: What stands beside it.
+            get: Returns whether it is ticked at present.
+            set: Is called with True or False when someone changes it.
+        """
         self._bind(self._page.gui.add_checkbox(str(label), False), get, set)
 
     def _bind(self, control: Any, get: Callable[[], object], set: Callable[[Any], object]) -> None:
@@ -54,11 +80,14 @@ class PluginPanel:
         self._updates.append(lambda: put(control, read()))
 
 
-class Extensions(Panel):
+class PluginControlsPanel(Panel):
+    """Keeps a folder of controls for each plugin that has a ``panel`` method."""
+
     def __init__(self, page: Page, tab: Any) -> None:
         super().__init__(page)
         self._tab = tab
-        self._panels: dict[Plugin, tuple[Any, PluginPanel]] = {}
+        self._panels: dict[Plugin, tuple[Any, list[Callable[[], object]]]] = {}
+        """For each plugin: its folder, and the functions that bring its controls up to date."""
 
     def rebuild(self) -> None:
         plugins: list[Any] = [each for each in self.sim.plugins.values() if callable(getattr(each, "panel", None))]
@@ -68,12 +97,13 @@ class Extensions(Panel):
             if plugin not in self._panels:
                 with self._tab:
                     folder = self.gui.add_folder(plugin.name)
-                self._panels[plugin] = (folder, panel := PluginPanel(self.page, plugin))
-                with folder, self.page.forgiving():
-                    guarded(plugin, plugin.panel)(panel)
+                updates: list[Callable[[], object]] = []
+                self._panels[plugin] = (folder, updates)
+                with folder, self.page.reporting_failures():
+                    guarded(plugin, plugin.panel)(PluginPanel(self.page, plugin, updates))
 
     def refresh(self) -> None:
-        for _, panel in self._panels.values():
-            for update in panel._updates:
-                with self.page.forgiving():
+        for _, updates in self._panels.values():
+            for update in updates:
+                with self.page.reporting_failures():
                     update()
