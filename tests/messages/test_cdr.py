@@ -53,7 +53,7 @@ def same(ours, theirs):
 
 def peer(kind):
     """rosbags, knowing nothing of a type but our text."""
-    store, name = get_typestore(Stores.EMPTY), f"{kind.ros_type.partition('/')[0].strip('_')}/msg/Subject"
+    store, name = get_typestore(Stores.EMPTY), f"{kind.ros_type.partition('/')[0].strip('_')}/msg/UnderTest"
     store.register(get_types_from_msg(definition_text(kind), name))
     return store, name
 
@@ -62,15 +62,15 @@ def peer(kind):
 def test_every_type_has_the_bytes_that_rosbags_gives_it(name):
     kind = KINDS[name]
     assert [each.name for each in definitions_of(name)[name].fields] == list(field_types(kind))
-    store, subject = peer(kind)
+    store, registered = peer(kind)
     for ours in (kind(), *(filled(kind, seed) for seed in range(4))):
         data = cdr.encode(ours)
-        theirs = store.deserialize_cdr(data, subject)
+        theirs = store.deserialize_cdr(data, registered)
         assert type(ours) is kind
         assert same(ours, theirs)
-        assert bytes(store.serialize_cdr(theirs, subject)) == data
+        assert bytes(store.serialize_cdr(theirs, registered)) == data
         assert cdr.decode(kind, data) == ours
-    assert cdr.decode(kind, bytes(store.serialize_cdr(theirs, subject, little_endian=False))) == ours
+    assert cdr.decode(kind, bytes(store.serialize_cdr(theirs, registered, little_endian=False))) == ours
     assert cdr.stored_decoder(name, definition_text(kind))(data) == ours
 
 

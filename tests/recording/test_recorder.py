@@ -172,9 +172,13 @@ def test_every_reader_gets_all_but_the_last_second_after_a_fault(tmp_path, fate)
 
 def test_the_file_opens_between_any_two_writes(tmp_path):
     path, states = tmp_path / "run.mcap", []
-    writer = McapWriter(path, force=False)
-    write = writer._write
-    writer._write = lambda at, data: (write(at, data), states.append(path.read_bytes()))
+
+    class WatchedWriter(McapWriter):
+        def _write(self, at, data):
+            super()._write(at, data)
+            states.append(path.read_bytes())
+
+    writer = WatchedWriter(path, force=False)
     channel = writer.add_channel("/n", "std_msgs/msg/Float64", "float64 data\n", "")
     for time in range(3):
         writer.add_messages([(channel, time, b"\0\1\0\0" + np.float64(time).tobytes())])

@@ -1,4 +1,4 @@
-"""Results that are slow to make, kept on disk under a hash of what they were made from.
+"""A cache on disk for results that are slow to make, under a hash of what they were made from.
 
 An entry is the length of a JSON header, that header, and the bytes of its arrays. Callers put their own version into
 the key. An entry that cannot be read or written is the same as none.
@@ -48,7 +48,7 @@ def cached(kind: str, key: Sequence[bytes], make: Callable[[], Entry], *, waitin
 def cached_solids(
     kind: str, key: Sequence[bytes], make: Callable[[], tuple[Any, list[Array]]], *, waiting: str = ""
 ) -> tuple[Any, list[Array]]:
-    """The same for many small arrays of points, which are quicker to keep as one."""
+    """Do as `cached` does for a header and many small arrays of points, which are quicker to keep as one."""
 
     def packed() -> Entry:
         header, solids = make()

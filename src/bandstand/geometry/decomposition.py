@@ -1,4 +1,4 @@
-"""A moving mesh as a few convex solids that fill it, by CoACD."""
+"""Convex decomposition of a moving mesh into a few solids that fill it, by CoACD."""
 
 import logging
 from importlib import metadata
@@ -31,9 +31,10 @@ def convex_parts(vertices: Array, faces: Indices, source: Source = NOWHERE) -> l
         raise missing("decomposition", "convex decomposition needs CoACD", source) from None
     key = (_VERSION, release.encode(), vertices.tobytes(), faces.tobytes())
     waiting = "Waiting for another process that is decomposing a mesh."
-    return cached_solids("decompositions", key, lambda: (None, _decomposed(vertices, faces, source)), waiting=waiting)[
-        1
-    ]
+    _, solids = cached_solids(
+        "decompositions", key, lambda: (None, _decomposed(vertices, faces, source)), waiting=waiting
+    )
+    return solids
 
 
 def _decomposed(vertices: Array, faces: Indices, source: Source) -> list[Array]:

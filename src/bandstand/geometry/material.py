@@ -1,4 +1,4 @@
-"""How a surface looks."""
+"""`Material`: the colours and the texture of a surface."""
 
 from dataclasses import dataclass
 from pathlib import Path

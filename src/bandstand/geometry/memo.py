@@ -1,4 +1,4 @@
-"""Remembers results in memory until their files change, or room runs out."""
+"""A cache in memory that keeps results until their files change, or room runs out."""
 
 import threading
 from collections import OrderedDict
@@ -24,6 +24,10 @@ class Memo(Generic[Value]):
         self._lock = threading.RLock()
 
     def get(self, key: Hashable, make: Callable[[Watch], Value]) -> Value:
+        """Return the value for `key`, from `make` unless it is held and its files are unchanged.
+
+        `make` is given a function, which it calls with each file that the value depends on.
+        """
         with self._lock:
             if entry := self._entries.get(key):
                 value, stamps, size = entry

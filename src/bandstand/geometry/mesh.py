@@ -1,4 +1,4 @@
-"""Triangles in memory."""
+"""`TriangleMesh`, and the array operations on vertices and faces that other modules share."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -42,6 +42,7 @@ class TriangleMesh:
 
     @property
     def arrays(self) -> list[NDArray[Any]]:
+        """Those of its vertices, faces, normals and texture coordinates that it has."""
         return [array for array in (self.vertices, self.faces, self.normals, self.uv) if array is not None]
 
 

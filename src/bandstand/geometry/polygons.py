@@ -1,4 +1,4 @@
-"""Flat outlines as triangles, and prisms made from them."""
+"""Triangulates polygons, and extrudes outlines into prisms."""
 
 from collections.abc import Iterable, Sequence
 

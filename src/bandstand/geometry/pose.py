@@ -1,4 +1,7 @@
-"""Rigid transforms. They hold plain floats, which Python composes several times faster than small arrays."""
+"""`Pose`, a rigid transform, and the quaternion arithmetic beneath it.
+
+They hold plain floats, which Python composes several times faster than small arrays.
+"""
 
 from collections.abc import Iterable
 from math import atan2, cos, hypot, isfinite, sin, sqrt
@@ -27,6 +30,7 @@ def multiply(a: Quaternion, b: Quaternion) -> Quaternion:
 
 
 def conjugate(quaternion: Quaternion) -> Quaternion:
+    """Return the conjugate of w, x, y, z, which for a unit quaternion is the opposite rotation."""
     w, x, y, z = quaternion
     return (w, -x, -y, -z)
 
@@ -42,8 +46,16 @@ def rotate(quaternion: Quaternion, vector: Vector) -> Vector:
 class Pose:
     """A position in metres and an orientation. It never changes once made.
 
-    ``world_from_link @ link_from_sensor`` composes two. `position`, `quaternion` and `rpy` give new arrays;
-    `xyz` and `wxyz` are the same numbers as tuples.
+    It places a frame in a parent frame, and so carries points from the one to the other. ``@`` composes two:
+    ``world_from_sensor = world_from_link @ link_from_sensor``. `position`, `quaternion` and `rpy` give new arrays;
+    `xyz` and `wxyz` are the same numbers as tuples. Two poses are equal only if all their numbers are.
+
+    Args:
+        position: The frame's origin in the parent, as x, y, z in metres.
+        quaternion: The frame's orientation in the parent, as w, x, y, z. It is scaled to length one.
+
+    Raises:
+        InputError: A number is missing or not finite, or the quaternion is zero.
     """
 
     __slots__ = ("_wxyz", "_xyz")
@@ -71,14 +83,28 @@ class Pose:
     def from_xyz_rpy(
         cls, x: float = 0, y: float = 0, z: float = 0, roll: float = 0, pitch: float = 0, yaw: float = 0
     ) -> "Pose":
-        """Make a pose as SDF and URDF write it: turns in radians about the fixed x, then y, then z axis."""
+        """Make a pose as SDF and URDF write it: turns in radians about the fixed x, then y, then z axis.
+
+        Args:
+            x: The position along the parent's x axis, in metres.
+            y: The same along y.
+            z: The same along z.
+            roll: The turn about the parent's x axis, in radians, which comes first.
+            pitch: The turn about its y axis, which comes second.
+            yaw: The turn about its z axis, which comes last.
+        """
         x, y, z, roll, pitch, yaw = _finite("position and angles", (x, y, z, roll, pitch, yaw), 6)
         tilt = multiply((cos(pitch / 2), 0.0, sin(pitch / 2), 0.0), (cos(roll / 2), sin(roll / 2), 0.0, 0.0))
         return cls._of((x, y, z), multiply((cos(yaw / 2), 0.0, 0.0, sin(yaw / 2)), tilt))
 
     @classmethod
     def from_matrix(cls, matrix: Array) -> "Pose":
-        """Make a pose from a 4×4 homogeneous transform or a 3×3 rotation."""
+        """Make a pose from a 4×4 homogeneous transform or a 3×3 rotation.
+
+        Args:
+            matrix: The columns of its rotation are the frame's axes in the parent, and must be orthonormal. The
+                translation is in metres, and a 3×3 has none.
+        """
         (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.asarray(matrix, float)[:3, :3].tolist()
         # Each row is the quaternion times four of one component. The largest is the best conditioned.
         rows = (
@@ -92,19 +118,22 @@ class Pose:
 
     @property
     def xyz(self) -> Vector:
+        """The position in metres, as a tuple of x, y and z."""
         return self._xyz
 
     @property
     def wxyz(self) -> Quaternion:
+        """The orientation as a unit quaternion, in a tuple of w, x, y and z."""
         return self._wxyz
 
     @property
     def position(self) -> Array:
+        """The position in metres, as a new array of x, y and z."""
         return np.array(self._xyz)
 
     @property
     def quaternion(self) -> Array:
-        """The orientation as w, x, y, z."""
+        """The orientation as a unit quaternion, in a new array of w, x, y and z."""
         return np.array(self._wxyz)
 
     @property
@@ -118,7 +147,7 @@ class Pose:
 
     @property
     def rotation(self) -> Array:
-        """The orientation as a 3×3 matrix."""
+        """The orientation as a 3×3 matrix, whose columns are the frame's axes in the parent."""
         w, x, y, z = self._wxyz
         return np.array(
             (
@@ -137,12 +166,20 @@ class Pose:
         return matrix
 
     def inverse(self) -> "Pose":
+        """Return the parent's pose in this frame: ``link_from_world`` for ``world_from_link``."""
         wxyz = conjugate(self._wxyz)
         x, y, z = rotate(wxyz, self._xyz)
         return Pose._of((-x, -y, -z), wxyz)
 
     def apply(self, points: Array | Iterable[float]) -> Array:
-        """Carry one point, or an n×3 array of them, from this pose's frame into its parent's."""
+        """Carry one point, or an n×3 array of them, from this pose's frame into its parent's.
+
+        Args:
+            points: In metres, in this pose's frame. For a direction or a velocity, multiply by `rotation` instead.
+
+        Returns:
+            The same points in the parent's frame, as an array of the same shape.
+        """
         moved: Array = np.asarray(points, float) @ self.rotation.T + self._xyz
         return moved
 

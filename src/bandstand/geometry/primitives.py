@@ -1,4 +1,4 @@
-"""Simple shapes as triangles, with texture coordinates laid out as Gazebo lays them."""
+"""Meshes of simple shapes, in metres and centred on the origin, with Gazebo's texture coordinates."""
 
 from collections.abc import Sequence
 from math import hypot
@@ -18,29 +18,31 @@ _SQUARE = np.array(((0, 0), (1, 0), (0, 1), (1, 1)), np.float32)
 
 
 def box(size: Vector) -> TriangleMesh:
-    """Each side shows the whole image."""
+    """Return a box with these full lengths. Each side shows the whole image."""
     sides = _combined([_square(right, up, np.cross(right, up) / 2) for right, up in _BOX_SIDES])
     return TriangleMesh(vertices=sides.vertices * size, faces=sides.faces, normals=sides.normals, uv=sides.uv)
 
 
 def plane(normal: Vector, size: tuple[float, float]) -> TriangleMesh:
-    """A rectangle in the xy plane, turned the shortest way to face along `normal`."""
+    """Return a rectangle in the xy plane, turned the shortest way to face along `normal`."""
     x, y, z = unit(np.array(normal, float))
     turn = Pose(quaternion=(1 + z, -y, x, 0) if z > -1 + 1e-9 else (0, 1, 0, 0))
     return _square(_X * size[0], _Y * size[1], np.zeros(3)).transformed(turn.matrix)
 
 
 def sphere(radius: float) -> TriangleMesh:
-    """The image's top edge meets at +y."""
+    """Return a sphere, on which the image's top edge meets at +y."""
     y_up = np.array(((radius, 0, 0, 0), (0, 0, radius, 0), (0, radius, 0, 0), (0, 0, 0, 1)), float)
     return _lathe(_arc(-90, 90, 1, 0, (0, 1))).transformed(y_up)
 
 
 def ellipsoid(radii: Vector) -> TriangleMesh:
+    """Return an ellipsoid with these radii along x, y and z."""
     return _lathe(_arc(-90, 90, 1, 0, (0, 1))).transformed(np.diag((-radii[0], radii[1], radii[2], 1.0)))
 
 
 def cylinder(radius: float, length: float) -> TriangleMesh:
+    """Return a closed cylinder along z."""
     half = length / 2
     side = _lathe([(radius, -half, 1, 0, 1), (radius, half, 1, 0, 0)])
     top = _lathe([(radius, half, 0, 1, 0), (0, half, 0, 1, 1)])
@@ -48,6 +50,7 @@ def cylinder(radius: float, length: float) -> TriangleMesh:
 
 
 def cone(radius: float, length: float) -> TriangleMesh:
+    """Return a closed cone whose tip points along z."""
     half, slant = length / 2, hypot(radius, length) or 1.0
     outward, upward = length / slant, radius / slant
     side = _lathe([(radius, -half, outward, upward, 1), (0, half, outward, upward, 0)])
@@ -55,7 +58,7 @@ def cone(radius: float, length: float) -> TriangleMesh:
 
 
 def capsule(radius: float, length: float) -> TriangleMesh:
-    """Each cap and the straight part show a third of the image."""
+    """Return a capsule along z, whose straight part has `length`. That and each cap show a third of the image."""
     profile = [*_arc(-90, 0, radius, -length / 2, (0, 1 / 3)), *_arc(0, 90, radius, length / 2, (2 / 3, 1))]
     return _lathe(profile).transformed(np.diag((-1.0, 1.0, 1.0, 1.0)))
 

@@ -1,4 +1,4 @@
-"""What a soup of triangles encloses: its connected shells, which of them are closed, and where their outside is."""
+"""Finds what a triangle soup encloses: its connected shells, which are closed, and where their outside is."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,15 +29,17 @@ class Shell:
 
     @cached_property
     def corners(self) -> Array:
+        """The corners of its m faces, m×3×3."""
         return self.vertices[self.faces]
 
     @cached_property
     def area(self) -> float:
+        """Its surface, in m²."""
         return float(np.linalg.norm(area_vectors(self.corners), axis=1).sum())
 
     @cached_property
     def volume(self) -> float:
-        """Negative if the shell faces inward."""
+        """What a closed shell encloses, in m³. It is negative if the shell faces inward."""
         return float(np.linalg.det(self.corners - self.vertices.mean(axis=0)).sum() / 6)
 
     @cached_property
@@ -56,9 +58,11 @@ class Shell:
         )
 
     def hull_vertices(self) -> Array:
+        """Return those of its vertices that are corners of its convex hull."""
         return np.asarray(self.vertices[np.sort(hull_of(self.vertices).vertices)])
 
     def flipped(self) -> "Shell":
+        """Return the shell with its faces wound the other way."""
         return replace(self, faces=self.faces[:, ::-1])
 
     def holds(self, point: Array) -> bool:
@@ -79,6 +83,7 @@ def hull_of(points: Array) -> Any:
 
 
 def welded(vertices: Array, faces: Indices) -> tuple[Array, Indices]:
+    """Return a mesh with the vertices that coincide, by `WELD`, made one, and without collapsed or repeated faces."""
     kept, labels = distinct_rows(np.round(vertices / WELD))
     return vertices[kept], without_repeats(labels[faces].astype(np.int64))
 

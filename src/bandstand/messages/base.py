@@ -1,4 +1,4 @@
-"""What all messages share."""
+"""The base classes of messages, services and actions, and the decorator that declares a message type."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, TypeVar, dataclass_transform

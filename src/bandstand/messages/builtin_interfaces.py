@@ -1,4 +1,4 @@
-"""Times."""
+"""ROS's messages for points in time and for durations."""
 
 from typing import Self
 
@@ -12,10 +12,12 @@ class Time(Message):
 
     @classmethod
     def from_seconds(cls, seconds: float) -> Self:
+        """Make one from seconds, rounded to the nanosecond."""
         return cls(*divmod(round(seconds * 1e9), 10**9))
 
     @property
     def seconds(self) -> float:
+        """The whole value, in seconds."""
         return (self.sec * 10**9 + self.nanosec) / 1e9
 
 

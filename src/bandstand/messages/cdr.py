@@ -1,4 +1,4 @@
-"""Messages to and from CDR, the bytes that ROS 2 sends and that rosbag2 stores.
+"""Encodes and decodes messages as CDR, the bytes that ROS 2 sends and that rosbag2 stores.
 
 Each type gets two functions, written for it once. They treat a run of numbers, across nested messages, as one
 `struct`. CDR aligns each number to its size, so a run has eight layouts: one for each place at which it can start.
@@ -47,7 +47,7 @@ def decode(kind: type[M], data: Bytes) -> M:
 def encoder(kind: Any) -> Callable[[Any], bytes]:
     """Return `encode` for one class."""
     definitions = definitions_of(kind)
-    quick = _Encoding(definitions, careful=False).function()
+    quick = _EncoderGenerator(definitions, careful=False).function()
 
     def encode_one(message: Any) -> bytes:
         try:
@@ -63,7 +63,7 @@ def encoder(kind: Any) -> Callable[[Any], bytes]:
 
 @cache
 def _careful_encoder(kind: Any) -> Any:
-    return _Encoding(definitions_of(kind), careful=True).function()
+    return _EncoderGenerator(definitions_of(kind), careful=True).function()
 
 
 @cache
@@ -86,7 +86,7 @@ def _decoder(definitions: Definitions, kind: type[Message] | None) -> Callable[[
         if start not in functions:
             if start not in _ORDERS:
                 raise InputError(f"these bytes are no {name}: they do not begin as CDR does.")
-            functions[start] = _Decoding(definitions, classes, _ORDERS[start]).function()
+            functions[start] = _DecoderGenerator(definitions, classes, _ORDERS[start]).function()
         try:
             return functions[start](memoryview(data)[4:])
         except (struct.error, ValueError):
@@ -108,8 +108,8 @@ def _layouts(codes: Sequence[str], order: str) -> list[struct.Struct]:
     return layouts
 
 
-class _Writing:
-    """The source of one function. Only checked field names, and names made here, go into it."""
+class _CodeGenerator:
+    """Builds the source of one function. Only checked field names, and names made here, go into it."""
 
     def __init__(self, definitions: Definitions, order: str) -> None:
         self.definitions, self.order = definitions, order
@@ -122,15 +122,18 @@ class _Writing:
         self._serial = count()
 
     def fresh(self) -> str:
+        """Return an unused name for a variable."""
         if (number := next(self._serial)) > MOST_FIELDS:
             raise InputError(f"the type {self.top} has more than {MOST_FIELDS:,} fields.")
         return f"v{number}"
 
     def constant(self, value: Any) -> str:
+        """Return the name by which the function can use an object."""
         self.values[name := self.fresh()] = value
         return name
 
     def line(self, text: str) -> None:
+        """Add a line at the present depth."""
         self.lines.append("    " * self.depth + text)
 
     def take_run(self) -> tuple[str, str]:
@@ -140,6 +143,7 @@ class _Writing:
         return self.constant(_layouts(codes, self.order)), ", ".join(expressions)
 
     def compiled(self, parameter: str) -> Any:
+        """Return the lines as a function of one parameter."""
         try:
             exec("\n".join([f"def function({parameter}):", *self.lines]), self.values)
         except SyntaxError:
@@ -147,13 +151,16 @@ class _Writing:
         return self.values["function"]
 
 
-class _Encoding(_Writing):
+class _EncoderGenerator(_CodeGenerator):
+    """Writes a type's encoder. A `careful` one is slower, and makes a float32 that overflows infinite."""
+
     def __init__(self, definitions: Definitions, *, careful: bool) -> None:
         super().__init__(definitions, "<")
         self.careful = careful
         self.values |= {"HEADER": HEADER, "ndarray": np.ndarray, "flat": _flat, "single": _single, "exactly": _exactly}
 
     def function(self) -> Any:
+        """Return the function from a message to its bytes."""
         self.line("parts = [HEADER]; add = parts.append; at = 0")
         self.value(self.top, "message")
         self.flush()
@@ -161,11 +168,13 @@ class _Encoding(_Writing):
         return self.compiled("message")
 
     def flush(self) -> None:
+        """Add the code that packs the waiting run of numbers."""
         if self.run:
             layouts, expressions = self.take_run()
             self.line(f"part = {layouts}[at & 7].pack({expressions}); add(part); at += len(part)")
 
     def value(self, kind: str, expression: str) -> None:
+        """Add the code for one number, string or message, which `expression` gives."""
         name = self.fresh()
         if kind in NUMBERS:
             self.run.append(
@@ -187,6 +196,7 @@ class _Encoding(_Writing):
             self.run.append(("B", "0"))
 
     def many(self, field: Field, expression: str) -> None:
+        """Add the code for an array or a sequence, which `expression` gives."""
         name = self.fresh()
         dtype = np.dtype(NUMBERS[field.type]) if field.type in NUMBERS else None
         self.line(f"{name} = {expression}")
@@ -229,13 +239,16 @@ def _exactly(name: str, length: int) -> None:
     raise ValueError(f"{name} must have {length} items")
 
 
-class _Decoding(_Writing):
+class _DecoderGenerator(_CodeGenerator):
+    """Writes a type's decoder for one byte order."""
+
     def __init__(self, definitions: Definitions, classes: dict[str, Any], order: str) -> None:
         super().__init__(definitions, order)
         self.classes = classes
         self.values |= {"frombuffer": np.frombuffer}
 
     def function(self) -> Any:
+        """Return the function from the bytes after the header to a message."""
         self.line("at = 0")
         result = self.value(self.top)
         self.flush()
@@ -243,6 +256,7 @@ class _Decoding(_Writing):
         return self.compiled("data")
 
     def flush(self) -> None:
+        """Add the code that unpacks the waiting run of numbers."""
         if self.run:
             layouts, names = self.take_run()
             self.line(f"layout = {layouts}[at & 7]; {names}, = layout.unpack_from(data, at); at += layout.size")
@@ -274,6 +288,7 @@ class _Decoding(_Writing):
         return f"{self.constant(made)}({', '.join(parts)})"
 
     def many(self, field: Field, as_list: bool) -> str:
+        """Add the code that reads an array or a sequence, and return an expression for it."""
         name, size = self.fresh(), self.length() if field.sequence else str(field.length)
         self.flush()
         if field.type in NUMBERS:

@@ -1,4 +1,4 @@
-"""The class that holds a message of a given definition: ours where the fields agree, and otherwise one made for it."""
+"""Finds the class for a message definition: bandstand's own where the fields agree, or else one made for it."""
 
 import importlib
 import pkgutil
@@ -48,7 +48,11 @@ def classes_for(definitions: Definitions, kind: type[Message] | None = None) -> 
 
 @cache
 def stock_classes(package: str) -> dict[str, type[Message]]:
-    """Return bandstand's message classes of one ROS package, with the parts of its services and actions."""
+    """Return bandstand's message classes of one ROS package, with the parts of its services and actions.
+
+    Only classes whose type is in that package count. So a user's package that shares its name with another module here,
+    such as ``base`` or ``interfaces``, has none.
+    """
     if package not in {each.name for each in pkgutil.iter_modules(bandstand.messages.__path__)}:
         return {}
     top = importlib.import_module(f"bandstand.messages.{package}")

@@ -78,6 +78,7 @@ def not_finite(value: Any, path: str = "") -> Iterator[str]:
 
 
 def field_types(kind: Any) -> dict[str, Any]:
+    """Return the annotation of each field of a message class, by name and in order."""
     return _field_types(kind)
 
 

@@ -45,6 +45,8 @@ _OF_PYTHON = {float: "float64", int: "int64", bool: "bool", str: "string"}
 
 @dataclass(frozen=True, slots=True)
 class Field:
+    """One field of a message, as a line of its ``.msg`` file declares it."""
+
     name: str
     type: str
     """One of `NUMBERS`, ``string``, or a message's full name such as ``std_msgs/msg/Header``."""
@@ -62,6 +64,8 @@ class Field:
 
 @dataclass(frozen=True, slots=True)
 class Definition:
+    """One message type, under its full name."""
+
     name: str
     fields: tuple[Field, ...]
     """Empty for a message with none. On the wire, that is one byte."""

@@ -1,4 +1,4 @@
-"""Points, poses and velocities."""
+"""ROS's messages for points, poses, transforms, velocities and forces."""
 
 from dataclasses import field
 
@@ -18,6 +18,7 @@ class Vector3(Message):
 
     @property
     def xyz(self) -> geometry.Vector:
+        """The three numbers as a tuple."""
         return self.x, self.y, self.z
 
 
@@ -29,6 +30,7 @@ class Point(Message):
 
     @property
     def xyz(self) -> geometry.Vector:
+        """The three numbers as a tuple."""
         return (self.x, self.y, self.z)
 
 
@@ -48,6 +50,7 @@ class Quaternion(Message):
 
     @classmethod
     def from_wxyz(cls, wxyz: geometry.Quaternion) -> "Quaternion":
+        """Make one from w, x, y, z, which is bandstand's order and not the message's."""
         w, x, y, z = wxyz
         return cls(x, y, z, w)
 
@@ -59,6 +62,7 @@ class Pose(Message):
 
     @classmethod
     def from_pose(cls, pose: geometry.Pose) -> "Pose":
+        """Make the message for a `bandstand.Pose`."""
         return cls(Point(*pose.xyz), Quaternion.from_wxyz(pose.wxyz))
 
 
@@ -93,6 +97,7 @@ class Transform(Message):
 
     @classmethod
     def from_pose(cls, pose: geometry.Pose) -> "Transform":
+        """Make the message for a `bandstand.Pose`: the child frame's pose in its parent."""
         return cls(Vector3(*pose.xyz), Quaternion.from_wxyz(pose.wxyz))
 
 

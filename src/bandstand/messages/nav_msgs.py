@@ -1,4 +1,4 @@
-"""Navigation."""
+"""ROS's messages for odometry and occupancy grids."""
 
 from dataclasses import field
 

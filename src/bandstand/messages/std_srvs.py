@@ -1,4 +1,4 @@
-"""The plainest services."""
+"""ROS's standard services: ``SetBool``, ``Trigger`` and ``Empty``."""
 
 from bandstand.messages.base import Message, Service, message
 

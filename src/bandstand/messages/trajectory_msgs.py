@@ -1,4 +1,4 @@
-"""Paths through joint space."""
+"""ROS's messages for joint trajectories."""
 
 from dataclasses import field
 

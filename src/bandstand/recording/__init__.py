@@ -1,1 +1,1 @@
-"""Recordings of runs as MCAP files, and the ROS 2 encodings that they share with the bridges."""
+"""Writes runs to MCAP files, and reads those and other ROS 2 bags back."""

@@ -1,4 +1,4 @@
-"""The messages in an MCAP file of ROS 2, whoever wrote it. One that was cut short is read as far as it goes."""
+"""Reads the messages in an MCAP file of ROS 2, whoever wrote it. One that was cut short is read as far as it goes."""
 
 import struct
 from bisect import bisect_right
@@ -54,7 +54,18 @@ class _Block:
 
 
 class Bag:
-    """Holds one chunk or a few in memory at a time. Any thread may read."""
+    """An open MCAP file. It holds only a few chunks in memory at a time, and any thread may read.
+
+    All times are the messages' log times, in seconds.
+
+    Attributes:
+        start: The time of the first message, or 0 if there is none.
+        end: The time of the last.
+        metadata: The entries of each metadata record, by the record's name.
+
+    Raises:
+        InputError: The file cannot be opened, is no MCAP file, or is damaged. Reading may find damage later too.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path, self.source = Path(path), Source(str(path))
@@ -86,7 +97,13 @@ class Bag:
     def messages(
         self, topics: Iterable[str] | str | None = None, *, start: float = -inf, end: float = inf
     ) -> Iterator[BagMessage]:
-        """Yield the messages of some topics, or of all, in order of time. Both ends are included."""
+        """Yield decoded messages in order of time.
+
+        Args:
+            topics: A name or several. By default, all.
+            start: The earliest time, which is included.
+            end: The latest time, which is included.
+        """
         chosen = self._chosen(self.topics if topics is None else [topics] if isinstance(topics, str) else topics)
         decoders = {channel: self._decoder(channel) for channel in chosen}
         for time, channel, data in self._raw(chosen, start, end):
@@ -107,14 +124,17 @@ class Bag:
             return best and self._decoder(best[1])(best[2])
 
     def times(self, topic: str) -> list[float]:
+        """Return the time of each message on a topic, in order, without decoding any."""
         return [time for time, _, _ in self._raw(self._chosen([topic]), -inf, inf)]
 
     def attachment(self, name: str) -> bytes:
+        """Return the contents of the attachment with this name, decompressed."""
         with self._reading():
             attachment = records.Attachment.read(_stream(self._read(*self._attachments[name])))
             return _unpacked(attachment.data, "zstd" if attachment.media_type == "application/zstd" else "")
 
     def close(self) -> None:
+        """Close the file."""
         self._file.close()
 
     def __enter__(self) -> Self:

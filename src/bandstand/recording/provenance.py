@@ -1,4 +1,4 @@
-"""What it takes to repeat a run: versions, settings, and the hashes of the files that it read."""
+"""Gathers what it takes to repeat a run: versions, settings, and the hashes of the files that it read."""
 
 import os
 import platform
@@ -20,6 +20,7 @@ _NAMED_BY_PLUGINS = (".py", ".yaml", ".yml", ".fmu")
 
 
 def about(sim: Simulation) -> dict[str, str]:
+    """Return the versions, platform, engine, world, seed, step and present time of a simulation, as text."""
     facts = {
         "bandstand": import_module("bandstand").__version__,  # the package imports every layer
         "python": platform.python_version(),
@@ -36,7 +37,7 @@ def about(sim: Simulation) -> dict[str, str]:
     return facts
 
 
-class Inputs:
+class InputFiles:
     """Finds the files behind a simulation: descriptions, meshes, textures, controllers' YAML and plugins."""
 
     def __init__(self) -> None:

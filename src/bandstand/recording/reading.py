@@ -1,4 +1,4 @@
-"""A recording of bandstand's, read back: besides its messages, the scene and where its links were."""
+"""Reads a recording of bandstand's back: besides its messages, the scene and where its links were."""
 
 import json
 from bisect import bisect_right
@@ -24,7 +24,10 @@ SCENE, POSES, JUMPS = "/bandstand/scene", "/bandstand/poses", "/bandstand/jumps"
 
 
 class Recording(Bag):
-    """Its times count simulated seconds, and go on through a reset or a restore, where ``/clock`` jumps."""
+    """A bag, with the scene and the links' poses if bandstand recorded it.
+
+    Its times count simulated seconds, and go on through a reset or a restore, where ``/clock`` jumps.
+    """
 
     def __init__(self, path: str | Path) -> None:
         super().__init__(path)
@@ -40,6 +43,7 @@ class Recording(Bag):
 
     @property
     def has_scene(self) -> bool:
+        """Whether it holds a scene and poses, as a bag that another program wrote does not."""
         return SCENE in self.topics and POSES in self.topics
 
     @cached_property

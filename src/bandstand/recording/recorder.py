@@ -1,4 +1,4 @@
-"""`bandstand.record`."""
+"""`bandstand.record`, which writes a simulation's topics, TF and scene to an MCAP file as it runs."""
 
 import atexit
 import json
@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from time import monotonic
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from bandstand.core.topic_names import absolute
 from bandstand.messages import Message, String, TFMessage, Time, cdr
 from bandstand.messages.classes import message_class
 from bandstand.messages.definitions import definition_text, type_name
-from bandstand.recording.provenance import Inputs, about
+from bandstand.recording.provenance import InputFiles, about
 from bandstand.recording.reading import ABOUT, FORMAT, INPUTS, JUMPS, POSES, SCENE
 from bandstand.recording.scenes import SceneWriter
 from bandstand.recording.transforms import TransformTree, trees
@@ -41,8 +41,12 @@ _QOS = (
     f"liveliness: 1, liveliness_lease_duration: {_FOREVER}, avoid_ros_namespace_conventions: false}}"
 )
 
-Outlet = tuple[int, Callable[[Any], bytes]]
-"""A channel of the file, and its encoder."""
+
+class _FileChannel(NamedTuple):
+    """A channel of the file, and the encoder of its type."""
+
+    number: int
+    encode: Callable[[Any], bytes]
 
 
 def record(
@@ -58,11 +62,19 @@ def record(
     """Record a simulation as an MCAP file, until the result or the simulation is closed. It changes no result.
 
     Args:
+        sim: What `load` returned.
+        path: The file to write, whose name ends in ``.mcap``. Missing folders are made.
         topics: Names, or patterns with ``*``. By default all, with those that appear later.
         skip: Names or patterns to leave out.
-        rate: How often a simulated second the links' poses, ``/tf`` of joints and ``/clock`` are written.
+        rate: How often the links' poses, ``/tf`` of joints and ``/clock`` are written, in Hz of simulated time.
         notes: Text of your own, to keep beside the versions and the seed.
         force: Replace the file if it exists.
+
+    Returns:
+        The recorder. Close it, or use it in a ``with`` block, to finish the file before the simulation ends.
+
+    Raises:
+        InputError: An argument is wrong, or the file exists already or cannot be made.
     """
     if not isinstance(sim, Simulation):
         raise InputError(f"record needs a simulation from bandstand.load, not {sim!r}.")
@@ -79,18 +91,24 @@ def record(
     return Recorder(sim, Path(path), McapWriter(Path(path), force=force), wanted, _patterns(skip), float(rate), facts)
 
 
-class _Outlets(dict[tuple[str, type], Outlet | None]):
+class _FileChannels(dict[tuple[str, type], _FileChannel | None]):
     """By topic and class, each made when first asked for. None stands for what is not recorded."""
 
-    def __init__(self, make: Callable[[str, Any], Outlet | None]) -> None:
+    def __init__(self, make: Callable[[str, Any], _FileChannel | None]) -> None:
         self._make = make
 
-    def __missing__(self, key: tuple[str, type]) -> Outlet | None:
+    def __missing__(self, key: tuple[str, type]) -> _FileChannel | None:
         return self.setdefault(key, self._make(*key))
 
 
 class Recorder:
-    """What `record` returns. `close` it, or use it in a ``with`` block, to stop before the simulation does."""
+    """A recording in progress, as `record` returns it.
+
+    `close` it, or use it in a ``with`` block, to stop before the simulation does.
+
+    Attributes:
+        path: The file that is being written.
+    """
 
     def __init__(
         self,
@@ -105,22 +123,22 @@ class Recorder:
         self.path = path
         self._sim, self._runtime, self._bus, self._writer = sim, sim.runtime, sim.runtime.bus, writer
         self._wanted, self._skipped = wanted, skipped
-        self._outlets = _Outlets(self._outlet)
+        self._file_channels = _FileChannels(self._open_channel)
         self._queue: list[tuple[int, int, bytes | Callable[[], bytes]]] = []
         self._queued_bytes = 0
         self._subscriptions: dict[Channel, Subscription | None] = {}
         self._offset_ns = 0
         """The recording's time less the simulation's. Each reset and restore changes it."""
         self._scenes = SceneWriter(lambda name, data: writer.add_attachment(name, self._now(), data))
-        self._inputs = Inputs()
+        self._inputs = InputFiles()
         self._layout: Layout | None = None
         self._looks: dict[tuple[str, str], Any] = {}
         self._scene = ""
         self._trees: list[TransformTree] = []
-        self._framed_at = (-1, -1)
+        self._state_written_at = (-1, -1)
         self._save_by_ns, self._saved_at_wall = self._now() + _LONGEST_UNSAVED_NS, monotonic()
         self._clock, self._poses = map(message_class, ("rosgraph_msgs/msg/Clock", "std_msgs/msg/Float32MultiArray"))
-        self._task = self._bus.scheduler.task(self._frame, Cadence(rate, self._runtime.step_ns), Phase.COMMAND)
+        self._task = self._bus.scheduler.task(self._write_state, Cadence(rate, self._runtime.step_ns), Phase.COMMAND)
         self._open = True
         self._bus.taps += (self._tap,)
         self._bus.watchers += (self._watch,)
@@ -132,10 +150,10 @@ class Recorder:
         atexit.register(self.close)
         try:
             writer.add_metadata(ABOUT, facts)
-            self._frame()
+            self._write_state()
             self._save()
         except BaseException:
-            self._let_go()
+            self._detach()
             writer.abandon()
             path.unlink(missing_ok=True)
             raise
@@ -144,11 +162,11 @@ class Recorder:
         """Finish the file. Closing twice is harmless."""
         if self._open:
             try:
-                if self._framed_at != self._runtime.moment:
-                    self._frame()
+                if self._state_written_at != self._runtime.moment:
+                    self._write_state()
             finally:
                 if self._open:
-                    self._let_go()
+                    self._detach()
                     self._save()
                     self._guarded(self._writer.close)
 
@@ -159,6 +177,7 @@ class Recorder:
         self.close()
 
     def between_steps(self) -> None:
+        """Save what is queued, if half a wall second has passed since the last save."""
         if monotonic() - self._saved_at_wall > _LONGEST_UNSAVED_WALL:
             self._save()
 
@@ -183,23 +202,23 @@ class Recorder:
 
     def _write(self, topic: str, message: Any, now: int) -> None:
         """Encode a message at once, since its publisher may go on to change it."""
-        if outlet := self._outlets[topic, type(message)]:
+        if target := self._file_channels[topic, type(message)]:
             try:
-                data = outlet[1](message)
+                data = target.encode(message)
             except InputError as error:
                 warnings.warn(f"a message on {topic} is not recorded: {error}", stacklevel=1)
                 return
-            self._queue.append((outlet[0], now, data))
+            self._queue.append((target.number, now, data))
             self._queued_bytes += len(data)
             if now > self._save_by_ns or self._queued_bytes > LARGEST_CHUNK:
                 self._save()
 
     def _write_later(self, topic: str, kind: type, make: Callable[[], Any], now: int) -> None:
         """Leave making a message until the next save, where one loop makes them all for less."""
-        if outlet := self._outlets[topic, kind]:
-            self._queue.append((outlet[0], now, lambda: outlet[1](make())))
+        if target := self._file_channels[topic, kind]:
+            self._queue.append((target.number, now, lambda: target.encode(make())))
 
-    def _outlet(self, topic: str, kind: Any) -> Outlet | None:
+    def _open_channel(self, topic: str, kind: Any) -> _FileChannel | None:
         if topic not in (SCENE, POSES, JUMPS) and not self._chooses(topic):
             return None
         try:
@@ -210,12 +229,12 @@ class Recorder:
             warnings.warn(f"{topic} is not recorded: {error}", stacklevel=1)
             return None
         qos = _QOS.replace("DURABILITY", "1" if topic == SCENE or topic.endswith("_static") else "2")
-        return self._writer.add_channel(topic, name, definition, qos), encoder
+        return _FileChannel(self._writer.add_channel(topic, name, definition, qos), encoder)
 
-    def _frame(self) -> None:
+    def _write_state(self) -> None:
         """Write the clock, the scene if it has changed, and where everything is."""
         runtime, now = self._runtime, self._now()
-        stamp, self._framed_at = Time(*divmod(runtime.time_ns, 10**9)), runtime.moment
+        stamp, self._state_written_at = Time(*divmod(runtime.time_ns, 10**9)), runtime.moment
         self._write_later(CLOCK, self._clock, partial(self._clock, stamp), now)
         if runtime.layout is not self._layout or runtime.looks != self._looks:
             self._guarded(partial(self._write_scene, stamp, now))
@@ -249,7 +268,7 @@ class Recorder:
             self._offset_ns += left_ns - self._runtime.time_ns + self._runtime.step_ns
         jump = {"from": left_ns / 1e9, "to": self._sim.time, "seed": self._sim.seed}
         self._write(JUMPS, String(json.dumps(jump)), self._now())
-        self._frame()
+        self._write_state()
 
     def _save(self) -> None:
         queue, self._queue, self._queued_bytes = self._queue, [], 0
@@ -264,14 +283,14 @@ class Recorder:
             raise self._failure(error) from error
 
     def _failure(self, error: OSError) -> SimulationError:
-        self._let_go()
+        self._detach()
         self._writer.abandon()
         return SimulationError(
             f"cannot write {self.path}: {error.strerror or error}. The recording has stopped, and is whole up to "
             f"{self._writer.saved_until / 1e9:g} s."
         )
 
-    def _let_go(self) -> None:
+    def _detach(self) -> None:
         if self._open:
             self._open, bus = False, self._bus
             bus.taps = tuple(each for each in bus.taps if each != self._tap)

@@ -1,4 +1,4 @@
-"""A world's description as JSON and plain arrays, with its meshes and textures, so that a replay needs no other file.
+"""Stores a world's description as JSON and arrays, with meshes and textures, so that a replay needs no other file.
 
 A record of `bandstand.scene` is an object with its class under ``is``, and those of its fields that differ from the
 defaults. Models, arrays and images are parts of their own, named by their hashes, so that each is stored once.
@@ -47,6 +47,8 @@ class RecordedScene(NamedTuple):
 
 
 class SceneWriter:
+    """Turns layouts into text, and hands `store` the name and the bytes of each part the first time it occurs."""
+
     def __init__(self, store: Callable[[str, bytes], None]) -> None:
         self._store = store
         self._stored: set[str] = set()
@@ -130,6 +132,8 @@ class SceneWriter:
 
 
 class SceneReader:
+    """Makes scenes from what `SceneWriter` wrote. `fetch` returns the bytes of a part, given its name."""
+
     def __init__(self, fetch: Callable[[str], bytes], source: Source) -> None:
         self._fetch, self._source = fetch, source
         self._parts: dict[str, Any] = {}

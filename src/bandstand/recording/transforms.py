@@ -1,4 +1,4 @@
-"""The TF tree of a model, as ``robot_state_publisher`` would give it, with a frame for each sensor.
+"""Builds the TF tree of a model, as ``robot_state_publisher`` would give it, with a frame for each sensor.
 
 Frames are named for links, without the model's name. Where a plugin already publishes a frame, as a drive does its
 base under ``odom``, the tree hangs from that and leaves it out.
@@ -22,11 +22,11 @@ class _Edge(NamedTuple):
 
 
 class TransformTree:
-    """It holds for one layout: make it anew when models or sensors come or go."""
+    """The TF frames of one model. It holds for one layout: make it anew when models or sensors come or go."""
 
     def __init__(self, sim: Simulation, model: str, namespace: str, taken: set[str]) -> None:
         """`taken` has the frames of other models in the namespace, and gets this one's."""
-        self._world, self.model, self.namespace = sim.runtime, model, namespace
+        self._runtime, self.model, self.namespace = sim.runtime, model, namespace
         self.topic, self.static_topic = absolute(namespace, "tf"), absolute(namespace, "tf_static")
         layout, published = sim.runtime.layout, _published(sim, model, self.topic)
         placed = layout.models[model]
@@ -37,6 +37,7 @@ class TransformTree:
         self._fixed: list[_Edge] = []
         self._moving: list[_Edge] = []
 
+        # The root is the link that a plugin publishes under a frame of its own, or else the top of the joints.
         joints = [each for each in layout.joints if each.child in own and (each.parent in own or each.parent < 0)]
         roots = [name for name, parent in published.items() if parent not in self._frames]
         root = next((self._frames[name].link for name in roots if name in self._frames), None)
@@ -51,6 +52,7 @@ class TransformTree:
         self._names[WORLD_INDEX] = WORLD
         self._frames.setdefault(WORLD, PlacedFrame(WORLD_INDEX, IDENTITY))
 
+        # Join the links outward from the root, then the sensors, and leave out what plugins publish already.
         sensors = self._place_sensors(sim, root, taken)
         neighbours: dict[int, list[tuple[int, bool]]] = {index: [] for index in self._names}
         for joint in joints:
@@ -83,7 +85,7 @@ class TransformTree:
         """
         new, claimed = [], {self._names[root], WORLD}
         for plugin in sim.plugins.values():
-            sensor = self._world.layout.sensors.get(plugin.host)
+            sensor = self._runtime.layout.sensors.get(plugin.host)
             if sensor is None or sensor.frame.link not in self._names:
                 continue
             for name, sensor_from_frame in getattr(plugin, "_frames", {}).items():
@@ -114,7 +116,7 @@ class TransformTree:
         (self._fixed if fixed else self._moving).append(edge)
 
     def _measure(self, edges: list[_Edge], stamp: Time, poses: tuple[Array, Array] | None) -> TFMessage:
-        positions, quaternions = poses or self._world.engine.link_poses()
+        positions, quaternions = poses or self._runtime.engine.link_poses()
 
         def in_world(frame: PlacedFrame) -> Pose:
             if frame.link == WORLD_INDEX:

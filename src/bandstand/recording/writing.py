@@ -1,4 +1,4 @@
-"""An MCAP file that is whole at every moment, so that any reader opens it after a crash or a full disk.
+"""Writes an MCAP file that is whole at every moment, so that any reader opens it after a crash or a full disk.
 
 A usual writer adds the footer when it closes, and without one most readers give up. Here the file always ends in a
 footer. To grow, it first gets a new footer further on; a record of a private kind, which readers skip, then covers the
@@ -44,7 +44,10 @@ _TAIL = _DATA_END + _FOOTER
 
 
 class McapWriter:
-    """Times are in nanoseconds, and never go back. What `flush` has returned from outlasts the process."""
+    """A new MCAP file of ROS 2's profile. With `force`, it replaces one that exists.
+
+    Times are in nanoseconds, and never go back. What `flush` has returned from outlasts the process.
+    """
 
     def __init__(self, path: Path, *, force: bool) -> None:
         start = MAGIC + _bytes(records.Header("ros2", "bandstand"))
@@ -78,6 +81,14 @@ class McapWriter:
         self.saved_until = 0
 
     def add_channel(self, topic: str, kind: str, definition: str, qos: str) -> int:
+        """Declare a topic, and return its channel's number.
+
+        Args:
+            topic: Its name.
+            kind: The name of its type, such as ``sensor_msgs/msg/Imu``.
+            definition: The type's ``.msg`` text, with that of the types inside it.
+            qos: The profiles that it is offered with, as rosbag2's YAML.
+        """
         if (kind, definition) not in self._schemas:
             schema = records.Schema(len(self._schemas) + 1, definition.encode(), "ros2msg", kind)
             self._schemas[kind, definition] = schema
@@ -107,11 +118,13 @@ class McapWriter:
             self.flush()
 
     def add_metadata(self, name: str, values: dict[str, str]) -> None:
+        """Add a named record of keys and values."""
         record, at = _bytes(records.Metadata(name, values)), self._end + len(self._waiting)
         self._index(Opcode.METADATA_INDEX, records.MetadataIndex(at, len(record), name))
         self._waiting += record
 
     def flush(self) -> None:
+        """Write out the records that are waiting."""
         if self._waiting:
             if len(self._waiting) < len(_TAIL):
                 self._waiting += PREFIX.pack(COVER, len(_TAIL)) + bytes(len(_TAIL))

@@ -9,6 +9,8 @@ from bandstand.scene.model import LinkDescription, Named, PluginRequest
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Waypoint:
+    """Where an actor is at one time of a trajectory."""
+
     time: float
     """Seconds from the start of its trajectory."""
     pose: Pose
@@ -16,6 +18,8 @@ class Waypoint:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ActorTrajectory:
+    """One stretch of an actor's script: a spline through timed waypoints."""
+
     id: int = 0
     animation: str = ""
     """The name of the animation that plays along it."""
@@ -27,6 +31,8 @@ class ActorTrajectory:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Animation(Named):
+    """A file of skeletal animation that an actor names."""
+
     path: Path | None = None
     """None if the file was not found."""
     scale: float = 1.0
@@ -35,6 +41,8 @@ class Animation(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Actor(Named):
+    """SDF's ``<actor>``: its looks, and the script that it follows after `delay_start` seconds."""
+
     pose: Pose = IDENTITY
     """In the world."""
     skin: Path | None = None

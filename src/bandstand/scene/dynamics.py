@@ -1,4 +1,4 @@
-"""What a world asks of a physics engine: how surfaces meet, and how the solver runs."""
+"""Describes what a world asks of a physics engine: contact surfaces, and the settings of the solver."""
 
 from dataclasses import dataclass, field
 from typing import Literal

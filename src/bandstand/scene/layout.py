@@ -23,6 +23,8 @@ WORLD_INDEX = -1
 
 @dataclass(frozen=True, slots=True)
 class PlacedLink:
+    """A link under its scoped name. It is `static` if any model that holds it is."""
+
     name: str
     link: LinkDescription
     model: str
@@ -34,6 +36,8 @@ class PlacedLink:
 
 @dataclass(frozen=True, slots=True)
 class PlacedJoint:
+    """A joint under its scoped name, with the indices of its two links, or `WORLD_INDEX` for the world."""
+
     name: str
     joint: JointDescription
     model: str
@@ -53,6 +57,8 @@ class PlacedFrame:
 
 @dataclass(frozen=True, slots=True)
 class PlacedSensor:
+    """A sensor under its scoped name, with its frame on the link that it moves with."""
+
     name: str
     sensor: SensorDescription
     model: str
@@ -65,6 +71,8 @@ class PlacedSensor:
 
 @dataclass(frozen=True, slots=True)
 class PlacedModel:
+    """A model under its scoped name, with its frame on its canonical link."""
+
     name: str
     model: ModelDescription
     pose: Pose

@@ -12,7 +12,11 @@ from bandstand.support.errors import Findings, InputError, Source
 
 
 def inertial_of(shape: Shape, density: float, source: Source, findings: Findings) -> Inertial:
-    """Return a solid's mass properties in its own frame, for a `density` in kg/m³."""
+    """Return a uniform solid's mass properties in its own frame, for a `density` in kg/m³.
+
+    A mesh with gaps counts as its convex hull, and a plane or a heightmap has no mass. `findings` is told of either,
+    with `source` as the place.
+    """
     match shape:
         case Box((x, y, z)):
             return _solid(density * x * y * z, (x * x / 12, y * y / 12, z * z / 12))

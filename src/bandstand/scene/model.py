@@ -38,6 +38,8 @@ CODE_SUFFIXES = (".py", ".fmu")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Named:
+    """A part of a description that has a name, and the place in a file that it came from."""
+
     name: str
     source: Source = field(default=NOWHERE, compare=False)
 
@@ -54,6 +56,8 @@ class PluginRequest(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SensorDescription(Named):
+    """A ``<sensor>`` element, on a link or a joint."""
+
     type: str
     """As the file spells it: ``ray`` and ``lidar`` stay apart."""
     pose: Pose = IDENTITY
@@ -65,6 +69,8 @@ class SensorDescription(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LightDescription(Named):
+    """A ``<light>`` element. Its `range` is in metres, and the angles of a spot are in radians."""
+
     type: Literal["directional", "point", "spot"] = "point"
     pose: Pose = IDENTITY
     """In the frame of the link or world that carries it."""
@@ -83,6 +89,8 @@ class LightDescription(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Collision(Named):
+    """A shape by which a link touches others, with the properties of its surface."""
+
     shape: Shape
     pose: Pose = IDENTITY
     """In the link's frame."""
@@ -94,6 +102,8 @@ class Collision(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class VisualDescription(Named):
+    """A shape that cameras and the viewer show of a link. A `transparency` of 1 hides it."""
+
     shape: Shape
     pose: Pose = IDENTITY
     """In the link's frame."""
@@ -108,6 +118,8 @@ class VisualDescription(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LinkDescription(Named):
+    """A rigid body: its mass, its shapes, and the sensors and lights that it carries."""
+
     pose: Pose = IDENTITY
     """In the model's frame, with every joint at zero."""
     inertial: Inertial = field(default_factory=Inertial)
@@ -130,7 +142,7 @@ class LinkDescription(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Mimic:
-    """position = multiplier × (the leader's position − reference) + offset."""
+    """Ties an axis to that of another joint: position = multiplier × (the leader's − reference) + offset."""
 
     joint: str
     axis: int = 0
@@ -151,7 +163,10 @@ class Safety:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Axis:
-    """One degree of freedom of a joint. A limit that does not bind is infinite."""
+    """One degree of freedom of a joint. A limit that does not bind is infinite.
+
+    Positions are in radians and efforts in N m, or in metres and newtons if it slides.
+    """
 
     direction: Vector = (0.0, 0.0, 1.0)
     """A unit vector in the joint's frame. For a planar joint, the plane's normal."""
@@ -170,6 +185,8 @@ class Axis:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JointDescription(Named):
+    """A joint between a parent link, or the world, and a child link."""
+
     type: JointType
     parent: str
     """`WORLD`, or a link, scoped from the model or world that holds the joint: ``gripper::palm``."""
@@ -190,6 +207,8 @@ class JointDescription(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FrameDescription(Named):
+    """A named frame that moves with a link, or is fixed in the world."""
+
     link: str
     """The link that it moves with, scoped as a joint's are, or `WORLD`. Empty in a model that has no link."""
     pose: Pose = IDENTITY
@@ -198,7 +217,17 @@ class FrameDescription(Named):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ModelDescription(Named):
-    """A model as a file or `bandstand.build` describes it. It never changes once it is made."""
+    """A model as a file or `bandstand.build` describes it. It never changes once it is made.
+
+    Attributes:
+        name: Its name within the world or model that holds it.
+        source: The file and line that it came from.
+        links: Its own rigid bodies, without those of the models inside it.
+        joints: Its own joints, which may also join the links of the models inside it.
+        frames: The frames that it names explicitly.
+        models: The models inside it.
+        plugins: The plugins that it asks for.
+    """
 
     pose: Pose = IDENTITY
     """In the frame of the world or model that holds it."""

@@ -1,4 +1,4 @@
-"""Parameters whose meaning a sensor, plugin or controller decides, kept as the file nests them."""
+"""`Node`: the parameters of a sensor, plugin or controller, kept as the file nests them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -24,4 +24,5 @@ class Node:
         return nodes
 
     def find(self, path: str) -> "Node | None":
+        """Return the first node at a path, or None."""
         return next(iter(self.find_all(path)), None)

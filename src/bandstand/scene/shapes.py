@@ -1,4 +1,4 @@
-"""Geometry, in metres. Each shape is centred on its frame, and those with an axis have it along z."""
+"""The shapes of collisions and visuals, in metres. Each is centred on its frame, with any axis along z."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,8 @@ from bandstand.geometry.pose import Vector
 
 @dataclass(frozen=True, slots=True)
 class Box:
+    """A box, with its full lengths along x, y and z."""
+
     size: Vector
 
 
@@ -19,12 +21,16 @@ class Sphere:
 
 @dataclass(frozen=True, slots=True)
 class Cylinder:
+    """A cylinder along z, with its full length."""
+
     radius: float
     length: float
 
 
 @dataclass(frozen=True, slots=True)
 class Capsule:
+    """A cylinder along z with half a sphere on each end."""
+
     radius: float
     length: float
     """Of the straight part, without the caps."""
@@ -32,12 +38,14 @@ class Capsule:
 
 @dataclass(frozen=True, slots=True)
 class Ellipsoid:
+    """An ellipsoid, with its radii along x, y and z."""
+
     radii: Vector
 
 
 @dataclass(frozen=True, slots=True)
 class Cone:
-    """Its base is at z = -length / 2 and its tip at z = length / 2."""
+    """A cone whose base is at z = -length / 2 and whose tip is at z = length / 2."""
 
     radius: float
     length: float
@@ -45,7 +53,7 @@ class Cone:
 
 @dataclass(frozen=True, slots=True)
 class Plane:
-    """It collides as a half-space without end, and is drawn at `size`."""
+    """A plane, which collides as a half-space without end, and is drawn at `size`."""
 
     normal: Vector = (0.0, 0.0, 1.0)
     size: tuple[float, float] = (100.0, 100.0)

@@ -1,4 +1,4 @@
-"""Layouts of a model that is in no world."""
+"""Lays out a single model, which is in no world."""
 
 from dataclasses import replace
 

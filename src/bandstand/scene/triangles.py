@@ -1,4 +1,4 @@
-"""Any shape as triangles, and how far it reaches. `source` is where a file asks for the shape."""
+"""Turns any shape into triangles, and measures how far it reaches. `source` is where a file asks for the shape."""
 
 from collections.abc import Iterable
 from math import ceil, hypot, sqrt

@@ -1,4 +1,4 @@
-"""Numbers and booleans from the text that people write. Each function is told what it reads, for its errors."""
+"""Parses numbers, durations and booleans from the text that people write. `what` names the value in an error."""
 
 import re
 from math import isfinite
@@ -54,6 +54,7 @@ def parse_duration(text: str, what: str, source: Source) -> float:
 
 
 def parse_boolean(text: str, what: str, source: Source) -> bool:
+    """Read ``true``, ``false``, ``1`` or ``0``, in any case."""
     try:
         return _BOOLEANS[_plain(text).strip().lower()]
     except KeyError:

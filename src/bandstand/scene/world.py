@@ -1,4 +1,4 @@
-"""A whole world."""
+"""The description of a whole world, with its ambience, atmosphere and place on the Earth."""
 
 from dataclasses import dataclass, field
 
@@ -19,6 +19,8 @@ from bandstand.scene.node import Node
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Fog:
+    """SDF's ``<fog>``. `start` and `end` are metres from the camera."""
+
     type: str = "linear"
     color: Color = (1.0, 1.0, 1.0, 1.0)
     start: float = 1.0
@@ -58,6 +60,26 @@ class Atmosphere:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class World(Named):
+    """A world as a file or `bandstand.build` describes it. It never changes once it is made.
+
+    Attributes:
+        name: What the file calls it.
+        source: The file and line that it came from.
+        models: The models at its top, each with its pose in the world.
+        joints: The joints between those models, or between one and the world.
+        frames: The frames that it names outside any model.
+        lights: The lights that no link carries.
+        plugins: The plugins that it asks for, without those of its models.
+        physics: The step and the settings of the solver.
+        gravity: In m/s², in the world's axes.
+        magnetic_field: In tesla, in the world's axes.
+        wind: The air's velocity in m/s, in the world's axes.
+        ambience: The ambient light, background, shadows and fog.
+        location: Where its origin is on the Earth, or None if the file does not say.
+        atmosphere: The air's temperature and pressure.
+        actors: What moves by a script.
+    """
+
     models: tuple[ModelDescription, ...] = ()
     joints: tuple[JointDescription, ...] = ()
     frames: tuple[FrameDescription, ...] = ()

@@ -1,4 +1,4 @@
-"""A static mesh of any shape as convex solids, for engines that collide only with those."""
+"""Covers a static mesh of any shape with convex solids, for engines that collide only with those."""
 
 import logging
 

@@ -8,7 +8,7 @@ from bandstand.geometry.mesh import Indices
 from bandstand.geometry.patches.decimation import Decimator
 from bandstand.geometry.patches.deviation import deviation
 from bandstand.geometry.patches.flats import Patch, flat_patches
-from bandstand.geometry.patches.slabs import Backing
+from bandstand.geometry.patches.slabs import SlabMaker
 from bandstand.geometry.pose import Array
 from bandstand.geometry.solid import Shell, holders, shells
 
@@ -22,6 +22,8 @@ ROOM_SIZE = 1.0
 
 @dataclass(frozen=True, slots=True)
 class _Plan:
+    """How one shell becomes solids: whole, or as slabs `depth` metres deep behind its patches."""
+
     shell: Shell
     depth: float = 0.0
     patches: list[Patch] | None = None
@@ -29,13 +31,15 @@ class _Plan:
 
     @property
     def count(self) -> int:
+        """How many solids it makes."""
         return 1 if self.patches is None else len(self.patches)
 
     def solids(self) -> list[Array]:
+        """Return the vertices of each solid."""
         if self.patches is None:
             return [self.shell.hull_vertices()]
-        backing = Backing(self.shell.corners)
-        return [backing.slab(patch, self.depth) for patch in self.patches]
+        maker = SlabMaker(self.shell.corners)
+        return [maker.slab(patch, self.depth) for patch in self.patches]
 
 
 def cut(

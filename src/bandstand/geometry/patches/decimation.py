@@ -1,4 +1,8 @@
-"""Simplifies a mesh by collapsing edges, cheapest first, as judged by the quadric errors of Garland and Heckbert."""
+"""Simplifies a mesh by collapsing edges, cheapest first, as judged by the quadric errors of Garland and Heckbert.
+
+On robots' meshes, fast-simplification and pyfqmr mostly move the surface further, and often stop far above the number
+of faces that is asked for. meshoptimizer does about as well as this, but its Python binding has no wheels.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +71,7 @@ class Decimator:
         size, start, end = len(self.vertices), self.faces.ravel(), np.roll(self.faces, -1, axis=1).ravel()
         keys = np.sort(np.concatenate((start * size + end, end * size + start)))
         start, end = np.divmod(keys[np.diff(keys, prepend=-1) > 0], size)
+        # The cost of each directed edge is the quadric of its start, evaluated at its end.
         steps = self._points[end] - self._points[start]
         costs = 1e-6 * np.einsum("ei,ei->e", steps, steps)  # among equals, take short edges
         for batch in range(0, len(start), 2**16):
@@ -75,6 +80,7 @@ class Decimator:
             costs[part] += np.einsum("ei,ei->e", np.einsum("eij,ej->ei", self._quadrics[start[part]], at), at)
         if carefully:
             costs[np.isin(start * size + end, self._put_off)] = np.inf
+        # Keep the cheapest edge of each vertex, and then the cheapest of those.
         firsts = np.flatnonzero(np.diff(start, prepend=-1))
         least = np.repeat(np.minimum.reduceat(costs, firsts), np.diff(firsts, append=len(start)))
         best = np.flatnonzero(costs == least)

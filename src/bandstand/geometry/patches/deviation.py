@@ -21,16 +21,19 @@ def _farthest(corners: Array, triangles: Array) -> float:
     """Any triangle gives a point a bound, and those with a sample nearby give a good one. The worst then try all."""
     points = corners.reshape(-1, 3)
     points = np.concatenate((points[distinct_rows(points)[0]], corners.mean(axis=1)))
+    # Scatter samples over the triangles, by area, so that a k-d tree finds those that are near a point.
     areas = np.linalg.norm(area_vectors(triangles), axis=1)
     owners = np.repeat(np.arange(len(triangles)), 1 + (areas * _SAMPLES / (areas.sum() or 1)).astype(int))
     weights = np.random.default_rng(0).dirichlet((1, 1, 1), len(owners))
     tree = KDTree(np.einsum("sc,sci->si", weights, triangles[owners]))
     distances = np.full(len(points), np.inf)
     doubtful = np.arange(len(points))
+    # Tighten the bounds with the next nearest sample, each time for the points that are still the farthest.
     for rank in range(1, min(len(owners), 8) + 1):
         nearby = triangles[owners[tree.query(points[doubtful], [rank])[1][:, 0]]]
         distances[doubtful] = np.minimum(distances[doubtful], _distances(points[doubtful], nearby))
         doubtful = np.argsort(-distances, kind="stable")[: len(points) // 2**rank + 1000]
+    # Measure exactly, from the farthest point down, until no bound that is left exceeds the worst distance.
     lower, upper = triangles.min(axis=1).T.copy(), triangles.max(axis=1).T.copy()
     worst = 0.0
     for tried, index in enumerate(np.argsort(-distances, kind="stable")):

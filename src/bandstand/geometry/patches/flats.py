@@ -14,6 +14,8 @@ _ON_LINE = 1e-5
 
 
 class Patch(NamedTuple):
+    """A flat convex piece of a shell's surface, with its unit normal."""
+
     outline: Array
     """A convex polygon in space, anticlockwise about `normal`."""
     normal: Array

@@ -12,7 +12,7 @@ LEAST_DEPTH = 2 * FLATNESS
 _TOUCHING = 1.5 * FLATNESS
 
 
-class Backing:
+class SlabMaker:
     """Makes the slabs of one shell, given the corners of its faces."""
 
     def __init__(self, corners: Array) -> None:
@@ -31,12 +31,14 @@ class Backing:
         top = outline - center
         walls = unit(np.cross(np.roll(top, -1, axis=0) - top, normal))
         walls, reaches = walls[walls.any(axis=1)], (walls * top).sum(axis=1)[walls.any(axis=1)]
+        # Keep the faces that reach into the prism behind the outline.
         corners, normals = self._near(np.concatenate((outline, outline - depth * normal)))
         corners = corners - center
         depths, beyond = -corners @ normal, corners @ walls.T - reaches
         inside = (depths.max(axis=1) > _TOUCHING) & (depths.min(axis=1) < depth)
         inside &= (beyond.min(axis=1) < -FLATNESS / 10).all(axis=1) & normals.any(axis=1)
         corners, normals = corners[inside], normals[inside]
+        # A face whose plane clears the outline bounds the slab. Each of the others limits its depth.
         clearances = (normals * corners[:, 0]).sum(axis=1)
         normals, clearances = normals * np.sign(clearances)[:, None], np.abs(clearances)
         bounding = ((normals @ top.T).max(axis=1) < clearances + _TOUCHING) & (clearances > FLATNESS / 10)
@@ -45,6 +47,7 @@ class Backing:
                 triangle = clipped(triangle, triangle @ wall - reach + FLATNESS / 10)
             if len(triangle) and (-triangle @ normal).max() > _TOUCHING:
                 depth = min(depth, float((-triangle @ normal).min()))
+        # Draw the back of the slab in, towards the middle of the outline, until it is inside the bounding planes.
         normals, clearances = normals[bounding], clearances[bounding]
         depth = max(depth / max(1.0, (-depth * normals @ normal / clearances).max(initial=0)), LEAST_DEPTH)
         bottom = top - depth * normal

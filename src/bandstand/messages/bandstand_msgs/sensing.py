@@ -1,4 +1,4 @@
-"""Radio and touch."""
+"""Messages of wireless, RFID and tactile sensors."""
 
 from dataclasses import field
 

@@ -1,4 +1,4 @@
-"""What a bumper feels."""
+"""The contact messages of Gazebo Classic's bumper plugin."""
 
 from dataclasses import field
 

@@ -1,4 +1,4 @@
-"""The air, the Earth's field, and places on the Earth."""
+"""ROS's messages for air pressure, the magnetic field and satellite navigation."""
 
 from dataclasses import field
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""The motion of bodies and joints."""
+"""ROS's messages for inertial measurements and joint states."""
 
 from dataclasses import field
 

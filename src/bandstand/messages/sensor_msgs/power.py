@@ -1,4 +1,4 @@
-"""Batteries."""
+"""ROS's message for the state of a battery."""
 
 from dataclasses import field
 

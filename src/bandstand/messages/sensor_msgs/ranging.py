@@ -1,4 +1,4 @@
-"""Distances and points."""
+"""ROS's messages for laser scans, ranges and point clouds."""
 
 from dataclasses import field
 from typing import Any, ClassVar
