@@ -4,12 +4,12 @@ They hold plain floats, which Python composes several times faster than small ar
 """
 
 from collections.abc import Iterable
-from math import atan2, cos, hypot, isfinite, sin, sqrt
-from typing import Any
+from math import atan2, cos, hypot, sin, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bandstand.support import arguments
 from bandstand.support.errors import InputError
 
 Array = NDArray[np.float64]
@@ -63,12 +63,11 @@ class Pose:
     _wxyz: Quaternion
 
     def __init__(self, position: Iterable[float] = (0, 0, 0), quaternion: Iterable[float] = (1, 0, 0, 0)) -> None:
-        px, py, pz = _finite("position", position, 3)
-        w, x, y, z = _finite("quaternion", quaternion, 4)
+        self._xyz = arguments.vector(position, "a pose's position")
+        w, x, y, z = arguments.numbers(quaternion, 4, "a pose's quaternion")
         norm = hypot(w, x, y, z)
         if norm < 1e-12:
             raise InputError("a pose's quaternion cannot be zero. No rotation is w, x, y, z = 1, 0, 0, 0.")
-        self._xyz = (px, py, pz)
         self._wxyz = (w / norm, x / norm, y / norm, z / norm)
 
     @classmethod
@@ -93,7 +92,7 @@ class Pose:
             pitch: The turn about its y axis, which comes second.
             yaw: The turn about its z axis, which comes last.
         """
-        x, y, z, roll, pitch, yaw = _finite("position and angles", (x, y, z, roll, pitch, yaw), 6)
+        x, y, z, roll, pitch, yaw = arguments.numbers((x, y, z, roll, pitch, yaw), 6, "a pose's position and angles")
         tilt = multiply((cos(pitch / 2), 0.0, sin(pitch / 2), 0.0), (cos(roll / 2), sin(roll / 2), 0.0, 0.0))
         return cls._of((x, y, z), multiply((cos(yaw / 2), 0.0, 0.0, sin(yaw / 2)), tilt))
 
@@ -196,16 +195,6 @@ class Pose:
 
     def __repr__(self) -> str:
         return f"Pose.from_xyz_rpy({', '.join(f'{round(value, 9) + 0.0:.6g}' for value in (*self._xyz, *self.rpy))})"
-
-
-def _finite(name: str, values: Any, count: int) -> list[float]:
-    try:
-        numbers = [float(value) for value in values]
-    except (TypeError, ValueError):
-        numbers = []
-    if len(numbers) != count or not all(map(isfinite, numbers)):
-        raise InputError(f"a pose's {name} must be {count} finite numbers, not {values!r}.")
-    return numbers
 
 
 IDENTITY = Pose()

@@ -25,7 +25,7 @@ from bandstand.recording.scenes import SceneWriter
 from bandstand.recording.transforms import TransformTree, trees
 from bandstand.recording.writing import LARGEST_CHUNK, McapWriter
 from bandstand.scene.layout import Layout
-from bandstand.support.arguments import finite
+from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, SimulationError, suggest
 
 RATE = 20.0
@@ -78,8 +78,7 @@ def record(
     """
     if not isinstance(sim, Simulation):
         raise InputError(f"record needs a simulation from bandstand.load, not {sim!r}.")
-    if finite(rate, "a recording's rate") <= 0:
-        raise InputError(f"a recording's rate must be above zero, not {rate!r}.")
+    rate = bounded(rate, "a recording's rate", above=0)
     if Path(path).suffix != ".mcap":
         raise InputError(f"a recording's name must end in .mcap, and {str(path)!r} does not.")
     wanted = None if topics is None else _patterns(topics)
@@ -88,7 +87,7 @@ def record(
         if not any(_matches(name, [pattern]) for name in (*known, "/tf", "/tf_static")):
             warnings.warn(f"there is no topic {pattern} to record yet. {suggest(pattern, known)}", stacklevel=2)
     facts = {str(name): str(text) for name, text in (notes or {}).items()} | about(sim) | {"format": str(FORMAT)}
-    return Recorder(sim, Path(path), McapWriter(Path(path), force=force), wanted, _patterns(skip), float(rate), facts)
+    return Recorder(sim, Path(path), McapWriter(Path(path), force=force), wanted, _patterns(skip), rate, facts)
 
 
 class _FileChannels(dict[tuple[str, type], _FileChannel | None]):

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from bandstand.support.arguments import whole_number
 from bandstand.support.errors import InputError
 from bandstand.support.extras import missing
 
@@ -28,7 +29,9 @@ def require_viser() -> None:
 def start_server(host: str, port: int | None, label: str) -> "ViserServer":
     """Listen on a port, on any with 0, or with None on the first that is free from `FIRST_PORT`."""
     require_viser()
-    _try_listening(host, 0 if port is None else port)
+    if port is not None:
+        port = whole_number(port, "the viewer's port", at_least=0, at_most=65535)
+    _try_listening(host, port or 0)
     import viser
     from viser._messages import ShareUrlRequest
 
@@ -82,8 +85,6 @@ def _is_loopback(host: str) -> bool:
 
 def _try_listening(host: str, port: int) -> None:
     """viser would move on to another port in silence, and wait for ever at an address that is not this machine's."""
-    if type(port) is not int or not 0 <= port <= 65535:
-        raise InputError(f"the viewer's port must be a whole number from 0 to 65535, not {port!r}.")
     if not isinstance(host, str) or not host:
         raise InputError(f"the viewer's host must be an address such as {LOOPBACK} or 0.0.0.0, not {host!r}.")
     try:

@@ -1,12 +1,11 @@
 """The controls that plugins add to the viewer, each with a method ``panel(self, panel)``."""
 
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.plugin_errors import guarded
-from bandstand.support.errors import InputError
+from bandstand.support.arguments import bounded, number
 from bandstand.viewer import markup
 from bandstand.viewer.controls import put
 from bandstand.viewer.page import Page, Panel
@@ -57,9 +56,8 @@ class PluginPanel:
             get: Returns the present value, which the slider follows.
             set: Is called with the new value when someone moves it.
         """
-        if not (isinstance(lower, Real) and isinstance(upper, Real) and 0 < upper - lower < float("inf")):
-            raise InputError(f"the slider {label!r} needs a lower and an upper number, not {lower!r} and {upper!r}.")
-        lower, upper = float(lower), float(upper)
+        lower = number(lower, f"the lower end of the slider {label!r}")
+        upper = bounded(upper, f"the upper end of the slider {label!r}", above=lower)
         step = float(f"{(upper - lower) / 200:.0e}")
         slider = self._page.gui.add_slider(str(label), lower, upper, step, lower, marks=())
         self._bind(slider, lambda: min(max(float(get()), lower), upper), set)
