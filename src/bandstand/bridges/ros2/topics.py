@@ -51,10 +51,10 @@ class TopicBridge:
         if shape != self._shape:
             self._shape = shape
             self._mirror()
-        for topic in self.outgoing:
-            topic.survey()
-        for topic in self.incoming:
-            topic.survey()
+        for outgoing in self.outgoing:
+            outgoing.survey()
+        for incoming in self.incoming:
+            incoming.survey()
 
     def report_unused(self) -> None:
         """Warn of each entry of the bridge file that no topic of the simulation has matched so far."""
