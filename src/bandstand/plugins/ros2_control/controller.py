@@ -3,18 +3,16 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from bandstand.core.actions import ActionServer
 from bandstand.core.bus import Measure
 from bandstand.formats.settings import setting
 from bandstand.messages import Action, Message
 from bandstand.plugins.ros2_control.hardware import Servo
+from bandstand.plugins.ros2_control.host import ControllerHost
 from bandstand.plugins.ros2_control.parameters import RosParameters
 from bandstand.support.errors import InputError
-
-if TYPE_CHECKING:
-    from bandstand.plugins.ros2_control.manager import ControllerManager
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +27,7 @@ class Controller:
     settings: Any
 
     def __init__(
-        self, manager: "ControllerManager", type_name: str, parameters: RosParameters, defaults: Mapping[str, Any]
+        self, manager: ControllerHost, type_name: str, parameters: RosParameters, defaults: Mapping[str, Any]
     ) -> None:
         self.manager, self.sim, self.findings = manager, manager.sim, manager.findings
         self.name, self.type, self.source = parameters.name, type_name, parameters.source

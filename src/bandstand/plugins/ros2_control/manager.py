@@ -1,20 +1,21 @@
 """The controller manager."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from bandstand.core.plugin import Plugin, SpawnOptions
+from bandstand.core.plugin import SpawnOptions
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, same, setting
 from bandstand.plugins.ros2_control.auto_controllers import plain_controllers
 from bandstand.plugins.ros2_control.controller import Controller
 from bandstand.plugins.ros2_control.controller_types import TYPES
 from bandstand.plugins.ros2_control.hardware import GainSettings, Hardware, Servo, as_hardware_says, initial_velocities
-from bandstand.plugins.ros2_control.parameters import MANAGER, ParameterFiles, RosParameters
+from bandstand.plugins.ros2_control.host import ControllerHost, ManagerSettings, ManagerState
+from bandstand.plugins.ros2_control.parameters import ParameterFiles, RosParameters
 from bandstand.plugins.ros2_control.services import ManagerServices
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
 from bandstand.scene.model import ModelDescription
@@ -22,30 +23,10 @@ from bandstand.support.errors import Findings, InputError, Source, nearest, sugg
 
 
 @dataclass(frozen=True, kw_only=True)
-class ManagerSettings:
-    parameters: tuple[str, ...] = setting((), doc="A YAML file of controllers. It may repeat.")
-    controller_manager_name: str = setting(MANAGER, doc="Its services are beneath this name.")
-    hold_joints: bool = setting(True, doc="Whether joints that no controller commands are held still.")
-    allow_moving_end: bool = setting(False, doc="The default of `allow_nonzero_velocity_at_trajectory_end`.")
-
-
-@dataclass(frozen=True, kw_only=True)
 class _OwnParameters:
     update_rate: float = setting(100.0, unit="Hz", above=0, doc="Of broadcasts. Joints are served on every step.")
     enforce_command_limits: bool = setting(False, doc="Whether each command interface's `min` and `max` hold.")
     extra_parameters: ClassVar[Mapping[str, Meaning]] = {"overruns.print_warnings": NoEffect("It never overruns.")}
-
-
-@dataclass(slots=True)
-class ManagerState:
-    loaded: dict[str, bool] = field(default_factory=dict)
-    """Whether each loaded controller is configured."""
-    active: dict[str, Any] = field(default_factory=dict)
-    """The state of each active controller."""
-    wanted: set[str] = field(default_factory=set)
-    """The controllers that someone has asked for or commanded, unlike those that merely started by themselves."""
-    announced: set[str] = field(default_factory=set)
-    """Those that someone has configured, as a spawner does before it activates one."""
 
 
 _FROM_THE_FILE = NoEffect("The description is the model's own.")
@@ -62,7 +43,7 @@ _ROS_1: dict[str, Meaning] = {
 }
 
 
-class ControllerManager(Plugin):
+class ControllerManager(ControllerHost):
     """Runs ros2_control's controllers on the joints of ``<ros2_control>``, or ros_control's on transmissions."""
 
     Settings = ManagerSettings
@@ -72,12 +53,6 @@ class ControllerManager(Plugin):
         Spelling("ROS 2", "libgazebo_ros2_control.so", _ROS_2, {"allow_moving_end": True}),
         Spelling("ROS 1", "libgazebo_ros_control.so", _ROS_1, {"allow_moving_end": True, "hold_joints": False}),
     )
-    settings: ManagerSettings
-    state: ManagerState
-    hardware: Hardware
-    rate: float
-    prefix: str
-    """What a ROS 1 file puts before its controllers' names, where nothing else gives a namespace."""
 
     @classmethod
     def implied(cls, model: ModelDescription, options: SpawnOptions) -> bool:
@@ -155,9 +130,6 @@ class ControllerManager(Plugin):
         """Return those of some controllers that command a joint of this one, each with such a joint."""
         claims = self.controllers[name].claims
         return {other: joint for other in others for joint in self.controllers[other].claims if joint in claims}
-
-    def at_most_each_step(self, rate: float) -> float:
-        return min(rate, 1 / self.sim.step_size)
 
     def _hold(self, servo: Servo) -> None:
         if servo.commands and not servo.follows:

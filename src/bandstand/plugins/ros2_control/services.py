@@ -1,22 +1,36 @@
 """The controller manager's services. Asking for what is already so succeeds, so a spawner may come at any time."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
 
 from bandstand.messages import controller_manager_msgs as types
 from bandstand.messages.lifecycle_msgs import State
+from bandstand.plugins.ros2_control.controller import Controller
 from bandstand.plugins.ros2_control.controller_types import TYPES
-from bandstand.plugins.ros2_control.hardware import Servo
+from bandstand.plugins.ros2_control.hardware import Hardware, Servo
+from bandstand.plugins.ros2_control.host import ManagerState
 from bandstand.support.errors import suggest
-
-if TYPE_CHECKING:
-    from bandstand.plugins.ros2_control.manager import ControllerManager
 
 Interfaces = list[types.HardwareInterface]
 
 
+class Manager(Protocol):
+    """What the services need of the controller manager, which documents each member."""
+
+    state: ManagerState
+    hardware: Hardware
+    rate: float
+    controllers: dict[str, Controller]
+    declared: dict[str, str]
+
+    def serve(self, name: str, kind: Any, handler: Callable[[Any], Any], /) -> object: ...
+    def activate(self, name: str) -> None: ...
+    def deactivate(self, name: str) -> None: ...
+    def rivals(self, name: str, others: list[str]) -> dict[str, str]: ...
+
+
 class ManagerServices:
-    def __init__(self, manager: "ControllerManager", name: str) -> None:
+    def __init__(self, manager: Manager, name: str) -> None:
         self._manager = manager
         for service, kind, handler in (
             ("list_controllers", types.ListControllers, self._list),
