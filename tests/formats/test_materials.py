@@ -103,10 +103,19 @@ def test_what_a_script_does_not_get_is_reported_at_its_line(look_up, text, line,
 
 
 def test_every_real_script_is_read_with_its_texture(corpus):
-    scripts = list(corpus.rglob("*.material"))
-    assert scripts
-    for script in scripts:
-        for name in re.findall(r"(?m)^material (\S+)", script.read_text()):
-            found = script_material(name, [script.parent, script.parents[1] / "textures"], HERE, Findings())
+    """A material's texture is the first that its script names. The corpus lacks a few of those images."""
+    present = 0
+    for script in corpus.rglob("*.material"):
+        textures = script.parents[1] / "textures"
+        for name, body in re.findall(r"(?ms)^material (\S+)(.*?)(?=^material |\Z)", script.read_text()):
+            expected = textures / re.search(r"(?m)^\s*texture (\S+)", body)[1]
+            found = script_material(name, [script.parent, textures], HERE, findings := Findings())
             assert found.name == name
-            assert found.texture is None or found.texture.is_file()
+            if expected.is_file():
+                assert found.texture is not None, name
+                assert found.texture.samefile(expected)
+                present += 1
+            else:
+                assert found.texture is None
+                assert any(f"{expected.name!r} is not found" in each.message for each in findings)
+    assert present >= 11

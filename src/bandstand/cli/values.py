@@ -1,4 +1,4 @@
-"""What people type: durations, placements and messages."""
+"""Parses the values of command-line options: durations, placements, messages and assignments."""
 
 import re
 from typing import Any
@@ -17,6 +17,7 @@ def duration(text: str, flag: str) -> float:
 
 
 def assignments(pairs: list[str], flag: str) -> dict[str, str]:
+    """Read each ``NAME:=VALUE`` or ``NAME=VALUE`` as text. `flag` names the option in errors."""
     arguments = {}
     for pair in pairs:
         if not (match := re.fullmatch(r"([^:=]+):?=(.*)", pair, re.DOTALL)):
@@ -123,6 +124,7 @@ def changes(pairs: list[str], flag: str, *, several: bool = False) -> dict[str, 
 
 
 def time_limit(text: str | None) -> float | None:
+    """Read ``--timeout`` as seconds above zero, or as None if it is not given."""
     if text is not None and not duration(text, "--timeout"):
         raise InputError("--timeout must be above zero.")
     return None if text is None else duration(text, "--timeout")

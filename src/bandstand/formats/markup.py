@@ -53,11 +53,11 @@ def parse(text: str, name: str) -> Element:
     if len(text) > limits.FILE_BYTES:
         raise InputError(f"the text is larger than the limit of {limits.FILE_BYTES // 10**6} MB.", Source(name))
     try:
-        return _Builder(name).build(text)
+        return _ElementBuilder(name).build(text)
     except _MalformedError:
         pass
     try:
-        return _Builder(name).build(_mend(text, name))
+        return _ElementBuilder(name).build(_mend(text, name))
     except _MalformedError as error:
         if found := _TEMPLATE.search(text):
             language, line = "ERB" if found[1] == "<" else "Jinja", text.count("\n", 0, found.start(1)) + 1
@@ -98,7 +98,9 @@ class _MalformedError(InputError):
     """The text is not XML, though it may be once mended."""
 
 
-class _Builder:
+class _ElementBuilder:
+    """Builds elements with their lines from Expat's events, within the limits on their number and depth."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.count = 0
@@ -114,6 +116,7 @@ class _Builder:
         self.parser.SkippedEntityHandler = self._refuse_entity
 
     def build(self, text: str) -> Element:
+        """Return the root element, or raise `_MalformedError`."""
         try:
             self.parser.Parse(text.encode("utf-8", "replace"), True)
         except expat.ExpatError as error:

@@ -36,7 +36,7 @@ _WRAPPERS = ("/**", "move_group", "ros__parameters", "robot_description_planning
 
 @dataclass(slots=True)
 class JointLimits:
-    """Each array has an entry for each joint."""
+    """The range, top speed and greatest acceleration of some joints. Each array has an entry for each joint."""
 
     lower: Array
     upper: Array
@@ -47,6 +47,11 @@ class JointLimits:
 
 
 def limits_of(model: Model, joints: Sequence[str], file: str | Path | None, findings: Findings) -> JointLimits:
+    """Return the limits of some joints, in their order, in radians or metres, and seconds.
+
+    `file` is MoveIt's ``joint_limits.yaml``, if there is one. It may narrow a joint's range but not widen it, and it
+    replaces its velocity and acceleration limits. What in it has no effect goes into `findings`.
+    """
     per_joint = []
     for name in joints:
         joint = model.joint(name)
@@ -63,6 +68,8 @@ def limits_of(model: Model, joints: Sequence[str], file: str | Path | None, find
 
 
 class _LimitsFile:
+    """A parsed ``joint_limits.yaml``."""
+
     def __init__(self, path: str | Path, findings: Findings) -> None:
         self._name, self._findings = str(path), findings
         text = read_text(Path(path).expanduser(), self._name, NOWHERE)
@@ -71,6 +78,7 @@ class _LimitsFile:
         self._root = parse_yaml(text, self._name, findings=findings, tags=_UNIT_TAGS)
 
     def apply(self, limits: JointLimits, joints: Sequence[str], known: list[str]) -> None:
+        """Change the `limits` of `joints` as the file says. `known` names all of the robot's joints."""
         top = self._mapping(self._root)
         for wrapper in _WRAPPERS:
             top = self._mapping(top[wrapper]) if wrapper in top else top

@@ -1,4 +1,4 @@
-"""MoveIt's semantic description of a robot: groups, named poses, and pairs of links that need no checking."""
+"""Reads MoveIt's SRDF: a robot's groups, named poses, and pairs of links that need no collision checking."""
 
 from dataclasses import dataclass, field
 from itertools import product
@@ -23,6 +23,8 @@ _MEMBERS = ("chain", "joint", "link", "group", "passive_joint")
 
 @dataclass(frozen=True, slots=True)
 class SrdfGroup:
+    """A planning group, with its chains, links and subgroups resolved to joints."""
+
     joints: tuple[str, ...]
     """Fixed ones too, in the file's order."""
     tip: str
@@ -31,7 +33,7 @@ class SrdfGroup:
 
 @dataclass(slots=True)
 class Semantics:
-    """All names are the model's own."""
+    """What an SRDF says of a robot. All names are the model's own."""
 
     groups: dict[str, SrdfGroup] = field(default_factory=dict)
     poses: dict[str, list[dict[str, float]]] = field(default_factory=dict)
@@ -47,10 +49,12 @@ def read_srdf(path: str | Path, model: Model, findings: Findings) -> Semantics:
     root = parse_document(read_text(file, name, NOWHERE), str(file), reading)
     if root.tag != "robot" or root.all("link", "joint"):
         raise InputError("this is no SRDF, which is a <robot> with <group> elements and no links.", root.source)
-    return _Reader(root, model, findings).read()
+    return _SrdfReader(root, model, findings).read()
 
 
-class _Reader:
+class _SrdfReader:
+    """Resolves the names in an SRDF against a model."""
+
     def __init__(self, root: Element, model: Model, findings: Findings) -> None:
         self._root, self._findings = root, findings
         self._links, self._joints = list(model.links), list(model.joints)
@@ -66,6 +70,7 @@ class _Reader:
         self._result = Semantics()
 
     def read(self) -> Semantics:
+        """Return the groups, the named poses, the passive joints and the pairs that are not checked."""
         root, result = self._root, self._result
         self._report_unknown(root, _TAGS)
         for name, element in self._elements.items():

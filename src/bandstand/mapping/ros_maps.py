@@ -1,4 +1,4 @@
-"""The files of ROS's map server: an image whose top row has the greatest y, and YAML that places it."""
+"""Writes the files of ROS's map server: an image whose top row has the greatest y, and YAML that places it."""
 
 from pathlib import Path
 
@@ -13,10 +13,15 @@ YAML = (".yaml", ".yml")
 
 
 def pixels(states: NDArray[np.int8]) -> NDArray[np.uint8]:
+    """Return the grey image of a grid whose row 0 has the lowest y."""
     return _GREYS[states[::-1]]
 
 
 def write(path: Path, states: NDArray[np.int8], resolution: float, origin: tuple[float, ...]) -> None:
+    """Write the image and its YAML side by side. `path` names either one.
+
+    `resolution` is the side of a cell in metres, and `origin` is the x, y and yaw of the first cell's outer corner.
+    """
     import yaml
 
     image, text = (path.with_suffix(".pgm"), path) if path.suffix.lower() in YAML else (path, path.with_suffix(".yaml"))

@@ -31,11 +31,13 @@ def _declared_by_xml(data: bytes) -> str | None:
         return None
 
 
-def _rest_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+def _read_on(error: UnicodeError) -> tuple[str, int]:
+    """Decode from a byte that does not fit. All the rest goes at once, as a binary file has millions of such bytes."""
     assert isinstance(error, UnicodeDecodeError)
-    if error.encoding != "utf-8":
+    if not error.encoding.startswith("utf-"):
         return "\ufffd", error.end
-    return error.object[error.start :].decode("cp1252", "replace"), len(error.object)
+    encoding = "cp1252" if error.encoding == "utf-8" else error.encoding
+    return error.object[error.start :].decode(encoding, "replace"), len(error.object)
 
 
-codecs.register_error(_NOT_UTF_8, _rest_as_windows_1252)
+codecs.register_error(_NOT_UTF_8, _read_on)

@@ -227,7 +227,7 @@ class _TreeBuilder:
 
     def _pairs(self, children: Iterator[Entry]) -> dict[Any, Entry]:
         """Make a mapping. Its own keys win over merged ones, and of a list of merged mappings the first wins."""
-        own, merged = [], []
+        own, merged = list[tuple[Any, Entry]](), list[tuple[Any, Entry]]()
         for key, value in zip(children, children, strict=True):
             if key.text is None:
                 raise key.error(f"a key must be a word, not {key.shown()}.")

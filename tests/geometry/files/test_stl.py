@@ -29,6 +29,12 @@ def test_each_solid_is_a_submesh(tmp_path):
     assert corners_of(parts).min() == 5
 
 
+def test_a_name_saved_on_windows_is_the_name_that_the_world_asks_for(tmp_path):
+    name = "cœur–5€"  # Windows-1252 has these three signs where Latin-1 has control characters.
+    (part,), _ = opened(tmp_path / "part.stl", text_stl(name=name).encode("cp1252"), submesh=name)
+    assert part.name == name
+
+
 def test_a_header_that_counts_too_few_is_repaired(tmp_path):
     parts, (finding,) = opened(tmp_path / "part.stl", binary_stl(count=0))
     assert (len(parts[0].faces), finding.kind) == (4, "repaired")

@@ -246,3 +246,16 @@ def test_the_real_logs_read_as_numpy_reads_them(shared):
     log, table = read_log(path), np.loadtxt(path, delimiter=",", skiprows=1)
     assert np.array_equal([each.values for each in log.signals(log.names)], table.T[1:])
     assert len(read_runs(shared / "real/cube_toss/tosses_000-109.csv", "toss", rate=148)) == 110
+
+
+def test_a_video_is_not_taken_for_a_table(tmp_path):
+    (file := tmp_path / "run.mp4").write_bytes(b"\0\0\0 ftypisom" + bytes(range(32, 256)) * 9)
+    with pytest.raises(InputError, match="neither a table"):
+        read_log(file)
+
+
+def test_a_log_tells_of_its_columns_of_words_and_of_rows_without_a_value(tmp_path):
+    (file := tmp_path / "run.csv").write_text("time,x,mode\n0,1,idle\n1,2,run\n2,,run\n")
+    log = read_log(file)
+    assert log.fields == {"x": True, "mode": False}
+    assert (log.signal("x").times[-1], log.last_time("x")) == (1, 2)

@@ -47,6 +47,8 @@ def legal(name: str) -> str:
 
 
 class Naming:
+    """Gives topics their ROS names, from a bridge file's `routes`, a `namespace` and ``OLD:=NEW`` `remappings`."""
+
     def __init__(self, namespace: str = "", remappings: Sequence[str] = (), routes: Sequence[Route] = ()) -> None:
         if not is_legal(namespace):
             raise InputError(f"ROS does not allow the namespace {namespace!r}. Try {legal(absolute(namespace))!r}.")
@@ -63,6 +65,7 @@ class Naming:
         return self.remapped(absolute(self.namespace, name))
 
     def remapped(self, name: str) -> str:
+        """Return an absolute name as ROS allows it, or what a remapping puts in its place."""
         return self._remappings.get(legal(name), legal(name))
 
     def routes(self, topic: str, namespaces: Iterable[str] = ()) -> list[Route]:

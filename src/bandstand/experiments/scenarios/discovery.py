@@ -1,4 +1,7 @@
-"""Which YAML files are scenarios. The pytest plugin imports this in every run of pytest, so it imports little."""
+"""Finds the scenario files among YAML files.
+
+The pytest plugin imports this in every run of pytest, so it imports little.
+"""
 
 import os
 import re

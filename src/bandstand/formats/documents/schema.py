@@ -1,4 +1,4 @@
-"""A JSON Schema from the declarations that the reader uses, so that an editor completes and checks the same keys."""
+"""Writes a JSON Schema from the reader's own declarations, so that an editor completes and checks the same keys."""
 
 from collections.abc import Mapping
 from dataclasses import MISSING, is_dataclass

@@ -1,4 +1,7 @@
-"""Entries to dataclasses. A field's annotation says how it is read, and `setting` gives its unit, range and key."""
+"""Reads YAML entries into dataclasses, with errors that name the line.
+
+A field's annotation says how it is read, and `setting` gives its unit, range and key.
+"""
 
 import os
 import re
@@ -27,6 +30,8 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 
 
 class _Empty(Mapping[str, Never]):
+    """An empty mapping that can be hashed."""
+
     def __getitem__(self, key: str) -> Never:
         raise KeyError(key)
 

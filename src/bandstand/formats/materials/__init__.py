@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bandstand.formats.materials.ogre import Library
+from bandstand.formats.materials.ogre import MaterialLibrary
 from bandstand.formats.materials.stock import stock_material, stock_names
 from bandstand.geometry.material import Material
 from bandstand.support.errors import Findings, Source, nearest
@@ -17,7 +17,7 @@ def script_material(name: str, script_paths: Sequence[Path], source: Source, fin
     name = name.strip()
     if name in ("", "__default__"):
         return None
-    library = Library(script_paths, source, findings)
+    library = MaterialLibrary(script_paths, source, findings)
     if material := library.material(name) or stock_material(name, source, findings):
         return material
     if close := nearest(name, [*library.names, *stock_names()]):

@@ -1,4 +1,4 @@
-"""What the materials in Ogre scripts mean."""
+"""Turns the materials of Ogre scripts into ours, following their imports and inheritance."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -36,7 +36,7 @@ _DEFAULTS = {
 }
 
 
-class Library:
+class MaterialLibrary:
     """The scripts at some paths, and those that they import."""
 
     def __init__(self, paths: Sequence[Path], source: Source, findings: Findings) -> None:
@@ -62,6 +62,7 @@ class Library:
 
     @property
     def names(self) -> list[str]:
+        """The names of the materials that the scripts define."""
         return [name for keyword, name in self._defined if keyword == "material"]
 
     def material(self, name: str) -> Material | None:

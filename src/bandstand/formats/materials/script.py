@@ -1,4 +1,4 @@
-"""The syntax of Ogre scripts: statements of words, each of which may own a block of further ones."""
+"""Parses Ogre scripts into statements of words, each of which may own a block of further ones."""
 
 import re
 from dataclasses import dataclass, field
@@ -17,12 +17,15 @@ _TOKEN = re.compile(
 
 @dataclass(slots=True)
 class Statement:
+    """One line of a script, with the statements in the braces that follow it."""
+
     words: list[str]
     source: Source
     block: list["Statement"] = field(default_factory=list)
 
     @property
     def keyword(self) -> str:
+        """The first word, such as ``material`` or ``diffuse``."""
         return self.words[0]
 
     @property
@@ -32,11 +35,14 @@ class Statement:
 
     @property
     def parent(self) -> str:
+        """What it inherits from, which stands after the colon, or empty."""
         return " ".join(self.words[self.words.index(":") + 1 :]) if ":" in self.words else ""
 
 
 @dataclass(frozen=True, slots=True)
 class OgreScript:
+    """A parsed file: its top-level statements, whether its braces pair up, and its length in characters."""
+
     statements: list[Statement]
     balanced: bool
     size: int

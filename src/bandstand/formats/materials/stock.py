@@ -134,10 +134,12 @@ def _textured() -> dict[str, tuple[Material, _Pattern]]:
 
 
 def stock_names() -> list[str]:
+    """Return the name of every stock material, such as ``Gazebo/Red``."""
     return [*_plain(), *_textured()]
 
 
 def stock_material(name: str, source: Source, findings: Findings) -> Material | None:
+    """Return a stock material, or None if there is none of that name. A stand-in texture is reported at `source`."""
     if name in _plain():
         return replace(_plain()[name], name=name)
     if name not in _textured():

@@ -1,8 +1,4 @@
-"""xacro's elements: properties, macros, blocks, conditions and includes.
-
-The xacro package keeps its state in globals, forgets line numbers, needs ROS to find a package and hands expressions
-to ``eval``, so this does the job itself. The tests hold it to that package's output.
-"""
+"""Expands xacro's elements: properties, macros, blocks, conditions and includes."""
 
 import glob
 import keyword
@@ -57,6 +53,8 @@ def expand(root: Element, reading: Reading) -> Element:
 
 
 class _Expansion:
+    """The expansion of one file and all that it includes, which share their limits."""
+
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.substituter = Substituter(reading)
@@ -70,6 +68,7 @@ class _Expansion:
         self._characters = 0
 
     def look_ahead(self, root: Element) -> None:
+        """Note a file's top-level properties and macros, which old xacro let be used above their definition."""
         later = self.substituter.later
         for child in root.children:
             name, kind = child.attributes.get("name", ""), child.tag.removeprefix(XACRO_PREFIX)
@@ -79,6 +78,7 @@ class _Expansion:
                 later.macros[name] = _macro(child)
 
     def element(self, template: Element, table: SymbolTable, depth: int, tag: str = "") -> Element:
+        """Return the expansion of an ordinary element in the scope `table`, renamed to `tag` if that is given."""
         source = template.source
         if depth > limits.NESTING:
             raise InputError(f"elements are nested deeper than the limit of {limits.NESTING}.", source)

@@ -1,8 +1,4 @@
-"""The Python expressions inside ``${}``, interpreted from their syntax tree.
-
-Nothing is handed to Python's own ``eval``. An expression can reach only the functions listed here, and every step
-and every item of a value is counted, so that none can run for long or fill the memory.
-"""
+"""Evaluates the Python expressions inside ``${}`` from their syntax tree, without ``eval``."""
 
 import ast
 import math
@@ -130,6 +126,7 @@ class Interpreter:
         self._steps = 0
 
     def spend(self, steps: int = 1) -> None:
+        """Count steps of work, and raise `ExpressionError` once the budget is spent."""
         self._steps += steps
         if self._steps > limits.XACRO_STEPS:
             self.foresee(0)
@@ -161,9 +158,11 @@ class Interpreter:
         return value
 
     def text(self, value: Any) -> str:
+        """Return a value as it is written into the XML."""
         return value if isinstance(value, str) else str(self.weigh(value))
 
     def evaluate(self, text: str, lookup: Lookup) -> Any:
+        """Return the value of an expression, or raise `ExpressionError`. `lookup` gives the value of each name."""
         try:
             return self._value(_parse(text), lookup)
         except KeyError as error:

@@ -1,4 +1,4 @@
-"""Text with ``${expressions}`` and ``$(substitutions)`` in it."""
+"""Fills in the ``${expressions}`` and ``$(substitutions)`` of a xacro text, and provides xacro's own functions."""
 
 import math
 import os
@@ -61,6 +61,7 @@ class Substituter:
             self.args[name] = self.text(text, SymbolTable(), Source()) if "$(" in text else text
 
     def text(self, text: str, table: SymbolTable, source: Source) -> str:
+        """Return a text with everything in it filled in from the scope `table`. `source` is where it is written."""
         if "$" not in text:
             return text
         value = self.value(text, table, source)
@@ -92,6 +93,7 @@ class Substituter:
             self._source = outer
 
     def lookup(self, name: str, table: SymbolTable) -> Any:
+        """Return the value of a property or a built-in name. A lazy property is evaluated on its first use."""
         holder = table.holder(name)
         if holder is None:
             if name in self._globals:

@@ -18,6 +18,8 @@ class Lazy:
 
 @dataclass(frozen=True, slots=True)
 class MacroParameter:
+    """One word of a macro's ``params``."""
+
     name: str
     forwarded: bool
     """Whether it takes the value of a property of its name in the caller's scope, as ``^`` asks."""
@@ -26,6 +28,8 @@ class MacroParameter:
 
 @dataclass(frozen=True, slots=True)
 class Macro:
+    """A ``<xacro:macro>`` as it was defined, not yet expanded."""
+
     body: Element
     parameters: tuple[MacroParameter, ...]
 
@@ -41,6 +45,7 @@ class SymbolTable:
         self.namespaces: dict[str, SymbolTable] = {}
 
     def chain(self) -> list["SymbolTable"]:
+        """Return this scope and those around it, from the innermost to the global one."""
         tables = [self]
         while tables[-1].parent is not None:
             tables.append(tables[-1].parent)

@@ -1,4 +1,4 @@
-"""Mesh files as triangles with their materials."""
+"""Reads mesh files into triangles with their materials, and caches the result."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -16,12 +16,14 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.support.errors import Finding, Findings, InputError, Source
 
-_VERSION = b"3"
+_VERSION = b"4"
 """Raise it when a reader's result changes, so that cached meshes are read again."""
 
 
 @dataclass(frozen=True, slots=True)
 class MeshFile:
+    """The meshes of one file with their materials, and the findings from reading it."""
+
     parts: tuple[TriangleMesh, ...]
     findings: Findings
     companions: list[Path] = field(default_factory=list)

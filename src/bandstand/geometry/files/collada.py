@@ -1,4 +1,4 @@
-"""COLLADA, as Gazebo reads it: scaled by ``<unit>``, and never turned by ``<up_axis>``."""
+"""Reads COLLADA as Gazebo does: scaled by ``<unit>``, and never turned by ``<up_axis>``."""
 
 import re
 from dataclasses import replace
@@ -29,10 +29,13 @@ _TRANSFORM_SIZES = {"matrix": 16, "translate": 3, "rotate": 4, "scale": 3}
 
 
 def read_collada(data: bytes) -> MeshContents:
-    return _Reader(ColladaDocument(data)).read()
+    """Return the meshes that a file's scene places, in metres and in the scene's frame. Raises `Unreadable`."""
+    return _ColladaReader(ColladaDocument(data)).read()
 
 
-class _Reader:
+class _ColladaReader:
+    """Walks the scene of one document, reading each geometry and material once."""
+
     def __init__(self, document: ColladaDocument) -> None:
         self._document = document
         self._contents = MeshContents()
@@ -44,6 +47,7 @@ class _Reader:
         self._materials: dict[str, Material | None] = {}
 
     def read(self) -> MeshContents:
+        """Return a part for each placed primitive. The limits are checked before any copy is made."""
         root = self._document.root
         chosen = root.find("scene/instance_visual_scene")
         scene = root.find("*/visual_scene") if chosen is None else self._document.target(chosen, "visual_scene")

@@ -1,4 +1,4 @@
-"""The XML of a COLLADA file, and the references between its elements."""
+"""Parses the XML of a COLLADA file, and follows the references between its elements."""
 
 import re
 from typing import Any
@@ -49,4 +49,5 @@ class ColladaDocument:
         return self._by_id.get((tag, name), self._by_id.get((tag, unquote(name))))
 
     def target(self, element: Element, tag: str, attribute: str = "url") -> Element | None:
+        """Return the element of the kind `tag` that an attribute of `element` refers to, if there is one."""
         return self.find(tag, element.get(attribute, ""))

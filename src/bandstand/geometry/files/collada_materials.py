@@ -1,4 +1,4 @@
-"""COLLADA's common effects, with Gazebo's defaults and its reading of transparency."""
+"""Reads COLLADA's common effects, with Gazebo's defaults and its reading of transparency."""
 
 from pathlib import Path
 
@@ -12,6 +12,7 @@ _LUMINANCE = (0.2126, 0.7152, 0.0722)
 
 
 def read_material(document: ColladaDocument, reference: str, contents: MeshContents) -> Material | None:
+    """Return the material that an id names, or None if it has no common effect. Findings go into `contents`."""
     material = document.find("material", reference)
     instance = None if material is None else material.find("instance_effect")
     effect = None if instance is None else document.target(instance, "effect")

@@ -1,4 +1,4 @@
-"""glTF 2, as JSON or as binary GLB. As in Gazebo, its coordinates are taken as they are: y is not turned up to z."""
+"""Reads glTF 2, as JSON or as binary GLB. As in Gazebo, coordinates are taken as they are: y is not turned up to z."""
 
 import base64
 import json
@@ -45,7 +45,7 @@ def read_gltf(data: bytes, path: Path, companions: list[Path]) -> MeshContents:
     """Read the contents of `path`, and add the buffers that it has in other files to `companions`."""
     text, binary = _chunks(data) if data.startswith(b"glTF") else (data, b"")
     try:
-        return _Reader(json.loads(decode(text)), binary, path, companions).read()
+        return _GltfReader(json.loads(decode(text)), binary, path, companions).read()
     except json.JSONDecodeError as error:
         raise Unreadable(f"is cut short or is not JSON: {error.msg}. Export it again.", error.lineno) from None
     except KeyError as error:
@@ -66,7 +66,9 @@ def _chunks(data: bytes) -> tuple[bytes, bytes]:
     return chunks[0], b"".join(chunks[1:])
 
 
-class _Reader:
+class _GltfReader:
+    """Walks the scene of one document, loading each buffer and image once."""
+
     def __init__(self, document: Any, binary: bytes, path: Path, companions: list[Path]) -> None:
         self._document, self._binary, self._path, self._companions = document, binary, path, companions
         self._contents = MeshContents()
@@ -76,6 +78,7 @@ class _Reader:
         self._images: dict[int, Path | bytes] = {}
 
     def read(self) -> MeshContents:
+        """Return a part for each placed primitive. The limits are checked before any vertex is read."""
         document = self._document
         if not str(document["asset"]["version"]).startswith("2"):
             raise Unreadable("is not glTF 2. Export it again as that.")

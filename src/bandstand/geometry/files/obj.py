@@ -1,4 +1,4 @@
-"""Wavefront OBJ, and the MTL files that hold its materials."""
+"""Reads Wavefront OBJ, and the MTL files that hold its materials."""
 
 import re
 from collections import defaultdict

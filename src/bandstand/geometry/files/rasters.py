@@ -1,4 +1,4 @@
-"""Grids of samples: images, and elevation models as GeoTIFF, USGS DEM, SRTM or Esri ASCII."""
+"""Reads grids of heights: images, and elevation models as GeoTIFF, USGS DEM, SRTM or Esri ASCII."""
 
 import io
 import re
@@ -22,6 +22,8 @@ _FORTRAN_NUMBER = re.compile(r"[-+]?\d*\.\d+(?:E[-+]?\d+)?|[-+]?\d+")
 
 
 class Raster(NamedTuple):
+    """A grid of samples, which are either elevations or the levels of an image."""
+
     samples: Array
     """Rows run from the top, or north, down. Gaps are NaN."""
     is_elevation: bool = True
@@ -42,6 +44,7 @@ def read_raster(data: bytes, name: str) -> Raster:
 
 
 def check_samples(rows: float, columns: float) -> None:
+    """Raise `Unreadable` if a grid is too small to be a surface, or too large to hold."""
     if not (rows >= 2 and columns >= 2 and rows * columns <= MAX_SIDE**2):
         raise Unreadable(f"has {columns:g} × {rows:g} samples. Resample it to from 2 × 2 to {MAX_SIDE} × {MAX_SIDE}.")
 

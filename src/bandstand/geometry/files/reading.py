@@ -37,6 +37,7 @@ class Unreadable(Exception):
         self.line = line or 0
 
     def about(self, path: Path) -> str:
+        """Return the whole sentence, starting with the file's path and the line."""
         return f"{path}{f', line {self.line},' if self.line else ''} {self}"
 
 
@@ -51,6 +52,7 @@ class MeshContents:
     """The files that define its materials."""
 
     def note(self, kind: Kind, message: str, line: int | None = 0) -> None:
+        """Record a finding, unless the same message is already there."""
         self.notes.setdefault(message, (kind, line or 0))
 
     def looked_up(self, table: Array, indices: Indices, line: int | None = 0) -> Array | None:
@@ -89,11 +91,13 @@ def decode(data: bytes) -> str:
 
 
 def check_triangles(count: int) -> None:
+    """Raise `Unreadable` if a file has too many triangles."""
     if count > MAX_TRIANGLES:
         raise Unreadable(f"has at least {count:,} triangles, past the limit of {MAX_TRIANGLES:,}. Simplify it.")
 
 
 def check_nodes(count: int, depth: int) -> None:
+    """Raise `Unreadable` if a scene has too many nodes, or nests them too deeply."""
     if depth > MAX_DEPTH:
         raise Unreadable(f"nests nodes more than {MAX_DEPTH} deep, or inside themselves. Flatten its scene.")
     if count > MAX_NODES:
@@ -128,11 +132,13 @@ def color(values: Iterable[float], opacity: float = 1.0) -> Color:
 
 
 def check_indices(indices: Indices, count: int, line: int | None = 0) -> None:
+    """Raise `Unreadable` unless every index names one of `count` vertices."""
     if len(indices) and not 0 <= indices.min() <= indices.max() < count:
         raise Unreadable(f"has a face that uses a vertex beyond the {count:,} it lists. Export it again.", line)
 
 
 def check_vertices(vertices: Array, line: int | None = 0) -> None:
+    """Raise `Unreadable` if a coordinate is NaN or beyond `MAX_COORDINATE`."""
     if not np.abs(vertices).max(initial=0) < MAX_COORDINATE:
         raise Unreadable("has a vertex that is not a number, or absurdly far away. Export it again.", line)
 

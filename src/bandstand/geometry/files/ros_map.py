@@ -21,6 +21,8 @@ _LONGEST_YAML = 2**16
 
 @dataclass(frozen=True, slots=True, eq=False)
 class RosMap:
+    """An occupancy grid with its place in the world. `resolution` is the side of a cell, in metres."""
+
     cells: NDArray[np.int8]
     """As in ``nav_msgs/OccupancyGrid``: from `FREE` to `OCCUPIED`, or `UNKNOWN`. Row 0 has the lowest y."""
     resolution: float

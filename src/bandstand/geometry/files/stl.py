@@ -1,4 +1,4 @@
-"""STL, binary and text. Its normals are not read: the winding says the same, and more reliably."""
+"""Reads STL, binary and text. Its normals are not read: the winding says the same, and more reliably."""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Controllers that only publish."""
+"""The broadcasters: controllers that publish joint states, IMU readings and wrenches, and command nothing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -61,8 +61,8 @@ class JointStateBroadcaster(Controller):
                 raise InputError(message, self.parameters.source_of(name))
 
     def _measure(self) -> JointState:
-        rows = [(each.position, each.velocity, each.effort) if each else (0.0,) * 3 for each in self._joints.values()]
-        readings = np.array(rows).reshape(-1, 3).T.copy()
+        states = [(each.position, each.velocity, each.effort) if each else (0.0,) * 3 for each in self._joints.values()]
+        readings = np.array(states).reshape(-1, 3).T.copy()
         return JointState(self.manager.header(self.settings.frame_id), list(self._joints), *readings)
 
     def _measure_dynamic(self) -> DynamicJointState:
@@ -96,7 +96,9 @@ class _SensorBroadcaster(Controller):
         sensors = {own: topics[each.name] for own, each in self.manager.model.sensors.items() if each.name in topics}
         self._from = sensors.get(name, "")
         if not self._from:
-            self.obstacle = f"the model has no sensor {name!r} of that kind. {suggest(name, sensors).rstrip('.')}"
+            self.unusable_because = (
+                f"the model has no sensor {name!r} of that kind. {suggest(name, sensors).rstrip('.')}"
+            )
         components = self.manager.hardware.components
         self.reads = [
             each for component in components for each in component.sensor_states if each.startswith(f"{name}/")
@@ -146,6 +148,8 @@ class ForceTorqueBroadcasterSettings(SensorBroadcasterSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class _Correction:
+    """How one component of the wrench is adjusted."""
+
     offset: float = setting(0.0, doc="Added to the reading.")
     multiplier: float = setting(1.0, doc="The sum is multiplied by it.")
     interface_names: str = setting("", doc="The sensor, a slash and the component, in place of `sensor_name`.")

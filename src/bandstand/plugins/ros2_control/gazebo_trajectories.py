@@ -41,12 +41,15 @@ class JointTrajectorySettings:
     velocity_cmd_offset: tuple[float, ...] = setting(())
 
     def gains(self, loop: str, index: int) -> Gains:
+        """Return the gains of the ``position`` or the ``velocity`` loop of the joint at `index`."""
         lists = {name: getattr(self, f"{loop}_{name}") for name in declared(PidSettings)}
         return replace(_UNLIMITED, **{name: each[index] for name, each in lists.items() if index < len(each)}).gains()
 
 
 @dataclass(slots=True)
-class _Following:
+class _TrajectoryState:
+    """The targets that the joints follow, and the time at which each point becomes the target."""
+
     targets: dict[str, list[Profile]]
     """Each joint's position, velocity and effort."""
     starts: list[float] = field(default_factory=list)
@@ -60,7 +63,7 @@ class JointTrajectoryController(Plugin):
     Settings = JointTrajectorySettings
     spellings = (Spelling("gz-sim", "gz-sim-joint-trajectory-controller-system", name="JointTrajectoryController"),)
     settings: JointTrajectorySettings
-    state: _Following
+    state: _TrajectoryState
 
     def setup(self) -> None:
         settings = self.settings
@@ -83,7 +86,7 @@ class JointTrajectoryController(Plugin):
 
     def start(self) -> None:
         first = dict(zip(self._joints, self.settings.initial_position, strict=False))
-        self.state = _Following(
+        self.state = _TrajectoryState(
             {name: [stairs([0], [each]) for each in (first.get(name, 0), 0, 0)] for name in self._joints}
         )
         self._command()
@@ -140,7 +143,9 @@ class JointPoseSettings:
 
 
 @dataclass(slots=True)
-class _Posing:
+class _PoseTrajectoryState:
+    """The trajectory, the index of its next point, and the time at which that is due."""
+
     trajectory: JointTrajectory = field(default_factory=JointTrajectory)
     index: int = 0
     due: float = 0.0
@@ -165,10 +170,10 @@ class JointPoseTrajectory(Plugin):
         Spelling("ROS 1", "libgazebo_ros_joint_pose_trajectory.so", _POSE_ROS_1),
     )
     settings: JointPoseSettings
-    state: _Posing
+    state: _PoseTrajectoryState
 
     def setup(self) -> None:
-        self.state = _Posing()
+        self.state = _PoseTrajectoryState()
         self.subscribe(self.settings.topic, JointTrajectory, self._on_trajectory)
         self.every(self.settings.update_rate, self._pose)
 
@@ -178,7 +183,7 @@ class JointPoseTrajectory(Plugin):
             raise InputError(f"{self.name} needs positions in every point.")
         if trajectory.header.frame_id not in ("", "world", "map"):
             self.model.link(trajectory.header.frame_id)
-        self.state = _Posing(trajectory, 0, max(trajectory.header.stamp.seconds, self.sim.time))
+        self.state = _PoseTrajectoryState(trajectory, 0, max(trajectory.header.stamp.seconds, self.sim.time))
 
     def _pose(self) -> None:
         state, trajectory = self.state, self.state.trajectory

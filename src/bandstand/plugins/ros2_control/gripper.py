@@ -1,4 +1,4 @@
-"""Grippers that close until they arrive, or stall on an object and go on squeezing it."""
+"""The gripper action controllers, which close until they arrive, or stall on an object and go on squeezing it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -38,6 +38,8 @@ class GripperSettings(ControllerSettings):
 
 @dataclass(slots=True)
 class GripperState:
+    """The goal in progress, if there is one, and the time at which the fingers last moved."""
+
     goal: int | None = None
     position: float = 0.0
     max_effort: float = inf
@@ -71,8 +73,8 @@ class GripperController(Controller):
     def deactivate(self) -> None:
         self._finish("aborted")
 
-    def _wish(self, goal: Any) -> tuple[float, float, float]:
-        """Return a goal's position, greatest effort and greatest speed. Zero is no wish."""
+    def _targets_of(self, goal: Any) -> tuple[float, float, float]:
+        """Return a goal's position, greatest effort and greatest speed. Zero leaves a limit to the settings."""
         return goal.command.position, goal.command.max_effort, 0.0
 
     def _feedback(self) -> Message:
@@ -82,7 +84,7 @@ class GripperController(Controller):
         return GripperCommand.Result(self._joint.position, self._joint.effort, stalled, reached)
 
     def _accept(self, number: int, goal: Any) -> None:
-        position, effort, speed = self._wish(goal)
+        position, effort, speed = self._targets_of(goal)
         axis, settings = self._joint.description.axes[0], self.settings
         effort = max(effort, 0.0) or settings.max_effort or inf
         speed = abs(speed) or settings.max_velocity or (axis.upper - axis.lower) / QUICKEST_STROKE
@@ -118,7 +120,7 @@ class ParallelGripperController(GripperController):
 
     action = ParallelGripperCommand
 
-    def _wish(self, goal: Any) -> tuple[float, float, float]:
+    def _targets_of(self, goal: Any) -> tuple[float, float, float]:
         command, joint = goal.command, self.settings.joint
         if len(command.position) != 1 or command.name not in ([], [joint]):
             raise InputError(f"command needs one position, for the joint {joint!r}.")

@@ -43,6 +43,7 @@ class GainSettings:
     }
 
     def gains(self, max_effort: float = inf) -> Gains:
+        """Return the engine's form of these gains, with the effort held within `max_effort`, in N or N·m."""
         return Gains(
             p=self.p,
             i=self.i,
@@ -70,6 +71,7 @@ class Servo:
 
     @property
     def follows(self) -> bool:
+        """Whether it mimics another joint, and so takes no commands."""
         return self.joint.description.axes[0].mimic is not None
 
     def command(
@@ -104,6 +106,8 @@ class Servo:
 
 @dataclass(frozen=True, slots=True)
 class Component:
+    """One ``<ros2_control>`` element: its joints, and the names of its sensors' state interfaces."""
+
     name: str
     type: str
     plugin: str
@@ -112,7 +116,10 @@ class Component:
 
 
 class Hardware:
-    """A joint that the description leaves out is offered with every interface when a controller asks for it."""
+    """The command and state interfaces of one model's joints.
+
+    A joint that the description leaves out is offered with every interface when a controller asks for it.
+    """
 
     def __init__(self, plugin: Plugin, *, bounded: bool) -> None:
         self._plugin, self._bounded = plugin, bounded
@@ -128,6 +135,7 @@ class Hardware:
         self.described = bool(self.servos)
 
     def servo(self, name: str, source: Source) -> Servo:
+        """Return a joint's interfaces. `source` is where the joint is named, for errors and findings."""
         if name not in self.servos:
             servo = self._add(name, source)
             servo.commands, servo.states = list(INTERFACES), list(INTERFACES)
@@ -137,6 +145,7 @@ class Hardware:
         return self.servos[name]
 
     def movable(self) -> list[str]:
+        """Return the names of the model's revolute, continuous and prismatic joints."""
         joints = self._plugin.model.joints
         return [name for name, joint in joints.items() if joint.type in ("revolute", "continuous", "prismatic")]
 
@@ -226,6 +235,7 @@ def as_hardware_says(model: ModelDescription, findings: Findings) -> ModelDescri
 
 
 def initial_velocities(model: ModelDescription) -> dict[str, float]:
+    """Return the ``initial_value`` of each joint's velocity state interface, in rad/s or m/s."""
     states = ((node, state) for node in _joint_nodes(model) for state in node.find_all("state_interface"))
     return {_name(node): _number(state, "initial_value", 0.0) for node, state in states if _name(state) == "velocity"}
 

@@ -19,6 +19,8 @@ class ManagerSettings:
 
 @dataclass(slots=True)
 class ManagerState:
+    """The lifecycle and the state of every controller, as a snapshot carries them."""
+
     loaded: dict[str, bool] = field(default_factory=dict)
     """Whether each loaded controller is configured."""
     active: dict[str, Any] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The controller manager."""
+"""The controller manager: loads controllers from their parameter files, and activates and deactivates them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ from bandstand.support.errors import Findings, InputError, Source, nearest, sugg
 
 @dataclass(frozen=True, kw_only=True)
 class _OwnParameters:
+    """The manager's own parameters in the YAML files."""
+
     update_rate: float = setting(100.0, unit="Hz", above=0, doc="Of broadcasts. Joints are served on every step.")
     enforce_command_limits: bool = setting(False, doc="Whether each command interface's `min` and `max` hold.")
     extra_parameters: ClassVar[Mapping[str, Meaning]] = {"overruns.print_warnings": NoEffect("It never overruns.")}
@@ -113,10 +115,12 @@ class ControllerManager(ControllerHost):
             self.activate(name)
 
     def activate(self, name: str) -> None:
+        """Start a controller with a fresh state. The caller has made sure that its joints are free."""
         self.state.active[name] = None
         self.controllers[name].activate()
 
     def deactivate(self, name: str) -> None:
+        """Stop an active controller, and hold or release its joints as ``hold_joints`` says."""
         controller = self.controllers[name]
         controller.deactivate()
         del self.state.active[name]
@@ -124,9 +128,10 @@ class ControllerManager(ControllerHost):
             self._hold(self.hardware.servos[joint])
 
     def holder(self, joint: str) -> str | None:
+        """Return the name of the active controller that commands a joint, if one does."""
         return next((name for name in self.state.active if joint in self.controllers[name].claims), None)
 
-    def rivals(self, name: str, others: list[str]) -> dict[str, str]:
+    def conflicts(self, name: str, others: list[str]) -> dict[str, str]:
         """Return those of some controllers that command a joint of this one, each with such a joint."""
         claims = self.controllers[name].claims
         return {other: joint for other in others for joint in self.controllers[other].claims if joint in claims}
@@ -195,13 +200,17 @@ class ControllerManager(ControllerHost):
         except InputError as error:
             if self.options.activate is None or name in self.options.activate:
                 raise
-            controller.obstacle = error.message.rstrip(".")
-        if not controller.obstacle:
+            controller.unusable_because = error.message.rstrip(".")
+        if not controller.unusable_because:
             self.controllers[name] = controller
         elif name in (self.options.activate or ()):
-            raise InputError(f"controller {name!r} cannot be activated: {controller.obstacle}.", parameters.source)
+            raise InputError(
+                f"controller {name!r} cannot be activated: {controller.unusable_because}.", parameters.source
+            )
         else:
-            self.findings.ignored(parameters.source, f"controller {name!r} does not run: {controller.obstacle}.")
+            self.findings.ignored(
+                parameters.source, f"controller {name!r} does not run: {controller.unusable_because}."
+            )
 
     def _load_plain(self) -> None:
         """They come before the files' controllers, so that they are the first to want their joints."""
@@ -225,11 +234,11 @@ class ControllerManager(ControllerHost):
                     f"activate= names {name!r}, which is no controller that runs. {suggest(name, self.controllers)}"
                 )
         for name, controller in self.controllers.items():
-            rivals = self.rivals(name, first)
+            conflicts = self.conflicts(name, first)
             if asked is None or name in asked or (asked and not controller.claims):
-                if not rivals:
+                if not conflicts:
                     first.append(name)
                 elif asked:
-                    rival, joint = rivals.popitem()
-                    raise InputError(f"{rival!r} and {name!r} both command joint {joint!r}. Activate only one of them.")
+                    other, joint = conflicts.popitem()
+                    raise InputError(f"{other!r} and {name!r} both command joint {joint!r}. Activate only one of them.")
         return first

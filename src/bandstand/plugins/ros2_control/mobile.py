@@ -1,4 +1,4 @@
-"""What the controllers of mobile bases share: limits, time-outs and odometry."""
+"""What the controllers of wheeled bases share: velocity commands, their limits and timeouts, and odometry."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +19,8 @@ from bandstand.support.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class LimitSettings:
+    """The limits on one of a base's speeds and its derivatives, in metres or radians, and seconds."""
+
     has_velocity_limits: bool = setting(True, doc="False switches the limits off.")
     has_acceleration_limits: bool = setting(True, doc="Likewise.")
     has_jerk_limits: bool = setting(True, doc="Likewise.")
@@ -81,6 +83,8 @@ class MobileSettings(ControllerSettings):
 
 @dataclass(slots=True)
 class MobileBaseState:
+    """A base's odometry, its last command, and the speeds that are planned from that command."""
+
     reckoning: Reckoning
     reckoned_at: float
     plans: tuple[Profile, ...] = (AT_REST,) * 3
@@ -94,7 +98,10 @@ class MobileBaseState:
 
 
 class MobileController(Controller):
-    """A subclass sets `wheels` and `timeout` in `configure`, and gives its kinematics in `motion` and `actuate`."""
+    """The base of controllers that turn a `Twist` into wheel speeds, and publish odometry.
+
+    A subclass sets `wheels` and `timeout` in `configure`, and gives its kinematics in `motion` and `actuate`.
+    """
 
     command_topic: ClassVar[str] = "reference"
     odometry_topic: ClassVar[str] = "odometry"
@@ -112,6 +119,7 @@ class MobileController(Controller):
         raise NotImplementedError
 
     def frame_prefix(self) -> str:
+        """Return what goes before the odometry's frame names. A ``~`` stands for the namespace."""
         return str(self.settings.tf_frame_prefix)
 
     def configure(self) -> None:
@@ -157,19 +165,23 @@ class MobileController(Controller):
         self.actuate()
 
     def odometry(self) -> Motion:
+        """Return the base's pose in the odometry frame, and its velocity in its own frame."""
         if not self.settings.open_loop:
             return self._encoders.read(self.state.reckoning)
         x, y, yaw = self._commanded_pose()
         return Pose.from_xyz_rpy(x, y, yaw=yaw), self.commanded(self.sim.time)
 
     def commanded(self, time: float) -> Planar:
+        """Return the limited command at a time in seconds: forwards and sideways in m/s, and round in rad/s."""
         return Planar(*[plan.at(time) for plan in self.state.plans])
 
     def twist(self) -> Twist:
+        """Return the limited command of this moment as a message."""
         x, y, yaw = self.commanded(self.sim.time)
         return Twist(Vector3(x, y), Vector3(z=yaw))
 
     def reset_odometry(self) -> None:
+        """Make the base's present pose the odometry's origin, if the controller is active."""
         if self.active:
             self.state = replace(self.state, reckoning=self._encoders.begin(), reckoned_at=self.sim.time)
 

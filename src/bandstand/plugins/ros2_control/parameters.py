@@ -27,6 +27,8 @@ _HOUSEKEEPING = dict.fromkeys(
 
 @dataclass(frozen=True, slots=True)
 class _Parameter:
+    """A value in a file, with all the keys that lead to it."""
+
     keys: tuple[str, ...]
     texts: tuple[str, ...]
     """One for a scalar, and any number for a list."""
@@ -35,7 +37,7 @@ class _Parameter:
 
 @dataclass(slots=True)
 class RosParameters:
-    """Those of one controller or of the manager. Each is a node for its value, or for each item of its list."""
+    """The parameters of a controller or the manager. Each is a node for its value, or for each item of its list."""
 
     name: str
     source: Source
@@ -44,6 +46,7 @@ class RosParameters:
     """The names that were given to every node, which any one need not know."""
 
     def text(self, name: str) -> str:
+        """Return a parameter's value, or the first of its list, or nothing if it is not given."""
         return next((node.text for node in self.values.get(name, ())), "")
 
     def source_of(self, text: str) -> Source:
@@ -72,7 +75,7 @@ class RosParameters:
 
 
 class ParameterFiles:
-    """Several files in either ROS's layout, of which the later wins. `namespace` is the manager's."""
+    """Several parameter files, of ROS 1 or ROS 2, of which the later wins. `namespace` is the manager's."""
 
     def __init__(self, files: Iterable[tuple[Path, Source]], namespace: str, findings: Findings) -> None:
         entries = [entry for path, source in files for entry in _read(path, source, findings)]
@@ -83,6 +86,7 @@ class ParameterFiles:
         self._rules += _of_ros_2([each for each in entries if _MARK in each.keys], namespace, findings)
 
     def of(self, node: str) -> RosParameters:
+        """Return the parameters of a controller or the manager. Its own win over those given by a wildcard."""
         rules = [rule for rule in self._rules if fnmatchcase(node, rule[0])]
         own = [entry.source for pattern, _, entry in rules if pattern == node]
         parameters = RosParameters(node, own[0] if own else rules[0][2].source if rules else Source())
@@ -92,9 +96,11 @@ class ParameterFiles:
         return parameters
 
     def nodes(self) -> list[str]:
+        """Return the names that have a section of their own, leaving out wildcards."""
         return list(dict.fromkeys(pattern for pattern, _, _ in self._rules if "*" not in pattern))
 
     def mentions(self, names: Iterable[str]) -> bool:
+        """Return whether any of `names` is the value of a parameter, or an item of one."""
         return not {text for _, _, entry in self._rules for text in entry.texts}.isdisjoint(names)
 
     def _of_ros_1(self, entries: Sequence[_Parameter], findings: Findings) -> Iterator[tuple[str, str, _Parameter]]:

@@ -26,10 +26,12 @@ class Manager(Protocol):
     def serve(self, name: str, kind: Any, handler: Callable[[Any], Any], /) -> object: ...
     def activate(self, name: str) -> None: ...
     def deactivate(self, name: str) -> None: ...
-    def rivals(self, name: str, others: list[str]) -> dict[str, str]: ...
+    def conflicts(self, name: str, others: list[str]) -> dict[str, str]: ...
 
 
 class ManagerServices:
+    """Serves ``list_controllers``, ``switch_controller`` and the rest, beneath the manager's `name`."""
+
     def __init__(self, manager: Manager, name: str) -> None:
         self._manager = manager
         for service, kind, handler in (
@@ -124,12 +126,14 @@ class ManagerServices:
             if not state.loaded.get(name):
                 faults.append(self._unready(name))
             elif name not in staying:
-                rivals = manager.rivals(name, staying + starting)
-                firm = [each for each in rivals if each in starting or not self._yields(each, name, request)]
+                conflicts = manager.conflicts(name, staying + starting)
+                firm = [each for each in conflicts if each in starting or not self._yields(each, name, request)]
                 if firm:
-                    faults.append(f"{name!r} needs joint {rivals[firm[0]]!r}, which {firm[0]!r} has. Deactivate that.")
+                    faults.append(
+                        f"{name!r} needs joint {conflicts[firm[0]]!r}, which {firm[0]!r} has. Deactivate that."
+                    )
                 else:
-                    staying = [each for each in staying if each not in rivals]
+                    staying = [each for each in staying if each not in conflicts]
                     starting.append(name)
         if faults and request.strictness > request.BEST_EFFORT:
             return types.SwitchController.Response(False, " ".join(faults))

@@ -1,4 +1,4 @@
-"""Bases with steered wheels."""
+"""The controllers of bases with steered wheels: cars, tricycles and bicycles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,8 +26,11 @@ _SHARPEST = 1e3
 """The greatest curvature of a path, in 1/m."""
 
 
-class _Steered(MobileController):
+class _SteeredController(MobileController):
+    """A base whose steering joints are commanded in position."""
+
     def take_steering(self, name: str) -> Servo:
+        """Claim a steering joint, and report it if its axis points down."""
         servo = self.take(name, "position")
         in_world = rotate(servo.joint.pose.wxyz, servo.joint.description.axes[0].direction)
         if rotate(conjugate(self.manager.model.pose.wxyz), in_world)[2] < -0.5:
@@ -62,7 +65,7 @@ class SteeringSettings(MobileSettings):
     twist_covariance_diagonal: tuple[float, ...] = setting(_VARIANCES, doc="Likewise.")
 
 
-class SteeringController(_Steered):
+class SteeringController(_SteeredController):
     """A car, tricycle or bicycle. Takes `~/reference`, and publishes `~/odometry` and `~/tf_odometry`."""
 
     Settings = SteeringSettings
@@ -144,7 +147,7 @@ class TricycleControllerSettings(MobileSettings):
     max_steering_rate: float = setting(inf, tag="steering.max_velocity", unit="rad/s", above=0)
 
 
-class TricycleController(_Steered):
+class TricycleController(_SteeredController):
     """One wheel that steers and drives. Takes `~/cmd_vel`, and publishes `~/odom` and `/tf`."""
 
     Settings = TricycleControllerSettings

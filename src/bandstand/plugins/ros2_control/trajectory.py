@@ -63,6 +63,8 @@ class TrajectorySettings(ControllerSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class Constraints:
+    """One joint's tolerances under ``constraints``, in radians or metres."""
+
     trajectory: float = setting(0.0, at_least=0, doc="How far the joint may stray on the way. Zero is any distance.")
     goal: float = setting(0.0, at_least=0, doc="How near to the last point it must end.")
 
@@ -161,17 +163,20 @@ class TrajectoryController(Controller):
         columns = [settings.joints.index(name) for name in trajectory.joint_names]
         present = self._desired(now) if settings.interpolate_from_desired_state else self._actual() * [[1], [1], [0]]
         times, given = points.times + start, np.array((points.positions, points.velocities, points.accelerations))
+        # The spline starts from the present state, unless the first point is already due.
         if times[0] > now + 1e-9:
             times, given = np.append(now, times), np.concatenate((present[:, None, columns], given), axis=1)
         elif np.isnan(given[0, 0, 0]):
             given[:2, 0] = present[0, columns], np.where(np.isnan(given[1, 0]), present[1, columns], given[1, 0])
         integrate(times, *given)
+        # A joint that the trajectory leaves out holds its target.
         paths = [stairs([now], [position]) for position in self._desired(now)[0]]
         efforts = [stairs([now], [0.0])] * len(paths)
         first = len(times) - len(points.times)
         for index, column in enumerate(columns):
             positions, velocities, accelerations = given[:, :, index]
             if self._interface != "position" and self._joints[column].type == "continuous":
+                # Whole turns are added so that it takes the short way to the first point.
                 positions[first:] += tau * round((present[0, column] - positions[first]) / tau)
             if settings.interpolation_method == "none" and len(times) > 1:
                 paths[column] = stairs(times[:-1].tolist(), positions[1:].tolist())

@@ -1,4 +1,4 @@
-"""Bases that steer by the speeds of their wheels alone."""
+"""The differential drive and mecanum controllers, which steer by the speeds of their wheels alone."""
 
 from dataclasses import dataclass
 from math import cos, inf, sin

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
+from bandstand.support.text import decode
+
 Place = tuple[int, ...]
 """An element, by its index among its parent's children at each level. Adding children does not change it."""
 
@@ -20,6 +22,8 @@ class NotPlainError(Exception):
 
 @dataclass
 class XmlTag:
+    """An element, with its line and the offset in the file at which it starts."""
+
     name: str
     attributes: dict[str, str]
     line: int
@@ -31,7 +35,10 @@ class XmlTag:
 
 
 class XmlText:
-    """Bytes are held as Latin-1, so that an offset in the text is one in the file."""
+    """An XML file that can be edited in place. Raises `NotPlainError` if it is not well-formed.
+
+    Its bytes are held as Latin-1, whatever their encoding, so that an offset in the text is one in the file.
+    """
 
     def __init__(self, data: bytes) -> None:
         self._mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
@@ -40,23 +47,28 @@ class XmlText:
         self._root = _parsed(self._text)
 
     def data(self) -> bytes:
+        """Return the bytes of the file, with the edits so far."""
         return self._mark + self._text.encode("latin-1", "xmlcharrefreplace")
 
     def at(self, place: Place) -> XmlTag:
+        """Return the element at a place. The empty place is the root."""
         tag = self._root
         for index in place:
             tag = tag.children[index]
         return tag
 
     def walk(self, place: Place = ()) -> Iterator[tuple[Place, XmlTag]]:
+        """Yield an element and all within it, each with its place, in the file's order."""
         yield place, self.at(place)
         for index in range(len(self.at(place).children)):
             yield from self.walk((*place, index))
 
     def children(self, place: Place, name: str) -> list[Place]:
+        """Return the places of an element's children that have the tag `name`."""
         return [(*place, index) for index, each in enumerate(self.at(place).children) if each.name == name]
 
     def find(self, place: Place, path: str) -> Place | None:
+        """Follow a path of tags, such as ``inertial/mass``, by the first child of each name. None if one is missing."""
         for name in filter(None, path.split("/")):
             if not (found := self.children(place, name)):
                 return None
@@ -140,10 +152,10 @@ class XmlText:
 
 
 def as_written(text: str) -> str:
-    """Return what a text or an attribute says, if the file is in UTF-8."""
+    """Return what a text or an attribute says, decoded from the bytes that it holds."""
     try:
-        return text.encode("latin-1").decode()
-    except UnicodeError:
+        return decode(text.encode("latin-1"))
+    except UnicodeEncodeError:  # A character reference has already been read as its character.
         return text
 
 

@@ -1,4 +1,4 @@
-"""A table as a log: which column is the time, and what each holds in SI."""
+"""Reads a table as a log: finds its column of times, and converts each column to SI."""
 
 import re
 from collections.abc import Mapping
@@ -51,10 +51,12 @@ class Columns:
         return [cell for cell in cells if not is_missing(cell)][:9]
 
     def holds_numbers(self, index: int) -> bool:
+        """Return whether at least half of a column's first values are numbers."""
         cells = self.first_cells(index)
         return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
 
     def unit(self, index: int) -> Unit | None:
+        """Return a column's unit: the caller's, or else the one in its head or below it. None if none is known."""
         if index in self._given:
             return self._given[index]
         head = self.table.heads[index]
@@ -69,6 +71,7 @@ class Columns:
         return find_unit(spelt) if spelt else None
 
     def numbers(self, index: int) -> Array:
+        """Return a column's numbers in its own unit, with NaN where a cell has none."""
         if index not in self._numbers:
             table, cells = self.table, self.table.cells(index)
             values = read_numbers(cells, table.heads[index], table.where, self._decimal, table.marks)

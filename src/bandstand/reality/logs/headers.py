@@ -1,4 +1,4 @@
-"""The header and the row of units of a table, among the titles and details above it."""
+"""Finds the header and the row of units of a table, among the titles and details above it."""
 
 import re
 from collections import Counter
@@ -24,7 +24,9 @@ _SURELY_DATA = 10
 """So many rows of numbers are no details above a table."""
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
+    """The names and units of a table's columns. `row` is None if the table has no header."""
+
     row: Row | None
     names: list[str]
     units: list[str]
@@ -34,7 +36,7 @@ class Header(NamedTuple):
     """The columns that hold numbers or times."""
 
 
-def find_header(sample: list[Row], *, exact: bool) -> Header | None:
+def find_header(sample: list[Row], *, exact: bool) -> TableHeader | None:
     """A header is a row of words that names the columns of numbers, and has such numbers below it.
 
     With `exact`, it has as many cells as they have. Returns None if no row has numbers.
@@ -43,6 +45,7 @@ def find_header(sample: list[Row], *, exact: bool) -> Header | None:
     with_values = [index for index, each in enumerate(valued) if each]
     if not with_values:
         return None
+    # The later half of the rows is surely data, so it tells the table's width and its columns of numbers.
     late = with_values[len(with_values) // 2 :]
     width = Counter(len(sample[index].cells) for index in late).most_common(1)[0][0]
     counts = Counter(column for index in late for column in valued[index])
@@ -67,6 +70,7 @@ def find_header(sample: list[Row], *, exact: bool) -> Header | None:
         row = sample[index]
         if numeric - valued[index] and all(row.cells[each].isdigit() for each in valued[index]) and names_time(row):
             valued[index] = set()
+    # Each block of rows without numbers offers a candidate: its header, its row of units and its first row of data.
     found: list[tuple[int, int | None, int]] = []
     for has_values, group in groupby(range(len(sample)), key=lambda index: bool(valued[index])):
         block = list(group)
@@ -79,7 +83,8 @@ def find_header(sample: list[Row], *, exact: bool) -> Header | None:
     if not found:
         first = next((index for index in with_values if is_data(index)), with_values[0])
         count = max(len(row.cells) for row in sample[first:] if not row.comment)
-        return Header(None, [str(number + 1) for number in range(count)], [""] * count, first, numeric)
+        return TableHeader(None, [str(number + 1) for number in range(count)], [""] * count, first, numeric)
+    # The best candidate names a column of times, and then has the most data below it.
     ends = [*(at for at, _, _ in found[1:]), len(sample)]
     merits = [
         (names_time(sample[at]), min(sum(map(is_data, range(first, end))), _SURELY_DATA))
@@ -88,7 +93,7 @@ def find_header(sample: list[Row], *, exact: bool) -> Header | None:
     at, below, first = found[merits.index(max(merits))]
     names = _names(sample[at].cells, sample[at - 1].cells if at and not valued[at - 1] else [])
     units = [cell.strip().strip("()[]") for cell in ([] if below is None else sample[below].cells)]
-    return Header(sample[at], names, (units + [""] * len(names))[: len(names)], first, numeric)
+    return TableHeader(sample[at], names, (units + [""] * len(names))[: len(names)], first, numeric)
 
 
 def _gives_units(row: Row) -> bool:

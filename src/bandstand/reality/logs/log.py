@@ -1,4 +1,4 @@
-"""What every kind of log offers."""
+"""The base class of tables and bags: a set of signals, each read when it is first asked for."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -34,6 +34,11 @@ class Log(ABC):
         return [name for name, numeric in self._fields.items() if numeric]
 
     @property
+    def fields(self) -> dict[str, bool]:
+        """Every column or field but the time, each with whether it holds numbers."""
+        return dict(self._fields)
+
+    @property
     @abstractmethod
     def _fields(self) -> dict[str, bool]:
         """Each column or field, and whether it begins with numbers."""
@@ -44,14 +49,37 @@ class Log(ABC):
         """The first time in it, in seconds."""
 
     def signal(self, name: str) -> Signal:
+        """Read one signal.
+
+        Args:
+            name: One of `names`. A table's column also answers to its head without the unit, in any letter case.
+
+        Returns:
+            Its samples, with times in seconds, and values in SI if their unit is known.
+
+        Raises:
+            InputError: There is no such signal, or it holds no usable numbers.
+        """
         return self.signals([name])[0]
 
     def signals(self, names: Iterable[str]) -> list[Signal]:
-        """Read several signals, in one pass through a bag."""
+        """Read several signals, in one pass through a bag.
+
+        Args:
+            names: The signals, each named as for `signal`.
+
+        Returns:
+            The signals, in the order of `names`.
+        """
         names = list(names)
         if new := [name for name in dict.fromkeys(names) if name not in self._signals]:
             self._signals.update(zip(new, self._read(new), strict=True))
         return [self._signals[name] for name in names]
+
+    def last_time(self, name: str) -> float:
+        """Return the time in seconds of the last row or message of the signal `name`, even if that held no number."""
+        self.signal(name)
+        return self._last_rows[name]
 
     @abstractmethod
     def _read(self, names: list[str]) -> list[Signal]: ...

@@ -1,4 +1,4 @@
-"""Cells as numbers, whichever mark is the decimal one."""
+"""Reads cells as numbers, whichever mark is the decimal one."""
 
 import re
 import unicodedata
@@ -26,6 +26,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
+    """Return whether a cell looks like a number, with either decimal mark."""
     return _NUMBER.fullmatch(_plain(cell)) is not None
 
 
@@ -67,6 +68,7 @@ def read_numbers(
 
 
 def ambiguity(cell: str, name: str, mark: str) -> str:
+    """Return the message for a cell of the column `name` whose `mark` may be decimal or may part thousands."""
     return (
         f"{cell.strip()!r} in the column {name!r} is ambiguous: its {_CALLED[mark]} may be the decimal mark or may "
         "part thousands. Say which mark is the decimal one, as in --decimal ','."

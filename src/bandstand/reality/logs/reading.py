@@ -1,8 +1,7 @@
-"""`read_log` and `read_runs`."""
+"""Opens a log: tells a table from each kind of bag, and hands it to the right reader."""
 
 from collections.abc import Mapping
 from functools import partial
-from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from bandstand.reality.logs.columns import Columns, TableLog
 from bandstand.reality.logs.log import Log
 from bandstand.reality.logs.tables import read_table
+from bandstand.support.arguments import number
 from bandstand.support.errors import Findings, InputError, Source, suggest
 from bandstand.support.storage import unreadable
 
@@ -28,11 +28,18 @@ def read_log(
     """Read a table of text, an MCAP file, a ROS 1 bag or a ROS 2 bag. Its contents decide which, not its name.
 
     Args:
+        path: The file, or the folder of a ROS 2 bag. A table may be compressed with gzip.
         time: The column of times, if its name does not give it away. For a bag, ``header`` or ``received``.
         rate: Rows a second, in place of a column of times.
         units: The unit of any signal, or of the time, such as ``{"angle": "deg"}``. It overrides the file's.
         decimal: ``.`` or ``,``, where the numbers leave that in doubt.
         separator: What parts the cells, if it is not a comma, a semicolon, a tab, a bar or spaces.
+
+    Returns:
+        The log. Its signals have times in seconds, and values in SI where their unit is known.
+
+    Raises:
+        InputError: The file cannot be read, or leaves its times in doubt.
     """
     path = Path(path)
     if not (kind := _bag_kind(path)):
@@ -62,7 +69,20 @@ def read_runs(
     decimal: str | None = None,
     separator: str | None = None,
 ) -> dict[str, Log]:
-    """Read a table that holds several runs, told apart by the column `by`. The other arguments are `read_log`'s."""
+    """Read a table that holds several runs, told apart by the column `by`. The other arguments are `read_log`'s.
+
+    Args:
+        path: The table. A bag holds only one run, and is refused.
+        by: The column that labels each row's run. An empty cell continues the run above it.
+        time: The column of times, if its name does not give it away.
+        rate: Rows a second, in place of a column of times.
+        units: The unit of any signal, or of the time, such as ``{"angle": "deg"}``. It overrides the file's.
+        decimal: ``.`` or ``,``, where the numbers leave that in doubt.
+        separator: What parts the cells, if it is not a comma, a semicolon, a tab, a bar or spaces.
+
+    Returns:
+        A log for each label, in the order in which the labels first appear.
+    """
     if _bag_kind(Path(path)):
         raise InputError(f"a bag holds one run, and cannot be parted by {by!r}.", Source(str(path)))
     return _read_table(Path(path), by, time, rate, units, decimal, separator)
@@ -96,7 +116,7 @@ def _read_table(
         raise InputError(f"the decimal mark is '.' or ',', not {decimal!r}.")
     if rate is not None and time is not None:
         raise InputError("give a column of times or a rate, not both.", Source(str(path)))
-    if rate is not None and not 1e-9 < rate < inf:
+    if rate is not None and number(rate, "the rate") <= 1e-9:
         raise InputError(f"the rate must be a number above 0 Hz, not {rate}.")
     findings = Findings()
     table = read_table(path, separator, findings)

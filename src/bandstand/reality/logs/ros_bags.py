@@ -25,6 +25,8 @@ _DAMAGE = (
 
 
 class RosBag:
+    """An open bag, with the type of each topic in `topics`, and its `start` and `end` in seconds."""
+
     scene_times: tuple[float, ...] = ()
     finished = True
 
@@ -37,6 +39,7 @@ class RosBag:
             self.start, self.end = self._reader.start_time / 10**9, self._reader.end_time / 10**9
 
     def messages(self, topic: str, *, start: float = -inf, end: float = inf) -> Iterator[BagMessage]:
+        """Yield the decoded messages of a topic that were recorded from `start` to `end`, in seconds."""
         with self._reading():
             connections = [each for each in self._reader.connections if each.topic == topic]
             decoders = {each.msgtype: self._decoder(each) for each in connections}
@@ -45,6 +48,7 @@ class RosBag:
                     yield BagMessage(topic, time / 10**9, decoders[connection.msgtype](data))
 
     def close(self) -> None:
+        """Close the bag's files."""
         self._reader.close()
 
     def _decoder(self, connection: Connection) -> Callable[[Any], Any]:

@@ -1,4 +1,4 @@
-"""One quantity over time."""
+"""A signal: the samples of one quantity over time, with interpolation and the finding of gaps."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ GAP = 5
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Signal:
+    """The samples of one quantity: `values` in `unit`, at `times` in seconds."""
+
     name: str
     times: Array
     """Seconds on the log's own clock, strictly increasing."""
@@ -23,23 +25,31 @@ class Signal:
 
     @property
     def interval(self) -> float:
-        """The median time from one sample to the next, or 0 for a single sample."""
+        """The median time in seconds from one sample to the next, or 0 for a single sample."""
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
 
     def at(self, times: ArrayLike, hold: bool = False) -> Array:
-        """Interpolate linearly or, with `hold`, take the last sample. Beyond either end, that end holds."""
+        """Return the signal's values at some times. Beyond either end, that end's value holds.
+
+        Args:
+            times: Seconds on the log's own clock.
+            hold: Whether to take the last sample at or before each time, instead of interpolating linearly.
+
+        Returns:
+            The values in `unit`, in the shape of `times`.
+        """
         times = np.asarray(times, float)
         if hold:
             return self.values[np.maximum(np.searchsorted(self.times, times, "right") - 1, 0)]
         return np.asarray(np.interp(times, self.times, self.values))
 
     def gaps(self) -> list[tuple[float, float]]:
-        """Return the times on either side of each pause of more than five usual intervals."""
+        """Return the times, in seconds, on either side of each pause of more than five usual intervals."""
         starts = np.flatnonzero(np.diff(self.times) > GAP * self.interval)
         return list(zip(self.times[starts].tolist(), self.times[starts + 1].tolist(), strict=True))
 
     def covers(self, times: Array) -> np.ndarray:
-        """Return which of some times lie between the first sample and the last, and in no gap."""
+        """Return, for each of `times` in seconds, whether it lies between the first and last sample and in no gap."""
         slack = 1e-6 * self.interval + 2 * np.spacing(np.abs(self.times[[0, -1]]).max())
         edges = np.array([self.times[0], *np.ravel(self.gaps()), self.times[-1]])
         edges[0::2] -= slack

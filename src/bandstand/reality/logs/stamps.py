@@ -1,4 +1,4 @@
-"""Dates and clock readings as seconds."""
+"""Reads dates and clock readings as seconds."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -26,10 +26,12 @@ _NAMED = ("%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%d-%b-%y", "%Y-%b-%d"
 
 
 def is_stamp(cell: str) -> bool:
+    """Return whether a cell is a clock reading, such as ``10:30:01.5``, with or without a date before it."""
     return _match(cell) is not None
 
 
 def is_date(cell: str) -> bool:
+    """Return whether a cell is a date in digits and no more, such as ``31.01.2024``."""
     return _DATE.fullmatch(cell.strip()) is not None
 
 

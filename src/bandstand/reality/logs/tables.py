@@ -1,4 +1,4 @@
-"""The table in a file of text, as cells by column."""
+"""Finds the table in a file of text, and holds its cells by column."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.reality.logs.headers import Header, find_header
+from bandstand.reality.logs.headers import TableHeader, find_header
 from bandstand.reality.logs.numbers import decimal_marks, is_missing
 from bandstand.reality.logs.text import SAMPLE, Row, find_separator, is_value, read_text, rows
 from bandstand.support.errors import Findings, InputError, Source
@@ -22,6 +22,8 @@ _DIGITS = frozenset("0123456789")
 
 @dataclass(frozen=True, slots=True)
 class LogTable:
+    """The cells of a table, still as text, with the line of each row."""
+
     file: str
     heads: list[str]
     """Each column's name as it is written. Without a header, the columns are numbered from 1."""
@@ -37,13 +39,16 @@ class LogTable:
     """Each column's cells, joined by NUL: a string for each cell would take ten times the memory."""
 
     def cells(self, column: int) -> list[str]:
+        """Return a column's cells, one for each row of data."""
         return self.packed[column].split("\0")
 
     def where(self, row: int) -> Source:
+        """Return the file and line of a row of data, counted from 0."""
         return Source(self.file, int(self.lines[row]))
 
 
 def read_table(path: Path, separator: str | None, findings: Findings) -> LogTable:
+    """Read a file's table, leaving out its titles, notes and comments. The separator is found unless it is given."""
     text, file = read_text(path), str(path)
     separator = find_separator(text, separator, file)
     remaining = rows(text, separator, file)
@@ -92,7 +97,7 @@ def _split_rows(kept: Iterator[Row], width: int) -> tuple[np.ndarray, list[str]]
     return np.array(lines), ["\0".join(column) for column in columns]
 
 
-def _data(found: Iterator[Row], header: Header, separator: str, file: str, findings: Findings) -> Iterator[Row]:
+def _data(found: Iterator[Row], header: TableHeader, separator: str, file: str, findings: Findings) -> Iterator[Row]:
     """Yield the rows of data, each as wide as the header."""
     width = len(header.names)
     short: list[Row] = []
@@ -133,6 +138,7 @@ def _data(found: Iterator[Row], header: Header, separator: str, file: str, findi
 
 
 def and_more(count: int) -> str:
+    """Return the words that tell of all but the first of `count` cases, or nothing if there is only one."""
     return f" (and {count - 1:,} more)" if count > 1 else ""
 
 

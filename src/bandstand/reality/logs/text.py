@@ -1,4 +1,4 @@
-"""A file of text as rows of cells: its encoding, and what parts the cells."""
+"""Reads a file of text as rows of cells, and finds the character that separates them."""
 
 import csv
 import gzip
@@ -21,7 +21,7 @@ SAMPLE = 400
 """The rows from which the layout of a table is judged."""
 
 _MOST_LINES_A_ROW = 20
-_BINARY = re.compile(r"[\x01-\x08]|\A\0")
+_BINARY = re.compile(r"[\x01-\x08]|\A\0|\ufffd{16}")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)+|%+|//|```\w*)\s*")
 _WORD = re.compile(r'"([^"]*)"|(\d+[-/.]\d+[-/.]\d+ \d+:\S+|\S+(?: ?[(\[][^\d)\]][^)\]]*[)\]])?)')
@@ -29,16 +29,20 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon"
 
 
 class Row(NamedTuple):
+    """The cells of a row, the line on which it begins, and whether it was marked as a comment."""
+
     line: int
     cells: list[str]
     comment: bool
 
 
 def is_value(cell: str) -> bool:
+    """Return whether a cell is a number, a time or a date, rather than a word."""
     return is_number(cell) or is_stamp(cell) or is_date(cell)
 
 
 def read_text(path: Path) -> str:
+    """Return the text of a log, which may be compressed with gzip. A binary or oversized file is refused."""
     source = Source(str(path))
     try:
         with path.open("rb") as file:

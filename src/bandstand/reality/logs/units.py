@@ -98,6 +98,7 @@ def find_unit(text: str) -> Unit | None:
 
 
 def parse_unit(text: str, source: Source = NOWHERE) -> Unit:
+    """Return what a unit is worth in SI, or raise an error at `source` that suggests a known one."""
     if (unit := find_unit(text)) is None:
         usual = ["s", "ms", "m", "mm", "rad", "deg", "deg/s", "rpm", "m/s^2", "g", "N", "Nm", *_WORDS]
         raise InputError(f"{text!r} is no unit that bandstand knows. {suggest(text, usual)}", source)
