@@ -1,6 +1,7 @@
-"""Where each stock plugin and sensor is, so that a run imports only those that its files name.
+"""The tables of stock plugins and sensors: where each class is, and the names by which a file asks for it.
 
-A new one gets a line here. A test holds these tables to the classes' own spellings and types.
+A new one is its own module and one row here. The rows repeat the classes' names so that a run imports only the classes
+that its files name. A test holds each row to its class, and prints the row that is missing.
 """
 
 from pkgutil import resolve_name
@@ -135,19 +136,24 @@ SENSORS: dict[str, tuple[str, ...]] = {
 }
 """The types of ``<sensor>`` that each serves."""
 
-SENSOR_TYPES = {name: home for home, names in SENSORS.items() for name in names}
-
 CONTROLLER_MANAGER = "plugins.ros2_control.manager:ControllerManager"
 """It may run on a model that names no plugin."""
 
 
 def stock_class(home: str) -> type[Plugin]:
+    """Import the class that a row names, as ``module:Class`` within bandstand."""
     kind: type[Plugin] = resolve_name(f"bandstand.{home}")
     return kind
 
 
+def sensor_types() -> list[str]:
+    """Return every type of ``<sensor>`` that is simulated."""
+    return [name for names in SENSORS.values() for name in names]
+
+
 def sensor_class(sensor_type: str) -> "type[SensorPlugin] | None":
-    return resolve_name(f"bandstand.{SENSOR_TYPES[sensor_type]}") if sensor_type in SENSOR_TYPES else None
+    """Import the stock class that serves a type of ``<sensor>``, if there is one."""
+    return next((resolve_name(f"bandstand.{home}") for home, names in SENSORS.items() if sensor_type in names), None)
 
 
 def plugin_classes_for(filename: str, name: str) -> list[type[Plugin]]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling, library_name
-from bandstand.loading.catalogue import PLUGINS, SENSOR_TYPES, plugin_classes_for, sensor_class
+from bandstand.loading.catalogue import PLUGINS, plugin_classes_for, sensor_class, sensor_types
 from bandstand.loading.user_code import names_user_code
 from bandstand.plugins.always_on import ALWAYS_ON
 from bandstand.scene.model import PluginRequest
@@ -45,7 +45,8 @@ def why_not(request: PluginRequest, *, misplaced: bool) -> str:
     what = f"plugin {request.filename!r} does not run"
     if misplaced:
         return f"{what}: it belongs inside a <model>."
-    for sensor_type in SENSOR_TYPES:
+    # This hint costs the import of every sensor, so it is sought only for the libraries that sensors hold.
+    for sensor_type in sensor_types() if library_name(request.filename).startswith("gazebo_ros_") else ():
         if (sensor := sensor_class(sensor_type)) and match_stock(request, (sensor,)):
             return f"{what}: it belongs inside a <sensor> of type {sensor_type!r}."
     known = [name for names in PLUGINS.values() for name in names]

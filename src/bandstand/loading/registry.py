@@ -14,7 +14,7 @@ from bandstand.loading.actors import as_model
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, plugin_classes_for, stock_class
 from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.overlays import apply_overlays
-from bandstand.loading.unserved import report_idle_parts
+from bandstand.loading.unserved import report_unserved_parts
 from bandstand.loading.user_code import UserPlugins
 from bandstand.loading.wiring import Wiring
 from bandstand.scene.layout import Layout
@@ -59,5 +59,5 @@ class StockRegistry:
         return Finder(self.options.search).models(self.options.near)
 
     def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]:
-        report_idle_parts(layout, member.name, findings)
+        report_unserved_parts(layout, member.name, findings)
         return list(Wiring(layout, member, self.code, findings).blueprints())

@@ -1,20 +1,20 @@
-"""Parts of a description that do something only through a plugin, where no such plugin is."""
+"""Findings for the parts of a description, such as wind and batteries, that lack the plugin that they need."""
 
 from collections.abc import Iterable, Iterator
 
-from bandstand.core.spelling import Spelling
-from bandstand.loading.matching import match_stock
+from bandstand.loading.matching import Match, match_stock
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import PluginRequest
+from bandstand.scene.world import World
 from bandstand.support.errors import Findings
 
 _ADD_WIND = "Add gz-sim-wind-effects-system to the world"
 
 
-def report_idle_parts(layout: Layout, model: str, findings: Findings) -> None:
-    """Look at a model at the top of the world or, with no name, at the world itself."""
+def report_unserved_parts(layout: Layout, model: str, findings: Findings) -> None:
+    """Report the wind and batteries that no plugin serves, in a top-level model or, with no name, in the world."""
     world = layout.world
-    unblown = any(world.wind) and not any(_spellings(world.plugins, "WindEffects"))
+    unblown = any(world.wind) and not _has_wind_effects(world)
     if not model:
         if unblown and not _feels_wind(layout):
             findings.ignored(world.source, f"nothing feels the <wind>. {_ADD_WIND}, and <enable_wind> to links.")
@@ -36,13 +36,21 @@ def _named_batteries(layout: Layout, model: str) -> set[str]:
     return {name.text.strip() for name in names}
 
 
+def _has_wind_effects(world: World) -> bool:
+    from bandstand.plugins.environment.wind import WindEffects
+
+    return any(issubclass(kind, WindEffects) for kind, _ in _stock(world.plugins))
+
+
 def _feels_wind(layout: Layout) -> bool:
+    """Whether an air speed sensor, or a plugin such as a wing or a rotor, takes the wind from the world by itself."""
+    from bandstand.plugins.environment.wind import InWind
+
     requests = (request for each in layout.models.values() for request in each.model.plugins)
     return any(each.sensor.type == "air_speed" for each in layout.sensors.values()) or any(
-        each.defaults.get("feels_wind", True) for each in _spellings(requests, "LiftDrag", "MulticopterMotor")
+        issubclass(kind, InWind) and spelling.defaults.get("feels_wind", True) for kind, spelling in _stock(requests)
     )
 
 
-def _spellings(requests: Iterable[PluginRequest], *classes: str) -> Iterator[Spelling]:
-    """Classes go by name, so that a world imports only those that it has."""
-    return (match[1] for match in map(match_stock, requests) if match and match[0].__name__ in classes)
+def _stock(requests: Iterable[PluginRequest]) -> Iterator[Match]:
+    return filter(None, map(match_stock, requests))

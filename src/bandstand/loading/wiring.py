@@ -8,8 +8,9 @@ from bandstand.core.plugin import Blueprint
 from bandstand.core.plugin_manager import Member
 from bandstand.core.spelling import Dialect, Spelling, library_name
 from bandstand.core.topic_names import TopicResolver, ros_names
+from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.settings import read_settings
-from bandstand.loading.catalogue import CONTROLLER_MANAGER, SENSOR_TYPES, sensor_class, stock_class
+from bandstand.loading.catalogue import CONTROLLER_MANAGER, sensor_class, sensor_types, stock_class
 from bandstand.loading.matching import fate, match_stock, why_not
 from bandstand.loading.user_code import UserPlugins, names_user_code
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedModel, PlacedSensor, scoped
@@ -26,7 +27,7 @@ class Wiring:
 
     def __init__(self, layout: Layout, member: Member, code: UserPlugins, findings: Findings) -> None:
         self._layout, self._member, self._code, self._findings = layout, member, code, findings
-        self._names: set[str] = set()
+        self._names = UniqueNames()
 
     def blueprints(self) -> Iterator[Blueprint]:
         layout, world = self._layout, self._layout.world
@@ -59,7 +60,7 @@ class Wiring:
                 match_stock(each, (kind,)) for each in placed.model.plugins
             ):
                 yield Blueprint(
-                    name=self._unique(scoped(placed.name, kind.__name__)),
+                    name=self._names.claim(scoped(placed.name, kind.__name__)),
                     make=kind,
                     settings=kind.Settings(),
                     model=placed.name,
@@ -84,7 +85,7 @@ class Wiring:
                 kind, spelling = match
                 settings, topics = self._read(request, spelling, kind.Settings, words)
                 yield Blueprint(
-                    name=self._unique(scoped(host or model, request.name.rpartition("::")[2] or kind.__name__)),
+                    name=self._names.claim(scoped(host or model, request.name.rpartition("::")[2] or kind.__name__)),
                     make=kind,
                     settings=settings,
                     model=model,
@@ -99,7 +100,7 @@ class Wiring:
     def _sensor_class(self, sensor: SensorDescription) -> tuple[type[SensorPlugin] | None, SensorDescription]:
         """Return what serves a sensor. A user's class may, by its `types` or as a plugin inside the sensor."""
         for request in sensor.plugins:
-            own = self._code.find(request, self._findings, installed=sensor.type not in SENSOR_TYPES)
+            own = self._code.find(request, self._findings, installed=sensor.type not in sensor_types())
             if own and issubclass(own, SensorPlugin):
                 node = replace(sensor.parameters, children=sensor.parameters.children + request.parameters.children)
                 others = tuple(each for each in sensor.plugins if each is not request)
@@ -114,7 +115,7 @@ class Wiring:
             if kind is None:
                 if not any(map(names_user_code, sensor.plugins)):
                     what = f"sensor {sensor.name!r} is of type {sensor.type!r}, which is not simulated"
-                    self._findings.ignored(sensor.source, f"{what}. {suggest(sensor.type, SENSOR_TYPES, shown=40)}")
+                    self._findings.ignored(sensor.source, f"{what}. {suggest(sensor.type, sensor_types(), shown=40)}")
                 yield from self._plugins(filter(names_user_code, sensor.plugins), placed.model, placed.name, {})
                 continue
             words = {
@@ -133,7 +134,7 @@ class Wiring:
                 if match
             ]
             yield Blueprint(
-                name=self._unique(placed.name),
+                name=self._names.claim(placed.name),
                 make=kind,
                 settings=settings,
                 model=placed.model,
@@ -182,14 +183,6 @@ class Wiring:
             remappings=remappings,
             words=words,
         )
-
-    def _unique(self, wanted: str) -> str:
-        name, number = wanted, 1
-        while name in self._names:
-            number += 1
-            name = f"{wanted}_{number}"
-        self._names.add(name)
-        return name
 
 
 def _dialect(placed: PlacedSensor, top: ModelDescription | None) -> Dialect:
