@@ -11,7 +11,8 @@ from bandstand.formats.confinement import OUT_OF_REACH, is_confined, within_reac
 from bandstand.formats.fuel import fetch, is_fuel_url
 from bandstand.formats.options import ReaderOptions
 from bandstand.formats.packages import is_file, is_folder
-from bandstand.formats.search import Finder, is_remote
+from bandstand.formats.search import Finder
+from bandstand.formats.uris import is_remote
 from bandstand.geometry.material import Material
 from bandstand.support.errors import Findings, InputError, Source, suggest
 from bandstand.support.storage import absolute

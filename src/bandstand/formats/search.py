@@ -1,7 +1,6 @@
 """From the URIs and paths in a file to files on the disk. docs/files.md gives the order of the search."""
 
 import os
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from bandstand.formats.packages import (
     similar_file,
     survey,
 )
+from bandstand.formats.uris import split_uri
 from bandstand.support.errors import InputError, nearest
 from bandstand.support.phrases import first_few
 from bandstand.support.storage import absolute
@@ -35,10 +35,6 @@ _GAZEBO_PATHS = (
 )
 _ROS_PREFIXES = ("AMENT_PREFIX_PATH", "COLCON_PREFIX_PATH", "CMAKE_PREFIX_PATH")
 PATH_VARIABLES = (*_GAZEBO_PATHS, *_ROS_PREFIXES, "ROS_PACKAGE_PATH")
-_PACKAGE = re.compile(
-    r"(?:file://|package://|model://)?(?:\$\(\s*find(?:-pkg-share)?\s+([^\s)]+)\s*\)|package://([^/]+))"
-)
-_FUEL = re.compile(r"https?://[^/]+/(?:[\d.]+/)?[^/]+/(?:models|worlds)/([^/]+)(?:/(?:\d+|tip))?(?:/files/(.*))?/?")
 _LEVELS = 3
 """How many folders above a file that is in no package are tried."""
 
@@ -118,7 +114,7 @@ class Finder:
         return self._explained[uri, near]
 
     def _explain(self, uri: str, near: tuple[Path, ...]) -> str:
-        scheme, name, rest = _split(uri.strip())
+        scheme, name, rest = split_uri(uri.strip())
         if not name and _is_absolute(rest):
             return f"Correct the path.{similar_file(Path(rest))}"
         if name and rest and (folder := next(self._named(name, near, package=scheme == "package"), None)):
@@ -136,7 +132,7 @@ class Finder:
 
     def _find(self, uri: str, near: tuple[Path, ...], guess: bool) -> Found | None:
         for spelling in dict.fromkeys((uri, unquote(uri), uri.replace("\\", "/"))):
-            scheme, name, rest = _split(spelling)
+            scheme, name, rest = split_uri(spelling)
             for base in self._bases(scheme, name, rest, near):
                 if os.path.exists(base / rest):  # noqa: PTH110 - never raises
                     return Found(absolute(base / rest))
@@ -214,31 +210,6 @@ class Finder:
         if tree not in self._surveys:
             self._surveys[tree] = survey(tree)
         return self._surveys[tree]
-
-
-def fuel_model(uri: str) -> str:
-    """Return the name of the model that a Fuel URL asks for whole, or nothing."""
-    found = _FUEL.fullmatch(uri)
-    return unquote(found[1]) if found and not found[2] else ""
-
-
-def is_remote(uri: str) -> bool:
-    return uri.startswith(("http://", "https://"))
-
-
-def _split(uri: str) -> tuple[str, str, str]:
-    """Return the kind of a URI, the model or package that it names if any, and the path within that."""
-    if found := _PACKAGE.match(uri):
-        return "package", found[1] or found[2], uri[found.end() :].lstrip("/")
-    if is_remote(uri):
-        found = _FUEL.fullmatch(uri)
-        return ("fuel", unquote(found[1]), unquote(found[2] or "")) if found else ("remote", "", "")
-    if uri.startswith("model://"):
-        name, _, rest = uri.removeprefix("model://").lstrip("/").partition("/")
-        return "model", name, rest.lstrip("/")
-    path = uri.removeprefix("file://")
-    path = path[1:] if re.match(r"/[A-Za-z]:[/\\]", path) else path
-    return "path", "", os.path.expanduser(path) if path.startswith("~/") else path  # noqa: PTH111
 
 
 def _is_absolute(path: str) -> bool:

@@ -10,9 +10,10 @@ _LONGEST = 60
 
 
 class UniqueNames:
-    """Hands out each name once. One that is taken gets a number."""
+    """Hands out each name once. One that is taken gets a number, counting from `first`."""
 
-    def __init__(self, taken: Iterable[str] = ()) -> None:
+    def __init__(self, taken: Iterable[str] = (), *, first: int = 2) -> None:
+        self._first = first
         self._taken = set(taken)
         self._clashes: Counter[str] = Counter()
 
@@ -22,8 +23,8 @@ class UniqueNames:
     def claim(self, wanted: str) -> str:
         name = wanted
         while name in self._taken:
+            name = f"{wanted}_{self._first + self._clashes[wanted]}"
             self._clashes[wanted] += 1
-            name = f"{wanted}_{self._clashes[wanted] + 1}"
         self._taken.add(name)
         return name
 

@@ -22,7 +22,7 @@ _SOLREF, _SOLIMP = (0.02, 1.0), (0.9, 0.95, 0.001, 0.5, 2.0)
 """MuJoCo's defaults. A geom that has them is left to the engine, as one from any other format is."""
 
 
-class _Class(NamedTuple):
+class _ContactClass(NamedTuple):
     contype: int
     conaffinity: int
     priority: int
@@ -30,7 +30,7 @@ class _Class(NamedTuple):
     friction: float
     static: bool
 
-    def touches(self, other: "_Class") -> bool:
+    def touches(self, other: "_ContactClass") -> bool:
         matches = self.contype & other.conaffinity or other.contype & self.conaffinity
         return bool(matches) and not (self.static and other.static)
 
@@ -45,14 +45,14 @@ class ContactRules:
         self._sources, self._findings = sources, findings
         paired = {*model.pair_geom1.tolist(), *model.pair_geom2.tolist()}
         disabled = model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_CONTACT
-        self._classes: dict[int, _Class] = {}
+        self._classes: dict[int, _ContactClass] = {}
         for geom in range(0 if disabled else model.ngeom):
             masks = int(model.geom_contype[geom]), int(model.geom_conaffinity[geom])
             if any(masks) or geom in paired:
                 contype, conaffinity = (
                     masks if any(masks) else (1, int(model.body_weldid[model.geom_bodyid[geom]] == 0))
                 )
-                self._classes[geom] = _Class(
+                self._classes[geom] = _ContactClass(
                     contype,
                     conaffinity,
                     int(model.geom_priority[geom]),
@@ -90,7 +90,7 @@ class ContactRules:
         kinds = {self._classes[geom] for geom in geoms if geom in self._classes}
         return any(one.touches(other) for one in kinds for other in kinds)
 
-    def _between(self, one: _Class, other: _Class) -> float:
+    def _between(self, one: _ContactClass, other: _ContactClass) -> float:
         if one.priority != other.priority:
             one = other = max(one, other, key=lambda kind: kind.priority)
         if max(one.dimensions, other.dimensions) == 1:
@@ -100,7 +100,7 @@ class ContactRules:
             return sqrt(one.friction * other.friction)
         return (min if rule.endswith("MIN") else max)(one.friction, other.friction)
 
-    def _friction_against_ground(self, kind: _Class) -> float:
+    def _friction_against_ground(self, kind: _ContactClass) -> float:
         opposite = [other for other in self._compared if other.static != kind.static and kind.touches(other)]
         return max((self._between(kind, other) for other in opposite), default=kind.friction)
 
@@ -118,7 +118,7 @@ class ContactRules:
                     "each surface has one friction, and the smaller counts. Other pairs may differ too.",
                 )
                 break
-        roots: dict[_Class, set[int]] = defaultdict(set)
+        roots: dict[_ContactClass, set[int]] = defaultdict(set)
         for geom, kind in self._classes.items():
             roots[kind].add(self._model.body_rootid[self._model.geom_bodyid[geom]])
         for one, other in pairs:
@@ -131,7 +131,7 @@ class ContactRules:
                 )
                 break
 
-    def _where(self, kind: _Class) -> str:
+    def _where(self, kind: _ContactClass) -> str:
         geom = self._examples[kind]
         name = self._model.geom(geom).name
         return repr(name) if name else f"the one on line {self._sources[geom].line}"

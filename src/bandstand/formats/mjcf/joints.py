@@ -26,8 +26,8 @@ class Axes:
 
     def of(self, joint: mujoco.MjsJoint) -> tuple[JointType, tuple[Axis, ...]]:
         model, index = self._model, joint.id
-        freedom, position = model.jnt_dofadr[index], model.jnt_qposadr[index]
-        damping, friction = float(model.dof_damping[freedom]), float(model.dof_frictionloss[freedom])
+        dof, position = model.jnt_dofadr[index], model.jnt_qposadr[index]
+        damping, friction = float(model.dof_damping[dof]), float(model.dof_frictionloss[dof])
         stiffness, limited = float(model.jnt_stiffness[index]), bool(model.jnt_limited[index])
         if joint.type in (_JOINT.mjJNT_BALL, _JOINT.mjJNT_FREE):
             free = joint.type == _JOINT.mjJNT_FREE

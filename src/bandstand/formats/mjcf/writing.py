@@ -49,7 +49,7 @@ def mjcf_text(description: ModelDescription | World, bundle: Bundle, findings: F
         world = World(name=world.name, source=world.source, models=(unscoped,), gravity=(0.0, 0.0, -9.81))
     layout = Layout(world)
     report_losses(layout, findings)
-    writer = _Writer(MujocoTranslation(layout, findings), bundle, findings)
+    writer = _MjcfWriter(MujocoTranslation(layout, findings), bundle, findings)
     try:
         with remarks_as_findings(world.source, findings):
             return writer.text(is_world=isinstance(description, World))
@@ -58,7 +58,7 @@ def mjcf_text(description: ModelDescription | World, bundle: Bundle, findings: F
         raise InputError(f"MuJoCo cannot hold this: {reason}. See what 'bandstand check' says.", world.source) from None
 
 
-class _Writer:
+class _MjcfWriter:
     def __init__(self, translation: MujocoTranslation, bundle: Bundle, findings: Findings) -> None:
         self._translation, self._bundle, self._findings = translation, bundle, findings
         self._spec, self._layout = translation.spec, translation.layout

@@ -7,6 +7,7 @@ from typing import Protocol
 from bandstand.formats import limits
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
+from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.sdf.frames import (
     FRAME_SEMANTICS,
     LEFT_OUT,
@@ -18,7 +19,7 @@ from bandstand.formats.sdf.frames import (
 )
 from bandstand.formats.sdf.joints import OutsideParentError, checked_mimics, declare_joint, read_joint
 from bandstand.formats.sdf.links import read_link
-from bandstand.formats.sdf.requests import RequestNames, read_plugins
+from bandstand.formats.sdf.requests import read_plugins
 from bandstand.formats.sdf.state import with_joint_states
 from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.actor import Actor
@@ -110,7 +111,7 @@ class Assembly:
         self.extensions: list[Node] = []
         self.depth = 0
         self._include = include
-        self._names = RequestNames()
+        self._names = UniqueNames(first=1)
         self._links: list[tuple[Element | LinkDescription, FrameVertex]] = []
         self._models: list[tuple[ModelDescription, FrameVertex]] = []
         self._frames: list[tuple[Source, FrameVertex]] = []
@@ -128,7 +129,7 @@ class Assembly:
 
     def add_model(self, built: Built) -> None:
         model = built.model
-        if (name := self._names.unique(model.name)) != model.name:
+        if (name := self._names.claim(model.name)) != model.name:
             message = f"two models are named {model.name!r}, so this one becomes {name!r}. Give each its own name."
             self.reading.findings.repaired(model.source, message)
             model = replace(model, name=name)
@@ -166,12 +167,12 @@ class Assembly:
             self._frames.append(
                 (element.source, scope.declare(name, "frame", element.source, placement, default=attached))
             )
-        names = RequestNames()
+        names = UniqueNames(first=1)
         for joint in self._joints:
-            names.unique(joint.name)
+            names.claim(joint.name)
         declared = []
         for element in joints:
-            if (name := names.unique(wanted := element.required("@name"))) != wanted:
+            if (name := names.claim(wanted := element.required("@name"))) != wanted:
                 findings.repaired(element.source, f"two joints are named {wanted!r}, so this one becomes {name!r}.")
             declared.append((element, declare_joint(element, name, scope)))
         for element, entry in declared:
@@ -284,7 +285,7 @@ class Assembly:
         self._links += [(link, adopted[link.name]) for link in model.links]
         self._frames += [(frame.source, adopted[frame.name]) for frame in model.frames]
         for nested in model.models:
-            if self._names.unique(nested.name) != nested.name:
+            if self._names.claim(nested.name) != nested.name:
                 raise InputError(f"merging brings in a second model named {nested.name!r}. Rename one.", source)
             entry = FrameVertex(nested.name, "model", source, nested.pose, proxy)
             self._models.append((replace(nested, static=nested.static or model.static), entry))

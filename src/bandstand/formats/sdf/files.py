@@ -18,8 +18,8 @@ from bandstand.formats.sdf.assembly import Built, read_model
 from bandstand.formats.sdf.frames import Placement, Scope, Version, read_placement
 from bandstand.formats.sdf.scenery import read_actor
 from bandstand.formats.sdf.worlds import read_world
-from bandstand.formats.search import fuel_model
 from bandstand.formats.urdf.robots import translate
+from bandstand.formats.uris import fuel_model
 from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.actor import Actor
 from bandstand.scene.model import LightDescription, ModelDescription

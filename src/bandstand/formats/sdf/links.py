@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
+from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.inertia import SDF_INERTIAL, WATER
 from bandstand.formats.sdf.appearance import read_light, read_material, terrain_material
 from bandstand.formats.sdf.frames import LEFT_OUT, FrameVertex, Scope
-from bandstand.formats.sdf.requests import RequestNames, read_plugins, read_sensors
+from bandstand.formats.sdf.requests import read_plugins, read_sensors
 from bandstand.formats.sdf.shapes import read_shape
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import IDENTITY, Vector, rotate
@@ -22,12 +23,12 @@ def read_link(
 ) -> LinkDescription:
     """`self_collide` and `wind` are the model's, which hold unless the link has its own."""
     collisions, visuals = [], []
-    names = RequestNames()
+    names = UniqueNames(first=1)
     for each in element.all("collision"):
         density = each.optional_number("density")
         if collision := _collision(each, names, entry, scope, reading):
             collisions.append((collision, density))
-    names = RequestNames()
+    names = UniqueNames(first=1)
     for each in element.all("visual"):
         if visual := _visual(each, names, entry, scope, reading):
             visuals.append(visual)
@@ -88,9 +89,9 @@ def _automatic(collisions: list[tuple[Collision, float | None]], density: float,
 
 
 def _collision(
-    element: Element, names: RequestNames, link: FrameVertex, scope: Scope, reading: Reading
+    element: Element, names: UniqueNames, link: FrameVertex, scope: Scope, reading: Reading
 ) -> Collision | None:
-    name, pose = names.unique(element.string("@name", "collision")), scope.place(element, link)
+    name, pose = names.claim(element.string("@name", "collision")), scope.place(element, link)
     shape, retro = read_shape(element, reading), element.number("laser_retro", 0.0)
     surface = _surface(element.child("surface"), scope)
     extensions = element.extensions("surface")
@@ -108,7 +109,7 @@ def _collision(
 
 
 def _visual(
-    element: Element, names: RequestNames, link: FrameVertex, scope: Scope, reading: Reading
+    element: Element, names: UniqueNames, link: FrameVertex, scope: Scope, reading: Reading
 ) -> VisualDescription | None:
     shape = read_shape(element, reading)
     if shape is None:
@@ -121,7 +122,7 @@ def _visual(
     if isinstance(shape, Heightmap):
         material = terrain_material(element, shape, reading) or material
     return VisualDescription(
-        name=names.unique(element.string("@name", "visual")),
+        name=names.claim(element.string("@name", "visual")),
         source=element.source,
         shape=shape,
         pose=scope.place(element, link),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from bandstand.formats.confinement import is_confined
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
+from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.sdf.frames import FrameVertex, Scope
 from bandstand.scene.model import CODE_SUFFIXES, PluginRequest, SensorDescription
 from bandstand.scene.node import Node
@@ -20,10 +21,10 @@ def read_plugins(owner: Element, reading: Reading) -> tuple[PluginRequest, ...]:
 
 
 def read_sensors(owner: Element, entry: FrameVertex, scope: Scope, reading: Reading) -> tuple[SensorDescription, ...]:
-    sensors, names = [], RequestNames()
+    sensors, names = [], UniqueNames(first=1)
     for element in owner.all("sensor"):
         kind = element.required("@type")
-        name = names.unique(wanted := element.string("@name", kind))
+        name = names.claim(wanted := element.string("@name", kind))
         if name != wanted:
             reading.findings.repaired(
                 element.source, f"{owner} has two sensors named {wanted!r}. This one is {name!r}."
@@ -47,21 +48,6 @@ def _truncate_counts(sensor: Element, reading: Reading) -> None:
             message = f"<{element.tag}> of {sensor} is {element.text}, which is cut to {found[1]} as in Gazebo."
             reading.findings.repaired(element.source, message)
             element.text = found[1]
-
-
-class RequestNames:
-    """Tells apart things that a file gives one name."""
-
-    def __init__(self) -> None:
-        self._copies: dict[str, int] = {}
-
-    def unique(self, wanted: str) -> str:
-        name = wanted
-        while name in self._copies:
-            self._copies[wanted] += 1
-            name = f"{wanted}_{self._copies[wanted]}"
-        self._copies[name] = 0
-        return name
 
 
 def _plugin(element: Element, reading: Reading) -> PluginRequest:

@@ -26,7 +26,7 @@ _SHAPES = {
 
 
 @dataclass(frozen=True, slots=True)
-class _Connection:
+class _UrdfJoint:
     element: Element
     name: str
     parent: str
@@ -78,17 +78,17 @@ def _by_name(elements: list[Element]) -> dict[str, Element]:
     return named
 
 
-def _connection(joint: Element, name: str, links: dict[str, Element]) -> _Connection:
+def _connection(joint: Element, name: str, links: dict[str, Element]) -> _UrdfJoint:
     parent, child = (joint.required(f"{end}/@link") for end in ("parent", "child"))
     for end, link in (("parent", parent), ("child", child)):
         if link not in links and (end, link) != ("parent", WORLD):
             message = f"{joint} names the {end} link {link!r}, which does not exist. {suggest(link, links)}"
             raise InputError(message, joint.where(end))
-    return _Connection(joint, name, parent, child)
+    return _UrdfJoint(joint, name, parent, child)
 
 
-def _parents(connections: list[_Connection]) -> dict[str, _Connection]:
-    above: dict[str, _Connection] = {}
+def _parents(connections: list[_UrdfJoint]) -> dict[str, _UrdfJoint]:
+    above: dict[str, _UrdfJoint] = {}
     for connection in connections:
         first = above.setdefault(connection.child, connection)
         if connection.child == WORLD:
@@ -103,7 +103,7 @@ def _parents(connections: list[_Connection]) -> dict[str, _Connection]:
     return above
 
 
-def _root(links: dict[str, Element], above: dict[str, _Connection]) -> str:
+def _root(links: dict[str, Element], above: dict[str, _UrdfJoint]) -> str:
     """Return the link that the model's frame moves with."""
     roots = [name for name in links if name not in above and name != WORLD]
     grounded = [name for name, connection in above.items() if connection.parent == WORLD]
@@ -205,7 +205,7 @@ def _material(visual: Element, element: Element, palette: dict[str, Element], fi
         put(visual, "material/pbr/metal/albedo_map", *texture)
 
 
-def _joint(model: Element, connection: _Connection, findings: Findings) -> None:
+def _joint(model: Element, connection: _UrdfJoint, findings: Findings) -> None:
     element, source = connection.element, connection.element.source
     kind = element.required("@type")
     if kind not in _JOINT_TYPES:

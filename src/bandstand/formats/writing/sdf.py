@@ -35,7 +35,7 @@ _SOLVER_SETTINGS = [
 
 def sdf_text(description: ModelDescription | World, bundle: Bundle, findings: Findings) -> str:
     """Return the document. The files that it names go into `bundle`, and what it cannot hold into `findings`."""
-    writer = _Writer(Assets(bundle, findings), findings)
+    writer = _SdfWriter(Assets(bundle, findings), findings)
     if isinstance(description, World):
         root = writer.world(with_legal_names(description, findings))
     else:
@@ -55,7 +55,7 @@ def _version(node: Node) -> int:
     return 11 if "optimization" in node.attributes else max(needs)
 
 
-class _Writer:
+class _SdfWriter:
     def __init__(self, assets: Assets, findings: Findings) -> None:
         self._assets, self._findings = assets, findings
         self._parts = Parts(assets, findings)

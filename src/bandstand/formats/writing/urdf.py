@@ -43,7 +43,7 @@ def urdf_text(description: ModelDescription | World, bundle: Bundle, findings: F
         robot = as_robot(with_legal_names(description, findings), findings)
     else:
         robot = as_robot(with_legal_names(description, findings), findings)
-    return document(_Writer(robot, Assets(bundle, findings), findings).root())
+    return document(_UrdfWriter(robot, Assets(bundle, findings), findings).root())
 
 
 def _report_world(world: World, findings: Findings) -> None:
@@ -81,7 +81,7 @@ def _alike(parts: Iterable[_Part], options: Callable[[_Part], Node | None]) -> l
     return list(groups.items())
 
 
-class _Writer:
+class _UrdfWriter:
     def __init__(self, robot: UrdfTree, assets: Assets, findings: Findings) -> None:
         self._robot, self._assets, self._findings = robot, assets, findings
         self._sdf = sdf_parts.Parts(assets, findings)

@@ -10,8 +10,8 @@ import numpy as np
 
 from bandstand.core.simulation import Simulation
 from bandstand.loading.parameters.base import Draft, Lookup, Parameter, Quantity
-from bandstand.loading.parameters.catalogue import owners
 from bandstand.loading.parameters.matching import matching
+from bandstand.loading.parameters.owners import owners
 from bandstand.support.arguments import number, numbers
 from bandstand.support.errors import NOWHERE, InputError, Source
 
@@ -73,7 +73,7 @@ class Parameters:
         index = self._index()
         for pattern, value in values.items():
             for parameter in index.find(pattern, NOWHERE):
-                given.setdefault(parameter._access, {}).update(_by_component(parameter, value))
+                given.setdefault(parameter.accessor, {}).update(_by_component(parameter, value))
         draft = Draft(self._sim.runtime.overrides.get)
         for quantity in sorted(given, key=lambda quantity: quantity.turn):
             quantity.write(draft, _whole(quantity, given[quantity], draft), frozenset(given[quantity]))
@@ -129,9 +129,9 @@ class _Index:
 
 
 def _read(parameter: Parameter, lookup: Lookup) -> Any:
-    value = parameter._access.read(lookup)
+    value = parameter.accessor.read(lookup)
     if parameter.component and value is not None:
-        return value[parameter._access.components.index(parameter.component)]
+        return value[parameter.accessor.components.index(parameter.component)]
     return value
 
 

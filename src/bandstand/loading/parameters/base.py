@@ -70,23 +70,28 @@ class Parameter:
     """Where its owner is described."""
     matched: str = field(default="", compare=False)
     """What the name matched, which may be a link or model that holds the owner."""
-    _access: Quantity = field(compare=False, repr=False)
+    accessor: Quantity = field(compare=False, repr=False)
+    """How `Parameters` reads and writes it."""
+
+    @property
+    def _access(self) -> Quantity:
+        return self.accessor
 
     @property
     def unit(self) -> str:
-        return self._access.unit
+        return self.accessor.unit
 
     @property
     def bounds(self) -> tuple[float, float] | None:
         """The range in which a random draw is kept, for a quantity such as a colour that has a fixed one."""
-        return self._access.bounds
+        return self.accessor.bounds
 
     @property
     def components(self) -> tuple[str, ...]:
         """Empty for one number, or for a file."""
-        return () if self.component else self._access.components
+        return () if self.component else self.accessor.components
 
     @property
     def type(self) -> Any:
         """`float`, `int` or `bool`, or `str` for a file."""
-        return self._access.type
+        return self.accessor.type

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple, get_args
 
 from bandstand.loading.parameters.base import Kind, Parameter
-from bandstand.loading.parameters.catalogue import Owner
+from bandstand.loading.parameters.owners import Owner
 from bandstand.support.errors import InputError, nearest, suggest
 
 _KIND = re.compile(rf"({'|'.join(get_args(Kind))}):(?!:)(.*)", re.DOTALL)
@@ -114,7 +114,7 @@ def _parameter(owners: Sequence[Owner], match: _Match) -> Parameter:
         component=match.component,
         source=owner.source,
         matched=match.matched.name,
-        _access=owner.quantities[match.quantity],
+        accessor=owner.quantities[match.quantity],
     )
 
 
