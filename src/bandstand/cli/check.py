@@ -1,4 +1,4 @@
-"""``bandstand check``."""
+"""``bandstand check``: prints a file's contents, topics and findings, as a tree or as JSON."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""``bandstand convert``."""
+"""``bandstand convert``: writes a file in another format, and prints what was lost."""
 
 from dataclasses import asdict
 from typing import Annotated

@@ -25,6 +25,8 @@ OUT = Parameter(name=("--out", "--output", "-o"))
 @Parameter(name="*", group=Group("Reading files", sort_key=2))
 @dataclass(kw_only=True)
 class ReadingOptions:
+    """The flags that say how files are found and read."""
+
     search: Repeated = field(default_factory=list)
     """A folder in which to look for models and packages. May repeat."""
     arg: Repeated = field(default_factory=list)
@@ -53,6 +55,8 @@ class ReadingOptions:
 @Parameter(name="*", group=Group("Simulating", sort_key=1))
 @dataclass(kw_only=True)
 class SimulationOptions:
+    """The flags that say how a file is simulated, and what is added to it."""
+
     spawn: Repeated = field(default_factory=list)
     """A model to add, as FILE@x,y,z,yaw. May repeat. Keys may follow: name=, namespace=, fixed=, roll= and more."""
     attach: Repeated = field(default_factory=list)
@@ -81,6 +85,7 @@ class SimulationOptions:
     """Refuse files that have any finding."""
 
     def load(self, file: str, reading: ReadingOptions) -> "Simulation":
+        """Load a file as the flags ask, with its tools attached, its models spawned and the user's plugins started."""
         from bandstand.loading.files import ArmWithTools, Tool
         from bandstand.loading.load import load
         from bandstand.loading.user_code import plugin_classes, start_unnamed

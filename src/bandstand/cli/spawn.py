@@ -1,4 +1,4 @@
-"""``bandstand spawn``."""
+"""``bandstand spawn``: asks a running simulation, over ROS 2, to add a model."""
 
 import os
 from contextlib import closing

@@ -1,1 +1,1 @@
-"""Files to and from the description."""
+"""Readers and writers of description files. `file_formats` is the table of them, and `reading.read` the way in."""

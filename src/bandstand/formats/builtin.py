@@ -23,6 +23,7 @@ def ground_plane() -> ModelDescription:
 
 
 def sun() -> LightDescription:
+    """Return Gazebo's ``model://sun``, a directional light that casts shadows."""
     length = hypot(-0.5, 0.1, -0.9)
     return LightDescription(
         name="sun",

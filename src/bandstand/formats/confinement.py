@@ -1,4 +1,4 @@
-"""Reading for someone other than the user, such as a client on a socket.
+"""Limits what a description may reach when it comes from someone other than the user, such as a client on a socket.
 
 Inside `confined`, a description can name only files in certain folders, sees no environment variables, downloads
 nothing, and has its plugins marked as unable to run code.
@@ -17,6 +17,7 @@ _folders: ContextVar[tuple[Path, ...] | None] = ContextVar("folders", default=No
 
 @contextmanager
 def confined(folders: Iterable[Path]) -> Iterator[None]:
+    """Let what is read inside the block name only files in `folders`."""
     token = _folders.set(tuple(folders))
     try:
         yield
@@ -25,11 +26,15 @@ def confined(folders: Iterable[Path]) -> Iterator[None]:
 
 
 def is_confined() -> bool:
+    """Whether the caller is inside `confined`."""
     return _folders.get() is not None
 
 
 def within_reach(path: Path) -> bool:
-    """Links that the user has put in a folder count as part of it, as in a ROS workspace. Their parents do not."""
+    """Whether a path may be read: always, unless it is outside the folders of `confined`.
+
+    Links that the user has put in a folder count as part of it, as in a ROS workspace. Their parents do not.
+    """
     if (folders := _folders.get()) is None:
         return True
     if "\0" in str(path):

@@ -1,4 +1,4 @@
-"""From a file or a model's folder to a tree of elements, with any xacro expanded."""
+"""Finds the description in a model's folder, and parses a file into elements with any xacro expanded."""
 
 import re
 from pathlib import Path
@@ -39,6 +39,7 @@ def description_file(path: Path, source: Source) -> Path:
 
 
 def parse_document(text: str, name: str, reading: Reading) -> Element:
+    """Return the root element of the text of the file `name`, expanded if it is written as xacro."""
     root = markup.parse(text, name)
     written_as_xacro = _XACRO.search(text) or ((root.tag == "robot" or ".xacro" in name) and _EXPRESSION.search(text))
     # Gazebo expands nothing that it fetches. A stranger's file could put the environment's secrets into a URL.
@@ -50,6 +51,7 @@ def parse_document(text: str, name: str, reading: Reading) -> Element:
 
 
 def version_of(text: str) -> tuple[int, int] | None:
+    """Return the major and minor numbers of a version such as ``1.9``, or None if the text is not one."""
     found = re.match(r"\s*(\d{1,3})\.(\d{1,3})", text)
     return (int(found[1]), int(found[2])) if found else None
 

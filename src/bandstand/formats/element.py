@@ -16,6 +16,8 @@ XACRO_PREFIX = "xacro:"
 
 
 class Use(IntEnum):
+    """How much of an element a reader has taken notice of."""
+
     UNREAD = 0
     READ = 1
     WHOLE = 2
@@ -23,9 +25,10 @@ class Use(IntEnum):
 
 
 class Element:
-    """Asking for a child or an attribute marks it as read. `unread.report` tells the user about the rest.
+    """An XML element that records which of its children and attributes were read, so that the rest can be reported.
 
-    A key is a path of tags that may end in an attribute: ``limit/lower``, ``origin/@xyz`` or ``@name``.
+    A key is a path of tags that may end in an attribute: ``limit/lower``, ``origin/@xyz`` or ``@name``. `unread.report`
+    does the reporting.
     """
 
     __slots__ = ("asked", "attributes", "children", "lead", "source", "tag", "text", "use")
@@ -62,6 +65,7 @@ class Element:
         return children
 
     def attribute(self, name: str, default: str = "") -> str:
+        """Return an attribute without its outer blanks, and mark it as read."""
         if name not in self.attributes:
             return default
         if name not in self.asked:
@@ -69,6 +73,7 @@ class Element:
         return self.attributes[name].strip()
 
     def required(self, key: str) -> str:
+        """Return the text at `key`. Its absence is an error."""
         if text := self.string(key):
             return text
         wanted = f"the attribute {key[1:]}" if key.startswith("@") else _describe(key)
@@ -84,14 +89,17 @@ class Element:
         return None if text in UNSET else (text, element.source)
 
     def string(self, key: str, default: str = "") -> str:
+        """Return the text at `key`, or `default` if it is absent or empty."""
         found = self.lookup(key)
         return found[0] if found else default
 
     def optional_number(self, key: str, *, infinite: bool = False) -> float | None:
+        """Return the number at `key`, or None. It must be finite, unless `infinite`."""
         found = self.lookup(key)
         return parse_number(found[0], self._what(key), found[1], infinite=infinite) if found else None
 
     def number(self, key: str, default: float, *, infinite: bool = False) -> float:
+        """Return the number at `key`, or `default`. It must be finite, unless `infinite`."""
         number = self.optional_number(key, infinite=infinite)
         return default if number is None else number
 
@@ -109,17 +117,21 @@ class Element:
         return numbers
 
     def quantity(self, key: str, default: float) -> float:
+        """Return the length, angle or mass at `key`, within the bound of `numbers`, or `default`."""
         return (self.numbers(key, 1) or (default,))[0]
 
     def vector(self, key: str, default: Vector) -> Vector:
+        """Return the three numbers at `key`, or `default`."""
         x, y, z = self.numbers(key, 3) or default
         return (x, y, z)
 
     def integer(self, key: str, default: int) -> int:
+        """Return the whole number at `key`, or `default`."""
         found = self.lookup(key)
         return parse_integer(found[0], self._what(key), found[1]) if found else default
 
     def flag(self, key: str, default: bool) -> bool:
+        """Return the boolean at `key`, or `default`."""
         found = self.lookup(key)
         return parse_boolean(found[0], self._what(key), found[1]) if found else default
 
@@ -156,6 +168,7 @@ class Element:
             waiting += reversed(element.children)
 
     def add(self, tag: str, source: Source, text: str = "", **attributes: str) -> "Element":
+        """Append a new child, and return it."""
         self.children.append(Element(tag, source, attributes, text))
         return self.children[-1]
 

@@ -1,4 +1,4 @@
-"""How much a description may hold. Input past a bound is refused at once. docs/files.md lists them."""
+"""Bounds on the size of a description. Input past a bound is refused at once. docs/files.md lists them."""
 
 FILE_BYTES = 64_000_000
 ELEMENTS = 1_000_000

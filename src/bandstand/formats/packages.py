@@ -18,6 +18,8 @@ _EXPORTS = ("gazebo_model_path", "gazebo_media_path")
 
 @dataclass(frozen=True, slots=True)
 class Package:
+    """A ROS package, by the name in its package.xml."""
+
     name: str
     folder: Path
     exports: tuple[Path, ...]
@@ -26,7 +28,7 @@ class Package:
 
 @dataclass(slots=True)
 class Survey:
-    """What lies below one folder. Nearer things come first."""
+    """The packages and model folders below one folder, nearest first."""
 
     packages: list[Package] = field(default_factory=list)
     models: list[Path] = field(default_factory=list)
@@ -85,10 +87,12 @@ def is_crowded(folder: Path) -> bool:
 
 
 def is_file(path: Path) -> bool:
+    """Whether a path is an ordinary file. It never raises."""
     return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises on names that are too long or not permitted
 
 
 def is_folder(path: Path) -> bool:
+    """Whether a path is a folder. It never raises."""
     return os.path.isdir(path)  # noqa: PTH112 - likewise
 
 

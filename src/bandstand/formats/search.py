@@ -1,4 +1,4 @@
-"""From the URIs and paths in a file to files on the disk. docs/files.md gives the order of the search."""
+"""Finds the files that a description's URIs and paths name. docs/files.md gives the order of the search."""
 
 import os
 import unicodedata
@@ -41,6 +41,8 @@ _LEVELS = 3
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """The file or folder that a URI was taken to mean."""
+
     path: Path
     doubt: str = ""
     """How it differs from what the file names, if it does."""
@@ -82,6 +84,7 @@ class Finder:
         return self._found[key]
 
     def package(self, name: str, near: tuple[Path, ...]) -> Path | None:
+        """Return the folder of the ROS package `name`, if the search finds one."""
         return next(self._named(name, near, package=True), None)
 
     def search_path(self, near: tuple[Path, ...]) -> tuple[Path, ...]:

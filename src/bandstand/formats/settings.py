@@ -1,4 +1,4 @@
-"""Parameters, declared once for the parser, the checker and the reference page."""
+"""Declares the settings of plugins and sensors once, for the parser, the checker and the reference, and reads them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
@@ -41,11 +41,23 @@ def setting(
     at_least: float | None = None,
     at_most: float | None = None,
 ) -> Any:
-    """Declare a field of a settings dataclass. Without a default, a file must give it.
+    """Declare a field of a settings dataclass.
 
     The field's annotation says how it is read: `float`, `int`, `bool`, `str`, a `Literal`, a `Pose`, a tuple of so many
     floats, another settings class, or a raw `Node`; ``tuple[X, ...]`` for an element that repeats; ``X | None``.
-    `tag` is its path in the file, such as ``range/min`` or ``noise/@type``, if that is not the field's name.
+
+    Args:
+        default: Its value where a file leaves it out. Without one, a file must give it.
+        doc: What it means, for the reference and for the error when it is missing.
+        unit: Its unit, such as ``m/s``, for the reference and for errors.
+        tag: Its path in the file, such as ``range/min`` or ``noise/@type``, or several paths, if that is not the
+            field's name.
+        above: A number that each value must exceed.
+        at_least: The least value allowed.
+        at_most: The greatest value allowed.
+
+    Returns:
+        A dataclass field, to assign to the annotated name.
     """
     tags = (tag,) if isinstance(tag, str) else tag
     facts = {"doc": doc, "unit": unit, "tags": tags, "above": above, "at_least": at_least, "at_most": at_most}
@@ -77,6 +89,7 @@ Meaning = str | tuple[str, ...] | Converted | NoEffect
 
 
 def declared(kind: Any) -> dict[str, Setting]:
+    """Return what a settings class declares about each of its fields, by name."""
     return _declared(kind)
 
 
@@ -189,6 +202,7 @@ def _read(
 
 
 def without_none(kind: Any) -> Any:
+    """Return ``X`` for the annotation ``X | None``, and any other that is no union as it is."""
     if get_origin(kind) in (Union, UnionType):
         return next(option for option in get_args(kind) if option is not NoneType)
     return kind
@@ -219,6 +233,7 @@ def _parse(kind: Any, node: Node, what: str, owner: str, findings: Findings) -> 
 
 
 def check_range(facts: Setting, value: Any, what: str, source: Source) -> None:
+    """Refuse a number outside its setting's bounds, or an infinite one unless the default is infinite too."""
     if not isinstance(value, int | float):
         return
     bounds = (

@@ -12,6 +12,8 @@ Status = Literal["supported", "approximated", "ignored", "harmless"]
 
 @dataclass(frozen=True, slots=True)
 class TagSupport:
+    """What becomes of one tag, and the note that the reference and findings give about it."""
+
     status: Status
     note: str = ""
     defaults: tuple[str, ...] = ()

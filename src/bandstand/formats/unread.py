@@ -15,6 +15,8 @@ _BOOLEANS = {"true": "1", "false": "0"}
 
 @dataclass(slots=True)
 class _Complaint:
+    """One finding in the making, which gathers the same unread thing from many lines."""
+
     source: Source
     things: dict[str, None] = field(default_factory=dict)
     lines: set[int] = field(default_factory=set)

@@ -17,6 +17,7 @@ def fuel_model(uri: str) -> str:
 
 
 def is_remote(uri: str) -> bool:
+    """Whether a URI is an HTTP or HTTPS address."""
     return uri.startswith(("http://", "https://"))
 
 

@@ -26,6 +26,7 @@ _CLOTH = Material(ambient=(0.25, 0.4, 0.55, 1.0), diffuse=(0.25, 0.4, 0.55, 1.0)
 
 
 def with_actors_as_models(world: World, findings: Findings) -> World:
+    """Return a world in which each actor has become a model, placed as the world's own Gazebo would place it."""
     names = {model.name for model in world.models}
     for_gz_sim = any(library_name(each.filename).startswith("gz-sim-") for each in world.plugins)
     for actor in world.actors:
@@ -53,7 +54,7 @@ def _as_in_classic(actor: Actor, findings: Findings) -> ModelDescription:
 
 
 def as_model(actor: Actor, findings: Findings, *, lift: float = 0.0) -> ModelDescription:
-    """`lift` is the height of the skin's origin above the actor's."""
+    """Return an actor as a static model with a script. `lift` is the height of its skin above its origin, in metres."""
     links = tuple(map(_intangible, actor.links))
     if actor.skin or actor.animations or not links:
         links += (

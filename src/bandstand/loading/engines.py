@@ -20,6 +20,7 @@ _EXTRAS = {"dartpy": "dart"}
 
 
 def engine_named(name: str) -> type[Engine]:
+    """Import the class of a built-in or installed engine, and check that it has all that `Engine` asks for."""
     homes = _BUILT_IN if name in _BUILT_IN else _installed() | _BUILT_IN
     if name not in homes:
         raise InputError(f"there is no engine {name!r}. {suggest(str(name), homes)}")

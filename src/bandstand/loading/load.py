@@ -1,4 +1,4 @@
-"""`bandstand.load`."""
+"""`bandstand.load`: reads a description, and builds a `Simulation` of it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -70,6 +70,12 @@ def load(
         ground: Whether a lone model gets a ground, onto which it is raised if it would start inside it.
         name, pose, namespace, fixed, self_collide, joint_positions, controllers, activate: For a lone model, as in
             `Simulation.spawn`.
+
+    Returns:
+        The simulation. Its `findings` are what the files ask for and do not get.
+
+    Raises:
+        InputError: If a file or an argument cannot be used. It names the cause, with the file and line.
     """
     findings, engine_type = Findings(), engine_named(engine)
     options = spawn_options(namespace, controllers, activate)

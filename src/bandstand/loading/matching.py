@@ -42,6 +42,7 @@ def match_stock(request: PluginRequest, kinds: Sequence[type[Plugin]] | None = N
 
 
 def why_not(request: PluginRequest, *, misplaced: bool) -> str:
+    """Return the finding for a plugin that does not run. A `misplaced` one is stock, and stands outside any model."""
     what = f"plugin {request.filename!r} does not run"
     if misplaced:
         return f"{what}: it belongs inside a <model>."

@@ -20,6 +20,7 @@ _KIND = re.compile(r"([a-z]+:(?!:))?(.*)", re.DOTALL)
 
 
 def overlays_of(description: World | ModelDescription) -> list[Node]:
+    """Return the overlays that a description carries, innermost first."""
     return [each for each in description.extensions if each.tag == OVERLAY]
 
 

@@ -1,4 +1,4 @@
-"""What a `Simulation` is handed, so that it can spawn models without knowing any format, sensor or plugin."""
+"""The registry that lets a `Simulation` spawn models without knowing any format, sensor or plugin."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -36,12 +36,15 @@ def amended(model: ModelDescription, findings: Findings) -> ModelDescription:
 
 @dataclass(frozen=True, slots=True)
 class StockRegistry:
+    """Reads spawned models with the options of `load`, and serves them with stock plugins and the user's."""
+
     options: ReaderOptions
     code: UserPlugins
 
     def read_model(
         self, source: Loadable, findings: Findings, *, args: Mapping[str, object] | None, search: Search
     ) -> ModelDescription:
+        """Read a model to spawn, with the changes that its plugins make to it. A world is refused."""
         description = description_of(source, findings, self.options.for_model(search=search, args=args))
         if isinstance(description, World) and len(description.actors) == 1 and not description.models:
             description = as_model(description.actors[0], findings)
@@ -50,14 +53,18 @@ class StockRegistry:
         return amended(description, findings)
 
     def settle(self, sim: Simulation, model: ModelDescription, findings: Findings) -> None:
+        """Apply the overlays of a model that has just been spawned."""
         apply_overlays(sim, model, findings, spawned=True)
 
     def search_path(self) -> tuple[Path, ...]:
+        """Return the folders in which a client may name files."""
         return (*Finder(self.options.search).search_path(self.options.near), *cache_folders())
 
     def models_on_search_path(self) -> dict[str, Path]:
+        """Return the folder of each model that the search can find, by name."""
         return Finder(self.options.search).models(self.options.near)
 
     def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]:
+        """Return the sensors and plugins to start for one model or for the world, and report what none serves."""
         report_unserved_parts(layout, member.name, findings)
         return list(Wiring(layout, member, self.code, findings).blueprints())

@@ -1,4 +1,4 @@
-"""A world for a robot or model that comes without one."""
+"""Builds a world around a robot or model that is loaded without one."""
 
 from dataclasses import replace
 

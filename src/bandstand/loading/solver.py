@@ -15,6 +15,8 @@ SHORTEST_STEP, LONGEST_STEP = 1e-7, 1.0
 
 @dataclass(frozen=True, kw_only=True)
 class SolverSettings:
+    """What ``solver=`` may set. None leaves a setting as the file has it."""
+
     integrator: Integrator | None = setting(None, doc="How a step is taken.")
     solver: Solver | None = setting(None, doc="How contacts and limits are solved.")
     iterations: int | None = setting(None, at_least=1, doc="The most that the solver takes in a step.")

@@ -27,6 +27,8 @@ ENTRY_POINTS = "bandstand.plugins"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UserPlugins:
+    """The classes that the user has passed to `load`, and whether a file may have more code run."""
+
     offered: tuple[type[Plugin], ...] = ()
     run: bool = True
     """Whether a file may have code imported by naming it."""

@@ -30,6 +30,7 @@ class Wiring:
         self._names = UniqueNames()
 
     def blueprints(self) -> Iterator[Blueprint]:
+        """Yield one blueprint for each sensor and plugin that runs, and add a finding for each that does not."""
         layout, world = self._layout, self._layout.world
         if not self._member.name:
             yield from self._plugins(world.plugins, "", "", {"world": world.name})

@@ -1,4 +1,4 @@
-"""`bandstand.convert`."""
+"""`bandstand.convert`: reads a description in one format, and writes it in another."""
 
 import os
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ from bandstand.support.errors import Finding, Findings, InputError, suggest
 
 @dataclass(frozen=True, slots=True)
 class Conversion:
-    """What `convert` did."""
+    """The files that `convert` wrote, and what they could not hold."""
 
     files: tuple[Path, ...]
     """The document, and then the meshes and images that it names."""
@@ -51,13 +51,21 @@ def convert(
 
     Args:
         source: Whatever `load` takes, or a plan to make a world of: a ROS map's YAML file, or an image.
-        out: The file to write.
-        format: By default, what the extension of `out` says: .sdf or .world, .urdf, .xml or .mjcf.
+        out: The file to write. Its extension is .sdf or .world, .urdf, or .xml or .mjcf.
+        format: "sdf", "urdf" or "mjcf". By default, what the extension of `out` says.
         model: Write only the model of this name, at the origin.
         force: Replace files that exist.
         strict: Write nothing if there is any finding.
-        resolution, wall_height, thinnest: For a plan, as in `bandstand.build.floor_plan`.
+        resolution: For the image of a plan, its scale in metres a pixel.
+        wall_height: For a plan, the height of its walls in metres. By default, 2.5.
+        thinnest: For a plan, the width in metres below which a line is left out.
         search, args, skip_missing, download, world, physics: As for `load`.
+
+    Returns:
+        The files that were written, and the findings of both reading and writing.
+
+    Raises:
+        InputError: If the source cannot be read, or a file exists with other contents. Nothing is then written.
     """
     path, findings = _output_path(out), Findings()
     target = format_to_write(path, format)
@@ -72,7 +80,7 @@ def convert(
         )
     layout = laid_out(description)
     if model is not None:
-        description = _only(model, layout, findings)
+        description = _model_alone(model, layout, findings)
     bundle = Bundle(path)
     text = imported(target.writer)(description, bundle, findings)
     if strict and len(findings):
@@ -97,7 +105,8 @@ def _output_path(output: object) -> Path:
     return Path(output)
 
 
-def _only(name: str, layout: Layout, findings: Findings) -> ModelDescription:
+def _model_alone(name: str, layout: Layout, findings: Findings) -> ModelDescription:
+    """Return one model of a world, at the origin. Its joints to the rest are left out, each with a finding."""
     if name not in layout.models:
         raise InputError(f"there is no model {name!r}. {suggest(name, layout.models)}")
     placed = layout.models[name]

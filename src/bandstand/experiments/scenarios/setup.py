@@ -45,6 +45,8 @@ class TrialSetup(NamedTuple):
 
 
 class _Loaded(NamedTuple):
+    """A simulation that is kept between trials, and its state just after loading."""
+
     sim: Simulation
     start: Snapshot
     robots: list[str]
@@ -60,7 +62,10 @@ class ScenarioWorld:
 
     @contextmanager
     def set_for(self, trial: ScenarioTrial, *, draw: bool = True) -> Iterator[TrialSetup]:
-        """The simulation is kept only if a snapshot can undo all that was done to it."""
+        """Yield a trial at time zero, with its seed and parameters set. Without `draw`, nothing is randomised.
+
+        Afterwards the simulation is kept only if a snapshot can undo all that was done to it.
+        """
         scenario = self.scenario.changed(trial.changes)
         key = repr((scenario.engine, scenario.step, dict(scenario.solver)))
         loaded = self._kept.pop(key, None) or _load(scenario)
@@ -95,6 +100,7 @@ class ScenarioWorld:
         self._spoilt = True
 
     def close(self) -> None:
+        """Close the simulations that are kept, and let go of the user's code."""
         while self._kept:
             self._kept.popitem()[1].sim.close()
         self.code.close()

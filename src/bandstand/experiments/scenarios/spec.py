@@ -1,4 +1,4 @@
-"""A scenario's file."""
+"""Declares the keys of a scenario's file, and reads and checks one."""
 
 import os
 from collections.abc import Mapping
@@ -29,6 +29,8 @@ _STEP = Setting("step", float, None, unit="s", above=0)
 
 @dataclass(frozen=True, kw_only=True)
 class Scenario(Section):
+    """A world, what is done in it and what must hold, as a scenario's file gives them."""
+
     name: str = setting("", doc="What tables call it. By default, the file's name.")
     description: str = setting("", doc="What it shows, for its readers.")
     world: ModelSource | None = setting(None, doc="A world's file, or a lone robot's. By default, flat ground.")
@@ -81,14 +83,17 @@ class Scenario(Section):
 
     @property
     def title(self) -> str:
+        """Its name, or else its file's."""
         return self.name or Path(self.source.file).stem
 
     @property
     def events(self) -> list[Event]:
+        """Its commands and faults, in order of time."""
         return sorted((*self.commands, *self.faults), key=lambda event: event.at)
 
     @property
     def controllers(self) -> list[ControllerSpec]:
+        """Its controllers, with each bare function made into one."""
         return [
             ControllerSpec(python=each, source=each.source) if isinstance(each, Function) else each
             for each in self.controller
@@ -96,16 +101,21 @@ class Scenario(Section):
 
     @property
     def functions(self) -> list[Function]:
+        """The user's Python functions that its controllers and expectations name."""
         checks = [each.rule.python for each in self.expect if isinstance(each.rule, Holds)]
         return [*(each.python for each in self.controllers if each.python), *checks]
 
     @property
     def process(self) -> ControllerSpec | None:
+        """The controller that runs as a process of its own, if one does."""
         return next((each for each in self.controllers if each.kind != "python"), None)
 
     @property
     def expectation_names(self) -> list[str]:
-        """Those that have no name go by their kind, with a number if there are several."""
+        """The name of each expectation.
+
+        Those that have no name go by their kind, with a number if there are several.
+        """
         kinds = [each.kind if not each.name else "" for each in self.expect]
         return [
             each.name or (kind if kinds.count(kind) == 1 else f"{kind}_{kinds[: index + 1].count(kind)}")
@@ -114,7 +124,7 @@ class Scenario(Section):
 
     @property
     def time_limit(self) -> float:
-        """In wall seconds. By default it allows for a world that runs at a tenth of real time."""
+        """The wall seconds after which a run counts as hung. By default it allows for a tenth of real time."""
         process = self.process
         slowness = max(10.0, 2 / process.speed) if process else 10.0
         return self.timeout or 60 + slowness * self.duration + (process.startup if process else 0)
@@ -162,6 +172,7 @@ def _with_option(controllers: list[ControllerSpec], key: str, entry: Entry) -> t
 
 
 def read_scenario(path: str | os.PathLike[str]) -> Scenario:
+    """Read and check a scenario's YAML file. Bad input is an `InputError` with its line."""
     scenario = read_document(path, Scenario, what="a scenario", version=VERSION)
     return replace(scenario, folder=absolute(path).parent)
 

@@ -64,6 +64,7 @@ class Bundle:
 
 
 def read_bytes(path: Path) -> bytes:
+    """Return a file's contents, or raise an `InputError` that says why it cannot be read."""
     try:
         return path.read_bytes()
     except OSError as error:

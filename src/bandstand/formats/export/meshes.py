@@ -29,6 +29,7 @@ def obj_bytes(parts: Iterable[TriangleMesh], *, library: str = "") -> bytes:
 
 
 def png_bytes(pixels: NDArray[Any]) -> bytes:
+    """Return rows of pixels, from the top, as the contents of a PNG file."""
     from PIL import Image
 
     buffer = io.BytesIO()

@@ -1,4 +1,4 @@
-"""Names that stay apart from each other."""
+"""Makes names unique by numbering them, and safe as the names of files."""
 
 import re
 import unicodedata
@@ -21,6 +21,7 @@ class UniqueNames:
         return name in self._taken
 
     def claim(self, wanted: str) -> str:
+        """Return `wanted`, or if that is taken the first free ``wanted_N``, and mark it as taken."""
         name = wanted
         while name in self._taken:
             name = f"{wanted}_{self._first + self._clashes[wanted]}"

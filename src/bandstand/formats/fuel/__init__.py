@@ -11,6 +11,7 @@ from bandstand.support.storage import cache_folder
 
 
 def is_fuel_url(url: str) -> bool:
+    """Whether a URL has the form of a model, a world or one of their files on a Fuel server."""
     return parse_url(url) is not None
 
 
@@ -44,6 +45,7 @@ def is_downloaded(path: Path | str) -> bool:
 
 
 def cache_folders() -> list[Path]:
+    """Return the folders that may hold downloads: bandstand's own, and then Gazebo's."""
     return [cache_folder("fuel"), *_gazebo_caches()]
 
 

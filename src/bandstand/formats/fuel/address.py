@@ -1,4 +1,4 @@
-"""What a Fuel URL names."""
+"""Parses a Fuel URL into its server, owner, name, version and file."""
 
 import re
 from typing import NamedTuple
@@ -27,10 +27,12 @@ class Resource(NamedTuple):
 
     @property
     def host(self) -> str:
+        """The server without its scheme."""
         return self.server.partition("://")[2]
 
     @property
     def archive_url(self) -> str:
+        """Where the zip archive of the whole model or world is."""
         server = f"https://{MAIN_HOSTS[0]}" if self.host in MAIN_HOSTS else self.server
         parts = (self.api, self.owner, self.kind, self.name, self.version, f"{self.name}.zip")
         return "/".join((server, *map(quote, parts)))

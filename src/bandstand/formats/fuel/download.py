@@ -69,6 +69,8 @@ def _check_address(url: str, asked: str) -> None:
 
 
 class _CheckedRedirects(HTTPRedirectHandler):
+    """Holds each redirect to the same rules as the first address."""
+
     def redirect_request(self, req: Request, fp: Any, code: int, msg: str, headers: Any, newurl: str) -> Request | None:
         try:
             _check_address(newurl, req.full_url)

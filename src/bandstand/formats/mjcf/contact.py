@@ -23,6 +23,8 @@ _SOLREF, _SOLIMP = (0.02, 1.0), (0.9, 0.95, 0.001, 0.5, 2.0)
 
 
 class _ContactClass(NamedTuple):
+    """What MuJoCo consults of a geom to decide whether it collides, and with what friction."""
+
     contype: int
     conaffinity: int
     priority: int
@@ -31,15 +33,19 @@ class _ContactClass(NamedTuple):
     static: bool
 
     def touches(self, other: "_ContactClass") -> bool:
+        """Whether the masks let the two collide, and at least one can move."""
         matches = self.contype & other.conaffinity or other.contype & self.conaffinity
         return bool(matches) and not (self.static and other.static)
 
     @property
     def mask(self) -> int:
+        """Its two masks as the single one that a description has."""
         return self.contype | self.conaffinity
 
 
 class ContactRules:
+    """Gives each geom the surface that comes nearest to how MuJoCo would make it collide."""
+
     def __init__(self, document: MjcfDocument, sources: Mapping[int, Source], findings: Findings) -> None:
         model = self._model = document.model
         self._sources, self._findings = sources, findings

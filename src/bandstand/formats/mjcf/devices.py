@@ -24,6 +24,7 @@ _READ_FROM_HANDLES = ("joint", "frame", "ball", "actuator", "velocimeter", "cloc
 
 
 def sensors_by_body(document: MjcfDocument, findings: Findings) -> dict[int, list[SensorDescription]]:
+    """Return the cameras and sensors on each body, by its index. A sensor with no counterpart is a finding."""
     model, names = document.model, UniqueNames()
     sensors: dict[int, list[SensorDescription]] = defaultdict(list)
     for camera in document.spec.cameras:
@@ -47,6 +48,7 @@ def sensors_by_body(document: MjcfDocument, findings: Findings) -> dict[int, lis
 
 
 def lights_by_body(document: MjcfDocument) -> dict[int, list[LightDescription]]:
+    """Return the lights on each body, by its index. Body 0 is the world."""
     model, names = document.model, UniqueNames()
     lights: dict[int, list[LightDescription]] = defaultdict(list)
     for light in document.spec.lights:

@@ -31,6 +31,8 @@ _SETTLED = ("meshdir", "texturedir", "assetdir", "strippath", "discardvisual", "
 
 
 class MjcfDocument:
+    """MuJoCo's `spec` and compiled `model` of a file, which can trace each element back to its file and line."""
+
     def __init__(self, root: Node, findings: Findings) -> None:
         self.roots: list[Node] = []
         """The main model and those that it attaches, each with its includes in place."""
@@ -157,7 +159,10 @@ class MjcfDocument:
 
 @contextmanager
 def remarks_as_findings(source: Source, findings: Findings) -> Iterator[None]:
-    """Left alone, MuJoCo prints its warnings and logs them to a file in the working folder."""
+    """Turn the warnings that MuJoCo gives inside the block into findings.
+
+    Left alone, MuJoCo prints its warnings and logs them to a file in the working folder.
+    """
     remarks: list[str] = []
     handler = mujoco.get_mju_user_warning()
     mujoco.set_mju_user_warning(remarks.append)

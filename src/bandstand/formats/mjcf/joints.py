@@ -16,6 +16,8 @@ _JOINT = mujoco.mjtJoint
 
 
 class Axes:
+    """Reads joints' axes, with the effort that their actuators allow and the mimics that equalities make."""
+
     def __init__(self, document: MjcfDocument, names: Mapping[int, str], findings: Findings) -> None:
         self._document, self._model, self._findings = document, document.model, findings
         self._efforts = _actuator_efforts(document.model)
@@ -25,6 +27,7 @@ class Axes:
                 self._add_mimic(equality, names)
 
     def of(self, joint: mujoco.MjsJoint) -> tuple[JointType, tuple[Axis, ...]]:
+        """Return a joint's type and axes. What the description cannot hold of a ball or free joint is a finding."""
         model, index = self._model, joint.id
         dof, position = model.jnt_dofadr[index], model.jnt_qposadr[index]
         damping, friction = float(model.dof_damping[dof]), float(model.dof_frictionloss[dof])

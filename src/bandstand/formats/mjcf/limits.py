@@ -20,7 +20,7 @@ _SAMPLES = {"texture": ("width", "height"), "hfield": ("nrow", "ncol"), "numeric
 
 
 def require_modest(roots: Iterable[Node]) -> None:
-    """Check models in an order in which each comes after those that it attaches."""
+    """Refuse models that would expand past the limits. Each must come after those that it attaches."""
     largest, samples = 0.0, 0.0
     for root in roots:
         largest = max(largest, _elements(root, largest))

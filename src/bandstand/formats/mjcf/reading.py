@@ -1,4 +1,4 @@
-"""MJCF into the description. Each body below the world becomes a model, and each body a link."""
+"""The reader of MJCF. Each body below the world becomes a model, and each body a link."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -85,6 +85,7 @@ class _MjcfReader:
         self._loops = self._read_loops()
 
     def description(self) -> World | ModelDescription:
+        """Return a model for one robot with no floor under ordinary gravity, and otherwise a world."""
         model, source = self._model, self._document.source
         trees: dict[int, list[int]] = defaultdict(list)
         for body in range(1, model.nbody):

@@ -25,6 +25,7 @@ _ENDLESS_HALF_SIZE = 50.0
 
 
 def vector(values: Any) -> Vector:
+    """Return the first three numbers of one of MuJoCo's arrays."""
     x, y, z = values[:3].tolist()
     return (x, y, z)
 
@@ -36,6 +37,8 @@ def color(values: Any, factor: float = 1.0) -> Color:
 
 
 class Shapes:
+    """Reads the shapes and materials of geoms, and each mesh and texture only once."""
+
     def __init__(self, document: MjcfDocument, findings: Findings) -> None:
         self._document, self._model, self._findings = document, document.model, findings
         self._mesh_specs = {mesh.id: mesh for mesh in document.spec.meshes}
@@ -76,6 +79,7 @@ class Shapes:
         return mesh, pose @ geom_from_file
 
     def material(self, geom: int) -> Material:
+        """Return how a geom looks. A cube texture becomes its mean colour."""
         model, index = self._model, self._model.geom_matid[geom]
         rgba = color(model.geom_rgba[geom])
         if index < 0:

@@ -26,6 +26,8 @@ _SMALLEST_AREA = 1e-12
 
 
 class Visuals:
+    """Adds visuals to a MuJoCo spec, and their meshes and textures to a bundle, each only once."""
+
     def __init__(self, spec: Any, bundle: Bundle, findings: Findings) -> None:
         self._spec, self._bundle, self._findings = spec, bundle, findings
         self._geom_names = UniqueNames(geom.name for geom in spec.geoms)
@@ -35,6 +37,7 @@ class Visuals:
         self._textures: dict[Path | bytes, str] = {}
 
     def add(self, body: Any, link_name: str, visual: VisualDescription, *, static: bool) -> None:
+        """Put a visual on a body, as one geom without mass for each of its materials."""
         for shape, material in self._pieces(visual, static):
             red, green, blue, opacity = material.diffuse
             material = replace(material, diffuse=(red, green, blue, opacity * (1 - visual.transparency)))

@@ -1,4 +1,4 @@
-"""A description as MJCF: the model that bandstand's own engine runs, with visuals, motors, sensors and lights added."""
+"""The writer of MJCF: the model that bandstand's own engine runs, with visuals, motors, sensors and lights added."""
 
 from dataclasses import replace
 from math import atan, degrees, isfinite, tan
@@ -59,6 +59,8 @@ def mjcf_text(description: ModelDescription | World, bundle: Bundle, findings: F
 
 
 class _MjcfWriter:
+    """Completes the engine's spec for use in plain MuJoCo."""
+
     def __init__(self, translation: MujocoTranslation, bundle: Bundle, findings: Findings) -> None:
         self._translation, self._bundle, self._findings = translation, bundle, findings
         self._spec, self._layout = translation.spec, translation.layout
@@ -66,6 +68,7 @@ class _MjcfWriter:
         self._names = UniqueNames()
 
     def text(self, *, is_world: bool) -> str:
+        """Return the document. Only a world gets surroundings."""
         spec, layout = self._spec, self._layout
         # Plain MuJoCo has no use for what bandstand's own step loop needs.
         spec.option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)

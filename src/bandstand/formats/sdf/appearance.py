@@ -1,4 +1,4 @@
-"""``<material>`` and ``<light>``."""
+"""Reads SDF's ``<material>`` and ``<light>``."""
 
 from dataclasses import replace
 from typing import Any, Literal
@@ -30,7 +30,7 @@ def color_parts(element: Element, key: str, findings: Findings) -> tuple[float, 
 
 
 def optional_color(element: Element, key: str, findings: Findings) -> Color | None:
-    """As in Gazebo, a part above 1 is out of 255."""
+    """Return the colour at `key` as RGBA from 0 to 1, or None. As in Gazebo, a part above 1 is out of 255."""
     parts = color_parts(element, key, findings)
     if parts is None:
         return None
@@ -39,6 +39,7 @@ def optional_color(element: Element, key: str, findings: Findings) -> Color | No
 
 
 def color(element: Element, key: str, default: Color, findings: Findings) -> Color:
+    """Return the colour at `key` as `optional_color` reads it, or `default`."""
     return optional_color(element, key, findings) or default
 
 
@@ -81,6 +82,7 @@ def terrain_material(visual: Element, terrain: Heightmap, reading: Reading) -> M
 
 
 def read_light(element: Element, pose: Pose, findings: Findings) -> LightDescription:
+    """Read a ``<light>``, whose pose in its parent's frame is already resolved."""
     kind = element.string("@type", "point")
     known = next((each for each in _LIGHT_TYPES if each == kind.lower()), None)
     if known is None:

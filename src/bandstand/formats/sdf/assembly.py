@@ -1,4 +1,4 @@
-"""What models and worlds both hold: models, includes, joints and frames, and in a model, links."""
+"""Reads what SDF's models and worlds both hold: models, includes, joints and frames, and in a model, links."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -59,11 +59,14 @@ class Built:
 
 
 class Includer(Protocol):
+    """Opens the file that an ``<include>`` names."""
+
     def __call__(self, uri: str, source: Source, /) -> Built | LightDescription | Actor | None:
         """Return what an include names, or None if it is missing and may be."""
 
 
 def read_model(element: Element, version: Version, reading: Reading, include: Includer) -> Built:
+    """Read a ``<model>`` and all inside it. Its own pose is left for its parent to resolve."""
     name = element.required("@name")
     assembly = Assembly(Scope(name, version, reading.findings, world=False), reading, include)
     assembly.declare(element.all("link", "model", "include"))
@@ -119,6 +122,7 @@ class Assembly:
         self._inner_strays: list[tuple[JointDescription, InputError]] = []
 
     def declare(self, elements: list[Element]) -> None:
+        """Enter links, models and includes into the scope, in the order of the file."""
         for element in elements:
             if element.tag == "link":
                 self._declare_link(element)
@@ -128,6 +132,7 @@ class Assembly:
                 self._declare_include(element)
 
     def add_model(self, built: Built) -> None:
+        """Enter a model into the scope. If its name is taken it gets a number, with a finding."""
         model = built.model
         if (name := self._names.claim(model.name)) != model.name:
             message = f"two models are named {model.name!r}, so this one becomes {name!r}. Give each its own name."
@@ -191,6 +196,7 @@ class Assembly:
         self.joints, self.frames = tuple(self._joints), tuple(self._resolved_frames())
 
     def links(self, *, self_collide: bool, wind: bool) -> tuple[LinkDescription, ...]:
+        """Read the declared links. `self_collide` and `wind` hold for those that have no setting of their own."""
         return tuple(
             replace(link, pose=self.scope.resolve(entry))
             if isinstance(link, LinkDescription)
@@ -199,6 +205,7 @@ class Assembly:
         )
 
     def models(self) -> tuple[ModelDescription, ...]:
+        """Return the declared models, each with its pose in this scope's frame."""
         return tuple(replace(model, pose=self.scope.resolve(entry)) for model, entry in self._models)
 
     def _resolved_frames(self) -> Iterator[FrameDescription]:

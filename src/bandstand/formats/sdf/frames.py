@@ -29,6 +29,7 @@ class Placement:
 
 
 def read_placement(owner: Element, version: Version, findings: Findings) -> Placement | None:
+    """Return the ``<pose>`` of an element with the frame that it is relative to, or None if it has none."""
     element = owner.child("pose")
     if element is None:
         return None
@@ -113,7 +114,10 @@ class Scope:
         return entry
 
     def add(self, entry: FrameVertex) -> None:
-        """URDF and old SDF let a joint have the name of a link. Then the name means the link."""
+        """Enter a frame under its name, and refuse a second link or ``<frame>`` of one name.
+
+        URDF and old SDF let a joint have the name of a link. Then the name means the link.
+        """
         other = self.entries.setdefault(entry.name, entry)
         if other is not entry and other.what == entry.what and entry.what in ("link", "frame"):
             where = f"The other is at {other.source.prefix().rstrip(': ')}."
@@ -136,6 +140,7 @@ class Scope:
         return (FrameVertex(name, "", Source(), link=LEFT_OUT, resolved=IDENTITY), "") if self.incomplete else None
 
     def names(self, *kinds: str) -> list[str]:
+        """Return the scoped names of the frames of some kinds, or of all, including those in nested models."""
         names = []
         for name, entry in self.entries.items():
             names += [name] if not kinds or entry.what in kinds else []
@@ -143,6 +148,7 @@ class Scope:
         return names
 
     def require(self, name: str, who: str, source: Source) -> tuple[FrameVertex, str]:
+        """Return what `lookup` does, or raise an error that begins with `who` and suggests a name."""
         if found := self.lookup(name):
             return found
         raise InputError(f"{who} {name!r}, which does not exist. {suggest(name, self.names())}", source)
@@ -173,6 +179,7 @@ class Scope:
         return self.attachment(entry)
 
     def attachment(self, entry: FrameVertex) -> str:
+        """Return the name of the link that a frame moves with, by following its attachments. A cycle is an error."""
         chain: dict[FrameVertex, None] = {}
         while entry.link is None:
             if entry in chain:

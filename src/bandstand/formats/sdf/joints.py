@@ -1,4 +1,4 @@
-"""``<joint>``."""
+"""Reads SDF's ``<joint>``."""
 
 from dataclasses import replace
 from math import inf, pi

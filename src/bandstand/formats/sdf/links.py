@@ -1,4 +1,4 @@
-"""``<link>``, with its inertia, collisions and visuals."""
+"""Reads SDF's ``<link>``, with its inertia, collisions and visuals."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from bandstand.support.errors import InputError
 def read_link(
     element: Element, entry: FrameVertex, scope: Scope, reading: Reading, *, self_collide: bool, wind: bool
 ) -> LinkDescription:
-    """`self_collide` and `wind` are the model's, which hold unless the link has its own."""
+    """Read a ``<link>``. `self_collide` and `wind` are the model's, which hold unless the link has its own."""
     collisions, visuals = [], []
     names = UniqueNames(first=1)
     for each in element.all("collision"):

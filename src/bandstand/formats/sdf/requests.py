@@ -1,4 +1,4 @@
-"""``<plugin>`` and ``<sensor>``, which are handed on for others to interpret."""
+"""Reads SDF's ``<plugin>`` and ``<sensor>``, whose parameters are handed on for the plugin or sensor to interpret."""
 
 import re
 from dataclasses import replace
@@ -17,10 +17,12 @@ _FIND = re.compile(r"\$\(\s*find(?:-pkg-share)?\s+([^\s)]+)\s*\)")
 
 
 def read_plugins(owner: Element, reading: Reading) -> tuple[PluginRequest, ...]:
+    """Return the plugins directly inside an element, with full paths for the code and YAML that they name."""
     return tuple(_plugin(element, reading) for element in owner.all("plugin"))
 
 
 def read_sensors(owner: Element, entry: FrameVertex, scope: Scope, reading: Reading) -> tuple[SensorDescription, ...]:
+    """Return the sensors of a link or joint, posed in its frame `entry`. A repeated name gets a number."""
     sensors, names = [], UniqueNames(first=1)
     for element in owner.all("sensor"):
         kind = element.required("@type")

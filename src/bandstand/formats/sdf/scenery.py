@@ -1,4 +1,4 @@
-"""``<population>``, ``<road>`` and ``<actor>``."""
+"""Reads SDF's ``<population>``, ``<road>`` and ``<actor>``."""
 
 import zlib
 from itertools import pairwise
@@ -106,6 +106,7 @@ def read_road(element: Element, reading: Reading) -> ModelDescription:
 
 
 def read_actor(element: Element, pose: Pose, version: Version, reading: Reading) -> Actor:
+    """Read an ``<actor>`` with its skin, animations and trajectories, given its pose in the world."""
     name, findings = element.required("@name"), reading.findings
     scope = Scope(name, version, findings, world=False)
     links = [

@@ -1,4 +1,4 @@
-"""A world's settings: physics profiles, gravity, the scene, and the place on the Earth."""
+"""Reads an SDF world's settings: physics profiles, gravity, the scene, and the place on the Earth."""
 
 from math import radians
 from typing import TypeVar, get_args
@@ -29,6 +29,7 @@ def choose_profile(world: Element, name: str | None) -> Element:
 
 
 def read_physics(profile: Element) -> Physics:
+    """Return the step and the solver's settings of one ``<physics>`` profile."""
     step = profile.number("max_step_size", 0.001)
     if not 1e-9 <= step <= 1e3:
         raise InputError(
@@ -67,6 +68,7 @@ def read_field(
 
 
 def read_ambience(scene: Element | None, findings: Findings) -> Ambience:
+    """Return the ambient light, background, sky and fog of a ``<scene>``, or the defaults without one."""
     plain = Ambience()
     if scene is None:
         return plain
@@ -87,6 +89,7 @@ def read_ambience(scene: Element | None, findings: Findings) -> Ambience:
 
 
 def read_location(element: Element | None) -> Location | None:
+    """Return the place that ``<spherical_coordinates>`` gives, with its angles in radians."""
     if element is None:
         return None
     return Location(
@@ -98,6 +101,7 @@ def read_location(element: Element | None) -> Location | None:
 
 
 def read_atmosphere(world: Element) -> Atmosphere:
+    """Return a world's ``<atmosphere>``, with defaults for what it leaves out."""
     plain = Atmosphere()
     return Atmosphere(
         temperature=world.number("atmosphere/temperature", plain.temperature),

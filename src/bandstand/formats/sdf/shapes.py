@@ -1,4 +1,4 @@
-"""``<geometry>``."""
+"""Reads SDF's ``<geometry>``."""
 
 from collections.abc import Callable, Collection
 from math import hypot

@@ -1,7 +1,4 @@
-"""``<state>``, which Gazebo's GUI saves with a world, and ``<model_state>``.
-
-A saved world still has each model as it was first inserted. Only its state says where the user then put it.
-"""
+"""Applies SDF's ``<state>``, which Gazebo's GUI saves with a world, and ``<model_state>``."""
 
 from collections.abc import Iterator
 from dataclasses import replace

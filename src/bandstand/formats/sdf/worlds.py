@@ -1,4 +1,4 @@
-"""``<world>``."""
+"""Reads SDF's ``<world>``."""
 
 from dataclasses import replace
 

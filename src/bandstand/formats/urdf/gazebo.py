@@ -34,6 +34,7 @@ def put(element: Element, path: str, text: str, source: Source) -> None:
 
 
 def apply_extensions(robot: Element, model: Element, findings: Findings) -> None:
+    """Move what each ``<gazebo>`` of `robot` says onto the SDF `model`, or onto the link or joint that it refers to."""
     links, joints = (
         {each.attributes["name"]: each for each in model.children if each.tag == tag} for tag in ("link", "joint")
     )

@@ -32,22 +32,24 @@ _MTL_IMAGE = re.compile(
 
 
 class Assets:
-    """Each method returns the URI by which the document names the file."""
+    """Copies meshes and images into a bundle. Each method returns the URI by which the document names the file."""
 
     def __init__(self, bundle: Bundle, findings: Findings) -> None:
         self._bundle, self._findings = bundle, findings
         self._copies: dict[Path, str] = {}
 
     def image(self, image: Path | bytes) -> str:
+        """Keep an image, given as a file or as its contents."""
         return self._bundle.uri(self._image(image))
 
     def mesh(self, path: Path, source: Source) -> str:
+        """Keep a mesh file with the textures, material libraries and buffers that it names."""
         if path not in self._copies:
             self._copies[path] = self._bundle.add(path.name, self._rewritten(path, source))
         return self._bundle.uri(self._copies[path])
 
     def flat_normals(self) -> str:
-        """A terrain's texture must come with a normal map."""
+        """Keep the normal map of a flat surface, since a terrain's texture must come with one."""
         return self._bundle.uri(
             self._bundle.add("flat_normals.png", png_bytes(np.array([[(128, 128, 255)]], np.uint8)))
         )

@@ -32,6 +32,7 @@ def rounded(values: Iterable[float]) -> tuple[float, ...]:
 
 
 def is_identity(pose: Pose) -> bool:
+    """Whether a pose neither moves nor turns, once it is `rounded`."""
     return not any(rounded((*pose.xyz, *pose.wxyz[1:])))
 
 
@@ -48,6 +49,7 @@ def group(tag: str, /, *children: Node | None, **attributes: Value | None) -> No
 
 
 def leaf(tag: str, value: Value) -> Node:
+    """Return an element that holds only a value."""
     return Node(tag, spell(value))
 
 
@@ -57,6 +59,7 @@ def optional(tag: str, value: Value | None, default: Value | None = None) -> Nod
 
 
 def walk(node: Node) -> Iterator[Node]:
+    """Yield a node and all below it, in the order of the document."""
     yield node
     for child in node.children:
         yield from walk(child)

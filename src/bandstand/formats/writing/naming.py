@@ -32,6 +32,7 @@ class Renaming:
     joints: dict[str, str] = field(default_factory=dict)
 
     def link(self, name: str) -> str:
+        """Return the new name of a link, which may be its old one."""
         return self.links.get(name, name)
 
     def applied(self, whole: _Whole) -> _Whole:

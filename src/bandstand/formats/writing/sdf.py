@@ -1,4 +1,4 @@
-"""A model or a world as SDF, in the oldest version that can hold it."""
+"""The writer of SDF, in the oldest version that can hold the model or world."""
 
 from dataclasses import fields, replace
 from math import degrees
@@ -56,11 +56,14 @@ def _version(node: Node) -> int:
 
 
 class _SdfWriter:
+    """Builds the elements of a world and its models."""
+
     def __init__(self, assets: Assets, findings: Findings) -> None:
         self._assets, self._findings = assets, findings
         self._parts = Parts(assets, findings)
 
     def world(self, world: World) -> Node:
+        """Return the ``<world>`` element."""
         physics = _physics(world.physics)
         carriers, joints = self._joints(world, IDENTITY)
         wind = element("wind", leaf("linear_velocity", world.wind)) if any(world.wind) else None
@@ -88,6 +91,7 @@ class _SdfWriter:
         )
 
     def model(self, model: ModelDescription, world_from_parent: Pose) -> Node:
+        """Return a ``<model>`` element, with the models inside it."""
         world_from_model = world_from_parent @ model.pose
         carriers, joints = self._joints(model, world_from_model)
         is_first = bool(model.links) and model.canonical_link == model.links[0].name

@@ -30,12 +30,14 @@ _SURFACE = Surface()
 
 
 def pose(value: Pose, **attributes: str) -> Node | None:
+    """Return a ``<pose>``, or None if it would say nothing."""
     if is_identity(value) and not attributes:
         return None
     return replace(leaf("pose", rounded((*value.xyz, *value.rpy))), attributes=attributes)
 
 
 def inertia_entries(inertial: Inertial) -> dict[str, float]:
+    """Return the six entries of an inertia tensor by their tags. A product that is only rounding noise is zero."""
     (xx, yy, zz), noise = inertial.moments, 1e-15 * max(inertial.moments)
     xy, xz, yz = (product if abs(product) > noise else 0.0 for product in inertial.products)
     return {"ixx": xx, "ixy": xy, "ixz": xz, "iyy": yy, "iyz": yz, "izz": zz}
@@ -48,6 +50,7 @@ def without(extensions: Iterable[Node], written: Node | None) -> list[Node]:
 
 
 def surface(value: Surface) -> Node | None:
+    """Return a ``<surface>`` with what differs from the defaults, or None if nothing does."""
     direction = optional("fdir1", value.fdir1)
     if direction and value.fdir1_link:
         direction = replace(direction, attributes={"gz:expressed_in": value.fdir1_link})
@@ -88,6 +91,7 @@ def surface(value: Surface) -> Node | None:
 
 
 def light(value: LightDescription) -> Node:
+    """Return a ``<light>``."""
     constant, linear, quadratic = value.attenuation
     inner, outer, falloff = value.spot
     fading = (leaf("constant", constant), leaf("linear", linear), leaf("quadratic", quadratic))
@@ -109,6 +113,7 @@ def light(value: LightDescription) -> Node:
 
 
 def link_options(value: LinkDescription) -> list[Node | None]:
+    """Return the elements for a link's switches and velocity decay, with None for each that is at its default."""
     linear, angular = value.velocity_decay
     return [
         optional("gravity", value.gravity, True),
@@ -131,6 +136,7 @@ class Parts:
         self._assets, self._findings = assets, findings
 
     def link(self, value: LinkDescription) -> Node:
+        """Return a ``<link>`` with its inertia, shapes, sensors and lights."""
         inertia = (leaf(key, entry) for key, entry in inertia_entries(value.inertial).items())
         center = pose(Pose(value.inertial.center))
         return element(
@@ -148,6 +154,7 @@ class Parts:
         )
 
     def joint(self, value: JointDescription) -> Node:
+        """Return a ``<joint>`` with its axes and sensors."""
         if value.type == "continuous":
             value = replace(value, axes=tuple(replace(axis, lower=-inf, upper=inf) for axis in value.axes))
         gears = (
@@ -170,10 +177,12 @@ class Parts:
         )
 
     def sensor(self, value: SensorDescription) -> Node:
+        """Return a ``<sensor>`` with its parameters as they were read."""
         contents = (pose(value.pose), *value.parameters.children, *map(self.plugin, value.plugins))
         return element("sensor", *contents, name=value.name, type=value.type)
 
     def plugin(self, value: PluginRequest) -> Node:
+        """Return a ``<plugin>`` as it was read. A file that it names is not copied, which is a finding."""
         for node in (Node("plugin", value.filename, source=value.source), *walk(value.parameters)):
             if os.path.isabs(node.text) and os.path.isfile(node.text):  # noqa: PTH113, PTH117 (these never raise)
                 message = f"<{node.tag}> names {node.text}, which is not copied. Correct it if the output is moved."
@@ -182,7 +191,10 @@ class Parts:
         return replace(value.parameters, tag="plugin", attributes={**value.parameters.attributes, **names})
 
     def material(self, value: Material, source: Source) -> Node:
-        """A texture is named twice: in a script for Gazebo Classic, and as an albedo map for gz-sim."""
+        """Return the ``<material>`` element.
+
+        A texture is named twice: in a script for Gazebo Classic, and as an albedo map for gz-sim.
+        """
         texture = script = None
         if value.texture:
             texture = leaf("albedo_map", self._assets.image(value.texture))
@@ -204,6 +216,7 @@ class Parts:
         )
 
     def visual_options(self, value: VisualDescription) -> list[Node | None]:
+        """Return what a visual has besides its pose, shape and material, with None for each default."""
         return [
             optional("cast_shadows", value.cast_shadows, True),
             optional("transparency", value.transparency, 0),
@@ -213,6 +226,7 @@ class Parts:
         ]
 
     def collision_options(self, value: Collision) -> list[Node | None]:
+        """Return what a collision has besides its pose and shape, with None for each default."""
         contact = surface(value.surface)
         return [optional("laser_retro", value.laser_retro, 0), contact, *without(value.extensions, contact)]
 
@@ -282,6 +296,7 @@ class Parts:
         )
 
     def report_start(self, joint: JointDescription, axis: Axis) -> None:
+        """Add the finding that a joint's starting position is lost."""
         self._findings.ignored(
             joint.source,
             f"joint {joint.name!r} will start at 0, not at {axis.initial_position:g}: the format has no place for "

@@ -1,4 +1,4 @@
-"""A model or a world as URDF. What URDF lacks and Gazebo has goes into ``<gazebo>`` elements."""
+"""The writer of URDF. What URDF lacks and Gazebo has goes into ``<gazebo>`` elements."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -82,6 +82,8 @@ def _alike(parts: Iterable[_Part], options: Callable[[_Part], Node | None]) -> l
 
 
 class _UrdfWriter:
+    """Builds the elements of one robot."""
+
     def __init__(self, robot: UrdfTree, assets: Assets, findings: Findings) -> None:
         self._robot, self._assets, self._findings = robot, assets, findings
         self._sdf = sdf_parts.Parts(assets, findings)
@@ -91,6 +93,7 @@ class _UrdfWriter:
         self._named_by_joints = {name for joint in robot.loops for name in (joint.parent, joint.child)}
 
     def root(self) -> Node:
+        """Return the ``<robot>`` element."""
         robot, model = self._robot, self._robot.model
         links = [node for link in robot.links.values() for node in self._link(link)]
         joints = list(map(self._joint, robot.joints))

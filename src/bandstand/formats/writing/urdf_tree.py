@@ -1,8 +1,4 @@
-"""A description as the one tree that URDF needs.
-
-In URDF a link's frame is its joint's, and the root's frame is the model's. Where that is not so, a link without mass
-stands in between, so that every link keeps its frame.
-"""
+"""Restates a model or a world as the single tree of links and joints that URDF needs."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -50,7 +46,7 @@ class UrdfTree:
 
 
 def as_robot(description: ModelDescription | World, findings: Findings) -> UrdfTree:
-    """`description` must have legal names."""
+    """Flatten a model or a world, whose names must be legal, into one tree. Joints that close loops are kept apart."""
     if isinstance(description, World):
         description = ModelDescription(
             name=description.name or "world",
@@ -116,6 +112,8 @@ def _placed(frame: FrameDescription, name: str, model_pose: Pose) -> FrameDescri
 
 
 class _Grower:
+    """Grows the tree from its root, one joint at a time."""
+
     def __init__(self, model: ModelDescription, grounded: set[str], findings: Findings, *, in_world: bool) -> None:
         self.robot = UrdfTree(model)
         self._findings = findings

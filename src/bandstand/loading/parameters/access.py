@@ -28,34 +28,72 @@ _NEVER_NEGATIVE = (
 
 
 class Parameters:
-    """The parameters of a live simulation. What is set here lasts until the next reset, and snapshots keep it."""
+    """The parameters of a live simulation, by name or by a pattern with ``*`` and ``?``.
+
+    What is set here lasts until the next reset, and snapshots keep it. Each value is in its parameter's `unit`.
+
+    Args:
+        sim: The simulation to read and change.
+    """
 
     def __init__(self, sim: Simulation) -> None:
         self._sim = sim
 
     def find(self, pattern: str, source: Source = NOWHERE) -> list[Parameter]:
-        """Return what a name matches. If that is nothing, the error has the nearest name, and the place `source`."""
+        """Return what a name matches.
+
+        Args:
+            pattern: A name such as ``pivot.damping``, or a pattern such as ``rover::*_wheel.mass``.
+            source: The place in a file to blame if it matches nothing.
+
+        Returns:
+            At least one parameter.
+
+        Raises:
+            InputError: If nothing matches. It gives the nearest name.
+        """
         return list(self._index().find(pattern, source))
 
     def get(self, name: str) -> Any:
-        """Return a number, a tuple of components or a file's name. None is a value that the files leave open."""
+        """Return a number, a tuple of components or a file's name.
+
+        Args:
+            name: A name, or a pattern whose matches all have the same value.
+
+        Returns:
+            The value in the parameter's `unit`, or None for one that the files leave open.
+        """
         first, *others = self.values(name).values()
         if any(other != first for other in others):
             raise InputError(f"{name!r} matches {len(others) + 1} parameters, which differ. Use values() for them all.")
         return first
 
     def values(self, pattern: str) -> dict[str, Any]:
-        """Return the value of each parameter that matches, by its full name."""
+        """Return the value of each parameter that `pattern` matches, by its full name."""
         return {each.name: _read(each, self._sim.runtime.overrides.get) for each in self.find(pattern)}
 
     def nominal(self, parameter: Parameter) -> Any:
-        """Return a value without what has been set here. That of a pose, a velocity or a look is the present one."""
+        """Return a value without what has been set here.
+
+        Args:
+            parameter: One that `find` has returned.
+
+        Returns:
+            The value as `get` gives it. That of a pose, a velocity or an appearance is the present one.
+        """
         return _read(parameter, self._sim.runtime.overrides.original)
 
     def set(self, values: Mapping[str, Any]) -> None:
-        """Give each name a value, for all that it matches. If one is refused, nothing changes.
+        """Give each name a value, for all that it matches.
 
-        Of two names for one parameter, the later counts. A plugin whose settings change starts afresh.
+        If one is refused, nothing changes. A plugin whose settings change starts afresh.
+
+        Args:
+            values: Values by name or pattern, each in its parameter's `unit`. Of two names for one parameter, the later
+                counts.
+
+        Raises:
+            InputError: If a name matches nothing, or a parameter cannot have its value.
         """
         draft = self._draft(values)
         for key, check in draft.checks.items():
@@ -63,7 +101,11 @@ class Parameters:
         self._commit(draft)
 
     def check(self, values: Mapping[str, Any]) -> None:
-        """Refuse a name that matches nothing, or a value that its parameter can never have. Nothing is changed."""
+        """Refuse a name that matches nothing, or a value that its parameter can never have.
+
+        Args:
+            values: As for `set`. Nothing is changed.
+        """
         self._draft(values)
 
     def _draft(self, values: Mapping[str, Any]) -> Draft:
@@ -114,6 +156,7 @@ class _Index:
         self._found: dict[str, list[Parameter]] = {}
 
     def find(self, pattern: str, source: Source) -> list[Parameter]:
+        """Return what a pattern matches, searching only the first time that it is asked for."""
         if not isinstance(pattern, str) or pattern not in self._found:
             try:
                 found = matching(self._owners, pattern)

@@ -1,4 +1,4 @@
-"""Lights, colours and textures."""
+"""The parameters of lights, colours and textures."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +15,7 @@ _COLOR: dict[str, Any] = {"components": ("r", "g", "b"), "bounds": (0.0, 1.0)}
 
 
 def of_light(sim: Simulation, name: str) -> dict[str, Quantity]:
+    """Return the quantities of a light, by their names."""
     light = sim.light(name)
 
     def plain(keyword: str, **facts: Any) -> Quantity:
@@ -35,6 +36,7 @@ def of_light(sim: Simulation, name: str) -> dict[str, Quantity]:
 
 
 def of_visual(sim: Simulation, name: str) -> dict[str, Quantity]:
+    """Return a visual's colour, emissive colour, transparency and texture."""
     visual = sim.visual(name)
     return {
         "color": _quantity(
@@ -53,6 +55,8 @@ def of_visual(sim: Simulation, name: str) -> dict[str, Quantity]:
 
 
 def of_scene(sim: Simulation) -> dict[str, Quantity]:
+    """Return the scene's ambient light, background and shadows."""
+
     def plain(keyword: str, **facts: Any) -> Quantity:
         def read() -> Any:
             value = getattr(ambience(sim.runtime.layout, sim.runtime.looks), keyword)

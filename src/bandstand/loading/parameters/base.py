@@ -25,7 +25,7 @@ class Turn(IntEnum):
 
 
 class Draft:
-    """Reads through to a simulation, and keeps what is written."""
+    """Changes that are not yet made. Called with a key, it gives the changed value, or else the simulation's."""
 
     def __init__(self, lookup: Lookup) -> None:
         self._lookup = lookup
@@ -57,7 +57,7 @@ class Quantity:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Parameter:
-    """One thing that a name matches."""
+    """One parameter of a simulation, as `Parameters.find` returns it."""
 
     name: str
     """In full, such as ``rover::base_link.center_of_mass.x``."""
@@ -65,7 +65,9 @@ class Parameter:
     owner: str
     """A scoped name. A surface's is its link's or, if that has several, its collision's."""
     quantity: str
+    """What it is of its owner, such as ``mass`` or ``damping``."""
     component: str = ""
+    """Which part of the quantity, such as ``x``, or empty for the whole."""
     source: Source = field(default=NOWHERE, compare=False)
     """Where its owner is described."""
     matched: str = field(default="", compare=False)
@@ -79,6 +81,7 @@ class Parameter:
 
     @property
     def unit(self) -> str:
+        """The unit of its value, such as ``kg``, or empty if it has none."""
         return self.accessor.unit
 
     @property
@@ -88,10 +91,10 @@ class Parameter:
 
     @property
     def components(self) -> tuple[str, ...]:
-        """Empty for one number, or for a file."""
+        """The names of its value's parts, such as x, y and z, or empty for one number or a file."""
         return () if self.component else self.accessor.components
 
     @property
     def type(self) -> Any:
-        """`float`, `int` or `bool`, or `str` for a file."""
+        """The type of its value: `float`, `int` or `bool`, or `str` for a file."""
         return self.accessor.type

@@ -1,4 +1,4 @@
-"""A joint's dynamics, its actuator and its motor."""
+"""The parameters of a joint's dynamics, its actuator and its motor."""
 
 from dataclasses import replace
 from functools import partial
@@ -42,6 +42,7 @@ _NEW_MOTOR = DcMotor(resistance=nan, torque_constant=nan, supply_voltage=1e6)
 
 
 def of_axis(joint: str, number: int, *, slides: bool, driven: bool) -> dict[str, Quantity]:
+    """Return the quantities of axis `number` of a joint. Their units are linear if it `slides`, and else angular."""
     axes, actuator = Key("joint", joint, "axes"), Key("actuator", joint, number)
 
     def of_description(field: str, *units: str) -> Quantity:

@@ -1,4 +1,4 @@
-"""Masses, centres of mass and inertias, which are kept such as a body can have."""
+"""The parameters of mass, centre of mass and inertia, which are kept physically possible."""
 
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ _THINNEST = 1e-6
 
 
 def of_link(link: str) -> dict[str, Quantity]:
+    """Return a link's mass, centre of mass and inertia."""
     key = Key("link", link, "inertial")
 
     def write_centre(draft: Draft, centre: tuple[float, float, float], _: object) -> None:
@@ -43,6 +44,7 @@ def of_link(link: str) -> dict[str, Quantity]:
 
 
 def of_model(links: list[str]) -> dict[str, Quantity]:
+    """Return the total mass of some links. Setting it scales each link by the same factor."""
     keys = [Key("link", link, "inertial") for link in links]
 
     def total(get: Lookup) -> float:

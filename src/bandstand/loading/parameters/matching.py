@@ -1,4 +1,4 @@
-"""From a name, perhaps with wildcards, to the parameters that it means."""
+"""Resolves a name, perhaps with wildcards, to the parameters that it means."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,10 @@ class _Match(NamedTuple):
 
 
 def matching(owners: Sequence[Owner], pattern: str) -> list[Parameter]:
+    """Return the parameters that ``[KIND:]OWNER.QUANTITY[.COMPONENT]`` means, or raise if there are none.
+
+    An owner's name may hold dots, so each way to split the pattern is tried, longest owner first.
+    """
     if not isinstance(pattern, str) or len(pattern) > 1000 or pattern.count(".") > _MOST_DOTS:
         raise InputError(f"a parameter's name is a line of text, such as 'wheel.mass', not {str(pattern)[:60]!r}.")
     kind, name = found.groups() if (found := _KIND.fullmatch(pattern)) else ("", pattern)

@@ -1,4 +1,4 @@
-"""Everything in a simulation that has parameters, by scoped name."""
+"""Lists everything in a simulation that has parameters, by scoped name."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ _MOTION = {"linear_velocity": "m/s", "angular_velocity": "rad/s"}
 
 @dataclass(eq=False)
 class Owner:
+    """A part of a simulation that has parameters, such as a link, a joint or a plugin."""
+
     kind: Kind
     name: str
     make: Callable[[], dict[str, Quantity]]
@@ -29,6 +31,7 @@ class Owner:
 
     @cached_property
     def quantities(self) -> dict[str, Quantity]:
+        """Its quantities by name, made when they are first needed."""
         return self.make()
 
     @property
@@ -39,6 +42,7 @@ class Owner:
         return self.holder.name
 
     def hold(self, part: "Owner") -> "Owner":
+        """Make `part` one of its parts, and return that."""
         self.parts.append(part)
         part.holder = self
         return part

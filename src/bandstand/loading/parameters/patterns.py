@@ -12,6 +12,7 @@ _SIDE = 128
 
 
 def is_pattern(name: object) -> bool:
+    """Whether `name` is that of a generated texture."""
     return isinstance(name, str) and name in PATTERNS
 
 

@@ -1,4 +1,4 @@
-"""Where things are: a joint on its parent, a vehicle's wheels, and the state from which a trial starts."""
+"""The parameters of place: a joint on its parent, a vehicle's wheels, and the state from which a trial starts."""
 
 from functools import partial
 from statistics import fmean

@@ -14,6 +14,7 @@ _SCALARS = (float, int, bool)
 
 
 def of_plugin(plugin: Plugin) -> dict[str, Quantity]:
+    """Return a plugin's settings that are numbers or booleans, and for a sensor its errors too."""
     quantities = {}
     for name, facts in declared(type(plugin.settings)).items() if is_dataclass(plugin.settings) else ():
         kind = without_none(facts.type)

@@ -1,4 +1,4 @@
-"""How a collision meets others, and the solver's settings."""
+"""The parameters of collisions' surfaces, gravity and the solver."""
 
 from dataclasses import replace
 from typing import Any
@@ -30,6 +30,7 @@ _PHYSICS, _GRAVITY, _DEFAULTS = Key("world", "", "physics"), Key("world", "", "g
 
 
 def of_collision(link: str, number: int, shape: Shape) -> dict[str, Quantity]:
+    """Return the quantities of a link's collision with the index `number`."""
     key = Key("link", link, "collisions")
 
     def surface(get: Lookup) -> Any:
@@ -85,12 +86,15 @@ def resize(draft: Draft, link: str, number: int, radius: float) -> None:
 
 
 def change_collision(draft: Draft, link: str, number: int, **changes: Any) -> None:
+    """Replace fields of a link's collision with the index `number`, in a draft."""
     key = Key("link", link, "collisions")
     collisions = draft(key)
     draft.changes[key] = (*collisions[:number], replace(collisions[number], **changes), *collisions[number + 1 :])
 
 
 def of_world() -> dict[str, Quantity]:
+    """Return the world's gravity."""
+
     def write(draft: Draft, gravity: tuple[float, ...], _: object) -> None:
         draft.changes[_GRAVITY] = gravity
 
@@ -98,6 +102,8 @@ def of_world() -> dict[str, Quantity]:
 
 
 def of_physics() -> dict[str, Quantity]:
+    """Return the solver's settings, and the density and viscosity of the medium."""
+
     def quantity(name: str, kind: type = float, unit: str = "") -> Quantity:
         def read(get: Lookup) -> Any:
             value = _of_solver(get(_PHYSICS), name)

@@ -1,1 +1,1 @@
-"""What is in a file, what will run, and what looks like a mistake."""
+"""`bandstand check`: lists what is in a file, what will run, and what looks like a mistake."""

@@ -1,4 +1,4 @@
-"""`bandstand.check`."""
+"""`bandstand.check`: runs every check on a description, and loads it to see what runs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ from bandstand.tools.check.structure import check_angles, check_ghosts, check_li
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """What a description holds, and the topics that it has when it is loaded."""
+
     contents: TreeEntry
     topics: Mapping[str, TopicInfo]
 
@@ -38,7 +40,17 @@ def check(
 ) -> list[Finding]:
     """Return all that a run would report, and what looks like a mistake, in the order of files and lines.
 
-    The arguments are those of `load`, and what that refuses raises here too.
+    No Python that the file names is run.
+
+    Args:
+        source: Whatever `load` takes.
+        search, args, skip_missing, download, world, physics: As for `load`.
+
+    Returns:
+        The findings, each with its kind, file, line and message. A file with nothing wrong has none.
+
+    Raises:
+        InputError: For whatever `load` refuses.
     """
     findings = Findings()
     reader_options = ReaderOptions.from_keywords(
@@ -49,7 +61,10 @@ def check(
 
 
 def examine(description: World | ModelDescription, findings: Findings) -> Report:
-    """What needs no engine comes first, since it may explain why the engine then refuses the description."""
+    """Run every check, adding to `findings`, and return what the description holds.
+
+    What needs no engine comes first, since it may explain why the engine then refuses the description.
+    """
     layout = laid_out(description)
     tree = Tree(layout)
     for overlay in overlays_of(description):

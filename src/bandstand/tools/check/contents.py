@@ -43,6 +43,8 @@ class TreeEntry:
 
 
 class ContentsTree:
+    """Lists a description's parts as nested entries, along its kinematic tree."""
+
     def __init__(self, tree: Tree, running: Container[str]) -> None:
         """`running` holds the scoped names of the sensors that run."""
         self._tree, self._layout, self._running = tree, tree.layout, running
@@ -52,6 +54,7 @@ class ContentsTree:
         self._shown_joints: set[int] = set()
 
     def of(self, description: World | ModelDescription) -> TreeEntry:
+        """Return the entry of the whole world or model, with all others below it."""
         if isinstance(description, ModelDescription):
             return self._model(self._layout.models[description.name])
         models = [self._model(self._layout.models[model.name]) for model in description.models]

@@ -1,4 +1,4 @@
-"""How much room the shapes of links take."""
+"""Bounding boxes of shapes and links, against which masses and overlaps are judged."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -20,17 +20,21 @@ class Extent(NamedTuple):
 
     @property
     def size(self) -> Array:
+        """Its lengths along x, y and z, in metres."""
         return self.upper - self.lower
 
     @property
     def longest(self) -> float:
+        """The length of its longest side, in metres."""
         return float(self.size.max())
 
     def farthest_from(self, point: Iterable[float]) -> float:
+        """Return the distance from a point to its farthest corner."""
         place = np.array(tuple(point))
         return float(np.linalg.norm(np.maximum(np.abs(self.lower - place), np.abs(self.upper - place))))
 
     def distance_to(self, point: Iterable[float]) -> float:
+        """Return the distance from a point to the box, which is zero inside it."""
         place = np.array(tuple(point))
         return float(np.linalg.norm(place - np.clip(place, self.lower, self.upper)))
 
@@ -51,6 +55,7 @@ def extent_of(part: Collision | VisualDescription, frame_from_link: Pose = IDENT
 
 
 def around(extents: Iterable[Extent | None]) -> Extent | None:
+    """Return the least box that holds all of some boxes in one frame, or None if there are none."""
     known = [extent for extent in extents if extent is not None]
     if not known:
         return None

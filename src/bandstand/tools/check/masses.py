@@ -1,8 +1,4 @@
-"""Masses and inertias that no body of the link's size has.
-
-Each bound is one of physics with a wide margin, since shapes are often rough. Links on fixed joints move as one body
-and are judged as one: a token inertia on a camera's mount does no harm.
-"""
+"""Checks for masses and inertias that no body of the link's size has."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -32,7 +28,10 @@ _RECOMPUTE = 'Compute it from the shapes, as <inertial auto="true"> does in SDF.
 
 
 def check_masses(tree: Tree, excused: Collection[int], findings: Findings) -> None:
-    """`excused` are the links whose shapes are already known to be of the wrong size."""
+    """Report the implausible masses and inertias of each rigid body that can move.
+
+    A body is passed over if it has one of the links `excused`, whose shapes are already known to be of the wrong size.
+    """
     bodies: dict[int, list[int]] = defaultdict(list)
     for index in range(len(tree.layout.links)):
         bodies[tree.rigid[index]].append(index)

@@ -1,4 +1,4 @@
-"""Meshes and images that cannot be opened, and meshes in the wrong unit."""
+"""Checks for meshes and images that cannot be opened, and meshes in the wrong unit."""
 
 import io
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Links that start inside each other. The engine decides, so pairs that never collide are never reported."""
+"""Checks for links that start inside each other. The engine decides, so pairs that never collide are never reported."""
 
 from collections import defaultdict
 

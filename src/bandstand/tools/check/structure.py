@@ -1,4 +1,4 @@
-"""Joints, angles and models that are legal, and probably not what was meant."""
+"""Checks for joints, angles and models that are legal, and probably not what was meant."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ _LIMIT_SLACK = 1e-3
 
 
 def check_angles(layout: Layout, findings: Findings) -> None:
+    """Report poses whose angles look like degrees that were written as radians."""
     for item, pose in _posed(layout):
         if pose.wxyz[0] != 1 and (found := [_DISGUISES[key] for key in _keys(pose) if key in _DISGUISES]):
             findings.suspicious(
@@ -48,6 +49,7 @@ def _posed(layout: Layout) -> Iterator[tuple[Named, Pose]]:
 
 
 def check_limits(layout: Layout, findings: Findings) -> None:
+    """Report joint limits that look like a mistake."""
     for placed in layout.joints:
         for axis in placed.joint.axes:
             if problem := _limit_problem(placed.joint, axis):
