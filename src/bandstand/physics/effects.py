@@ -1,4 +1,4 @@
-"""Compiled work that an engine does on every step for a higher layer: lift, buoyancy, thrust, scripted motion.
+"""Effects: compiled kernels that an engine calls on every step, for lift, buoyancy, thrust or scripted motion.
 
 An effect's kernel is made with `lean_kernel`, and is called as
 
@@ -9,6 +9,7 @@ its frame, in the world, at the columns named below. `wrenches` has a row of zer
 force and a torque about the link's origin, in the world's axes. `axes` has a row for each of the effect's axes: its
 position, its velocity, and the target of its command, which the kernel may change for the steps that follow. `values`
 are the effect's own: settings, inputs, outputs and memory alike. They are saved with the engine.
+`effect_records` gives names to the values and to a link's state.
 """
 
 from collections.abc import Callable
@@ -25,6 +26,8 @@ Kernel = Callable[[float, float, Array, Array, Array, Array], None]
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Effect:
+    """A kernel, with the links and axes that it acts on by their indices in the layout."""
+
     kernel: Kernel
     links: tuple[int, ...]
     values: Array

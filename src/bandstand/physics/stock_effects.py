@@ -1,18 +1,54 @@
-"""Two effects that any engine can run: a wrench that holds, and links that follow a path."""
+"""The effects behind `Link.apply_wrench` and `Model.follow`: a constant wrench, and links carried along a path."""
 
 from collections.abc import Sequence
 from math import atan2, inf, sin, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, Quaternion, Vector
+from bandstand.physics.effect_records import LinkState, packed, read, size_of
 from bandstand.physics.effects import ANGULAR_VELOCITY, FORCE, LINEAR_VELOCITY, POSITION, QUATERNION, TORQUE, Effect
-from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, turned, vector_at
+from bandstand.physics.vectors import composed, cross, dot, plus, rotated, store, turned
 from bandstand.support.errors import InputError
 from bandstand.support.jit import inlined, lean_kernel
 
 _ZERO = (0.0, 0.0, 0.0)
-_POSE, _WAYPOINT, _PATH_HEADER = 7, 8, 2
+
+
+class HeldWrench(NamedTuple):
+    """The arguments of `held_wrench`, as its kernel reads them."""
+
+    force: Vector
+    torque: Vector
+    point: Vector
+    in_link_axes: float
+    until: float
+
+
+class PathHeader(NamedTuple):
+    """The start of a path's values. A `TimedPose` for each waypoint follows, and then a `LinkOffset` for each link."""
+
+    waypoints: float
+    loops: float
+
+
+class TimedPose(NamedTuple):
+    """A waypoint: the pose in the world that the moving frame has at a time."""
+
+    time: float
+    position: Vector
+    orientation: Quaternion
+
+
+class LinkOffset(NamedTuple):
+    """A link's pose in the moving frame."""
+
+    position: Vector
+    orientation: Quaternion
+
+
+_HEADER, _WAYPOINT, _OFFSET = size_of(PathHeader), size_of(TimedPose), size_of(LinkOffset)
 
 
 def held_wrench(
@@ -26,12 +62,13 @@ def held_wrench(
 ) -> Effect:
     """Push a link at a point in its frame, on every step that starts before the time `until`.
 
-    The effect's first six values are the force and the torque, in the world's axes or else the link's.
+    The force in N and the torque in N m are in the world's axes, or with `in_link_axes` in the link's.
     """
-    values = np.array((*force, *torque, *point, in_link_axes, until), float)
-    if values.shape != (11,) or not np.isfinite(values[:-1]).all() or np.isnan(until):
+    numbers = np.array((*force, *torque, *point), float)
+    if numbers.shape != (9,) or not np.isfinite(numbers).all() or np.isnan(until):
         raise InputError(f"a force, torque and point are three finite numbers each, not {force}, {torque} and {point}.")
-    return Effect(kernel=_push, links=(link,), values=values)
+    values = packed(HeldWrench(force, torque, point, in_link_axes, until))
+    return Effect(kernel=_push, links=(link,), values=np.array(values, float))
 
 
 def following_path(
@@ -48,50 +85,64 @@ def following_path(
     """
     if not (len(times) == len(poses) > 0 and np.isfinite(times).all() and (np.diff(times) >= 0).all()):
         raise InputError("a path needs one or more poses, each with a time, and no time before the one ahead of it.")
-    waypoints = [number for time, pose in zip(times, poses, strict=True) for number in (time, *pose.xyz, *pose.wxyz)]
-    offsets = [number for _, pose in zip(links, frame_from_links, strict=True) for number in (*pose.xyz, *pose.wxyz)]
-    values = np.array((len(times), loop and times[-1] > times[0], *waypoints, *offsets), float)
-    return Effect(kernel=_follow, links=tuple(links), values=values, moves=True)
+    waypoints = [TimedPose(time, pose.xyz, pose.wxyz) for time, pose in zip(times, poses, strict=True)]
+    offsets = [LinkOffset(pose.xyz, pose.wxyz) for _, pose in zip(links, frame_from_links, strict=True)]
+    values = packed(PathHeader(len(times), loop and times[-1] > times[0]), waypoints, offsets)
+    return Effect(kernel=_follow, links=tuple(links), values=np.array(values, float), moves=True)
 
 
 @lean_kernel
 def _push(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    if time < values[10] - step / 2:
-        orientation = quaternion_at(states[0], QUATERNION)
-        force, torque = vector_at(values, 0), vector_at(values, 3)
-        if values[9]:
+    """Apply a `HeldWrench`. A force f at the point r adds r × f to the torque about the link's origin."""
+    held = read(HeldWrench, values)
+    if time < held.until - step / 2:
+        orientation, force, torque = read(LinkState, states[0]).orientation, held.force, held.torque
+        if held.in_link_axes:
             force, torque = rotated(orientation, force), rotated(orientation, torque)
         store(wrenches[0], FORCE, force)
-        store(wrenches[0], TORQUE, plus(torque, cross(rotated(orientation, vector_at(values, 6)), force), 1.0))
+        store(wrenches[0], TORQUE, plus(torque, cross(rotated(orientation, held.point), force), 1.0))
 
 
 @lean_kernel
 def _follow(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    count = int(values[0])
-    start, end = values[_PATH_HEADER], values[_PATH_HEADER + (count - 1) * _WAYPOINT]
-    if values[1] and time > start:
+    """Move links with a frame whose position is interpolated linearly between waypoints, and its rotation by slerp."""
+    path = read(PathHeader, values)
+    count = int(path.waypoints)
+    start, end = _waypoint(values, 0).time, _waypoint(values, count - 1).time
+    if path.loops and time > start:
         time = start + (time - start) % (end - start)
+
+    # Bisect for the last waypoint that has been reached.
     index, beyond = 0, count
     while beyond - index > 1:
         middle = (index + beyond) // 2
-        index, beyond = (middle, beyond) if values[_PATH_HEADER + middle * _WAYPOINT] <= time else (index, middle)
-    here = _PATH_HEADER + index * _WAYPOINT
-    position, orientation, velocity, spin = vector_at(values, here + 1), quaternion_at(values, here + 4), _ZERO, _ZERO
+        index, beyond = (middle, beyond) if _waypoint(values, middle).time <= time else (index, middle)
+
+    # Go on from there at the constant velocity that reaches the next one on time.
+    here = _waypoint(values, index)
+    position, orientation, velocity, spin = here.position, here.orientation, _ZERO, _ZERO
     if start <= time < end:
-        there = here + _WAYPOINT
-        rate, elapsed = 1 / (values[there] - values[here]), time - values[here]
-        velocity = plus(_ZERO, plus(vector_at(values, there + 1), position, -1.0), rate)
-        spin = plus(_ZERO, _turn_between(orientation, quaternion_at(values, there + 4)), rate)
+        there = _waypoint(values, index + 1)
+        rate, elapsed = 1 / (there.time - here.time), time - here.time
+        velocity = plus(_ZERO, plus(there.position, position, -1.0), rate)
+        spin = plus(_ZERO, _turn_between(orientation, there.orientation), rate)
         position, orientation = plus(position, velocity, elapsed), turned(orientation, spin, elapsed)
+
+    # The links ride on the frame as one rigid body.
     for link in range(len(states)):
-        offset = _PATH_HEADER + count * _WAYPOINT + link * _POSE
-        arm = rotated(orientation, vector_at(values, offset))
-        w, x, y, z = composed(orientation, quaternion_at(values, offset + 3))
+        offset = read(LinkOffset, values, _HEADER + count * _WAYPOINT + link * _OFFSET)
+        arm = rotated(orientation, offset.position)
+        w, x, y, z = composed(orientation, offset.orientation)
         states[link, QUATERNION] = w
         store(states[link], QUATERNION + 1, (x, y, z))
         store(states[link], POSITION, plus(position, arm, 1.0))
         store(states[link], LINEAR_VELOCITY, plus(velocity, cross(spin, arm), 1.0))
         store(states[link], ANGULAR_VELOCITY, spin)
+
+
+@inlined
+def _waypoint(values: Array, index: int) -> TimedPose:
+    return read(TimedPose, values, _HEADER + index * _WAYPOINT)
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Models that move at the velocity that they are sent, with no wheels."""
+"""The velocity control and planar move plugins, which move a model at a commanded velocity with no wheels."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -34,12 +34,17 @@ class VelocityHolder:
     def hold(
         self, linear: Vector, angular: Vector, *, link: Link | None = None, until: float = inf, level: bool = False
     ) -> None:
-        from bandstand.plugins.links.kernels import hold_velocity, inertials
+        """Hold a velocity in m/s and rad/s from now on, and after the time `until` hold still.
+
+        It is that of the model's frame, or of a `link`'s. A `level` one ignores tilt, and leaves falling free.
+        """
+        from bandstand.physics.effect_records import packed
+        from bandstand.plugins.links.kernels import VelocityHold, hold_velocity, inertias
 
         if not self._links:
             return
         first, frame = (link, IDENTITY) if link else (self._base, self._base_from_model)
-        values = [*linear, *angular, *frame.xyz, *frame.wxyz, until, level, *inertials(self._links)]
+        values = packed(VelocityHold(linear, angular, frame.xyz, frame.wxyz, until, level)) + inertias(self._links)
         self._plugin.set_effect("velocity", hold_velocity, links=[first, *self._links], values=values)
         if self._base.description.kinematic:
             self._steer_kinematic()
@@ -47,16 +52,19 @@ class VelocityHolder:
     def _reweigh(self) -> None:
         """Follow edits of the links' masses."""
         if self._weighed is not self._plugin.world:
-            from bandstand.plugins.links.kernels import inertials
+            from bandstand.plugins.links.kernels import inertias
 
-            self._weighed, masses = self._plugin.world, inertials(self._links)
+            self._weighed, masses = self._plugin.world, inertias(self._links)
             self._plugin.effect_values("velocity")[-len(masses) :] = masses
 
     def _steer_kinematic(self) -> None:
         """No wrench moves a kinematic link. It keeps a velocity in the world, which has to turn as it does."""
-        model, values = self._plugin.model, self._plugin.effect_values("velocity").tolist()
-        x, y, z, roll, pitch, yaw = values[:6] if self._plugin.sim.time < values[13] else (0.0,) * 6
-        model.set_velocity(rotate(model.pose.wxyz, (x, y, z)), rotate(model.pose.wxyz, (roll, pitch, yaw)))
+        from bandstand.physics.effect_records import read
+        from bandstand.plugins.links.kernels import VelocityHold
+
+        model, hold = self._plugin.model, read(VelocityHold, self._plugin.effect_values("velocity"))
+        linear, angular = (hold.linear, hold.angular) if self._plugin.sim.time < hold.until else (_ZERO, _ZERO)
+        model.set_velocity(rotate(model.pose.wxyz, linear), rotate(model.pose.wxyz, angular))
 
 
 @dataclass(frozen=True, kw_only=True)

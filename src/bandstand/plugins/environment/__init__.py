@@ -1,1 +1,1 @@
-"""Air, water, and things that follow a script."""
+"""Plugins for wind, aerodynamics, buoyancy and scripted actors."""

@@ -1,148 +1,231 @@
-"""Compiled effects of the air, which are imported only when a world needs one.
+"""Kernels for wind, aerofoils and rotors, which are imported only when a world needs one.
 
-The wind is a closed function of time, so every effect works it out for itself from the first `WIND_VALUES` of its
-values: whether it varies, the time since which it has been rising, the key of its noise, and then three parts. In a
-steady wind each part is just a component of the velocity. Otherwise they are the level speed, its direction and the
-vertical speed, each with a start, a goal, a rise time, a swing's size and period, and a noise's mean and deviation.
+The wind is a closed function of time, so each effect's values begin with a `WindModel` from which it is found.
 """
 
 from math import atan2, copysign, cos, exp, log, pi, sin, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from bandstand.geometry.pose import Array, Vector
-from bandstand.physics.effects import (
-    ANGULAR_VELOCITY,
-    AXIS_POSITION,
-    AXIS_TARGET,
-    AXIS_VELOCITY,
-    FORCE,
-    LINEAR_VELOCITY,
-    QUATERNION,
-    TORQUE,
-)
-from bandstand.physics.vectors import cross, dot, plus, quaternion_at, rotated, store, vector_at
+from bandstand.physics.effect_records import LinkState, index_of, read, size_of
+from bandstand.physics.effects import AXIS_POSITION, AXIS_TARGET, AXIS_VELOCITY, FORCE, TORQUE
+from bandstand.physics.vectors import cross, dot, plus, rotated, store, vector_at
+from bandstand.sensors.noise.splitmix import splitmix64
 from bandstand.support.jit import inlined, lean_kernel
 
 _ZERO = (0.0, 0.0, 0.0)
-_WIND_HEADER, _PART = 3, 7
-WIND_VALUES = _WIND_HEADER + 3 * _PART
 _SLOWEST = 0.01
 """The airspeed in m/s below which, as in Gazebo, a surface makes no force."""
 
 
+class WindComponent(NamedTuple):
+    """A speed in m/s or a direction in rad: a first-order rise, with a sine wave and Gaussian noise on top."""
+
+    start: float = 0.0
+    goal: float = 0.0
+    rise_time: float = 0.0
+    swing: float = 0.0
+    """The wave's amplitude. That of the level speed is a share of the speed."""
+    period: float = 0.0
+    noise_mean: float = 0.0
+    noise_deviation: float = 0.0
+
+
+class WindModel(NamedTuple):
+    """The wind in the world's axes: the velocity `steady`, or if it `varies`, what the other fields give."""
+
+    steady: Vector = _ZERO
+    varies: float = False
+    since: float = 0.0
+    """The time at which the components were at their `start`."""
+    noise_key: float = 0.0
+    level_speed: WindComponent = WindComponent()
+    direction: WindComponent = WindComponent()
+    vertical_speed: WindComponent = WindComponent()
+
+
+class WindDrag(NamedTuple):
+    """How the wind drags one link."""
+
+    coefficient: float
+    """In N s/m."""
+    centre_of_mass: Vector
+
+
+class CoefficientSlopes(NamedTuple):
+    """How an aerodynamic coefficient changes with each radian of the angle of attack."""
+
+    attached: float
+    stalled: float
+
+
+class Aerofoil(NamedTuple):
+    """A lifting surface. Vectors are in its link's frame, and angles in radians."""
+
+    wind: WindModel
+    centre_of_pressure: Vector
+    forward: Vector
+    upward: Vector
+    half_density_area: float
+    """ρ A / 2, in kg/m."""
+    attack_at_rest: float
+    stall_angle: float
+    lift: CoefficientSlopes
+    drag: CoefficientSlopes
+    moment: CoefficientSlopes
+    control_lift: float
+    """What each radian of the control joint adds to the lift coefficient."""
+    control_moment: float
+    radially_symmetric: float
+    reversible: float
+
+
+class Rotor(NamedTuple):
+    """A multicopter's rotor. Vectors are in its link's frame, speeds in rad/s and lags in seconds."""
+
+    wind: WindModel
+    lag_up: float
+    lag_down: float
+    sense: float
+    """1 for anticlockwise, and −1 for clockwise."""
+    slowdown: float
+    thrust_constant: float
+    moment_constant: float
+    drag_constant: float
+    rolling_constant: float
+    centre_of_mass: Vector
+    axis: Vector
+    commanded_speed: float = 0.0
+    lagging_speed: float = 0.0
+
+
+COMMANDED_SPEED, _LAGGING_SPEED = index_of(Rotor, "commanded_speed"), index_of(Rotor, "lagging_speed")
+_WIND, _DRAG = size_of(WindModel), size_of(WindDrag)
+
+
 @lean_kernel
 def wind_at(values: Array, time: float, step: float) -> Vector:
-    if not values[0]:
-        return values[_WIND_HEADER], values[_WIND_HEADER + _PART], values[_WIND_HEADER + 2 * _PART]
-    speed, direction = _wind_part(values, 0, time, step), _wind_part(values, 1, time, step)
-    return speed * cos(direction), speed * sin(direction), _wind_part(values, 2, time, step)
+    """Return the velocity of the `WindModel` with which some values begin. Each component is
+
+    goal + (start − goal) exp((since − t) / rise_time) + swing sin(2π t / period) + noise.
+    """
+    wind = read(WindModel, values)
+    if not wind.varies:
+        return wind.steady
+    draw = int(wind.noise_key) + 6 * round(time / step)  # each step has two random numbers for each component
+    speed = _wind_component(wind.level_speed, wind.since, time, draw, True)
+    direction = _wind_component(wind.direction, wind.since, time, draw + 2, False)
+    vertical = _wind_component(wind.vertical_speed, wind.since, time, draw + 4, False)
+    return speed * cos(direction), speed * sin(direction), vertical
 
 
 @inlined
-def _wind_part(values: Array, part: int, time: float, step: float) -> float:
-    """The speed swings by a share of itself, and the direction by an angle."""
-    first = _WIND_HEADER + part * _PART
-    start, goal, rise_time = vector_at(values, first)
-    value = goal + (start - goal) * exp((values[1] - time) / rise_time)
-    value += values[first + 3] * (value if part == 0 else 1.0) * sin(2 * pi * time / values[first + 4])
-    if values[first + 6]:
-        draw = int(values[2]) + 6 * round(time / step) + 2 * part
-        value += values[first + 6] * sqrt(-2 * log(_uniform(draw))) * cos(2 * pi * _uniform(draw + 1))
-    return float(value + values[first + 5])
+def _wind_component(part: WindComponent, since: float, time: float, draw: int, swings_by_share: bool) -> float:
+    value = part.goal + (part.start - part.goal) * exp((since - time) / part.rise_time)
+    value += part.swing * (value if swings_by_share else 1.0) * sin(2 * pi * time / part.period)
+    if part.noise_deviation:  # by the Box–Muller transform
+        value += part.noise_deviation * sqrt(-2 * log(_uniform(draw))) * cos(2 * pi * _uniform(draw + 1))
+    return value + part.noise_mean
 
 
 @inlined
 def _uniform(draw: int) -> float:
     """Return a number of SplitMix64's sequence, above 0 and up to 1."""
-    bits = np.uint64(draw) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return (float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) + 1.0) / 2.0**53
+    return (float(splitmix64(np.uint64(draw)) >> np.uint64(11)) + 1.0) / 2.0**53
 
 
 @lean_kernel
 def blow(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Drag each link towards the wind's velocity. After the wind come each link's N s/m and its centre of mass."""
+    """Apply linear drag, coefficient × (wind − velocity). Each link's `WindDrag` follows the wind in the values."""
     wind = wind_at(values, time, step)
     for row in range(len(states)):
-        first = WIND_VALUES + 4 * row
-        force = plus(_ZERO, plus(wind, vector_at(states[row], LINEAR_VELOCITY), -1.0), values[first])
-        _push(states[row], wrenches[row], force, vector_at(values, first + 1))
+        link, drag = read(LinkState, states[row]), read(WindDrag, values, _WIND + row * _DRAG)
+        force = plus(_ZERO, plus(wind, link.linear_velocity, -1.0), drag.coefficient)
+        _push(link, wrenches[row], force, drag.centre_of_mass)
 
 
 @lean_kernel
 def lift_and_drag(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Apply an aerofoil's lift, drag and pitching moment, from coefficients that are linear on each side of a stall.
+    """Apply an `Aerofoil`'s quasi-steady lift, drag and pitching moment, each ½ ρ A v² C(α) cos² Λ.
 
-    After the wind come the centre of pressure, forward and upward; the slopes of lift, drag and moment, and then the
-    same in a stall; ρ A / 2, the angle of attack at rest and that of the stall; the lift and moment for each radian of
-    the control joint; and whether it is radially symmetric, and works backwards.
+    v is the airspeed across the span, Λ the angle of sweep, and C linear in the angle of attack α on each side of the
+    stall. A control joint adds to the coefficients of lift and moment.
     """
-    state, own = states[0], WIND_VALUES
-    orientation, centre = quaternion_at(state, QUATERNION), vector_at(values, own)
-    turning = cross(vector_at(state, ANGULAR_VELOCITY), rotated(orientation, centre))
-    velocity = plus(plus(vector_at(state, LINEAR_VELOCITY), turning, 1.0), wind_at(values, time, step), -1.0)
-    forward = rotated(orientation, vector_at(values, own + 3))
-    upward = rotated(orientation, vector_at(values, own + 6))
-    if dot(velocity, velocity) <= _SLOWEST**2 or (dot(forward, velocity) <= 0 and not values[own + 21]):
+    wind = wind_at(values, time, step)
+    aerofoil, link = read(Aerofoil, values), read(LinkState, states[0])
+
+    # The velocity of the centre of pressure through the air.
+    turning = cross(link.angular_velocity, rotated(link.orientation, aerofoil.centre_of_pressure))
+    velocity = plus(plus(link.linear_velocity, turning, 1.0), wind, -1.0)
+    forward, upward = rotated(link.orientation, aerofoil.forward), rotated(link.orientation, aerofoil.upward)
+    if dot(velocity, velocity) <= _SLOWEST**2 or (dot(forward, velocity) <= 0 and not aerofoil.reversible):
         return
-    if values[own + 20]:
+
+    # Only the flow across the span counts. Lift is at right angles to it, which gives the angle of attack.
+    if aerofoil.radially_symmetric:
         upward = _unit(cross(forward, cross(forward, velocity)))
     span = _unit(cross(forward, upward))
     across = plus(velocity, span, -dot(velocity, span))
     lifting = _unit(cross(span, across))
     tilt = atan2(sqrt(dot(cross(lifting, upward), cross(lifting, upward))), dot(lifting, upward))
-    attack = values[own + 16] + (tilt if dot(lifting, forward) >= 0 else -tilt)
+    attack = aerofoil.attack_at_rest + (tilt if dot(lifting, forward) >= 0 else -tilt)
     attack -= pi * round(attack / pi)
-    unswept, stall = dot(across, across) / dot(velocity, velocity), values[own + 17]
-    lift = _coefficient(attack, stall, values[own + 9], values[own + 12], True) * unswept
-    drag = abs(_coefficient(attack, stall, values[own + 10], values[own + 13], False)) * unswept
-    moment = _coefficient(attack, stall, values[own + 11], values[own + 14], True) * unswept
+
+    unswept = dot(across, across) / dot(velocity, velocity)
+    lift = _coefficient(attack, aerofoil.stall_angle, aerofoil.lift, True) * unswept
+    drag = abs(_coefficient(attack, aerofoil.stall_angle, aerofoil.drag, False)) * unswept
+    moment = _coefficient(attack, aerofoil.stall_angle, aerofoil.moment, True) * unswept
     if len(axes):
-        lift += values[own + 18] * axes[0, AXIS_POSITION]
-        moment += values[own + 19] * axes[0, AXIS_POSITION]
-    load = values[own + 15] * dot(across, across)
-    _push(state, wrenches[0], plus(plus(_ZERO, lifting, lift * load), _unit(across), -drag * load), centre)
+        lift += aerofoil.control_lift * axes[0, AXIS_POSITION]
+        moment += aerofoil.control_moment * axes[0, AXIS_POSITION]
+
+    load = aerofoil.half_density_area * dot(across, across)
+    force = plus(plus(_ZERO, lifting, lift * load), _unit(across), -drag * load)
+    _push(link, wrenches[0], force, aerofoil.centre_of_pressure)
     store(wrenches[0], TORQUE, plus(vector_at(wrenches[0], TORQUE), span, moment * load))
 
 
 @inlined
-def _coefficient(attack: float, stall: float, slope: float, stalled_slope: float, keeps_sign: bool) -> float:
+def _coefficient(attack: float, stall: float, slopes: CoefficientSlopes, keeps_sign: bool) -> float:
     if abs(attack) <= stall:
-        return slope * attack
-    size = slope * stall + stalled_slope * (abs(attack) - stall)
+        return slopes.attached * attack
+    size = slopes.attached * stall + slopes.stalled * (abs(attack) - stall)
     return copysign(1.0, attack) * (max(size, 0.0) if keeps_sign else size)
 
 
 @lean_kernel
 def spin_rotor(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Apply a rotor's thrust and drag to the first link and its moments to the second, and set its joint's speed.
+    """Apply a `Rotor`'s thrust and drag to the first link and its moments to the second, and set its joint's speed.
 
-    After the wind come the commanded speed and the lagging one; the times of the lag up and down; the sense of turning
-    and the slowdown; the constants of thrust, moment, drag and rolling; and the rotor's centre of mass and axis.
+    At the speed ω, the thrust is thrust_constant × ω², and the torque against the turning moment_constant × thrust. The
+    drag and the rolling moment are their constants × −|ω| × the airspeed across the axis.
     """
-    state, own = states[0], WIND_VALUES
-    orientation, sense, slowdown = quaternion_at(state, QUATERNION), values[own + 4], values[own + 5]
-    speed = axes[0, AXIS_VELOCITY] * slowdown
-    thrust = plus(_ZERO, rotated(orientation, (0.0, 0.0, 1.0)), sense * speed * abs(speed) * values[own + 6])
-    axis = rotated(orientation, vector_at(values, own + 13))
-    airspeed = plus(vector_at(state, LINEAR_VELOCITY), wind_at(values, time, step), -1.0)
+    wind = wind_at(values, time, step)
+    rotor, link = read(Rotor, values), read(LinkState, states[0])
+    speed, upward = axes[0, AXIS_VELOCITY] * rotor.slowdown, rotated(link.orientation, (0.0, 0.0, 1.0))
+    thrust = plus(_ZERO, upward, rotor.sense * speed * abs(speed) * rotor.thrust_constant)
+    axis, airspeed = rotated(link.orientation, rotor.axis), plus(link.linear_velocity, wind, -1.0)
     edgewise = plus(airspeed, axis, -dot(airspeed, axis))
-    _push(state, wrenches[0], plus(thrust, edgewise, -abs(speed) * values[own + 8]), vector_at(values, own + 10))
+    _push(link, wrenches[0], plus(thrust, edgewise, -abs(speed) * rotor.drag_constant), rotor.centre_of_mass)
     if len(states) > 1:
-        reaction = plus(_ZERO, thrust, -sense * values[own + 7])
-        store(wrenches[1], TORQUE, plus(reaction, edgewise, -abs(speed) * values[own + 9]))
-    lag = values[own + 2] if values[own] > values[own + 1] else values[own + 3]
-    values[own + 1] = values[own] + (values[own + 1] - values[own]) * (exp(-step / lag) if lag else 0.0)
-    axes[0, AXIS_TARGET] = sense * values[own + 1] / slowdown
+        reaction = plus(_ZERO, thrust, -rotor.sense * rotor.moment_constant)
+        store(wrenches[1], TORQUE, plus(reaction, edgewise, -abs(speed) * rotor.rolling_constant))
+
+    # The motor follows its command with a first-order lag, solved exactly over the step.
+    goal = rotor.commanded_speed
+    lag = rotor.lag_up if goal > rotor.lagging_speed else rotor.lag_down
+    lagging = goal + (rotor.lagging_speed - goal) * (exp(-step / lag) if lag else 0.0)
+    values[_LAGGING_SPEED] = lagging
+    axes[0, AXIS_TARGET] = rotor.sense * lagging / rotor.slowdown
 
 
 @inlined
-def _push(state: Array, wrench: Array, force: Vector, point: Vector) -> None:
+def _push(link: LinkState, wrench: Array, force: Vector, point: Vector) -> None:
     """Write a force in the world's axes, at a point in the link's frame."""
     store(wrench, FORCE, force)
-    store(wrench, TORQUE, cross(rotated(quaternion_at(state, QUATERNION), point), force))
+    store(wrench, TORQUE, cross(rotated(link.orientation, point), force))
 
 
 @inlined

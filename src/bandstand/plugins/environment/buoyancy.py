@@ -1,4 +1,4 @@
-"""Archimedes' principle."""
+"""The buoyancy plugins, which float links in a fluid."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ from bandstand.support.errors import Findings, suggest
 
 @dataclass(frozen=True, kw_only=True)
 class Layer:
+    """A ``<density_change>`` element."""
+
     above_depth: float = setting(0.0, unit="m", doc="The world's z at which it begins.")
     density: float = setting(0.0, unit="kg/m³", at_least=0, doc="Of the fluid above that.")
 
@@ -65,6 +67,8 @@ class Buoyancy(Plugin):
 
 @dataclass(frozen=True, kw_only=True)
 class Displacement:
+    """A ``<link>`` element, which gives a link's volume outright."""
+
     name: str = setting(tag="@name", doc="The link's.")
     volume: float = setting(unit="m³", above=0, doc="What it displaces.")
     center_of_volume: Vector = setting(unit="m", doc="In the link's frame.")
@@ -98,31 +102,36 @@ def _within(name: str, scopes: Iterable[str]) -> bool:
 def _float(
     plugin: Plugin, links: Iterable[Link], density: float, layers: Sequence[Layer], given: Mapping[str, Displacement]
 ) -> None:
-    from bandstand.plugins.environment.water_kernels import buoy
+    from bandstand.physics.effect_records import packed
+    from bandstand.plugins.environment.water_kernels import DisplacingSolid, Fluid, FluidSurface, buoy
 
-    surfaces: list[float] = []
+    surfaces = []
     for layer in sorted(layers, key=lambda each: each.above_depth):
-        surfaces += (layer.above_depth, density - layer.density)
+        surfaces.append(FluidSurface(layer.above_depth, density - layer.density))
         density = layer.density
-    values = [*plugin.world.gravity, density, len(layers), *surfaces]
+    values = packed(Fluid(plugin.world.gravity, density, len(surfaces)), surfaces)
     moving = [link for link in links if not link.static]
     for row, link in enumerate(moving):
         if own := given.get(link.name):
-            values += (row, own.volume, *own.center_of_volume, 0.0, 0)
+            values += packed(DisplacingSolid(row, own.volume, own.center_of_volume, reach=0.0, triangles=0))
         else:
-            solids = (_solid(each, plugin.findings, cut=bool(layers)) for each in link.description.collisions)
-            values += (number for solid in solids if solid for number in (row, *solid))
+            for collision in link.description.collisions:
+                values += _solid(row, collision, plugin.findings, cut=bool(layers))
     plugin.set_effect("buoyancy", buoy if moving else None, links=moving, values=values)
 
 
-def _solid(collision: Collision, findings: Findings, *, cut: bool) -> list[float]:
+def _solid(row: int, collision: Collision, findings: Findings, *, cut: bool) -> list[float]:
     """Return a collision as the kernel reads it, or nothing if it has no volume. To be `cut`, it has triangles."""
+    from bandstand.physics.effect_records import packed
+    from bandstand.plugins.environment.water_kernels import DisplacingSolid
+
     shape, source, pose = collision.shape, collision.source, collision.pose
     if isinstance(shape, Plane | Heightmap):
         return []
     exact = None if isinstance(shape, Mesh | Polyline) else inertial_of(shape, 1.0, source, findings)
     if exact and (not cut or isinstance(shape, Sphere)):
-        return [exact.mass, *pose.apply(exact.center), shape.radius if isinstance(shape, Sphere) else 0.0, 0]
+        radius = shape.radius if isinstance(shape, Sphere) else 0.0
+        return packed(DisplacingSolid(row, exact.mass, tuple(pose.apply(exact.center)), radius, triangles=0))
 
     from bandstand.geometry.solid import enclosing_triangles
 
@@ -136,4 +145,5 @@ def _solid(collision: Collision, findings: Findings, *, cut: bool) -> list[float
     true_volume = exact.mass if exact else volume  # a round shape's facets hold a little less than it does
     corners = (corners - centre) @ pose.rotation.T * (true_volume / volume) ** (1 / 3)
     kept = corners if cut else corners[:0]
-    return [true_volume, *pose.apply(centre), np.linalg.norm(corners, axis=2).max(), len(kept), *kept.ravel()]
+    reach = np.linalg.norm(corners, axis=2).max()
+    return [*packed(DisplacingSolid(row, true_volume, tuple(pose.apply(centre)), reach, len(kept))), *kept.ravel()]

@@ -1,15 +1,19 @@
-"""Wings, fins and blades."""
+"""The lift and drag plugin, for wings, fins and blades."""
 
 from dataclasses import dataclass
 from math import pi
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import NoEffect, same, setting
 from bandstand.geometry.pose import Vector
-from bandstand.plugins.environment.wind import InWind, steady
+from bandstand.plugins.environment.wind import InWind
 from bandstand.support.errors import InputError
+
+if TYPE_CHECKING:
+    from bandstand.plugins.environment.air_kernels import WindModel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,21 +81,33 @@ class LiftDrag(InWind):
             raise InputError("<forward> and <upward> must be two directions, neither zero nor along one line.")
 
     def start(self) -> None:
-        from bandstand.plugins.environment.air_kernels import lift_and_drag
+        from bandstand.physics.effect_records import packed
+        from bandstand.plugins.environment.air_kernels import Aerofoil, CoefficientSlopes, lift_and_drag
 
         wing = self.settings
         forward, upward = (np.divide(each, np.linalg.norm(each) or 1.0) for each in (wing.forward, wing.upward))
-        values = [
-            *self.wind_values(),
-            *(*wing.cp, *forward, *upward),
-            *(wing.cla, wing.cda, wing.cma, wing.cla_stall, wing.cda_stall, wing.cma_stall),
-            *(wing.air_density * wing.area / 2, wing.a0, wing.alpha_stall),
-            *(wing.control_joint_rad_to_cl, wing.cm_delta, wing.radial_symmetry, wing.reversible),
-        ]
-        self.set_effect("air", lift_and_drag, links=[self._link], joints=self._joints, values=values)
+        aerofoil = Aerofoil(
+            wind=self.wind_model(),
+            centre_of_pressure=wing.cp,
+            forward=tuple(forward),
+            upward=tuple(upward),
+            half_density_area=wing.air_density * wing.area / 2,
+            attack_at_rest=wing.a0,
+            stall_angle=wing.alpha_stall,
+            lift=CoefficientSlopes(wing.cla, wing.cla_stall),
+            drag=CoefficientSlopes(wing.cda, wing.cda_stall),
+            moment=CoefficientSlopes(wing.cma, wing.cma_stall),
+            control_lift=wing.control_joint_rad_to_cl,
+            control_moment=wing.cm_delta,
+            radially_symmetric=wing.radial_symmetry,
+            reversible=wing.reversible,
+        )
+        self.set_effect("air", lift_and_drag, links=[self._link], joints=self._joints, values=packed(aerofoil))
 
-    def wind_values(self) -> list[float]:
-        return super().wind_values() if self.settings.feels_wind else steady((0.0, 0.0, 0.0))
+    def wind_model(self) -> "WindModel":
+        from bandstand.plugins.environment.air_kernels import WindModel
+
+        return super().wind_model() if self.settings.feels_wind else WindModel()
 
     def _within_model(self, name: str) -> str:
         """Gazebo Classic's files often scope a name with their own model's."""

@@ -1,4 +1,4 @@
-"""The rotors of a multicopter."""
+"""The multicopter motor plugin, which drives one rotor."""
 
 from dataclasses import dataclass
 from math import isfinite
@@ -76,27 +76,34 @@ class MulticopterMotor(InWind):
         self.subscribe(topic if settings.namespace else f"/{{model}}/{topic}".rstrip("/"), Actuators, self._on_command)
 
     def start(self) -> None:
-        from bandstand.plugins.environment.air_kernels import spin_rotor
+        from bandstand.physics.effect_records import packed
+        from bandstand.plugins.environment.air_kernels import Rotor, spin_rotor
 
-        rotor, joint, link = self.settings, self._joint, self._link
+        settings, joint, link = self.settings, self._joint, self._link
         link_from_joint = link.pose.inverse() @ joint.pose
-        values = [
-            *self.wind_values(),
-            *(0.0, 0.0, rotor.lag_up, rotor.lag_down, 1 if rotor.direction == "ccw" else -1, rotor.slowdown),
-            *(rotor.thrust, rotor.moment, rotor.drag, rotor.rolling),
-            *link.description.inertial.center,
-            *rotate(link_from_joint.wxyz, joint.description.axes[0].direction),
-        ]
+        rotor = Rotor(
+            wind=self.wind_model(),
+            lag_up=settings.lag_up,
+            lag_down=settings.lag_down,
+            sense=1 if settings.direction == "ccw" else -1,
+            slowdown=settings.slowdown,
+            thrust_constant=settings.thrust,
+            moment_constant=settings.moment,
+            drag_constant=settings.drag,
+            rolling_constant=settings.rolling,
+            centre_of_mass=link.description.inertial.center,
+            axis=rotate(link_from_joint.wxyz, joint.description.axes[0].direction),
+        )
         joint.command(velocity=0.0)
         links = [link, joint.parent] if joint.parent else [link]
-        self.set_effect("air", spin_rotor, links=links, joints=[joint], values=values)
+        self.set_effect("air", spin_rotor, links=links, joints=[joint], values=packed(rotor))
 
     def _on_command(self, message: Actuators) -> None:
-        from bandstand.plugins.environment.air_kernels import WIND_VALUES
+        from bandstand.plugins.environment.air_kernels import COMMANDED_SPEED
 
         number, speeds = self.settings.number, message.velocity
         if number >= len(speeds) or not isfinite(speeds[number]):
             raise InputError(
                 f"rotor {number} needs a finite velocity[{number}], and was sent {list(map(float, speeds))}."
             )
-        self.effect_values("air")[WIND_VALUES] = min(speeds[number], self.settings.max_speed)
+        self.effect_values("air")[COMMANDED_SPEED] = min(speeds[number], self.settings.max_speed)

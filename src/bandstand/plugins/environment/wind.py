@@ -1,10 +1,9 @@
-"""The wind, and the plugins that feel it."""
+"""The wind plugin, and the base class of the plugins that feel the wind."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from math import atan2, exp, hypot, isfinite, radians
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -18,17 +17,22 @@ from bandstand.scene.node import Node
 from bandstand.sensors.air import WindSource
 from bandstand.support.errors import InputError
 
-_CALM = (0.0, 0.0, 0.0)
+if TYPE_CHECKING:
+    from bandstand.plugins.environment.air_kernels import WindModel
+
 _SPEED, _DIRECTION, _FACTOR = "horizontal/magnitude", "horizontal/direction", "force_approximation_scaling_factor"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gusts:
+    """A ``<noise>`` element of the wind."""
+
     type: Literal["none", "gaussian"] = setting("gaussian", tag="@type", doc="Whether there is any.")
     mean: float = setting(0.0, doc="What it adds on average.")
     stddev: float = setting(0.0, at_least=0, doc="Of a number that is drawn on every step.")
 
     def moments(self) -> tuple[float, float]:
+        """Return the mean and the standard deviation, which are zero if there is no noise."""
         return (0.0, 0.0) if self.type == "none" else (self.mean, self.stddev)
 
 
@@ -53,6 +57,8 @@ class WindSettings:
 
 @dataclass(slots=True)
 class WindState:
+    """What a snapshot keeps of the wind: what it is rising from and towards."""
+
     goal: Vector
     """The velocity that the file or the last message asked for."""
     start: Vector
@@ -93,34 +99,41 @@ class WindEffects(WindSource):
                 plugin.wind_changed()
 
     def world_changed(self) -> None:
-        from bandstand.plugins.environment.air_kernels import blow
+        from bandstand.physics.effect_records import packed
+        from bandstand.plugins.environment.air_kernels import WindDrag, blow
 
         every = (link for model in self.sim.models.values() for link in model.links.values())
         links = [link for link in every if link.description.enable_wind and not link.static and self.state.enabled]
-        values = self.wind_values()
-        for inertial in (link.description.inertial for link in links):
-            values += (inertial.mass * self.settings.factor, *inertial.center)
+        inertials = (link.description.inertial for link in links)
+        drags = [WindDrag(each.mass * self.settings.factor, each.center) for each in inertials]
+        values = packed(self.wind_model(), drags)
         self.set_effect("drag", blow if links else None, links=links, values=values)
 
     def velocity(self) -> Vector:
+        from bandstand.physics.effect_records import packed
         from bandstand.plugins.environment.air_kernels import wind_at
 
-        return wind_at(np.array(self.wind_values()), self.sim.time, self.sim.step_size)
+        return wind_at(np.array(packed(self.wind_model()), float), self.sim.time, self.sim.step_size)
 
-    def wind_values(self) -> list[float]:
+    def wind_model(self) -> "WindModel":
         """Return the wind as the kernels read it."""
+        from bandstand.plugins.environment.air_kernels import WindComponent, WindModel
+
         settings, state = self.settings, self.state
         if not state.enabled:
-            return steady(_CALM)
-        ripples = (
-            (settings.speed_swing, settings.speed_period, *settings.speed_noise.moments()),
-            (radians(settings.turn_swing), settings.turn_period, *map(radians, settings.turn_noise.moments())),
-            (0.0, 1.0, *settings.vertical_noise.moments()),
+            return WindModel()
+        speed, direction, vertical = self._rises()
+        turn_noise = map(radians, settings.turn_noise.moments())
+        return WindModel(
+            varies=True,
+            since=state.since,
+            noise_key=float(self.random().integers(2**52)),
+            level_speed=WindComponent(
+                *speed, settings.speed_swing, settings.speed_period, *settings.speed_noise.moments()
+            ),
+            direction=WindComponent(*direction, radians(settings.turn_swing), settings.turn_period, *turn_noise),
+            vertical_speed=WindComponent(*vertical, 0.0, 1.0, *settings.vertical_noise.moments()),
         )
-        values = [1.0, state.since, float(self.random().integers(2**52))]
-        for rise, ripple in zip(self._rises(), ripples, strict=True):
-            values += (*rise, *ripple)
-        return values
 
     def _rises(self) -> list[Vector]:
         """Return the start, goal and rise time of the level speed, the direction and the vertical speed."""
@@ -143,21 +156,22 @@ class WindEffects(WindSource):
 
 
 class InWind(Plugin):
-    """A plugin with an effect named ``air``, whose values begin with the wind's."""
+    """A plugin with an effect named ``air``, whose values begin with a `WindModel`."""
 
-    def wind_values(self) -> list[float]:
+    def wind_model(self) -> "WindModel":
+        """Return the wind that it feels: that of the world's wind plugin, or without one the steady `<wind>`."""
+        from bandstand.plugins.environment.air_kernels import WindModel
+
         source = next((each for each in self.sim.plugins.values() if isinstance(each, WindEffects)), None)
-        return source.wind_values() if source else steady(self.world.wind)
+        return source.wind_model() if source else WindModel(steady=self.world.wind)
 
     def wind_changed(self) -> None:
-        values = self.wind_values()
+        """Write the present wind into the running effect."""
+        from bandstand.physics.effect_records import packed
+
+        values = packed(self.wind_model())
         with suppress(InputError):  # one that has yet to start has no effect, and will ask for itself
             self.effect_values("air")[: len(values)] = values
-
-
-def steady(velocity: Sequence[float]) -> list[float]:
-    """Return a wind that never changes, as the kernels read it."""
-    return [0.0, 0.0, 0.0, *(number for component in velocity for number in (component, *[0.0] * 6))]
 
 
 def _polar(velocity: Vector) -> Vector:

@@ -1,4 +1,4 @@
-"""An effort on a joint, from a topic."""
+"""The plugin that applies an effort from a topic to a joint."""
 
 from dataclasses import dataclass
 

@@ -14,6 +14,8 @@ from bandstand.support.errors import InputError, suggest
 
 @dataclass(frozen=True, kw_only=True)
 class JointTarget:
+    """A ``<controller>`` element."""
+
     type: Literal["force", "position", "velocity"] = setting(tag="@type", doc="What the target is.")
     joint: tuple[str, ...] = setting(doc="A joint's name, or a regular expression for several. It may repeat.")
     target: float = setting(0.0, doc="The effort, position or velocity.")

@@ -19,6 +19,7 @@ class PidSettings:
     cmd_offset: float = setting(0.0, doc="An effort that is always added.")
 
     def gains(self) -> Gains:
+        """Return them as the engine takes them. As in Gazebo, a most below the least is no limit."""
         integral_min, integral_max = (self.i_min, self.i_max) if self.i_min <= self.i_max else (-inf, inf)
         effort_min, effort_max = (self.cmd_min, self.cmd_max) if self.cmd_min <= self.cmd_max else (-inf, inf)
         return Gains(

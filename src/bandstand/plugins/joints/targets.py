@@ -1,4 +1,4 @@
-"""Where gz-sim's plugins take a single number from."""
+"""The topic from which gz-sim's joint plugins take their target."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ class TargetSettings:
     actuator_number: int = setting(0, at_least=0, doc="Which of their numbers is its target.")
 
     def topic_or(self, default: str) -> str:
+        """Return the `topic`, or else the `sub_topic` beneath the model, or else a default."""
         return self.topic or (self.sub_topic and f"/model/{{model}}/{self.sub_topic}") or default
 
 
@@ -28,6 +29,8 @@ def subscribe_to_target(
     quantity: Literal["position", "velocity"],
     callback: Callable[[float], object],
 ) -> None:
+    """Call back with each target that arrives: a `Float64`, or one `quantity` of an `Actuators` message."""
+
     def on_actuators(actuators: Actuators) -> None:
         number, targets = settings.actuator_number, getattr(actuators, quantity)
         if number >= len(targets):

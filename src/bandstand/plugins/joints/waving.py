@@ -30,9 +30,11 @@ class WavingArm(Plugin):
         self._joints = [joints[name] for name in _WAVES]
 
     def start(self) -> None:
-        from bandstand.plugins.joints.kernels import wave
+        from bandstand.physics.effect_records import packed
+        from bandstand.plugins.joints.kernels import Cosine, wave
 
-        for joint, (mean, amplitude, _) in zip(self._joints, _WAVES.values(), strict=True):
-            joint.set_position(mean + amplitude)
-            joint.command(position=mean + amplitude)
-        self.set_effect("wave", wave, joints=self._joints, values=[part for each in _WAVES.values() for part in each])
+        cosines = [Cosine(*each) for each in _WAVES.values()]
+        for joint, cosine in zip(self._joints, cosines, strict=True):
+            joint.set_position(cosine.mean + cosine.amplitude)
+            joint.command(position=cosine.mean + cosine.amplitude)
+        self.set_effect("wave", wave, joints=self._joints, values=packed(cosines))

@@ -26,6 +26,8 @@ class DetachableSettings:
 
 @dataclass(slots=True)
 class DetachableState:
+    """Whether the joint is asked for, and whether it holds, which needs the child to be in the world."""
+
     wanted: bool = True
     attached: bool = False
 

@@ -1,4 +1,4 @@
-"""A model that starts in motion."""
+"""The plugin that starts a model in motion."""
 
 from dataclasses import dataclass
 

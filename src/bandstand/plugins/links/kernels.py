@@ -1,131 +1,190 @@
-"""Compiled effects on links, which are imported only when a world needs one.
+"""Kernels for velocity control, suction and the energy monitor, which are imported only when a world needs one.
 
 Gazebo sets a link's velocity before a step. Here it gets the wrench that changes its velocity by as much in the step.
 """
 
 from collections.abc import Iterable
 from math import atan2, cos, sin, sqrt
+from typing import NamedTuple
 
 from bandstand.core.handles.link import Link
 from bandstand.geometry.pose import Array, Quaternion, Vector
-from bandstand.physics.effects import ANGULAR_VELOCITY, FORCE, LINEAR_VELOCITY, POSITION, QUATERNION, TORQUE
-from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, vector_at
+from bandstand.physics.effect_records import LinkState, index_of, packed, read, size_of
+from bandstand.physics.effects import FORCE, TORQUE
+from bandstand.physics.vectors import composed, cross, dot, plus, rotated, store, vector_at
 from bandstand.support.jit import inlined, lean_kernel
 
 _ZERO = (0.0, 0.0, 0.0)
-_INERTIAL = 10
-_HOLD_HEADER, _SUCTION_HEADER, _LOSSES_HEADER = 15, 5, 3
 
 
-def inertials(links: Iterable[Link]) -> list[float]:
-    """Return each link's mass, centre, moments and products, as the kernels read them."""
-    parts = (link.description.inertial for link in links)
-    return [number for each in parts for number in (each.mass, *each.center, *each.moments, *each.products)]
+class LinkInertia(NamedTuple):
+    """The fields of a link's `Inertial`."""
+
+    mass: float
+    centre: Vector
+    moments: Vector
+    products: Vector
+
+
+class VelocityHold(NamedTuple):
+    """The velocity that a frame is held at, in its own axes. A `LinkInertia` follows for each link but the first."""
+
+    linear: Vector
+    angular: Vector
+    frame_position: Vector
+    """With `frame_orientation`, the frame's pose on the first link."""
+    frame_orientation: Quaternion
+    until: float
+    """The time after which the frame is held still."""
+    level: float
+    """Whether the axes only yaw with the frame, and it is free to fall."""
+
+
+class Vacuum(NamedTuple):
+    """A vacuum gripper, which is the first link. A `LinkInertia` follows for each link."""
+
+    max_distance: float
+    """Within which a link is pulled."""
+    min_distance: float
+    """Within which a link that is carried is centred instead."""
+    max_force: float
+    carries: float
+    """Whether the links that it pulls are also given its velocity."""
+    grasping: float = False
+    """Whether any link was near enough in the last step."""
+
+
+class PointForce(NamedTuple):
+    """A force and the point at which it acts, both in the first link's frame."""
+
+    point: Vector
+    force: Vector
+
+
+class EnergyLog(NamedTuple):
+    """What the energy monitor keeps, in joules. Room for the losses follows, from `FIRST_LOSS` on."""
+
+    threshold: float
+    inertia: LinkInertia
+    last_energy: float = 0.0
+    losses: float = 0
+    """How many are noted."""
+
+
+_INERTIA, _HOLD, _VACUUM, FIRST_LOSS = map(size_of, (LinkInertia, VelocityHold, Vacuum, EnergyLog))
+GRASPING = index_of(Vacuum, "grasping")
+LOSSES, _LAST_ENERGY = index_of(EnergyLog, "losses"), index_of(EnergyLog, "last_energy")
+
+
+def inertia_of(link: Link) -> LinkInertia:
+    """Return a link's present mass and inertia, as the kernels read them."""
+    inertial = link.description.inertial
+    return LinkInertia(inertial.mass, inertial.center, inertial.moments, inertial.products)
+
+
+def inertias(links: Iterable[Link]) -> list[float]:
+    """Return the values of each link's `LinkInertia`, one after another."""
+    return packed(*map(inertia_of, links))
 
 
 @lean_kernel
 def hold_velocity(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Give the other links the one rigid change of motion that brings a frame on the first to a velocity in its axes.
+    """Bring a frame on the first link to a `VelocityHold`, by one rigid change of motion of all the other links.
 
-    The values are the linear and angular velocity, the frame's position and quaternion on the link, the time at which
-    it stops, whether the velocity is level and leaves falling free, and the others' `inertials`.
+    If the frame needs the changes Δv and Δω, a link at r from it gets Δv + Δω × r and Δω, so no joint's speed changes.
     """
-    first, going = states[0], 1.0 if time < values[13] - step / 2 else 0.0
-    arm = rotated(quaternion_at(first, QUATERNION), vector_at(values, 6))
-    world_from_frame = composed(quaternion_at(first, QUATERNION), quaternion_at(values, 9))
-    if values[14]:
+    hold, first = read(VelocityHold, values), read(LinkState, states[0])
+    going = 1.0 if time < hold.until - step / 2 else 0.0
+    arm = rotated(first.orientation, hold.frame_position)
+    world_from_frame = composed(first.orientation, hold.frame_orientation)
+    if hold.level:
         ahead = rotated(world_from_frame, (1.0, 0.0, 0.0))
         half = atan2(ahead[1], ahead[0]) / 2
         world_from_frame = (cos(half), 0.0, 0.0, sin(half))
-    spin = vector_at(first, ANGULAR_VELOCITY)
-    velocity = plus(vector_at(first, LINEAR_VELOCITY), cross(spin, arm), 1.0)
-    change = plus(plus(_ZERO, velocity, -1.0), rotated(world_from_frame, vector_at(values, 0)), going)
-    spin_change = plus(plus(_ZERO, spin, -1.0), rotated(world_from_frame, vector_at(values, 3)), going)
-    if values[14]:
+
+    # What the frame's velocity lacks, in the world's axes.
+    velocity = plus(first.linear_velocity, cross(first.angular_velocity, arm), 1.0)
+    change = plus(plus(_ZERO, velocity, -1.0), rotated(world_from_frame, hold.linear), going)
+    spin_change = plus(plus(_ZERO, first.angular_velocity, -1.0), rotated(world_from_frame, hold.angular), going)
+    if hold.level:
         change = (change[0], change[1], 0.0)
-    origin = plus(vector_at(first, POSITION), arm, 1.0)
+
+    origin = plus(first.position, arm, 1.0)
     for row in range(1, len(states)):
-        start = _HOLD_HEADER + (row - 1) * _INERTIAL
-        at_link = plus(change, cross(spin_change, plus(vector_at(states[row], POSITION), origin, -1.0)), 1.0)
-        _accelerate(states[row], wrenches[row], values, start, at_link, spin_change, step)
+        link, inertia = read(LinkState, states[row]), read(LinkInertia, values, _HOLD + (row - 1) * _INERTIA)
+        at_link = plus(change, cross(spin_change, plus(link.position, origin, -1.0)), 1.0)
+        _accelerate(link, inertia, wrenches[row], at_link, spin_change, step)
 
 
 @lean_kernel
 def suck(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Pull each link that is near the first towards it.
+    """Pull each link that is near a `Vacuum` towards it with `max_force`, at its centre of mass.
 
-    The values are whether any is near, the greatest distance, that within which links are centred, the greatest force,
-    whether links are carried along, and the `inertials`.
+    One that `carries` also gives the link its own velocity, and pulls with at most 1 N m / distance. Within
+    `min_distance` it closes half of the gap in each step instead.
     """
-    cup, values[0] = states[0], 0.0
+    vacuum, cup = read(Vacuum, values), read(LinkState, states[0])
+    values[GRASPING] = 0.0
     for row in range(1, len(states)):
-        state, start = states[row], _SUCTION_HEADER + row * _INERTIAL
-        gap = plus(vector_at(cup, POSITION), vector_at(state, POSITION), -1.0)
+        link = read(LinkState, states[row])
+        gap = plus(cup.position, link.position, -1.0)
         distance = max(sqrt(dot(gap, gap)), 1e-9)
-        if distance > values[1]:
+        if distance > vacuum.max_distance:
             continue
-        values[0], pull = 1.0, values[3]
-        if values[4]:
-            change = plus(vector_at(cup, LINEAR_VELOCITY), vector_at(state, LINEAR_VELOCITY), -1.0)
-            spin_change = plus(vector_at(cup, ANGULAR_VELOCITY), vector_at(state, ANGULAR_VELOCITY), -1.0)
+        values[GRASPING] = 1.0
+        inertia, pull = read(LinkInertia, values, _VACUUM + row * _INERTIA), vacuum.max_force
+        if vacuum.carries:
+            change = plus(cup.linear_velocity, link.linear_velocity, -1.0)
+            spin_change = plus(cup.angular_velocity, link.angular_velocity, -1.0)
             pull = min(1 / distance, pull)
-            if distance <= values[2]:
+            if distance <= vacuum.min_distance:
                 change, pull = plus(change, gap, 0.5 / step), 0.0
-            _accelerate(state, wrenches[row], values, start, change, spin_change, step)
-        centre = rotated(quaternion_at(state, QUATERNION), vector_at(values, start + 1))
+            _accelerate(link, inertia, wrenches[row], change, spin_change, step)
+        centre = rotated(link.orientation, inertia.centre)
         store(wrenches[row], FORCE, plus(vector_at(wrenches[row], FORCE), gap, pull / distance))
         store(wrenches[row], TORQUE, plus(vector_at(wrenches[row], TORQUE), cross(centre, gap), pull / distance))
 
 
 @lean_kernel
 def press_together(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Push the first link with a force and the second with its opposite, both at one point.
-
-    The values are that point and the force, in the first link's frame.
-    """
-    orientation = quaternion_at(states[0], QUATERNION)
-    point = plus(vector_at(states[0], POSITION), rotated(orientation, vector_at(values, 0)), 1.0)
+    """Push the first link with a `PointForce`, and the second with its opposite at the same point."""
+    press, first = read(PointForce, values), read(LinkState, states[0])
+    point = plus(first.position, rotated(first.orientation, press.point), 1.0)
     for row in range(2):
-        force = plus(_ZERO, rotated(orientation, vector_at(values, 3)), 1.0 - 2 * row)
+        force = plus(_ZERO, rotated(first.orientation, press.force), 1.0 - 2 * row)
         store(wrenches[row], FORCE, force)
-        store(wrenches[row], TORQUE, cross(plus(point, vector_at(states[row], POSITION), -1.0), force))
+        store(wrenches[row], TORQUE, cross(plus(point, read(LinkState, states[row]).position, -1.0), force))
 
 
 @lean_kernel
 def note_losses(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Note each step in which a link lost more kinetic energy than a threshold.
-
-    The values are the number of losses noted, the last energy, the threshold, the `inertials`, and the losses.
-    """
-    state = states[0]
-    orientation, spin = quaternion_at(state, QUATERNION), vector_at(state, ANGULAR_VELOCITY)
-    centre = rotated(orientation, vector_at(values, _LOSSES_HEADER + 1))
-    velocity = plus(vector_at(state, LINEAR_VELOCITY), cross(spin, centre), 1.0)
-    turning = dot(spin, _momentum(values, _LOSSES_HEADER, orientation, spin))
-    energy = (values[_LOSSES_HEADER] * dot(velocity, velocity) + turning) / 2
-    place = _LOSSES_HEADER + _INERTIAL + int(values[0])
-    if values[1] - energy > values[2] and place < len(values):
-        values[place] = values[1] - energy
-        values[0] += 1
-    values[1] = energy
+    """Note in an `EnergyLog` each step in which a link's kinetic energy, ½ m v² + ½ ω·Iω, fell by over a threshold."""
+    log, link = read(EnergyLog, values), read(LinkState, states[0])
+    spin, centre = link.angular_velocity, rotated(link.orientation, log.inertia.centre)
+    velocity = plus(link.linear_velocity, cross(spin, centre), 1.0)
+    turning = dot(spin, _momentum(log.inertia, link.orientation, spin))
+    energy = (log.inertia.mass * dot(velocity, velocity) + turning) / 2
+    place = FIRST_LOSS + int(log.losses)
+    if log.last_energy - energy > log.threshold and place < len(values):
+        values[place] = log.last_energy - energy
+        values[LOSSES] += 1
+    values[_LAST_ENERGY] = energy
 
 
 @inlined
 def _accelerate(
-    state: Array, wrench: Array, values: Array, start: int, change: Vector, spin_change: Vector, step: float
+    link: LinkState, inertia: LinkInertia, wrench: Array, change: Vector, spin_change: Vector, step: float
 ) -> None:
     """Write the wrench that changes the velocity of a link's origin, and its spin, by so much in a step."""
-    orientation = quaternion_at(state, QUATERNION)
-    centre = rotated(orientation, vector_at(values, start + 1))
-    force = plus(_ZERO, plus(change, cross(spin_change, centre), 1.0), values[start] / step)
+    centre = rotated(link.orientation, inertia.centre)
+    force = plus(_ZERO, plus(change, cross(spin_change, centre), 1.0), inertia.mass / step)
     store(wrench, FORCE, force)
-    store(wrench, TORQUE, plus(cross(centre, force), _momentum(values, start, orientation, spin_change), 1 / step))
+    store(wrench, TORQUE, plus(cross(centre, force), _momentum(inertia, link.orientation, spin_change), 1 / step))
 
 
 @inlined
-def _momentum(values: Array, start: int, orientation: Quaternion, spin: Vector) -> Vector:
+def _momentum(inertia: LinkInertia, orientation: Quaternion, spin: Vector) -> Vector:
     """Return a link's inertia times a spin, in the world's axes."""
     own = rotated((orientation[0], -orientation[1], -orientation[2], -orientation[3]), spin)
-    xx, yy, zz = vector_at(values, start + 4)
-    xy, xz, yz = vector_at(values, start + 7)
+    (xx, yy, zz), (xy, xz, yz) = inertia.moments, inertia.products
     return rotated(orientation, (dot((xx, xy, xz), own), dot((xy, yy, yz), own), dot((xz, yz, zz), own)))

@@ -19,7 +19,9 @@ _EVACUATION = 0.05
 
 
 @dataclass(slots=True)
-class Sucking:
+class SuctionState:
+    """What a snapshot keeps of a cup: its pull in newtons, its seal, and the goal that awaits an answer."""
+
     force: float = 0.0
     sealed: str | None = None
     """The link that closes the cup."""
@@ -33,10 +35,10 @@ class SuctionCup(Plugin):
     Settings = SuctionSettings
     spellings = (Spelling("bandstand", "bandstand-suction"),)
     settings: SuctionSettings
-    state: Sucking
+    state: SuctionState
 
     def setup(self) -> None:
-        self.state, self._cup = Sucking(), self.model.link(self.settings.link)
+        self.state, self._cup = SuctionState(), self.model.link(self.settings.link)
         if not self._cup.description.collisions:
             raise InputError(f"the cup {self.settings.link!r} needs a collision, against which things are pressed.")
         angles = np.arange(_RIM_POINTS) * tau / _RIM_POINTS
@@ -84,11 +86,12 @@ class SuctionCup(Plugin):
         return self.sim.runtime.layout.links[min(met)].name if len(met) == 1 and min(met) >= 0 else None
 
     def _pull(self, sealed: str | None) -> None:
-        from bandstand.plugins.links.kernels import press_together
+        from bandstand.physics.effect_records import packed
+        from bandstand.plugins.links.kernels import PointForce, press_together
 
         self.state.sealed, face = sealed, self.settings.face
         if sealed is None:
             self.set_effect("suction", None)
         else:
-            values = (*face.xyz, *rotate(face.wxyz, (0.0, 0.0, self.state.force)))
+            values = packed(PointForce(face.xyz, rotate(face.wxyz, (0.0, 0.0, self.state.force))))
             self.set_effect("suction", press_together, links=[self._cup, self.sim.link(sealed)], values=values)

@@ -25,6 +25,8 @@ class VacuumSettings:
 
 @dataclass(slots=True)
 class VacuumState:
+    """What a snapshot keeps of a vacuum gripper."""
+
     on: bool = False
     models: list[str] = field(default_factory=list)
     """Those that were in the world when it last chose the links to pull."""
@@ -83,16 +85,21 @@ class VacuumGripper(Plugin):
             self._suck()
 
     def _suck(self) -> None:
-        from bandstand.plugins.links.kernels import inertials, suck
+        from bandstand.physics.effect_records import packed
+        from bandstand.plugins.links.kernels import Vacuum, inertias, suck
 
         settings, models, links = self.settings, self.sim.models, [self._cup]
         spared = {*settings.fixed, self.model.name.partition("::")[0]}
         for name, model in models.items():
             if name not in spared:
                 links += [each for own, each in model.links.items() if not (each.static or spared & {own, each.name})]
-        header = (0.0, settings.max_distance, settings.min_distance, settings.max_force, settings.carries)
-        self.set_effect("suction", suck, links=links, values=[*header, *inertials(links)])
+        vacuum = Vacuum(settings.max_distance, settings.min_distance, settings.max_force, settings.carries)
+        self.set_effect("suction", suck, links=links, values=packed(vacuum) + inertias(links))
         self.state.models = list(models)
 
     def _grasping(self) -> Bool:
-        return Bool(self.state.on and not self._stale() and bool(self.effect_values("suction")[0]))
+        if not self.state.on or self._stale():
+            return Bool(False)
+        from bandstand.plugins.links.kernels import GRASPING
+
+        return Bool(bool(self.effect_values("suction")[GRASPING]))

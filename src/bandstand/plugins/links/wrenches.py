@@ -1,4 +1,4 @@
-"""Forces and torques on links, from topics."""
+"""Plugins that apply forces and torques from topics to links."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -45,6 +45,8 @@ class LinkForce(Plugin):
 
 @dataclass(frozen=True, kw_only=True)
 class PersistentWrench:
+    """A ``<persistent>`` element."""
+
     entity_name: str = setting(doc="The scoped name of a link, or of a model for its canonical link.")
     entity_type: Literal["model", "link"] = setting(doc="Which of the two.")
     force: Vector = setting(_ZERO, unit="N", doc="At the link's origin, in the world's axes.")

@@ -1,4 +1,4 @@
-"""Crashes, told by the energy that they take."""
+"""The kinetic energy monitor, which detects crashes by the energy that a link loses."""
 
 from dataclasses import dataclass
 
@@ -27,17 +27,20 @@ class KineticEnergyMonitor(Plugin):
         self._link = self.model.link(self.settings.link_name)
         self._publisher = self.advertise(self.settings.topic, Float64)
         self._room = round(1 / (polling_rate(self) * self.sim.step_size)) + 1
-        self.every(polling_rate(self), self._tell)
+        self.every(polling_rate(self), self._publish_losses)
 
     def start(self) -> None:
-        from bandstand.plugins.links.kernels import inertials, note_losses
+        from bandstand.physics.effect_records import packed
+        from bandstand.plugins.links.kernels import EnergyLog, inertia_of, note_losses
 
-        values = [0.0, 0.0, self.settings.kinetic_energy_threshold, *inertials([self._link]), *[0.0] * self._room]
-        self.set_effect("losses", note_losses, links=[self._link], values=values)
+        log = EnergyLog(self.settings.kinetic_energy_threshold, inertia_of(self._link))
+        self.set_effect("losses", note_losses, links=[self._link], values=packed(log) + [0.0] * self._room)
 
-    def _tell(self) -> None:
+    def _publish_losses(self) -> None:
+        from bandstand.plugins.links.kernels import FIRST_LOSS, LOSSES
+
         values = self.effect_values("losses")
-        if count := int(values[0]):
-            values[0] = 0.0
-            for loss in values[-self._room :][:count].tolist():
+        if count := int(values[LOSSES]):
+            values[LOSSES] = 0.0
+            for loss in values[FIRST_LOSS : FIRST_LOSS + count].tolist():
                 self._publisher.publish(Float64(loss))
