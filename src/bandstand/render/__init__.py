@@ -1,1 +1,1 @@
-"""Rays and pixels: what a sensor sees of a world's shapes. The modules here import Numba, so import them late."""
+"""Ray casting and rasterising on the CPU, for sensors. The modules here import Numba, so import them late."""

@@ -14,6 +14,13 @@ from bandstand.render.simd import WIDTH, Floats, bits, floats, lane, load, maxim
 from bandstand.render.vectors import Triple
 from bandstand.support.jit import inlined, lean_kernel
 
+LOW, MINUS_HIGH = 0, 4
+"""The columns of a box at which its corners start."""
+FIRST, COUNT = 0, 1
+"""The columns of `branches`."""
+CORNER_A, CORNER_B, CORNER_C = 0, 3, 6
+"""The columns at which the corners start, where the items are triangles."""
+
 _HALVING_DEPTH = 60
 """Below this, nodes are cut in half whatever that costs, so no tree is more than 32 levels deeper."""
 STACK_SIZE = 2 * (_HALVING_DEPTH + 32) + 8
@@ -44,12 +51,12 @@ def grow(items: Any, leaf_size: int, boxes: Any, branches: Any, order: Any) -> i
     """Build a tree top down, by the binned surface area heuristic (Wald 2007), and return the number of its nodes."""
     for item in range(len(order)):
         order[item] = item
-    branches[0, 0], branches[0, 1] = 0, len(order)
+    branches[0, FIRST], branches[0, COUNT] = 0, len(order)
     node, nodes, depth, level_end = 0, 1, 0, 1
     while node < nodes:
         if node == level_end:
             depth, level_end = depth + 1, nodes
-        first, count = branches[node, 0], branches[node, 1]
+        first, count = branches[node, FIRST], branches[node, COUNT]
         box = floats(np.inf)
         for slot in range(first, first + count):
             box = minimum(load(items, WIDTH * order[slot]), box)  # in this order, NaN is passed over
@@ -58,9 +65,9 @@ def grow(items: Any, leaf_size: int, boxes: Any, branches: Any, order: Any) -> i
             axis, left = _split(items, order, first, first + count, boxes, branches)
             if left == 0 or left == count or depth > _HALVING_DEPTH:
                 left = count // 2
-            branches[node, 0], branches[node, 1] = nodes, -axis
-            branches[nodes, 0], branches[nodes, 1] = first, left
-            branches[nodes + 1, 0], branches[nodes + 1, 1] = first + left, count - left
+            branches[node, FIRST], branches[node, COUNT] = nodes, -axis
+            branches[nodes, FIRST], branches[nodes, COUNT] = first, left
+            branches[nodes + 1, FIRST], branches[nodes + 1, COUNT] = first + left, count - left
             nodes += 2
         node += 1
     return nodes
@@ -80,15 +87,16 @@ def _split(items: Any, order: Any, first: int, end: int, boxes: Any, branches: A
     if not 0 < spread < np.inf:
         return 0, 0
 
+    # Each bin gets the box round its items, and their number.
     bins = len(boxes) - 2 * _BINS
     scale = 0.999 * _BINS / spread
     for row in range(bins, bins + _BINS):
         store(boxes, WIDTH * row, np.inf)
-        branches[row, 0] = 0
+        branches[row, COUNT] = 0
     for slot in range(first, end):
         row = bins + _bin((_centre(items, order[slot], axis) - low) * scale)
         store(boxes, WIDTH * row, minimum(load(boxes, WIDTH * row), load(items, WIDTH * order[slot])))
-        branches[row, 0] += 1
+        branches[row, COUNT] += 1
     last_bin = _cheapest_cut(boxes, branches, bins, end - first)
 
     middle = first + 0
@@ -109,9 +117,9 @@ def _cheapest_cut(boxes: Any, branches: Any, bins: int, count: int) -> int:
         store(boxes, WIDTH * (bins + _BINS + index), box)
     box, before, best, least = floats(np.inf), 0, 0, np.inf
     for index in range(_BINS - 1):
-        if branches[bins + index, 0]:
+        if branches[bins + index, COUNT]:
             box = minimum(box, load(boxes, WIDTH * (bins + index)))
-            before += branches[bins + index, 0]
+            before += branches[bins + index, COUNT]
             cost = _area(box) * before + _area(load(boxes, WIDTH * (bins + _BINS + index + 1))) * (count - before)
             if cost < least:
                 best, least = index, cost
@@ -126,12 +134,15 @@ def _bin(position: float) -> int:
 @inlined
 def _centre(items: Any, item: int, axis: int) -> Any:
     """Return twice a box's centre along an axis."""
-    return items[item, axis] - items[item, axis + 4]
+    return items[item, LOW + axis] - items[item, MINUS_HIGH + axis]
 
 
 @inlined
 def _area(box: Floats) -> Any:
-    x, y, z = lane(box, 0) + lane(box, 4), lane(box, 1) + lane(box, 5), lane(box, 2) + lane(box, 6)
+    """Return half of a box's surface area."""
+    x = lane(box, LOW) + lane(box, MINUS_HIGH)
+    y = lane(box, LOW + 1) + lane(box, MINUS_HIGH + 1)
+    z = lane(box, LOW + 2) + lane(box, MINUS_HIGH + 2)
     return x * y + y * z + z * x
 
 
@@ -155,19 +166,20 @@ def next_leaf(boxes: Any, branches: Any, stack: Any, top: int, rays: Any, near: 
     node = np.int64(stack[np.uint64(top)])
     while node >= 0:
         row = np.uint64(node)
-        x0, x1 = (boxes[row, 0] - above[0]) * inverse[0], (below[0] - boxes[row, 4]) * inverse[0]
-        y0, y1 = (boxes[row, 1] - above[1]) * inverse[1], (below[1] - boxes[row, 5]) * inverse[1]
-        z0, z1 = (boxes[row, 2] - above[2]) * inverse[2], (below[2] - boxes[row, 6]) * inverse[2]
+        # The slab test: a ray is in the box where it is between each pair of its planes.
+        x0, x1 = (boxes[row, LOW] - above[0]) * inverse[0], (below[0] - boxes[row, MINUS_HIGH]) * inverse[0]
+        y0, y1 = (boxes[row, LOW + 1] - above[1]) * inverse[1], (below[1] - boxes[row, MINUS_HIGH + 1]) * inverse[1]
+        z0, z1 = (boxes[row, LOW + 2] - above[2]) * inverse[2], (below[2] - boxes[row, MINUS_HIGH + 2]) * inverse[2]
         entry = maximum(maximum(minimum(x0, x1), minimum(y0, y1)), maximum(minimum(z0, z1), near))
         leaving = minimum(minimum(maximum(x0, x1), maximum(y0, y1)), minimum(maximum(z0, z1), far))
         if not bits(entry <= leaving):
             top -= 1
             node = np.int64(stack[np.uint64(top)])
-        elif branches[row, 1] > 0:
+        elif branches[row, COUNT] > 0:
             break
         else:
-            flip = (backwards >> -branches[row, 1]) & 1
-            stack[np.uint64(top)] = branches[row, 0] + 1 - flip
+            flip = (backwards >> -branches[row, COUNT]) & 1
+            stack[np.uint64(top)] = branches[row, FIRST] + 1 - flip
             top += 1
-            node = branches[row, 0] + flip
+            node = branches[row, FIRST] + flip
     return node, top

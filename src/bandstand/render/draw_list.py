@@ -13,29 +13,32 @@ from bandstand.render.mesh_bvh import joined, packet_tree
 from bandstand.render.ray_scene import solid_form
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import PlacedSurface, flags_of, material_of, opacity, parts_of
-from bandstand.render.tables import NOTHING, PIECE, SIGHT_SIZE, DrawScene
-from bandstand.render.transforms import ORIGIN, frame, place
+from bandstand.render.tables import ATTRIBUTES_SIZE, NOTHING, PROJECTION_SIZE, SUBMESH, DrawScene
+from bandstand.render.transforms import HALF_SIZE, ORIGIN, frame, place
 from bandstand.scene.model import VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.support.errors import Findings
 
 
-class Pieces:
-    """A row for each part of each visual. Collisions are given the look of visuals, in a colour for each link."""
+class DrawList:
+    """A row for each submesh: the triangles of one visual that have one material.
+
+    Collisions are drawn as visuals, in a colour for each link.
+    """
 
     def __init__(self, surfaces: list[PlacedSurface], findings: Findings) -> None:
         self.links = [link for link, _ in surfaces]
         self.visuals = [_as_visual(placed) for placed in surfaces]
         self.parts: list[TriangleMesh] = []
         self.rows: list[range] = []
-        """The pieces of each visual."""
+        """The submeshes of each visual."""
         for _, surface in surfaces:
             parts = parts_of(surface, findings)
             self.rows.append(range(len(self.parts), len(self.parts) + len(parts)))
             self.parts += parts
         owners = [index for index, rows in enumerate(self.rows) for _ in rows]
         self.visual_of = np.array([NOTHING, *owners], np.int32)
-        """The visual of each piece, after one for no piece."""
+        """The visual of each submesh, after one for no submesh."""
 
         self._trees = {part: packet_tree(part) for part in self.parts}
         meshes, roots = joined(list(self._trees.values()), 9 * WIDTH)
@@ -45,15 +48,18 @@ class Pieces:
         self._bounds = np.reshape([self._trees[part].bounds for part in self.parts], (-1, 6))
         self._boxes = np.zeros((len(owners), WIDTH), np.float32)
 
-        self.records = np.zeros(len(owners), PIECE)
+        self.records = np.zeros(len(owners), SUBMESH)
         self.records["root"] = [root_of[part] for part in self.parts]
         for index, visual in enumerate(self.visuals):
             if (form := solid_form(visual.shape)) and form.kind != intersections.BOX:
                 exact = (form.kind, *(1 / scale for scale in form.scale), form.stretch)
                 self.records[["kind", "shrink_x", "shrink_y", "shrink_z", "stretch"]][list(self.rows[index])] = exact
             self.restyle(index, visual)
-        sights, windows = np.zeros((len(owners), SIGHT_SIZE), np.float32), np.zeros((len(owners), 4), np.int32)
-        self.scene = DrawScene(self.records, np.empty_like(self._in_link), *meshes[:3], sights, windows)
+        projections, windows = (
+            np.zeros((len(owners), PROJECTION_SIZE), np.float32),
+            np.zeros((len(owners), 4), np.int32),
+        )
+        self.scene = DrawScene(self.records, np.empty_like(self._in_link), *meshes[:3], projections, windows)
 
     def restyle(self, index: int, visual: VisualDescription) -> None:
         """Put a visual of the same shape and pose in the place of one."""
@@ -64,16 +70,17 @@ class Pieces:
             self.records["two_sided"][row] = material.double_sided
 
     def opacities(self, index: int) -> list[float]:
-        """Return the opacity of each piece of a visual."""
+        """Return the opacity of each submesh of a visual."""
         visual = self.visuals[index]
         return [opacity(visual, material_of(visual, self.parts[row])) for row in self.rows[index]]
 
     def move(self, positions: Array, quaternions: Array) -> None:
+        """Place every submesh, given the links' poses in the world."""
         place(positions, quaternions, self._links, self._in_link, self._bounds, self.scene.frames, self._boxes)
 
     def attributes(self) -> NDArray[np.float32]:
-        """Return the normals and texture coordinates of all triangles, as `Paints` holds them."""
-        tables = [np.empty((0, 15), np.float32)]
+        """Return the normals and texture coordinates of all triangles, as `ShadingTables` holds them."""
+        tables = [np.empty((0, ATTRIBUTES_SIZE), np.float32)]
         for part, tree in self._trees.items():
             faces, table = part.faces[tree.faces], np.zeros((len(tree.faces), 5, 3), np.float32)
             flat = unit(area_vectors(part.vertices[faces]))[:, None]
@@ -81,18 +88,20 @@ class Pieces:
             table[:, :3] = np.where(np.abs(normals).sum(-1, keepdims=True) > 0.5, normals, flat)
             if part.uv is not None:
                 table[:, 3:] = part.uv[faces].transpose(0, 2, 1)
-            tables.append(table.reshape(-1, 15))
+            tables.append(table.reshape(-1, ATTRIBUTES_SIZE))
         return np.concatenate(tables)
 
     def corners(self, links: range | list[int]) -> Array:
-        """Return the corners of the boxes round the pieces seen on some links. Planes count only if they are all."""
+        """Return the corners of the boxes round the submeshes seen on some links. Planes count only if they are all."""
         chosen = np.isin(self._links, links) & (self.records["flags"] != 0)
         solid = np.array([not isinstance(self.visuals[owner].shape, Plane) for owner in self.visual_of[1:]], bool)
         if (chosen & solid).any():
             chosen &= solid
         signs = np.array(np.meshgrid(*[(-1, 1)] * 3)).reshape(3, -1).T
         bounds, frames = self._bounds[chosen, None], self.scene.frames[chosen]
-        points: Array = (bounds[..., :3] + signs * bounds[..., 3:]) @ frames[:, :ORIGIN].reshape(-1, 3, 3)
+        points: Array = (bounds[..., :HALF_SIZE] + signs * bounds[..., HALF_SIZE:]) @ frames[:, :ORIGIN].reshape(
+            -1, 3, 3
+        )
         points += frames[:, None, ORIGIN:]
         return points.reshape(-1, 3)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from bandstand.render.bvh import CORNER_A, CORNER_B, CORNER_C
 from bandstand.render.simd import Floats, Mask, absolute, bits, floats, maximum, minimum, sqrt, where
 from bandstand.render.vectors import Triple, cross, dot, minus, plus, times, triple
 from bandstand.support.jit import inlined
@@ -133,9 +134,9 @@ def triangle_distance(
     slips through an edge or a corner.
     """
     a, b, c = (
-        minus(triple(corners, index, 0), origin),
-        minus(triple(corners, index, 3), origin),
-        minus(triple(corners, index, 6), origin),
+        minus(triple(corners, index, CORNER_A), origin),
+        minus(triple(corners, index, CORNER_B), origin),
+        minus(triple(corners, index, CORNER_C), origin),
     )
     ax, bx, cx = dot(a, axes[0]), dot(b, axes[0]), dot(c, axes[0])
     ay, by, cy = dot(a, axes[1]), dot(b, axes[1]), dot(c, axes[1])

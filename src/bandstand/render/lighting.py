@@ -47,9 +47,9 @@ from bandstand.render.tables import (
     SQUARED_FOG,
     TEXEL,
     UNSHADOWED,
-    Air,
     Canvas,
-    Paints,
+    ShadingTables,
+    SkyAndFog,
     View,
     column_at,
 )
@@ -75,13 +75,15 @@ _LOG2_E = 1.442695
 
 
 @lean_kernel
-def cast_shadows(casters: Any, paints: Paints, view: View, canvas: Canvas, light: int, row: int, count: int) -> None:
+def cast_shadows(
+    casters: Any, shading: ShadingTables, view: View, canvas: Canvas, light: int, row: int, count: int
+) -> None:
     """Fill the plane that tells whether a directional light reaches each pixel, by following a ray towards it."""
-    scratch, towards = canvas.scratch, spread(times(triple(paints.light_frames, light, 0), -1.0))
+    scratch, towards = canvas.scratch, spread(times(triple(shading.light_frames, light, 0), -1.0))
     for index in range(count):
         slot, place = WIDTH * index, column_at(view, row, canvas.notes[COLUMNS + index])
         position, normal = load_triple(scratch, POSITION + slot, PLANE), load_triple(scratch, NORMAL + slot, PLANE)
-        far = where((dot(normal, towards) > 0.0) & (load(canvas.pieces, place) != NOTHING), 1e7, -1.0)
+        far = where((dot(normal, towards) > 0.0) & (load(canvas.submeshes, place) != NOTHING), 1e7, -1.0)
         if bits(far > 0.0):
             start = plus(position, times(normal, 2e-4 + 1e-4 * taxicab(position)))  # clear of its own surface
             far = follow(casters, canvas.stack, view.eye, start, towards, 0.0, far, view.mask, True)[0]
@@ -89,11 +91,11 @@ def cast_shadows(casters: Any, paints: Paints, view: View, canvas: Canvas, light
 
 
 @lean_kernel
-def shine(paints: Paints, view: View, canvas: Canvas, index: int, shadowed: bool, count: int) -> None:
-    """Add one light to the planes of diffuse and specular light."""
-    scratch, light = canvas.scratch, paints.lights[index]
-    axis = spread(times(triple(paints.light_frames, index, 0), -1.0))
-    source = spread(minus(triple(paints.light_frames, index, ORIGIN), view.eye))
+def shine(shading: ShadingTables, view: View, canvas: Canvas, index: int, shadowed: bool, count: int) -> None:
+    """Add one light's Blinn–Phong terms, n·l and (n·h)^shininess, to the planes of diffuse and specular light."""
+    scratch, light = canvas.scratch, shading.lights[index]
+    axis = spread(times(triple(shading.light_frames, index, 0), -1.0))
+    source = spread(minus(triple(shading.light_frames, index, ORIGIN), view.eye))
     color, gloss = spread((light.red, light.green, light.blue)), (light.gloss_red, light.gloss_green, light.gloss_blue)
     glossy = max(gloss) > 0
     for slot in range(0, WIDTH * count, WIDTH):
@@ -132,30 +134,32 @@ def _from_nearby(light: Any, offset: Triple, axis: Triple) -> tuple[Triple, Floa
 
 
 @lean_kernel
-def finish(paints: Paints, view: View, canvas: Canvas, row: int, textured: bool, count: int) -> None:
+def finish(shading: ShadingTables, view: View, canvas: Canvas, row: int, textured: bool, count: int) -> None:
     """Colour a batch by its materials and the fog, and blend it in behind what is painted already."""
-    scratch, looks = canvas.scratch, paints.looks
+    scratch, materials = canvas.scratch, shading.materials
     for index in range(count):
         slot, place = WIDTH * index, column_at(view, row, canvas.notes[COLUMNS + index])
         lit, gloss = load_triple(scratch, LIT + slot, PLANE), load_triple(scratch, GLOSS + slot, PLANE)
-        pieces, matt, shiny, opacity = load(canvas.pieces, place), lit, gloss, floats(0.0)
-        left = bits(pieces != NOTHING)
-        while left:  # once for each piece that the column shows
-            piece = np.uint64(canvas.pieces[np.uint64(place + first_lane(left))])
-            here = pieces == piece
+        submeshes, matt, shiny, opacity = load(canvas.submeshes, place), lit, gloss, floats(0.0)
+        left = bits(submeshes != NOTHING)
+        while left:  # once for each submesh that the column shows
+            submesh = np.uint64(canvas.submeshes[np.uint64(place + first_lane(left))])
+            here = submeshes == submesh
             left &= ~bits(here)
-            matt = either(here, plus(product(lit, triple(looks, piece, DIFFUSE)), triple(looks, piece, GLOW)), matt)
-            shiny = either(here, product(gloss, triple(looks, piece, SPECULAR)), shiny)
-            opacity = where(here, looks[piece, OPACITY], opacity)
+            matt = either(
+                here, plus(product(lit, triple(materials, submesh, DIFFUSE)), triple(materials, submesh, GLOW)), matt
+            )
+            shiny = either(here, product(gloss, triple(materials, submesh, SPECULAR)), shiny)
+            opacity = where(here, materials[submesh, OPACITY], opacity)
         matt = _clamped(matt)
         if textured:
             texel = load(canvas.notes, TEXEL + slot)
             texture = floats(texel & 255), floats(texel >> 8 & 255), floats(texel >> 16 & 255)
             matt, opacity = product(matt, times(texture, 1 / 255)), opacity * floats(texel >> 24 & 255) * (1 / 255)
         color = _clamped(plus(matt, shiny))
-        if paints.air.fog != CLEAR:
-            clearness = _clearness(paints.air, 1.0 / load(canvas.nearness, place))
-            color = plus(times(color, clearness), times(paints.air.fog_color, 1.0 - clearness))
+        if shading.sky.fog != CLEAR:
+            clearness = _clearness(shading.sky, 1.0 / load(canvas.nearness, place))
+            color = plus(times(color, clearness), times(shading.sky.fog_color, 1.0 - clearness))
         _blend(canvas, place, color, opacity)
 
 
@@ -171,21 +175,21 @@ def _clamped(color: Triple) -> Triple:
 
 
 @inlined
-def _clearness(air: Air, z: Floats) -> Floats:
-    thickness = (z - air.fog_start) * air.fog_rate
-    if air.fog == LINEAR_FOG:
+def _clearness(sky: SkyAndFog, z: Floats) -> Floats:
+    thickness = (z - sky.fog_start) * sky.fog_rate
+    if sky.fog == LINEAR_FOG:
         return _share(1.0 - thickness)
-    return _share(exp2(-_LOG2_E * (thickness * thickness if air.fog == SQUARED_FOG else thickness)))
+    return _share(exp2(-_LOG2_E * (thickness * thickness if sky.fog == SQUARED_FOG else thickness)))
 
 
 @inlined
-def paint_sky(air: Air, view: View, canvas: Canvas, row: int, column: int, empty: Mask) -> None:
+def paint_sky(sky: SkyAndFog, view: View, canvas: Canvas, row: int, column: int, empty: Mask) -> None:
     """Blend in the sky at some pixels of a column."""
-    color = spread(air.horizon)
-    if air.zenith[2] != air.horizon[2]:
+    color = spread(sky.horizon)
+    if sky.zenith[2] != sky.horizon[2]:
         ray = plus(times(view.rays[1], floats(lane_numbers() + row)), plus(times(view.rays[0], column), view.rays[2]))
         height = sqrt(_share(ray[2] / sqrt(dot(ray, ray))))
-        color = plus(color, times(minus(air.zenith, air.horizon), height))
+        color = plus(color, times(minus(sky.zenith, sky.horizon), height))
     _blend(canvas, column_at(view, row, column), color, where(empty, 1.0, 0.0))
 
 

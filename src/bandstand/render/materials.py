@@ -1,4 +1,4 @@
-"""Turns materials, lights and a world's ambience into the tables that colour is painted from."""
+"""Turns materials, lights and a world's ambience into the tables that shading reads."""
 
 from math import cos, pi
 from pathlib import Path
@@ -9,7 +9,7 @@ from bandstand.geometry.material import Color, Material
 from bandstand.geometry.mesh import unit
 from bandstand.geometry.pose import Array, Vector, rotate
 from bandstand.render import tables, textures
-from bandstand.render.draw_list import Pieces
+from bandstand.render.draw_list import DrawList
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import material_of, opacity
 from bandstand.render.transforms import place
@@ -22,33 +22,33 @@ _FOGS = {"none": tables.CLEAR, "linear": tables.LINEAR_FOG, "exp": tables.EXPONE
 _LIGHTS = {"directional": tables.DIRECTIONAL, "point": tables.POINT, "spot": tables.SPOT}
 
 
-class Looks:
-    """The material of each piece, and the textures that they use."""
+class MaterialTable:
+    """The material of each submesh, and the textures that they use."""
 
-    def __init__(self, pieces: Pieces, findings: Findings) -> None:
-        self._pieces, self._findings = pieces, findings
+    def __init__(self, draw_list: DrawList, findings: Findings) -> None:
+        self._draw_list, self._findings = draw_list, findings
         self._opened: dict[Path | bytes, textures.MipMap | InputError] = {}
         self._first_levels: dict[Path | bytes, int] = {}
         self.levels, self.texels, _ = textures.pooled([])
-        self.table = np.zeros((len(pieces.parts), tables.LOOK_SIZE), np.float32)
-        self.attributes = pieces.attributes()
+        self.table = np.zeros((len(draw_list.parts), tables.MATERIAL_SIZE), np.float32)
+        self.attributes = draw_list.attributes()
 
     def update(self, changed: set[int], ambience: Ambience) -> None:
         """Take in the present materials of some visuals."""
-        pieces = self._pieces
+        draw_list = self._draw_list
         if any(texture not in self._opened for texture in self._textures(changed)):
-            changed = set(range(len(pieces.visuals)))
+            changed = set(range(len(draw_list.visuals)))
             self._pool(self._textures(changed))
         for index in sorted(changed):
-            visual = pieces.visuals[index]
-            for row in pieces.rows[index]:
-                material = material_of(visual, pieces.parts[row])
+            visual = draw_list.visuals[index]
+            for row in draw_list.rows[index]:
+                material = material_of(visual, draw_list.parts[row])
                 self._fill_colors(row, visual, material, ambience)
                 has_holes = self._fill_texture(row, visual, material)
-                pieces.records["translucent"][row] = has_holes or opacity(visual, material) < 1
+                draw_list.records["translucent"][row] = has_holes or opacity(visual, material) < 1
 
     def _textures(self, indices: set[int]) -> list[Path | bytes]:
-        visuals, parts, rows = self._pieces.visuals, self._pieces.parts, self._pieces.rows
+        visuals, parts, rows = self._draw_list.visuals, self._draw_list.parts, self._draw_list.rows
         used = (material_of(visuals[index], parts[row]).texture for index in sorted(indices) for row in rows[index])
         return [texture for texture in dict.fromkeys(used) if texture is not None]
 
@@ -75,7 +75,7 @@ class Looks:
         )
 
     def _fill_texture(self, row: int, visual: VisualDescription, material: Material) -> bool:
-        """Point a piece to its texture, and return whether that has holes."""
+        """Point a submesh to its texture, and return whether that has holes."""
         if material.texture is None:
             return False
         opened, name = (
@@ -96,7 +96,7 @@ class Looks:
             )
         first = self._first_levels[material.texture]
         last = first + len(opened.sizes) - 1
-        if self._pieces.parts[row].uv is None:
+        if self._draw_list.parts[row].uv is None:
             self._findings.approximated(
                 visual.source, f"{subject} gives only its mean colour, as the shape has no texture coordinates."
             )
@@ -130,6 +130,7 @@ class Lights:
         self._bounds, self._boxes = np.zeros((len(lights), 6)), np.zeros((len(lights), WIDTH), np.float32)
 
     def move(self, positions: Array, quaternions: Array) -> None:
+        """Place every light, given the links' poses in the world and then the world's own."""
         place(positions, quaternions, self._links, self._in_link, self._bounds, self.frames, self._boxes)
 
 
@@ -147,18 +148,21 @@ def _record(light: LightDescription, ambience: Ambience) -> tuple[float, ...]:
     )
 
 
-def air_of(ambience: Ambience, source: Source, findings: Findings) -> tables.Air:
+def sky_and_fog_of(ambience: Ambience, source: Source, findings: Findings) -> tables.SkyAndFog:
+    """Return an ambience's sky and fog as the kernels read them, and report what they leave out."""
     horizon = zenith = _rgb(ambience.background)
     if ambience.sky:
         horizon, zenith = _HORIZON, _ZENITH
         findings.approximated(source, "the sky is a blue gradient, with no clouds and no time of day.")
     fog = ambience.fog
     if fog is None:
-        return tables.Air(horizon, zenith, tables.CLEAR, horizon, 0.0, 0.0)
+        return tables.SkyAndFog(horizon, zenith, tables.CLEAR, horizon, 0.0, 0.0)
     if fog.type not in _FOGS:
         findings.ignored(source, f"there is no fog of type {fog.type!r}, as in Gazebo. Use linear, exp or exp2.")
     start, rate = (fog.start, 1 / max(fog.end - fog.start, 1e-6)) if fog.type == "linear" else (0.0, fog.density)
-    return tables.Air(horizon, zenith, _FOGS.get(fog.type, tables.CLEAR), _rgb(fog.color), float(start), float(rate))
+    return tables.SkyAndFog(
+        horizon, zenith, _FOGS.get(fog.type, tables.CLEAR), _rgb(fog.color), float(start), float(rate)
+    )
 
 
 def _rgb(color: Color) -> Vector:

@@ -1,4 +1,4 @@
-"""The tree over a mesh's triangles, built once and kept in memory and on disk under a hash of the triangles."""
+"""The bounding volume hierarchy of a mesh, built once and cached in memory and on disk by its triangles' hash."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from bandstand.geometry.cache import cached
 from bandstand.geometry.memo import Memo
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.render import bvh
+from bandstand.render.bvh import COUNT, FIRST, LOW, MINUS_HIGH
 from bandstand.render.simd import WIDTH
 
 _FORMAT = b"2"
 """The version of the files on disk. It changes with the tables, and with the way in which trees are built."""
+_LOW, _MINUS_HIGH = slice(LOW, LOW + 3), slice(MINUS_HIGH, MINUS_HIGH + 3)
 _RAY_LEAF = 4
 _PACKET_LEAF = 32
 _WORTH_A_FILE = 3000
@@ -21,6 +23,8 @@ _WORTH_A_FILE = 3000
 
 
 class MeshTree(NamedTuple):
+    """A tree's tables, as `bvh` lays them out, and the triangles in the order in which its leaves count them."""
+
     boxes: NDArray[np.float32]
     branches: NDArray[np.int32]
     corners: NDArray[np.float32]
@@ -31,7 +35,7 @@ class MeshTree(NamedTuple):
     @property
     def bounds(self) -> tuple[float, ...]:
         """The centre and half the size of the box round all triangles."""
-        low, high = self.boxes[0, :3].astype(float), -self.boxes[0, 4:7].astype(float)
+        low, high = self.boxes[0, _LOW].astype(float), -self.boxes[0, _MINUS_HIGH].astype(float)
         return (*(low + high) / 2, *(high - low) / 2)
 
 
@@ -55,7 +59,7 @@ def joined(trees: Sequence[MeshTree], row_length: int) -> tuple[MeshTree, list[i
     for tree in trees:
         roots.append(nodes)
         branches.append(tree.branches.copy())
-        branches[-1][:, 0] += np.where(tree.branches[:, 1] > 0, np.int32(items), np.int32(nodes))
+        branches[-1][:, FIRST] += np.where(tree.branches[:, COUNT] > 0, np.int32(items), np.int32(nodes))
         nodes, items = nodes + len(tree.boxes), items + len(tree.corners)
     boxes = np.concatenate([np.empty((0, WIDTH), np.float32), *(tree.boxes for tree in trees)])
     corners = np.concatenate([np.empty((0, row_length), np.float32), *(tree.corners for tree in trees)])
@@ -74,15 +78,15 @@ def _build(parts: Sequence[TriangleMesh], leaf_size: int) -> MeshTree:
     corners = np.concatenate([part.vertices.astype(np.float32)[part.faces] for part in parts])
     a, b, c = corners.transpose(1, 0, 2)
     items = np.zeros((len(corners), WIDTH), np.float32)
-    items[:, :3], items[:, 4:7] = np.minimum(np.minimum(a, b), c), -np.maximum(np.maximum(a, b), c)
+    items[:, _LOW], items[:, _MINUS_HIGH] = np.minimum(np.minimum(a, b), c), -np.maximum(np.maximum(a, b), c)
     boxes, branches, order = bvh.build(items, leaf_size)
     return MeshTree(boxes, branches, corners.reshape(-1, 9)[order], order)
 
 
 def _in_packets(tree: MeshTree) -> MeshTree:
     """Fill up each leaf's last packet with triangles of no size."""
-    leaves = np.flatnonzero(tree.branches[:, 1] > 0)
-    leaves = leaves[np.argsort(tree.branches[leaves, 0])]
+    leaves = np.flatnonzero(tree.branches[:, COUNT] > 0)
+    leaves = leaves[np.argsort(tree.branches[leaves, FIRST])]
     first, count = tree.branches[leaves].T
     packets = -(-count // WIDTH)
     first_packet = np.cumsum(packets) - packets

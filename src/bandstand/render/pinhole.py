@@ -1,12 +1,12 @@
-"""An ideal camera."""
+"""The pinhole camera model: an image's size, its intrinsics and its clipping planes."""
 
 from dataclasses import dataclass, replace
-from math import inf, isfinite, pi, tan
-from numbers import Integral
+from math import inf, pi, tan
 
 import numpy as np
 
 from bandstand.geometry.pose import Array
+from bandstand.support.arguments import bounded, number, whole_number
 from bandstand.support.errors import InputError
 
 MAX_SIDE = 16384
@@ -34,16 +34,13 @@ class Pinhole:
 
     def __post_init__(self) -> None:
         for name in ("width", "height"):
-            if not (isinstance(side := getattr(self, name), Integral) and 1 <= int(side) <= MAX_SIDE):
-                raise InputError(f"an image's {name} must be a whole number from 1 to {MAX_SIDE}, not {side!r}.")
+            whole_number(getattr(self, name), f"an image's {name}", at_least=1, at_most=MAX_SIDE)
         if self.width * self.height > MAX_PIXELS:
             raise InputError(f"an image of {self.width}×{self.height} has more than {MAX_PIXELS} pixels. Use fewer.")
         for name in ("fx", "fy", "near"):
-            if not 0 < (value := getattr(self, name)) < inf:
-                raise InputError(f"a camera's {name} must be a finite number above zero, not {value!r}.")
+            bounded(getattr(self, name), f"a camera's {name}", above=0)
         for name in ("cx", "cy", "skew"):
-            if not isfinite(value := getattr(self, name)):
-                raise InputError(f"a camera's {name} must be a finite number, not {value!r}.")
+            number(getattr(self, name), f"a camera's {name}")
         if not self.far > self.near:
             raise InputError(f"a camera's far ({self.far!r}) must be greater than its near ({self.near!r}).")
 

@@ -31,7 +31,7 @@ class Form(NamedTuple):
     tree: MeshTree | None = None
 
 
-class Targets:
+class RayScene:
     """A row for each thing that rays can hit. Those of finite size come first, and have a tree over them."""
 
     def __init__(self, surfaces: list[PlacedSurface], findings: Findings, *, opaque_only: bool = False) -> None:

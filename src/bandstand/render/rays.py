@@ -1,4 +1,4 @@
-"""How far rays go before they meet a surface."""
+"""The ray caster: how far rays go before they meet a surface, and what they meet."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from bandstand.geometry.pose import Array, Pose
 from bandstand.render import bvh
-from bandstand.render.ray_scene import Targets
+from bandstand.render.ray_scene import RayScene
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import ALL_FLAGS, Surfaces, placed_surfaces
-from bandstand.render.tracing import find_normals, trace
+from bandstand.render.tracing import HIT_TARGET, find_normals, trace
 from bandstand.render.transforms import checked_poses, described_poses
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import Findings, InputError
@@ -40,16 +40,16 @@ class RayCaster:
     """
 
     def __init__(self, layout: Layout, findings: Findings, *, surfaces: Surfaces) -> None:
-        self._targets = targets = Targets(placed_surfaces(layout, surfaces), findings)
+        self._scene = scene = RayScene(placed_surfaces(layout, surfaces), findings)
         self._link_count = len(layout.links)
         self._stack = np.empty(bvh.STACK_SIZE, np.int32)
-        self._links = np.append(targets.links, np.int32(NO_LINK))
-        self._retro = np.append(targets.retro, np.float32(0))
+        self._links = np.append(scene.links, np.int32(NO_LINK))
+        self._retro = np.append(scene.retro, np.float32(0))
         self.move(*described_poses(layout))
 
     def move(self, positions: Array, quaternions: Array) -> None:
         """Take every link's pose in the world, in the layout's order: n×3, and n×4 as w, x, y, z."""
-        self._targets.move(*checked_poses(positions, quaternions, self._link_count))
+        self._scene.move(*checked_poses(positions, quaternions, self._link_count))
 
     def cast(
         self,
@@ -82,8 +82,8 @@ class RayCaster:
         distances = self._trace(world_from_sensor, directions, near, far, visibility_mask, found)
         normals = np.zeros_like(directions)
         sensor = world_from_sensor.xyz, world_from_sensor.wxyz
-        find_normals(self._targets.tables, sensor, directions, distances, found, normals)
-        targets = found[0, : len(directions)]
+        find_normals(self._scene.tables, sensor, directions, distances, found, normals)
+        targets = found[HIT_TARGET, : len(directions)]
         return Hits(distances, self._links.take(targets), self._retro.take(targets), normals)
 
     def _trace(
@@ -91,7 +91,7 @@ class RayCaster:
     ) -> NDArray[np.float32]:
         distances = np.empty(len(directions) + WIDTH, np.float32)
         trace(
-            self._targets.tables,
+            self._scene.tables,
             self._stack,
             (pose.xyz, pose.wxyz),
             directions,

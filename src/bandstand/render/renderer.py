@@ -1,4 +1,4 @@
-"""What a camera sees: colour, depth and visuals, made on the processor."""
+"""The renderer: a camera's colour, depth and visual-index images, drawn on the CPU."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -12,19 +12,20 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.pose import Array, Pose
 from bandstand.render import tables
 from bandstand.render.bvh import STACK_SIZE
-from bandstand.render.draw_list import Pieces
+from bandstand.render.draw_list import DrawList
 from bandstand.render.framing import framing
 from bandstand.render.pinhole import Pinhole
-from bandstand.render.rasterising import sight
-from bandstand.render.shading import Painter
+from bandstand.render.rasterising import project
+from bandstand.render.shading import ShadingState
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import ALL_FLAGS, Surfaces, placed_surfaces
-from bandstand.render.tiles import make_strips
+from bandstand.render.tiles import render_tiles
 from bandstand.render.transforms import checked_poses, described_poses
 from bandstand.render.vectors import minus, plus, rotation, times, transposed
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import LightDescription, VisualDescription
 from bandstand.scene.world import Ambience
+from bandstand.support.arguments import whole_number
 from bandstand.support.errors import Findings, InputError
 from bandstand.support.threads import share, thread_count
 
@@ -46,6 +47,8 @@ class Images(NamedTuple):
 
 
 class PlacedVisual(NamedTuple):
+    """A visual, with the index in the layout of the link that carries it."""
+
     name: str
     """Scoped, as in ``rover::chassis::lid``."""
     link: int
@@ -63,9 +66,9 @@ class Renderer:
         self, layout: Layout, findings: Findings, *, surfaces: Surfaces = "visuals", threads: int | None = None
     ) -> None:
         self._layout, self._threads = layout, thread_count(threads)
-        self._pieces = Pieces(placed_surfaces(layout, surfaces), findings)
-        self._painter = Painter(layout, self._pieces, findings)
-        self._distances = np.empty(len(self._pieces.parts), np.float32)
+        self._draw_list = DrawList(placed_surfaces(layout, surfaces), findings)
+        self._shading = ShadingState(layout, self._draw_list, findings)
+        self._distances = np.empty(len(self._draw_list.parts), np.float32)
         self._canvases: list[tables.Canvas] = []
 
         self.move(*described_poses(layout))
@@ -73,7 +76,7 @@ class Renderer:
     @property
     def visuals(self) -> list[PlacedVisual]:
         """All visuals as they now are, link by link. With ``surfaces="collisions"``, one stands for each collision."""
-        pairs = zip(self._pieces.links, self._pieces.visuals, strict=True)
+        pairs = zip(self._draw_list.links, self._draw_list.visuals, strict=True)
         return [
             PlacedVisual(scoped(self._layout.links[link].name, visual.name), link, visual) for link, visual in pairs
         ]
@@ -81,37 +84,38 @@ class Renderer:
     @property
     def lights(self) -> Mapping[str, LightDescription]:
         """All lights as they now are. The name of one on a link is scoped."""
-        return {name: light for name, (_, light) in self._painter.lights.items()}
+        return {name: light for name, (_, light) in self._shading.lights.items()}
 
     @property
     def ambience(self) -> Ambience:
-        return self._painter.ambience
+        """The ambient light, sky, fog and shadows as they now are."""
+        return self._shading.ambience
 
     def move(self, positions: Array, quaternions: Array) -> None:
         """Take every link's pose in the world, in the layout's order: n×3, and n×4 as w, x, y, z."""
         poses = checked_poses(positions, quaternions, len(self._layout.links))
-        self._pieces.move(*poses)
-        self._painter.move(*poses)
+        self._draw_list.move(*poses)
+        self._shading.move(*poses)
 
     def set_light(self, name: str, light: LightDescription) -> None:
         """Put a light in the place of one, on the same link. A new name adds a light to the world."""
-        self._painter.set_light(name, light)
+        self._shading.set_light(name, light)
 
     def set_material(self, index: int, material: Material | None, *, transparency: float | None = None) -> None:
         """Give one of `visuals` another material, or with None its mesh's own, and if given another transparency."""
-        if not 0 <= index < len(self._pieces.visuals):
-            raise InputError(f"there is no visual {index}: the world has {len(self._pieces.visuals)}.")
-        visual = self._pieces.visuals[index]
+        if not 0 <= index < len(self._draw_list.visuals):
+            raise InputError(f"there is no visual {index}: the world has {len(self._draw_list.visuals)}.")
+        visual = self._draw_list.visuals[index]
         transparency = visual.transparency if transparency is None else transparency
-        self._painter.restyle(index, replace(visual, material=material, transparency=transparency))
+        self._shading.restyle(index, replace(visual, material=material, transparency=transparency))
 
     def set_ambience(self, ambience: Ambience) -> None:
         """Change the ambient light, the sky, the fog, and whether there are shadows."""
-        self._painter.set_ambience(ambience)
+        self._shading.set_ambience(ambience)
 
     def prepare_color(self) -> None:
         """Read the textures, and report what is wrong with them and with the lights, before any image needs them."""
-        self._painter.paints()
+        self._shading.tables()
 
     def framing(
         self, camera: Pinhole, links: Iterable[int] | None = None, *, azimuth: float = -0.9, elevation: float = 0.6
@@ -120,12 +124,12 @@ class Renderer:
 
         The camera stands in the direction `azimuth` from them, anticlockwise from x, and `elevation` above the level.
         """
-        points = self._pieces.corners(range(len(self._layout.links)) if links is None else list(links))
+        points = self._draw_list.corners(range(len(self._layout.links)) if links is None else list(links))
         return framing(points if len(points) else np.eye(3) - 0.5, camera, azimuth, elevation)
 
     def centre(self, links: Iterable[int]) -> Array:
         """Return the middle of what is drawn on some links, in the world."""
-        points = self._pieces.corners(list(links))
+        points = self._draw_list.corners(list(links))
         return (points.min(axis=0) + points.max(axis=0)) / 2 if len(points) else np.zeros(3)
 
     def render(
@@ -146,11 +150,9 @@ class Renderer:
         """
         if not (color or depth or visuals):
             raise InputError("no image was asked for. Pass color=True, depth=True or visuals=True.")
-        if supersampling not in range(1, MAX_SUPERSAMPLING + 1):
-            raise InputError(f"supersampling must be from 1 to {MAX_SUPERSAMPLING}, not {supersampling!r}.")
-        if supersampling == 1 or not color:
+        factor = whole_number(supersampling, "supersampling", at_least=1, at_most=MAX_SUPERSAMPLING)
+        if factor == 1 or not color:
             return self._render(world_from_camera, camera, color, depth, visuals, visibility_mask)
-        factor = int(supersampling)
         fine = self._render(world_from_camera, camera.finer(factor), True, False, False, visibility_mask).color
         assert fine is not None
         rest = Images(None, None, None)
@@ -159,26 +161,26 @@ class Renderer:
         return rest._replace(color=np.array(Image.fromarray(fine).reduce(factor)))
 
     def _render(self, pose: Pose, camera: Pinhole, color: bool, depth: bool, visuals: bool, mask: int) -> Images:
-        view, scene = _view(pose, camera, mask), self._pieces.scene
-        paints, casters = (self._painter.paints(), self._painter.casters()) if color else (None, None)
-        sight(scene, view, self._distances)
+        view, scene = _view(pose, camera, mask), self._draw_list.scene
+        shading, casters = (self._shading.tables(), self._shading.casters()) if color else (None, None)
+        project(scene, view, self._distances)
         order = self._distances.argsort(kind="stable")[: np.count_nonzero(self._distances < np.inf)]
         images = (
             np.empty((view.height * color, view.width, 3), np.uint8),
             np.empty((view.height * depth, view.width), np.float32),
             np.empty((view.height * visuals, view.width), np.int32),
         )
-        job = (np.zeros(1, np.int64), scene, view, order, (*images, self._pieces.visual_of), paints, casters)
+        job = (np.zeros(1, np.int64), scene, view, order, (*images, self._draw_list.visual_of), shading, casters)
         worthwhile = 1 + view.width * view.height * (5 if color else 1) // _PIXELS_A_THREAD
-        threads = min(self._threads, -(-view.height // tables.STRIP), worthwhile)
-        share(lambda canvas: make_strips(canvas, *job), self._canvases_for(view.width, threads))
+        threads = min(self._threads, -(-view.height // tables.TILE), worthwhile)
+        share(lambda canvas: render_tiles(canvas, *job), self._canvases_for(view.width, threads))
         cropped = (
             np.ascontiguousarray(image[: camera.height, : camera.width]) if image.size else None for image in images
         )
         return Images._make(cropped)
 
     def _canvases_for(self, width: int, count: int) -> list[tables.Canvas]:
-        self._canvases = [canvas for canvas in self._canvases if len(canvas.pieces) >= tables.STRIP * width]
+        self._canvases = [canvas for canvas in self._canvases if len(canvas.submeshes) >= tables.TILE * width]
         while len(self._canvases) < count:
             self._canvases.append(_canvas(width))
         return self._canvases[:count]
@@ -203,7 +205,7 @@ def _canvas(width: int) -> tables.Canvas:
         array: NDArray[Any] = np.zeros(size + 16, kind)
         return array[-array.ctypes.data % 64 // 4 :][:size]
 
-    size = tables.STRIP * width
+    size = tables.TILE * width
     planes = (aligned(size, kind) for kind in (np.float32, np.int32, np.int32, np.float32, np.int32))
     rest = aligned(STACK_SIZE, np.int32), aligned(tables.SCRATCH_SIZE, np.float32), aligned(tables.NOTES_SIZE, np.int32)
     return tables.Canvas._make((*planes, *rest))

@@ -1,4 +1,4 @@
-"""Eight numbers that a kernel works on at once: LLVM's vectors as Numba types.
+"""SIMD for kernels: LLVM's vectors of eight lanes, as Numba types.
 
 There are 32-bit floats, 32-bit integers and masks. Python's operators work lane by lane, and a scalar operand is
 repeated across the lanes. Only operations that IEEE 754 defines exactly are offered, so that every processor gives the
@@ -209,16 +209,19 @@ def _of_floats(name: str, value: Any) -> Any:
 
 @_primitive
 def absolute(_: Any, value: Any) -> Any:
+    """Return the magnitude of each lane."""
     return _of_floats("fabs", value)
 
 
 @_primitive
 def floor(_: Any, value: Any) -> Any:
+    """Round each lane down, to a float."""
     return _of_floats("floor", value)
 
 
 @_primitive
 def sqrt(_: Any, value: Any) -> Any:
+    """Return the square root of each lane."""
     return _of_floats("sqrt", value)
 
 

@@ -1,4 +1,4 @@
-"""Powers in lanes, to about five digits. Unlike a C library's, they have the same bits everywhere."""
+"""SIMD logarithms and powers, to about five digits. Unlike a C library's, they have the same bits everywhere."""
 
 from bandstand.render.simd import Floats, floats, floor, integers, maximum, minimum, reinterpret
 from bandstand.support.jit import inlined
@@ -31,5 +31,5 @@ def exp2(x: Floats) -> Floats:
 
 @inlined
 def power(base: Floats, exponent: Floats) -> Floats:
-    """A base below zero counts as zero."""
+    """Return base to the exponent, as exp2(exponent × log2(base)). A base below zero counts as zero."""
     return exp2(exponent * log2(maximum(base, 1e-30)))

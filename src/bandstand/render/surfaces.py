@@ -16,6 +16,8 @@ _PLAIN = Material()
 
 
 class PlacedSurface(NamedTuple):
+    """A visual or a collision, and the link that carries it."""
+
     link: int
     """The index of its link in the layout."""
     surface: VisualDescription | Collision
@@ -44,12 +46,15 @@ def parts_of(surface: VisualDescription | Collision, findings: Findings) -> tupl
 
 
 def material_of(visual: VisualDescription | None, part: TriangleMesh | None = None) -> Material:
+    """Return a visual's material or else that of a part of its mesh, or failing both the default."""
     return (visual and visual.material) or (part and part.material) or _PLAIN
 
 
 def opacity(visual: VisualDescription, material: Material) -> float:
+    """Return from 0 to 1 how opaque a visual is with a material, by its transparency and the diffuse alpha."""
     return min(max(1 - visual.transparency, 0.0), 1.0) * min(max(material.diffuse[3], 0.0), 1.0)
 
 
 def flags_of(surface: VisualDescription | Collision) -> int:
+    """Return a surface's visibility flags. A collision has them all."""
     return surface.visibility_flags & ALL_FLAGS if isinstance(surface, VisualDescription) else ALL_FLAGS

@@ -1,7 +1,8 @@
-"""What the rasteriser's kernels are given, and how it is laid out.
+"""The tables and buffers that the rasteriser's kernels are given, and the names of their columns.
 
-An image is made in strips of `STRIP` rows, each by one thread and with no regard to the others. A strip is a few bands
-of eight rows, and a band is stored column by column, so that a kernel works on the eight pixels of a column at once.
+An image is made in tiles of its whole width and `TILE` rows, each by one thread and with no regard to the others. A
+tile is a few bands of eight rows, and a band is stored column by column, so that a kernel works on the eight pixels of
+a column at once.
 """
 
 from typing import Any, NamedTuple
@@ -14,25 +15,25 @@ from bandstand.render.tracing import TARGET
 from bandstand.render.vectors import Triple
 from bandstand.support.jit import inlined
 
-STRIP = 32
+TILE = 32
 NOTHING = -1
-"""The piece, or the visual, at a pixel that sees none."""
+"""The submesh, or the visual, at a pixel that sees none."""
 
-PIECE = np.dtype(
+SUBMESH = np.dtype(
     [*((name, TARGET[name]) for name in TARGET.names or ()), ("translucent", np.bool_)],
     align=True,
 )
 """The triangles of one visual that have one material. Its `kind` is a solid's only if it stands for a round one."""
 
-# The columns of `DrawScene.sights`, which tell how the camera sees each piece.
+# The columns of `DrawScene.projections`, which tell how the camera sees each submesh.
 PIXEL_FROM_SHAPE = 0
 """A matrix that turns an offset from the eye into (u z, v z, z)."""
 RAYS = 9
 """Three vectors. The ray through a pixel, of length 1 in z, is u × the first + v × the second + the third."""
 EYE = 18
-SIGHT_SIZE = 21
+PROJECTION_SIZE = 21
 
-# The columns of `Paints.looks`, which hold each piece's material.
+# The columns of `ShadingTables.materials`, which hold each submesh's material.
 GLOW = 0
 """The colour with no light on it."""
 DIFFUSE = 3
@@ -43,9 +44,18 @@ SHININESS = 10
 REPEAT = 11
 TEXTURE_SIZE = 13
 FIRST_LEVEL = 15
-"""A row of `Paints.levels`. Row 0 is a white texel, and stands for no texture."""
+"""A row of `ShadingTables.levels`. Row 0 is a white texel, and stands for no texture."""
 LAST_LEVEL = 16
-LOOK_SIZE = 17
+MATERIAL_SIZE = 17
+
+# The columns of `ShadingTables.attributes`: the normals at a triangle's corners, then their s and their t.
+CORNER_NORMALS, CORNER_S, CORNER_T, ATTRIBUTES_SIZE = 0, 9, 12, 15
+
+# The columns of `ShadingTables.levels`: a mip-map level's first texel, and its width + 65536 × its height.
+FIRST_TEXEL, LEVEL_SIZE = 0, 1
+
+# The parts of a window, which is a rectangle of pixels: its first and last column, and its first and last row.
+LEFT, RIGHT, TOP, BOTTOM = range(4)
 
 DIRECTIONAL, POINT, SPOT = range(3)
 LIGHT = np.dtype(
@@ -76,19 +86,19 @@ class View(NamedTuple):
 
 
 class DrawScene(NamedTuple):
-    """The pieces, and the tables of their joined trees."""
+    """The submeshes, and the tables of their joined trees."""
 
-    pieces: NDArray[Any]
+    submeshes: NDArray[Any]
     frames: NDArray[np.float64]
     boxes: NDArray[np.float32]
     branches: NDArray[np.int32]
     corners: NDArray[np.float32]
-    sights: NDArray[np.float32]
+    projections: NDArray[np.float32]
     windows: NDArray[np.int32]
-    """The first and last column, and the first and last row, in which each piece may be seen."""
+    """The window in which each submesh may be seen."""
 
 
-class Air(NamedTuple):
+class SkyAndFog(NamedTuple):
     """The sky's colours, and the fog."""
 
     horizon: Triple
@@ -99,27 +109,27 @@ class Air(NamedTuple):
     fog_rate: float
 
 
-class Paints(NamedTuple):
-    """All that only colour needs."""
+class ShadingTables(NamedTuple):
+    """The materials, textures, lights and fog, which only colour images need."""
 
-    looks: NDArray[np.float32]
+    materials: NDArray[np.float32]
     attributes: NDArray[np.float32]
-    """For each triangle, the normals at its three corners, then their three s and their three t."""
+    """A row for each triangle."""
     levels: NDArray[np.int32]
-    """For each level of each mip-map, its first texel and its width + 65536 × its height."""
+    """A row for each level of each mip-map."""
     texels: NDArray[np.int32]
     lights: NDArray[Any]
     light_frames: NDArray[np.float64]
     """Each light shines along its frame's first axis."""
-    air: Air
+    sky: SkyAndFog
 
 
 class Canvas(NamedTuple):
-    """One thread's strip, and its scratch space. Every array is flat."""
+    """One thread's tile, and its scratch space. Every array is flat."""
 
     nearness: NDArray[np.float32]
     """1 / z."""
-    pieces: NDArray[np.int32]
+    submeshes: NDArray[np.int32]
     triangles: NDArray[np.int32]
     ceilings: NDArray[np.float32]
     """The nearness that a translucent surface must stay below, as it is behind those already painted."""
@@ -135,7 +145,9 @@ BATCH = 32
 PLANE = (BATCH + 2) * WIDTH  # planes a power of two apart would compete for the same lines of the cache
 REMEMBERED = 256
 """How many triangles' gradients are kept while shading."""
-GRADIENTS_SIZE = 18
+
+# A triangle's gradients: planes over the image, of three numbers each, for quantities that are divided by z.
+NORMAL_X, NORMAL_Y, NORMAL_Z, S_OVER_Z, T_OVER_Z, ONE_OVER_Z, GRADIENTS_SIZE = range(0, 21, 3)
 
 # Where each plane starts in `Canvas.scratch`. Vectors have the world's axes, and positions are measured from the eye.
 POSITION, NORMAL, LIT, GLOSS = (3 * PLANE * index for index in range(4))
@@ -151,4 +163,4 @@ NOTES_SIZE = KEYS + 2 * REMEMBERED
 @inlined
 def column_at(view: View, row: int, column: int) -> int:
     """Return where on the canvas a column starts, for the band that holds an image's row."""
-    return (row & (STRIP - WIDTH)) * view.width + WIDTH * column
+    return (row & (TILE - WIDTH)) * view.width + WIDTH * column

@@ -1,7 +1,7 @@
-"""Makes an image strip by strip: draws what is nearest, reads off depth and visuals, and paints.
+"""Renders an image tile by tile: rasterises, reads off depth and visuals, and shades.
 
 Translucent surfaces are painted by depth peeling (Everitt 2001), which needs no sorting: wherever something still shows
-through, the strip is drawn again behind what has been painted.
+through, the tile is drawn again behind what has been painted.
 """
 
 from typing import Any
@@ -29,18 +29,22 @@ from bandstand.render.simd import (
 )
 from bandstand.render.tables import (
     BATCH,
+    BOTTOM,
     COLUMNS,
     EYE,
     KEYS,
+    LEFT,
     LIT,
     NOTES_SIZE,
     NOTHING,
     PLANE,
     RAYS,
-    STRIP,
+    RIGHT,
+    TILE,
+    TOP,
     Canvas,
     DrawScene,
-    Paints,
+    ShadingTables,
     View,
     column_at,
 )
@@ -52,41 +56,41 @@ _UNPAINTED = -(1 << 24)
 
 
 @lean_kernel
-def make_strips(
-    canvas: Canvas, turns: Any, scene: DrawScene, view: View, order: Any, images: Any, paints: Any, casters: Any
+def render_tiles(
+    canvas: Canvas, turns: Any, scene: DrawScene, view: View, order: Any, images: Any, shading: Any, casters: Any
 ) -> None:
-    """Make strips until none is left. An image that is not wanted is empty.
+    """Make tiles until none is left. An image that is not wanted is empty.
 
-    Without `paints` there is no colour and without `casters` no shadow, and the code for them is not even compiled.
+    Without `shading` there is no colour and without `casters` no shadow, and the code for them is not even compiled.
     """
     color, depth, visuals, visual_of = images
     for key in range(KEYS, NOTES_SIZE, WIDTH):
         store(canvas.notes, key, NOTHING)
     while True:
-        top = STRIP * take_turn(turns)
+        top = TILE * take_turn(turns)
         if top >= view.height:
             return
-        window = (np.int64(0), view.width - 1, top, min(top + STRIP, view.height) - 1)
-        size = view.width * (window[3] + 1 - top)
+        window = (np.int64(0), view.width - 1, top, min(top + TILE, view.height) - 1)
+        size = view.width * (window[BOTTOM] + 1 - top)
         for place in range(0, size, WIDTH):
             store(canvas.nearness, place, 1 / view.far)
-            store(canvas.pieces, place, NOTHING)
+            store(canvas.submeshes, place, NOTHING)
         draw(scene, view, order, canvas, window, np.int64(0))
         if depth.size:
             _measure(scene, view, order, canvas, window)
             _copy_out(canvas.ceilings, depth, view, window)
         if visuals.size:
             for place in range(0, size, WIDTH):
-                store(canvas.colors, place, gather(visual_of, load(canvas.pieces, place) + 1))
+                store(canvas.colors, place, gather(visual_of, load(canvas.submeshes, place) + 1))
             _copy_out(canvas.colors, visuals, view, window)
-        if paints is not None:
+        if shading is not None:
             for place in range(0, size, WIDTH):
                 store(canvas.colors, place, _UNPAINTED)
             open_window = window
             for layer in range(1, LAYERS + 2):
-                _paint(scene, paints, casters, view, canvas, open_window)
+                _paint(scene, shading, casters, view, canvas, open_window)
                 open_window = _peel(view, canvas, open_window)
-                if open_window[0] > open_window[1]:
+                if open_window[LEFT] > open_window[RIGHT]:
                     break
                 draw(scene, view, order, canvas, open_window, layer)
             _copy_out(canvas.colors, color, view, window)
@@ -94,7 +98,7 @@ def make_strips(
 
 @inlined
 def _copy_out(plane: Any, image: Any, view: View, window: Window) -> None:
-    for row in range(window[2], window[3], WIDTH):
+    for row in range(window[TOP], window[BOTTOM], WIDTH):
         for column in range(0, view.width, WIDTH):
             transpose(plane, column_at(view, row, column), image, row * view.width + column, view.width)
 
@@ -102,19 +106,21 @@ def _copy_out(plane: Any, image: Any, view: View, window: Window) -> None:
 @lean_kernel
 def _measure(scene: DrawScene, view: View, order: Any, canvas: Canvas, window: Window) -> None:
     """Put z into the plane of ceilings. On a round solid, take it from the exact surface and not from the facets."""
-    for place in range(0, view.width * (window[3] + 1 - window[2]), WIDTH):
+    for place in range(0, view.width * (window[BOTTOM] + 1 - window[TOP]), WIDTH):
         z = minimum(maximum(1.0 / load(canvas.nearness, place), view.near), view.far)
-        store(canvas.ceilings, place, where(load(canvas.pieces, place) == NOTHING, np.inf, z))
-    for piece in order:
-        solid, covered = scene.pieces[piece], scene.windows
+        store(canvas.ceilings, place, where(load(canvas.submeshes, place) == NOTHING, np.inf, z))
+    for submesh in order:
+        solid, covered = scene.submeshes[submesh], scene.windows
         if solid.kind == MESH:
             continue
-        eye, rays = shrunk(solid, triple(scene.sights, piece, EYE)), matrix(scene.sights, piece, RAYS)
-        for row in range(max(covered[piece, 2] & -WIDTH, window[2]), min(covered[piece, 3], window[3]) + 1, WIDTH):
+        eye, rays = shrunk(solid, triple(scene.projections, submesh, EYE)), matrix(scene.projections, submesh, RAYS)
+        for row in range(
+            max(covered[submesh, TOP] & -WIDTH, window[TOP]), min(covered[submesh, BOTTOM], window[BOTTOM]) + 1, WIDTH
+        ):
             first_ray = plus(times(rays[1], floats(lane_numbers() + row)), rays[2])
-            for column in range(covered[piece, 0], covered[piece, 1] + 1):
+            for column in range(covered[submesh, LEFT], covered[submesh, RIGHT] + 1):
                 place = column_at(view, row, column)
-                here = load(canvas.pieces, place) == piece
+                here = load(canvas.submeshes, place) == submesh
                 if bits(here):
                     ray = without_zeros(shrunk(solid, plus(first_ray, times(rays[0], floats(column)))))
                     entry, leaving = solid_span(solid.kind, solid.stretch, eye, ray)
@@ -125,49 +131,51 @@ def _measure(scene: DrawScene, view: View, order: Any, canvas: Canvas, window: W
 
 
 @inlined
-def _paint(scene: DrawScene, paints: Paints, casters: Any, view: View, canvas: Canvas, window: Window) -> None:
+def _paint(scene: DrawScene, shading: ShadingTables, casters: Any, view: View, canvas: Canvas, window: Window) -> None:
     """Blend in what is drawn, and the sky where nothing is."""
-    for row in range(window[2], window[3], WIDTH):
+    for row in range(window[TOP], window[BOTTOM], WIDTH):
         count = np.int64(0)
-        for column in range(window[0], window[1] + 1):
-            empty = load(canvas.pieces, column_at(view, row, column)) == NOTHING
+        for column in range(window[LEFT], window[RIGHT] + 1):
+            empty = load(canvas.submeshes, column_at(view, row, column)) == NOTHING
             if bits(empty):
-                paint_sky(paints.air, view, canvas, row, column, empty)
+                paint_sky(shading.sky, view, canvas, row, column, empty)
             if bits(~empty):
                 canvas.notes[COLUMNS + count] = column
                 count += 1
-            if count == BATCH or column == window[1]:
-                _shade(scene, paints, casters, view, canvas, row, count)
+            if count == BATCH or column == window[RIGHT]:
+                _shade(scene, shading, casters, view, canvas, row, count)
                 count = np.int64(0)
 
 
 @inlined
-def _shade(scene: DrawScene, paints: Paints, casters: Any, view: View, canvas: Canvas, row: int, count: Any) -> None:
-    textured = interpolate(scene, paints, view, canvas, row, count)
+def _shade(
+    scene: DrawScene, shading: ShadingTables, casters: Any, view: View, canvas: Canvas, row: int, count: Any
+) -> None:
+    textured = interpolate(scene, shading, view, canvas, row, count)
     if textured:
-        sample(paints, canvas, count)
+        sample(shading, canvas, count)
     for place in range(LIT, LIT + 6 * PLANE, WIDTH):  # the planes of gloss follow
         store(canvas.scratch, place, 0.0)
-    for light in range(len(paints.lights)):
-        shadowed = paints.lights[light].shadows
+    for light in range(len(shading.lights)):
+        shadowed = shading.lights[light].shadows
         if casters is not None:  # noqa: SIM102 (Numba prunes only a test that stands alone)
             if shadowed:
-                cast_shadows(casters, paints, view, canvas, light, row, count)
-        shine(paints, view, canvas, light, shadowed, count)
-    finish(paints, view, canvas, row, textured, count)
+                cast_shadows(casters, shading, view, canvas, light, row, count)
+        shine(shading, view, canvas, light, shadowed, count)
+    finish(shading, view, canvas, row, textured, count)
 
 
 @inlined
 def _peel(view: View, canvas: Canvas, window: Window) -> Window:
     """Return the part of a window in which something still shows through, and clear it for the next layer."""
-    left, right = window[1] + 1, window[0] - 1
-    for row in range(window[2], window[3], WIDTH):
-        for column in range(window[0], window[1] + 1):
+    left, right = window[RIGHT] + 1, window[LEFT] - 1
+    for row in range(window[TOP], window[BOTTOM], WIDTH):
+        for column in range(window[LEFT], window[RIGHT] + 1):
             if bits(load(canvas.colors, column_at(view, row, column)) >> 24 != 0):
                 left, right = min(left, column), max(right, column)
-    for row in range(window[2], window[3], WIDTH):
+    for row in range(window[TOP], window[BOTTOM], WIDTH):
         for place in range(column_at(view, row, left), column_at(view, row, right + 1), WIDTH):
             store(canvas.ceilings, place, load(canvas.nearness, place) * (1 - 3 * TIE))
             store(canvas.nearness, place, where(load(canvas.colors, place) >> 24 != 0, 1 / view.far, np.inf))
-            store(canvas.pieces, place, NOTHING)
-    return left, right, window[2], window[3]
+            store(canvas.submeshes, place, NOTHING)
+    return left, right, window[TOP], window[BOTTOM]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.render.bvh import aim, next_leaf
+from bandstand.render.bvh import CORNER_A, CORNER_B, CORNER_C, COUNT, FIRST, aim, next_leaf
 from bandstand.render.intersections import MESH, across, solid_normal, solid_span, triangle_distance
 from bandstand.render.simd import (
     WIDTH,
@@ -56,6 +56,9 @@ TARGET = np.dtype(
 
 Nearest = tuple[Floats, Integers, Integers]
 """For each ray, the distance, target and triangle of the nearest hit so far."""
+_DISTANCE, _TARGET, _TRIANGLE = range(3)
+HIT_TARGET, HIT_TRIANGLE = 0, 1
+"""The rows of `hits`."""
 
 _ROUNDING = 1e-6
 """A share of a coordinate that is safely more than a few roundings to 32 bits."""
@@ -67,19 +70,19 @@ def trace(
 ) -> None:
     """Find each ray's nearest hit: its distance, and in the two rows of `hits`, unless empty, its target and triangle.
 
-    `tables` are those of `Targets`. The results have room for a whole number of packets.
+    `tables` are those of `RayScene`. The results have room for a whole number of packets.
     """
-    origin, quaternion = sensor
+    (targets, _, _, _), (origin, quaternion) = tables, sensor
     world_from_sensor = rotation(*quaternion)
     for start in range(0, len(directions), WIDTH):
         ray = minimum(lane_numbers() + start, len(directions) - 1) * 3
         local = gather(directions, ray), gather(directions, ray + 1), gather(directions, ray + 2)
         direction = turned(world_from_sensor, local)
         nearest = follow(tables, stack, origin, (0.0, 0.0, 0.0), direction, near, floats(far), mask, False)
-        store(distances, start, where(nearest[1] < len(tables[0]), nearest[0], np.inf))
+        store(distances, start, where(nearest[_TARGET] < len(targets), nearest[_DISTANCE], np.inf))
         if hits.shape[1]:
-            store(hits, start, nearest[1])
-            store(hits, hits.shape[1] + start, nearest[2])
+            store(hits, HIT_TARGET * hits.shape[1] + start, nearest[_TARGET])
+            store(hits, HIT_TRIANGLE * hits.shape[1] + start, nearest[_TRIANGLE])
 
 
 @inlined
@@ -110,18 +113,22 @@ def follow(
             index = endless
             endless += 1
         else:
-            leaf, top = next_leaf(boxes, branches, stack, top, rays, near, nearest[0])
+            leaf, top = next_leaf(boxes, branches, stack, top, rays, near, nearest[_DISTANCE])
             if leaf < 0:
                 return nearest
-            index = order[branches[leaf, 0]]
+            index = order[branches[leaf, FIRST]]
         if targets[index].flags & mask:
             target, shape_from_world = targets[index], matrix(frames, index, 0)
             start_in_shape = turned(shape_from_world, plus(minus(origin, triple(frames, index, ORIGIN)), offset))
             ray = shrunk(target, start_in_shape), without_zeros(shrunk(target, turned(shape_from_world, direction)))
             nearest = _meet(target, index, meshes, stack, top, ray[0], ray[1], near, nearest)
             if any_hit:
-                nearest = where(nearest[1] < len(targets), -1.0, nearest[0]), nearest[1], nearest[2]
-                if not bits(nearest[0] > 0.0):
+                nearest = (
+                    where(nearest[_TARGET] < len(targets), -1.0, nearest[_DISTANCE]),
+                    nearest[_TARGET],
+                    nearest[_TRIANGLE],
+                )
+                if not bits(nearest[_DISTANCE] > 0.0):
                     return nearest
 
 
@@ -150,10 +157,10 @@ def _meet(
     stack[top], stack[top + 1] = -1, target.root
     top += 2
     while True:
-        leaf, top = next_leaf(boxes, branches, stack, top, rays, near, nearest[0])
+        leaf, top = next_leaf(boxes, branches, stack, top, rays, near, nearest[_DISTANCE])
         if leaf < 0:
             return nearest
-        for triangle in range(branches[leaf, 0], branches[leaf, 0] + branches[leaf, 1]):
+        for triangle in range(branches[leaf, FIRST], branches[leaf, FIRST] + branches[leaf, COUNT]):
             inside, distance = triangle_distance(corners, np.uint64(triangle), start, direction, axes, target.two_sided)
             if bits(inside):
                 nearest = _keep(nearest, inside & (distance >= near), distance, index, triangle)
@@ -162,8 +169,12 @@ def _meet(
 @inlined
 def _keep(nearest: Nearest, hit: Mask, distance: Floats, target: int, triangle: int) -> Nearest:
     """Of two targets at the same distance the first wins, so that the shape of the tree does not matter."""
-    hit &= (distance < nearest[0]) | ((distance == nearest[0]) & (target < nearest[1]))
-    return where(hit, distance, nearest[0]), where(hit, target, nearest[1]), where(hit, triangle, nearest[2])
+    hit &= (distance < nearest[_DISTANCE]) | ((distance == nearest[_DISTANCE]) & (target < nearest[_TARGET]))
+    return (
+        where(hit, distance, nearest[_DISTANCE]),
+        where(hit, target, nearest[_TARGET]),
+        where(hit, triangle, nearest[_TRIANGLE]),
+    )
 
 
 @inlined
@@ -174,6 +185,7 @@ def shrunk(target: Any, vector: Triple) -> Triple:
 
 @inlined
 def without_zeros(direction: Triple) -> Triple:
+    """Replace parts of a direction that are nearly zero by a tiny number, so that they can divide."""
     x, y, z = direction
     tiny = 1e-15
     return where(absolute(x) < tiny, tiny, x), where(absolute(y) < tiny, tiny, y), where(absolute(z) < tiny, tiny, z)
@@ -186,14 +198,15 @@ def find_normals(tables: Any, sensor: Any, directions: Any, distances: Any, hits
     origin, quaternion = sensor
     world_from_sensor = rotation(*quaternion)
     for ray in range(len(directions)):
-        index, triangle = hits[0, ray], hits[1, ray]
+        index, triangle = hits[HIT_TARGET, ray], hits[HIT_TRIANGLE, ray]
         if index == len(targets):
             continue
         target, shape_from_world = targets[index], matrix(frames, index, 0)
         direction = turned(world_from_sensor, triple(directions, ray, 0))
         if target.kind == MESH:
-            corner = triple(corners, triangle, 0)
-            x, y, z = cross(minus(triple(corners, triangle, 3), corner), minus(triple(corners, triangle, 6), corner))
+            corner = triple(corners, triangle, CORNER_A)
+            second, third = triple(corners, triangle, CORNER_B), triple(corners, triangle, CORNER_C)
+            x, y, z = cross(minus(second, corner), minus(third, corner))
             normal = np.float64(x), np.float64(y), np.float64(z)
         else:
             offset = minus(plus(origin, times(direction, distances[ray])), triple(frames, index, ORIGIN))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose
+from bandstand.render.bvh import LOW, MINUS_HIGH
 from bandstand.render.vectors import dot, matrix, plus, rotation, transposed, triple, turned
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import InputError
@@ -15,9 +16,12 @@ from bandstand.support.jit import lean_kernel
 
 ORIGIN = 9
 """The column at which a frame's origin starts."""
+CENTRE, HALF_SIZE = 0, 3
+"""The columns of a shape's bounds, which are a box in its own frame."""
 
 
 def frame(pose: Pose) -> Array:
+    """Return a pose as a frame."""
     return np.concatenate((pose.rotation.T.ravel(), pose.xyz))
 
 
@@ -42,7 +46,7 @@ def checked_poses(positions: Array, quaternions: Array, count: int) -> tuple[Arr
 def place(positions: Any, quaternions: Any, links: Any, in_link: Any, bounds: Any, in_world: Any, boxes: Any) -> None:
     """Fill in each shape's frame in the world and its box there, as `bvh` writes boxes.
 
-    `bounds` holds the centre and half the size of each shape in its own frame.
+    The box is the axis-aligned one round the shape's turned `bounds`: with the rotation R, it reaches |R| × half size.
     """
     for shape in range(len(links)):
         link = links[shape]
@@ -58,7 +62,7 @@ def place(positions: Any, quaternions: Any, links: Any, in_link: Any, bounds: An
         world_from_shape = transposed(matrix(in_world, shape, 0))
         for axis in range(3):
             x, y, z = world_from_shape[axis]
-            centre = in_world[shape, ORIGIN + axis] + dot((x, y, z), triple(bounds, shape, 0))
-            reach = dot((abs(x), abs(y), abs(z)), triple(bounds, shape, 3))
+            centre = in_world[shape, ORIGIN + axis] + dot((x, y, z), triple(bounds, shape, CENTRE))
+            reach = dot((abs(x), abs(y), abs(z)), triple(bounds, shape, HALF_SIZE))
             reach += 1e-6 * (abs(centre) + reach)  # more than rounding to 32 bits can take away
-            boxes[shape, axis], boxes[shape, axis + 4] = centre - reach, -centre - reach
+            boxes[shape, LOW + axis], boxes[shape, MINUS_HIGH + axis] = centre - reach, -centre - reach

@@ -12,26 +12,31 @@ Triple: TypeAlias = tuple[Any, Any, Any]
 
 @inlined
 def plus(a: Triple, b: Triple) -> Triple:
+    """Return a + b."""
     return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
 @inlined
 def minus(a: Triple, b: Triple) -> Triple:
+    """Return a − b."""
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
 @inlined
 def times(a: Triple, factor: Any) -> Triple:
+    """Multiply a vector by a number."""
     return a[0] * factor, a[1] * factor, a[2] * factor
 
 
 @inlined
 def dot(a: Triple, b: Triple) -> Any:
+    """Return the scalar product."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @inlined
 def cross(a: Triple, b: Triple) -> Triple:
+    """Return a × b."""
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
@@ -50,6 +55,7 @@ def turned(rows: tuple[Triple, Triple, Triple], vector: Triple) -> Triple:
 
 @inlined
 def transposed(rows: tuple[Triple, Triple, Triple]) -> tuple[Triple, Triple, Triple]:
+    """Return a matrix's columns as rows."""
     a, b, c = rows
     return (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2])
 
@@ -84,6 +90,7 @@ def spread(vector: Triple) -> Triple:
 
 @inlined
 def either(mask: Mask, a: Triple, b: Triple) -> Triple:
+    """Return `a` in the lanes of the mask, and `b` in the others."""
     return where(mask, a[0], b[0]), where(mask, a[1], b[1]), where(mask, a[2], b[2])
 
 
@@ -95,11 +102,13 @@ def taxicab(vector: Triple) -> Floats:
 
 @inlined
 def load_triple(array: Any, start: int, stride: int) -> Triple:
+    """Return eight vectors from an array in which their x, y and z are `stride` apart."""
     return load(array, start), load(array, start + stride), load(array, start + 2 * stride)
 
 
 @inlined
 def store_triple(array: Any, start: int, stride: int, vector: Triple) -> None:
+    """Write eight vectors as `load_triple` reads them."""
     store(array, start, vector[0])
     store(array, start + stride, vector[1])
     store(array, start + 2 * stride, vector[2])
