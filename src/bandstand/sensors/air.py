@@ -1,4 +1,4 @@
-"""Height, and the pressure of the air: still, and against a pitot tube."""
+"""The altimeter, the barometer and the airspeed sensor."""
 
 from dataclasses import dataclass
 from math import exp, log

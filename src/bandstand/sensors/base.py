@@ -1,4 +1,4 @@
-"""What all sensors share: a frame, a rate, and the outlets through which they publish."""
+"""The base class of sensors: a frame, a rate, and the outlets through which they publish."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -53,6 +53,7 @@ class Outlet:
 
     @property
     def frame_id(self) -> str:
+        """The frame that its headers name, with placeholders such as ``{link}`` filled in."""
         return self.topics.fill(self.settings.frame_id)
 
 
@@ -64,10 +65,11 @@ DEFAULT_TOPICS: dict[Dialect, str] = {
 
 
 class SensorPlugin(Instrument):
-    """A subclass names the ``<sensor>`` types that it serves, its `channels` and `message_type`, and has a `measure`.
+    """The base class of a sensor, which a ``<sensor>`` element of one of its `types` starts.
 
-    One with several topics has a `setup` instead, which calls `output` for each. Its `spellings` are those of the
-    plugins that publish it to ROS, each of which fills one `OutletSettings`.
+    A subclass names those types, its `channels` and `message_type`, and has a `measure`. One with several topics has a
+    `setup` instead, which calls `output` for each. Its `spellings` are those of the plugins that publish it to ROS,
+    each of which fills one `OutletSettings`.
     """
 
     types: ClassVar[tuple[str, ...]]
@@ -106,7 +108,13 @@ class SensorPlugin(Instrument):
             self.output(outlet, self.message_type, partial(self.measure, outlet.frame_id))
 
     def measure(self, frame_id: str) -> Message | None:
-        """Return a reading of the present moment, or None for no message. It must change nothing."""
+        """Return a reading of the present moment, or None for no message.
+
+        It is called only when a reading is wanted, so it must change nothing.
+
+        Args:
+            frame_id: The name for the message's header, which differs from outlet to outlet.
+        """
         raise InputError(f"{type(self).__name__} needs a measure(self, frame_id) method, or a setup of its own.")
 
     def output(
@@ -121,6 +129,16 @@ class SensorPlugin(Instrument):
         """Publish on an outlet's topic, or on another that is resolved in the same way.
 
         An outlet whose settings have an ``update_rate`` below the sensor's publishes at that.
+
+        Args:
+            outlet: One of `outlets`.
+            kind: The class of the messages.
+            measure: Returns a message of the present moment, or None for none.
+            topic: A topic in place of the outlet's own.
+            only_if: Is given each message, and says whether to send it.
+
+        Returns:
+            The topic's publisher.
         """
         self._frames.setdefault(outlet.frame_id, IDENTITY)
         name = outlet.topics.within_model(outlet.settings.topic if topic is None else topic)
@@ -138,7 +156,14 @@ class SensorPlugin(Instrument):
         return next((each for each in joints if each.child is self.frame.link), self.frame.joint)
 
     def with_outlet_noise(self, noise: Noise) -> Noise:
-        """Add the white noise that a ROS 1 plugin puts on top of the sensor's own, as its ``stddev`` setting."""
+        """Add the white noise that a ROS 1 plugin puts on top of the sensor's own, as its ``stddev`` setting.
+
+        Args:
+            noise: The sensor's own noise.
+
+        Returns:
+            That noise, with the plugin's variance added. Of several plugins, the noisiest counts.
+        """
         deviations = {getattr(outlet.settings, "stddev", 0.0) for outlet in self.outlets}
         if len(deviations) > 1:
             message = f"the plugins of {self.name} ask for different noise. All get the most; give each its own sensor."

@@ -39,6 +39,7 @@ class Skin:
         self._parts = self._parts or {link: set(own)}
 
     def contacts(self) -> list[Contact]:
+        """Return the present contacts of those collisions."""
         return [each for link, names in self._parts.items() for each in link.contacts() if each.collision in names]
 
 

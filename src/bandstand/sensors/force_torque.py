@@ -1,4 +1,4 @@
-"""The force and torque that a joint carries."""
+"""The force-torque sensor, which measures the wrench that a joint carries."""
 
 from dataclasses import dataclass
 from functools import partial

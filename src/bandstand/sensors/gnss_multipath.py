@@ -1,4 +1,4 @@
-"""Which satellites an antenna sees, and how their echoes from walls move its fix."""
+"""GNSS visibility and multipath: which satellites an antenna sees, and how echoes from walls move its fix."""
 
 from math import pi, radians, sin
 from typing import TYPE_CHECKING

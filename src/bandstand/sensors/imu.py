@@ -57,6 +57,7 @@ class ImuSettings(SensorSettings):
     }
 
     def noises(self) -> list[Noise]:
+        """Return the noise of the gyroscope's x, y and z, and then of the accelerometer's."""
         gyroscope = (self.gyroscope_x, self.gyroscope_y, self.gyroscope_z)
         accelerometer = (self.accelerometer_x, self.accelerometer_y, self.accelerometer_z)
         return [axis or self.gyroscope for axis in gyroscope] + [axis or self.accelerometer for axis in accelerometer]

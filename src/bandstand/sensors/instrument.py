@@ -1,4 +1,4 @@
-"""The base of everything that measures, whether a file spells it as a sensor or as a plugin: it has errors."""
+"""The base class that gives noise, latency and faults to whatever measures, be it a sensor or a plugin."""
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -69,7 +69,7 @@ class Instrument(Plugin):
         return dict.fromkeys(self.channels, QUIET)
 
     def sample_rate(self) -> float:
-        """Return the rate at which samples are numbered. Zero is every step."""
+        """Return the rate in Hz at which samples are numbered. Zero is every step."""
         return float(getattr(self.settings, "update_rate", 0.0))
 
     @property
@@ -80,14 +80,26 @@ class Instrument(Plugin):
     def spoil(self, *truth: float, channel: str = "", stream: str = "") -> Sequence[float]:
         """Return what it reads, given a true value for each channel, or for each beneath `channel`.
 
-        Calls in one sample get the same errors unless they name different streams.
+        Args:
+            *truth: The true values, in the order of `channels` and in their units.
+            channel: A channel or a group of them, such as ``force``. By default, all.
+            stream: Calls in one sample get the same errors unless they name different streams.
+
+        Returns:
+            A reading for each value, with its channel's noise and faults.
         """
         return truth if self.exact else self._readings.of_numbers(truth, channel, stream)
 
     def spoil_array(self, truth: NDArray[Any], channel: str = "", stream: str = "") -> NDArray[Any]:
-        """Spoil many values of a channel, which share its bias. For several channels, the first axis is the channel.
+        """Spoil many values of a channel, which share its bias.
 
-        The result is a new array of doubles or, if it is `exact`, the same array.
+        Args:
+            truth: The true values. For several channels, the first axis is the channel.
+            channel: A channel or a group of them. By default, all.
+            stream: Calls in one sample get the same errors unless they name different streams.
+
+        Returns:
+            A new array of doubles of the same shape or, if the sensor is `exact`, the same array.
         """
         if self.exact or not truth.size:
             return truth
@@ -103,9 +115,17 @@ class Instrument(Plugin):
         rate: float | None = None,
         only_if: Callable[[Any], object] | None = None,
     ) -> Publisher:
-        """Do as `provide` does, through latency, dropout and faults. The rate is the instrument's unless given.
+        """Do as `provide` does, through latency, dropout and faults.
 
-        `only_if` chooses the messages that are sent. `Simulation.read` gives the others too.
+        Args:
+            topic: Where to publish.
+            kind: The class of the messages.
+            measure: Returns a message of the present moment, or None for none.
+            rate: In Hz. By default, the `sample_rate`.
+            only_if: Is given each message, and says whether to send it. `Simulation.read` gives the others too.
+
+        Returns:
+            The topic's publisher.
         """
         number = len(self._measures)
         self._measures.append(measure)
@@ -123,7 +143,14 @@ class Instrument(Plugin):
         return publisher
 
     def once_a_moment(self, measure: Callable[[], T]) -> Callable[[], T]:
-        """Wrap a measurement, so that all the outlets that want it at one time share the work."""
+        """Wrap a measurement, so that all the outlets that want it at one time share the work.
+
+        Args:
+            measure: A function of no arguments.
+
+        Returns:
+            A function that gives its last result, and calls it again only once the simulation or the errors change.
+        """
         runtime, moment = self.sim.runtime, None
         result: Any = None
 
@@ -142,6 +169,7 @@ class Instrument(Plugin):
 
     @property
     def faults(self) -> tuple[Fault, ...]:
+        """The faults that it has been given, whether past, present or to come."""
         return self._tuning.parameters.faults
 
     @property
@@ -150,7 +178,17 @@ class Instrument(Plugin):
         return any(fault.type == "dead" and self.sim.steps in during for fault, during in self._failures)
 
     def set_errors(self, errors: Mapping[str, Any] | None = None, /, *, preset: str = "", **more: Any) -> None:
-        """Change errors by name, after those of a preset. If one is wrong, none changes."""
+        """Change errors by name, after those of a preset.
+
+        Args:
+            errors: Values by the names in `errors`, in seconds or the channel's unit. A name such as ``force.stddev``
+                covers each channel beneath ``force``, and ``stddev`` covers all.
+            preset: The name of one of `presets`.
+            **more: Further values, as keywords.
+
+        Raises:
+            InputError: If a name or a value is wrong. Then none changes.
+        """
         if not isinstance(errors, Mapping | None):
             raise InputError(f"set_errors takes a dictionary or keywords, not {errors!r}. For a preset, use preset=.")
         parameters = self._tuning.parameters
@@ -169,7 +207,15 @@ class Instrument(Plugin):
         channel: str = "",
         value: float = 0.0,
     ) -> None:
-        """Make it ``stuck``, ``dead``, or ``offset`` by a value: from now, or from a simulated time."""
+        """Make it ``stuck``, ``dead``, or ``offset`` by a value: from now, or from a simulated time.
+
+        Args:
+            type: A stuck sensor repeats a reading, a dead one publishes nothing, and an offset one adds `value`.
+            start: The simulated time at which the fault begins, in seconds. By default, now.
+            duration: How long it lasts, in seconds.
+            channel: The channel or group that is stuck or offset. By default, the whole sensor.
+            value: What an offset adds, in the channel's unit.
+        """
         start = self.sim.time if start is None else start
         fault = Fault(type=type, start=start, duration=duration, channel=str(channel), value=value)
         self.tuning = self._tuning._replace(parameters=self._tuning.parameters.with_fault(fault, self.name))
@@ -177,6 +223,7 @@ class Instrument(Plugin):
             self._hold(fault)
 
     def clear_faults(self) -> None:
+        """Remove all faults, those that have yet to begin too."""
         self.tuning = _Tuning(replace(self._tuning.parameters, faults=()), {})
 
     @property
@@ -205,7 +252,7 @@ class Instrument(Plugin):
         super().before_setup()
         self.cadence = self.cadence_of(self.sample_rate())
         self._measures: list[Measure] = []
-        self._luck, self._moments = Draws(self, "delivery", 2), _Moments()
+        self._delivery_draws, self._moments = Draws(self, "delivery", 2), _Moments()
         self._sticking = self.sim.runtime.scheduler.task(self._stick, self._moments, Phase.MEASURE)
         noises = {
             channel: QUIET if noise.type in ("none", "custom") else replace(noise, type="gaussian")
@@ -218,7 +265,7 @@ class Instrument(Plugin):
         self.add_cleanup(lambda: self.sim.runtime.scheduler.stop(self._sticking))
 
     def _send(self, publisher: Publisher, read: Measure, only_if: Callable[[Any], object] | None) -> None:
-        errors, (lost, late) = self.error_settings, self._luck.at(self.index).tolist()
+        errors, (lost, late) = self.error_settings, self._delivery_draws.at(self.index).tolist()
         if lost >= errors.dropout and (message := read()) is not None and (not only_if or only_if(message)):
             # Less than the shortest gap between samples, so that none overtakes another.
             jitter = min(errors.jitter, self.cadence.period - self.sim.step_size)

@@ -38,19 +38,25 @@ class Fan:
 
     @property
     def count(self) -> int:
+        """The number of beams that are cast."""
         return max(round(self.samples * (self.resolution or 1)), 1)
 
     def angles(self) -> Array:
+        """Return each beam's angle, in radians."""
         return np.linspace(self.min_angle, self.max_angle, self.count)
 
 
 @dataclass(frozen=True, kw_only=True)
 class HorizontalFan(Fan):
+    """The beams of one ring, which has SDF's default number of them."""
+
     samples: int = setting(640, at_least=1, at_most=MOST_BEAMS, doc="How many beams.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Beams:
+    """A ``<ray>`` or ``<lidar>`` element."""
+
     horizontal: HorizontalFan = setting(HorizontalFan(), tag="scan/horizontal", doc="Anticlockwise about z, from x.")
     vertical: Fan = setting(Fan(), tag="scan/vertical", doc="Upwards from the xy plane.")
     near: float = setting(0.0, tag="range/min", unit="m", at_least=0, doc="Beams pass through anything nearer.")
@@ -119,7 +125,7 @@ class Lidar(SensorPlugin):
         self._layout_of_scan = (*angles, 0.0, self.cadence.period, beams.near, beams.far)
         self._seen: Layout | None = None
         self._reflectances: Array | None = None
-        self._beam_luck = Draws(self, "beams", count)
+        self._dropout_draws = Draws(self, "beams", count)
         self._sweep = self.once_a_moment(self._cast)
         for outlet in self.outlets:
             self._connect(outlet, outlet.settings.output_type, outlet.settings.topic)
@@ -158,7 +164,7 @@ class Lidar(SensorPlugin):
         else:
             ranges = caster.cast(*rays, visibility_mask=beams.visibility_mask)
         if errors.beam_dropout:
-            ranges[self._beam_luck.at(self.index) < errors.beam_dropout] = np.inf
+            ranges[self._dropout_draws.at(self.index) < errors.beam_dropout] = np.inf
         ranges = ranges.reshape(self._shape)
         if intensities is not None:
             intensities[ranges == np.inf] = 0

@@ -23,6 +23,8 @@ _DARKEST = 0.02
 
 @dataclass(frozen=True, kw_only=True)
 class LidarErrors(ErrorSettings):
+    """The errors that make a lidar lose beams."""
+
     white_range: float = setting(
         inf, unit="m", above=0, doc="How far it sees white head on. Otherwise, this × √(reflectance × cos incidence)."
     )
@@ -33,6 +35,7 @@ class LidarErrors(ErrorSettings):
 
     @property
     def depend_on_surfaces(self) -> bool:
+        """Whether a return depends on its surface's colour or slant, which takes longer to find."""
         return self.white_range < inf or self.max_incidence < pi / 2
 
 
@@ -60,7 +63,10 @@ def reflectances(layout: Layout, findings: Findings) -> Array:
 
 
 def lost(errors: LidarErrors, hits: "Hits", directions: NDArray[np.float32], of_links: Array) -> NDArray[np.bool_]:
-    """A matt surface returns reflectance × cos incidence / range². One with a ``laser_retro`` counts as white."""
+    """Tell for each beam whether its return is too slanted or too faint to be seen.
+
+    A matt surface returns reflectance × cos incidence / range². One with a ``laser_retro`` counts as white.
+    """
     facing = -np.einsum("ij,ij->i", hits.normals, directions)
     missing: NDArray[np.bool_] = facing < cos(errors.max_incidence)
     if errors.white_range < inf:

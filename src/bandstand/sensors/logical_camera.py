@@ -1,4 +1,4 @@
-"""A camera that gives names and poses in place of pixels."""
+"""The logical camera, which gives the names and poses of the models in view in place of pixels."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -24,6 +24,8 @@ class MagnetometerSettings(SensorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class MagnetometerErrors(ErrorSettings):
+    """The distortion of the field by what carries the sensor."""
+
     hard_iron: Vector = setting((0.0, 0.0, 0.0), unit="T", doc="The field of magnets that move with it.")
     soft_iron: Matrix = setting(
         (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0), doc="The matrix by which nearby iron bends the field, by rows."

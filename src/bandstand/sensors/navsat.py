@@ -1,4 +1,4 @@
-"""The satellite receiver."""
+"""The GNSS receiver, SDF's ``navsat``."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -37,6 +37,8 @@ class NavSatSettings(SensorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class NavSatErrors(ErrorSettings):
+    """The errors that come from what stands round the antenna."""
+
     needs_sky: bool = setting(False, doc="Whether it loses its fix when it sees fewer than four satellites.")
     multipath: float = setting(0.0, at_least=0, at_most=1, doc="The amplitude of an echo from a wall, such as 0.3.")
     multipath_period: float = setting(60.0, unit="s", above=0, doc="About how long an echo takes to fade and return.")

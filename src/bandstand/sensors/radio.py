@@ -39,6 +39,8 @@ class TransceiverSettings(SensorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class WirelessErrors(ErrorSettings):
+    """How a signal fades with distance and behind obstacles."""
+
     path_loss_exponent: float = setting(2.0, at_least=0, at_most=20, doc="2 is free space. Gazebo Classic takes 6.")
     wall_loss: float = setting(6.0, unit="dB", at_least=0, doc="For each solid in the way.")
 

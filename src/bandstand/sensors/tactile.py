@@ -1,4 +1,4 @@
-"""A pad that feels pressure, shear and slip."""
+"""The tactile sensor: a pad that feels pressure, shear and slip."""
 
 from collections import deque
 from dataclasses import dataclass

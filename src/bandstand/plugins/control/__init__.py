@@ -1,1 +1,1 @@
-"""Actuators and controllers."""
+"""The mathematics that drives and controllers share: kinematics, ramps, splines and odometry."""

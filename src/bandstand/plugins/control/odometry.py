@@ -40,7 +40,7 @@ class Reckoning:
 
 
 class Encoders:
-    """Dead reckoning. `motion` is as in `vehicles`: it gets a number for each wheel, and may read steering.
+    """Dead reckoning. `motion` is as in `vehicle_kinematics`: it takes each wheel, and may read steering.
 
     `drifted` is an `Odometer`'s: it turns a true motion, with the number of its piece, into the one that is counted.
     """
@@ -49,6 +49,7 @@ class Encoders:
         self._wheels, self._motion, self._drifted = wheels, motion, drifted
 
     def begin(self) -> Reckoning:
+        """Return a reckoning that starts at the origin, with the wheels as they are now."""
         return Reckoning([wheel.position for wheel in self._wheels])
 
     def integrate(self, reckoning: Reckoning) -> None:
@@ -67,10 +68,12 @@ class Encoders:
 
 
 def planar_pose(x: float, y: float, yaw: float) -> Pose:
+    """Return the pose at a point of the plane z = 0, in metres, with a heading in radians."""
     return Pose._of((x, y, 0.0), (cos(yaw / 2), 0.0, 0.0, sin(yaw / 2)))
 
 
 def true_motion(frame: Frame) -> Motion:
+    """Return a frame's true pose in the world, and its planar velocity in its own axes."""
     state = frame.motion()
     return Pose(state.position, state.quaternion), Planar(*state.linear_velocity[:2], state.angular_velocity[2])
 
@@ -98,6 +101,7 @@ class OdometryWriter:
         self._pose_covariance, self._twist_covariance = diagonal(pose_variances), diagonal(twist_variances)
 
     def odometry(self, pose: Pose, velocity: Planar | Twist) -> Odometry:
+        """Return the message for a pose, and a velocity in the child frame's axes."""
         if isinstance(velocity, Planar):
             velocity = Twist(Vector3(velocity.x, velocity.y), Vector3(z=velocity.yaw))
         return Odometry(
@@ -108,6 +112,7 @@ class OdometryWriter:
         )
 
     def transform(self, pose: Pose) -> TFMessage:
+        """Return the message that places the child frame at a pose."""
         return TFMessage(
             [TransformStamped(self._header(self._frame_id), self._child_frame_id, Transform.from_pose(pose))]
         )

@@ -1,4 +1,4 @@
-"""What the suction cup's plugin and the skills that use it both know."""
+"""The settings of a suction cup, which its plugin and the manipulation skills both read."""
 
 from dataclasses import dataclass
 from math import pi

@@ -35,10 +35,12 @@ class Differential:
     right_radius: float
 
     def wheels(self, speed: float, turn_rate: float) -> tuple[float, float]:
+        """Return the left and right wheels' rates in rad/s, for a speed in m/s and a turn rate in rad/s."""
         difference = turn_rate * self.separation / 2
         return (speed - difference) / self.left_radius, (speed + difference) / self.right_radius
 
     def motion(self, left: float, right: float) -> Planar:
+        """Return the motion of the axle's middle, from that of the wheels."""
         left, right = left * self.left_radius, right * self.right_radius
         return Planar((left + right) / 2, 0.0, (right - left) / self.separation)
 
@@ -52,10 +54,12 @@ class Mecanum:
     radius: float
 
     def wheels(self, forward: float, sideways: float, turn_rate: float) -> tuple[float, float, float, float]:
+        """Return the four wheels' rates in rad/s, for a velocity in m/s and a turn rate in rad/s."""
         x, y, turn = forward / self.radius, sideways / self.radius, turn_rate * self.reach / self.radius
         return x - y - turn, x + y + turn, x + y - turn, x - y + turn
 
     def motion(self, front_left: float, front_right: float, rear_left: float, rear_right: float) -> Planar:
+        """Return the motion of the vehicle's middle that best fits that of the wheels."""
         quarter = self.radius / 4
         return Planar(
             quarter * (front_left + front_right + rear_left + rear_right),
@@ -94,14 +98,16 @@ class Ackermann:
         return (from_left + sin(right) / (self.wheelbase * cos(right) - half * sin(right))) / 2
 
     def rear_wheels(self, speed: float, curvature: float) -> tuple[float, float]:
+        """Return the left and right rear wheels' rates in rad/s, for a speed in m/s and a curvature in 1/m."""
         return Differential(self.separation, self.radius, self.radius).wheels(speed, speed * curvature)
 
     def front_wheels(self, speed: float, curvature: float) -> tuple[float, float]:
+        """Return the same for the front wheels, when they are steered as `steering` says."""
         along, offset, spin = curvature * self.wheelbase, curvature * self.kingpin_width / 2, speed / self.radius
         return spin * hypot(along, 1 - offset), spin * hypot(along, 1 + offset)
 
     def motion(self, left: float, right: float, curvature: float, *, front: bool = False) -> Planar:
-        """From the rear wheels, or else the front ones."""
+        """Return the motion along a curvature, from that of the rear wheels or else the front ones."""
         forward = (left + right) / sum((self.front_wheels if front else self.rear_wheels)(1.0, curvature))
         return Planar(forward, 0.0, forward * curvature)
 
@@ -121,6 +127,7 @@ class Tricycle:
         return copysign(hypot(speed, sideways), speed) / self.radius, atan(sideways / speed)
 
     def motion(self, wheel: float, angle: float) -> Planar:
+        """Return the motion from that of the wheel, while it is steered by an angle."""
         return Planar(wheel * self.radius * cos(angle), 0.0, wheel * self.radius * sin(angle) / self.wheelbase)
 
 

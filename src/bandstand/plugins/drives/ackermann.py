@@ -1,4 +1,4 @@
-"""gz-sim's car."""
+"""gz-sim's Ackermann steering plugin, which drives a car."""
 
 from dataclasses import dataclass
 from math import pi, sin

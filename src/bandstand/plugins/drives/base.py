@@ -1,4 +1,4 @@
-"""What all drives share: a `Twist` that times out, a switch, and odometry."""
+"""The base class of drives: a `Twist` that times out, a switch, and odometry."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -96,6 +96,8 @@ NO_ODOMETRY = {"publish_odometry": False, "publish_tf": False}
 
 @dataclass(slots=True)
 class DriveState:
+    """What a snapshot keeps of a drive."""
+
     reckoning: Reckoning
     plans: tuple[Profile, ...] = ()
     """How each quantity that has limits is changing."""
@@ -112,6 +114,7 @@ class Drive(Odometer):
     """Error settings that were found to hold no errors, which spares the arithmetic of drift."""
 
     def drive(self, forward: float, sideways: float, turn: float) -> None:
+        """Move at a velocity in the vehicle's frame, in m/s, and turn anticlockwise at a rate in rad/s."""
         raise NotImplementedError
 
     def drifted(
@@ -153,9 +156,11 @@ class Drive(Odometer):
 
     @property
     def reckoning_rate(self) -> float:
+        """How often the encoders are integrated, in Hz."""
         return polling_rate(self, RECKONING_RATE)
 
     def publish_odometry(self, motion: Callable[[], Motion]) -> None:
+        """Publish what `motion` returns as odometry and as a transform, as far as the settings ask for them."""
         settings: DriveSettings = self.settings
         variances = (settings.covariance_x, settings.covariance_y, *[_UNKNOWN] * 3, settings.covariance_yaw)
         writer = OdometryWriter(self, settings.odometry_frame, settings.base_frame, variances, variances)

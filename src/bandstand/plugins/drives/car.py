@@ -1,4 +1,4 @@
-"""gazebo_ros's car."""
+"""gazebo_ros's Ackermann drive plugin, which drives a car by PID."""
 
 from dataclasses import dataclass
 from math import copysign, dist, inf, pi
@@ -40,12 +40,15 @@ class CarSettings(base.DriveSettings):
     publish_steerangle: bool = setting(False, doc="Whether the mean steering angle is published on `steerangle`.")
 
     def gains(self, loop: str) -> Gains:
+        """Return the gains of one PID loop, by the name with which its settings begin."""
         (p, i, d), (least, most) = getattr(self, f"{loop}_pid_gain"), getattr(self, f"{loop}_i_range")
         return PidSettings(p_gain=p, i_gain=i, d_gain=d, i_min=least, i_max=most, cmd_min=-inf, cmd_max=inf).gains()
 
 
 @dataclass(slots=True)
 class CarState(base.DriveState):
+    """A drive's state, with the distance driven in metres up to the place (x, y) that it is `counted_to`."""
+
     distance: float = 0.0
     counted_to: tuple[float, ...] = (0.0, 0.0)
 

@@ -1,4 +1,4 @@
-"""Wheels that slip in proportion to their speed."""
+"""The wheel slip plugin, for wheels that slip in proportion to their speed."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ _CHANGE, _CREEP = 0.02, 1e-3
 
 @dataclass(frozen=True, kw_only=True)
 class SlippingWheel:
+    """A ``<wheel>`` element."""
+
     link_name: str = setting(tag="@link_name", doc="The wheel.")
     slip_compliance_lateral: float = setting(0.0, at_least=0, doc="The slip ratio over the ratio of force to load.")
     slip_compliance_longitudinal: float = setting(0.0, at_least=0, doc="Likewise, along the way that it rolls.")

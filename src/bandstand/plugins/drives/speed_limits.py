@@ -43,6 +43,7 @@ class MotionLimits:
     max_jerk: float = setting(inf, at_least=0, doc="The fastest rise in acceleration.")
 
     def limits(self) -> RampLimits:
+        """Return them in the form that `ramp` takes."""
         return RampLimits(
             velocity=(self.min_velocity, self.max_velocity),
             acceleration=(self.min_acceleration, self.max_acceleration),

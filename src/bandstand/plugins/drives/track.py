@@ -22,6 +22,7 @@ from bandstand.support.errors import InputError
 
 
 def track_topic(link: str, name: str) -> str:
+    """Return the default name of one of the topics of a link's track controller."""
     return f"/model/{{model}}/link/{link}/{name}"
 
 
@@ -80,6 +81,8 @@ class TrackSettings(MotionLimits):
 
 @dataclass(slots=True)
 class TrackState:
+    """What a snapshot keeps of a track: its planned speed, its travel, and the centre of its turn."""
+
     plan: Profile = AT_REST
     travel: float = 0.0
     """Up to the start of the plan."""

@@ -1,4 +1,4 @@
-"""Vehicles on tracks."""
+"""The drives of vehicles on tracks."""
 
 from dataclasses import dataclass
 from math import inf
@@ -23,6 +23,8 @@ _STRAIGHT = (inf, inf, inf)
 
 @dataclass(frozen=True, kw_only=True)
 class TrackElement:
+    """A ``<left_track>`` or ``<right_track>`` element."""
+
     link: str = setting(doc="A link with a track controller.")
     velocity_topic: str = setting("", doc="That controller's, if it is not the default.")
     center_of_rotation_topic: str = setting("", doc="Likewise.")
@@ -72,6 +74,8 @@ _CLASSIC_DEFAULTS = {
 
 @dataclass(slots=True)
 class TrackedState(base.DriveState):
+    """A drive's state, with what is needed to reckon the pose from the tracks' commands."""
+
     efficiency: float = 0.5
     velocity: Planar | None = None
     """What the tracks were last told to give."""

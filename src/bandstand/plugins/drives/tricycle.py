@@ -1,4 +1,4 @@
-"""gazebo_ros's tricycle."""
+"""gazebo_ros's tricycle drive plugin."""
 
 from dataclasses import dataclass
 from math import inf, pi

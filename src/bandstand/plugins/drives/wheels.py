@@ -1,4 +1,4 @@
-"""What the wheels' geometry says, to stand in for a drive's parameters or to check them."""
+"""Measures wheels from their geometry, to stand in for a drive's parameters or to check them."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -87,6 +87,7 @@ def checked_wheelbase(drive: Plugin, given: float | None, front: Wheel, rear: Wh
 
 
 def checked_radius(drive: Plugin, given: float | None, *wheels: Wheel) -> float:
+    """Return the wheels' radius: that which is given, or else the mean of their collisions'."""
     radii = [wheel.radius for wheel in wheels if wheel.radius]
     return _checked(drive, "wheel radius", given, fmean(radii) if len(radii) == len(wheels) else None, *wheels)
 

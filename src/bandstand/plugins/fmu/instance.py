@@ -30,6 +30,8 @@ class Failure(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Variable:
+    """One of an FMU's variables, with functions that get and set its `size` values."""
+
     name: str
     causality: str
     kind: type | None
@@ -41,12 +43,12 @@ class Variable:
     set: Callable[[list[Any]], None]
 
 
-class _Kept:
+class _StateHandle:
     """A state that stays inside its FMU, which cannot write it out. It is lost on the way to another process."""
 
     def __init__(self, owner: "Instance", handle: Any) -> None:
         self.owner, self.handle = owner, handle
-        weakref.finalize(self, owner._free_state, handle).atexit = False
+        weakref.finalize(self, owner.free_state, handle).atexit = False
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -56,7 +58,10 @@ class _Kept:
 
 
 class Instance:
-    """Each has its own copy of the library, so that FMUs which keep their state in globals can run side by side."""
+    """An FMU, unpacked and instantiated.
+
+    Each has its own copy of the library, so that FMUs which keep their state in globals can run side by side.
+    """
 
     def __init__(self, path: Path, name: str) -> None:
         try:
@@ -65,7 +70,7 @@ class Instance:
             raise missing("fmi", "an FMU needs FMPy") from None
         self._description = description = _describe(path)
         self._name, self._version_2 = name, description.fmiVersion == "2.0"
-        self._said: deque[str] = deque(maxlen=5)
+        self._logged_errors: deque[str] = deque(maxlen=5)
         self._fmu: Any = None
         self._used = False
         self._folder = tempfile.mkdtemp(prefix="bandstand-fmu-")
@@ -86,6 +91,7 @@ class Instance:
 
     @property
     def usual_period(self) -> float | None:
+        """The step in seconds that its default experiment suggests, or else its fixed one, if it has either."""
         experiment = self._description.defaultExperiment
         return float((experiment and experiment.stepSize) or 0) or self.fixed_period
 
@@ -105,6 +111,7 @@ class Instance:
         self._call(fmu.exitInitializationMode)
 
     def step(self, time: float, period: float) -> None:
+        """Advance it by a period from a time, both in seconds."""
         outcome = self._call(self._fmu.doStep, time, period, False)
         if outcome and outcome[1]:
             raise Failure(self._explain("it asks to end the simulation"))
@@ -116,15 +123,15 @@ class Instance:
             return None
         handle = self._call(fmu.getFMUState)
         if not abilities.canSerializeFMUstate:
-            return _Kept(self, handle)
+            return _StateHandle(self, handle)
         try:
             return self._call(fmu.serializeFMUState, handle)
         finally:
-            self._free_state(handle)
+            self.free_state(handle)
 
     def load(self, saved: object) -> bool:
         """Return to a saved state, and say whether that was possible."""
-        if isinstance(saved, _Kept) and saved.owner is self:
+        if isinstance(saved, _StateHandle) and saved.owner is self:
             self._call(self._fmu.setFMUState, saved.handle)
             return True
         if not (isinstance(saved, bytes) and saved):
@@ -133,10 +140,11 @@ class Instance:
         try:
             self._call(self._fmu.setFMUState, handle)
         finally:
-            self._free_state(handle)
+            self.free_state(handle)
         return True
 
     def close(self) -> None:
+        """Terminate it, unload it and remove its unpacked files."""
         fmu, self._fmu = self._fmu, None
         if fmu and self._used:
             with suppress(Failure):
@@ -145,7 +153,8 @@ class Instance:
             fmu.freeInstance()
         self._remove_folder()
 
-    def _free_state(self, handle: Any) -> None:
+    def free_state(self, handle: Any) -> None:
+        """Free a state that the FMU handed out, unless it is closed."""
         if self._fmu:
             with suppress(Failure):
                 self._call(self._fmu.freeFMUState, handle)
@@ -161,10 +170,10 @@ class Instance:
         }
         if not self._version_2:
             fmu = fmi3.FMU3Slave(**options)
-            fmu.instantiate(logMessage=self._hear)
+            fmu.instantiate(logMessage=self._on_log)
             return fmu
         callbacks = fmi2.fmi2CallbackFunctions()
-        callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(self._hear)
+        callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(self._on_log)
         callbacks.allocateMemory = fmi2.fmi2CallbackAllocateMemoryTYPE(calloc)
         callbacks.freeMemory = fmi2.fmi2CallbackFreeMemoryTYPE(free)
         with suppress(Exception):  # without FMPy's compiled helper, messages keep their % signs
@@ -199,17 +208,17 @@ class Instance:
         except Exception as error:  # FMPy raises the base class
             raise Failure(self._explain(error)) from None
 
-    def _hear(self, *arguments: Any) -> None:
+    def _on_log(self, *arguments: Any) -> None:
         *_, status, _, message = arguments
         text = (message or b"").decode(errors="replace").strip()
         if status > _WARNING:
-            self._said.append(text)
+            self._logged_errors.append(text)
         else:
             _log.log(logging.WARNING if status else logging.DEBUG, "%s: %s", self._name, text)
 
     def _explain(self, error: object) -> str:
-        said = "".join(f"\n  {line}" for line in self._said)
-        self._said.clear()
+        said = "".join(f"\n  {line}" for line in self._logged_errors)
+        self._logged_errors.clear()
         return f"{str(error).rstrip('.')}.{said}"
 
 

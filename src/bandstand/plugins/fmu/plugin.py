@@ -32,7 +32,14 @@ class Fmu(Plugin):
     """Runs a co-simulation FMU of FMI 2 or 3 inside the loop, as a controller or a plant.
 
     At the end of each period the FMU gets its inputs, catches up with the simulation, and gives the outputs that hold
-    for the next. `inputs` and `outputs` map its variables to signals, such as ``elbow.position``.
+    for the next.
+
+    Args:
+        file: The ``.fmu`` file.
+        inputs: The signal that feeds each input variable, such as ``{"angle": "elbow.position"}``.
+        outputs: The signal that each output variable commands, sets or publishes.
+        parameters: The values that variables are given before the FMU is initialised.
+        rate: How often values are exchanged, in Hz. By default at the FMU's own step, or else on every step.
     """
 
     Settings = FmuSettings

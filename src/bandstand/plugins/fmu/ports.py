@@ -30,6 +30,8 @@ class _Port:
 
 
 class Ports:
+    """The inputs, outputs and parameters of one FMU, as its plugin's settings name them."""
+
     def __init__(self, plugin: Plugin, variables: dict[str, Variable]) -> None:
         self._plugin, self._variables, settings = plugin, variables, plugin.settings
         self._publishers: dict[str, Publisher] = {}
@@ -54,11 +56,12 @@ class Ports:
             self._waiting.remove(port)
 
     def set_parameters(self) -> None:
+        """Give the FMU the values of its parameters."""
         for variable, values in self._parameters:
             variable.set(values)
 
     def set_inputs(self) -> None:
-        """An input whose topic has carried nothing yet keeps its value."""
+        """Give the FMU the present value of each input. One whose topic has carried nothing yet keeps its value."""
         for port in self._inputs:
             value = port.signal.read() if port.signal and port.signal.read else None
             if type(value) is float and port.variable.kind is float and port.variable.size == 1:
@@ -68,6 +71,7 @@ class Ports:
                     port.variable.set(_fitted(value, port))
 
     def give_outputs(self) -> None:
+        """Read the FMU's outputs, and command, set or publish their signals."""
         commands, settings = dict[str, Any](), dict[str, Any]()
         for port in self._outputs:
             if signal := port.signal:

@@ -47,7 +47,9 @@ class BatterySettings:
 
 
 @dataclass(slots=True)
-class Charge:
+class BatteryCharge:
+    """What a snapshot keeps of a battery."""
+
     charge: float
     voltage: float
     draining: bool
@@ -94,7 +96,7 @@ class LinearBattery(Plugin):
         ),
     )
     settings: BatterySettings
-    state: Charge
+    state: BatteryCharge
 
     def setup(self) -> None:
         settings, topics = self.settings, f"/model/{{model}}/battery/{self.settings.battery_name}"
@@ -108,7 +110,7 @@ class LinearBattery(Plugin):
                 "unless <fix_issue_225> is true.",
             )
         self._joints = {name: joint for name, joint in self.model.joints.items() if joint.description.axes}
-        self.state = Charge(min(charge, settings.capacity), self._first_voltage(), settings.start_draining)
+        self.state = BatteryCharge(min(charge, settings.capacity), self._first_voltage(), settings.start_draining)
         for name, joint in self._joints.items() if settings.cuts_power else ():
             self.state.efforts += [(name, index, axis.effort) for index, axis in enumerate(joint.description.axes)]
         for topic in settings.power_draining_topic:

@@ -23,6 +23,8 @@ class TruthSettings(InstrumentSettings):
 
 
 class _Truth(Instrument):
+    """The base of plugins that publish true motion, with white noise on the velocities."""
+
     channels = tuple(f"{part}.{axis}" for part in ("linear", "angular") for axis in "xyz")
     settings: Any
 
@@ -30,10 +32,12 @@ class _Truth(Instrument):
         return dict.fromkeys(self.channels, Noise(stddev=self.settings.gaussian_noise))
 
     def writer(self, frame_id: str, child_frame_id: str) -> OdometryWriter:
+        """Return a writer of odometry whose variances are those of the noise."""
         variances = (self.settings.gaussian_noise**2,) * 6
         return OdometryWriter(self, frame_id, child_frame_id, variances, variances)
 
     def twist(self, linear: Sequence[float], angular: Sequence[float]) -> Twist:
+        """Return true velocities as a message, with their noise."""
         read = self.spoil(*linear, *angular)
         return Twist(Vector3(*read[:3]), Vector3(*read[3:]))
 

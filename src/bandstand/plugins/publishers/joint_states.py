@@ -1,4 +1,4 @@
-"""Joint states."""
+"""The joint state publisher, and the joint messages that drives publish too."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The poses of a model's parts."""
+"""The pose publisher, which reports the poses of a model's parts."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

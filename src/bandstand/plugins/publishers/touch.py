@@ -1,4 +1,4 @@
-"""Telling when a model has rested against a target."""
+"""The touch plugin, which reports when a model has rested against a target."""
 
 from dataclasses import dataclass
 
@@ -23,6 +23,8 @@ class TouchSettings:
 
 @dataclass(slots=True)
 class TouchState:
+    """Whether it is watching, and the time since which the touch has lasted."""
+
     enabled: bool
     since: float | None = None
 

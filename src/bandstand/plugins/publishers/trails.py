@@ -1,4 +1,4 @@
-"""The paths of points on links."""
+"""The plugin that publishes the paths of points on links."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +15,8 @@ from bandstand.plugins.polling import polling_rate
 
 @dataclass(frozen=True, kw_only=True)
 class Plot:
+    """A ``<plot>`` element."""
+
     link: str = setting(doc="The link.")
     pose: Pose = setting(IDENTITY, doc="Of the point, in the link's frame.")
     material: str = setting("", doc="The colour of Gazebo's line. It has no effect.")

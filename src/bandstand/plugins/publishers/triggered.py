@@ -1,4 +1,4 @@
-"""One message in answer to another."""
+"""The triggered publisher, which sends one message in answer to another."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

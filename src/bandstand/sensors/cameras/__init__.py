@@ -1,1 +1,1 @@
-"""Cameras of every kind, and the plugins that tell them what things are and how warm."""
+"""Cameras of every kind, and the plugins that give objects labels and temperatures."""

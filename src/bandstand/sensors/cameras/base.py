@@ -1,4 +1,4 @@
-"""What all cameras share: their eyes, the names of their topics, `CameraInfo`, triggers and saving."""
+"""The base class of cameras: their imagers, the names of their topics, `CameraInfo`, triggers and saving."""
 
 import re
 from collections.abc import Callable
@@ -45,7 +45,7 @@ class _Never(Cadence):
 
 
 class Camera(SensorPlugin):
-    """A subclass names its topics in `name_topics`, and publishes them in `publish`."""
+    """The base class of cameras. A subclass names its topics in `name_topics`, and publishes them in `publish`."""
 
     default_topic = "image"
     Settings: ClassVar[type] = CameraSettings
@@ -69,14 +69,15 @@ class Camera(SensorPlugin):
         self.eyes = []
         for number, view in enumerate(self.settings.views):
             name = given(view.name) or f"camera{number}"
-            if any(eye.name == name for eye in self.eyes):
+            if any(imager.name == name for imager in self.eyes):
                 raise InputError(f"two of its cameras are named {name!r}. Give each a name of its own.")
             self.eyes.append(Eye(self, view, self.lens(view), name, self._encoding(view)))
-        self._unsaved = {eye for eye in self.eyes if eye.view.save}
+        self._unsaved = {imager for imager in self.eyes if imager.view.save}
         for outlet in self.outlets:
             self.connect(outlet)
 
     def lens(self, view: CameraElement) -> PlainLens:
+        """Return the lens that a ``<camera>`` describes, and report what it leaves out."""
         lens, center = lens_of(view), view.distortion.center
         middle = (center[0] * view.width - 0.5, center[1] * view.height - 0.5)
         if (
@@ -94,10 +95,10 @@ class Camera(SensorPlugin):
     def connect(self, outlet: Outlet) -> None:
         """Publish through an outlet."""
         self._waiting = [] if self._is_triggered(outlet) else None
-        for eye in self.eyes:
+        for imager in self.eyes:
             if is_ros(outlet):
-                self._check_claims(outlet, eye)
-            self.publish(self._named(outlet, eye), eye)
+                self._check_claims(outlet, imager)
+            self.publish(self._named(outlet, imager), imager)
         waiting, self._waiting = self._waiting, None
         if waiting is not None:
             view, settings = self.eyes[0].view, outlet.settings
@@ -108,58 +109,60 @@ class Camera(SensorPlugin):
                 outlet.topics.within_model(topic), Empty if is_ros(outlet) else Bool, partial(_fire, waiting)
             )
 
-    def name_topics(self, topic: str, eye: Eye) -> dict[str, Any]:
+    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
         """Return the settings of an outlet with no plugin, given the sensor's topic."""
         return {"topic": topic, "info_topic": f"{topic.rpartition('/')[0]}/camera_info"}
 
-    def publish(self, outlet: Outlet, eye: Eye) -> None:
-        """Publish one eye's topics. The outlet has their whole names."""
+    def publish(self, outlet: Outlet, imager: Eye) -> None:
+        """Publish one imager's topics. The outlet has their whole names."""
         settings, frame_id = outlet.settings, outlet.frame_id
         self.offer_image(
-            outlet, eye, settings.topic, eye.encoding, lambda: encoded(eye.picture(), eye.encoding), "color"
+            outlet, imager, settings.topic, imager.encoding, lambda: encoded(imager.picture(), imager.encoding), "color"
         )
         if is_ros(outlet) and settings.topic:
-            compressed = partial(self._compressed, eye, frame_id)
-            self.offer(outlet, eye, f"{settings.topic}/compressed", CompressedImage, compressed, "color")
-        self.offer_info(outlet, eye, settings.info_topic)
+            compressed = partial(self._compressed, imager, frame_id)
+            self.offer(outlet, imager, f"{settings.topic}/compressed", CompressedImage, compressed, "color")
+        self.offer_info(outlet, imager, settings.info_topic)
 
-    def preview(self, eye: Eye) -> Pixels:
+    def preview(self, imager: Eye) -> Pixels:
         """Return what it sees now, as RGB for people to look at."""
-        return eye.color()
+        return imager.color()
 
     def offer(
-        self, outlet: Outlet, eye: Eye, topic: str, kind: type[Message], measure: Measure, *layers: Layer
+        self, outlet: Outlet, imager: Eye, topic: str, kind: type[Message], measure: Measure, *layers: Layer
     ) -> None:
+        """Publish on a topic, unless its name is empty. `layers` are the renderings that `measure` will ask for."""
         if topic:
             if "optical" in outlet.frame_id or outlet.frame_id != outlet.topics.fill("{link}"):
-                optical_from_frame = self.frame_from_optical(outlet, eye).inverse()
-                self._frames.setdefault(outlet.frame_id, eye.view.pose @ OPTICAL @ optical_from_frame)
-            eye.users.append((self.output(outlet, kind, measure, topic), layers))
+                optical_from_frame = self.frame_from_optical(outlet, imager).inverse()
+                self._frames.setdefault(outlet.frame_id, imager.view.pose @ OPTICAL @ optical_from_frame)
+            imager.users.append((self.output(outlet, kind, measure, topic), layers))
 
-    def offer_info(self, outlet: Outlet, eye: Eye, topic: str) -> None:
+    def offer_info(self, outlet: Outlet, imager: Eye, topic: str) -> None:
+        """Publish an imager's `CameraInfo`."""
         frame_id, baseline = outlet.frame_id, outlet.settings.baseline
-        self.offer(outlet, eye, topic, CameraInfo, lambda: eye.info(self.header(frame_id), baseline))
+        self.offer(outlet, imager, topic, CameraInfo, lambda: imager.info(self.header(frame_id), baseline))
 
     def offer_image(
-        self, outlet: Outlet, eye: Eye, topic: str, encoding: str, pixels: Callable[[], Pixels], *layers: Layer
+        self, outlet: Outlet, imager: Eye, topic: str, encoding: str, pixels: Callable[[], Pixels], *layers: Layer
     ) -> None:
-        """Publish an image. An eye's first is the one that ``<save>`` writes."""
+        """Publish an image. An imager's first is the one that ``<save>`` writes."""
         frame_id = outlet.frame_id
-        if topic and eye in self._unsaved:
-            self._unsaved.remove(eye)
-            self._after_sample = partial(self._save, eye, encoding, pixels)
-            folder = given(eye.view.save_path) or "."
+        if topic and imager in self._unsaved:
+            self._unsaved.remove(imager)
+            self._after_sample = partial(self._save, imager, encoding, pixels)
+            folder = given(imager.view.save_path) or "."
             name = self.resolve(outlet.topics.within_model(topic))
             message = f"{self.name} saves its images in {folder} only while something listens to {name}."
             self.findings.approximated(self.source, message)
         self.offer(
-            outlet, eye, topic, Image, lambda: Image.from_array(self.header(frame_id), pixels(), encoding), *layers
+            outlet, imager, topic, Image, lambda: Image.from_array(self.header(frame_id), pixels(), encoding), *layers
         )
         self._after_sample = None
 
-    def frame_from_optical(self, outlet: Outlet, eye: Eye) -> Pose:
+    def frame_from_optical(self, outlet: Outlet, imager: Eye) -> Pose:
         """Return the optical frame in that of an outlet's points. Without a plugin, Gazebo's is the sensor's own."""
-        return Pose() if is_ros(outlet) or given(eye.view.optical_frame_id) else eye.view.pose @ OPTICAL
+        return Pose() if is_ros(outlet) or given(imager.view.optical_frame_id) else imager.view.pose @ OPTICAL
 
     def cadence_of(self, rate: float | None) -> Cadence:
         return super().cadence_of(rate) if self._waiting is None else _Never()
@@ -183,21 +186,21 @@ class Camera(SensorPlugin):
     def _is_triggered(self, outlet: Outlet) -> bool:
         return bool(outlet.settings.triggered or any(view.triggered for view in self.settings.views))
 
-    def _named(self, outlet: Outlet, eye: Eye) -> Outlet:
+    def _named(self, outlet: Outlet, imager: Eye) -> Outlet:
         settings = outlet.settings
         if is_ros(outlet):
-            folder, baseline = self.ros_place(outlet, eye)
+            folder, baseline = self.ros_place(outlet, imager)
             names = ("topic", "info_topic", "depth_topic", "depth_info_topic", "points_topic")
             changes: dict[str, Any] = {name: beneath(folder, getattr(settings, name)) for name in names}
             changes["baseline"] = baseline
         else:
-            changes = self.name_topics(settings.topic, eye)
-            changes["info_topic"] = given(eye.view.camera_info_topic) or changes["info_topic"]
-            changes["frame_id"] = given(eye.view.optical_frame_id) or settings.frame_id
+            changes = self.name_topics(settings.topic, imager)
+            changes["info_topic"] = given(imager.view.camera_info_topic) or changes["info_topic"]
+            changes["frame_id"] = given(imager.view.optical_frame_id) or settings.frame_id
         return replace(outlet, settings=replace(settings, **changes))
 
-    def ros_place(self, outlet: Outlet, eye: Eye) -> tuple[str, float]:
-        """Return what an eye's ROS topics go beneath, and its baseline."""
+    def ros_place(self, outlet: Outlet, imager: Eye) -> tuple[str, float]:
+        """Return what an imager's ROS topics go beneath, and its baseline."""
         name = outlet.settings.camera_name
         return name.strip("/") if outlet.dialect == "ROS 1" else name, outlet.settings.baseline
 
@@ -208,11 +211,11 @@ class Camera(SensorPlugin):
             self.findings.repaired(self.source, f"{fault}. {suggest(name, ENCODINGS)}")
         return ENCODINGS.get(name, "rgb8")
 
-    def _check_claims(self, outlet: Outlet, eye: Eye) -> None:
-        camera = eye.lens.pinhole
+    def _check_claims(self, outlet: Outlet, imager: Eye) -> None:
+        camera = imager.lens.pinhole
         truths = {"focal_length": (camera.fx, 0.5), "cy": (camera.cy, 1.01)}
         truths |= dict.fromkeys(("cx", "cx_prime"), (camera.cx, 1.01))
-        truths |= {name: (getattr(eye.view.distortion, name), 1e-6) for name in ("k1", "k2", "k3", "p1", "p2")}
+        truths |= {name: (getattr(imager.view.distortion, name), 1e-6) for name in ("k1", "k2", "k3", "p1", "p2")}
         for name, (truth, slack) in truths.items():
             if (claim := getattr(outlet.settings, name)) and abs(claim - truth) > slack:
                 self.findings.repaired(
@@ -221,23 +224,24 @@ class Camera(SensorPlugin):
                     "CameraInfo reports. To change the image, set <lens/intrinsics> or <distortion> in its <camera>.",
                 )
 
-    def _compressed(self, eye: Eye, frame_id: str) -> CompressedImage:
-        pixels = eye.picture()
+    def _compressed(self, imager: Eye, frame_id: str) -> CompressedImage:
+        pixels = imager.picture()
         form = "mono8; jpeg compressed mono8" if pixels.ndim == 2 else "rgb8; jpeg compressed bgr8"
         return CompressedImage(
             self.header(frame_id), form, np.frombuffer(image_noise.jpeg(pixels, _JPEG_QUALITY), np.uint8)
         )
 
-    def _save(self, eye: Eye, encoding: str, pixels: Callable[[], Pixels]) -> None:
+    def _save(self, imager: Eye, encoding: str, pixels: Callable[[], Pixels]) -> None:
         from PIL.Image import fromarray
 
-        image = eye.picture() if encoding in ("bgr8", "rgb16") else pixels()
-        stem = re.sub(r"\W+", "_", self.name if len(self.eyes) == 1 else f"{self.name}_{eye.name}")
-        with replacing(Path(given(eye.view.save_path), f"{stem}_{self.index:06}.png")) as scratch:
+        image = imager.picture() if encoding in ("bgr8", "rgb16") else pixels()
+        stem = re.sub(r"\W+", "_", self.name if len(self.eyes) == 1 else f"{self.name}_{imager.name}")
+        with replacing(Path(given(imager.view.save_path), f"{stem}_{self.index:06}.png")) as scratch:
             fromarray(millimetres(image) if encoding == "32FC1" else image).save(scratch, compress_level=1)
 
 
 def is_ros(outlet: Outlet) -> bool:
+    """Tell whether an outlet is a ``gazebo_ros`` plugin, and not the sensor's own topic."""
     return outlet.dialect in ("ROS 1", "ROS 2")
 
 

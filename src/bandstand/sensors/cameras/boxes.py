@@ -1,4 +1,4 @@
-"""The camera that puts a box round each labelled thing."""
+"""The bounding-box camera, which puts a 2D or 3D box round each labelled object."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +13,7 @@ from bandstand.render.surfaces import parts_of
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera
 from bandstand.sensors.cameras.imager import Eye, Pixels
-from bandstand.sensors.cameras.labels import Catalogue, Thing, color_of
+from bandstand.sensors.cameras.labels import LabelledObject, LabelledObjects, color_of
 from bandstand.sensors.cameras.shared_renderer import stage
 from bandstand.sensors.cameras.warping import OPTICAL
 from bandstand.support.errors import Findings
@@ -28,88 +28,92 @@ class BoundingBoxCamera(Camera):
     types = ("boundingbox", "boundingbox_camera")
     default_topic = "boundingbox"
 
-    def publish(self, outlet: Outlet, eye: Eye) -> None:
+    def publish(self, outlet: Outlet, imager: Eye) -> None:
         topic = outlet.settings.topic
-        self.offer_image(outlet, eye, f"{topic}_image", "rgb8", partial(self.preview, eye), "visuals", "color")
-        if eye.view.box_type == "3d":
-            self.offer(outlet, eye, topic, vision_msgs.Detection3DArray, partial(self._in_3d, outlet, eye), "visuals")
+        self.offer_image(outlet, imager, f"{topic}_image", "rgb8", partial(self.preview, imager), "visuals", "color")
+        if imager.view.box_type == "3d":
+            self.offer(
+                outlet, imager, topic, vision_msgs.Detection3DArray, partial(self._in_3d, outlet, imager), "visuals"
+            )
         else:
-            self.offer(outlet, eye, topic, vision_msgs.Detection2DArray, partial(self._in_2d, outlet, eye), "visuals")
-        self.offer_info(outlet, eye, outlet.settings.info_topic)
+            self.offer(
+                outlet, imager, topic, vision_msgs.Detection2DArray, partial(self._in_2d, outlet, imager), "visuals"
+            )
+        self.offer_info(outlet, imager, outlet.settings.info_topic)
 
-    def preview(self, eye: Eye) -> Pixels:
+    def preview(self, imager: Eye) -> Pixels:
         from PIL import Image, ImageDraw
 
-        image = Image.fromarray(eye.color())
+        image = Image.fromarray(imager.color())
         pen = ImageDraw.Draw(image)
-        if eye.view.box_type == "3d":
-            for thing, pose, size in self._solids(eye):
+        if imager.view.box_type == "3d":
+            for item, pose, size in self._solids(imager):
                 for ends in pose.apply(_CORNERS * size)[_BOX_EDGES]:
-                    if len(ahead := _ahead(ends, np.array([[0, 1]]), eye.lens.pinhole.near)) == 2:
-                        line = eye.lens.project(np.linspace(ahead[0], ahead[1], 16)).clip(-1e5, 1e5)
-                        pen.line(line.ravel().tolist(), color_of(thing.label), 2)
+                    if len(ahead := _ahead(ends, np.array([[0, 1]]), imager.lens.pinhole.near)) == 2:
+                        line = imager.lens.project(np.linspace(ahead[0], ahead[1], 16)).clip(-1e5, 1e5)
+                        pen.line(line.ravel().tolist(), color_of(item.label), 2)
         else:
-            for thing, edges in self._rectangles(eye):
-                pen.rectangle(edges.tolist(), outline=color_of(thing.label), width=2)
+            for item, edges in self._rectangles(imager):
+                pen.rectangle(edges.tolist(), outline=color_of(item.label), width=2)
         return np.array(image)
 
-    def _in_2d(self, outlet: Outlet, eye: Eye) -> vision_msgs.Detection2DArray:
+    def _in_2d(self, outlet: Outlet, imager: Eye) -> vision_msgs.Detection2DArray:
         header, found = self.header(outlet.frame_id), []
-        for thing, edges in self._rectangles(eye):
+        for item, edges in self._rectangles(imager):
             left, top, right, bottom = edges.tolist()
             center = vision_msgs.Pose2D(vision_msgs.Point2D((left + right) / 2, (top + bottom) / 2))
             box = vision_msgs.BoundingBox2D(center, right - left, bottom - top)
-            found.append(vision_msgs.Detection2D(header, _certainly(thing), box, thing.model))
+            found.append(vision_msgs.Detection2D(header, _certainly(item), box, item.model))
         return vision_msgs.Detection2DArray(header, found)
 
-    def _in_3d(self, outlet: Outlet, eye: Eye) -> vision_msgs.Detection3DArray:
-        header, frame_from_optical, found = self.header(outlet.frame_id), self.frame_from_optical(outlet, eye), []
-        for thing, pose, size in self._solids(eye):
+    def _in_3d(self, outlet: Outlet, imager: Eye) -> vision_msgs.Detection3DArray:
+        header, frame_from_optical, found = self.header(outlet.frame_id), self.frame_from_optical(outlet, imager), []
+        for item, pose, size in self._solids(imager):
             center = geometry_msgs.Pose.from_pose(frame_from_optical @ pose)
             box = vision_msgs.BoundingBox3D(center, geometry_msgs.Vector3(*size.tolist()))
-            found.append(vision_msgs.Detection3D(header, _certainly(thing), box, thing.model))
+            found.append(vision_msgs.Detection3D(header, _certainly(item), box, item.model))
         return vision_msgs.Detection3DArray(header, found)
 
-    def _seen(self, eye: Eye) -> Iterator[tuple[int, Thing, Array]]:
-        """Yield each thing in view with its number, and the left, top, right and bottom edges of its pixels."""
+    def _seen(self, imager: Eye) -> Iterator[tuple[int, LabelledObject, Array]]:
+        """Yield each object in view with its number, and the left, top, right and bottom edges of its pixels."""
         from bandstand.sensors.cameras import kernels
 
-        catalogue = Catalogue.of(self.sim)
-        extents = np.tile((eye.view.width, eye.view.height, -1, -1), (len(catalogue.things), 1))
-        kernels.find_extents(eye.layer("visuals"), catalogue.owners, extents)
-        for number in np.flatnonzero(extents[:, 2] >= 0).tolist():
-            yield number, catalogue.things[number], extents[number] + (-0.5, -0.5, 0.5, 0.5)
+        labelled = LabelledObjects.of(self.sim)
+        extents = np.tile((imager.view.width, imager.view.height, -1, -1), (len(labelled.objects), 1))
+        kernels.find_extents(imager.layer("visuals"), labelled.owners, extents)
+        for number in np.flatnonzero(extents[:, kernels.RIGHT] >= 0).tolist():
+            yield number, labelled.objects[number], extents[number] + (-0.5, -0.5, 0.5, 0.5)
 
-    def _rectangles(self, eye: Eye) -> Iterator[tuple[Thing, Array]]:
-        optical_from_world = (eye.pose @ OPTICAL).inverse()
-        for number, thing, edges in self._seen(eye):
-            if eye.view.box_type.startswith("full"):
-                parts = (_ahead(*part, eye.lens.pinhole.near) for part in self._meshes(number, optical_from_world))
-                pixels = eye.lens.project(np.concatenate(list(parts)))
-                pixels = pixels.clip(-0.5, (eye.view.width - 0.5, eye.view.height - 0.5))
+    def _rectangles(self, imager: Eye) -> Iterator[tuple[LabelledObject, Array]]:
+        optical_from_world = (imager.pose @ OPTICAL).inverse()
+        for number, item, edges in self._seen(imager):
+            if imager.view.box_type.startswith("full"):
+                parts = (_ahead(*part, imager.lens.pinhole.near) for part in self._meshes(number, optical_from_world))
+                pixels = imager.lens.project(np.concatenate(list(parts)))
+                pixels = pixels.clip(-0.5, (imager.view.width - 0.5, imager.view.height - 0.5))
                 edges = np.concatenate((pixels.min(axis=0), pixels.max(axis=0))) if len(pixels) else edges
-            yield thing, edges
+            yield item, edges
 
-    def _solids(self, eye: Eye) -> Iterator[tuple[Thing, Pose, Array]]:
-        """Yield the box, along its model's axes, round each thing in view: its pose in the optical frame, and size."""
-        optical_from_world = (eye.pose @ OPTICAL).inverse()
-        for number, thing, _ in self._seen(eye):
-            world_from_model = self.sim.model(thing.model).pose
+    def _solids(self, imager: Eye) -> Iterator[tuple[LabelledObject, Pose, Array]]:
+        """Yield the box, along its model's axes, round each object in view: its pose in the optical frame, and size."""
+        optical_from_world = (imager.pose @ OPTICAL).inverse()
+        for number, item, _ in self._seen(imager):
+            world_from_model = self.sim.model(item.model).pose
             points = np.concatenate([points for points, _ in self._meshes(number, world_from_model.inverse())])
             low, high = points.min(axis=0), points.max(axis=0)
-            yield thing, optical_from_world @ world_from_model @ Pose((low + high) / 2), high - low
+            yield item, optical_from_world @ world_from_model @ Pose((low + high) / 2), high - low
 
     def _meshes(self, number: int, frame_from_world: Pose) -> Iterator[tuple[Array, NDArray[np.int32]]]:
-        """Yield the vertices and faces of each of a thing's visuals."""
-        found = stage(self.sim)
-        for index in np.flatnonzero(Catalogue.of(self.sim).owners == number):
-            _, link, visual = found.visuals[index]
+        """Yield the vertices and faces of each of an object's visuals."""
+        shared = stage(self.sim)
+        for index in np.flatnonzero(LabelledObjects.of(self.sim).owners == number):
+            _, link, visual = shared.visuals[index]
             key = f"mesh {index}"
-            if key not in found.derived:
-                found.derived[key] = joined(parts) if (parts := parts_of(visual, Findings())) else None
-            if found.derived[key]:
-                vertices, faces = found.derived[key]
-                pose = frame_from_world @ self.sim.link(found.layout.links[link].name).pose @ visual.pose
+            if key not in shared.derived:
+                shared.derived[key] = joined(parts) if (parts := parts_of(visual, Findings())) else None
+            if shared.derived[key]:
+                vertices, faces = shared.derived[key]
+                pose = frame_from_world @ self.sim.link(shared.layout.links[link].name).pose @ visual.pose
                 yield pose.apply(vertices), faces
 
 
@@ -125,5 +129,5 @@ def _ahead(points: Array, faces: NDArray[np.int32], near: float) -> Array:
     return np.concatenate((points[beyond], first + share * (second - first)))
 
 
-def _certainly(thing: Thing) -> list[vision_msgs.ObjectHypothesisWithPose]:
-    return [vision_msgs.ObjectHypothesisWithPose(vision_msgs.ObjectHypothesis(str(thing.label), 1.0))]
+def _certainly(item: LabelledObject) -> list[vision_msgs.ObjectHypothesisWithPose]:
+    return [vision_msgs.ObjectHypothesisWithPose(vision_msgs.ObjectHypothesis(str(item.label), 1.0))]

@@ -1,4 +1,4 @@
-"""Cameras that take ordinary pictures."""
+"""Colour cameras: ordinary, wide-angle and multiple."""
 
 from typing import Any
 
@@ -46,17 +46,17 @@ class MultiCamera(Camera):
             self.findings.approximated(self.source, message)
         return {"color": max((view.noise for view in self.settings.views), key=lambda noise: noise.stddev)}
 
-    def name_topics(self, topic: str, eye: Eye) -> dict[str, Any]:
-        first_from_eye = self.eyes[0].view.pose.inverse() @ eye.view.pose
-        parallel = abs(first_from_eye.wxyz[0]) > 1 - 1e-9
+    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
+        first_from_imager = self.eyes[0].view.pose.inverse() @ imager.view.pose
+        parallel = abs(first_from_imager.wxyz[0]) > 1 - 1e-9
         return {
-            "topic": f"{topic}/{eye.name}/image",
-            "info_topic": f"{topic}/{eye.name}/camera_info",
-            "baseline": -first_from_eye.xyz[1] if parallel else 0.0,
+            "topic": f"{topic}/{imager.name}/image",
+            "info_topic": f"{topic}/{imager.name}/camera_info",
+            "baseline": -first_from_imager.xyz[1] if parallel else 0.0,
         }
 
-    def ros_place(self, outlet: Outlet, eye: Eye) -> tuple[str, float]:
-        folder, baseline = super().ros_place(outlet, eye)
-        side = next((side for side in ("left", "right") if side in eye.name), "")
-        name = side if side and outlet.dialect == "ROS 1" else eye.name
+    def ros_place(self, outlet: Outlet, imager: Eye) -> tuple[str, float]:
+        folder, baseline = super().ros_place(outlet, imager)
+        side = next((side for side in ("left", "right") if side in imager.name), "")
+        name = side if side and outlet.dialect == "ROS 1" else imager.name
         return beneath(folder, name), 0.0 if side == "left" else baseline

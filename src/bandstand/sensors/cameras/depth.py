@@ -1,4 +1,4 @@
-"""Cameras that measure distance."""
+"""Depth and RGB-D cameras, and their point clouds."""
 
 from functools import cache, partial
 from math import inf, nan
@@ -34,36 +34,36 @@ class DepthCamera(Camera):
         noise = self.settings.view.noise
         return {"color": noise, "depth": noise if self.outlets[0].dialect == "gz-sim" else QUIET}
 
-    def name_topics(self, topic: str, eye: Eye) -> dict[str, Any]:
-        names = super().name_topics(topic, eye)
+    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
+        names = super().name_topics(topic, imager)
         return {**names, "topic": "", "depth_topic": topic, "points_topic": f"{topic}/points"}
 
-    def publish(self, outlet: Outlet, eye: Eye) -> None:
-        settings, view = outlet.settings, eye.view
+    def publish(self, outlet: Outlet, imager: Eye) -> None:
+        settings, view = outlet.settings, imager.view
         if max(view.depth_near, settings.min_depth) >= min(view.depth_far, settings.max_depth):
             raise InputError("its least depth must be below its greatest.", outlet.source)
-        depth = partial(self._limited, outlet, eye)
+        depth = partial(self._limited, outlet, imager)
         if settings.millimetres:
-            self.offer_image(outlet, eye, settings.depth_topic, "16UC1", lambda: millimetres(depth()), "depth")
+            self.offer_image(outlet, imager, settings.depth_topic, "16UC1", lambda: millimetres(depth()), "depth")
         else:
-            self.offer_image(outlet, eye, settings.depth_topic, "32FC1", depth, "depth")
-        super().publish(outlet, eye)
-        self.offer_info(outlet, eye, settings.depth_info_topic)
+            self.offer_image(outlet, imager, settings.depth_topic, "32FC1", depth, "depth")
+        super().publish(outlet, imager)
+        self.offer_info(outlet, imager, settings.depth_info_topic)
         layers: tuple[Layer, ...] = ("depth", "color") if settings.topic or is_ros(outlet) else ("depth",)
-        frame_from_optical = self.frame_from_optical(outlet, eye)
-        rays = cache(lambda: (eye.lens.rays().reshape(-1, 3) @ frame_from_optical.rotation.T).astype(np.float32))
+        frame_from_optical = self.frame_from_optical(outlet, imager)
+        rays = cache(lambda: (imager.lens.rays().reshape(-1, 3) @ frame_from_optical.rotation.T).astype(np.float32))
 
         def cloud() -> PointCloud2:
-            color = eye.color() if "color" in layers else None
+            color = imager.color() if "color" in layers else None
             return self._cloud(outlet.frame_id, depth(), rays(), frame_from_optical, color)
 
-        self.offer(outlet, eye, settings.points_topic, PointCloud2, cloud, *layers)
+        self.offer(outlet, imager, settings.points_topic, PointCloud2, cloud, *layers)
 
-    def preview(self, eye: Eye) -> Pixels:
-        return false_color(self._limited(self.outlets[0], eye), reverse=True)
+    def preview(self, imager: Eye) -> Pixels:
+        return false_color(self._limited(self.outlets[0], imager), reverse=True)
 
-    def _measured(self, eye: Eye) -> Pixels:
-        depth, step = eye.layer("depth"), self.error_settings.disparity_step
+    def _measured(self, imager: Eye) -> Pixels:
+        depth, step = imager.layer("depth"), self.error_settings.disparity_step
         if not self.exact:
             depth = image_noise.noisy_values(self, depth, "depth")
         if step:
@@ -71,19 +71,21 @@ class DepthCamera(Camera):
                 depth = (1 / (np.rint(1 / (depth * step)) * step)).astype(np.float32, copy=False)
         return depth
 
-    def _limited(self, outlet: Outlet, eye: Eye) -> Pixels:
+    def _limited(self, outlet: Outlet, imager: Eye) -> Pixels:
         """Return depth with −∞ where it is too near and +∞ too far, as REP 117 has it. ROS 1's plugins give NaN."""
-        depth: Pixels = eye.kept("measured", partial(self._measured, eye))
+        depth: Pixels = imager.kept("measured", partial(self._measured, imager))
         errors, settings = self.error_settings, outlet.settings
-        least = max(eye.view.depth_near, settings.min_depth, errors.min_depth)
-        greatest = min(eye.view.depth_far, settings.max_depth, errors.max_depth)
-        if self.exact and least <= eye.view.near and greatest >= eye.view.far and outlet.dialect != "ROS 1":
+        least = max(imager.view.depth_near, settings.min_depth, errors.min_depth)
+        greatest = min(imager.view.depth_far, settings.max_depth, errors.max_depth)
+        if self.exact and least <= imager.view.near and greatest >= imager.view.far and outlet.dialect != "ROS 1":
             return depth
         from bandstand.sensors.cameras import kernels
 
-        limits = (least, min(greatest, 1e38), *((nan, nan) if outlet.dialect == "ROS 1" else (-inf, inf)))
+        too_near, too_far = map(np.float32, (nan, nan) if outlet.dialect == "ROS 1" else (-inf, inf))
         limited = np.empty_like(depth)
-        kernels.limit_depth(depth.ravel(), np.array(limits, np.float32), limited.ravel())
+        kernels.limit_depth(
+            depth.ravel(), np.float32(least), np.float32(min(greatest, 1e38)), too_near, too_far, limited.ravel()
+        )
         return limited
 
     def _cloud(self, frame_id: str, depth: Pixels, rays: Pixels, pose: Pose, color: Pixels | None) -> PointCloud2:
@@ -102,9 +104,9 @@ class RgbdCamera(DepthCamera):
     types = ("rgbd", "rgbd_camera")
     default_topic = classic_topic = ""
 
-    def name_topics(self, topic: str, eye: Eye) -> dict[str, Any]:
+    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
         ends = {"topic": "image", "depth_topic": "depth_image", "points_topic": "points", "info_topic": "camera_info"}
         return {name: f"{topic}/{end}" for name, end in ends.items()}
 
-    def preview(self, eye: Eye) -> Pixels:
-        return eye.color()
+    def preview(self, imager: Eye) -> Pixels:
+        return imager.color()

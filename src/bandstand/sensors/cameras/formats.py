@@ -1,4 +1,4 @@
-"""SDF's names for pixel formats, ROS's encodings, and the way from one to the other."""
+"""SDF's pixel formats, ROS's image encodings, and the conversion of RGB to each."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What real cameras do to an image: blur, noise and compression."""
+"""Image noise, blur and JPEG compression, and the presets of real depth cameras."""
 
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -18,6 +18,8 @@ Pixels = NDArray[Any]
 
 @dataclass(frozen=True, kw_only=True)
 class ImageErrors(ErrorSettings):
+    """The errors of a camera's whole image."""
+
     blur: float = setting(0.0, unit="px", at_least=0, at_most=100, doc="The deviation of a Gaussian blur.")
     exposure: float = setting(0.0, unit="s", at_least=0, at_most=10, doc="The camera's own motion smears this long.")
     jpeg_quality: float = setting(0.0, at_least=0, at_most=100, doc="Colour passes through JPEG. Zero is lossless.")
@@ -25,6 +27,8 @@ class ImageErrors(ErrorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DepthErrors(ImageErrors):
+    """Those of a depth camera, which also has a limited range and resolution."""
+
     min_depth: float = setting(0.0, unit="m", at_least=0, doc="Anything nearer gives no reading.")
     max_depth: float = setting(inf, unit="m", above=0, doc="Anything further gives no reading.")
     disparity_step: float = setting(0.0, unit="1/m", at_least=0, doc="1 / depth is rounded to this, as stereo does.")
@@ -45,6 +49,7 @@ DEPTH_PRESETS = {
 
 
 def blurred(pixels: Pixels, deviation: float) -> Pixels:
+    """Return an 8-bit image after a Gaussian blur, whose deviation is in pixels."""
     from PIL import Image, ImageFilter
 
     return np.array(Image.fromarray(pixels).filter(ImageFilter.GaussianBlur(deviation)))
@@ -58,6 +63,7 @@ def grey(color: Pixels) -> Pixels:
 
 
 def jpeg(pixels: Pixels, quality: float) -> bytes:
+    """Return an 8-bit image as a JPEG file, with a quality from 1 to 100."""
     from PIL import Image
 
     file = BytesIO()
@@ -66,6 +72,7 @@ def jpeg(pixels: Pixels, quality: float) -> bytes:
 
 
 def through_jpeg(pixels: Pixels, quality: float) -> Pixels:
+    """Return an image as it is after it has been compressed and read back."""
     from PIL import Image
 
     return np.array(Image.open(BytesIO(jpeg(pixels, quality))))
@@ -80,8 +87,10 @@ def noisy_levels(sensor: Instrument, pixels: Pixels, stream: str) -> Pixels:
         return pixels
     from bandstand.sensors.cameras import kernels
 
-    law, noisy = np.array((255 * noise.mean, 255 * noise.stddev), np.float32), np.empty_like(pixels)
-    kernels.add_levels(pixels.ravel(), kernels.normals(), _key(sensor, f"color/{stream}"), law, noisy.ravel())
+    mean, deviation, noisy = np.float32(255 * noise.mean), np.float32(255 * noise.stddev), np.empty_like(pixels)
+    kernels.add_levels(
+        pixels.ravel(), kernels.normals(), _key(sensor, f"color/{stream}"), mean, deviation, noisy.ravel()
+    )
     return noisy
 
 
@@ -96,7 +105,7 @@ def noisy_values(sensor: Instrument, values: NDArray[np.float32], channel: str) 
     from bandstand.sensors.cameras import kernels
 
     variances = np.square((noise.stddev, noise.proportional_stddev, noise.quadratic_stddev))
-    law, noisy = np.array((noise.mean, *variances, noise.precision), np.float32), np.empty_like(values)
+    law, noisy = kernels.NoiseLaw(*map(np.float32, (noise.mean, *variances, noise.precision))), np.empty_like(values)
     kernels.add_noise(values.ravel(), kernels.normals(), _key(sensor, channel), law, noisy.ravel())
     return noisy
 

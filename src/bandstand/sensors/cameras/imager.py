@@ -1,4 +1,4 @@
-"""One ``<camera>`` of a sensor. All its topics share one rendering."""
+"""The imager: one ``<camera>`` of a sensor, whose topics all share one rendering."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -29,6 +29,8 @@ _MOST_EXPOSURES = 16
 
 
 class Eye:
+    """A lens and an image sensor. It renders at most once for each moment, and only the layers that are wanted."""
+
     def __init__(self, sensor: SensorPlugin, view: CameraElement, lens: PlainLens, name: str, encoding: str) -> None:
         self.view, self.lens, self.name, self.encoding = view, lens, name, encoding
         self.users: list[tuple[Publisher, tuple[Layer, ...]]] = []
@@ -45,6 +47,7 @@ class Eye:
         return self._sensor.frame.pose @ self._offset if self._offset else self._sensor.frame.pose
 
     def render(self, renderer: "Renderer", pose: Pose, **options: Any) -> "Images":
+        """Do as `Renderer.render` does from a pose in the world, through this lens and with its anti-aliasing."""
         options.update(supersampling=self._supersampling, visibility_mask=self.view.visibility_mask)
         if self.lens.ideal:
             return renderer.render(pose, self.lens.pinhole, **options)
@@ -79,6 +82,7 @@ class Eye:
         return pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
 
     def info(self, header: Header, baseline: float) -> CameraInfo:
+        """Return its `CameraInfo`. `baseline` is how far it lies to the right of a stereo pair's left camera, in m."""
         camera, stated = self.lens.pinhole, self.view.lens.projection
         fx, fy, cx, cy = (
             getattr(camera if getattr(stated, name) is None else stated, name) for name in ("fx", "fy", "cx", "cy")

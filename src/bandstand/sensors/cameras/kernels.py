@@ -1,12 +1,13 @@
-"""The work that cameras do on every pixel after it is drawn."""
+"""Kernels that cameras run on a rendered image: noise, resampling, depth limits, point clouds and extents."""
 
 from functools import cache
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bandstand.sensors.noise.splitmix import splitmix64
 from bandstand.support.jit import inlined, lean_kernel
 
 Pixels = NDArray[Any]
@@ -16,22 +17,28 @@ _EDGE = 1.1
 _QUANTILES = 1 << 16
 _RUN = 128
 
+LEFT, TOP, RIGHT, BOTTOM = range(4)
+"""The columns of `extents`."""
+_PACKED_COLOR = 3
+
+
+class NoiseLaw(NamedTuple):
+    """Gaussian noise on a value x, whose variance is constant + proportional × x² + quadratic × x⁴."""
+
+    mean: np.float32
+    constant: np.float32
+    proportional: np.float32
+    quadratic: np.float32
+    precision: np.float32
+    """The step to which readings are rounded, or zero for none."""
+
 
 @cache
 def normals() -> NDArray[np.float32]:
     """Return evenly spaced quantiles of a normal distribution of variance ½, shuffled, with the first run again."""
     quantiles = np.array(list(map(NormalDist(0, 0.5**0.5).inv_cdf, (np.arange(_QUANTILES) + 0.5) / _QUANTILES)))
-    order = np.argsort(_mixed(np.arange(1, _QUANTILES + 1, dtype=np.uint64)))
+    order = np.argsort(splitmix64(np.arange(1, _QUANTILES + 1, dtype=np.uint64)))
     return np.resize(quantiles[order], _QUANTILES + _RUN).astype(np.float32)
-
-
-@inlined
-def _mixed(counter: Any) -> Any:
-    """SplitMix64: 64 random bits that follow from a counter alone."""
-    bits = counter * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
 
 
 @inlined
@@ -40,14 +47,14 @@ def _runs(table: Pixels, key: Any, start: int) -> tuple[Pixels, Pixels]:
 
     Reading runs, rather than one number at a time, lets the loops use vectors. Summing two keeps them from repeating.
     """
-    bits = _mixed(key + np.uint64(start))
+    bits = splitmix64(key + np.uint64(start))
     return table[np.uint16(bits) :], table[np.uint16(bits >> np.uint64(32)) :]
 
 
 @lean_kernel
-def add_levels(values: Pixels, table: Pixels, key: Any, law: Pixels, noisy: Pixels) -> None:
-    """Add Gaussian noise to 8-bit values, round and saturate. `law` is its mean and deviation, in levels."""
-    offset, deviation = law[0] + np.float32(0.5), law[1]
+def add_levels(values: Pixels, table: Pixels, key: Any, mean: np.float32, deviation: np.float32, noisy: Pixels) -> None:
+    """Add Gaussian noise, whose mean and deviation are in levels, to 8-bit values. Then round and saturate."""
+    offset = mean + np.float32(0.5)
     for start in range(0, len(values), _RUN):
         first, second = _runs(table, key, start)
         given, result = values[start : start + _RUN], noisy[start : start + _RUN]
@@ -58,24 +65,23 @@ def add_levels(values: Pixels, table: Pixels, key: Any, law: Pixels, noisy: Pixe
 
 
 @lean_kernel
-def add_noise(values: Pixels, table: Pixels, key: Any, law: Pixels, noisy: Pixels) -> None:
-    """Add Gaussian noise that grows with the value. `law` is the mean, three variances by power, and the precision."""
-    mean, constant, proportional, quadratic, precision = law[0], law[1], law[2], law[3], law[4]
+def add_noise(values: Pixels, table: Pixels, key: Any, law: NoiseLaw, noisy: Pixels) -> None:
+    """Add Gaussian noise that grows with the value. An infinite value stays as it is."""
     for start in range(0, len(values), _RUN):
         first, second = _runs(table, key, start)
         given, result = values[start : start + _RUN], noisy[start : start + _RUN]
         for index in range(len(given)):
             value = given[index]
-            deviation = np.sqrt(constant + value * value * (proportional + value * value * quadratic))
-            reading = value + mean + deviation * (first[index] + second[index])
-            if precision > 0:
-                reading = np.rint(reading / precision) * precision
+            deviation = np.sqrt(law.constant + value * value * (law.proportional + value * value * law.quadratic))
+            reading = value + law.mean + deviation * (first[index] + second[index])
+            if law.precision > 0:
+                reading = np.rint(reading / law.precision) * law.precision
             result[index] = reading if value < np.inf else value
 
 
 @lean_kernel
 def resample_color(face: Pixels, places: Pixels, pixels: Pixels, result: Pixels) -> None:
-    """Interpolate bilinearly."""
+    """Give each of the result's `pixels` the colour at its place (column, row) in a face, interpolated bilinearly."""
     for index in range(len(pixels)):
         column, row = np.uint32(places[index, 0]), np.uint32(places[index, 1])
         across, down = places[index, 0] - np.float32(column), places[index, 1] - np.float32(row)
@@ -87,7 +93,7 @@ def resample_color(face: Pixels, places: Pixels, pixels: Pixels, result: Pixels)
 
 @lean_kernel
 def resample_depth(face: Pixels, places: Pixels, stretch: Pixels, pixels: Pixels, result: Pixels) -> None:
-    """Interpolate the reciprocal, which is exact on a plane. At an edge, take the nearest sample."""
+    """Do as `resample_color` does for 1 / depth, which is exact on a plane. At an edge, take the nearest sample."""
     for index in range(len(pixels)):
         column, row = int(places[index, 0]), int(places[index, 1])
         across, down = places[index, 0] - column, places[index, 1] - row
@@ -106,9 +112,10 @@ def _between(a: Any, b: Any, c: Any, d: Any, across: Any, down: Any) -> Any:
 
 
 @lean_kernel
-def limit_depth(depth: Pixels, limits: Pixels, result: Pixels) -> None:
-    """Replace what lies outside two limits. `limits` is the least, the greatest, and what stands for each side."""
-    least, greatest, too_near, too_far = limits[0], limits[1], limits[2], limits[3]
+def limit_depth(
+    depth: Pixels, least: np.float32, greatest: np.float32, too_near: np.float32, too_far: np.float32, result: Pixels
+) -> None:
+    """Copy depths, with `too_near` for those below the least, and `too_far` for those not below the greatest."""
     for index in range(len(depth)):
         value = depth[index]
         result[index] = too_near if value < least else value if value < greatest else too_far
@@ -116,7 +123,7 @@ def limit_depth(depth: Pixels, limits: Pixels, result: Pixels) -> None:
 
 @lean_kernel
 def fill_cloud(depth: Pixels, rays: Pixels, origin: Pixels, color: Pixels, points: Pixels, words: Pixels) -> bool:
-    """Write x, y, z and a packed colour for each pixel, and return whether all are finite.
+    """Back-project each pixel to origin + depth × ray, pack its colour beside that, and tell if all are finite.
 
     `points` and `words` are the same n×4 memory, as floats and as integers.
     """
@@ -128,7 +135,7 @@ def fill_cloud(depth: Pixels, rays: Pixels, origin: Pixels, color: Pixels, point
         for axis in range(3):
             points[index, axis] = origin[axis] + value * rays[index, axis] if valid else value
         red, green, blue = np.uint32(color[index, 0]), np.uint32(color[index, 1]), np.uint32(color[index, 2])
-        words[index, 3] = red << 16 | green << 8 | blue
+        words[index, _PACKED_COLOR] = red << 16 | green << 8 | blue
     return dense
 
 
@@ -139,5 +146,7 @@ def find_extents(visuals: Pixels, owners: Pixels, extents: Pixels) -> None:
         for column in range(visuals.shape[1]):
             owner = owners[visuals[row, column]]
             if owner:
-                extents[owner, 0], extents[owner, 1] = min(extents[owner, 0], column), min(extents[owner, 1], row)
-                extents[owner, 2], extents[owner, 3] = max(extents[owner, 2], column), row
+                extents[owner, LEFT] = min(extents[owner, LEFT], column)
+                extents[owner, TOP] = min(extents[owner, TOP], row)
+                extents[owner, RIGHT] = max(extents[owner, RIGHT], column)
+                extents[owner, BOTTOM] = row

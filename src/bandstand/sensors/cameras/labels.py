@@ -1,4 +1,4 @@
-"""What things are: the plugin that labels them, and the camera that sees the labels."""
+"""Semantic labels: the plugin that sets them, and the segmentation camera."""
 
 from collections import Counter
 from colorsys import hsv_to_rgb
@@ -48,7 +48,7 @@ class Label(Plugin):
             visual.set(label=self.settings.label)
 
 
-class Thing(NamedTuple):
+class LabelledObject(NamedTuple):
     """The visuals of one model at the top of the world that share a label."""
 
     model: str
@@ -57,37 +57,38 @@ class Thing(NamedTuple):
     """Counted from 1 within its label, in the world's order."""
 
 
-class Catalogue:
-    """The labelled things of a world. The first is the background."""
+class LabelledObjects:
+    """The labelled objects of a world. The first is the background."""
 
     def __init__(self, sim: Simulation) -> None:
         looks, counts, numbers, owners = sim.runtime.looks, Counter[int](), {("", 0): 0}, []
-        self.things = [Thing("", 0, 0)]
+        self.objects = [LabelledObject("", 0, 0)]
         for placed in stage(sim).visuals:
             label = looks.get(("label", placed.name), 0)
             key = (placed.name.partition("::")[0] if label else "", label)
             if key not in numbers:
                 counts[label] += 1
-                numbers[key] = len(self.things)
-                self.things.append(Thing(*key, counts[label]))
+                numbers[key] = len(self.objects)
+                self.objects.append(LabelledObject(*key, counts[label]))
             owners.append(numbers[key])
         self.owners = np.array([*owners, 0], np.int32)
-        """The thing of each visual, and last that of a pixel with none."""
+        """The object of each visual, and last that of a pixel with none."""
         self._tables: dict[tuple[bool, bool], NDArray[np.uint8]] = {}
 
     @staticmethod
-    def of(sim: Simulation) -> "Catalogue":
+    def of(sim: Simulation) -> "LabelledObjects":
+        """Return a simulation's labelled objects. They are listed again only after a spawn, a removal or an edit."""
         derived = stage(sim).derived
-        catalogue: Catalogue = derived.get("catalogue") or derived.setdefault("catalogue", Catalogue(sim))
-        return catalogue
+        labelled: LabelledObjects = derived.get("labelled") or derived.setdefault("labelled", LabelledObjects(sim))
+        return labelled
 
     def table(self, *, instances: bool, colored: bool) -> NDArray[np.uint8]:
         """Return the three bytes that stand for each visual."""
         if (instances, colored) not in self._tables:
             if colored:
-                rows = [color_of(label, instance * instances) for _, label, instance in self.things]
+                rows = [color_of(label, instance * instances) for _, label, instance in self.objects]
             else:
-                rows = [(n % 256, n // 256 % 256, label) if instances else (label,) * 3 for _, label, n in self.things]
+                rows = [(n % 256, n // 256 % 256, label) if instances else (label,) * 3 for _, label, n in self.objects]
             self._tables[instances, colored] = np.array(rows, np.uint8)[self.owners]
         return self._tables[instances, colored]
 
@@ -110,18 +111,20 @@ class SegmentationCamera(Camera):
         """As in gz-sim, labels are exact whatever the file's noise."""
         return {}
 
-    def name_topics(self, topic: str, eye: Eye) -> dict[str, Any]:
+    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
         return {"topic": topic, "info_topic": f"{topic}/camera_info"}
 
-    def publish(self, outlet: Outlet, eye: Eye) -> None:
+    def publish(self, outlet: Outlet, imager: Eye) -> None:
         for name, colored in (("labels_map", False), ("colored_map", True)):
             topic = f"{outlet.settings.topic}/{name}"
-            self.offer_image(outlet, eye, topic, "rgb8", partial(self._map, eye, colored=colored), "visuals")
-        self.offer_info(outlet, eye, outlet.settings.info_topic)
+            self.offer_image(outlet, imager, topic, "rgb8", partial(self._map, imager, colored=colored), "visuals")
+        self.offer_info(outlet, imager, outlet.settings.info_topic)
 
-    def preview(self, eye: Eye) -> Pixels:
-        return self._map(eye, colored=True)
+    def preview(self, imager: Eye) -> Pixels:
+        return self._map(imager, colored=True)
 
-    def _map(self, eye: Eye, *, colored: bool) -> Pixels:
-        table = Catalogue.of(self.sim).table(instances=eye.view.segmentation_type != "semantic", colored=colored)
-        return table.take(eye.layer("visuals"), axis=0)
+    def _map(self, imager: Eye, *, colored: bool) -> Pixels:
+        table = LabelledObjects.of(self.sim).table(
+            instances=imager.view.segmentation_type != "semantic", colored=colored
+        )
+        return table.take(imager.layer("visuals"), axis=0)

@@ -1,4 +1,4 @@
-"""Which way each pixel looks. Directions are in the optical frame: x right, y down, z ahead."""
+"""Lens models, which give each pixel's direction in the optical frame: x right, y down, z ahead."""
 
 from dataclasses import replace
 from functools import cached_property

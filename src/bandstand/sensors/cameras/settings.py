@@ -1,4 +1,4 @@
-"""SDFormat's ``<camera>``."""
+"""The settings in SDFormat's ``<camera>`` element."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,6 +34,8 @@ class Distortion:
 
 @dataclass(frozen=True, kw_only=True)
 class Intrinsics:
+    """The camera matrix, `CameraInfo.k`."""
+
     fx: float | None = setting(None, unit="px", above=0, at_most=_MOST_PIXELS, doc="Focal length across.")
     fy: float | None = setting(None, unit="px", above=0, at_most=_MOST_PIXELS, doc="Focal length down.")
     cx: float | None = setting(None, unit="px", doc="Principal point. The top left pixel's centre is (0, 0).")
@@ -43,6 +45,8 @@ class Intrinsics:
 
 @dataclass(frozen=True, kw_only=True)
 class Projection:
+    """The projection matrix, `CameraInfo.p`."""
+
     fx: float | None = setting(None, tag="p_fx", unit="px", above=0, at_most=_MOST_PIXELS, doc="Focal length across.")
     fy: float | None = setting(None, tag="p_fy", unit="px", above=0, at_most=_MOST_PIXELS, doc="Focal length down.")
     cx: float | None = setting(None, tag="p_cx", unit="px", doc="Principal point.")
@@ -67,6 +71,8 @@ LensType = Literal["gnomonical", "stereographic", "equidistant", "equisolid_angl
 
 @dataclass(frozen=True, kw_only=True)
 class Lens:
+    """A ``<lens>`` element."""
+
     type: LensType = setting("stereographic", doc="The projection. As in Gazebo, only a wide-angle camera has one.")
     scale_to_hfov: bool = setting(True, doc="Scale the projection so that the image spans the field of view.")
     custom: LensFunction = setting(LensFunction(), tag="custom_function", doc="r = c1 f fun(θ / c2 + c3).")
@@ -120,6 +126,7 @@ class CameraSettings(SensorSettings):
 
     @property
     def views(self) -> tuple[CameraElement, ...]:
+        """Its one ``<camera>``, in the form in which a multicamera has several."""
         return (self.view,)
 
 

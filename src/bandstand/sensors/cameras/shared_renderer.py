@@ -1,15 +1,12 @@
 """The renderer that cameras share. Nothing is built, and Numba is not loaded, until one first looks."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Array
 from bandstand.scene.layout import Layout
 from bandstand.sensors.ray_casting import Surfaces
 from bandstand.support.errors import Findings
-
-if TYPE_CHECKING:
-    pass
 
 
 class SharedRenderer:
@@ -30,6 +27,7 @@ class SharedRenderer:
         self._shown: dict[tuple[str, str], Any] = {}
 
     def move(self, positions: Array, quaternions: Array) -> None:
+        """Take every link's pose in the world, in the layout's order."""
         self.renderer.move(positions, quaternions)
 
     def show(self, looks: dict[tuple[str, str], Any]) -> None:
@@ -53,9 +51,9 @@ class SharedRenderer:
 
 
 def stage(sim: Simulation, surfaces: Surfaces = "visuals") -> SharedRenderer:
-    """Return the stage, with every link, light and visual as it is now."""
+    """Return a simulation's renderer, with every link, light and visual as it is now."""
     found = sim.runtime.follower(
-        ("stage", surfaces), lambda layout, findings: SharedRenderer(layout, findings, surfaces)
+        ("renderer", surfaces), lambda layout, findings: SharedRenderer(layout, findings, surfaces)
     )
     found.show(sim.runtime.looks)
     return found

@@ -1,4 +1,4 @@
-"""How warm things are: the plugins that say so, and the camera that sees it."""
+"""The thermal camera, and the plugins that set temperatures and its range."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -86,20 +86,22 @@ class ThermalCamera(Camera):
     def described_noises(self) -> dict[str, Noise]:
         return {"temperature": self.settings.view.noise}
 
-    def publish(self, outlet: Outlet, eye: Eye) -> None:
-        encoding, kind = ("mono8", np.uint8) if eye.encoding == "mono8" else ("mono16", np.uint16)
-        self.offer_image(outlet, eye, outlet.settings.topic, encoding, partial(self._counts, eye, kind), "visuals")
-        self.offer_info(outlet, eye, outlet.settings.info_topic)
+    def publish(self, outlet: Outlet, imager: Eye) -> None:
+        encoding, kind = ("mono8", np.uint8) if imager.encoding == "mono8" else ("mono16", np.uint16)
+        self.offer_image(
+            outlet, imager, outlet.settings.topic, encoding, partial(self._counts, imager, kind), "visuals"
+        )
+        self.offer_info(outlet, imager, outlet.settings.info_topic)
 
-    def preview(self, eye: Eye) -> Pixels:
-        return false_color(self._kelvin(eye))
+    def preview(self, imager: Eye) -> Pixels:
+        return false_color(self._kelvin(imager))
 
-    def _counts(self, eye: Eye, kind: type[np.uint8 | np.uint16]) -> Pixels:
-        counts: Pixels = np.rint(self._kelvin(eye) / self.range.resolution).clip(0, np.iinfo(kind).max).astype(kind)
+    def _counts(self, imager: Eye, kind: type[np.uint8 | np.uint16]) -> Pixels:
+        counts: Pixels = np.rint(self._kelvin(imager) / self.range.resolution).clip(0, np.iinfo(kind).max).astype(kind)
         return counts
 
-    def _kelvin(self, eye: Eye) -> Pixels:
-        shared, visuals = stage(self.sim), eye.layer("visuals")
+    def _kelvin(self, imager: Eye) -> Pixels:
+        shared, visuals = stage(self.sim), imager.layer("visuals")
         if "heat" not in shared.derived:
             shared.derived["heat"] = self._tables(shared)
         coldest, spans, signatures = shared.derived["heat"]
@@ -107,13 +109,13 @@ class ThermalCamera(Camera):
         if signatures:
             unlit = self.sim.runtime.follower("heat signatures", SharedRenderer)
             unlit.show(signatures)
-            shades = eye.render(unlit.renderer, eye.pose, color=True).color
+            shades = imager.render(unlit.renderer, imager.pose, color=True).color
             assert shades is not None
             kelvin += spans.take(visuals) * (shades[..., 0] / np.float32(255))
         return image_noise.noisy_values(self, kelvin, "temperature").clip(self.range.min_temp, self.range.max_temp)
 
     def _tables(self, shared: SharedRenderer) -> tuple[Pixels, Pixels, dict[tuple[str, str], object]]:
-        """Return each visual's least temperature and its span, and the edits that make a stage show signatures."""
+        """Return each visual's least temperature and its span, and the edits that make a renderer show signatures."""
         looks, air = self.sim.runtime.looks, self.world.atmosphere.temperature
         coldest, spans = (
             np.full(len(shared.visuals) + 1, air, np.float32),

@@ -36,6 +36,8 @@ class _Face(NamedTuple):
 
 
 class Warp:
+    """The map from a lens's pixels to places in the pinhole images that are rendered for it."""
+
     def __init__(self, lens: PlainLens) -> None:
         self._camera = lens.pinhole
         rays = lens.rays().reshape(-1, 3)

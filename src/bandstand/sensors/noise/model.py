@@ -1,4 +1,4 @@
-"""What spoils the numbers in a reading: SDFormat's noise model, with errors that grow with the value."""
+"""SDFormat's noise model, with errors that grow with the value, and the random draws behind it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,10 @@ def _samples_a_block(numbers: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Noise:
-    """reading = truth × (1 + scale error) + mean + bias + drift + white noise, rounded to the precision."""
+    """The errors of one channel of a sensor, in the unit of its readings.
+
+    reading = truth × (1 + scale error) + mean + bias + drift + white noise, rounded to the precision.
+    """
 
     type: Literal["none", "gaussian", "gaussian_quantized", "custom"] = setting(
         "gaussian", tag=("@type", "type"), doc="`custom` leaves the noise to a Gazebo plugin, and adds none itself."
@@ -37,7 +40,7 @@ class Noise:
     quadratic_stddev: float = setting(0.0, at_least=0, doc="Further white noise: this times the value's square.")
 
     def variance(self, value: float = 0.0) -> float:
-        """Return the variance of the white noise on a true value."""
+        """Return the variance of the white noise on a true value, in the square of the reading's unit."""
         growth = self.proportional_stddev**2 + (self.quadratic_stddev * value) ** 2
         return self.stddev**2 + (growth * value**2 if abs(value) < float("inf") else 0.0)
 
@@ -69,6 +72,7 @@ class Drift:
         self._seed, self._number, self._block = 0, -1, np.zeros((1, *density.shape))
 
     def at(self, index: int) -> Array:
+        """Return each channel's drift at a sample, which follows from the seed and the index alone."""
         number, row = divmod(index, self._LENGTH)
         if self._seed != self._plugin.sim.seed or number < self._number:
             self._seed, self._number, self._block = self._plugin.sim.seed, -1, np.zeros_like(self._block)

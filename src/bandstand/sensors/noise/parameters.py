@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from math import inf, isnan
+from math import inf
 from numbers import Real
 from typing import Any, Literal, get_args
 
@@ -13,6 +13,7 @@ from bandstand.formats.settings import Setting, check_range, declared, read_sett
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_boolean, parse_number, parse_numbers
 from bandstand.sensors.noise.model import Noise
+from bandstand.support.arguments import bounded
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source, nearest, suggest
 
 TAG = "bandstand:errors"
@@ -46,6 +47,7 @@ class Fault:
 
     @property
     def end(self) -> float:
+        """The simulated time at which it stops, in seconds."""
         return self.start + self.duration
 
 
@@ -70,6 +72,7 @@ class ErrorParameters:
     faults: tuple[Fault, ...] = ()
 
     def by_name(self) -> dict[str, Any]:
+        """Return every error's value by its full name, such as ``latency`` or ``force.x.stddev``."""
         of_channels = {
             f"{channel}.{name}": getattr(noise, name) for channel, noise in self.noises.items() for name in _NOISE
         }
@@ -81,6 +84,7 @@ class ErrorParameters:
         return [name for name in self.noises if name == pattern or any(fnmatchcase(name, each) for each in patterns)]
 
     def facts(self, name: str) -> Setting | None:
+        """Return the declared type, unit and bounds of an error, or None if there is none of that name."""
         pattern, _, last = name.rpartition(".")
         own = declared(type(self.settings)).get(name)
         return own or (_NOISE.get(last) if self.channels(pattern) else None)
@@ -91,6 +95,7 @@ class ErrorParameters:
         return list(dict.fromkeys([*(group + name for group in groups for name in _NOISE), *self.by_name()]))
 
     def changed(self, name: str, value: Any, owner: str, source: Source = NOWHERE) -> "ErrorParameters":
+        """Return a copy with one error set, on each channel that its name covers. `owner` is for messages."""
         if (facts := self.facts(name)) is None:
             raise InputError(f"{owner} has no error named {name!r}. {suggest(name, self.names())}", source)
         change = {facts.name: _checked(facts, value, f"the error {name!r} of {owner}", source)}
@@ -102,6 +107,7 @@ class ErrorParameters:
         return replace(self, noises={**self.noises, **chosen})
 
     def with_preset(self, name: str, presets: Mapping[str, Preset], owner: str, source: Source) -> "ErrorParameters":
+        """Return a copy with all the errors of a preset set."""
         if name not in presets:
             raise InputError(f"{owner} has no preset {name!r}. {suggest(name, presets)}", source)
         for error, value in presets[name].values.items():
@@ -109,6 +115,7 @@ class ErrorParameters:
         return self
 
     def with_fault(self, fault: Fault, owner: str, source: Source = NOWHERE) -> "ErrorParameters":
+        """Return a copy with one more fault, once that is found to suit the sensor."""
         if fault.type not in get_args(FaultType):
             raise InputError(f"there is no fault {fault.type!r}. {suggest(str(fault.type), get_args(FaultType))}")
         for name in ("start", "duration", "value"):
@@ -171,9 +178,8 @@ def _checked(facts: Setting, value: Any, what: str, source: Source) -> Any:
         if not isinstance(value, Real | np.bool_) or value not in (0, 1):
             raise InputError(f"{what} must be true or false, not {value!r}.", source)
         return bool(value)
-    if not isinstance(value, Real) or isnan(value):
-        raise InputError(f"{what} must be a number, not {value!r}.", source)
-    check_range(facts, float(value), what, source)
-    if facts.type is int and not float(value).is_integer():
+    number = bounded(value, what, infinite=True)
+    check_range(facts, number, what, source)
+    if facts.type is int and not number.is_integer():
         raise InputError(f"{what} must be a whole number, not {value!r}.", source)
-    return facts.type(value)
+    return facts.type(number)

@@ -1,4 +1,4 @@
-"""From true values to what a sensor reads."""
+"""Turns true values into a sensor's readings, by its channels' noise and faults."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from operator import add
