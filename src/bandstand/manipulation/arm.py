@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from math import inf, pi
-from numbers import Integral
+from math import pi
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +16,7 @@ from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.drivers.base import Driver
 from bandstand.manipulation.drivers.local import Local
 from bandstand.manipulation.execution import TOLERANCE, WATCH_EVERY, controllers_of, follow, way_to_a_halt
-from bandstand.manipulation.goals import Goal, amount, direction, named_poses, posture_of, target_of
+from bandstand.manipulation.goals import Goal, direction, named_poses, posture_of, target_of
 from bandstand.manipulation.gripper_commands import Gripping
 from bandstand.manipulation.held_object import Custody
 from bandstand.manipulation.move_group import MoveGroup, MoveGroupOptions, Names
@@ -29,7 +28,7 @@ from bandstand.manipulation.planning.scene import PlanningScene
 from bandstand.manipulation.planning.time_parameterisation import timed
 from bandstand.manipulation.results import Drop, Grip, ManipulationError, Trajectory
 from bandstand.mapping.occupancy import OccupancyMap
-from bandstand.support.arguments import vector, whole_number
+from bandstand.support.arguments import bounded, is_list, vector, whole_number
 from bandstand.support.errors import Finding, InputError
 
 DOWN = (0.0, 0.0, -1.0)
@@ -66,7 +65,7 @@ class Arm:
     ) -> None:
         model = sim.model(model.name if isinstance(model, Model) else model)
         self._speed = None if speed is None else _share(speed)
-        margin = None if margin is None else amount(margin, "the margin", most=10, zero=True)
+        margin = None if margin is None else bounded(margin, "the margin", at_least=0, at_most=10)
         options = MoveGroupOptions(
             srdf=srdf, joint_limits=joint_limits, group=group, tool=tool, grip=grip, margin=margin
         )
@@ -136,7 +135,7 @@ class Arm:
         """Keep clear of the occupied cells of an `OccupancyMap`, or of a `Mapper`'s live one. None stops that."""
         if not isinstance(occupancy, OccupancyMap | None) and not hasattr(type(occupancy), "map"):
             raise InputError(f"avoid takes an OccupancyMap, a Mapper or None, not {occupancy!r}.")
-        self._rig.map_margin = None if margin is None else amount(margin, "the margin", most=10, zero=True)
+        self._rig.map_margin = None if margin is None else bounded(margin, "the margin", at_least=0, at_most=10)
         self._rig.obstacles = occupancy
 
     def ik(self, goal: Pose | Iterable[float], *, ignore: Names = (), seed: int = 0) -> dict[str, float]:
@@ -153,7 +152,7 @@ class Arm:
 
         `ignore` has models or links that it may hit, and `timeout` the seconds of processor time for the search.
         """
-        limits, timeout = self._limits(speed), amount(timeout, "the timeout")
+        limits, timeout = self._limits(speed), bounded(timeout, "the timeout", above=0, at_most=1e6)
         scene, start, random = self._scene(ignore), self._rig.group.positions, self._random(seed)
         require_clear_start(scene, start)
         if isinstance(goal, str | Mapping):
@@ -211,7 +210,8 @@ class Arm:
         driver, begun = self._driver, list[Trajectory]()
         goal = goal if isinstance(goal, str | Mapping | Pose) else target_of(goal).matrix[:3, 3]
         driver.refresh()
-        end = driver.time + amount(replan, "replan", zero=True)
+        replan = bounded(replan, "replan", at_least=0, at_most=1e6)
+        end = driver.time + replan
         while True:
             try:
                 begun.append(self.plan(goal, speed=speed, ignore=ignore, timeout=timeout, seed=seed))
@@ -239,11 +239,11 @@ class Arm:
 
     def open(self, width: float | None = None) -> None:
         """Open the fingers, fully or to a width in metres, or turn a cup's suction off."""
-        self._gripping.open(None if width is None else amount(width, "the width", zero=True))
+        self._gripping.open(None if width is None else bounded(width, "the width", at_least=0, at_most=1e6))
 
     def close(self, force: float | None = None) -> Grip:
         """Close, with so many newtons on each pad or of suction. Without a force, the controller chooses."""
-        return self._gripping.close(None if force is None else amount(force, "the force"))
+        return self._gripping.close(None if force is None else bounded(force, "the force", above=0, at_most=1e6))
 
     def pick(
         self,
@@ -271,13 +271,16 @@ class Arm:
         if self.held:
             raise InputError(f"the gripper already holds {self.held!r}. Place it, or open the gripper.")
         errand = self._errand(thing.name, approach, distance, ignore, timeout, seed)
-        force, limits = None if force is None else amount(force, "the force"), self._limits(speed)
-        opening = None if opening is None else amount(opening, "the opening")
+        force, limits = (
+            None if force is None else bounded(force, "the force", above=0, at_most=1e6),
+            self._limits(speed),
+        )
+        opening = None if opening is None else bounded(opening, "the opening", above=0, at_most=1e6)
         closing = None if across is None else direction(across, "across")
         if closing is not None and abs(closing @ errand.approach) > 0.99:
             raise InputError("fingers close across the approach, so across= cannot lie along it.")
         lift = standoff(errand.scene) if lift is None else lift
-        up = vector(lift, "lift") if isinstance(lift, Iterable) else (0, 0, amount(lift, "lift", zero=True))
+        up = vector(lift, "lift") if is_list(lift) else (0, 0, bounded(lift, "lift", at_least=0, at_most=1e6))
         point = thing.center_of_mass if at is None else np.array(vector(at, "at"))
         axes = thing.pose.rotation.T
         legs = plan_pick(errand, point=point, axes=axes, across=closing, opening=opening, lift=np.array(up, float))
@@ -347,9 +350,8 @@ class Arm:
         It turns about an `axis` in the world, by default the one that the fingers close along, through the point
         `about`, by default the tool's.
         """
-        if not isinstance(times, Integral) or not 1 <= times <= 1000:
-            raise InputError(f"times must be a whole number from 1 to 1000, not {times!r}.")
-        angle, limits = amount(angle, "the angle, in radians,", most=pi), self._limits(speed)
+        times = whole_number(times, "times", at_least=1, at_most=1000)
+        angle, limits = bounded(angle, "the angle, in radians,", above=0, at_most=pi), self._limits(speed)
         scene, start = self._scene(ignore), self._rig.group.positions
         require_clear_start(scene, start)
         tool = scene.tool_at(start)
@@ -363,7 +365,7 @@ class Arm:
 
     def wait(self, seconds: float) -> None:
         """Let time pass on the robot's clock."""
-        self._driver.wait(amount(seconds, "the time to wait", zero=True, most=inf))
+        self._driver.wait(bounded(seconds, "the time to wait", at_least=0))
 
     def disconnect(self) -> None:
         """Leave ROS 2. A ``with`` block does so at its end."""
@@ -409,9 +411,9 @@ class Arm:
             links=links,
             start=rig.group.positions,
             approach=direction(approach, "approach"),
-            distance=standoff(scene) if distance is None else amount(distance, "distance", most=10, zero=True),
+            distance=standoff(scene) if distance is None else bounded(distance, "distance", at_least=0, at_most=10),
             random=self._random(seed),
-            timeout=amount(timeout, "the timeout"),
+            timeout=bounded(timeout, "the timeout", above=0, at_most=1e6),
         )
 
     def _require_held(self) -> str:
@@ -423,7 +425,7 @@ class Arm:
 
 
 def _share(speed: float) -> float:
-    return amount(speed, "speed, a share of the joints' limits,", most=1, least=0.001)
+    return bounded(speed, "speed, a share of the joints' limits,", at_least=0.001, at_most=1)
 
 
 def _driver(sim: Simulation, model: Model, ros2: bool | str) -> Driver:

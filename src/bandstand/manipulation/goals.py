@@ -9,7 +9,7 @@ from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.move_group import MoveGroup
 from bandstand.manipulation.planning.ik import Target, unwound
 from bandstand.manipulation.results import ManipulationError
-from bandstand.support.arguments import finite, vector
+from bandstand.support.arguments import brief, number, vector
 from bandstand.support.errors import InputError, suggest
 
 Goal = Pose | Iterable[float] | Mapping[str, float] | str
@@ -25,7 +25,7 @@ def target_of(goal: Any) -> Target:
         return Target.point(vector(goal, "a goal"))
     except InputError:
         raise InputError(
-            f"a goal for the tool is a Pose or three finite numbers, not {goal!r}. "
+            f"a goal for the tool is a Pose or a list of 3 finite numbers, not {brief(goal)}. "
             "To give positions of joints, name them: dict(zip(arm.joints, positions))."
         ) from None
 
@@ -42,7 +42,7 @@ def posture_of(rig: MoveGroup, goal: str | Mapping[str, float], start: Array) ->
     for name, value in goal.items():
         if name not in rig.joints:
             raise InputError(f"the arm has no joint {name!r}. {suggest(str(name), rig.joints)}")
-        index, value = rig.joints.index(name), finite(value, f"the position of {name!r}")
+        index, value = rig.joints.index(name), number(value, f"the position of {name!r}")
         lower, upper = limits.lower[index], limits.upper[index]
         if not lower - _ROUNDING <= value <= upper + _ROUNDING:
             raise ManipulationError("unreachable", f"{name!r} goes from {lower:.4g} to {upper:.4g}, not to {value:g}.")
@@ -63,13 +63,5 @@ def named_poses(rig: MoveGroup) -> dict[str, dict[str, float]]:
 def direction(value: Any, what: str) -> Array:
     found = np.array(vector(value, what))
     if not (length := np.linalg.norm(found)) > 1e-9:
-        raise InputError(f"{what} is a direction, so it cannot be zero.")
+        raise InputError(f"{what} is a direction, and cannot be zero.")
     return np.asarray(found / length)
-
-
-def amount(value: Any, what: str, *, most: float = 1e6, least: float = 0.0, zero: bool = False) -> float:
-    number = finite(value, what)
-    if not least <= number <= most or not (number or zero):
-        lowest = f"at least {least:g}" if least or zero else "above 0"
-        raise InputError(f"{what} must be {lowest} and at most {most:g}, not {value!r}.")
-    return number

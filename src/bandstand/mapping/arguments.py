@@ -1,38 +1,32 @@
 """Checks on what callers pass to maps."""
 
-from math import inf
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bandstand.support.arguments import bounded, numbers
 from bandstand.support.errors import InputError
 
 MOST_DENSE_CELLS = 2**27
 """In any array that has a value for every cell of a box."""
 
 
-def number(value: Any, name: str, *, above: float = -inf, at_least: float = -inf, below: float = inf) -> float:
-    try:
-        if above < float(value) < below and float(value) >= at_least:
-            return float(value)
-    except (TypeError, ValueError):
-        pass
-    bounds = (("above", above), ("of at least", at_least), ("below", below))
-    wanted = " and".join(f" {word} {bound:g}" for word, bound in bounds if abs(bound) < inf)
-    raise InputError(f"{name} must be a finite number{wanted}, not {value!r}.")
+number = bounded
 
 
 def cell_size(value: Any) -> float:
-    return number(value, "the resolution, in metres,", at_least=1e-4, below=1e4)
+    return bounded(value, "the resolution, in metres,", at_least=1e-4, below=1e4)
 
 
-def rows(points: ArrayLike, width: int = 3, name: str = "points") -> tuple[NDArray[Any], tuple[int, ...]]:
+def point_array(points: ArrayLike, width: int = 3, name: str = "points") -> tuple[NDArray[Any], tuple[int, ...]]:
     """Return points as n×width floats, and the shape that an answer for each of them has."""
     try:
         array = np.asarray(points)
+        if array.dtype.kind not in "fiuO":
+            raise TypeError
         array = array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be an n×{width} array of numbers, not this {type(points).__name__}.") from None
     if array.shape == (0,):
         array = array.reshape(0, width)
@@ -44,20 +38,14 @@ def rows(points: ArrayLike, width: int = 3, name: str = "points") -> tuple[NDArr
 
 
 def point(value: ArrayLike, name: str, width: int = 3) -> NDArray[np.float64]:
-    found, _ = rows(value, width, name)
-    if len(found) != 1 or not np.isfinite(found).all():
-        raise InputError(f"{name} must be {width} finite numbers, not {value!r}.")
-    return np.array(found[0], float)
+    return np.array(numbers(value, (2, 3) if width == 2 else width, name)[:width])
 
 
 def band(heights: Any) -> tuple[float, float]:
-    try:
-        lowest, highest = map(float, heights)
-        if lowest < highest:
-            return lowest, highest
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"heights must be a lower and a higher one, in metres, not {heights!r}.")
+    lowest, highest = numbers(heights, 2, "heights", infinite=True)
+    if lowest >= highest:
+        raise InputError(f"heights must be a lower and a higher one, in metres, not {heights!r}.")
+    return lowest, highest
 
 
 def dense_shape(counts: ArrayLike) -> tuple[int, ...]:

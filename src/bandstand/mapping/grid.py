@@ -12,6 +12,7 @@ from bandstand.geometry.pose import Array, Pose
 from bandstand.mapping import arguments, files, pictures, ros_maps
 from bandstand.mapping.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyMap
 from bandstand.messages import geometry_msgs, nav_msgs
+from bandstand.support.arguments import bounded, number
 from bandstand.support.errors import InputError
 
 
@@ -34,13 +35,13 @@ class OccupancyGrid:
     ) -> None:
         try:
             self.probabilities: Array = np.array(probabilities, float)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise InputError("a grid needs rows of numbers, all of one length.") from None
         if self.probabilities.ndim != 2 or (self.probabilities < 0).any() or (self.probabilities > 1).any():
             raise InputError("a grid needs a 2D array of probabilities from 0 to 1, with NaN for what is unknown.")
         self.resolution, self.origin = arguments.cell_size(resolution), arguments.point(origin, "the origin", 2)
-        self.yaw = arguments.number(yaw, "yaw")
-        self.threshold = arguments.number(threshold, "threshold", above=0, below=1)
+        self.yaw = number(yaw, "yaw")
+        self.threshold = bounded(threshold, "threshold", above=0, below=1)
 
     @classmethod
     def from_scans(
@@ -53,7 +54,7 @@ class OccupancyGrid:
         """Fuse a lidar's scans, each of them points and their origin. The keywords are `OccupancyMap`'s."""
         layer = OccupancyMap(resolution, **parameters)
         for points, origin in scans:
-            flat, start = arguments.rows(points, 2)[0], arguments.point(origin, "the origin", 2)
+            flat, start = arguments.point_array(points, 2)[0], arguments.point(origin, "the origin", 2)
             middle = layer.resolution / 2
             layer.insert(np.column_stack((flat, np.full(len(flat), middle))), (*start, middle), max_range)
         return layer.project()
@@ -64,7 +65,7 @@ class OccupancyGrid:
 
         A cell is occupied if it has a point between the two heights, and free if it has only lower ones.
         """
-        cloud, resolution = arguments.rows(points)[0], arguments.cell_size(resolution)
+        cloud, resolution = arguments.point_array(points)[0], arguments.cell_size(resolution)
         lowest, highest = arguments.band(heights)
         cloud = cloud[np.isfinite(cloud).all(axis=1) & (cloud[:, 2] <= highest)].astype(float)
         if not len(cloud):
@@ -92,7 +93,7 @@ class OccupancyGrid:
         """Return the distance from each point to the centre of the nearest occupied cell, or infinity."""
         from scipy.spatial import KDTree
 
-        flat, shape = arguments.rows(points, 2)
+        flat, shape = arguments.point_array(points, 2)
         distances, finite = np.full(len(flat), np.nan), np.isfinite(flat).all(axis=1)
         distances[finite] = KDTree(self.occupied()).query(flat[finite])[0]
         return distances.reshape(shape)[()]
@@ -118,7 +119,7 @@ class OccupancyGrid:
 
     def inflated(self, radius: float) -> Self:
         """Return a copy in which every cell is occupied whose centre is within `radius` of an occupied one's."""
-        reach = arguments.number(radius, "the radius", at_least=0) + 1e-9 * self.resolution
+        reach = bounded(radius, "the radius", at_least=0) + 1e-9 * self.resolution
         return self._with(np.where(self.distance_field() <= reach, 1, self.probabilities))
 
     def save(self, path: str | Path) -> None:
@@ -176,7 +177,7 @@ class OccupancyGrid:
         return self.origin + (np.argwhere(self.states == state)[:, ::-1] + 0.5) * self.resolution @ self._axes
 
     def _read(self, points: ArrayLike) -> Array:
-        flat, shape = arguments.rows(points, 2)
+        flat, shape = arguments.point_array(points, 2)
         with np.errstate(invalid="ignore"):
             cells = np.floor((flat - self.origin) @ self._axes.T / self.resolution)[:, ::-1]
         inside = ((cells >= 0) & (cells < self.probabilities.shape)).all(axis=1)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bandstand.mapping import arguments, files
 from bandstand.mapping.blocks import FURTHEST_CELL, SIDE, Blocks, Cells, Values
+from bandstand.support.arguments import bounded, numbers
 from bandstand.support.errors import InputError, Source
 
 if TYPE_CHECKING:
@@ -44,17 +45,17 @@ class OccupancyMap:
         max_bytes: float = 2**30,
     ) -> None:
         self._resolution = arguments.cell_size(resolution)
-        threshold = arguments.number(threshold, "threshold", above=0, below=1)
-        least, most = arguments.point(clamp, "clamp", 2).tolist()
+        threshold = bounded(threshold, "threshold", above=0, below=1)
+        least, most = numbers(clamp, 2, "clamp")
         chances = (
-            arguments.number(hit, "hit", above=0.5, below=1),
-            arguments.number(miss, "miss", above=0, below=0.5),
-            arguments.number(least, "the lower clamp", above=0, below=threshold),
-            arguments.number(most, "the upper clamp", above=threshold, below=1),
+            bounded(hit, "hit", above=0.5, below=1),
+            bounded(miss, "miss", above=0, below=0.5),
+            bounded(least, "the lower clamp", above=0, below=threshold),
+            bounded(most, "the upper clamp", above=threshold, below=1),
         )
         self._odds = np.array([log(chance / (1 - chance)) for chance in chances], np.float32)
         self._threshold = np.float32(log(threshold / (1 - threshold)))
-        self._blocks = Blocks(arguments.number(max_bytes, "max_bytes", above=0))
+        self._blocks = Blocks(bounded(max_bytes, "max_bytes", above=0))
         self._revision = 0
         self._derived: dict[str, Any] = {}
 
@@ -89,8 +90,8 @@ class OccupancyMap:
         """
         from bandstand.mapping import kernels, ray_insertion
 
-        points, origin = arguments.rows(points)[0], arguments.point(origin, "the origin")
-        reach = inf if max_range is None or max_range == inf else arguments.number(max_range, "max_range", above=0)
+        points, origin = arguments.point_array(points)[0], arguments.point(origin, "the origin")
+        reach = inf if max_range is None else bounded(max_range, "max_range", above=0, infinite=True)
         flags = _ALL_HITS if hits is None else np.require(np.ravel(hits), np.bool_, ("C", "W"))
         if hits is not None and len(flags) != len(points):
             raise InputError(f"hits needs a boolean for each of the {len(points)} points, and has {len(flags)}.")
@@ -137,8 +138,8 @@ class OccupancyMap:
         """Return how far each ray goes before it enters an occupied cell, or infinity if none is within range."""
         from bandstand.mapping import kernels
 
-        reach = arguments.number(max_range, "max_range", above=0, below=2**20 * self._resolution)
-        given = [arguments.rows(origins, name="origins"), arguments.rows(directions, name="directions")]
+        reach = bounded(max_range, "max_range", above=0, below=2**20 * self._resolution)
+        given = [arguments.point_array(origins, name="origins"), arguments.point_array(directions, name="directions")]
         try:
             starts, ways = np.broadcast_arrays(*(each.reshape(*shape, 3).astype(float) for each, shape in given))
         except ValueError:
@@ -168,7 +169,7 @@ class OccupancyMap:
         """Return `distance`, up to `max_distance`, at the centre of each cell that a box overlaps, indexed x, y, z."""
         from scipy.ndimage import distance_transform_edt
 
-        most = arguments.number(max_distance, "max_distance", above=0, below=2**20 * self._resolution)
+        most = bounded(max_distance, "max_distance", above=0, below=2**20 * self._resolution)
         first, stop = self._box(lower, upper)
         margin = ceil(most / self._resolution)
         clear = ~(self._blocks.read_box(first - margin, stop + margin) >= self._threshold)
@@ -179,7 +180,7 @@ class OccupancyMap:
         """Return a copy in which every cell is occupied whose centre is within `radius` of an occupied one's."""
         from scipy.ndimage import distance_transform_edt
 
-        reach = arguments.number(radius, "the radius", at_least=0) / self._resolution + 1e-9
+        reach = bounded(radius, "the radius", at_least=0) / self._resolution + 1e-9
         grown, margin, tile = self.copy(), int(reach), 4 * SIDE
         arguments.dense_shape((tile + 2 * margin,) * 3)
         occupied = self._blocks.places[(self._blocks.values >= self._threshold).any(axis=(1, 2, 3))]
@@ -278,7 +279,7 @@ class OccupancyMap:
         return np.where(np.isnan(values), UNKNOWN, values >= self._threshold).astype(np.int8)
 
     def _read(self, points: ArrayLike) -> Values:
-        points, shape = arguments.rows(points)
+        points, shape = arguments.point_array(points)
         cells = np.floor(points.astype(float) * (1 / self._resolution))
         cells = np.where(np.abs(cells) < FURTHEST_CELL, cells, 2 * FURTHEST_CELL)
         return self._blocks.read(cells.astype(np.int64)).reshape(shape)
@@ -299,7 +300,7 @@ class OccupancyMap:
     def _nearest(self, points: ArrayLike) -> tuple[Array, Cells]:
         from scipy.spatial import KDTree
 
-        points, shape = arguments.rows(points)
+        points, shape = arguments.point_array(points)
         if "tree" not in self._derived:
             self._derived["tree"] = KDTree(self.occupied(), balanced_tree=False)
         distances, indices = np.full(len(points), np.nan), np.full(len(points), -1)

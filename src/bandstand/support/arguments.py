@@ -43,7 +43,7 @@ def bounded(
     below: float = inf,
     infinite: bool = False,
 ) -> float:
-    """Return a finite number within bounds as a float. With `infinite`, so is an infinity that no bound rules out."""
+    """Return a finite number within bounds as a float. `infinite` admits an infinity that no bound rules out."""
     result = _as_float(value) if infinite else number(value, what)
     if isnan(result):
         raise _refusal(what, "a number", value)
@@ -55,7 +55,7 @@ def bounded(
 def whole_number(value: Any, what: str, *, at_least: float = -inf, at_most: float = inf) -> int:
     """Return a count, an index or a seed as an int. A float is refused, even 3.0, as `range` refuses it."""
     plain = value if type(value) is int else _unwrapped(value)
-    if isinstance(plain, bool) or not isinstance(plain, int | Integral) or isnan(_as_float(plain)):
+    if not isinstance(plain, (int, Integral)) or isnan(_as_float(plain)):
         raise _refusal(what, "a whole number", value)
     if not at_least <= int(plain) <= at_most:
         raise _refusal(what, _bounds_in_words(-inf, at_least, at_most, inf), value)
@@ -112,6 +112,11 @@ def choice(value: Any, what: str, choices: Iterable[str]) -> str:
     return value
 
 
+def is_list(value: Any) -> bool:
+    """Return whether an argument that may be one number or several is several: a list, an array or the like."""
+    return not isinstance(value, str | bytes | Mapping | Set) and np.iterable(value)
+
+
 class _Brief(Repr):
     def repr_int(self, x: int, level: int) -> str:
         # Python refuses to write out an int of some thousands of digits.
@@ -146,12 +151,7 @@ def _parts(values: Any, most: int) -> Iterable[Any]:
         return values[: most + 1]
     if isinstance(values, np.ndarray):
         return list(values.ravel()[: most + 1].tolist())
-    if isinstance(values, str | bytes | Mapping | Set):
-        return []
-    try:
-        return islice(values, most + 1)
-    except TypeError:
-        return [values]
+    return islice(values, most + 1) if is_list(values) else [values]
 
 
 def _bounds_in_words(above: float, at_least: float, at_most: float, below: float) -> str:

@@ -112,7 +112,7 @@ def pushing(**more):
         ({"op": "stepp"}, "Did you mean 'step'"),
         ({"op": "restore"}, "needs the field 'snapshot'"),
         (pushing(stesp=2), "Did you mean 'steps'"),
-        (pushing(steps=-1), "zero or more"),
+        (pushing(steps=-1), "steps must be from 0 to"),
         (pushing(steps=1.5), "whole number"),
         (pushing(duration=-1), "duration"),
         (pushing(read="time"), "must be a list"),

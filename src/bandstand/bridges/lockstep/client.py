@@ -12,6 +12,7 @@ from bandstand.bridges.lockstep import wire
 from bandstand.geometry.pose import Pose
 from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_message
+from bandstand.support.arguments import number
 from bandstand.support.errors import InputError, SimulationError
 
 Numbers = Iterable[float]
@@ -28,6 +29,7 @@ def connect(
         token: What the server printed, if it wants one. By default, ``BANDSTAND_TOKEN``.
         wait: How many seconds to keep trying, for a server that is still starting.
     """
+    wait = number(wait, "the time to wait")
     usual = os.environ.get(wire.PORT_VARIABLE, "").strip()
     host, named_port = wire.parse_address(host, wire.parse_address(f":{usual}")[1] if usual else wire.PORT)
     address, deadline = (host, named_port if port is None else port), monotonic() + wait

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from inspect import Parameter, signature
 from itertools import count
-from reprlib import repr as brief
 from typing import Any, TypeVar
 
 from bandstand.bridges.lockstep import inventory
@@ -16,7 +15,7 @@ from bandstand.core.signals import Change, Signals
 from bandstand.core.simulation import Simulation
 from bandstand.core.snapshot import Snapshot
 from bandstand.geometry.pose import Pose
-from bandstand.support.arguments import number, numbers
+from bandstand.support.arguments import bounded, brief, number, numbers, whole_number
 from bandstand.support.errors import InputError, SimulationError, suggest
 
 T = TypeVar("T")
@@ -25,7 +24,7 @@ Reply = dict[str, Any]
 MOST_SNAPSHOTS = 1000
 MOST_NAMES = 10_000
 _MOST_COLLECTED = 100_000
-_WORDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
+_WORDS = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
 
 
 class TimedPositions(Plugin):
@@ -96,10 +95,8 @@ class LockstepSession:
         collect: Any = None,
     ) -> Reply:
         signals = self._signals
-        if type(steps) is not int or not 0 <= steps < 2**53:
-            raise InputError(f"steps must be a whole number, zero or more, not {brief(steps)}.")
-        if duration is not None and not 0 <= (duration := number(duration, "duration")) < 1e9:
-            raise InputError(f"duration must be from zero to 1e9 seconds, not {duration:g}.")
+        steps = whole_number(steps, "steps", at_least=0, at_most=2**53 - 1)
+        duration = None if duration is None else bounded(duration, "duration", at_least=0, below=1e9)
         readers = [] if read is None else [signals.reader(name) for name in _some(read, list, "read")]
         topics = [] if collect is None else [self._topic(name) for name in _some(collect, list, "collect")]
         changes = [] if set is None else signals.settings(_some(set, dict, "set"))
@@ -196,7 +193,7 @@ class LockstepSession:
         self._sim.remove(_a(name, str, "name"))
 
     def op_reset(self, seed: Any = None) -> None:
-        self._sim.reset(seed=None if seed is None else _a(seed, int, "seed"))
+        self._sim.reset(seed=None if seed is None else whole_number(seed, "the seed"))
 
     def op_snapshot(self) -> Reply:
         if len(self._snapshots) >= MOST_SNAPSHOTS:
@@ -213,7 +210,7 @@ class LockstepSession:
             del self._snapshots[serial]
 
     def _kept(self, snapshot: Any) -> int:
-        if _a(snapshot, int, "snapshot") not in self._snapshots:
+        if whole_number(snapshot, "snapshot") not in self._snapshots:
             raise InputError(f"there is no snapshot {brief(snapshot)}. Use a number that snapshot returned.")
         return int(snapshot)
 

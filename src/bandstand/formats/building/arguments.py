@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from math import hypot, inf, isnan
-from numbers import Real
 from pathlib import Path
-from reprlib import repr as brief
 from typing import TypeVar
 
 import numpy as np
 
 from bandstand.geometry.material import Color
-from bandstand.geometry.pose import Array, Pose, Vector
+from bandstand.geometry.pose import Array, Pose
 from bandstand.scene.model import noun_for
+from bandstand.support.arguments import bounded, brief, numbers
 from bandstand.support.errors import InputError, suggest
 
 Numbers = Sequence[float] | Array
@@ -25,58 +23,10 @@ PathLike = str | os.PathLike[str]
 _Item = TypeVar("_Item")
 
 
-def number(
-    value: object,
-    what: str,
-    *,
-    above: float | None = None,
-    least: float = -inf,
-    most: float = inf,
-    infinite: bool = False,
-) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or isnan(value):
-        raise InputError(f"{what} must be a number, not {brief(value)}.")
-    result = float(value)
-    if abs(result) == inf and not infinite:
-        raise InputError(f"{what} must be finite, not {result}.")
-    if above is not None and result <= above:
-        raise InputError(f"{what} must be more than {above:g}, not {result:g}.")
-    if not least <= result <= most:
-        bounds = f"at least {least:g}" if most == inf else f"from {least:g} to {most:g}"
-        raise InputError(f"{what} must be {bounds}, not {result:g}.")
-    return result
-
-
-def numbers(values: object, what: str, *counts: int, infinite: bool = False) -> tuple[float, ...]:
-    listed = values.tolist() if isinstance(values, np.ndarray) else values
-    if isinstance(listed, str | bytes) or not isinstance(listed, Sequence) or len(listed) not in counts:
-        raise InputError(f"{what} must be {' or '.join(map(str, counts))} numbers, not {brief(values)}.")
-    return tuple(number(value, f"each part of {what}", infinite=infinite) for value in listed)
-
-
-def vector(values: object, what: str) -> Vector:
-    x, y, z = numbers(values, what, 3)
-    return (x, y, z)
-
-
-def direction(values: object, what: str) -> Vector:
-    x, y, z = vector(values, what)
-    length = hypot(x, y, z)
-    if length == 0:
-        raise InputError(f"{what} is a direction, and cannot be zero. Up is (0, 0, 1).")
-    return (x / length, y / length, z / length)
-
-
 def pose(value: object, what: str) -> Pose:
     if isinstance(value, Pose):
         return value
-    return Pose.from_xyz_rpy(*numbers(value, f"{what} (x, y, z and perhaps roll, pitch, yaw)", 3, 6))
-
-
-def flag(value: object, what: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{what} must be True or False, not {brief(value)}.")
-    return bool(value)
+    return Pose.from_xyz_rpy(*numbers(value, (3, 6), f"{what} (x, y, z and perhaps roll, pitch, yaw)"))
 
 
 def text(value: object, what: str) -> str:
@@ -96,11 +46,6 @@ def name(value: object, kind: str) -> str:
     return result
 
 
-def choice(value: object, what: str, choices: Iterable[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{what} cannot be {brief(value)}. {suggest(str(value), choices)}")
-
-
 def color(value: object, what: str) -> Color:
     if isinstance(value, str):
         from PIL import ImageColor
@@ -110,7 +55,9 @@ def color(value: object, what: str) -> Color:
         except ValueError:
             raise InputError(f"{what} cannot be {value!r}. {suggest(value, ImageColor.colormap)}") from None
     else:
-        channels = [number(part, f"each part of {what}", least=0, most=1) for part in numbers(value, what, 3, 4)]
+        channels = [
+            bounded(part, f"each part of {what}", at_least=0, at_most=1) for part in numbers(value, (3, 4), what)
+        ]
     red, green, blue, opacity, *_ = (*channels, 1.0)
     return (red, green, blue, opacity)
 

@@ -15,6 +15,7 @@ from bandstand.formats.file_formats import ROS_MAP
 from bandstand.geometry.files.ros_map import OCCUPIED, read_grey, read_ros_map
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.model import ModelDescription
+from bandstand.support import arguments as check
 from bandstand.support.errors import InputError, Source
 
 MOST_BOXES = 20_000
@@ -37,8 +38,8 @@ def floor_plan(
     `thinnest` metres, such as lettering and the arcs of doors, are left out.
     """
     file, source = given.file(path, "the plan"), Source(str(path))
-    height = given.number(height, "the height of the walls", above=0)
-    thinnest = given.number(thinnest, "the thinnest wall", least=0)
+    height = check.bounded(height, "the height of the walls", above=0)
+    thinnest = check.bounded(thinnest, "the thinnest wall", at_least=0)
     solid, cell, pose = _read(file, resolution, source)
     if (side := round(min(thinnest / cell, 1e6))) > 1:
         from scipy.ndimage import grey_opening
@@ -78,7 +79,7 @@ def _read(file: Path, resolution: float | None, source: Source) -> tuple[Mask, f
     if resolution is None:
         beside = f", or give {file.stem}.yaml instead" if file.with_suffix(".yaml").is_file() else ""
         raise InputError(f"an image has no scale. Give metres a pixel with --resolution, such as 0.05{beside}.", source)
-    cell = given.number(resolution, "the resolution, in metres a pixel,", above=0)
+    cell = check.bounded(resolution, "the resolution, in metres a pixel,", above=0)
     grey, opaque = read_grey(file, source)
     return (grey < 128) & opaque, cell, IDENTITY
 

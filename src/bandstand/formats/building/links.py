@@ -26,6 +26,7 @@ from bandstand.scene.model import (
     VisualDescription,
 )
 from bandstand.scene.shapes import Heightmap
+from bandstand.support import arguments as check
 from bandstand.support.errors import NOWHERE, Findings, InputError
 
 JointKind = Literal["fixed", "revolute", "continuous", "prismatic", "ball"]
@@ -69,8 +70,8 @@ def link(
         ),
         sensors=held.of(SensorDescription),
         lights=held.of(LightDescription),
-        gravity=given.flag(gravity, f"the gravity of {who}"),
-        self_collide=given.flag(self_collide, f"the self_collide of {who}"),
+        gravity=check.flag(gravity, f"the gravity of {who}"),
+        self_collide=check.flag(self_collide, f"the self_collide of {who}"),
     )
 
 
@@ -98,20 +99,20 @@ def joint(
     With `mimic`, its position is `multiplier` times that joint's, plus `offset`.
     """
     who = f"joint {given.name(name, 'joint')!r}"
-    given.choice(type, f"the type of {who}", get_args(JointKind))
-    lower, upper = given.numbers(limits, f"the limits of {who}", 2, infinite=True)
+    check.choice(type, f"the type of {who}", get_args(JointKind))
+    lower, upper = check.numbers(limits, 2, f"the limits of {who}", infinite=True)
     if lower > upper or lower == inf or upper == -inf:
         raise InputError(f"the limits of {who} must be the lower and then the upper, not {lower:g} and {upper:g}.")
     freedom = Axis(
-        direction=given.direction(axis, f"the axis of {who}"),
+        direction=check.direction(axis, f"the axis of {who}"),
         lower=lower,
         upper=upper,
-        effort=given.number(effort, f"the effort of {who}", above=0, infinite=True),
-        velocity=given.number(velocity, f"the velocity of {who}", above=0, infinite=True),
-        damping=given.number(damping, f"the damping of {who}", least=0),
-        friction=given.number(friction, f"the friction of {who}", least=0),
-        spring_stiffness=given.number(stiffness, f"the stiffness of {who}", least=0),
-        spring_reference=given.number(spring_reference, f"the spring_reference of {who}"),
+        effort=check.bounded(effort, f"the effort of {who}", above=0, infinite=True),
+        velocity=check.bounded(velocity, f"the velocity of {who}", above=0, infinite=True),
+        damping=check.bounded(damping, f"the damping of {who}", at_least=0),
+        friction=check.bounded(friction, f"the friction of {who}", at_least=0),
+        spring_stiffness=check.bounded(stiffness, f"the stiffness of {who}", at_least=0),
+        spring_reference=check.number(spring_reference, f"the spring_reference of {who}"),
         mimic=_mimic(who, mimic, multiplier, offset),
     )
     _require_meaningful(who, type, freedom)
@@ -153,18 +154,18 @@ def light(
 ) -> LightDescription:
     """A light for a link or a world. `angle` is the full width of a spot's cone."""
     who = f"light {given.name(name, 'light')!r}"
-    given.choice(type, f"the type of {who}", get_args(LightKind))
-    width = given.number(angle, f"the angle of {who}", above=0, most=np.pi)
+    check.choice(type, f"the type of {who}", get_args(LightKind))
+    width = check.bounded(angle, f"the angle of {who}", above=0, at_most=np.pi)
     return LightDescription(
         name=name,
         type=type,
         pose=given.pose(pose, f"the pose of {who}"),
-        direction=given.direction(direction, f"the direction of {who}"),
+        direction=check.direction(direction, f"the direction of {who}"),
         diffuse=given.color(color, f"the color of {who}"),
-        intensity=given.number(intensity, f"the intensity of {who}", least=0),
-        range=given.number(range, f"the range of {who}", above=0),
+        intensity=check.bounded(intensity, f"the intensity of {who}", at_least=0),
+        range=check.bounded(range, f"the range of {who}", above=0),
         spot=(0.8 * width, width, 1.0) if type == "spot" else (0.0, 0.0, 0.0),
-        cast_shadows=given.flag(shadows, f"the shadows of {who}"),
+        cast_shadows=check.flag(shadows, f"the shadows of {who}"),
     )
 
 
@@ -184,7 +185,7 @@ def _numbered(parts: Iterable[Part]) -> dict[str, Part]:
 def _inertial(
     who: str, parts: tuple[Part, ...], mass: float | None, center: Numbers | None, inertia: Numbers | None
 ) -> Inertial:
-    total = None if mass is None else given.number(mass, f"the mass of {who}", above=0)
+    total = None if mass is None else check.bounded(mass, f"the mass of {who}", above=0)
     stated = total is not None and center is not None and inertia is not None
     body = combine([] if stated else [_part_inertial(part).transformed(part.pose) for part in parts])
     if body.mass == 0 and (total is None) != (inertia is None):
@@ -193,7 +194,7 @@ def _inertial(
         body = _with_mass(body, total)
     return Inertial.from_tensor(
         body.mass,
-        body.center if center is None else given.vector(center, f"the center_of_mass of {who}"),
+        body.center if center is None else check.vector(center, f"the center_of_mass of {who}"),
         (body if inertia is None else _stated_inertia(who, inertia)).tensor,
     )
 
@@ -213,7 +214,7 @@ def _with_mass(body: Inertial, mass: float) -> Inertial:
 
 
 def _stated_inertia(who: str, inertia: Numbers) -> Inertial:
-    xx, yy, zz, xy, xz, yz, *_ = (*given.numbers(inertia, f"the inertia of {who}", 3, 6), 0.0, 0.0, 0.0)
+    xx, yy, zz, xy, xz, yz, *_ = (*check.numbers(inertia, (3, 6), f"the inertia of {who}"), 0.0, 0.0, 0.0)
     stated = Inertial(moments=(xx, yy, zz), products=(xy, xz, yz))
     least, middle, most = np.linalg.eigvalsh(stated.tensor)
     if least <= 0 or least + middle < most * (1 - 1e-9):
@@ -229,7 +230,7 @@ def _link_name(value: LinkDescription | str, what: str) -> str:
 
 
 def _mimic(who: str, leader: JointDescription | str | None, multiplier: float, offset: float) -> Mimic | None:
-    factor, shift = given.number(multiplier, f"the multiplier of {who}"), given.number(offset, f"the offset of {who}")
+    factor, shift = check.number(multiplier, f"the multiplier of {who}"), check.number(offset, f"the offset of {who}")
     if leader is None:
         if (factor, shift) != (1, 0):
             raise InputError(f"{who} has a multiplier or an offset, and no joint to follow. Name one with mimic=.")

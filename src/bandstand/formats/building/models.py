@@ -27,6 +27,7 @@ from bandstand.scene.model import (
 from bandstand.scene.shapes import Heightmap
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
+from bandstand.support import arguments as check
 from bandstand.support.errors import Findings, InputError, suggest
 
 _ModelItem = LinkDescription | JointDescription | FrameDescription | ModelDescription | PluginRequest | Part
@@ -50,7 +51,7 @@ def model(
     """
     who = f"model {given.name(name, 'model')!r}"
     empty = ModelDescription(
-        name=name, pose=given.pose(pose, f"the pose of {who}"), static=given.flag(static, f"the static of {who}")
+        name=name, pose=given.pose(pose, f"the pose of {who}"), static=check.flag(static, f"the static of {who}")
     )
     return _extended_model(empty, contents)
 
@@ -67,10 +68,10 @@ def world(
     who = f"world {given.name(name, 'world')!r}"
     empty = World(
         name=name,
-        gravity=given.vector(gravity, f"the gravity of {who}"),
-        physics=Physics(step=given.number(step, f"the step of {who}", least=1e-9)),
-        models=(builtin.ground_plane(),) if given.flag(ground, f"the ground of {who}") else (),
-        lights=(builtin.sun(),) if given.flag(sun, f"the sun of {who}") else (),
+        gravity=check.vector(gravity, f"the gravity of {who}"),
+        physics=Physics(step=check.bounded(step, f"the step of {who}", at_least=1e-9)),
+        models=(builtin.ground_plane(),) if check.flag(ground, f"the ground of {who}") else (),
+        lights=(builtin.sun(),) if check.flag(sun, f"the sun of {who}") else (),
     )
     return _extended_world(empty, contents)
 
@@ -91,7 +92,7 @@ def place(
         model,
         name=model.name if name is None else given.name(name, "model"),
         pose=model.pose if pose is None else given.pose(pose, f"the pose of {who}"),
-        static=model.static if static is None else given.flag(static, f"the static of {who}"),
+        static=model.static if static is None else check.flag(static, f"the static of {who}"),
     )
     return _extended_model(placed, ()) if model.static and not placed.static else placed
 

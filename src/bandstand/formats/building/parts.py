@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import TypedDict, Unpack
 
 from bandstand.formats.building import arguments as given
@@ -11,6 +10,7 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.scene import shapes
 from bandstand.scene.dynamics import Surface
+from bandstand.support import arguments as check
 from bandstand.support.errors import InputError
 
 WATER = 1000.0
@@ -94,10 +94,11 @@ def extrusion(
 
 def mesh(path: PathLike, *, scale: float | Numbers = 1.0, convex: bool = False, **options: Unpack[PartOptions]) -> Part:
     """A mesh file. For one in millimetres, `scale` is 0.001. With `convex` it collides as its convex hull."""
-    factors = given.vector((scale,) * 3 if isinstance(scale, Real) else scale, "the mesh's scale")
+    what = "the mesh's scale"
+    factors = check.vector(scale if check.is_list(scale) else (check.number(scale, what),) * 3, what)
     if 0 in factors:
         raise InputError("the mesh's scale cannot be zero.")
-    optimization = "convex_hull" if given.flag(convex, "the mesh's convex") else ""
+    optimization = "convex_hull" if check.flag(convex, "the mesh's convex") else ""
     return _part("mesh", shapes.Mesh(given.file(path, "the mesh"), factors, optimization=optimization), options)
 
 
@@ -108,37 +109,37 @@ def terrain(path: PathLike, x: float, y: float, height: float, **options: Unpack
 
 
 def _size(value: object, kind: str, argument: str) -> float:
-    return given.number(value, f"the {kind}'s {argument}", above=0)
+    return check.bounded(value, f"the {kind}'s {argument}", above=0)
 
 
 def _polygon(points: Sequence[Numbers] | Array, what: str) -> tuple[tuple[float, float], ...]:
     if not hasattr(points, "__len__") or len(points) < 3:
         raise InputError(f"the extrusion's {what} must be a list of three or more (x, y) points.")
-    pairs = (given.numbers(point, f"a point of the extrusion's {what}", 2) for point in points)
+    pairs = (check.numbers(point, 2, f"a point of the extrusion's {what}") for point in points)
     return tuple((x, y) for x, y in pairs)
 
 
 def _part(kind: str, shape: shapes.Shape, options: PartOptions) -> Part:
     for option in options:
-        given.choice(option, f"an option of the {kind}", PartOptions.__annotations__)
+        check.choice(option, f"an option of the {kind}", PartOptions.__annotations__)
     its = f"the {kind}'s"
     if "mass" in options and "density" in options:
         raise InputError(f"the {kind} has both a mass and a density. Give one: the other follows from its volume.")
-    collides = given.flag(options.get("collides", True), f"{its} collides")
-    friction = given.number(options.get("friction", 1.0), f"{its} friction", least=0)
-    restitution = given.number(options.get("restitution", 0.0), f"{its} restitution", least=0, most=1)
+    collides = check.flag(options.get("collides", True), f"{its} collides")
+    friction = check.bounded(options.get("friction", 1.0), f"{its} friction", at_least=0)
+    restitution = check.bounded(options.get("restitution", 0.0), f"{its} restitution", at_least=0, at_most=1)
     # SDFormat's default threshold is a speed that nothing reaches, which would switch the bounce off.
     threshold = 0.01 if restitution else Surface().bounce_threshold
     return Part(
         name=given.name(options.get("name", kind), kind),
         shape=shape,
         pose=given.pose(options.get("pose", IDENTITY), f"{its} pose"),
-        density=given.number(options.get("density", WATER if collides else 0.0), f"{its} density", least=0),
-        mass=given.number(options["mass"], f"{its} mass", least=0) if "mass" in options else None,
+        density=check.bounded(options.get("density", WATER if collides else 0.0), f"{its} density", at_least=0),
+        mass=check.bounded(options["mass"], f"{its} mass", at_least=0) if "mass" in options else None,
         material=_material(its, options),
         surface=Surface(mu=friction, mu2=friction, restitution=restitution, bounce_threshold=threshold),
         collides=collides,
-        visible=given.flag(options.get("visible", True), f"{its} visible"),
+        visible=check.flag(options.get("visible", True), f"{its} visible"),
     )
 
 

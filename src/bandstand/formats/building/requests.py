@@ -12,6 +12,7 @@ from bandstand.formats.building.arguments import PathLike, PoseLike
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.scene.model import PluginRequest, SensorDescription
 from bandstand.scene.node import Node
+from bandstand.support import arguments as check
 from bandstand.support.errors import InputError
 
 Value = bool | float | PathLike | Pose | Array | Sequence["Value"] | Mapping[str, "Value"] | None
@@ -98,9 +99,9 @@ def _text(value: object, who: str, path: tuple[str, ...]) -> str:
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, Integral):
-        return str(value)
+        return str(check.whole_number(value, what))
     if isinstance(value, Real):
-        return repr(given.number(value, what, infinite=True))
+        return repr(check.bounded(value, what, infinite=True))
     if isinstance(value, Pose):
         value = (*value.xyz, *value.rpy)
     if isinstance(value, list | tuple) and _is_vector(value):
@@ -109,4 +110,6 @@ def _text(value: object, who: str, path: tuple[str, ...]) -> str:
         value = os.fspath(value)
     if isinstance(value, str) and not _CONTROL_CHARACTER.search(value):
         return value
-    raise InputError(f"{what} must be text, a number, True, False, a pose, a list or a dictionary, not {value!r}.")
+    raise InputError(
+        f"{what} must be text, a number, True, False, a pose, a list or a dictionary, not {check.brief(value)}."
+    )

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import atan2, cos, dist, pi, sin, tan
-from reprlib import repr as brief
 from typing import Any
 
 from bandstand.formats.building import arguments as given
@@ -13,6 +12,7 @@ from bandstand.formats.building.models import model
 from bandstand.formats.building.parts import box
 from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.model import ModelDescription
+from bandstand.support import arguments as check
 from bandstand.support.errors import InputError
 
 HEIGHT = 2.5
@@ -58,10 +58,10 @@ def walls(
     A wall is centred on its segment. Where the ends of two meet, both go on far enough to close the corner.
     """
     who = f"walls {given.name(name, 'model')!r}"
-    height = given.number(height, f"the height of {who}", above=0)
-    thickness = given.number(thickness, f"the thickness of {who}", above=0)
+    height = check.bounded(height, f"the height of {who}", above=0)
+    thickness = check.bounded(thickness, f"the thickness of {who}", above=0)
     if not isinstance(segments, Iterable) or isinstance(segments, str):
-        raise InputError(f"{who} needs a list of segments such as ((0, 0), (4, 0)), not {brief(segments)}.")
+        raise InputError(f"{who} needs a list of segments such as ((0, 0), (4, 0)), not {check.brief(segments)}.")
     checked = [_segment(each, f"segment {number} of {who}", height) for number, each in enumerate(segments, 1)]
     if not checked:
         raise InputError(f"{who} has no segments. Give it some, such as ((0, 0), (4, 0)).")
@@ -84,17 +84,17 @@ def walls(
 
 
 def _opening(kind: str, at: float, width: float, height: float, sill: float) -> Opening:
-    middle, half = given.number(at, f"the place of a {kind}"), given.number(width, f"a {kind}'s width", above=0) / 2
-    bottom = given.number(sill, f"a {kind}'s sill", least=0)
+    middle, half = check.number(at, f"the place of a {kind}"), check.bounded(width, f"a {kind}'s width", above=0) / 2
+    bottom = check.bounded(sill, f"a {kind}'s sill", at_least=0)
     return Opening(
-        kind, middle - half, middle + half, bottom, bottom + given.number(height, f"a {kind}'s height", above=0)
+        kind, middle - half, middle + half, bottom, bottom + check.bounded(height, f"a {kind}'s height", above=0)
     )
 
 
 def _segment(segment: Any, who: str, height: float) -> tuple[_Point, _Point, tuple[Opening, ...]]:
     if not hasattr(segment, "__len__") or isinstance(segment, str | dict | set) or len(segment) < 2:
-        raise InputError(f"{who} must be two points and then any doors and windows, not {brief(segment)}.")
-    start, end = (given.numbers(point, f"each end of {who}", 2) for point in segment[:2])
+        raise InputError(f"{who} must be two points and then any doors and windows, not {check.brief(segment)}.")
+    start, end = (tuple(check.numbers(point, 2, f"each end of {who}")) for point in segment[:2])
     openings = given.BuildItems(segment[2:], who, {Opening: "doors and windows"}).of(Opening)
     if (length := dist(start, end)) < _NOTHING:
         raise InputError(f"{who} starts and ends at the same point.")

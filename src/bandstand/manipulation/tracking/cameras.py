@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from bandstand import build
-from bandstand.formats.building import arguments as given
 from bandstand.geometry.pose import Pose
 from bandstand.scene.model import ModelDescription
+from bandstand.support import arguments as check
 from bandstand.support.errors import InputError
 
 _VERTICAL_VIEW = radians(42.5)
@@ -37,18 +37,20 @@ def d435(
         size: The width and height of its images.
         static: Whether it stays where it is. Turn this off to mount it on a robot.
     """
-    place = given.vector(position, "the position of the camera")
-    x, y, z = (1, 0, 0) if target is None else np.subtract(given.vector(target, "the target of the camera"), place)
+    place = check.vector(position, "the position of the camera")
+    x, y, z = (1, 0, 0) if target is None else np.subtract(check.vector(target, "the target of the camera"), place)
     if hypot(x, y, z) == 0:
         raise InputError("the target of the camera must differ from its position.")
-    width, height = (int(given.number(each, "a side", least=16)) for each in given.numbers(size, "the image's size", 2))
+    width, height = (
+        int(check.bounded(each, "a side", at_least=16)) for each in check.numbers(size, 2, "the image's size")
+    )
     view: dict[str, Any] = {
         "horizontal_fov": 2 * atan(tan(_VERTICAL_VIEW / 2) * width / height),
         "image": {"width": width, "height": height},
         "clip": {"near": 0.02, "far": 20},
     }
     errors: dict[str, Any] = {"bandstand:errors": {"preset": "realsense_d435", "color": {"stddev": _COLOR_NOISE}}}
-    rate = given.number(rate, "the rate of the camera", above=0)
+    rate = check.bounded(rate, "the rate of the camera", above=0)
     sensor = build.sensor("d435", "rgbd_camera", topic=f"/{name}", update_rate=rate, camera=view, **errors)
     housing = build.box(0.025, 0.09, 0.025, pose=(-0.0125, 0, 0), mass=0.072, color="silver", collides=False)
     pose = Pose.from_xyz_rpy(*place, pitch=atan2(-z, hypot(x, y)), yaw=atan2(y, x))

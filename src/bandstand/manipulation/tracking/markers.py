@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.scene.model import ModelDescription, VisualDescription
 from bandstand.scene.shapes import Plane
+from bandstand.support import arguments as check
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.extras import missing
 
@@ -53,10 +53,12 @@ class Marker:
         self, id: int, size: float, pose: Pose | Sequence[float] = IDENTITY, dictionary: str = "4X4_50"
     ) -> None:
         count = len(family(dictionary).bytesList)
-        if not isinstance(id, Integral) or not 0 <= id < count:
+        if not 0 <= (id := check.whole_number(id, "a marker's id")) < count:
             raise InputError(f"the ids of the dictionary {dictionary} run from 0 to {count - 1}, and not to {id!r}.")
-        object.__setattr__(self, "id", int(id))
-        object.__setattr__(self, "size", given.number(size, f"the size of marker {id}, in metres,", above=0, most=5))
+        object.__setattr__(self, "id", id)
+        object.__setattr__(
+            self, "size", check.bounded(size, f"the size of marker {id}, in metres,", above=0, at_most=5)
+        )
         object.__setattr__(self, "pose", given.pose(pose, f"the pose of marker {id}"))
         object.__setattr__(self, "dictionary", dictionary.upper().removeprefix("DICT_"))
 

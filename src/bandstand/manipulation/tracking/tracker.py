@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandstand.formats.building import arguments as given
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.manipulation.tracking.backprojection import CameraModel, corner_rays, lift, perspective_fit, rigid_fit
 from bandstand.manipulation.tracking.markers import Marker, checked, family, opencv
 from bandstand.messages import CameraInfo, CompressedImage, Image
+from bandstand.support import arguments as check
 from bandstand.support.errors import InputError
 from bandstand.support.storage import unreadable
 
@@ -78,7 +78,7 @@ class Tracker:
             camera_pose: That of the optical frame. By default, results are in that frame itself.
             depth_scale: Metres in one unit of `depth`. By default, integers are millimetres and floats metres.
         """
-        grey = _grey(_pixels(color, "colour"))
+        grey, time = _grey(_pixels(color, "colour")), check.number(time, "the time of the frame")
         if any(self._size) and grey.shape != self._size:
             raise InputError(f"the image has {_sides(grey.shape)} pixels, and its CameraInfo {_sides(self._size)}.")
         depths = None if depth is None else _pixels(depth, "depth")
@@ -96,7 +96,7 @@ class Tracker:
         lifted = {}
         if depths is not None:
             usual = 0.001 if depths.dtype.kind in "ui" else 1.0
-            scale = usual if depth_scale is None else given.number(depth_scale, "depth_scale", above=0)
+            scale = usual if depth_scale is None else check.bounded(depth_scale, "depth_scale", above=0)
             found = {each: lift(depths, scale, corners[each], rays[each], self._lens) for each in corners}
             lifted = {each: points for each, points in found.items() if points is not None}
         pose, measured = self._fit(rays, lifted)

@@ -9,6 +9,7 @@ import numpy as np
 from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.tracking.frames import to_optical, to_unity
 from bandstand.manipulation.tracking.tracker import Sighting
+from bandstand.support.arguments import whole_number
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.storage import replacing, require_ending
 
@@ -35,8 +36,7 @@ class Track:
 
     def change(self, frames: int = 1) -> Pose:
         """Return the last pose that was seen in the frame of the first. Each end is the mean of so many `frames`."""
-        if frames < 1:
-            raise InputError(f"each end needs at least one frame, not {frames}.")
+        frames = whole_number(frames, "the frames at each end", at_least=1)
         poses = self._located()
         frames = max(min(frames, len(poses) // 2), 1)
         return _mean(poses[:frames]).inverse() @ _mean(poses[-frames:])

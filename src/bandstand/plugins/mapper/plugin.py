@@ -13,7 +13,6 @@ from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.mapping import arguments
 from bandstand.mapping.bodies import Clearance, LinkVolume
 from bandstand.mapping.filters import Scan
 from bandstand.mapping.occupancy import OCCUPIED, OccupancyMap
@@ -24,6 +23,7 @@ from bandstand.plugins.mapper.scans import KINDS, info_topics, scan_of
 from bandstand.plugins.mapper.settings import MapperSettings
 from bandstand.plugins.mapper.sources import Source, sources
 from bandstand.plugins.mapper.transforms import Transforms
+from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, suggest
 
 _REMEMBERED_SECONDS = 2.0
@@ -71,7 +71,7 @@ class Mapper(Plugin):
 
         Obstacles are sought `within` a distance, and not where another map, such as the empty room's, is occupied.
         """
-        within = within if within == inf else arguments.number(within, "within", above=0)
+        within = bounded(within, "within", above=0, infinite=True)
         obstacles = self.map.occupied()
         if ignoring is not None:
             obstacles = obstacles[ignoring.state(obstacles) != OCCUPIED]
