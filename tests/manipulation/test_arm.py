@@ -143,7 +143,7 @@ def test_close_finds_what_is_between_the_fingers():
     assert (arm.held, arm.drop) == (None, None)
 
 
-def test_custody_follows_snapshots_resets_and_removals():
+def test_what_is_held_follows_snapshots_resets_and_removals():
     sim, arm = arm_among(cube())
     arm.pick("cube")
     first, holding = sim.model("cube").pose, sim.snapshot()

@@ -131,3 +131,13 @@ def test_a_copy_goes_its_own_way():
     for other in (space.copy(), pickle.loads(pickle.dumps(space))):
         other.insert([(0.05, 3.05, 0.05)], ORIGIN)
         assert (len(other.occupied()), len(space.occupied())) == (101, 100)
+
+
+@pytest.mark.parametrize("origin", [(0, 0, 0), (-0.3, 0.7, 0.1), (500_000.1, 5_000_000.3, 0)])
+def test_an_array_of_voxels_comes_back_with_unknown_cells_round_it(origin):
+    solid = np.random.default_rng(0).random((20, 3, 5)) < 0.5
+    space = OccupancyMap.from_array(solid, 0.1, origin)
+    states = space.state_field(np.subtract(origin, 0.05), np.add(origin, (2.05, 0.35, 0.55)))
+    assert np.array_equal(states, np.pad(solid.astype(int), 1, constant_values=-1))
+    with pytest.raises(InputError, match="3D array of booleans"):
+        OccupancyMap.from_array(solid[0], 0.1)

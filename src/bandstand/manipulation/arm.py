@@ -14,18 +14,18 @@ from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.drivers.base import Driver
-from bandstand.manipulation.drivers.local import Local
-from bandstand.manipulation.execution import TOLERANCE, WATCH_EVERY, controllers_of, follow, way_to_a_halt
+from bandstand.manipulation.drivers.local import LocalDriver
+from bandstand.manipulation.execution import TOLERANCE, WATCH_EVERY, braking_if_blocked, controllers_of, follow
 from bandstand.manipulation.goals import Goal, direction, named_poses, posture_of, target_of
-from bandstand.manipulation.gripper_commands import Gripping
-from bandstand.manipulation.held_object import Custody
+from bandstand.manipulation.gripper_commands import GripperCommander
+from bandstand.manipulation.held_object import GraspMonitor
 from bandstand.manipulation.move_group import MoveGroup, MoveGroupOptions, Names
-from bandstand.manipulation.pick_place import Errand, Legs, plan_pick, plan_place, standoff
+from bandstand.manipulation.pick_place import PickPlacePlan, PickPlaceRequest, plan_pick, plan_place, standoff
 from bandstand.manipulation.planning.collision_free_paths import checked, end_of, postures, require_clear_start, route
 from bandstand.manipulation.planning.curves import Curve, arc, backwards, straight
-from bandstand.manipulation.planning.ik import Solver, Target
+from bandstand.manipulation.planning.ik import IkSolver, Target
 from bandstand.manipulation.planning.scene import PlanningScene
-from bandstand.manipulation.planning.time_parameterisation import timed
+from bandstand.manipulation.planning.time_parameterisation import time_parameterised
 from bandstand.manipulation.results import Drop, Grip, ManipulationError, Trajectory
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.support.arguments import bounded, is_list, vector, whole_number
@@ -71,32 +71,34 @@ class Arm:
         )
         self._driver = driver = _driver(sim, model, ros2)
         try:
-            self._rig = rig = MoveGroup(sim, model, driver.controllers(), options)
+            self._move_group = move_group = MoveGroup(sim, model, driver.controllers(), options)
         except BaseException:
             driver.close()
             raise
-        name = f"custody of {rig.joints[-1]}"
+        name = f"grasp monitor of {move_group.joints[-1]}"
         known = sim.plugins.get(f"{model.name}::{name}")
-        self._custody = known if isinstance(known, Custody) else sim.add_plugin(Custody(), model=model, name=name)
-        self._gripping = Gripping(rig, driver, self._custody)
-        driver.on_news = self._gripping.on_news
+        self._monitor = (
+            known if isinstance(known, GraspMonitor) else sim.add_plugin(GraspMonitor(), model=model, name=name)
+        )
+        self._gripper = GripperCommander(move_group, driver, self._monitor)
+        driver.on_joint_state = self._gripper.on_joint_state
 
     @property
     def joints(self) -> list[str]:
         """The names of its joints, in the order of every array of positions."""
-        return list(self._rig.joints)
+        return list(self._move_group.joints)
 
     @property
     def positions(self) -> Array:
         self._driver.refresh()
-        return self._rig.group.positions
+        return self._move_group.joint_group.positions
 
     @property
     def pose(self) -> Pose:
         """Where the tool is, in the world."""
         self._driver.refresh()
-        tool = self._rig.robot.tool
-        return self._rig.sim.runtime.engine.link_pose(tool.link) @ tool.pose
+        tool = self._move_group.robot.tool
+        return self._move_group.sim.runtime.engine.link_pose(tool.link) @ tool.pose
 
     @property
     def time(self) -> float:
@@ -106,43 +108,45 @@ class Arm:
 
     @property
     def named_poses(self) -> dict[str, dict[str, float]]:
-        return named_poses(self._rig)
+        return named_poses(self._move_group)
 
     @property
     def width(self) -> float:
         """The gap between the fingers, in metres."""
         self._driver.refresh()
-        return self._gripping.width()
+        return self._gripper.width()
 
     @property
     def held(self) -> str | None:
         """The model in the gripper. Plans carry it along."""
         self._driver.refresh()
-        return self._custody.state.object
+        return self._monitor.state.object
 
     @property
     def drop(self) -> Drop | None:
         """What the gripper has lost since it last took hold, and when."""
         self._driver.refresh()
-        return self._custody.state.drop
+        return self._monitor.state.drop
 
     @property
     def findings(self) -> list[Finding]:
         """Whatever the SRDF and the joint limits ask for and do not get."""
-        return list(self._rig.findings)
+        return list(self._move_group.findings)
 
     def avoid(self, occupancy: Any, *, margin: float | None = None) -> None:
         """Keep clear of the occupied cells of an `OccupancyMap`, or of a `Mapper`'s live one. None stops that."""
         if not isinstance(occupancy, OccupancyMap | None) and not hasattr(type(occupancy), "map"):
             raise InputError(f"avoid takes an OccupancyMap, a Mapper or None, not {occupancy!r}.")
-        self._rig.map_margin = None if margin is None else bounded(margin, "the margin", at_least=0, at_most=10)
-        self._rig.obstacles = occupancy
+        self._move_group.map_margin = None if margin is None else bounded(margin, "the margin", at_least=0, at_most=10)
+        self._move_group.obstacles = occupancy
 
     def ik(self, goal: Pose | Iterable[float], *, ignore: Names = (), seed: int = 0) -> dict[str, float]:
         """Return positions, by joint, that put the tool at a pose or a point and hit nothing. Nothing moves."""
-        solver = Solver(self._scene(ignore), target_of(goal))
-        for positions in filter(solver.is_clear, solver.solutions(self._rig.group.positions, self._random(seed))):
-            return dict(zip(self._rig.joints, positions.tolist(), strict=True))
+        solver = IkSolver(self._scene(ignore), target_of(goal))
+        for positions in filter(
+            solver.is_clear, solver.solutions(self._move_group.joint_group.positions, self._random(seed))
+        ):
+            return dict(zip(self._move_group.joints, positions.tolist(), strict=True))
         raise solver.failure()
 
     def plan(
@@ -153,13 +157,13 @@ class Arm:
         `ignore` has models or links that it may hit, and `timeout` the seconds of processor time for the search.
         """
         limits, timeout = self._limits(speed), bounded(timeout, "the timeout", above=0, at_most=1e6)
-        scene, start, random = self._scene(ignore), self._rig.group.positions, self._random(seed)
+        scene, start, random = self._scene(ignore), self._move_group.joint_group.positions, self._random(seed)
         require_clear_start(scene, start)
         if isinstance(goal, str | Mapping):
-            goals = [posture_of(self._rig, goal, start)]
+            goals = [posture_of(self._move_group, goal, start)]
         else:
             goals = postures(scene, start, target_of(goal), random)
-        return timed(self._rig.joints, start, route(scene, start, goals, random, timeout), *limits)
+        return time_parameterised(self._move_group.joints, start, route(scene, start, goals, random, timeout), *limits)
 
     def plan_straight(
         self,
@@ -172,7 +176,7 @@ class Arm:
         """Return the path on which the tool goes in a line: to a pose, or unturned to a point or `by` an offset."""
         if (goal is None) == (by is None):
             raise InputError("a straight move needs either a goal or by=, an offset in the world's axes.")
-        limits, scene, start = self._limits(speed), self._scene(ignore), self._rig.group.positions
+        limits, scene, start = self._limits(speed), self._scene(ignore), self._move_group.joint_group.positions
         require_clear_start(scene, start)
         matrix = scene.tool_at(start)
         if isinstance(goal, Pose):
@@ -180,17 +184,17 @@ class Arm:
         else:
             matrix[:3, 3] = matrix[:3, 3] + vector(by, "by") if goal is None else target_of(goal).matrix[:3, 3]
         curves = straight(scene, start, Target(matrix), loosely=not isinstance(goal, Pose))
-        return timed(self._rig.joints, start, checked(scene, curves), *limits)
+        return time_parameterised(self._move_group.joints, start, checked(scene, curves), *limits)
 
     def execute(self, trajectory: Trajectory) -> None:
         """Run a trajectory that starts where the arm is. It is not checked again for collisions."""
-        if not isinstance(trajectory, Trajectory) or list(trajectory.joints) != self._rig.joints:
+        if not isinstance(trajectory, Trajectory) or list(trajectory.joints) != self._move_group.joints:
             raise InputError(f"execute takes what this arm's plan returns, not {trajectory!r}.")
         errors = np.abs(trajectory.positions[0] - self.positions)
         if errors.max() > TOLERANCE:
-            name = self._rig.joints[errors.argmax()]
+            name = self._move_group.joints[errors.argmax()]
             raise InputError(f"the trajectory starts {errors.max():.3g} away from where {name!r} is. Plan again.")
-        follow(self._rig, self._driver, trajectory)
+        follow(self._move_group, self._driver, trajectory)
 
     def move_to(
         self,
@@ -220,8 +224,8 @@ class Arm:
                     raise
                 driver.wait(2 * WATCH_EVERY)
                 continue
-            watch = partial(way_to_a_halt, partial(self._scene, ignore), begun[-1]) if replan else None
-            if follow(self._rig, driver, begun[-1], watch):
+            watch = partial(braking_if_blocked, partial(self._scene, ignore), begun[-1]) if replan else None
+            if follow(self._move_group, driver, begun[-1], watch):
                 return begun
             if driver.time >= end:
                 raise ManipulationError("no_path", f"the way was still being blocked after {replan:g} s.")
@@ -239,11 +243,11 @@ class Arm:
 
     def open(self, width: float | None = None) -> None:
         """Open the fingers, fully or to a width in metres, or turn a cup's suction off."""
-        self._gripping.open(None if width is None else bounded(width, "the width", at_least=0, at_most=1e6))
+        self._gripper.open(None if width is None else bounded(width, "the width", at_least=0, at_most=1e6))
 
     def close(self, force: float | None = None) -> Grip:
         """Close, with so many newtons on each pad or of suction. Without a force, the controller chooses."""
-        return self._gripping.close(None if force is None else bounded(force, "the force", above=0, at_most=1e6))
+        return self._gripper.close(None if force is None else bounded(force, "the force", above=0, at_most=1e6))
 
     def pick(
         self,
@@ -267,31 +271,31 @@ class Arm:
         `lift` is a height or an offset. That and `distance` are 10 cm by default, and less for an arm under 80 cm long.
         The `force` by default lets friction carry ten times its weight. All is planned before anything moves.
         """
-        thing = self._rig.sim.model(model.name if isinstance(model, Model) else model)
+        thing = self._move_group.sim.model(model.name if isinstance(model, Model) else model)
         if self.held:
             raise InputError(f"the gripper already holds {self.held!r}. Place it, or open the gripper.")
-        errand = self._errand(thing.name, approach, distance, ignore, timeout, seed)
+        request = self._request(thing.name, approach, distance, ignore, timeout, seed)
         force, limits = (
             None if force is None else bounded(force, "the force", above=0, at_most=1e6),
             self._limits(speed),
         )
         opening = None if opening is None else bounded(opening, "the opening", above=0, at_most=1e6)
         closing = None if across is None else direction(across, "across")
-        if closing is not None and abs(closing @ errand.approach) > 0.99:
+        if closing is not None and abs(closing @ request.approach) > 0.99:
             raise InputError("fingers close across the approach, so across= cannot lie along it.")
-        lift = standoff(errand.scene) if lift is None else lift
+        lift = standoff(request.scene) if lift is None else lift
         up = vector(lift, "lift") if is_list(lift) else (0, 0, bounded(lift, "lift", at_least=0, at_most=1e6))
         point = thing.center_of_mass if at is None else np.array(vector(at, "at"))
         axes = thing.pose.rotation.T
-        legs = plan_pick(errand, point=point, axes=axes, across=closing, opening=opening, lift=np.array(up, float))
-        force = force or self._gripping.force_for(thing, legs.width)
-        self._gripping.check_force(force, legs.width)
-        self._gripping.open(opening)
-        self._run(legs.travel + legs.way_in, limits)
-        grip = self._gripping.close(force, thing.name, legs.width)
+        plan = plan_pick(request, point=point, axes=axes, across=closing, opening=opening, lift=np.array(up, float))
+        force = force or self._gripper.force_for(thing, plan.width)
+        self._gripper.check_force(force, plan.width)
+        self._gripper.open(opening)
+        self._run(plan.travel + plan.way_in, limits)
+        grip = self._gripper.close(force, thing.name, plan.width)
         if grip.object != thing.name:
             raise ManipulationError("missed", f"the gripper has closed, and does not hold {thing.name!r}.")
-        self._run(legs.way_out, limits)
+        self._run(plan.way_out, limits)
         return grip
 
     def place(
@@ -310,30 +314,30 @@ class Arm:
         Given a point, the model keeps its orientation if it can, and otherwise turns about the approach.
         """
         name, limits = self._require_held(), self._limits(speed)
-        thing, turns = self._rig.sim.model(name), not isinstance(goal, Pose)
+        thing, turns = self._move_group.sim.model(name), not isinstance(goal, Pose)
         wanted = goal if isinstance(goal, Pose) else Pose(vector(goal, "a goal that is no Pose"), thing.pose.wxyz)
 
-        def planned() -> Legs:
-            errand, width = self._errand(name, approach, distance, ignore, timeout, seed), self._gripping.width()
+        def planned() -> PickPlacePlan:
+            request, width = self._request(name, approach, distance, ignore, timeout, seed), self._gripper.width()
             return plan_place(
-                errand, world_from_object=thing.pose.matrix, wanted=wanted.matrix, turns=turns, width=width
+                request, world_from_object=thing.pose.matrix, wanted=wanted.matrix, turns=turns, width=width
             )
 
-        legs, in_hand = planned(), self.pose.inverse() @ thing.pose
-        self._run(legs.travel, limits)
+        plan, in_hand = planned(), self.pose.inverse() @ thing.pose
+        self._run(plan.travel, limits)
         self._require_held()
         if not np.allclose((self.pose @ in_hand).matrix, thing.pose.matrix, rtol=0, atol=_SLIPPED):
             try:
-                legs = planned()
+                plan = planned()
             except ManipulationError as error:
                 if error.reason != "unreachable":  # an arm with few joints cannot undo a tilt
                     raise
             else:
-                self._run(legs.travel, limits)
-        self._run(legs.way_in, limits)
+                self._run(plan.travel, limits)
+        self._run(plan.way_in, limits)
         self._require_held()
-        self._gripping.open(legs.width)
-        self._run(legs.way_out, limits)
+        self._gripper.open(plan.width)
+        self._run(plan.way_out, limits)
 
     def shake(
         self,
@@ -352,7 +356,7 @@ class Arm:
         """
         times = whole_number(times, "times", at_least=1, at_most=1000)
         angle, limits = bounded(angle, "the angle, in radians,", above=0, at_most=pi), self._limits(speed)
-        scene, start = self._scene(ignore), self._rig.group.positions
+        scene, start = self._scene(ignore), self._move_group.joint_group.positions
         require_clear_start(scene, start)
         tool = scene.tool_at(start)
         centre = tool[:3, 3] if about is None else np.array(vector(about, "about"))
@@ -378,38 +382,42 @@ class Arm:
         self.disconnect()
 
     def __repr__(self) -> str:
-        return f"<Arm of {self._rig.model.name!r}, {len(self._rig.joints)} joints>"
+        return f"<Arm of {self._move_group.model.name!r}, {len(self._move_group.joints)} joints>"
 
     def _scene(self, ignore: Names) -> PlanningScene:
-        return self._rig.scene(ignore=ignore, held=self.held)
+        return self._move_group.scene(ignore=ignore, held=self.held)
 
     def _random(self, seed: int) -> np.random.Generator:
-        return generator(self._rig.sim.seed, f"planning {whole_number(seed, 'the seed')}")
+        return generator(self._move_group.sim.seed, f"planning {whole_number(seed, 'the seed')}")
 
     def _limits(self, speed: float | None) -> tuple[Array, Array]:
-        limits, share = self._rig.limits, self._speed if speed is None else _share(speed)
+        limits, share = self._move_group.limits, self._speed if speed is None else _share(speed)
         return limits.velocity * (share or limits.scales[0]), limits.acceleration * (share or limits.scales[1])
 
     def _run(self, curves: list[Curve], limits: tuple[Array, Array]) -> None:
         if curves:
-            follow(self._rig, self._driver, timed(self._rig.joints, curves[0].points[0], curves, *limits))
+            follow(
+                self._move_group,
+                self._driver,
+                time_parameterised(self._move_group.joints, curves[0].points[0], curves, *limits),
+            )
 
-    def _errand(
+    def _request(
         self, name: str, approach: Any, distance: float | None, ignore: Names, timeout: float, seed: int
-    ) -> Errand:
-        rig, hand, scene = self._rig, self._gripping.hand, self._scene(ignore)
-        controllers_of(rig, self._driver)
-        links = rig.links_of(name)
-        if not scene.robot.solids.of(links) or any(link in scene.robot.chain.tree.grounded for link in links):
+    ) -> PickPlaceRequest:
+        move_group, hand, scene = self._move_group, self._gripper.hand, self._scene(ignore)
+        controllers_of(move_group, self._driver)
+        links = move_group.links_of(name)
+        if not scene.robot.geometry.of(links) or any(link in scene.robot.chain.tree.grounded for link in links):
             raise InputError(f"{name!r} is static or has no collision, so it cannot be picked up.")
-        if name == rig.model.name:
+        if name == move_group.model.name:
             raise InputError(f"{name!r} cannot pick itself up.")
-        return Errand(
+        return PickPlaceRequest(
             scene=replace(scene, robot=replace(scene.robot, tool=hand.frame)),
             hand=hand,
             name=name,
             links=links,
-            start=rig.group.positions,
+            start=move_group.joint_group.positions,
             approach=direction(approach, "approach"),
             distance=standoff(scene) if distance is None else bounded(distance, "distance", at_least=0, at_most=10),
             random=self._random(seed),
@@ -430,7 +438,7 @@ def _share(speed: float) -> float:
 
 def _driver(sim: Simulation, model: Model, ros2: bool | str) -> Driver:
     if ros2 is False:
-        return Local(sim, model)
+        return LocalDriver(sim, model)
     from bandstand.manipulation.drivers.ros2 import Ros2Driver
 
     return Ros2Driver(model, ros2 if isinstance(ros2, str) else "")

@@ -30,32 +30,32 @@ def target_of(goal: Any) -> Target:
         ) from None
 
 
-def posture_of(rig: MoveGroup, goal: str | Mapping[str, float], start: Array) -> Array:
+def posture_of(move_group: MoveGroup, goal: str | Mapping[str, float], start: Array) -> Array:
     """Return the positions that a named pose or a dictionary gives. Joints that it leaves out stay."""
     if isinstance(goal, str):
-        poses = named_poses(rig)
+        poses = named_poses(move_group)
         if goal not in poses:
             hint = suggest(goal, poses) if poses else "Named poses come from an SRDF's <group_state>."
             raise InputError(f"the arm has no pose {goal!r}. {hint}")
         goal = poses[goal]
-    positions, limits = start.copy(), rig.limits
+    positions, limits = start.copy(), move_group.limits
     for name, value in goal.items():
-        if name not in rig.joints:
-            raise InputError(f"the arm has no joint {name!r}. {suggest(str(name), rig.joints)}")
-        index, value = rig.joints.index(name), number(value, f"the position of {name!r}")
+        if name not in move_group.joints:
+            raise InputError(f"the arm has no joint {name!r}. {suggest(str(name), move_group.joints)}")
+        index, value = move_group.joints.index(name), number(value, f"the position of {name!r}")
         lower, upper = limits.lower[index], limits.upper[index]
         if not lower - _ROUNDING <= value <= upper + _ROUNDING:
             raise ManipulationError("unreachable", f"{name!r} goes from {lower:.4g} to {upper:.4g}, not to {value:g}.")
         positions[index] = min(max(value, lower), upper)
     endless = np.isinf(limits.lower) & np.isinf(limits.upper)
-    return np.where(endless, unwound(rig.robot, positions, start), positions)
+    return np.where(endless, unwound(move_group.robot, positions, start), positions)
 
 
-def named_poses(rig: MoveGroup) -> dict[str, dict[str, float]]:
+def named_poses(move_group: MoveGroup) -> dict[str, dict[str, float]]:
     """Return the SRDF's poses, as far as they are the arm's."""
     poses = {
-        name: {joint: value for state in states for joint, value in state.items() if joint in rig.joints}
-        for name, states in rig.semantics.poses.items()
+        name: {joint: value for state in states for joint, value in state.items() if joint in move_group.joints}
+        for name, states in move_group.semantics.poses.items()
     }
     return {name: values for name, values in poses.items() if values}
 

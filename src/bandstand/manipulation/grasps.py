@@ -59,24 +59,24 @@ def facing(point: Array, approach: Array, across: Array) -> Array:
     return matrix
 
 
-def on_surface(outline: ObjectShape, point: Array, approach: Array) -> Grasp:
+def on_surface(shape: ObjectShape, point: Array, approach: Array) -> Grasp:
     """Return a suction cup's grasp, where the approach through a point meets the object."""
-    return Grasp(facing(point - outline.exit(point, -approach) * approach, approach, approach), turns=True)
+    return Grasp(facing(point - shape.exit(point, -approach) * approach, approach, approach), turns=True)
 
 
 def between_fingers(
-    hand: Fingers, outline: ObjectShape, point: Array, approach: Array, across: Array | None
+    hand: Fingers, shape: ObjectShape, point: Array, approach: Array, across: Array | None
 ) -> list[list[Grasp]]:
     """Return grasps in tiers, the narrowest first. Two fingers close along an axis of what is not round."""
-    directions = [across] if across is not None else list(outline.axes[np.argsort(np.abs(outline.axes @ approach))[:2]])
+    directions = [across] if across is not None else list(shape.axes[np.argsort(np.abs(shape.axes @ approach))[:2]])
     first = facing(point, approach, directions[0])
     ring = [first[:3, :2] @ (np.sin(angle), np.cos(angle)) for angle in np.arange(_TURNS) * tau / _TURNS]
-    spans = [outline.extent(point, each) + outline.extent(point, -each) for each in ring]
+    spans = [shape.extent(point, each) + shape.extent(point, -each) for each in ring]
     if across is None and (len(hand.directions) > 2 or np.ptp(spans) < 0.03 * max(spans)):
         directions = ring
     elif len(hand.directions) <= 2:
         directions += [-each for each in directions]
-    grasps = [measured(hand, outline, facing(point, approach, each)) for each in directions]
+    grasps = [measured(hand, shape, facing(point, approach, each)) for each in directions]
 
     def tier(grasp: Grasp) -> int:
         return int((grasp.width - min(each.width for each in grasps)) / _ALIKE)
@@ -84,11 +84,11 @@ def between_fingers(
     return [list(alike) for _, alike in groupby(sorted(grasps, key=tier), tier)]
 
 
-def measured(hand: Fingers, outline: ObjectShape, matrix: Array) -> Grasp:
+def measured(hand: Fingers, shape: ObjectShape, matrix: Array) -> Grasp:
     """Return the grasp at a pose, moved sideways so that two fingers arrive together, or a fixed jaw touches."""
     point, across, moved = matrix[:3, 3], matrix[:3, 1], matrix.copy()
     if len(hand.directions) > 2:
-        return Grasp(matrix, 2 * max(outline.exit(point, matrix[:3, :3] @ each) for each in hand.directions))
-    near, far = outline.exit(point, -across), outline.exit(point, across)
+        return Grasp(matrix, 2 * max(shape.exit(point, matrix[:3, :3] @ each) for each in hand.directions))
+    near, far = shape.exit(point, -across), shape.exit(point, across)
     moved[:3, 3] += across * ((far - near) / 2 if len(hand.directions) == 2 else -near - 2 * _ALIKE)
     return Grasp(moved, near + far)

@@ -6,9 +6,9 @@ import numpy as np
 
 from bandstand.core.handles.model import Model
 from bandstand.geometry.pose import Array
-from bandstand.manipulation.drivers.base import ControllerAction, Driver, Pending
+from bandstand.manipulation.drivers.base import ControllerAction, Driver, PendingGoal
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
-from bandstand.manipulation.held_object import Custody
+from bandstand.manipulation.held_object import GraspMonitor
 from bandstand.manipulation.move_group import MoveGroup
 from bandstand.manipulation.results import Grip, ManipulationError
 from bandstand.messages import JointState
@@ -25,23 +25,26 @@ _ASK_EVERY = 0.2
 _SAFETY, _LIGHTEST = 10.0, 5.0
 
 
-class Gripping:
-    def __init__(self, rig: MoveGroup, driver: Driver, custody: Custody) -> None:
-        self._rig, self._driver, self._custody = rig, driver, custody
-        self._question: tuple[float, Pending] | None = None
+class GripperCommander:
+    def __init__(self, move_group: MoveGroup, driver: Driver, monitor: GraspMonitor) -> None:
+        self._move_group, self._driver, self._monitor = move_group, driver, monitor
+        self._question: tuple[float, PendingGoal] | None = None
         self._pull = 0.0
 
     @property
     def hand(self) -> Fingers | Cup:
-        if (hand := self._rig.hand) is None:
+        if (hand := self._move_group.hand) is None:
             raise InputError(
-                f"{self._rig.model.name!r} has no gripper: no active gripper controller and no suction cup after the "
-                f"joint {self._rig.joints[-1]!r}. Attach one, or spawn it with controllers='auto' or its YAML."
+                f"{self._move_group.model.name!r} has no gripper: no active gripper controller and no suction cup "
+                f"after the joint {self._move_group.joints[-1]!r}. Attach one, or spawn it with controllers='auto' or "
+                "its YAML."
             )
         return hand
 
     def positions(self, hand: Fingers) -> Array:
-        return np.array([self._rig.model.joint(name).position for each in hand.controllers for name in each.joints])
+        return np.array(
+            [self._move_group.model.joint(name).position for each in hand.controllers for name in each.joints]
+        )
 
     def width(self) -> float:
         hand = self.hand
@@ -61,7 +64,7 @@ class Gripping:
         if not isinstance(hand := self.hand, Fingers):
             return None
         frictions = (each.surface.mu for link in model.links.values() for each in link.description.collisions)
-        weight = model.mass * float(np.linalg.norm(self._rig.sim.gravity))
+        weight = model.mass * float(np.linalg.norm(self._move_group.sim.gravity))
         needed = _SAFETY * weight / (2 * min(max(min(frictions), 0.01), 1.0))
         return min(max(needed, _LIGHTEST), hand.most_force(hand.positions_for(width)))
 
@@ -76,7 +79,7 @@ class Gripping:
             self._move(hand, hand.opened if width is None else hand.positions_for(width), 0 * hand.opened)
 
     def close(self, force: float | None, expected: str | None = None, width: float | None = None) -> Grip:
-        """Close, and take custody of what is in the gripper. `width` is where the fingers are likely to stop."""
+        """Close, and take monitor of what is in the gripper. `width` is where the fingers are likely to stop."""
         hand = self.hand
         self.check_force(force, width)
         self._let_go()
@@ -93,36 +96,36 @@ class Gripping:
                 self._move(hand, hand.closed, exact)
         name = self._in_hand(hand, expected) if stopped else None
         if name:
-            links = self._rig.robot.chain.layout.links
+            links = self._move_group.robot.chain.layout.links
             holders = tuple(links[index].name for index in (hand.frame.link, *hand.links))
-            self._custody.take(name, holders, self.width(), hand.lip if isinstance(hand, Cup) else 0.0)
+            self._monitor.take(name, holders, self.width(), hand.lip if isinstance(hand, Cup) else 0.0)
         return Grip(name, self.width())
 
-    def on_news(self) -> None:
-        """Keep custody for a robot elsewhere: fingers that have lost their object close, and a cup says so if asked."""
-        custody, now = self._custody, self._driver.time
-        custody.carry()
-        if custody.state.object is None:
+    def on_joint_state(self) -> None:
+        """Keep monitor for a robot elsewhere: fingers that have lost their object close, and a cup says so if asked."""
+        monitor, now = self._monitor, self._driver.time
+        monitor.carry()
+        if monitor.state.object is None:
             return
         if isinstance(hand := self.hand, Fingers):
-            custody.note(now, touching=self.width() > (custody.state.width + hand.width_at(hand.closed)) / 2)
+            monitor.note(now, touching=self.width() > (monitor.state.width + hand.width_at(hand.closed)) / 2)
         elif self._question is None or self._question[1].done:
             if self._question:
-                custody.note(self._question[0], touching=self._question[1].result.stalled)
-            if custody.state.object and (self._question is None or now > self._question[0] + _ASK_EVERY):
+                monitor.note(self._question[0], touching=self._question[1].result.stalled)
+            if monitor.state.object and (self._question is None or now > self._question[0] + _ASK_EVERY):
                 self._question = now, self._driver.send(hand.controller, _goal(hand.controller, 0.0, self._pull))
 
     def _let_go(self) -> None:
-        self._custody.let_go()
+        self._monitor.let_go()
         self._question = None
 
     def _in_hand(self, hand: Fingers | Cup, expected: str | None) -> str | None:
-        rig = self._rig
-        scene, layout = rig.scene(), rig.robot.chain.layout
-        near = scene.links_near(rig.group.positions, hand.links, _NEAR)
+        move_group = self._move_group
+        scene, layout = move_group.scene(), move_group.robot.chain.layout
+        near = scene.links_near(move_group.joint_group.positions, hand.links, _NEAR)
         if expected and set(near) & set(layout.models[expected].links):
             return expected
-        own = layout.models[rig.model.name].links
+        own = layout.models[move_group.model.name].links
         return next(
             (layout.links[link].model for link in near if link not in own and not layout.links[link].static), None
         )

@@ -9,7 +9,7 @@ import numpy as np
 from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.drivers.base import ControllerAction
 from bandstand.manipulation.planning.chain import PlanningChain, frames_at
-from bandstand.manipulation.planning.collision_geoms import Solids
+from bandstand.manipulation.planning.collision_geoms import CollisionGeometry
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.support.errors import InputError
 
@@ -39,33 +39,35 @@ class Fingers:
     def __init__(
         self,
         layout: Layout,
-        solids: Solids,
+        geometry: CollisionGeometry,
         links: Array,
         controllers: Sequence[ControllerAction],
         joints: Sequence[str],
         grip: PlacedFrame | None,
     ) -> None:
-        self.controllers, self._solids = controllers, solids
+        self.controllers, self._geometry = controllers, geometry
         self._chain = chain = PlanningChain(layout, joints)
         axes = [layout.joints[layout.joint_index[name]].joint.axes[0] for name in joints]
         self._efforts = np.array([axis.effort if axis.effort > 0 else inf for axis in axes])
         lower, upper = np.array([(axis.lower, axis.upper) for axis in axes]).T
         if not isfinite(float(np.sum(upper - lower))):
             raise InputError(f"the gripper's joint {joints[0]!r} needs limits, which say how far it opens.")
+        # Work in the palm's frame. A digit is all the geoms that hang from one joint on the palm.
         palm = chain.branches[0].parent
         self._links = np.linalg.inv(links[palm]) @ links
-        roots = [chain.ancestry(stage)[-1] if stage >= 0 else -1 for stage in chain.stage_of[solids.links]]
+        roots = [chain.ancestry(segment)[-1] if segment >= 0 else -1 for segment in chain.segment_of[geometry.links]]
         digits = [np.flatnonzero(np.equal(roots, root)).tolist() for root in sorted(set(roots) - {-1})]
         rigid = [link for link in range(len(layout.links)) if chain.tree.rigid[link] == chain.tree.rigid[palm]]
-        self.links = (*rigid, *np.flatnonzero(chain.stage_of >= 0).tolist())
+        self.links = (*rigid, *np.flatnonzero(chain.segment_of >= 0).tolist())
         if not digits:
             raise InputError(f"the fingers that {joints[0]!r} moves have no collisions, so they can hold nothing.")
 
+        # Find the way that the digits point, and keep as fingers those that reach to the tips.
         middle = (lower + upper) / 2
         given = None if grip is None else self._links[grip.link] @ grip.pose.matrix
         clouds = self._clouds(digits, middle)
-        body = next((each.link for each in chain.tree.ancestry(palm) if solids.of([each.link])), palm)
-        self._ahead = self._approach(clouds, solids.of([body])) if given is None else given[:3, 2]
+        body = next((each.link for each in chain.tree.ancestry(palm) if geometry.of([each.link])), palm)
+        self._ahead = self._approach(clouds, geometry.of([body])) if given is None else given[:3, 2]
         depths = [cloud @ self._ahead for cloud in clouds]
         furthest = max(map(np.max, depths))
         self._length = furthest - min(map(np.min, depths))
@@ -74,6 +76,7 @@ class Fingers:
         if len(kept) < 2 and given is None:
             raise InputError("this gripper has one moving finger. Name a frame in grip=, at its fixed jaw, z outwards.")
 
+        # Find which limit of each joint is the open one, and the way that each finger opens.
         centres = np.array([tip.mean(axis=0) for tip in self._tips(middle)])
         outwards = self._flat(centres - (centres.mean(axis=0) if given is None else given[:3, 3]))
         self.opened, self.closed = upper.copy(), lower.copy()
@@ -85,6 +88,7 @@ class Fingers:
             raise InputError(f"the fingers that {joints[0]!r} moves do not close across the way that they point.")
         self._outwards = travel / np.linalg.norm(travel, axis=1)[:, None]
 
+        # Measure the width along the stroke, and put the frame between the pads.
         shut = self._tips(self.closed)
         self._centre = self._meeting_point(shut) if given is None else given[:3, 3]
         self._widths = np.maximum.accumulate([self.width_at(self.positions_at(share)) for share in _SHARES])
@@ -123,8 +127,8 @@ class Fingers:
 
     def posed(self, links: Array, positions: Array) -> Array:
         """Return the matrices of all links, with the fingers at other positions."""
-        stages, stage_from_world = self._chain.posed(links)
-        return np.asarray((frames_at(stages, positions) @ stage_from_world)[self._chain.stage_of] @ links)
+        segments, segment_from_world = self._chain.posed(links)
+        return np.asarray((frames_at(segments, positions) @ segment_from_world)[self._chain.segment_of] @ links)
 
     def _levers(self, positions: Array) -> Array:
         """Return how far all pads together move for a unit of each joint's motion."""
@@ -134,7 +138,7 @@ class Fingers:
 
     def _clouds(self, digits: list[list[int]], positions: Array) -> list[Array]:
         links = self.posed(self._links, positions)
-        return [np.vstack([self._solids.outline(geom, links) for geom in geoms]) for geoms in digits]
+        return [np.vstack([self._geometry.outline(geom, links) for geom in geoms]) for geoms in digits]
 
     def _tips(self, positions: Array) -> list[Array]:
         clouds = self._clouds(self._digits, positions)
@@ -159,7 +163,7 @@ class Fingers:
     def _approach(self, clouds: list[Array], palm: list[int]) -> Array:
         """Return the palm's axis that best leads from its own middle to that of the fingers."""
         fingers = np.vstack(clouds)
-        body = np.vstack([self._solids.outline(geom, self._links) for geom in palm] or [np.zeros(3)])
+        body = np.vstack([self._geometry.outline(geom, self._links) for geom in palm] or [np.zeros(3)])
         offset = (fingers.min(axis=0) + fingers.max(axis=0) - body.min(axis=0) - body.max(axis=0)) / 2
         axis = int(np.abs(offset).argmax())
         return np.asarray(np.eye(3)[axis] * np.sign(offset[axis]))

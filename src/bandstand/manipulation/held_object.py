@@ -15,7 +15,7 @@ _UNMOVED = 1e-4
 
 
 @dataclass(slots=True)
-class Holding:
+class HeldObject:
     object: str | None = None
     hand: tuple[str, ...] = ()
     """The links that hold it, the palm first."""
@@ -28,19 +28,19 @@ class Holding:
     drop: Drop | None = None
 
 
-class Custody(Plugin):
-    state: Holding
+class GraspMonitor(Plugin):
+    state: HeldObject
 
     def setup(self) -> None:
-        self.state = Holding()
+        self.state = HeldObject()
         self.every(min(RATE, 1 / self.sim.step_size), self._watch)
 
     def take(self, name: str, hand: tuple[str, ...], width: float, lip: float) -> None:
         relative = self.sim.link(hand[0]).pose.inverse() @ self.sim.model(name).pose
-        self.state = Holding(name, hand, relative, width, lip)
+        self.state = HeldObject(name, hand, relative, width, lip)
 
     def let_go(self) -> None:
-        self.state = Holding(drop=self.state.drop)
+        self.state = HeldObject(drop=self.state.drop)
 
     def world_changed(self) -> None:
         if self.state.object not in self.sim.runtime.layout.models:
@@ -59,7 +59,7 @@ class Custody(Plugin):
         elif state.untouched_since is None:
             state.untouched_since = time
         elif time - state.untouched_since >= _GONE:
-            self.state = Holding(drop=Drop(state.object, state.untouched_since))
+            self.state = HeldObject(drop=Drop(state.object, state.untouched_since))
 
     def _watch(self) -> None:
         state, runtime = self.state, self.sim.runtime

@@ -14,9 +14,9 @@ from bandstand.manipulation.drivers.base import ControllerAction
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.joints import choose_joints
 from bandstand.manipulation.limits import limits_of
-from bandstand.manipulation.planning.allowed_collisions import with_neighbours
+from bandstand.manipulation.planning.allowed_collisions import with_allowed_collisions
 from bandstand.manipulation.planning.chain import PlanningChain, matrices
-from bandstand.manipulation.planning.collision_geoms import Solids
+from bandstand.manipulation.planning.collision_geoms import CollisionGeometry
 from bandstand.manipulation.planning.scene import PlanningScene, RobotModel
 from bandstand.manipulation.srdf import Semantics, read_srdf
 from bandstand.mapping.occupancy import OccupancyMap
@@ -51,7 +51,7 @@ class MoveGroup:
         driven = [list(each.joints) for each in controllers if each.kind is FollowJointTrajectory]
         self.joints, self._tip = choose_joints(model, sim.runtime.layout, self.semantics, options.group, driven)
         self.limits = limits_of(model, self.joints, options.joint_limits, self.findings)
-        self.group = model.joint_group(self.joints)
+        self.joint_group = model.joint_group(self.joints)
         self.obstacles: Any = None
         """An occupancy map, or something that has one as its `map`."""
         self.map_margin: float | None = None
@@ -105,12 +105,12 @@ class MoveGroup:
 
     def _build(self) -> tuple[RobotModel, Fingers | Cup | None]:
         layout, links, options = self.sim.runtime.layout, self._links(), self._options
-        chain = PlanningChain(layout, self.group.names)
-        solids = Solids(chain.tree)
-        last = int(chain.stage_of[self._child_of(self.joints[-1])])
-        hand = self._fingers(chain, solids, links, last) or self._cup(chain, last)
+        chain = PlanningChain(layout, self.joint_group.names)
+        geometry = CollisionGeometry(chain.tree)
+        last = int(chain.segment_of[self._child_of(self.joints[-1])])
+        hand = self._fingers(chain, geometry, links, last) or self._cup(chain, last)
         tool = self._frame(options.tool) if options.tool else hand.frame if hand else self._end(chain, last)
-        if chain.stage_of[tool.link] < 0:
+        if chain.segment_of[tool.link] < 0:
             raise InputError(f"the tool {options.tool!r} is not moved by the joints {', '.join(self.joints)}.")
         skipped = np.zeros((len(layout.links),) * 2, bool)
         for pair in self.semantics.disabled:
@@ -118,29 +118,29 @@ class MoveGroup:
             skipped[ends[0], ends[-1]] = skipped[ends[-1], ends[0]] = True
         snug = np.full(skipped.shape, np.inf)
         robot = RobotModel(
-            chain=chain, solids=solids, limits=self.limits, tool=tool, margin=0, skipped=skipped, snug=snug
+            chain=chain, geometry=geometry, limits=self.limits, tool=tool, margin=0, skipped=skipped, snug=snug
         )
         margin = _MARGIN * PlanningScene(robot=robot, links=links).reach if options.margin is None else options.margin
         own = layout.models[self.model.name].links
-        return with_neighbours(replace(robot, margin=margin), links, own, self.group.positions), hand
+        return with_allowed_collisions(replace(robot, margin=margin), links, own, self.joint_group.positions), hand
 
-    def _fingers(self, chain: PlanningChain, solids: Solids, links: Array, last: int) -> Fingers | None:
+    def _fingers(self, chain: PlanningChain, geometry: CollisionGeometry, links: Array, last: int) -> Fingers | None:
         joints = {
             self.model.joint(name).name: each
             for each in self._controllers
             for name in each.joints
-            if each.kind is not FollowJointTrajectory and chain.stage_of[self._child_of(name)] == last
+            if each.kind is not FollowJointTrajectory and chain.segment_of[self._child_of(name)] == last
         }
         if not joints:
             return None
         grip = self._frame(self._options.grip) if self._options.grip else None
-        return Fingers(chain.layout, solids, links, list(joints.values()), list(joints), grip)
+        return Fingers(chain.layout, geometry, links, list(joints.values()), list(joints), grip)
 
     def _cup(self, chain: PlanningChain, last: int) -> Cup | None:
         for plugin in self.sim.plugins.values():
             if isinstance(settings := plugin.settings, SuctionSettings):
                 link = self.sim.runtime.index_of(plugin.model.link(settings.link))
-                if chain.stage_of[link] == last:
+                if chain.segment_of[link] == last:
                     controller = ControllerAction(plugin.resolve(settings.action), GripperCommand, {})
                     return Cup(controller, PlacedFrame(link, settings.face), (link,), settings.force, settings.lip)
         return None

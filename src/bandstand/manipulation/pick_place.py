@@ -12,7 +12,7 @@ from bandstand.manipulation.grasps import Grasp, ObjectShape, between_fingers, f
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.planning.collision_free_paths import checked, require_clear_start, route
 from bandstand.manipulation.planning.curves import Curve, CutShortError, backwards, straight
-from bandstand.manipulation.planning.ik import Solver, Target, by_effort
+from bandstand.manipulation.planning.ik import IkSolver, Target, by_effort
 from bandstand.manipulation.planning.scene import PlanningScene
 from bandstand.manipulation.results import ManipulationError
 
@@ -29,7 +29,7 @@ _TELLING = ("too_wide", "unreachable", "goal_in_collision", "path_in_collision")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Errand:
+class PickPlaceRequest:
     """What picks and placings share."""
 
     scene: PlanningScene
@@ -66,7 +66,7 @@ class Errand:
         return checked(scene, backwards(self.shifted(scene, positions, -self.distance * self.approach)))
 
     def postures(self, scene: PlanningScene, targets: Iterable[Target]) -> list[Array]:
-        solvers = [Solver(scene, target) for target in targets]
+        solvers = [IkSolver(scene, target) for target in targets]
         found = [
             each for one in solvers for each in islice(one.solutions(self.start, self.random, _RESTARTS), _POSTURES)
         ]
@@ -79,8 +79,8 @@ class Errand:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Legs:
-    """The motions of an errand. The gripper closes or opens between the last two."""
+class PickPlacePlan:
+    """The motions of an request. The gripper closes or opens between the last two."""
 
     travel: list[Curve]
     way_in: list[Curve]
@@ -95,92 +95,94 @@ def standoff(scene: PlanningScene) -> float:
 
 
 def plan_pick(
-    errand: Errand, *, point: Array, axes: Array, across: Array | None, opening: float | None, lift: Array
-) -> Legs:
-    hand, solids = errand.hand, errand.scene.robot.solids
-    outline = ObjectShape([solids.outline(geom, errand.scene.links) for geom in solids.of(errand.links)], axes)
-    meant = (hand.links, errand.links)
-    opened = replace(errand.scene, links=errand.with_fingers(opening))
-    require_clear_start(opened, errand.start)
+    request: PickPlaceRequest, *, point: Array, axes: Array, across: Array | None, opening: float | None, lift: Array
+) -> PickPlacePlan:
+    hand, geometry = request.hand, request.scene.robot.geometry
+    shape = ObjectShape([geometry.outline(geom, request.scene.links) for geom in geometry.of(request.links)], axes)
+    meant = (hand.links, request.links)
+    opened = replace(request.scene, links=request.with_fingers(opening))
+    require_clear_start(opened, request.start)
     near = replace(opened, touching=meant) if isinstance(hand, Cup) else opened
 
-    def finish(positions: Array, grasp: Grasp) -> Legs:
-        closed = replace(opened, links=errand.with_fingers(grasp.width), touching=meant)
+    def finish(positions: Array, grasp: Grasp) -> PickPlacePlan:
+        closed = replace(opened, links=request.with_fingers(grasp.width), touching=meant)
         if isinstance(hand, Fingers):
-            positions = _backed_off(errand, (near, closed), positions, outline)
-        way_in = errand.way_in(near, positions)
-        laden = replace(closed, carried=errand.links, carried_from=positions)
-        way_out = checked(laden, errand.shifted(laden, positions, lift))
-        return Legs(errand.travel(opened, way_in, positions), way_in, way_out, grasp.width)
+            positions = _backed_off(request, (near, closed), positions, shape)
+        way_in = request.way_in(near, positions)
+        laden = replace(closed, carried=request.links, carried_from=positions)
+        way_out = checked(laden, request.shifted(laden, positions, lift))
+        return PickPlacePlan(request.travel(opened, way_in, positions), way_in, way_out, grasp.width)
 
-    def attempt(tier: list[Grasp]) -> Legs:
+    def attempt(tier: list[Grasp]) -> PickPlacePlan:
         if isinstance(hand, Fingers) and tier[0].width > (stroke := min(hand.stroke, opening or np.inf)):
             sizes = f"{1000 * tier[0].width:.1f} mm across, and the gripper opens to {1000 * stroke:.1f} mm"
-            raise ManipulationError("too_wide", f"{errand.name!r} is {sizes}.")
-        targets = [errand.target(each.matrix, turns=each.turns) for each in tier]
-        return _first(errand.postures(near, targets), lambda positions: finish(positions, tier[0]))
+            raise ManipulationError("too_wide", f"{request.name!r} is {sizes}.")
+        targets = [request.target(each.matrix, turns=each.turns) for each in tier]
+        return _first(request.postures(near, targets), lambda positions: finish(positions, tier[0]))
 
     def tiers() -> Iterator[list[Grasp]]:
         if isinstance(hand, Cup):
-            yield [on_surface(outline, point, errand.approach)]
+            yield [on_surface(shape, point, request.approach)]
             return
-        yield from between_fingers(hand, outline, point, errand.approach, across)
-        if across is None and len(errand.start) < 6:  # such an arm cannot choose the way that its fingers face
-            free = errand.target(facing(point, errand.approach, errand.approach), turns=True)
-            for positions in islice(Solver(near, free).solutions(errand.start, errand.random), 2):
-                yield [replace(measured(hand, outline, near.tool_at(positions)), turns=True)]
+        yield from between_fingers(hand, shape, point, request.approach, across)
+        if across is None and len(request.start) < 6:  # such an arm cannot choose the way that its fingers face
+            free = request.target(facing(point, request.approach, request.approach), turns=True)
+            for positions in islice(IkSolver(near, free).solutions(request.start, request.random), 2):
+                yield [replace(measured(hand, shape, near.tool_at(positions)), turns=True)]
 
     return _first(tiers(), attempt)
 
 
-def plan_place(errand: Errand, *, world_from_object: Array, wanted: Array, turns: bool, width: float) -> Legs:
+def plan_place(
+    request: PickPlaceRequest, *, world_from_object: Array, wanted: Array, turns: bool, width: float
+) -> PickPlacePlan:
     """`wanted` is the object's matrix at the end. If it `turns`, it may end turned about the approach."""
-    scene = errand.scene
-    require_clear_start(scene, errand.start)
-    start, tool = scene.tool_at(errand.start), scene.robot.tool
+    scene = request.scene
+    require_clear_start(scene, request.start)
+    start, tool = scene.tool_at(request.start), scene.robot.tool
     on_object = replace(tool, pose=tool.pose @ Pose.from_matrix(np.linalg.inv(start) @ world_from_object))
     by_object = replace(scene, robot=replace(scene.robot, tool=on_object))
 
     def leave(positions: Array, wider: float) -> tuple[list[Curve], float]:
-        opening = min(width + wider, errand.hand.stroke) if isinstance(errand.hand, Fingers) else 0.0
-        links, there = errand.with_fingers(opening).copy(), scene.tool_at(positions)
-        links[errand.links] = there @ np.linalg.inv(start) @ links[errand.links]
+        opening = min(width + wider, request.hand.stroke) if isinstance(request.hand, Fingers) else 0.0
+        links, there = request.with_fingers(opening).copy(), scene.tool_at(positions)
+        links[request.links] = there @ np.linalg.inv(start) @ links[request.links]
         free = replace(scene, links=links, carried=())
-        if fault := free.collision(positions):
-            raise ManipulationError("goal_in_collision", f"as the gripper opens, {fault}.", fault.pair)
-        return checked(free, errand.shifted(free, positions, -errand.distance * there[:3, 2])), opening
+        if collision := free.collision(positions):
+            raise ManipulationError("goal_in_collision", f"as the gripper opens, {collision}.", collision.pair)
+        return checked(free, request.shifted(free, positions, -request.distance * there[:3, 2])), opening
 
-    def finish(positions: Array) -> Legs:
-        way_in = errand.way_in(scene, positions)
+    def finish(positions: Array) -> PickPlacePlan:
+        way_in = request.way_in(scene, positions)
         way_out, opening = _first(_RELEASES, lambda wider: leave(positions, wider))
-        return Legs(errand.travel(scene, way_in, positions), way_in, way_out, opening)
+        return PickPlacePlan(request.travel(scene, way_in, positions), way_in, way_out, opening)
 
-    def attempt(free: bool) -> Legs:
-        return _first(errand.postures(by_object, [errand.target(wanted, turns=free)]), finish)
+    def attempt(free: bool) -> PickPlacePlan:
+        return _first(request.postures(by_object, [request.target(wanted, turns=free)]), finish)
 
     return _first((False, True) if turns else (False,), attempt)
 
 
 def _backed_off(
-    errand: Errand, scenes: tuple[PlanningScene, PlanningScene], positions: Array, outline: ObjectShape
+    request: PickPlaceRequest, scenes: tuple[PlanningScene, PlanningScene], positions: Array, shape: ObjectShape
 ) -> Array:
     """Return the deepest grasp at which the gripper has room, open and closed, while its tips still have a hold."""
-    assert isinstance(errand.hand, Fingers)
+    assert isinstance(request.hand, Fingers)
     matrix = scenes[0].tool_at(positions)
-    most = outline.extent(matrix[:3, 3], -errand.approach) + 0.6 * errand.hand.depth
-    solver, first = Solver(scenes[0], Target(matrix)), None
+    most = shape.extent(matrix[:3, 3], -request.approach) + 0.6 * request.hand.depth
+    solver, first = IkSolver(scenes[0], Target(matrix)), None
     for _ in np.arange(0, max(most, _BACKING), _BACKING):
         solver.aim(matrix)
         if (found := solver.near(positions)) is None:
             break
         positions = found
-        if not (fault := scenes[0].collision(positions, _ROOM) or scenes[1].collision(positions, _ROOM)):
+        if not (collision := scenes[0].collision(positions, _ROOM) or scenes[1].collision(positions, _ROOM)):
             return positions
-        first = first or fault
-        matrix[:3, 3] -= _BACKING * errand.approach
+        first = first or collision
+        matrix[:3, 3] -= _BACKING * request.approach
     if first is None:
         raise solver.failure()
-    raise ManipulationError("goal_in_collision", f"at the grasp of {errand.name!r}, {first}.", first.pair)
+    raise ManipulationError("goal_in_collision", f"at the grasp of {request.name!r}, {first}.", first.pair)
 
 
 def _first(choices: Iterable[T], attempt: Callable[[T], U]) -> U:

@@ -7,31 +7,33 @@ from bandstand.support.jit import inlined, lean_kernel
 
 
 @inlined
-def _turned(matrix: Any, row: int, x: float, y: float, z: float) -> Any:
-    return matrix[row] * x + matrix[row + 1] * y + matrix[row + 2] * z
+def _dot(row: Any, x: float, y: float, z: float) -> Any:
+    return row[0] * x + row[1] * y + row[2] * z
 
 
 @lean_kernel
-def place(rays: Any, depths: Any, pose: Any, limits: Any, points: Any, hits: Any) -> int:
+def place(rays: Any, depths: Any, map_from_sensor: Any, limits: Any, points: Any, hits: Any) -> int:
     """List the ends of rays in the map's frame, with whether each is an obstacle, and count them.
 
-    `pose` is the rows of a 3×4 matrix, and `limits` the least and greatest range and height.
+    A transform is the three rows of its rotation, and then its translation. `limits` are the least and greatest range
+    and height.
     """
+    row_x, row_y, row_z, (shift_x, shift_y, shift_z) = map_from_sensor
     nearest, furthest, lowest, highest = limits
     count = 0
     for ray in range(len(depths)):
         a, b, c, depth = rays[ray, 0], rays[ray, 1], rays[ray, 2], depths[ray] * 1.0
-        x, y, z = _turned(pose, 0, a, b, c), _turned(pose, 4, a, b, c), _turned(pose, 8, a, b, c)
+        x, y, z = _dot(row_x, a, b, c), _dot(row_y, a, b, c), _dot(row_z, a, b, c)
         square = x * x + y * y + z * z
         if not (depth > 0 and 0 < square < inf and square * depth * depth >= nearest * nearest):
             continue
         hit = depth < inf and square * depth * depth <= furthest * furthest
-        if not hit:
+        if not hit:  # it clears the space out to the greatest range
             if furthest == inf:
                 continue
             depth = furthest / sqrt(square)
-        height = pose[11] + z * depth
-        points[count, 0], points[count, 1], points[count, 2] = pose[3] + x * depth, pose[7] + y * depth, height
+        height = shift_z + z * depth
+        points[count, 0], points[count, 1], points[count, 2] = shift_x + x * depth, shift_y + y * depth, height
         hits[count] = hit and lowest <= height <= highest
         count += 1
     return count
@@ -41,11 +43,12 @@ def place(rays: Any, depths: Any, pose: Any, limits: Any, points: Any, hits: Any
 def spare_body(points: Any, hits: Any, box: Any, grid_from_map: Any, cells: Any) -> None:
     """Turn the hits that lie in a body's cells into misses. `box` holds the grid, by its lower and upper corner."""
     low_x, low_y, low_z, high_x, high_y, high_z = box
+    row_x, row_y, row_z, (shift_x, shift_y, shift_z) = grid_from_map
     for row in range(len(hits)):
         x, y, z = points[row, 0], points[row, 1], points[row, 2]
         if low_z <= z <= high_z and low_x <= x <= high_x and low_y <= y <= high_y and hits[row]:
-            i = floor(_turned(grid_from_map, 0, x, y, z) + grid_from_map[3])
-            j = floor(_turned(grid_from_map, 4, x, y, z) + grid_from_map[7])
-            k = floor(_turned(grid_from_map, 8, x, y, z) + grid_from_map[11])
+            i = floor(_dot(row_x, x, y, z) + shift_x)
+            j = floor(_dot(row_y, x, y, z) + shift_y)
+            k = floor(_dot(row_z, x, y, z) + shift_z)
             if 0 <= i < cells.shape[0] and 0 <= j < cells.shape[1] and 0 <= k < cells.shape[2] and cells[i, j, k]:
                 hits[row] = False

@@ -49,7 +49,7 @@ class Filters:
             reach = min(reach, (LONGEST_RAY - 2) * space.resolution)
         points, hits = np.empty((len(depths), 3)), np.empty(len(depths), np.bool_)
         limits = tuple(map(float, (self.min_range, reach, self.min_height, self.max_height)))
-        count = filter_kernels.place(rays, depths, _rows(map_from_sensor.matrix), limits, points, hits)
+        count = filter_kernels.place(rays, depths, _transform(map_from_sensor.matrix), limits, points, hits)
         points, hits = points[:count], hits[:count]
         if self.ground_distance:
             normal, offset = _ground(points, hits, self.ground_distance)
@@ -58,7 +58,7 @@ class Filters:
             map_from_corner = map_from_link @ Pose(body.corner)
             corners = map_from_corner.apply(_CORNERS * body.shape * body.pitch)
             box = (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
-            grid_from_map = _rows(map_from_corner.inverse().matrix / body.pitch)
+            grid_from_map = _transform(map_from_corner.inverse().matrix / body.pitch)
             filter_kernels.spare_body(points, hits, box, grid_from_map, body.padded)
         if self.voxel_size and count:
             kept = _one_of_each_voxel(points, hits, self.voxel_size)
@@ -66,8 +66,9 @@ class Filters:
         space.insert(points, map_from_sensor.xyz, hits=hits)
 
 
-def _rows(matrix: Array) -> tuple[float, ...]:
-    return tuple(matrix[:3].ravel().tolist())
+def _transform(matrix: Array) -> tuple[tuple[float, ...], ...]:
+    """Return a 4×4 matrix as the kernels take it: the rows of its rotation, and then its translation."""
+    return (*map(tuple, matrix[:3, :3].tolist()), tuple(matrix[:3, 3].tolist()))
 
 
 def _one_of_each_voxel(points: Array, hits: NDArray[np.bool_], size: float) -> NDArray[np.intp]:

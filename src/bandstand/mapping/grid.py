@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bandstand.geometry.pose import Array, Pose
 from bandstand.mapping import arguments, files, pictures, ros_maps
-from bandstand.mapping.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyMap
+from bandstand.mapping.log_odds import FREE, OCCUPIED, UNKNOWN, LogOdds, chance_of
 from bandstand.messages import geometry_msgs, nav_msgs
 from bandstand.support.arguments import bounded, number
 from bandstand.support.errors import InputError
@@ -50,14 +50,15 @@ class OccupancyGrid:
         resolution: float,
         max_range: float | None = None,
         **parameters: Any,
-    ) -> "OccupancyGrid":
+    ) -> Self:
         """Fuse a lidar's scans, each of them points and their origin. The keywords are `OccupancyMap`'s."""
-        layer = OccupancyMap(resolution, **parameters)
+        layer = LogOdds(resolution, **parameters)
         for points, origin in scans:
             flat, start = arguments.point_array(points, 2)[0], arguments.point(origin, "the origin", 2)
             middle = layer.resolution / 2
             layer.insert(np.column_stack((flat, np.full(len(flat), middle))), (*start, middle), max_range)
-        return layer.project()
+        probabilities, corner = layer.projected()
+        return cls(probabilities, layer.resolution, corner, threshold=float(chance_of(layer.threshold)))
 
     @classmethod
     def from_points(cls, points: ArrayLike, resolution: float, heights: tuple[float, float] = (0.05, inf)) -> Self:

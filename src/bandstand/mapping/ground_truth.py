@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from bandstand.geometry.pose import Array
 from bandstand.mapping import arguments
 from bandstand.mapping.grid import OccupancyGrid
-from bandstand.mapping.occupancy import FREE, OCCUPIED, OccupancyMap
+from bandstand.mapping.log_odds import FREE, OCCUPIED
+from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.mapping.voxelisation import SolidMesh, bounds_of, filled
 from bandstand.support.errors import InputError
 
@@ -35,7 +36,7 @@ def map_of(solids: list[SolidMesh], resolution: float, region: Region | None) ->
     resolution = arguments.cell_size(resolution)
     first, shape = _cells(solids, resolution, region, 3)
     solid = filled(solids, first.astype(float) * resolution, resolution, shape)
-    return OccupancyMap._of_box(solid, first, resolution)
+    return OccupancyMap.from_array(solid, resolution, first * resolution)
 
 
 def grid_of(
@@ -71,11 +72,13 @@ def score(found: OccupancyMap | OccupancyGrid, truth: OccupancyMap | OccupancyGr
 
     if isinstance(found, OccupancyGrid) and isinstance(truth, OccupancyGrid):
         true_states = truth.states
-        centres = truth._with(np.zeros(true_states.shape)).free()
+        centres = OccupancyGrid(np.zeros(true_states.shape), truth.resolution, truth.origin, yaw=truth.yaw).free()
         states = found.state(centres).reshape(true_states.shape)
     elif isinstance(found, OccupancyMap) and isinstance(truth, OccupancyMap) and found.resolution == truth.resolution:
-        box = truth._blocks.extent() or (np.zeros(3, np.int64), np.zeros(3, np.int64))
-        states, true_states = (each._states(each._blocks.read_box(*box)) for each in (found, truth))
+        states = true_states = np.empty((0, 0, 0), np.int8)
+        if bounds := truth.bounds:
+            first, last = bounds[0] + truth.resolution / 2, bounds[1] - truth.resolution / 2  # the centres of cells
+            states, true_states = (each.state_field(np.minimum(first, last), last) for each in (found, truth))
     else:
         raise InputError(f"cannot score {found!r} by {truth!r}. Give two 3D maps of one resolution, or two grids.")
     occupied, solid, open_space = states == OCCUPIED, true_states == OCCUPIED, true_states == FREE

@@ -14,13 +14,17 @@ from bandstand.support.jit import inlined, lean_kernel
 FREE, HIT = 1, 2
 """What a scan says of a cell."""
 
+_IS_HIT, END_COLUMNS = 3, 4
+"""The row of a ray's end is x, y, z, and whether the ray hit something there."""
+
 _MIDDLE = 1 << 20
 """A cell near the scan is one integer: 21 bits an axis, each counted from this."""
 _AXIS = (1 << 21) - 1
 _BLOCK_BITS = ~(15 << 42 | 15 << 21 | 15)
 
 LANES = 64
-_END, _LENGTH, _X, _Y, _Z, LANE_NUMBERS = (row * LANES for row in (1, 2, 3, 6, 9, 12))
+"""How many rays step together, in the lanes of the processor's SIMD instructions."""
+_CELL, _END, _LENGTH, _X, _Y, _Z, LANE_NUMBERS = (row * LANES for row in (0, 1, 2, 3, 6, 9, 12))
 _GAP, _STEP = LANES, 2 * LANES
 """Rows of numbers, a ray in each column: its cell, end and length, and an axis's next border, gap and step."""
 
@@ -96,14 +100,14 @@ def find_ends(points: Any, hits: Any, shift: Any, resolution: float, seen: Any, 
         else:
             continue
         ends[count, 0], ends[count, 1] = (x + 0.5) * resolution, (y + 0.5) * resolution
-        ends[count, 2], ends[count, 3] = (z + 0.5) * resolution, hit
+        ends[count, 2], ends[count, _IS_HIT] = (z + 0.5) * resolution, hit
         count += 1
     return count
 
 
 @lean_kernel
-def shorten(ends: Any, origin: Any, max_range: float, bounds: Any) -> tuple[float, float]:
-    """Cut rays to the greatest range, where they hit nothing, and widen `bounds` to their ends.
+def shorten(ends: Any, origin: Any, max_range: float, lower: Any, upper: Any) -> tuple[float, float]:
+    """Cut rays to the greatest range, where they hit nothing, and widen `lower` and `upper` to their ends.
 
     Return the length of the longest, and of them all.
     """
@@ -114,13 +118,10 @@ def shorten(ends: Any, origin: Any, max_range: float, bounds: Any) -> tuple[floa
             for axis in range(3):
                 direction = (ends[row, axis] - origin[axis]) / np.float32(length)
                 ends[row, axis] = origin[axis] + direction * np.float32(max_range)
-            ends[row, 3], length = 0, max_range
+            ends[row, _IS_HIT], length = 0, max_range
         longest, total = max(longest, length), total + length
         for axis in range(3):
-            bounds[0, axis], bounds[1, axis] = (
-                min(bounds[0, axis], ends[row, axis]),
-                max(bounds[1, axis], ends[row, axis]),
-            )
+            lower[axis], upper[axis] = min(lower[axis], ends[row, axis]), max(upper[axis], ends[row, axis])
     return longest, total
 
 
@@ -150,6 +151,7 @@ def carve(table: Any, marks: Any, touched: Any, ends: Any, origin: Any, anchor: 
         step_x, step_y = step_x << 42, step_y << 21
         going: Any = cell != end
         while going:
+            # Look a block up once, and step within it until the ray leaves it.
             block, entered = _block_of(table, cell, anchor), cell
             if block < 0:
                 return ray
@@ -163,7 +165,7 @@ def carve(table: Any, marks: Any, touched: Any, ends: Any, origin: Any, anchor: 
                 else:
                     cell, next_y = cell + step_y, next_y + gap_y
                 going = cell != end and (next_z <= length or next_x <= length or next_y <= length)
-        if ends[ray, 3]:
+        if ends[ray, _IS_HIT]:
             block = _block_of(table, end, anchor)
             if block < 0:
                 return ray
@@ -193,7 +195,7 @@ def carve_box(cells: Any, shape: Any, corner: Any, ends: Any, origin: Any, resol
             _aim(lanes, _X + lane, _crossings(origin[0], along_x / length, x, resolution), stride_x)
             _aim(lanes, _Y + lane, _crossings(origin[1], along_y / length, y, resolution), stride_y)
             _aim(lanes, _Z + lane, _crossings(origin[2], along_z / length, z, resolution), 1)
-            lanes[lane], lanes[_END + lane], lanes[_LENGTH + lane] = start if start != end else 0, end, length
+            lanes[_CELL + lane], lanes[_END + lane], lanes[_LENGTH + lane] = start if start != end else 0, end, length
         going = 1
         while going:
             going = 0
@@ -207,7 +209,12 @@ def carve_box(cells: Any, shape: Any, corner: Any, ends: Any, origin: Any, resol
 
 @inlined
 def _four_cells(lanes: Any, lane: int) -> tuple[int, int, int, int]:
-    return int(lanes[lane]), int(lanes[lane + 1]), int(lanes[lane + 2]), int(lanes[lane + 3])
+    return (
+        int(lanes[_CELL + lane]),
+        int(lanes[_CELL + lane + 1]),
+        int(lanes[_CELL + lane + 2]),
+        int(lanes[_CELL + lane + 3]),
+    )
 
 
 @inlined
@@ -217,7 +224,7 @@ def _aim(lanes: Any, at: int, crossings: tuple[int, float, float], stride: int) 
 
 @inlined
 def _step_lane(lanes: Any, lane: int) -> None:
-    x, y, z, cell = lanes[_X + lane], lanes[_Y + lane], lanes[_Z + lane], lanes[lane]
+    x, y, z, cell = lanes[_X + lane], lanes[_Y + lane], lanes[_Z + lane], lanes[_CELL + lane]
     step_x, step_y, step_z = lanes[_X + _STEP + lane], lanes[_Y + _STEP + lane], lanes[_Z + _STEP + lane]
     later_x, later_y, later_z = x + lanes[_X + _GAP + lane], y + lanes[_Y + _GAP + lane], z + lanes[_Z + _GAP + lane]
     length, by_z, x_first = lanes[_LENGTH + lane], (z <= x) & (z <= y), x < y
@@ -225,7 +232,7 @@ def _step_lane(lanes: Any, lane: int) -> None:
     x, y = later_x if x_first & ~by_z else x, y if x_first | by_z else later_y
     z = later_z if by_z else z
     going = (cell != 0) & (moved != lanes[_END + lane]) & ((x <= length) | (y <= length) | (z <= length))
-    lanes[_X + lane], lanes[_Y + lane], lanes[_Z + lane], lanes[lane] = x, y, z, moved if going else 0.0
+    lanes[_X + lane], lanes[_Y + lane], lanes[_Z + lane], lanes[_CELL + lane] = x, y, z, moved if going else 0.0
 
 
 @lean_kernel
@@ -256,15 +263,15 @@ def take_box(table: Any, marks: Any, touched: Any, box: Any, place: Any) -> bool
 def mark_hits(box: Any, corner: Any, ends: Any, resolution: float) -> None:
     factor = 1.0 / resolution
     for ray in range(len(ends)):
-        if ends[ray, 3]:
+        if ends[ray, _IS_HIT]:
             x, y, z = floor(factor * ends[ray, 0]), floor(factor * ends[ray, 1]), floor(factor * ends[ray, 2])
             box[x - corner[0], y - corner[1], z - corner[2]] = HIT
 
 
 @lean_kernel
-def apply_marks(values: Any, marks: Any, touched: Any, odds: Any) -> None:
-    """Add a scan's log-odds, a hit before a miss, and wipe its marks. `odds` is hit, miss, least and most."""
-    hit, miss, least, most = odds[0], odds[1], odds[2], odds[3]
+def apply_marks(values: Any, marks: Any, touched: Any, model: Any) -> None:
+    """Add a scan's log-odds, a hit before a miss, and wipe its marks. `model` is a `SensorModel`."""
+    hit, miss, least, most = model.hit, model.miss, model.least, model.most
     for block in range(len(touched)):
         if touched[block]:
             touched[block] = False
@@ -276,13 +283,25 @@ def apply_marks(values: Any, marks: Any, touched: Any, odds: Any) -> None:
 
 
 @lean_kernel
-def cast(table: Any, values: Any, rays: Any, reach: float, threshold: float, unknown_stops: bool, found: Any) -> None:
-    """Find how far each ray goes before it enters an occupied cell. A ray is a start and a direction, in cells."""
-    for ray in range(len(rays)):
-        x, y, z = floor(rays[ray, 0]), floor(rays[ray, 1]), floor(rays[ray, 2])
-        step_x, next_x, gap_x = _crossings(rays[ray, 0], rays[ray, 3], x, 1.0)
-        step_y, next_y, gap_y = _crossings(rays[ray, 1], rays[ray, 4], y, 1.0)
-        step_z, next_z, gap_z = _crossings(rays[ray, 2], rays[ray, 5], z, 1.0)
+def cast(
+    table: Any,
+    values: Any,
+    starts: Any,
+    directions: Any,
+    reach: float,
+    threshold: float,
+    unknown_stops: bool,
+    found: Any,
+) -> None:
+    """Find how far each ray goes before it enters an occupied cell. Lengths are in cells.
+
+    This is Amanatides and Woo's traversal.
+    """
+    for ray in range(len(starts)):
+        x, y, z = floor(starts[ray, 0]), floor(starts[ray, 1]), floor(starts[ray, 2])
+        step_x, next_x, gap_x = _crossings(starts[ray, 0], directions[ray, 0], x, 1.0)
+        step_y, next_y, gap_y = _crossings(starts[ray, 1], directions[ray, 1], y, 1.0)
+        step_z, next_z, gap_z = _crossings(starts[ray, 2], directions[ray, 2], z, 1.0)
         distance, found[ray] = 0.0, inf
         while distance <= reach:
             block = _block(table, x >> 4, y >> 4, z >> 4, False)

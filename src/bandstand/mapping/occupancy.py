@@ -1,7 +1,7 @@
 """A sparse map of which space is occupied, free or unknown."""
 
 from copy import deepcopy
-from math import ceil, inf, log
+from math import ceil, inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,19 +9,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bandstand.mapping import arguments, files
-from bandstand.mapping.blocks import FURTHEST_CELL, SIDE, Blocks, Cells, Values
-from bandstand.support.arguments import bounded, numbers
+from bandstand.mapping.blocks import FURTHEST_CELL, SIDE, Cells, Values
+from bandstand.mapping.grid import OccupancyGrid
+from bandstand.mapping.log_odds import (
+    CLAMP,
+    FREE,
+    HIT,
+    MAX_BYTES,
+    MISS,
+    OCCUPIED,
+    THRESHOLD,
+    UNKNOWN,
+    Array,
+    LogOdds,
+    chance_of,
+)
+from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, Source
 
 if TYPE_CHECKING:
-    from bandstand.mapping.grid import OccupancyGrid
     from bandstand.messages.octomap_msgs import Octomap
-
-Array = NDArray[np.float64]
-
-OCCUPIED, FREE, UNKNOWN = 1, 0, -1
-_OCTOMAP_REACH = 32_768
-_ALL_HITS = np.empty(0, np.bool_)
 
 
 class OccupancyMap:
@@ -38,30 +45,37 @@ class OccupancyMap:
         self,
         resolution: float,
         *,
-        hit: float = 0.7,
-        miss: float = 0.4,
-        clamp: tuple[float, float] = (0.1192, 0.971),
-        threshold: float = 0.5,
-        max_bytes: float = 2**30,
+        hit: float = HIT,
+        miss: float = MISS,
+        clamp: tuple[float, float] = CLAMP,
+        threshold: float = THRESHOLD,
+        max_bytes: float = MAX_BYTES,
     ) -> None:
-        self._resolution = arguments.cell_size(resolution)
-        threshold = bounded(threshold, "threshold", above=0, below=1)
-        least, most = numbers(clamp, 2, "clamp")
-        chances = (
-            bounded(hit, "hit", above=0.5, below=1),
-            bounded(miss, "miss", above=0, below=0.5),
-            bounded(least, "the lower clamp", above=0, below=threshold),
-            bounded(most, "the upper clamp", above=threshold, below=1),
-        )
-        self._odds = np.array([log(chance / (1 - chance)) for chance in chances], np.float32)
-        self._threshold = np.float32(log(threshold / (1 - threshold)))
-        self._blocks = Blocks(bounded(max_bytes, "max_bytes", above=0))
+        self._cells = LogOdds(resolution, hit=hit, miss=miss, clamp=clamp, threshold=threshold, max_bytes=max_bytes)
+        self._blocks, self._threshold = self._cells.blocks, self._cells.threshold
         self._revision = 0
         self._derived: dict[str, Any] = {}
 
+    @classmethod
+    def from_array(cls, occupied: ArrayLike, resolution: float, origin: ArrayLike = (0, 0, 0)) -> Self:
+        """Make a map that is certain of every cell of a box.
+
+        Args:
+            occupied: A boolean for each cell, indexed x, y, z. The others are free.
+            resolution: The width of a cell, in metres.
+            origin: The box's lower corner, in metres. It is rounded to a whole number of cells.
+        """
+        if (solid := np.asarray(occupied)).dtype != np.bool_ or solid.ndim != 3:
+            raise InputError(f"occupied must be a 3D array of booleans, not a {solid.ndim}D one of {solid.dtype}.")
+        made = cls(resolution)
+        cells = made._cells
+        first = cells.cells_within_reach(arguments.point(origin, "the origin") + cells.resolution / 2)
+        cells.blocks.write_box(first, np.where(solid, cells.model.most, cells.model.least))
+        return made
+
     @property
     def resolution(self) -> float:
-        return self._resolution
+        return self._cells.resolution
 
     @property
     def revision(self) -> int:
@@ -77,7 +91,7 @@ class OccupancyMap:
     def bounds(self) -> tuple[Array, Array] | None:
         """The lower and upper corner of the box round all known cells, or None if there are none."""
         extent = self._blocks.extent()
-        return extent and (extent[0].astype(float) * self._resolution, extent[1].astype(float) * self._resolution)
+        return extent and (extent[0].astype(float) * self.resolution, extent[1].astype(float) * self.resolution)
 
     def insert(
         self, points: ArrayLike, origin: ArrayLike, max_range: float | None = None, *, hits: ArrayLike | None = None
@@ -88,22 +102,7 @@ class OccupancyMap:
         `max_range` only clears, up to that range. So does one for which `hits`, a boolean for each point, is false.
         Points that are not finite are skipped. If the scan is refused, nothing changes.
         """
-        from bandstand.mapping import kernels, ray_insertion
-
-        points, origin = arguments.point_array(points)[0], arguments.point(origin, "the origin")
-        reach = inf if max_range is None else bounded(max_range, "max_range", above=0, infinite=True)
-        flags = _ALL_HITS if hits is None else np.require(np.ravel(hits), np.bool_, ("C", "W"))
-        if hits is not None and len(flags) != len(points):
-            raise InputError(f"hits needs a boolean for each of the {len(points)} points, and has {len(flags)}.")
-        resolution, blocks, anchor = self._resolution, self._blocks, self._cells_within_reach(origin)
-        if np.abs(anchor).max() < _OCTOMAP_REACH:
-            anchor[:] = 0
-        anchor &= -SIDE  # further out, 32-bit floats are only fine enough when measured from close by
-        shift, ends = anchor * resolution, np.empty((len(points), 4), np.float32)
-        seen = np.full(min(2 << len(points).bit_length(), 1 << 16), -1, np.int64)
-        ends = ends[: kernels.find_ends(points, flags, shift, resolution, seen, ends)]
-        ray_insertion.mark(blocks, ends, (origin - shift).astype(np.float32), anchor, resolution, reach)
-        kernels.apply_marks(blocks.values.reshape(-1), blocks.marks, blocks.touched, self._odds)
+        self._cells.insert(points, origin, max_range, hits)
         self._changed()
 
     def state(self, points: ArrayLike) -> NDArray[np.int8]:
@@ -138,7 +137,7 @@ class OccupancyMap:
         """Return how far each ray goes before it enters an occupied cell, or infinity if none is within range."""
         from bandstand.mapping import kernels
 
-        reach = bounded(max_range, "max_range", above=0, below=2**20 * self._resolution)
+        reach = bounded(max_range, "max_range", above=0, below=2**20 * self.resolution)
         given = [arguments.point_array(origins, name="origins"), arguments.point_array(directions, name="directions")]
         try:
             starts, ways = np.broadcast_arrays(*(each.reshape(*shape, 3).astype(float) for each, shape in given))
@@ -147,11 +146,13 @@ class OccupancyMap:
         lengths = np.linalg.norm(ways, axis=-1, keepdims=True)
         if not ((lengths > 0) & (lengths < inf)).all():
             raise InputError("every direction must be finite, and not zero.")
-        self._cells_within_reach(starts)
-        rays = np.concatenate((starts / self._resolution, ways / lengths), axis=-1).reshape(-1, 6)
-        found, blocks, limits = np.empty(len(rays)), self._blocks, (reach / self._resolution, float(self._threshold))
-        kernels.cast(blocks.table, blocks.values, rays, *limits, bool(unknown_stops), found)
-        return (found * self._resolution).reshape(starts.shape[:-1])[()]
+        self._cells.cells_within_reach(starts)
+        in_cells, units = (
+            np.ascontiguousarray(each.reshape(-1, 3)) for each in (starts / self.resolution, ways / lengths)
+        )
+        found, blocks, limits = np.empty(len(units)), self._blocks, (reach / self.resolution, float(self._threshold))
+        kernels.cast(blocks.table, blocks.values, in_cells, units, *limits, bool(unknown_stops), found)
+        return (found * self.resolution).reshape(starts.shape[:-1])[()]
 
     def occupied(self) -> Array:
         """Return the centres of the occupied cells, n×3. The array is shared, and read-only."""
@@ -165,45 +166,42 @@ class OccupancyMap:
         """Return the centres of the free cells, n×3."""
         return self._centres(self._blocks.values < self._threshold)
 
+    def state_field(self, lower: ArrayLike, upper: ArrayLike) -> NDArray[np.int8]:
+        """Return `state` for each cell that a box overlaps, indexed x, y, z. The corners are in metres."""
+        return self._states(self._blocks.read_box(*self._box(lower, upper)))
+
     def distance_field(self, lower: ArrayLike, upper: ArrayLike, max_distance: float) -> Array:
         """Return `distance`, up to `max_distance`, at the centre of each cell that a box overlaps, indexed x, y, z."""
         from scipy.ndimage import distance_transform_edt
 
-        most = bounded(max_distance, "max_distance", above=0, below=2**20 * self._resolution)
+        most = bounded(max_distance, "max_distance", above=0, below=2**20 * self.resolution)
         first, stop = self._box(lower, upper)
-        margin = ceil(most / self._resolution)
+        margin = ceil(most / self.resolution)
         clear = ~(self._blocks.read_box(first - margin, stop + margin) >= self._threshold)
-        field = np.full(clear.shape, inf) if clear.all() else distance_transform_edt(clear, self._resolution)
+        field = np.full(clear.shape, inf) if clear.all() else distance_transform_edt(clear, self.resolution)
         return np.asarray(np.minimum(field[(slice(margin, -margin),) * 3], most))
 
     def inflated(self, radius: float) -> Self:
         """Return a copy in which every cell is occupied whose centre is within `radius` of an occupied one's."""
         from scipy.ndimage import distance_transform_edt
 
-        reach = bounded(radius, "the radius", at_least=0) / self._resolution + 1e-9
-        grown, margin, tile = self.copy(), int(reach), 4 * SIDE
+        reach = bounded(radius, "the radius", at_least=0) / self.resolution + 1e-9
+        margin, tile = int(reach), 4 * SIDE
         arguments.dense_shape((tile + 2 * margin,) * 3)
+        grown: Self = self.copy()
+        # The map is sparse, so the distance transform runs on each tile that holds an occupied cell.
         occupied = self._blocks.places[(self._blocks.values >= self._threshold).any(axis=(1, 2, 3))]
         for corner in np.unique(occupied * SIDE // tile, axis=0) * tile:
             solid = self._blocks.read_box(corner, corner + tile) >= self._threshold
             cells = np.argwhere(distance_transform_edt(~np.pad(solid, margin)) <= reach) + corner - margin
-            grown._blocks.write(cells, np.full(len(cells), self._odds[3]))
+            grown._blocks.write(cells, np.full(len(cells), self._cells.model.most))
         grown._changed()
         return grown
 
-    def project(self, heights: tuple[float, float] = (-inf, inf)) -> "OccupancyGrid":
+    def project(self, heights: tuple[float, float] = (-inf, inf)) -> OccupancyGrid:
         """Return a 2D grid with the highest probability of each column, among cells that reach between two heights."""
-        from bandstand.mapping.grid import OccupancyGrid
-
-        lowest, highest = np.clip(np.array(arguments.band(heights)) / self._resolution, -FURTHEST_CELL, FURTHEST_CELL)
-        lower, upper = self._blocks.extent() or (np.zeros(3, np.int64), np.zeros(3, np.int64))
-        columns = np.full(arguments.dense_shape((upper - lower)[:2]), np.nan, np.float32)
-        lower[2], upper[2] = np.floor(lowest + 1e-9), np.ceil(highest - 1e-9)
-        for start, values in self._blocks.parts_within(lower, upper):
-            part = columns[tuple(map(slice, start - lower, (start - lower)[:2] + values.shape[:2]))]
-            np.fmax(part, np.fmax.reduce(values, axis=2), out=part)
-        threshold = float(chance_of(self._threshold))
-        return OccupancyGrid(chance_of(columns.T), self._resolution, lower[:2] * self._resolution, threshold=threshold)
+        probabilities, origin = self._cells.projected(heights)
+        return OccupancyGrid(probabilities, self.resolution, origin, threshold=float(chance_of(self._threshold)))
 
     def copy(self) -> Self:
         return deepcopy(self)
@@ -216,13 +214,13 @@ class OccupancyMap:
         if suffix == ".png":
             from bandstand.mapping.pictures import voxel_picture
 
-            files.write_image(path, voxel_picture(self.occupied(), self._resolution))
+            files.write_image(path, voxel_picture(self.occupied(), self.resolution))
         elif suffix == ".ply":
-            files.write(path, files.ply(self.occupied(), self._resolution))
+            files.write(path, files.ply(self.occupied(), self.resolution))
         else:
             binary = suffix == ".bt"
             data, nodes = octree.encode(self._blocks, self._threshold if binary else None)
-            files.write(path, octree.header(binary, nodes, self._resolution) + data)
+            files.write(path, octree.header(binary, nodes, self.resolution) + data)
 
     @classmethod
     def load(cls, path: str | Path, **parameters: Any) -> Self:
@@ -241,7 +239,7 @@ class OccupancyMap:
         from bandstand.messages.octomap_msgs import Octomap
 
         data, _ = octree.encode(self._blocks, self._threshold if binary else None)
-        return Octomap(binary=binary, id="OcTree", resolution=self._resolution, data=np.frombuffer(data, np.int8))
+        return Octomap(binary=binary, id="OcTree", resolution=self.resolution, data=np.frombuffer(data, np.int8))
 
     @classmethod
     def from_message(cls, message: "Octomap", **parameters: Any) -> Self:
@@ -252,50 +250,39 @@ class OccupancyMap:
         return {**vars(self), "_derived": {}}
 
     def __repr__(self) -> str:
-        return f"<OccupancyMap at {self._resolution:g} m, with {len(self.occupied()):,} occupied cells>"
+        return f"<OccupancyMap at {self.resolution:g} m, with {len(self.occupied()):,} occupied cells>"
 
     @classmethod
     def _decoded(cls, binary: bool, kind: str, resolution: float, data: bytes, parameters: dict[str, Any]) -> Self:
         from bandstand.mapping import octree
 
         loaded = cls(resolution, **parameters)
-        octree.decode(data, kind, loaded._odds[2:] if binary else None, loaded._blocks)
+        model = loaded._cells.model
+        octree.decode(data, kind, np.array((model.least, model.most)) if binary else None, loaded._blocks)
         return loaded
-
-    @classmethod
-    def _of_box(cls, solid: NDArray[np.bool_], lower: Cells, resolution: float) -> Self:
-        """Make a map that is certain of every cell of a box."""
-        made = cls(resolution)
-        made._blocks.write_box(lower, np.where(solid, made._odds[3], made._odds[2]))
-        return made
 
     def _changed(self) -> None:
         self._revision, self._derived = self._revision + 1, {}
 
     def _centres(self, chosen: NDArray[np.bool_]) -> Array:
-        return (self._blocks.cells(chosen) + 0.5) * self._resolution
+        return (self._blocks.cells(chosen) + 0.5) * self.resolution
 
     def _states(self, values: Values) -> NDArray[np.int8]:
         return np.where(np.isnan(values), UNKNOWN, values >= self._threshold).astype(np.int8)
 
     def _read(self, points: ArrayLike) -> Values:
         points, shape = arguments.point_array(points)
-        cells = np.floor(points.astype(float) * (1 / self._resolution))
+        cells = np.floor(points.astype(float) * (1 / self.resolution))
         cells = np.where(np.abs(cells) < FURTHEST_CELL, cells, 2 * FURTHEST_CELL)
         return self._blocks.read(cells.astype(np.int64)).reshape(shape)
-
-    def _cells_within_reach(self, points: Array) -> Cells:
-        if not (np.abs(points) < FURTHEST_CELL * self._resolution).all():
-            raise InputError(f"a position must be finite, and within {FURTHEST_CELL * self._resolution:.3g} m of zero.")
-        return np.floor(points / self._resolution).astype(np.int64)
 
     def _box(self, lower: ArrayLike, upper: ArrayLike) -> tuple[Cells, Cells]:
         low, high = arguments.point(lower, "the lower corner"), arguments.point(upper, "the upper corner")
         if (low > high).any():
             raise InputError(f"the box's lower corner, {low.tolist()}, lies beyond its upper one, {high.tolist()}.")
-        slack = 1e-9 * self._resolution  # a face on a border does not reach into the next cell
-        first = self._cells_within_reach(low + slack)
-        return first, np.maximum(self._cells_within_reach(high - slack), first) + 1
+        slack = 1e-9 * self.resolution  # a face on a border does not reach into the next cell
+        first = self._cells.cells_within_reach(low + slack)
+        return first, np.maximum(self._cells.cells_within_reach(high - slack), first) + 1
 
     def _nearest(self, points: ArrayLike) -> tuple[Array, Cells]:
         from scipy.spatial import KDTree
@@ -307,7 +294,3 @@ class OccupancyMap:
         finite = np.isfinite(points).all(axis=1)
         distances[finite], indices[finite] = self._derived["tree"].query(points[finite])
         return distances.reshape(shape), indices.reshape(shape)
-
-
-def chance_of(log_odds: ArrayLike) -> Array:
-    return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(log_odds, float) / 2))

@@ -20,6 +20,8 @@ _FIRST_LINES = {True: b"# Octomap OcTree binary file", False: b"# Octomap OcTree
 _NODE_BYTES = {"OcTree": 5, "OcTreeStamped": 5, "ColorOcTree": 8}
 _TRUNCATED, _TOO_DEEP = -1, -2
 _FREE, _OCCUPIED, _INNER = 1, 2, 3
+_X, _Y, _Z, _WIDTH, _CONTENT, _COLUMNS = range(6)
+"""The row of a node: its lower corner and width in cells, and for a leaf its state (binary) or its number (full)."""
 
 
 def header(binary: bool, nodes: int, resolution: float) -> bytes:
@@ -52,6 +54,7 @@ def encode(blocks: Blocks, threshold: np.float32 | None) -> tuple[bytes, int]:
         values = (values >= threshold).astype(np.float32)
     children = np.zeros(len(codes), np.uint16)
     levels = []
+    # From the leaves up: merge eight equal siblings into their parent, and note which children each parent keeps.
     for height in range(_DEPTH):
         starts = np.flatnonzero(np.diff(codes >> 3, prepend=-1))
         counts, highest = np.diff(starts, append=len(codes)), np.maximum.reduceat(values, starts)
@@ -66,6 +69,7 @@ def encode(blocks: Blocks, threshold: np.float32 | None) -> tuple[bytes, int]:
         codes, values, children = codes[starts] >> 3, highest, np.bitwise_or.reduceat(bits, starts) * ~merged
     levels.append((codes, values, children))
     codes, values, children = map(np.concatenate, zip(*reversed(levels), strict=True))
+    # Sorted by Morton code, with parents ahead of their first child, the nodes are in depth-first order.
     order = np.argsort(codes, kind="stable")
     values, children = values[order], children[order]
     if threshold is not None:
@@ -80,21 +84,23 @@ def decode(data: bytes, kind: str, clamp: Values | None, blocks: Blocks) -> None
     if not data:
         return
     stream, size = np.frombuffer(bytearray(data), np.uint8), 2 if clamp is not None else _NODE_BYTES[kind]
-    stack = np.empty((8 * _DEPTH + 8, 4), np.int64)
-    count = _walk(stream, size, stack, np.empty((0, 5), np.int32))
+    stack = np.empty((8 * _DEPTH + 8, _COLUMNS), np.int64)
+    count = _walk(stream, size, stack, np.empty((0, _COLUMNS), np.int32))
     if count == _TRUNCATED:
         raise InputError(f"this map is truncated: its tree is unfinished after {len(data):,} bytes. Save it again.")
     if count == _TOO_DEEP:
         raise InputError(f"this map is damaged: its tree is more than {_DEPTH} levels deep. Save it again.")
-    leaves = np.empty((count, 5), np.int32)
+    leaves = np.empty((count, _COLUMNS), np.int32)
     _walk(stream, size, stack, leaves)
     if clamp is None:
-        values = stream[: len(stream) // size * size].reshape(-1, size)[leaves[:, 4], :4].copy().view("<f4").ravel()
+        values = (
+            stream[: len(stream) // size * size].reshape(-1, size)[leaves[:, _CONTENT], :4].copy().view("<f4").ravel()
+        )
     else:
-        values = clamp[leaves[:, 4] - _FREE]
-    for side in np.unique(leaves[:, 3])[::-1].tolist():
-        chosen = leaves[:, 3] == side
-        blocks.write(leaves[chosen, :3].astype(np.int64) - _CENTRE, values[chosen], side)
+        values = clamp[leaves[:, _CONTENT] - _FREE]
+    for side in np.unique(leaves[:, _WIDTH])[::-1].tolist():
+        chosen = leaves[:, _WIDTH] == side
+        blocks.write(leaves[chosen, _X : _Z + 1].astype(np.int64) - _CENTRE, values[chosen], side)
 
 
 def _interleaved(cells: Cells) -> Cells:
@@ -118,12 +124,12 @@ def _in_tree_order(blocks: Blocks) -> tuple[Cells, Values]:
 
 @lean_kernel
 def _walk(stream: Any, size: int, stack: Any, leaves: Any) -> int:
-    """Count the leaves and, given room, list them: corner, side, and a binary one's state or a full one's node."""
+    """Walk a stream depth first, count its leaves and, given room, list them. A node takes `size` bytes."""
     waiting, node, count = 1, 0, 0
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, 0, 2 * _CENTRE
+    stack[0, _X], stack[0, _Y], stack[0, _Z], stack[0, _WIDTH] = 0, 0, 0, 2 * _CENTRE
     while waiting:
         waiting -= 1
-        x, y, z, side = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2], stack[waiting, 3]
+        x, y, z, side = stack[waiting, _X], stack[waiting, _Y], stack[waiting, _Z], stack[waiting, _WIDTH]
         if (node + 1) * size > len(stream):
             return _TRUNCATED
         bits = np.int64(stream[(node + 1) * size - 1])
@@ -131,8 +137,8 @@ def _walk(stream: Any, size: int, stack: Any, leaves: Any) -> int:
             bits = bits << 8 | np.int64(stream[node * size])
         elif not bits:
             if len(leaves):
-                leaves[count, 0], leaves[count, 1], leaves[count, 2] = x, y, z
-                leaves[count, 3], leaves[count, 4] = side, node
+                leaves[count, _X], leaves[count, _Y], leaves[count, _Z] = x, y, z
+                leaves[count, _WIDTH], leaves[count, _CONTENT] = side, node
             count += 1
         if bits and side == 1:
             return _TOO_DEEP
@@ -141,12 +147,12 @@ def _walk(stream: Any, size: int, stack: Any, leaves: Any) -> int:
             state = bits >> 2 * child & 3 if size == 2 else _INNER * (bits >> child & 1)
             corner = (x + half * (child & 1), y + half * (child >> 1 & 1), z + half * (child >> 2))
             if state == _INNER:
-                stack[waiting, 0], stack[waiting, 1], stack[waiting, 2] = corner
-                stack[waiting, 3] = half
+                stack[waiting, _X], stack[waiting, _Y], stack[waiting, _Z] = corner
+                stack[waiting, _WIDTH] = half
                 waiting += 1
             elif state:
                 if len(leaves):
-                    leaves[count, 0], leaves[count, 1], leaves[count, 2] = corner
-                    leaves[count, 3], leaves[count, 4] = half, state
+                    leaves[count, _X], leaves[count, _Y], leaves[count, _Z] = corner
+                    leaves[count, _WIDTH], leaves[count, _CONTENT] = half, state
                 count += 1
     return count

@@ -23,7 +23,7 @@ _SKEW = (0, 1, 8)
 def mark(blocks: Blocks, ends: Floats, start: Floats, anchor: Cells, resolution: float, reach: float) -> None:
     """Mark in `blocks` the rays from `start` to `ends`, which are measured from the cell `anchor`."""
     bounds = np.stack((start, start))
-    longest, total = kernels.shorten(ends, start, reach, bounds)
+    longest, total = kernels.shorten(ends, start, reach, *bounds)
     if longest > LONGEST_RAY * resolution:
         raise InputError(
             f"a ray is {longest:.6g} m long, and the limit is {LONGEST_RAY:,} cells: "
@@ -33,6 +33,7 @@ def mark(blocks: Blocks, ends: Floats, start: Floats, anchor: Cells, resolution:
     corner = (lowest - 2) & -SIDE
     shape, crossings = ((highest + 2 - corner) & -SIDE) + SIDE + _SKEW, total / resolution
     with blocks.whole_or_not_at_all():
+        # Many rays close together are carved into a dense box, and sparse ones straight into the blocks.
         if prod(shape.tolist()) <= min(_LARGEST_BOX, _CELLS_A_CROSSING * crossings):
             box = _carved_box(shape, corner, ends, start, resolution, crossings).view(np.int64)
             place = (corner + anchor) // SIDE

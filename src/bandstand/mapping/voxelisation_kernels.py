@@ -60,6 +60,7 @@ def mark_surface(vertices: Any, faces: Any, shape: Any, cells: Any) -> None:
         normal_u, normal_v, normal_w = _twice_area(v, w), _twice_area(w, u), _twice_area(u, v)
         sink = 2 * _SLACK / sqrt(normal_u**2 + normal_v**2 + normal_w**2)
         u, v, w = _sunk(u, sink * normal_u), _sunk(v, sink * normal_v), _sunk(w, sink * normal_w)
+        # For each column over the triangle, try only the cells that its plane passes through.
         half, (least, most) = 0.5 - _SLACK, (min(w), max(w))
         spread = 0.5 * (abs(normal_u) + abs(normal_v)) / abs(normal_w)
         start_u, stop_u = _span(min(u), max(u), shape[first])

@@ -196,7 +196,7 @@ def test_a_watchful_move_waits_for_its_goal_to_clear_and_gives_up_if_it_does_not
 def test_no_gap_changes_faster_than_its_levers_allow():
     """The whole proof of a clear path rests on this."""
     _, arm = arm_among(wall(), cube(), margin=2.0)
-    scene, random = arm._rig.scene(held="cube"), np.random.default_rng(0)
+    scene, random = arm._move_group.scene(held="cube"), np.random.default_rng(0)
     scene = replace(scene, robot=replace(scene.robot, snug=scene.robot.snug + np.inf))  # so that every gap is exact
     for positions in random.uniform(-3, 3, (30, 6)):
         change = np.eye(6)[random.integers(6)] * 0.05

@@ -60,7 +60,7 @@ class LockstepServer:
         self._connections: list[_Connection] = []
         self._client: _Connection | None = None
         self._next_look = 0.0
-        self.session = LockstepSession(sim, self._client_has_gone)
+        self.session = LockstepSession(sim, self.client_has_gone)
 
     def serve(self) -> None:
         """Answer requests until the simulation is interrupted. Viewers and recorders are attended to meanwhile."""
@@ -190,7 +190,7 @@ class LockstepServer:
             self._client = None
         return _error(kind, message)
 
-    def _client_has_gone(self) -> bool:
+    def client_has_gone(self) -> bool:
         """Look, now and then during a long run, whether anyone still waits for its end."""
         if self._client is None or (now := monotonic()) < self._next_look:
             return False
@@ -203,6 +203,8 @@ class LockstepServer:
             gone = not isinstance(error, BlockingIOError)
         self._next_look = now if gone else now + SLICE
         return gone
+
+    _client_has_gone = client_has_gone
 
     def _drop_stalled(self, now: float) -> None:
         """A client may think for as long as it likes, but only between frames."""

@@ -103,7 +103,7 @@ def joint(
     lower, upper = check.numbers(limits, 2, f"the limits of {who}", infinite=True)
     if lower > upper or lower == inf or upper == -inf:
         raise InputError(f"the limits of {who} must be the lower and then the upper, not {lower:g} and {upper:g}.")
-    freedom = Axis(
+    dof = Axis(
         direction=check.direction(axis, f"the axis of {who}"),
         lower=lower,
         upper=upper,
@@ -115,7 +115,7 @@ def joint(
         spring_reference=check.number(spring_reference, f"the spring_reference of {who}"),
         mimic=_mimic(who, mimic, multiplier, offset),
     )
-    _require_meaningful(who, type, freedom)
+    _require_meaningful(who, type, dof)
     parent_name, child_name = _link_name(parent, f"the parent of {who}"), _link_name(child, f"the child of {who}")
     if parent_name == child_name:
         raise InputError(f"{who} joins link {child_name!r} to itself. Name two different links.")
@@ -127,7 +127,7 @@ def joint(
         parent=parent_name,
         child=child_name,
         pose=given.pose(pose, f"the pose of {who}"),
-        axes=() if type in ("fixed", "ball") and freedom == Axis() else (freedom,),
+        axes=() if type in ("fixed", "ball") and dof == Axis() else (dof,),
         sensors=given.BuildItems(sensors, who, {SensorDescription: "sensors"}).of(SensorDescription),
     )
 
@@ -239,11 +239,11 @@ def _mimic(who: str, leader: JointDescription | str | None, multiplier: float, o
     return Mimic(joint=name, multiplier=factor, offset=shift)
 
 
-def _require_meaningful(who: str, kind: str, freedom: Axis) -> None:
-    limited = (freedom.lower, freedom.upper) != (-inf, inf)
-    if kind == "fixed" and freedom != Axis():
+def _require_meaningful(who: str, kind: str, dof: Axis) -> None:
+    limited = (dof.lower, dof.upper) != (-inf, inf)
+    if kind == "fixed" and dof != Axis():
         raise InputError(f"{who} is fixed, so it takes no axis, limit, damping, friction, spring or mimic.")
     if kind == "continuous" and limited:
         raise InputError(f"{who} is continuous, so it takes no limits. Make it 'revolute'.")
-    if kind == "ball" and (limited or freedom.mimic):
+    if kind == "ball" and (limited or dof.mimic):
         raise InputError(f"{who} is a ball joint, so it takes no limits and no mimic.")

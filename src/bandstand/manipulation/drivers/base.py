@@ -18,7 +18,7 @@ class ControllerAction:
     """For each joint's name in the model, the controller's name for it."""
 
 
-class Pending(Protocol):
+class PendingGoal(Protocol):
     """A goal that has been accepted."""
 
     result: Any
@@ -37,7 +37,7 @@ class Driver(Protocol):
 
     simulated: bool
     """Whether the simulation is the robot, so that its contacts are the robot's."""
-    on_news: Callable[[], None]
+    on_joint_state: Callable[[], None]
     """Called when a robot elsewhere has told where its joints are."""
 
     @property
@@ -46,7 +46,7 @@ class Driver(Protocol):
     def controllers(self) -> list[ControllerAction]:
         """Return the active trajectory and gripper controllers."""
 
-    def send(self, controller: ControllerAction, goal: Any) -> Pending: ...
+    def send(self, controller: ControllerAction, goal: Any) -> PendingGoal: ...
 
     def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None: ...
 

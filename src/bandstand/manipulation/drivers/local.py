@@ -6,17 +6,17 @@ from warnings import warn
 
 from bandstand.core.handles.model import Model
 from bandstand.core.simulation import Simulation
-from bandstand.manipulation.drivers.base import ControllerAction, Pending, usable
+from bandstand.manipulation.drivers.base import ControllerAction, PendingGoal, usable
 
 _LISTING = "/list_controllers"
 
 
-class Local:
+class LocalDriver:
     simulated = True
 
     def __init__(self, sim: Simulation, model: Model) -> None:
         self._sim, self._model = sim, model
-        self.on_news: Callable[[], None] = lambda: None
+        self.on_joint_state: Callable[[], None] = lambda: None
         held = any(each.parent is None or each.type == "continuous" for each in model.joints.values())
         if model.joints and not (held or "::" in model.name or any(link.static for link in model.links.values())):
             warn(f"nothing holds the base of {model.name!r}, so it may topple. Spawn it with fixed=True.", stacklevel=4)
@@ -36,7 +36,7 @@ class Local:
                 found += usable(sim.call(service).controller, service.rsplit("/", 2)[0], model, scope)
         return found
 
-    def send(self, controller: ControllerAction, goal: Any) -> Pending:
+    def send(self, controller: ControllerAction, goal: Any) -> PendingGoal:
         return self._sim.send_goal(controller.action, goal)
 
     def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None:

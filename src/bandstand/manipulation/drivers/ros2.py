@@ -10,7 +10,7 @@ import numpy as np
 from bandstand.bridges.ros2.naming import Naming
 from bandstand.bridges.ros2.transport import Discovery, Qos, ServiceClient, open_transport
 from bandstand.core.handles.model import Model
-from bandstand.manipulation.drivers.base import ControllerAction, Pending, usable
+from bandstand.manipulation.drivers.base import ControllerAction, PendingGoal, usable
 from bandstand.messages import JointState
 from bandstand.messages.cdr import decode
 from bandstand.messages.classes import message_class
@@ -30,7 +30,7 @@ class Ros2Driver:
 
     def __init__(self, model: Model, namespace: str) -> None:
         self._model, self._naming = model, Naming(namespace)
-        self.on_news: Callable[[], None] = lambda: None
+        self.on_joint_state: Callable[[], None] = lambda: None
         self._node = open_transport("auto", f"bandstand_arm_{uuid4().hex[:8]}", "", Discovery.from_environment())
         self._clients: dict[str, ServiceClient] = {}
         self._time, self._heard, self._open = 0.0, time.monotonic(), True
@@ -55,7 +55,7 @@ class Ros2Driver:
         listed = self.call(service, ListControllers.ros_type, ListControllers.Request()).controller
         return usable(listed, service.rsplit("/", 2)[0], self._model)
 
-    def send(self, controller: ControllerAction, goal: Any) -> Pending:
+    def send(self, controller: ControllerAction, goal: Any) -> PendingGoal:
         base, kind = f"{controller.action}/_action", controller.kind.ros_type
         types = (f"{kind}_SendGoal", f"{kind}_GetResult", "action_msgs/srv/CancelGoal")
         # All three must be found before the robot moves, or it could not be stopped.
@@ -91,7 +91,7 @@ class Ros2Driver:
         if self._time != self._mirrored:
             self._mirrored = self._time
             self._mirror()
-            self.on_news()
+            self.on_joint_state()
 
     def close(self) -> None:
         if self._open:

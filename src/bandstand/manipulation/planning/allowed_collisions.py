@@ -14,7 +14,7 @@ _SAMPLES = 60
 _ALWAYS, _OFTEN = 0.95, 0.3
 
 
-def with_neighbours(robot: RobotModel, links: Array, own: range, positions: Array) -> RobotModel:
+def with_allowed_collisions(robot: RobotModel, links: Array, own: range, positions: Array) -> RobotModel:
     """Return a robot that skips links which a joint connects, and those of its `own` that overlap in any posture.
 
     Links that are often about a margin from one another, or from something static, get a smaller one.
@@ -31,7 +31,7 @@ def with_neighbours(robot: RobotModel, links: Array, own: range, positions: Arra
     loose = [index for index, link in enumerate(placed) if index not in own and not link.static]
     scene = PlanningScene(robot=replace(robot, skipped=skipped), links=links, ignored=loose)
     samples = generator(0, "neighbours").uniform(*sampling_bounds(robot, positions), (_SAMPLES, len(positions)))
-    pairs, owners = np.unique(robot.solids.links[scene.pairs.geoms], axis=0, return_inverse=True)
+    pairs, owners = np.unique(robot.geometry.links[scene.pairs.geoms], axis=0, return_inverse=True)
     gaps = np.full((len(pairs), _SAMPLES), np.inf)
     np.minimum.at(gaps, owners.ravel(), np.transpose([scene.gaps(sample) for sample in samples]))
     for (one, other), of_pair in zip(pairs.tolist(), gaps, strict=True):

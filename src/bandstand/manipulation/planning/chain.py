@@ -1,4 +1,4 @@
-"""The joints that are planned, as a chain of stages. Every other joint stays where it is."""
+"""The joints that are planned, as a chain of segments. Every other joint stays where it is."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose
-from bandstand.manipulation.planning.chain_kernels import Stages, place
+from bandstand.manipulation.planning.chain_kernels import Segments, place
 from bandstand.physics.dofs import couplings, following
 from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.scene.layout import WORLD_INDEX, Layout
@@ -26,16 +26,16 @@ class PlanningChain:
                 raise InputError(f"cannot plan for {layout.joints[index].name!r}: it is static, or closes a loop.")
         self.equations = couplings(self.tree, Findings())
         geared = following(tuple((index, 0) for index in indices), self.equations)
-        self.stage_of = np.full(len(layout.links) + 1, -1)
+        self.segment_of = np.full(len(layout.links) + 1, -1)
         """For each link, and last for the world."""
         self.branches: list[Branch] = []
         for branch in self.tree.link_branches.values():
-            self.stage_of[branch.link] = self.stage_of[branch.parent]
+            self.segment_of[branch.link] = self.segment_of[branch.parent]
             if (branch.joint, 0) in geared:
-                self.stage_of[branch.link] = len(self.branches)
+                self.segment_of[branch.link] = len(self.branches)
                 self.branches.append(branch)
         moved = [branch.joint for branch in self.branches if branch.joint is not None]
-        self.parents = self.stage_of[[branch.parent for branch in self.branches]]
+        self.parents = self.segment_of[[branch.parent for branch in self.branches]]
         self.slides = np.array([layout.joints[joint].joint.type == "prismatic" for joint in moved])
         self.gearing = np.array([geared[joint, 0] for joint in moved])
         whole = self.gearing[:, :-1] == np.round(self.gearing[:, :-1])
@@ -46,16 +46,16 @@ class PlanningChain:
         ]
         self._on_parent, self._on_child = np.swapaxes(ends, 0, 1)
 
-    def posed(self, links: Array) -> tuple[Stages, Array]:
-        """From the matrices of all links, return the stages, and the world's pose in each stage's frame."""
+    def posed(self, links: Array) -> tuple[Segments, Array]:
+        """From the matrices of all links, return the segments, and the world's pose in each segment's frame."""
         frames = np.concatenate((links[[each.link for each in self.branches]] @ self._on_child, [np.eye(4)]))
-        stage_from_world = np.linalg.inv(frames)
-        offsets = stage_from_world[self.parents] @ links[[each.parent for each in self.branches]] @ self._on_parent
-        return Stages(self.parents, offsets, self.slides, self.gearing, frames), stage_from_world
+        segment_from_world = np.linalg.inv(frames)
+        offsets = segment_from_world[self.parents] @ links[[each.parent for each in self.branches]] @ self._on_parent
+        return Segments(self.parents, offsets, self.slides, self.gearing, frames), segment_from_world
 
-    def ancestry(self, stage: int) -> list[int]:
-        """Return a stage and all that carry it."""
-        return [] if stage < 0 else [stage, *self.ancestry(self.parents[stage])]
+    def ancestry(self, segment: int) -> list[int]:
+        """Return a segment and all that carry it."""
+        return [] if segment < 0 else [segment, *self.ancestry(self.parents[segment])]
 
     def _joint_frame(self, joint: int, link: int, backwards: bool) -> Array:
         direction, quaternion = np.array(self.layout.joints[joint].joint.axes[0].direction, float), np.zeros(4)
@@ -63,10 +63,10 @@ class PlanningChain:
         return (self.tree.joint_pose(joint, link) @ Pose(quaternion=quaternion)).matrix
 
 
-def frames_at(stages: Stages, positions: Array) -> Array:
-    """Return the matrix of each stage in the world, and last the world's own."""
-    place(stages, positions)
-    return stages.frames.copy()
+def frames_at(segments: Segments, positions: Array) -> Array:
+    """Return the matrix of each segment in the world, and last the world's own."""
+    place(segments, positions)
+    return segments.frames.copy()
 
 
 def matrices(positions: Array, quaternions: Array) -> Array:

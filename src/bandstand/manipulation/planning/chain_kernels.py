@@ -10,29 +10,34 @@ from bandstand.support.jit import inlined, lean_kernel
 POSITION, AXIS, POSE = range(3)
 """What a target fixes: a point, that and the direction of one axis of the tool, or the whole pose."""
 
+X, Y, Z, ORIGIN = range(4)
+"""The columns of a pose."""
+
+_LINEAR, _ANGULAR, _TWIST = 0, 3, 6
+"""The first rows of the two halves of a Jacobian or an error, and how many rows there are."""
 _ZERO = (0.0, 0.0, 0.0)
 _MOST_ITERATIONS, _PATIENCE, _EXACT, _LONGEST_STEP = 200, 8, 1e-16, 1.0
 
 
-class Stages(NamedTuple):
-    """A stage is all that one joint moves and no later one does. Parents come first, and -1 is the world."""
+class Segments(NamedTuple):
+    """A segment is all that one joint moves and no later one does. Parents come first, and -1 is the world."""
 
     parents: Any
     offsets: Array
-    """Of each joint at zero, in its parent stage's frame."""
+    """Of each joint at zero, in its parent segment's frame."""
     slides: Any
     gearing: Array
-    """For each stage, a factor for each planned joint and then a constant. Mimic joints are stages too."""
+    """For each segment, a factor for each planned joint and then a constant. Mimic joints are segments too."""
     frames: Array
-    """Where `place` puts each stage in the world. The last is the world's own."""
+    """Where `place` puts each segment in the world. The last is the world's own."""
 
 
-class Reach(NamedTuple):
+class IkProblem(NamedTuple):
     """One problem of inverse kinematics."""
 
-    stage: int
+    segment: int
     tool: Array
-    """In that stage's frame."""
+    """In that segment's frame."""
     target: Array
     mode: int
     axis: Array
@@ -43,8 +48,12 @@ class Reach(NamedTuple):
     upper: Array
     wraps: Any
     """Whether a whole turn of each joint changes nothing."""
-    work: Array
-    """Room for n + 7 rows of n + 1 numbers."""
+    jacobian: Array
+    """Room for the 6×n Jacobian J, with the error e as one more column."""
+    normal: Array
+    """Room for the n×n normal equations, with their right-hand side as one more column."""
+    change: Array
+    """Room for their solution: the step of each of the n joints."""
 
 
 @inlined
@@ -54,137 +63,149 @@ def column(matrix: Array, index: int) -> Vector:
 
 @inlined
 def turned_by(matrix: Array, vector: Vector) -> Vector:
-    partial = plus(plus(_ZERO, column(matrix, 0), vector[0]), column(matrix, 1), vector[1])
-    return plus(partial, column(matrix, 2), vector[2])
+    partial = plus(plus(_ZERO, column(matrix, X), vector[0]), column(matrix, Y), vector[1])
+    return plus(partial, column(matrix, Z), vector[2])
 
 
 @inlined
 def carried_by(matrix: Array, point: Vector) -> Vector:
-    return plus(turned_by(matrix, point), column(matrix, 3), 1.0)
+    return plus(turned_by(matrix, point), column(matrix, ORIGIN), 1.0)
 
 
 @inlined
-def place_stages(stages: Stages, positions: Array) -> None:
-    for stage in range(len(stages.parents)):
-        value = stages.gearing[stage, len(positions)]
+def place_segments(segments: Segments, positions: Array) -> None:
+    for segment in range(len(segments.parents)):
+        value = segments.gearing[segment, len(positions)]
         for joint in range(len(positions)):
-            value += stages.gearing[stage, joint] * positions[joint]
-        parent, offset, frame = stages.frames[stages.parents[stage]], stages.offsets[stage], stages.frames[stage]
-        x, y = turned_by(parent, column(offset, 0)), turned_by(parent, column(offset, 1))
-        z, origin = turned_by(parent, column(offset, 2)), carried_by(parent, column(offset, 3))
-        if stages.slides[stage]:
+            value += segments.gearing[segment, joint] * positions[joint]
+        parent, offset, frame = (
+            segments.frames[segments.parents[segment]],
+            segments.offsets[segment],
+            segments.frames[segment],
+        )
+        x, y = turned_by(parent, column(offset, X)), turned_by(parent, column(offset, Y))
+        z, origin = turned_by(parent, column(offset, Z)), carried_by(parent, column(offset, ORIGIN))
+        if segments.slides[segment]:
             origin = plus(origin, z, value)
         else:
             along, across = cos(value), sin(value)
             x, y = plus(plus(_ZERO, x, along), y, across), plus(plus(_ZERO, y, along), x, -across)
         for row in range(3):
-            frame[row, 0], frame[row, 1], frame[row, 2], frame[row, 3] = x[row], y[row], z[row], origin[row]
+            frame[row, X], frame[row, Y], frame[row, Z], frame[row, ORIGIN] = x[row], y[row], z[row], origin[row]
 
 
 @lean_kernel
-def place(stages: Stages, positions: Array) -> None:
-    place_stages(stages, positions)
+def place(segments: Segments, positions: Array) -> None:
+    place_segments(segments, positions)
 
 
 @lean_kernel
-def descend(stages: Stages, reach: Reach, positions: Array) -> tuple[float, float]:
+def descend(segments: Segments, problem: IkProblem, positions: Array) -> tuple[float, float]:
     """Move `positions` towards a target, and return the distance and the angle that are left.
 
     This is Levenberg and Marquardt's method with Sugihara's damping, which is the squared error itself.
     """
     least, stale, distance, angle = 1e300, 0, 0.0, 0.0
     for iteration in range(_MOST_ITERATIONS + 1):
-        place_stages(stages, positions)
-        distance, angle = _linearise(stages, reach, len(positions))
-        cost = distance**2 + (reach.lever * angle) ** 2
+        place_segments(segments, positions)
+        distance, angle = _linearise(segments, problem, len(positions))
+        cost = distance**2 + (problem.lever * angle) ** 2
         least, stale = (cost, 0) if cost < 0.9 * least else (least, stale + 1)
         if cost < _EXACT or stale > _PATIENCE or iteration == _MOST_ITERATIONS:
             break
-        _step(reach, positions, cost / 2 + 1e-10)
+        _step(problem, positions, cost / 2 + 1e-10)
     return distance, angle
 
 
 @inlined
-def _linearise(stages: Stages, reach: Reach, count: int) -> tuple[float, float]:
-    """Write the Jacobian into the first six rows of the work, with the error as the last column."""
-    frame, work = stages.frames[reach.stage], reach.work
-    point = carried_by(frame, column(reach.tool, 3))
-    shift, own_axis = plus(column(reach.target, 3), point, -1.0), (reach.axis[0], reach.axis[1], reach.axis[2])
-    axis, turn, cosine = turned_by(frame, turned_by(reach.tool, own_axis)), _ZERO, 1.0
-    if reach.mode == AXIS:
-        turn, cosine = cross(axis, turned_by(reach.target, own_axis)), dot(axis, turned_by(reach.target, own_axis))
-    elif reach.mode == POSE:
+def _linearise(segments: Segments, problem: IkProblem, count: int) -> tuple[float, float]:
+    """Write the geometric Jacobian and the error, and return the distance and the angle to the target."""
+    frame, jacobian = segments.frames[problem.segment], problem.jacobian
+    # The error: how far the tool is from the target, and the rotation vector that would turn it there.
+    point = carried_by(frame, column(problem.tool, ORIGIN))
+    shift, own_axis = (
+        plus(column(problem.target, ORIGIN), point, -1.0),
+        (problem.axis[0], problem.axis[1], problem.axis[2]),
+    )
+    axis, turn, cosine = turned_by(frame, turned_by(problem.tool, own_axis)), _ZERO, 1.0
+    if problem.mode == AXIS:
+        turn, cosine = cross(axis, turned_by(problem.target, own_axis)), dot(axis, turned_by(problem.target, own_axis))
+    elif problem.mode == POSE:
         cosine = -0.5
         for index in range(3):
-            present, wanted = turned_by(frame, column(reach.tool, index)), column(reach.target, index)
+            present, wanted = turned_by(frame, column(problem.tool, index)), column(problem.target, index)
             turn, cosine = plus(turn, cross(present, wanted), 0.5), cosine + dot(present, wanted) / 2
     sine = sqrt(dot(turn, turn))
     angle = atan2(sine, cosine)
     # Half a turn has no direction of its own, so any will do to get away from it.
-    turn = plus(_ZERO, turn if sine > 1e-12 else (0.6, 0.48, 0.64), reach.lever * angle / (sine if sine > 1e-12 else 1))
+    turn = plus(
+        _ZERO, turn if sine > 1e-12 else (0.6, 0.48, 0.64), problem.lever * angle / (sine if sine > 1e-12 else 1)
+    )
     for row in range(3):
         for joint in range(count):
-            work[row, joint] = work[row + 3, joint] = 0.0
-        work[row, count], work[row + 3, count] = shift[row], turn[row]
-    stage = reach.stage
-    while stage >= 0:
-        linear, angular = column(stages.frames[stage], 2), _ZERO
-        if not stages.slides[stage]:
-            angular = plus(_ZERO, linear, 0.0 if reach.mode == POSITION else reach.lever)
-            angular = plus(angular, axis, -dot(angular, axis) if reach.mode == AXIS else 0.0)
-            linear = cross(linear, plus(point, column(stages.frames[stage], 3), -1.0))
+            jacobian[_LINEAR + row, joint] = jacobian[_ANGULAR + row, joint] = 0.0
+        jacobian[_LINEAR + row, count], jacobian[_ANGULAR + row, count] = shift[row], turn[row]
+    # Each joint between the tool and the base adds its twist to the columns of the planned joints that drive it.
+    segment = problem.segment
+    while segment >= 0:
+        linear, angular = column(segments.frames[segment], Z), _ZERO
+        if not segments.slides[segment]:
+            angular = plus(_ZERO, linear, 0.0 if problem.mode == POSITION else problem.lever)
+            angular = plus(angular, axis, -dot(angular, axis) if problem.mode == AXIS else 0.0)
+            linear = cross(linear, plus(point, column(segments.frames[segment], ORIGIN), -1.0))
         for joint in range(count):
             for row in range(3):
-                work[row, joint] += stages.gearing[stage, joint] * linear[row]
-                work[row + 3, joint] += stages.gearing[stage, joint] * angular[row]
-        stage = stages.parents[stage]
+                jacobian[_LINEAR + row, joint] += segments.gearing[segment, joint] * linear[row]
+                jacobian[_ANGULAR + row, joint] += segments.gearing[segment, joint] * angular[row]
+        segment = segments.parents[segment]
     return sqrt(dot(shift, shift)), angle
 
 
 @inlined
-def _step(reach: Reach, positions: Array, damping: float) -> None:
+def _step(problem: IkProblem, positions: Array, damping: float) -> None:
     """Take one step. A joint that it would push against its limit is held, and the others make up for it."""
-    count, work = len(positions), reach.work
-    change = work[count + 6]
+    count, jacobian, change = len(positions), problem.jacobian, problem.change
     for _ in range(count):
-        _solve_normal_equations(work, count, damping)
+        _solve_normal_equations(jacobian, problem.normal, change, damping)
         held = False
         for joint in range(count):
-            outwards = positions[joint] >= reach.upper[joint] and change[joint] > 0
-            if outwards or (positions[joint] <= reach.lower[joint] and change[joint] < 0):
+            outwards = positions[joint] >= problem.upper[joint] and change[joint] > 0
+            if outwards or (positions[joint] <= problem.lower[joint] and change[joint] < 0):
                 held = True
-                for row in range(6):
-                    work[row, joint] = 0.0
+                for row in range(_TWIST):
+                    jacobian[row, joint] = 0.0
         if not held:
             break
+    # Shorten a long step, and go round by a whole turn where that avoids a limit.
     longest = _LONGEST_STEP
     for joint in range(count):
         longest = max(longest, abs(change[joint]))
     for joint in range(count):
-        value, lower, upper = positions[joint] + change[joint] / longest, reach.lower[joint], reach.upper[joint]
-        if reach.wraps[joint] and value > upper and value - 2 * pi >= lower:
+        value, lower, upper = positions[joint] + change[joint] / longest, problem.lower[joint], problem.upper[joint]
+        if problem.wraps[joint] and value > upper and value - 2 * pi >= lower:
             value -= 2 * pi
-        elif reach.wraps[joint] and value < lower and value + 2 * pi <= upper:
+        elif problem.wraps[joint] and value < lower and value + 2 * pi <= upper:
             value += 2 * pi
         positions[joint] = min(max(value, lower), upper)
 
 
 @inlined
-def _solve_normal_equations(work: Array, count: int, damping: float) -> None:
-    """Solve (JᵀJ + damping) x = Jᵀe into the last row, by elimination. It is positive definite, so needs no pivots."""
+def _solve_normal_equations(jacobian: Array, normal: Array, change: Array, damping: float) -> None:
+    """Solve (JᵀJ + damping) change = Jᵀe by Gaussian elimination. It is positive definite, so needs no pivoting."""
+    count = len(change)
     for row in range(count):
         for other in range(count + 1):
             total = damping if row == other else 0.0
-            for part in range(6):
-                total += work[part, row] * work[part, other]
-            work[6 + row, other] = total
+            for part in range(_TWIST):
+                total += jacobian[part, row] * jacobian[part, other]
+            normal[row, other] = total
     for pivot in range(count):
         for row in range(pivot + 1, count):
-            factor = work[6 + row, pivot] / work[6 + pivot, pivot]
+            factor = normal[row, pivot] / normal[pivot, pivot]
             for other in range(pivot, count + 1):
-                work[6 + row, other] -= factor * work[6 + pivot, other]
+                normal[row, other] -= factor * normal[pivot, other]
     for row in range(count - 1, -1, -1):
-        total = work[6 + row, count]
+        total = normal[row, count]
         for other in range(row + 1, count):
-            total -= work[6 + row, other] * work[count + 6, other]
-        work[count + 6, row] = total / work[6 + row, row]
+            total -= normal[row, other] * change[other]
+        change[row] = total / normal[row, row]

@@ -4,7 +4,15 @@ from math import inf, sqrt
 from typing import Any, NamedTuple
 
 from bandstand.geometry.pose import Array, Vector
-from bandstand.manipulation.planning.chain_kernels import Stages, carried_by, column, place_stages, turned_by
+from bandstand.manipulation.planning.chain_kernels import (
+    ORIGIN,
+    Segments,
+    Z,
+    carried_by,
+    column,
+    place_segments,
+    turned_by,
+)
 from bandstand.physics.native import measure
 from bandstand.physics.vectors import dot, plus, store, vector_at
 from bandstand.support.jit import inlined, lean_kernel
@@ -18,17 +26,21 @@ FINEST_STEP = 0.0005
 """The least that anything moves between two looks, in metres."""
 
 
-class Bodies(NamedTuple):
+class PlacedGeoms(NamedTuple):
     """A row for each geom."""
 
-    stages: Any
+    segments: Any
     poses: Array
-    """In the stage's frame."""
-    boxes: Array
+    """In the segment's frame."""
+    box_centres: Array
+    """Of the box round it, in its own frame."""
+    half_sizes: Array
+    """Of that box."""
     radii: Array
+    """Of the sphere round that box."""
     planes: Any
     moving: Any
-    """The indices of those that are on a stage."""
+    """The indices of those that are on a segment."""
     positions: Array
     """MuJoCo's own array, as is `rotations`."""
     rotations: Array
@@ -38,20 +50,23 @@ class Bodies(NamedTuple):
     data: int
 
 
-class Cells(NamedTuple):
+class MapCells(NamedTuple):
     """Occupied cells, in blocks of neighbours."""
 
     centres: Array
     starts: Any
     """The first cell of each block, and then the number of cells."""
-    spheres: Array
-    """The centre and the radius of each block."""
+    block_centres: Array
+    """Of the sphere round each block."""
+    block_radii: Array
     half: float
+    """Half the width of a cell."""
     directions: Array
     supports: Array
+    """How far each geom reaches in each of `directions`, in its own frame."""
 
 
-class Pairs(NamedTuple):
+class CollisionPairs(NamedTuple):
     """A row for each two things that must stay apart."""
 
     geoms: Any
@@ -62,27 +77,35 @@ class Pairs(NamedTuple):
     """The lesser margins that hold within `easing` of the `ends`, which may themselves be tight."""
     ends: Array
     easing: float
-    work: Array
-    """Three rows, with room for a number for each pair and for each joint."""
+    slack: Array
+    """Room for how much nearer each pair may come before it is measured again."""
+    rates: Array
+    """Room for how fast each gap can close along the present line."""
+    positions: Array
+    """Room for a position of each joint."""
 
 
 @lean_kernel
-def measure_gaps(stages: Stages, bodies: Bodies, cells: Cells, pairs: Pairs, positions: Array, gaps: Array) -> None:
+def measure_gaps(
+    segments: Segments, bodies: PlacedGeoms, cells: MapCells, pairs: CollisionPairs, positions: Array, gaps: Array
+) -> None:
     """Write the gap of each pair, negative for an overlap. One above `WIDE` and twice the margin may be too small."""
-    _place(stages, bodies, positions)
+    _place(segments, bodies, positions)
     for pair in range(len(gaps)):
         gaps[pair] = _gap(bodies, cells, pairs, pair)
 
 
 @lean_kernel
-def first_fault(stages: Stages, bodies: Bodies, cells: Cells, pairs: Pairs, path: Array) -> tuple[int, float]:
+def first_collision(
+    segments: Segments, bodies: PlacedGeoms, cells: MapCells, pairs: CollisionPairs, path: Array
+) -> tuple[int, float]:
     """Follow a line through rows of positions. Return the first pair that is too near and the row at which, or -1.
 
     This is conservative advancement: a pair is measured again before it can have used up its gap. It must have its
     margin at each look, and in between loses at most half of it, and at most `GIVE`.
     """
     count, joints = len(pairs.margins), path.shape[1]
-    slack, rates, positions = pairs.work[0], pairs.work[1], pairs.work[2, :joints]
+    slack, rates, positions = pairs.slack, pairs.rates, pairs.positions
     for pair in range(count):
         slack[pair] = 0.0
     for row in range(max(len(path) - 1, 1)):
@@ -92,7 +115,8 @@ def first_fault(stages: Stages, bodies: Bodies, cells: Cells, pairs: Pairs, path
         while True:
             for joint in range(joints):
                 positions[joint] = here[joint] + along * (there[joint] - here[joint])
-            _place(stages, bodies, positions)
+            _place(segments, bodies, positions)
+            # Measure the pairs whose slack is used up, and go on as far as the tightest pair allows.
             step = inf
             for pair in range(count):
                 if slack[pair] <= 1e-12:
@@ -113,11 +137,11 @@ def first_fault(stages: Stages, bodies: Bodies, cells: Cells, pairs: Pairs, path
 
 
 @lean_kernel
-def mark_cells_on(bodies: Bodies, cells: Cells, geoms: Any, within: float, marks: Any) -> None:
+def mark_cells_on(bodies: PlacedGeoms, cells: MapCells, geoms: Any, within: float, marks: Any) -> None:
     """Mark each cell that comes within a distance of one of some geoms, which must have been placed."""
     for geom in geoms:
-        for block in range(len(cells.spheres)):
-            if _from_box(bodies, geom, vector_at(cells.spheres[block], 0)) - cells.spheres[block, 3] < within:
+        for block in range(len(cells.block_radii)):
+            if _from_block(bodies, cells, geom, block) < within:
                 for cell in range(cells.starts[block], cells.starts[block + 1]):
                     if not marks[cell] and _from_cell(bodies, cells, geom, cell, within) < within:
                         marks[cell] = True
@@ -132,7 +156,7 @@ def _sweep(levers: Array, here: Array, there: Array) -> float:
 
 
 @inlined
-def _is_near_an_end(pairs: Pairs, pair: int, positions: Array) -> bool:
+def _is_near_an_end(pairs: CollisionPairs, pair: int, positions: Array) -> bool:
     near = False
     for end in range(len(pairs.ends)):
         near = near or _sweep(pairs.levers[pair], positions, pairs.ends[end]) <= pairs.easing
@@ -140,11 +164,11 @@ def _is_near_an_end(pairs: Pairs, pair: int, positions: Array) -> bool:
 
 
 @inlined
-def _place(stages: Stages, bodies: Bodies, positions: Array) -> None:
-    place_stages(stages, positions)
+def _place(segments: Segments, bodies: PlacedGeoms, positions: Array) -> None:
+    place_segments(segments, positions)
     for geom in bodies.moving:
-        frame, pose = stages.frames[bodies.stages[geom]], bodies.poses[geom]
-        store(bodies.positions[geom], 0, carried_by(frame, column(pose, 3)))
+        frame, pose = segments.frames[bodies.segments[geom]], bodies.poses[geom]
+        store(bodies.positions[geom], 0, carried_by(frame, column(pose, ORIGIN)))
         for index in range(3):
             axis = turned_by(frame, column(pose, index))
             for row in range(3):
@@ -152,13 +176,14 @@ def _place(stages: Stages, bodies: Bodies, positions: Array) -> None:
 
 
 @inlined
-def _gap(bodies: Bodies, cells: Cells, pairs: Pairs, pair: int) -> float:
+def _gap(bodies: PlacedGeoms, cells: MapCells, pairs: CollisionPairs, pair: int) -> float:
     """Return the distance between two things, or a lower bound of it where that is wide enough."""
     one, other, enough = pairs.geoms[pair, 0], pairs.geoms[pair, 1], max(2 * pairs.margins[pair], WIDE)
     if other == MAP:
         return _from_map(bodies, cells, one, 1.5 * enough)
+    # Cheap bounds come first: bounding spheres, then separating axes of the boxes. MuJoCo measures what is left.
     if bodies.planes[other]:
-        normal = column(bodies.rotations[other], 2)
+        normal = column(bodies.rotations[other], Z)
         bound = dot(normal, plus(_centre(bodies, one), _origin(bodies, other), -1.0)) - _extent(bodies, one, normal)
     else:
         offset = plus(_centre(bodies, one), _centre(bodies, other), -1.0)
@@ -175,53 +200,60 @@ def _gap(bodies: Bodies, cells: Cells, pairs: Pairs, pair: int) -> float:
 
 
 @inlined
-def _separation(bodies: Bodies, one: int, other: int, offset: Vector, direction: Vector) -> float:
+def _separation(bodies: PlacedGeoms, one: int, other: int, offset: Vector, direction: Vector) -> float:
     """Return the gap between the shadows that the boxes round two geoms cast on a line."""
     return abs(dot(offset, direction)) - _extent(bodies, one, direction) - _extent(bodies, other, direction)
 
 
 @inlined
-def _extent(bodies: Bodies, geom: int, direction: Vector) -> float:
+def _extent(bodies: PlacedGeoms, geom: int, direction: Vector) -> float:
     total = 0.0
     for axis in range(3):
-        total += bodies.boxes[geom, 3 + axis] * abs(dot(direction, column(bodies.rotations[geom], axis)))
+        total += bodies.half_sizes[geom, axis] * abs(dot(direction, column(bodies.rotations[geom], axis)))
     return total
 
 
 @inlined
-def _centre(bodies: Bodies, geom: int) -> Vector:
-    return plus(turned_by(bodies.rotations[geom], vector_at(bodies.boxes[geom], 0)), _origin(bodies, geom), 1.0)
+def _centre(bodies: PlacedGeoms, geom: int) -> Vector:
+    return plus(turned_by(bodies.rotations[geom], vector_at(bodies.box_centres[geom], 0)), _origin(bodies, geom), 1.0)
 
 
 @inlined
-def _origin(bodies: Bodies, geom: int) -> Vector:
+def _origin(bodies: PlacedGeoms, geom: int) -> Vector:
     return vector_at(bodies.positions[geom], 0)
 
 
 @inlined
-def _from_box(bodies: Bodies, geom: int, point: Vector) -> float:
+def _from_box(bodies: PlacedGeoms, geom: int, point: Vector) -> float:
     """Return a point's distance from the box round a geom."""
-    offset, rotation, box = plus(point, _origin(bodies, geom), -1.0), bodies.rotations[geom], bodies.boxes[geom]
+    offset, rotation = plus(point, _origin(bodies, geom), -1.0), bodies.rotations[geom]
     if bodies.planes[geom]:
-        return dot(offset, column(rotation, 2))
+        return dot(offset, column(rotation, Z))
     total = 0.0
     for axis in range(3):
-        total += max(abs(dot(offset, column(rotation, axis)) - box[axis]) - box[3 + axis], 0.0) ** 2
+        along = dot(offset, column(rotation, axis)) - bodies.box_centres[geom, axis]
+        total += max(abs(along) - bodies.half_sizes[geom, axis], 0.0) ** 2
     return sqrt(total)
 
 
 @inlined
-def _from_map(bodies: Bodies, cells: Cells, geom: int, horizon: float) -> float:
+def _from_block(bodies: PlacedGeoms, cells: MapCells, geom: int, block: int) -> float:
+    """Return a lower bound of the distance between a geom and any cell of a block."""
+    return _from_box(bodies, geom, vector_at(cells.block_centres[block], 0)) - cells.block_radii[block]
+
+
+@inlined
+def _from_map(bodies: PlacedGeoms, cells: MapCells, geom: int, horizon: float) -> float:
     least = horizon
-    for block in range(len(cells.spheres)):
-        if _from_box(bodies, geom, vector_at(cells.spheres[block], 0)) - cells.spheres[block, 3] < max(least, 0.0):
+    for block in range(len(cells.block_radii)):
+        if _from_block(bodies, cells, geom, block) < max(least, 0.0):
             for cell in range(cells.starts[block], cells.starts[block + 1]):
                 least = min(least, _from_cell(bodies, cells, geom, cell, least))
     return least
 
 
 @inlined
-def _from_cell(bodies: Bodies, cells: Cells, geom: int, cell: int, enough: float) -> float:
+def _from_cell(bodies: PlacedGeoms, cells: MapCells, geom: int, cell: int, enough: float) -> float:
     """Return the widest gap between a geom and a cube along any of the directions, or the first that is enough."""
     offset, widest = plus(vector_at(cells.centres[cell], 0), _origin(bodies, geom), -1.0), -inf
     for index in range(len(cells.directions)):

@@ -7,9 +7,9 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.manipulation.planning.curves import Curve, rounded
-from bandstand.manipulation.planning.ik import Solver, Target, by_effort, sampling_bounds
+from bandstand.manipulation.planning.ik import IkSolver, Target, by_effort, sampling_bounds
 from bandstand.manipulation.planning.rrt_connect import search
-from bandstand.manipulation.planning.scene import PlanningScene, assured
+from bandstand.manipulation.planning.scene import PlanningScene, assured_gaps
 from bandstand.manipulation.results import ManipulationError
 
 _CANDIDATES, _GOALS, _FEW_RESTARTS = 8, 4, 20
@@ -17,7 +17,7 @@ _CANDIDATES, _GOALS, _FEW_RESTARTS = 8, 4, 20
 
 def postures(scene: PlanningScene, start: Array, target: Target, random: np.random.Generator) -> list[Array]:
     """Return a few clear postures for a target, the nearest first."""
-    solver = Solver(scene, target)
+    solver = IkSolver(scene, target)
     found = list(islice(filter(solver.is_clear, solver.solutions(start, random, _FEW_RESTARTS)), _CANDIDATES))
     found = found or list(islice(filter(solver.is_clear, solver.solutions(start, random)), 1))
     if not found:
@@ -29,38 +29,44 @@ def route(
     scene: PlanningScene, start: Array, goals: Sequence[Array], random: np.random.Generator, timeout: float
 ) -> list[Curve]:
     """Return a way to one of some goals: straight through joint space to the first if that is clear, else round."""
-    if fault := scene.collision(goals[0]):
-        raise ManipulationError("goal_in_collision", f"at the goal, {fault}.", fault.pair)
+    if collision := scene.collision(goals[0]):
+        raise ManipulationError("goal_in_collision", f"at the goal, {collision}.", collision.pair)
     spacing, corners = scene.spacing((start, *goals)), np.array((start, goals[0]))
-    if fault := scene.fault(corners, spacing):
+    if collision := scene.path_collision(corners, spacing):
         bounds, seed = sampling_bounds(scene.robot, start), int(random.integers(1, 2**31))
-        found = search(start, goals, bounds, lambda path: not scene.fault(path, spacing), seed=seed, timeout=timeout)
+        found = search(
+            start, goals, bounds, lambda path: not scene.path_collision(path, spacing), seed=seed, timeout=timeout
+        )
         if found is None:
-            message = f"no path was found in {timeout:g} s. On the direct way, {fault}. A longer timeout may find one."
-            raise ManipulationError("no_path", message, fault.pair)
+            message = (
+                f"no path was found in {timeout:g} s. On the direct way, {collision}. A longer timeout may find one."
+            )
+            raise ManipulationError("no_path", message, collision.pair)
         corners = found
     # A bend leaves a line at any point, and there the line may have less than the margin.
-    closer = scene.spacing((start, *goals), assured) if len(corners) > 2 else spacing
-    return rounded(corners, lambda path: not scene.fault(path, closer))
+    closer = scene.spacing((start, *goals), assured_gaps) if len(corners) > 2 else spacing
+    return rounded(corners, lambda path: not scene.path_collision(path, closer))
 
 
 def require_clear_start(scene: PlanningScene, start: Array) -> None:
-    if fault := scene.collision(start):
+    if collision := scene.collision(start):
         remedy = "To move out of it, name one of them in ignore=."
-        raise ManipulationError("start_in_collision", f"at the start, {fault}. {remedy}", fault.pair)
+        raise ManipulationError("start_in_collision", f"at the start, {collision}. {remedy}", collision.pair)
 
 
 def checked(scene: PlanningScene, curves: list[Curve]) -> list[Curve]:
     """Return curves that were not searched for, if they hit nothing. They need no margin, and may end in a touch."""
     if curves:
         points = np.vstack([curve.points for curve in curves])
-        if fault := scene.collision(points[-1]):
-            raise ManipulationError("goal_in_collision", f"at the goal, {fault}.", fault.pair)
-        if fault := scene.collision(points[0]):
-            raise ManipulationError("goal_in_collision", f"where the straight part begins, {fault}.", fault.pair)
-        if fault := scene.fault(points, scene.spacing((points[0], points[-1]), np.zeros_like)):
-            message = f"after {fault.along / (len(points) - 1):.0%} of the way, {fault}."
-            raise ManipulationError("path_in_collision", message, fault.pair)
+        if collision := scene.collision(points[-1]):
+            raise ManipulationError("goal_in_collision", f"at the goal, {collision}.", collision.pair)
+        if collision := scene.collision(points[0]):
+            raise ManipulationError(
+                "goal_in_collision", f"where the straight part begins, {collision}.", collision.pair
+            )
+        if collision := scene.path_collision(points, scene.spacing((points[0], points[-1]), np.zeros_like)):
+            message = f"after {collision.along / (len(points) - 1):.0%} of the way, {collision}."
+            raise ManipulationError("path_in_collision", message, collision.pair)
     return curves
 
 

@@ -21,7 +21,7 @@ DIRECTIONS = np.array(_LATTICE) / np.linalg.norm(_LATTICE, axis=1)[:, None]
 """98 directions all round, the axes first."""
 
 
-class Solids:
+class CollisionGeometry:
     """Every array has a row for each geom. They are the engine's own shapes, whichever engine runs."""
 
     def __init__(self, tree: Tree) -> None:
@@ -38,9 +38,9 @@ class Solids:
         """In their links' frames."""
         self.planes = model.geom_type == _GEOM.mjGEOM_PLANE
         self.terrains = model.geom_type == _GEOM.mjGEOM_HFIELD
-        self.boxes = np.array(model.geom_aabb)
-        """The centre and the half sizes of a box round each, in its own frame."""
-        self.radii = np.linalg.norm(self.boxes[:, 3:], axis=1)
+        self.box_centres, self.half_sizes = (each.copy() for each in np.hsplit(model.geom_aabb, 2))
+        """Of a box round each, in its own frame."""
+        self.radii = np.linalg.norm(self.half_sizes, axis=1)
         self.placed: Array | None = None
         """The matrices in the world that `data` was last given."""
 
@@ -64,7 +64,7 @@ class Solids:
                 around = product(np.linspace(0, 2 * np.pi, 64, endpoint=False), (-size[1], size[1]))
                 points = [(size[0] * np.cos(angle), size[0] * np.sin(angle), end) for angle, end in around]
             case _:
-                points = self.boxes[geom, :3] + self.boxes[geom, 3:] * np.array(list(product((-1, 1), repeat=3)))
+                points = self.box_centres[geom] + self.half_sizes[geom] * np.array(list(product((-1, 1), repeat=3)))
         return np.asarray(points, float)
 
     def outline(self, geom: int, links: Array) -> Array:

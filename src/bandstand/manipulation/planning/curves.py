@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from bandstand.geometry.pose import Array
 from bandstand.manipulation.planning.chain_kernels import POSITION
-from bandstand.manipulation.planning.ik import Solver, Target
+from bandstand.manipulation.planning.ik import IkSolver, Target
 from bandstand.manipulation.planning.scene import PlanningScene
 from bandstand.manipulation.results import ManipulationError
 
@@ -124,16 +124,16 @@ def _shares(distance: float, angle: float) -> Array:
 
 
 def _following(scene: PlanningScene, start: Array, target: Target, poses: Array, way: str) -> list[Curve]:
-    solver, rows = Solver(scene, target), [start]
+    solver, postures = IkSolver(scene, target), [start]
     for pose in poses[1:]:
         solver.aim(pose)
-        positions = solver.near(rows[-1])
-        if positions is None or np.abs(positions - rows[-1]).max() > _JUMP:
+        positions = solver.near(postures[-1])
+        if positions is None or np.abs(positions - postures[-1]).max() > _JUMP:
             raise CutShortError(
                 "unreachable",
-                f"the tool cannot go {way}: after {(len(rows) - 1) / (len(poses) - 1):.0%} of the way it meets the "
+                f"the tool cannot go {way}: after {(len(postures) - 1) / (len(poses) - 1):.0%} of the way it meets the "
                 "end of its reach, a joint's limit or a singularity.",
             )
-        rows.append(positions)
-    knots = np.linspace(0, 1, len(rows))
-    return [Curve(CubicSpline(knots, rows), knots)] if np.ptp(rows, axis=0).max() > STILL else []
+        postures.append(positions)
+    knots = np.linspace(0, 1, len(postures))
+    return [Curve(CubicSpline(knots, postures), knots)] if np.ptp(postures, axis=0).max() > STILL else []

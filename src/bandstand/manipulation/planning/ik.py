@@ -7,7 +7,7 @@ from math import degrees, inf, pi, tau
 import numpy as np
 
 from bandstand.geometry.pose import Array, Vector
-from bandstand.manipulation.planning.chain_kernels import AXIS, POSE, POSITION, Reach, descend
+from bandstand.manipulation.planning.chain_kernels import AXIS, POSE, POSITION, IkProblem, descend
 from bandstand.manipulation.planning.scene import PathCollision, PlanningScene, RobotModel
 from bandstand.manipulation.results import ManipulationError
 
@@ -42,28 +42,39 @@ class Target:
         return f"({', '.join(f'{round(value, 4) + 0.0:g}' for value in self.matrix[:3, 3].tolist())})"
 
 
-class Solver:
+class IkSolver:
     """Solves for one target, and remembers its nearest miss."""
 
     def __init__(self, scene: PlanningScene, target: Target) -> None:
         self._scene, self._target, self._miss = scene, target, (inf, 0.0)
-        self._fault: PathCollision | None = None
+        self._collision: PathCollision | None = None
         robot, count = scene.robot, len(scene.robot.limits.lower)
-        self._reach = Reach(
-            *(*scene.tool, np.array(target.matrix, order="C"), target.mode, np.array(target.axis), scene.reach / 4),
-            *(robot.limits.lower, robot.limits.upper, robot.chain.wraps, np.empty((count + 7, count + 1))),
+        segment, tool = scene.tool
+        self._problem = IkProblem(
+            segment=segment,
+            tool=tool,
+            target=np.array(target.matrix, order="C"),
+            mode=target.mode,
+            axis=np.array(target.axis),
+            lever=scene.reach / 4,
+            lower=robot.limits.lower,
+            upper=robot.limits.upper,
+            wraps=robot.chain.wraps,
+            jacobian=np.empty((6, count + 1)),
+            normal=np.empty((count, count + 1)),
+            change=np.empty(count),
         )
 
     def aim(self, matrix: Array) -> None:
-        self._reach.target[:] = matrix
+        self._problem.target[:] = matrix
 
     def near(self, start: Array) -> Array | None:
         """Return the solution to which a descent from some positions leads, if it finds one."""
         positions = start.copy()
-        miss = descend(self._scene.stages, self._reach, positions)
+        miss = descend(self._scene.segments, self._problem, positions)
         if miss[0] <= NEAR_ENOUGH[0] and miss[1] <= NEAR_ENOUGH[1]:
             return positions
-        self._miss = min(self._miss, miss, key=lambda each: each[0] + self._reach.lever * each[1])
+        self._miss = min(self._miss, miss, key=lambda each: each[0] + self._problem.lever * each[1])
         return None
 
     def solutions(self, start: Array, random: np.random.Generator, restarts: int = RESTARTS) -> Iterator[Array]:
@@ -79,20 +90,20 @@ class Solver:
                     yield positions
 
     def is_clear(self, positions: Array) -> bool:
-        fault = self._scene.collision(positions)
-        self._fault = self._fault or fault
-        return fault is None
+        collision = self._scene.collision(positions)
+        self._collision = self._collision or collision
+        return collision is None
 
     def failure(self) -> ManipulationError:
         """Return why no solution was both found and clear."""
-        if self._fault:
+        if self._collision:
             return ManipulationError(
-                "goal_in_collision", f"at the goal {self._target}, {self._fault}.", self._fault.pair
+                "goal_in_collision", f"at the goal {self._target}, {self._collision}.", self._collision.pair
             )
         distance, angle = self._miss
         turn = f" and {degrees(angle):.1f}°" * (self._target.mode != POSITION)
         message = f"the tool cannot reach {self._target}: at best it is off by {1000 * distance:,.1f} mm{turn}."
-        if self._target.mode == POSE and (count := len(self._reach.lower)) < 6:
+        if self._target.mode == POSE and (count := len(self._problem.lower)) < 6:
             message += f" With {count} joints few orientations can be had. Give a position alone."
         return ManipulationError("unreachable", message)
 

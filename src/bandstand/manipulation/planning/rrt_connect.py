@@ -62,6 +62,7 @@ def search(
         planner.solve(base.PlannerTerminationCondition(lambda: thread_time() > deadline))
         if not problem.hasExactSolution():
             return None
+        # The trees' path zigzags: drop the corners that it does not need, and cut across the others.
         path, simplifier = problem.getSolutionPath(), geometric.PathSimplifier(information)
         simplifier.reduceVertices(path, _SHORTCUTS, _SHORTCUTS // 3, 1.0)
         simplifier.partialShortcutPath(path, _SHORTCUTS, _SHORTCUTS // 2, 1.0)

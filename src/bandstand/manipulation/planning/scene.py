@@ -9,9 +9,17 @@ import numpy as np
 from bandstand.geometry.pose import Array
 from bandstand.manipulation.limits import JointLimits
 from bandstand.manipulation.planning.chain import PlanningChain, frames_at
-from bandstand.manipulation.planning.chain_kernels import Stages
-from bandstand.manipulation.planning.clearance_kernels import GIVE, MAP, Bodies, Cells, Pairs, first_fault, measure_gaps
-from bandstand.manipulation.planning.collision_geoms import Solids
+from bandstand.manipulation.planning.chain_kernels import Segments
+from bandstand.manipulation.planning.clearance_kernels import (
+    GIVE,
+    MAP,
+    CollisionPairs,
+    MapCells,
+    PlacedGeoms,
+    first_collision,
+    measure_gaps,
+)
+from bandstand.manipulation.planning.collision_geoms import CollisionGeometry
 from bandstand.manipulation.planning.occupancy_obstacles import NO_CELLS, unexplained
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.physics.mujoco.c_api import symbol_address
@@ -25,7 +33,7 @@ _ENDLESS_TRAVEL = 20.0
 """In metres, for a slide without limits."""
 
 
-def assured(margins: Array) -> Array:
+def assured_gaps(margins: Array) -> Array:
     """Return the gaps that a motion keeps everywhere, if it has been checked with some margins."""
     return np.maximum(margins / 2, margins - GIVE)
 
@@ -35,7 +43,7 @@ class RobotModel:
     """What stays the same from one plan to the next."""
 
     chain: PlanningChain
-    solids: Solids
+    geometry: CollisionGeometry
     limits: JointLimits
     tool: PlacedFrame
     margin: float
@@ -71,31 +79,31 @@ class PlanningScene:
     map_margin: float = 0.0
 
     @property
-    def stages(self) -> Stages:
+    def segments(self) -> Segments:
         return self._posed[0]
 
     @cached_property
     def tool(self) -> tuple[int, Array]:
-        """The stage that carries the tool, and the tool's matrix in that stage's frame."""
+        """The segment that carries the tool, and the tool's matrix in that segment's frame."""
         frame = self.robot.tool
-        stage = int(self.robot.chain.stage_of[frame.link])
-        return stage, self._posed[1][stage] @ self.links[frame.link] @ frame.pose.matrix
+        segment = int(self.robot.chain.segment_of[frame.link])
+        return segment, self._posed[1][segment] @ self.links[frame.link] @ frame.pose.matrix
 
     @cached_property
     def reach(self) -> float:
         """The length of the arm from its first joint to the tool, in metres."""
-        stage, tool = self.tool
-        offsets = self.stages.offsets[self.robot.chain.ancestry(stage)[:-1], :3, 3]
+        segment, tool = self.tool
+        offsets = self.segments.offsets[self.robot.chain.ancestry(segment)[:-1], :3, 3]
         return max(float(np.linalg.norm(offsets, axis=1).sum() + np.linalg.norm(tool[:3, 3])), 0.1)
 
     def tool_at(self, positions: Array) -> Array:
-        stage, tool = self.tool
-        return np.asarray(frames_at(self.stages, positions)[stage] @ tool)
+        segment, tool = self.tool
+        return np.asarray(frames_at(self.segments, positions)[segment] @ tool)
 
     def gaps(self, positions: Array) -> Array:
         """Return the gap of each of `pairs`."""
         gaps = np.empty(len(self.pairs.margins))
-        measure_gaps(self.stages, self._placed(), self._cells, self.pairs, positions, gaps)
+        measure_gaps(self.segments, self._placed(), self._cells, self.pairs, positions, gaps)
         return gaps
 
     def collision(self, positions: Array, room: float = -TOUCH) -> PathCollision | None:
@@ -103,7 +111,7 @@ class PlanningScene:
         gaps = self.gaps(positions) - np.minimum(self.pairs.margins, room + TOUCH)
         return PathCollision(self._names(int(gaps.argmin()))) if gaps.min(initial=0) < -TOUCH else None
 
-    def spacing(self, ends: Sequence[Array], lessen: Callable[[Array], Array] = np.asarray) -> Pairs:
+    def spacing(self, ends: Sequence[Array], lessen: Callable[[Array], Array] = np.asarray) -> CollisionPairs:
         """Return the pairs with their margins, perhaps lessened, for motions between ends that may be tighter."""
         tightest = np.min([self.gaps(end) for end in ends], axis=0)
         margins = lessen(self.pairs.margins)
@@ -111,28 +119,29 @@ class PlanningScene:
         eased = np.minimum(margins, np.where(tightest > TOUCH, lessen(tightest / 2), tightest.clip(max=0)) - TOUCH / 5)
         return self.pairs._replace(margins=margins, eased=eased, ends=np.array(ends))
 
-    def fault(self, path: Array, spacing: Pairs) -> PathCollision | None:
+    def path_collision(self, path: Array, spacing: CollisionPairs) -> PathCollision | None:
         """Return where the line through some rows of positions first comes too near to anything, if it does."""
-        pair, along = first_fault(self.stages, self._placed(), self._cells, spacing, np.ascontiguousarray(path))
+        pair, along = first_collision(self.segments, self._placed(), self._cells, spacing, np.ascontiguousarray(path))
         return PathCollision(self._names(pair), along) if pair >= 0 else None
 
     def links_near(self, positions: Array, own: Collection[int], within: float) -> list[int]:
         """Return the links that come within a distance of some others, the nearest first."""
-        gaps, ends = self.gaps(positions), self.robot.solids.links[self.pairs.geoms]
+        gaps, ends = self.gaps(positions), self.robot.geometry.links[self.pairs.geoms]
         near = [pair for pair in np.argsort(gaps) if gaps[pair] < within and self.pairs.geoms[pair, 1] != MAP]
         return [int(ends[pair, 1]) for pair in near if ends[pair, 0] in own]
 
     @cached_property
-    def pairs(self) -> Pairs:
-        robot, bodies, links = self.robot, self._bodies, self.robot.solids.links
+    def pairs(self) -> CollisionPairs:
+        robot, bodies, links = self.robot, self._bodies, self.robot.geometry.links
         heeded = ~np.isin(links, list(self.ignored))
         moving = bodies.moving[heeded[bodies.moving]]
         levers = self._levers()
-        others = np.flatnonzero(heeded & ((bodies.stages >= 0) | self._in_range()))
+        # Pair each moving geom with all that it could reach, once, but for those that are allowed to overlap.
+        others = np.flatnonzero(heeded & ((bodies.segments >= 0) | self._in_range()))
         one, other = (each.ravel() for each in np.meshgrid(moving, others, indexing="ij"))
         ends = [[np.isin(links[geoms], list(side)) for side in self.touching] for geoms in (one, other)]
         meant = (ends[0][0] & ends[1][1]) | (ends[0][1] & ends[1][0])
-        kept = (bodies.stages[one] > bodies.stages[other]) & ~robot.skipped[links[one], links[other]] & ~meant
+        kept = (bodies.segments[one] > bodies.segments[other]) & ~robot.skipped[links[one], links[other]] & ~meant
         one, other = one[kept], other[kept]
         # A joint that carries both does not change their gap.
         apart = np.where((levers[one] > 0) & (levers[other] > 0), 0.0, levers[one] + levers[other])
@@ -145,89 +154,100 @@ class PlanningScene:
                 np.append(margins, np.full(len(moving), self.map_margin)),
             )
         gearing = np.abs(robot.chain.gearing[:, :-1])
-        return Pairs(
+        return CollisionPairs(
             geoms=np.column_stack((one, other)),
             levers=apart @ gearing,
             margins=margins,
             eased=margins,
             ends=np.empty((0, gearing.shape[1])),
             easing=max(20 * robot.margin, 0.05),
-            work=np.empty((3, len(one) + gearing.shape[1])),
+            slack=np.empty(len(one)),
+            rates=np.empty(len(one)),
+            positions=np.empty(gearing.shape[1]),
         )
 
     @cached_property
-    def _posed(self) -> tuple[Stages, Array]:
+    def _posed(self) -> tuple[Segments, Array]:
         return self.robot.chain.posed(self.links)
 
     @cached_property
     def _in_world(self) -> Array:
-        solids = self.robot.solids
-        return np.asarray(self.links[solids.links] @ solids.poses)
+        geometry = self.robot.geometry
+        return np.asarray(self.links[geometry.links] @ geometry.poses)
 
     @cached_property
-    def _bodies(self) -> Bodies:
-        solids, stage_from_world = self.robot.solids, self._posed[1]
-        stages, carried = self.robot.chain.stage_of[solids.links], np.isin(solids.links, list(self.carried))
-        stages[carried] = self.tool[0]
-        poses = stage_from_world[stages] @ self._in_world
+    def _bodies(self) -> PlacedGeoms:
+        geometry, segment_from_world = self.robot.geometry, self._posed[1]
+        segments, carried = self.robot.chain.segment_of[geometry.links], np.isin(geometry.links, list(self.carried))
+        segments[carried] = self.tool[0]
+        poses = segment_from_world[segments] @ self._in_world
         if self.carried_from is not None:
-            frame = frames_at(self.stages, self.carried_from)[self.tool[0]]
+            frame = frames_at(self.segments, self.carried_from)[self.tool[0]]
             poses[carried] = np.linalg.inv(frame) @ self._in_world[carried]
-        return Bodies(
-            *(stages, poses, solids.boxes, solids.radii, solids.planes, np.flatnonzero(stages >= 0)),
-            *(solids.data.geom_xpos, solids.data.geom_xmat.reshape(-1, 3, 3)),
-            *(symbol_address("mj_geomDistance"), solids.model._address, solids.data._address),
+        return PlacedGeoms(
+            segments=segments,
+            poses=poses,
+            box_centres=geometry.box_centres,
+            half_sizes=geometry.half_sizes,
+            radii=geometry.radii,
+            planes=geometry.planes,
+            moving=np.flatnonzero(segments >= 0),
+            positions=geometry.data.geom_xpos,
+            rotations=geometry.data.geom_xmat.reshape(-1, 3, 3),
+            function=symbol_address("mj_geomDistance"),
+            model=geometry.model._address,
+            data=geometry.data._address,
         )
 
-    def _placed(self, *, afresh: bool = False) -> Bodies:
+    def _placed(self, *, afresh: bool = False) -> PlacedGeoms:
         """Return the bodies. All scenes share MuJoCo's data, so those that stand still may have to be put back."""
-        bodies, solids = self._bodies, self.robot.solids
-        if afresh or solids.placed is not self._in_world:
+        bodies, geometry = self._bodies, self.robot.geometry
+        if afresh or geometry.placed is not self._in_world:
             bodies.positions[:], bodies.rotations[:] = self._in_world[:, :3, 3], self._in_world[:, :3, :3]
-            solids.placed = self._in_world
+            geometry.placed = self._in_world
         return bodies
 
     @cached_property
-    def _cells(self) -> Cells:
+    def _cells(self) -> MapCells:
         if self.occupancy is None:
             return NO_CELLS
-        return unexplained(self.occupancy, self.robot.solids, self._placed(afresh=True))
+        return unexplained(self.occupancy, self.robot.geometry, self._placed(afresh=True))
 
     def _levers(self) -> Array:
-        """Return, for each geom and stage, how fast any point of the one can go for a unit of the other's speed."""
+        """Return, for each geom and segment, how fast any point of the one can go for a unit of the other's speed."""
         bodies, chain = self._bodies, self.robot.chain
         levers = np.zeros((len(bodies.radii), len(chain.parents)))
         for geom in bodies.moving.tolist():
             offset, beyond = self._centres[geom], bodies.radii[geom]
-            for stage in chain.ancestry(bodies.stages[geom]):
-                levers[geom, stage] = 1.0 if chain.slides[stage] else beyond + np.hypot(offset[0], offset[1])
-                beyond += np.sqrt(offset @ offset) + self._travel[stage]
-                offset = self.stages.offsets[stage, :3, 3]
+            for segment in chain.ancestry(bodies.segments[geom]):
+                levers[geom, segment] = 1.0 if chain.slides[segment] else beyond + np.hypot(offset[0], offset[1])
+                beyond += np.sqrt(offset @ offset) + self._travel[segment]
+                offset = self.segments.offsets[segment, :3, 3]
         return levers
 
     def _levers_back(self) -> Array:
-        """Return the same as it looks from each later stage. A hinge near a small base barely changes any gap to it."""
+        """Return the same as seen from each later segment. A hinge near a small base barely changes a gap to it."""
         bodies, chain = self._bodies, self.robot.chain
         levers = np.full((len(bodies.radii), len(chain.parents)), np.inf)
         furthest = np.full((len(bodies.radii), len(chain.parents) + 1), np.inf)
-        for stage, (parent, joint) in enumerate(zip(chain.parents, self.stages.offsets, strict=True)):
-            own, offsets = (bodies.stages == parent) & ~bodies.planes, (self._centres - joint[:3, 3]) @ joint[:3, :3]
+        for segment, (parent, joint) in enumerate(zip(chain.parents, self.segments.offsets, strict=True)):
+            own, offsets = (bodies.segments == parent) & ~bodies.planes, (self._centres - joint[:3, 3]) @ joint[:3, :3]
             beyond = furthest[:, parent] + np.linalg.norm(joint[:3, 3])
-            if not chain.slides[stage]:
-                levers[:, stage] = np.where(own, np.hypot(offsets[:, 0], offsets[:, 1]) + bodies.radii, beyond)
-            furthest[:, stage] = np.where(own, np.linalg.norm(offsets, axis=1) + bodies.radii, beyond)
-            furthest[:, stage] += self._travel[stage]
+            if not chain.slides[segment]:
+                levers[:, segment] = np.where(own, np.hypot(offsets[:, 0], offsets[:, 1]) + bodies.radii, beyond)
+            furthest[:, segment] = np.where(own, np.linalg.norm(offsets, axis=1) + bodies.radii, beyond)
+            furthest[:, segment] += self._travel[segment]
         return levers
 
     @cached_property
     def _centres(self) -> Array:
-        """Of each geom's box, in its stage's frame."""
+        """Of each geom's box, in its segment's frame."""
         poses = self._bodies.poses
-        return np.asarray(np.einsum("gij,gj->gi", poses[:, :3, :3], self._bodies.boxes[:, :3]) + poses[:, :3, 3])
+        return np.asarray(np.einsum("gij,gj->gi", poses[:, :3, :3], self._bodies.box_centres) + poses[:, :3, 3])
 
     @cached_property
     def _travel(self) -> Array:
-        """How far each stage can slide from zero."""
+        """How far each segment can slide from zero."""
         limits, chain = self.robot.limits, self.robot.chain
         furthest = np.maximum(np.abs(limits.lower), np.abs(limits.upper))
         furthest[np.isinf(furthest)] = _ENDLESS_TRAVEL
@@ -235,14 +255,14 @@ class PlanningScene:
 
     def _in_range(self) -> Array:
         """Return whether each geom is near enough to the arm's root ever to be reached."""
-        bodies, offsets, roots = self._bodies, self.stages.offsets[:, :3, 3], self.robot.chain.parents < 0
-        extents = np.linalg.norm(bodies.boxes[:, :3], axis=1) + bodies.radii
+        bodies, offsets, roots = self._bodies, self.segments.offsets[:, :3, 3], self.robot.chain.parents < 0
+        extents = np.linalg.norm(bodies.box_centres, axis=1) + bodies.radii
         own = np.linalg.norm(bodies.poses[bodies.moving, :3, 3], axis=1) + extents[bodies.moving]
         longest = np.linalg.norm(offsets[~roots], axis=1).sum() + self._travel.sum() + own.max(initial=0)
         away = np.linalg.norm(self._in_world[:, None, :3, 3] - offsets[roots], axis=2).min(axis=1)
         return np.asarray(bodies.planes | (away < longest + extents + self.robot.margin))
 
     def _names(self, pair: int) -> tuple[str, str]:
-        links, owners = self.robot.chain.layout.links, self.robot.solids.links
+        links, owners = self.robot.chain.layout.links, self.robot.geometry.links
         one, other = self.pairs.geoms[pair]
         return links[owners[one]].name, MAP_NAME if other == MAP else links[owners[other]].name

@@ -15,7 +15,7 @@ _MOMENT = 0.001
 """The seconds that a trajectory lasts which goes nowhere."""
 
 
-def timed(
+def time_parameterised(
     joints: Sequence[str], start: Array, curves: Sequence[Curve], velocity: Array, acceleration: Array
 ) -> Trajectory:
     """Return the trajectory along some curves, which stops for an instant between them."""
@@ -61,6 +61,7 @@ class _Scaled(AbstractGeometricPath):  # type: ignore[misc]
 def _quickest(curve: Curve, velocity: Array, acceleration: Array) -> tuple[Array, Array, Array]:
     points, shares = curve.points, curve.knots / curve.knots[-1]
     travel = np.abs(np.diff(points, axis=0)).sum(axis=0)
+    # Scale positions and time to about 1, solve for the pace at each knot, and integrate that to get the times.
     size, unit = travel.max(), max((travel / velocity).max(), np.sqrt(travel / acceleration).max())
     bounds = [
         constraint.JointVelocityConstraint(np.outer(velocity * unit / size, (-1, 1))),

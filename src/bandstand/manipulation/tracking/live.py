@@ -21,7 +21,7 @@ class LiveTrack(Track):
 
     def __init__(self, sim: Simulation, markers: Marker | Iterable[Marker], camera: Sensor) -> None:
         super().__init__()
-        self._sim, self._eye = sim, sim.runtime.plugin_of(camera).eyes[0]
+        self._sim, self._imager = sim, sim.runtime.plugin_of(camera).eyes[0]
         topics = {name: each.type for name, each in sim.topics.items() if camera.name in each.publishers}
         images = {name: sim.read(name) for name, kind in topics.items() if kind is Image}
         depths = [name for name, image in images.items() if image and image.encoding in _DEPTH_ENCODINGS]
@@ -61,7 +61,7 @@ class LiveTrack(Track):
 
     def _add(self, images: list[Image]) -> Sighting:
         time = images[0].header.stamp.seconds
-        sighting = self._tracker.locate(*images, time=time, camera_pose=self._eye.pose @ OPTICAL)
+        sighting = self._tracker.locate(*images, time=time, camera_pose=self._imager.pose @ OPTICAL)
         if self.sightings and self.sightings[-1].time == time:
             self.sightings.pop()
         self.sightings.append(sighting)

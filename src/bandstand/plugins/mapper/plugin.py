@@ -15,14 +15,15 @@ from bandstand.core.spelling import Spelling
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.mapping.bodies import Clearance, LinkVolume
 from bandstand.mapping.filters import Scan
-from bandstand.mapping.occupancy import OCCUPIED, OccupancyMap
+from bandstand.mapping.log_odds import OCCUPIED
+from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.mapping.voxelisation import solids_of
 from bandstand.messages import CameraInfo, Image, OccupancyGrid, Octomap, PointCloud2, TFMessage
 from bandstand.messages.std_srvs import Empty
 from bandstand.plugins.mapper.scans import KINDS, info_topics, scan_of
 from bandstand.plugins.mapper.settings import MapperSettings
-from bandstand.plugins.mapper.sources import Source, sources
-from bandstand.plugins.mapper.transforms import Transforms
+from bandstand.plugins.mapper.sources import ScanSource, sources
+from bandstand.plugins.mapper.transforms import TransformBuffer
 from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, suggest
 
@@ -34,7 +35,7 @@ _PATIENCE = 2.0
 @dataclass
 class _State:
     map: OccupancyMap
-    transforms: Transforms = field(default_factory=Transforms)
+    transforms: TransformBuffer = field(default_factory=TransformBuffer)
     infos: dict[str, CameraInfo] = field(default_factory=dict)
     turns: dict[tuple[str, str], int] = field(default_factory=dict)
     """For each topic and frame: the period of `max_rate` in which its last scan was taken."""
@@ -155,7 +156,7 @@ class Mapper(Plugin):
             ]
             self._filters.fuse(state.map, *placed, bodies)
 
-    def _from_sensor(self, source: Source, message: Any, time: float) -> tuple[Scan, Pose] | None:
+    def _from_sensor(self, source: ScanSource, message: Any, time: float) -> tuple[Scan, Pose] | None:
         sensor = source.sensor
         if self.settings.poses == "tf":
             top = sensor.host.partition("::")[0]

@@ -41,37 +41,37 @@ class LidarSource:
 
 
 class CameraSource:
-    def __init__(self, sensor: DepthCamera, eye: "Eye", topics: dict[str, type]) -> None:
-        self.sensor, self._eye, self.topics = sensor, eye, topics
+    def __init__(self, sensor: DepthCamera, imager: "Eye", topics: dict[str, type]) -> None:
+        self.sensor, self._imager, self.topics = sensor, imager, topics
         self.best_topic = min(topics, key=lambda topic: topics[topic] is not Image)
 
     @property
     def pose(self) -> Pose:
-        return self._eye.pose @ OPTICAL
+        return self._imager.pose @ OPTICAL
 
     def scan(self, message: Any) -> Scan:
         outlets = self.sensor.outlets
         outlet = next((each for each in outlets if each.frame_id == message.header.frame_id), outlets[0])
-        limits = (self._eye.view.depth_far, outlet.settings.max_depth, self.sensor.error_settings.max_depth)
+        limits = (self._imager.view.depth_far, outlet.settings.max_depth, self.sensor.error_settings.max_depth)
         depths = depths_of(message) if isinstance(message, Image) else self._depths_of_cloud(message, outlet)
-        return Scan(self._rays, depths, min(self._eye.view.far, *limits))
+        return Scan(self._rays, depths, min(self._imager.view.far, *limits))
 
     @cached_property
     def _rays(self) -> NDArray[np.float32]:
-        return self._eye.lens.rays().reshape(-1, 3).astype(np.float32)
+        return self._imager.lens.rays().reshape(-1, 3).astype(np.float32)
 
     def _depths_of_cloud(self, cloud: PointCloud2, outlet: Outlet) -> NDArray[np.float32]:
-        frame_from_optical = self.sensor.frame_from_optical(outlet, self._eye)
+        frame_from_optical = self.sensor.frame_from_optical(outlet, self._imager)
         axis = int(np.abs(frame_from_optical.rotation[:, 2]).argmax())
         along = self._rays @ frame_from_optical.rotation[axis].astype(np.float32)
         values = cloud.to_array()["xyz"[axis]].ravel()
         return np.where(np.isfinite(values), (values - frame_from_optical.xyz[axis]) / along, values)
 
 
-Source = LidarSource | CameraSource
+ScanSource = LidarSource | CameraSource
 
 
-def sources(sim: Simulation) -> Iterator[Source]:
+def sources(sim: Simulation) -> Iterator[ScanSource]:
     """Yield every lidar and depth camera that publishes something to map."""
     known = sim.topics
     for name, sensor in sim.plugins.items():
@@ -82,6 +82,6 @@ def sources(sim: Simulation) -> Iterator[Source]:
             if topics := {topic: kind for topic, kind in own.items() if kind in KINDS}:
                 yield LidarSource(sensor, dict(topics))
             continue
-        for eye in sensor.eyes:
-            if deep := [each.topic for each, layers in eye.users if "depth" in layers and each.topic in own]:
-                yield CameraSource(sensor, eye, {topic: own[topic] for topic in deep})
+        for imager in sensor.eyes:
+            if deep := [each.topic for each, layers in imager.users if "depth" in layers and each.topic in own]:
+                yield CameraSource(sensor, imager, {topic: own[topic] for topic in deep})

@@ -11,7 +11,7 @@ from bandstand.messages import TFMessage
 _KEPT_SECONDS = 10.0
 
 
-class Transforms:
+class TransformBuffer:
     """Interpolates between samples, and carries the last motion on for at most the time between the last two."""
 
     def __init__(self) -> None:

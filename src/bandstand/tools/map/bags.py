@@ -15,7 +15,7 @@ from bandstand.mapping.voxelisation import SolidMesh, solids_of
 from bandstand.messages import Image, LaserScan, PointCloud2
 from bandstand.plugins.mapper.scans import DEPTH_ENCODINGS, KINDS, info_topics, scan_of
 from bandstand.plugins.mapper.settings import MapperSettings
-from bandstand.plugins.mapper.transforms import Transforms
+from bandstand.plugins.mapper.transforms import TransformBuffer
 from bandstand.recording.reading import Recording
 from bandstand.scene.layout import Layout
 from bandstand.sensors.cameras.warping import OPTICAL
@@ -35,7 +35,7 @@ class BagSurvey:
         self.has_truth = recording.has_scene and not settings.frame_id
         self.topics = list(settings.topics) or self._best_topics()
         self.frame = "world" if self.has_truth else settings.frame_id
-        self._transforms = Transforms()
+        self._transforms = TransformBuffer()
         self._bodies: dict[str, LinkVolume | None] = {}
 
     def make_map(self) -> OccupancyMap:
@@ -122,9 +122,9 @@ class BagSurvey:
         jumps = [(at, jump) for at, jump in self._recording.jumps if at < time]
         return max((jumps[-1][1]["to"] + time - jumps[-1][0] if jumps else time) - stamp, 0.0)
 
-    def _true_poses(self, time: float) -> tuple[Layout, Transforms]:
+    def _true_poses(self, time: float) -> tuple[Layout, TransformBuffer]:
         """Return the layout, and its links' poses beneath ``world`` round a time, which becomes zero."""
-        recording, poses = self._recording, Transforms()
+        recording, poses = self._recording, TransformBuffer()
         scene, after = recording.scene_at(time), bisect_left(recording.pose_times, time - 1e-9)
         for at in recording.pose_times[max(after - 1, 0) : after + 1] or [time]:
             if recording.scene_at(at) is scene:
@@ -132,7 +132,9 @@ class BagSurvey:
                     poses.add("world", placed.name, at - time, Pose(position, quaternion))
         return scene.layout, poses
 
-    def _true_pose(self, frame: str, stamp: float, layout: Layout, poses: Transforms, *, optical: bool) -> Pose | None:
+    def _true_pose(
+        self, frame: str, stamp: float, layout: Layout, poses: TransformBuffer, *, optical: bool
+    ) -> Pose | None:
         """Follow TF from the highest of a frame's ancestors that is a link, and put that where it truly was."""
 
         def of_sensor(name: str) -> Pose | None:
@@ -159,7 +161,7 @@ class BagSurvey:
         named = [name for name in self._settings.robots if name in layout.models]
         return [*named, *(name for name in robots(layout) if not layout.models[name].model.static)]
 
-    def _placed_bodies(self, layout: Layout, poses: Transforms) -> Iterator[tuple[LinkVolume, Pose]]:
+    def _placed_bodies(self, layout: Layout, poses: TransformBuffer) -> Iterator[tuple[LinkVolume, Pose]]:
         for placed in (layout.links[index] for name in self._robots(layout) for index in layout.models[name].links):
             if placed.name not in self._bodies:
                 solids = [each for each in solids_of(placed.link, "both", self._findings) if not each.is_plane]
