@@ -1,4 +1,4 @@
-"""Worlds and robots without XML.
+"""Make worlds and robots in Python, without XML.
 
 Shapes make links, links and joints make models, and models make worlds::
 

@@ -1,4 +1,4 @@
-"""An arm and its gripper, as a script drives them."""
+"""`Arm`: the interface by which a script plans, moves, picks and places."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -41,12 +41,22 @@ _SLIPPED = 0.001
 class Arm:
     """Plans for a model's arm, and moves it through its trajectory and gripper actions.
 
-    `srdf` and `joint_limits` are MoveIt's files. `group` is one of the SRDF's, or a list of joints. Goals are for the
-    link or frame `tool`, which by default is the point between the gripper's pads. `grip` names a frame for that point,
-    with z along the fingers. `speed` is the share of the joints' limits that moves get unless they ask, and `margin`
-    the metres that planned paths keep from everything.
+    Poses, points and directions are in the world's frame, in metres. Positions of joints are in radians or metres. A
+    call that moves returns when the motion has ended, and runs the simulation meanwhile. A wrong name or number raises
+    an `InputError`, and a plan or a skill that fails a `ManipulationError`.
 
-    With `ros2`, which may be a namespace, the robot is one on ROS 2. The simulation then only shows its surroundings.
+    Args:
+        sim: The simulation that holds the robot and its surroundings.
+        model: The robot, or its name.
+        srdf: MoveIt's SRDF file, for groups, named poses and pairs of links that may overlap.
+        joint_limits: MoveIt's ``joint_limits.yaml``.
+        group: A group of the SRDF, or a list of joints. By default, the trajectory controller's joints, or else the
+            SRDF's first group, or else the longest chain.
+        tool: The link or frame that goals are for. By default, the point between the gripper's pads.
+        grip: A frame for that point, with z along the fingers. By default, it is measured from their collisions.
+        speed: The share of the joints' velocity and acceleration limits that moves get unless they ask.
+        margin: The metres that planned paths keep from everything. By default, 1% of the arm's length.
+        ros2: True or a namespace, for a robot on ROS 2. The simulation then only shows its surroundings.
     """
 
     def __init__(
@@ -90,6 +100,7 @@ class Arm:
 
     @property
     def positions(self) -> Array:
+        """The present position of each of `joints`, in radians or metres."""
         self._driver.refresh()
         return self._move_group.joint_group.positions
 
@@ -108,6 +119,7 @@ class Arm:
 
     @property
     def named_poses(self) -> dict[str, dict[str, float]]:
+        """The SRDF's poses by name, each with positions by joint."""
         return named_poses(self._move_group)
 
     @property
@@ -134,14 +146,28 @@ class Arm:
         return list(self._move_group.findings)
 
     def avoid(self, occupancy: Any, *, margin: float | None = None) -> None:
-        """Keep clear of the occupied cells of an `OccupancyMap`, or of a `Mapper`'s live one. None stops that."""
+        """Keep clear of the occupied cells of an `OccupancyMap`, or of a `Mapper`'s live one. None stops that.
+
+        Args:
+            occupancy: The map or the mapper, in the world's frame.
+            margin: The metres to keep from its cells. By default, the arm's own margin.
+        """
         if not isinstance(occupancy, OccupancyMap | None) and not hasattr(type(occupancy), "map"):
             raise InputError(f"avoid takes an OccupancyMap, a Mapper or None, not {occupancy!r}.")
         self._move_group.map_margin = None if margin is None else bounded(margin, "the margin", at_least=0, at_most=10)
         self._move_group.obstacles = occupancy
 
     def ik(self, goal: Pose | Iterable[float], *, ignore: Names = (), seed: int = 0) -> dict[str, float]:
-        """Return positions, by joint, that put the tool at a pose or a point and hit nothing. Nothing moves."""
+        """Return positions, by joint, that put the tool at a pose or a point and hit nothing. Nothing moves.
+
+        Args:
+            goal: A `Pose` of the tool, or a point at which it may have any orientation.
+            ignore: Models or links that the arm may hit.
+            seed: Chooses the random postures that are tried after the present one.
+
+        Raises:
+            ManipulationError: The goal is out of reach, or every solution collides.
+        """
         solver = IkSolver(self._scene(ignore), target_of(goal))
         for positions in filter(
             solver.is_clear, solver.solutions(self._move_group.joint_group.positions, self._random(seed))
@@ -154,7 +180,18 @@ class Arm:
     ) -> Trajectory:
         """Return a clear path to a pose or point of the tool, positions by joint, or a named pose. Nothing moves.
 
-        `ignore` has models or links that it may hit, and `timeout` the seconds of processor time for the search.
+        Args:
+            goal: A `Pose`, a point, a dictionary of positions by joint, or the name of one of `named_poses`.
+            speed: The share of the joints' limits for this move, from 0.001 to 1.
+            ignore: Models or links that the arm may hit.
+            timeout: The seconds of processor time for the search.
+            seed: Decides the path, together with the simulation's seed.
+
+        Returns:
+            A timed path from where the arm is, for `execute`.
+
+        Raises:
+            ManipulationError: The goal is out of reach, an end collides, or the search runs out of time.
         """
         limits, timeout = self._limits(speed), bounded(timeout, "the timeout", above=0, at_most=1e6)
         scene, start, random = self._scene(ignore), self._move_group.joint_group.positions, self._random(seed)
@@ -173,7 +210,17 @@ class Arm:
         speed: float | None = None,
         ignore: Names = (),
     ) -> Trajectory:
-        """Return the path on which the tool goes in a line: to a pose, or unturned to a point or `by` an offset."""
+        """Return the path on which the tool goes in a line: to a pose, or unturned to a point or `by` an offset.
+
+        Args:
+            goal: A `Pose`, towards which the tool turns evenly, or a point.
+            by: An offset in the world's axes, in metres, in place of a goal.
+            speed: As for `plan`.
+            ignore: As for `plan`.
+
+        Raises:
+            ManipulationError: The line meets an obstacle, a joint's limit, a singularity or the end of the arm's reach.
+        """
         if (goal is None) == (by is None):
             raise InputError("a straight move needs either a goal or by=, an offset in the world's axes.")
         limits, scene, start = self._limits(speed), self._scene(ignore), self._move_group.joint_group.positions
@@ -208,8 +255,14 @@ class Arm:
     ) -> list[Trajectory]:
         """Plan and execute, and return the trajectories that were begun.
 
-        With `replan`, it watches the way ahead, brakes for what comes into it and plans again. With no path it
-        waits, and after `replan` seconds in all it gives up.
+        Args:
+            goal: A `Pose`, a point, a dictionary of positions by joint, or the name of one of `named_poses`.
+            speed: As for `plan`.
+            ignore: As for `plan`.
+            timeout: As for `plan`, for each search.
+            seed: As for `plan`.
+            replan: If not zero, the arm watches the way ahead, brakes for what comes into it and plans again. With no
+                path it waits, and after so many seconds in all it gives up.
         """
         driver, begun = self._driver, list[Trajectory]()
         goal = goal if isinstance(goal, str | Mapping | Pose) else target_of(goal).matrix[:3, 3]
@@ -238,7 +291,7 @@ class Arm:
         speed: float | None = None,
         ignore: Names = (),
     ) -> None:
-        """Execute what `plan_straight` returns."""
+        """Move the tool in a line: execute what `plan_straight` returns for the same arguments."""
         self.execute(self.plan_straight(goal, by=by, speed=speed, ignore=ignore))
 
     def open(self, width: float | None = None) -> None:
@@ -246,7 +299,11 @@ class Arm:
         self._gripper.open(None if width is None else bounded(width, "the width", at_least=0, at_most=1e6))
 
     def close(self, force: float | None = None) -> Grip:
-        """Close, with so many newtons on each pad or of suction. Without a force, the controller chooses."""
+        """Close, with so many newtons on each pad or of suction. Without a force, the controller chooses.
+
+        Returns:
+            The model that the gripper then holds, if any, and the gap that is left.
+        """
         return self._gripper.close(None if force is None else bounded(force, "the force", above=0, at_most=1e6))
 
     def pick(
@@ -267,9 +324,27 @@ class Arm:
     ) -> Grip:
         """Open, come to within `distance` of a model, go straight in along `approach`, close, and lift it.
 
-        It is taken `at` a point or else at its centre of mass, and `across` a direction or else where it is narrowest.
-        `lift` is a height or an offset. That and `distance` are 10 cm by default, and less for an arm under 80 cm long.
-        The `force` by default lets friction carry ten times its weight. All is planned before anything moves.
+        All is planned before anything moves.
+
+        Args:
+            model: The model to take, or its name.
+            force: In newtons on each pad, or of suction. By default, friction can carry ten times the weight.
+            at: The point at which to take it. By default, its centre of mass.
+            approach: The direction in which the gripper points and moves in.
+            across: The direction in which the fingers close. By default, where the model is narrowest.
+            opening: How far the fingers open first, in metres. By default, fully.
+            distance: The length of the approach, in metres. By default 10 cm, and less for an arm under 80 cm long.
+            lift: A height or an offset, in metres, with the same default.
+            speed: As for `plan`.
+            ignore: As for `plan`.
+            timeout: As for `plan`.
+            seed: As for `plan`.
+
+        Returns:
+            The model that the gripper holds, and the gap between the fingers.
+
+        Raises:
+            ManipulationError: The model is too wide, no grasp can be reached, or the gripper closes and misses it.
         """
         thing = self._move_group.sim.model(model.name if isinstance(model, Model) else model)
         if self.held:
@@ -311,7 +386,18 @@ class Arm:
     ) -> None:
         """Bring the held model to within `distance` of a pose, put it there along `approach`, let go, and back away.
 
-        Given a point, the model keeps its orientation if it can, and otherwise turns about the approach.
+        Args:
+            goal: A `Pose` of the model. Given a point, it keeps its orientation if it can, and otherwise turns about
+                the approach.
+            approach: The direction in which the model moves in.
+            distance: The length of the approach and of the retreat, in metres, with the default of `pick`.
+            speed: As for `plan`.
+            ignore: As for `plan`.
+            timeout: As for `plan`.
+            seed: As for `plan`.
+
+        Raises:
+            ManipulationError: The model has been dropped, or cannot be brought there.
         """
         name, limits = self._require_held(), self._limits(speed)
         thing, turns = self._move_group.sim.model(name), not isinstance(goal, Pose)
@@ -351,8 +437,13 @@ class Arm:
     ) -> Drop | None:
         """Turn the tool by `angle` to one side and to the other, so many times, and back. Return the drop, if any.
 
-        It turns about an `axis` in the world, by default the one that the fingers close along, through the point
-        `about`, by default the tool's.
+        Args:
+            angle: To each side, in radians.
+            axis: The direction to turn about. By default, the one that the fingers close along.
+            about: A point on that axis. By default, the tool's.
+            times: How often it goes to both sides.
+            speed: As for `plan`.
+            ignore: As for `plan`.
         """
         times = whole_number(times, "times", at_least=1, at_most=1000)
         angle, limits = bounded(angle, "the angle, in radians,", above=0, at_most=pi), self._limits(speed)
@@ -368,7 +459,7 @@ class Arm:
         return self.drop
 
     def wait(self, seconds: float) -> None:
-        """Let time pass on the robot's clock."""
+        """Let so many seconds pass on the robot's clock."""
         self._driver.wait(bounded(seconds, "the time to wait", at_least=0))
 
     def disconnect(self) -> None:

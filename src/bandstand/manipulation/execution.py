@@ -1,4 +1,4 @@
-"""Trajectories through the trajectory controller's action."""
+"""Executes trajectories through the trajectory controller's action, and brakes when the way is blocked."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Checks on what users ask for."""
+"""Turns a user's goals into targets for the tool and positions of joints."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -19,6 +19,7 @@ _ROUNDING = 1e-3
 
 
 def target_of(goal: Any) -> Target:
+    """Return the target for a `Pose`, or for a point at which the tool may have any orientation."""
     if isinstance(goal, Pose):
         return Target(goal.matrix)
     try:
@@ -61,6 +62,7 @@ def named_poses(move_group: MoveGroup) -> dict[str, dict[str, float]]:
 
 
 def direction(value: Any, what: str) -> Array:
+    """Return three numbers as a unit vector."""
     found = np.array(vector(value, what))
     if not (length := np.linalg.norm(found)) > 1e-9:
         raise InputError(f"{what} is a direction, and cannot be zero.")

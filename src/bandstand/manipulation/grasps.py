@@ -1,4 +1,4 @@
-"""The ways in which a gripper might take an object, from the object's shape."""
+"""Generates candidate grasps from an object's shape."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -35,11 +35,14 @@ class ObjectShape:
         return furthest if furthest > -inf else self.extent(point, direction)
 
     def extent(self, point: Array, direction: Array) -> float:
+        """Return how far the object reaches beyond a point, along a unit direction."""
         return float(np.max((self.points - point) @ direction))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Grasp:
+    """A pose of the gripper at which it can close on the object."""
+
     matrix: Array
     """Of the gripper's frame, in the world."""
     width: float = 0.0

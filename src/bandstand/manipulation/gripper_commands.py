@@ -1,4 +1,4 @@
-"""Opening and closing a gripper through its action."""
+"""Opens and closes a gripper through its action, and finds what it has closed on."""
 
 from typing import Any
 
@@ -26,6 +26,11 @@ _SAFETY, _LIGHTEST = 10.0, 5.0
 
 
 class GripperCommander:
+    """Commands a move group's fingers or suction cup, and tells the grasp monitor what it holds.
+
+    Widths are in metres. Forces are in newtons, on each pad or of suction.
+    """
+
     def __init__(self, move_group: MoveGroup, driver: Driver, monitor: GraspMonitor) -> None:
         self._move_group, self._driver, self._monitor = move_group, driver, monitor
         self._question: tuple[float, PendingGoal] | None = None
@@ -33,6 +38,7 @@ class GripperCommander:
 
     @property
     def hand(self) -> Fingers | Cup:
+        """The fingers or the cup. Without either, this raises an `InputError`."""
         if (hand := self._move_group.hand) is None:
             raise InputError(
                 f"{self._move_group.model.name!r} has no gripper: no active gripper controller and no suction cup "
@@ -42,15 +48,18 @@ class GripperCommander:
         return hand
 
     def positions(self, hand: Fingers) -> Array:
+        """Return the present position of each of the fingers' controlled joints."""
         return np.array(
             [self._move_group.model.joint(name).position for each in hand.controllers for name in each.joints]
         )
 
     def width(self) -> float:
+        """Return the present gap between the pads, or zero for a cup."""
         hand = self.hand
         return max(hand.width_at(self.positions(hand)), 0.0) if isinstance(hand, Fingers) else 0.0
 
     def check_force(self, force: float | None, width: float | None) -> None:
+        """Refuse a force that the gripper cannot give at a width, by default half its stroke."""
         if isinstance(hand := self.hand, Fingers):
             hand.efforts(force or 0.0, hand.positions_for(hand.stroke / 2 if width is None else width))
         elif force and force > hand.most_force * 1.001:
@@ -69,6 +78,7 @@ class GripperCommander:
         return min(max(needed, _LIGHTEST), hand.most_force(hand.positions_for(width)))
 
     def open(self, width: float | None) -> None:
+        """Let go, and open to a width or fully."""
         hand = self.hand
         if isinstance(hand, Fingers) and width is not None and width > hand.stroke * 1.001:
             raise InputError(f"the gripper opens to {1000 * hand.stroke:.1f} mm, not to {1000 * width:g} mm.")
@@ -79,7 +89,10 @@ class GripperCommander:
             self._move(hand, hand.opened if width is None else hand.positions_for(width), 0 * hand.opened)
 
     def close(self, force: float | None, expected: str | None = None, width: float | None = None) -> Grip:
-        """Close, and take monitor of what is in the gripper. `width` is where the fingers are likely to stop."""
+        """Close, and begin to monitor what is in the gripper.
+
+        `expected` is the model to prefer among those near the pads, and `width` where the fingers are likely to stop.
+        """
         hand = self.hand
         self.check_force(force, width)
         self._let_go()
@@ -102,7 +115,7 @@ class GripperCommander:
         return Grip(name, self.width())
 
     def on_joint_state(self) -> None:
-        """Keep monitor for a robot elsewhere: fingers that have lost their object close, and a cup says so if asked."""
+        """Monitor a remote robot's grasp: fingers that have lost their object close, and a cup says so if asked."""
         monitor, now = self._monitor, self._driver.time
         monitor.carry()
         if monitor.state.object is None:

@@ -1,4 +1,4 @@
-"""Grippers, measured from their collisions: where they point, how they close, and how wide they open."""
+"""Measures a gripper from its collisions: where it points, how it closes, and how wide it opens."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -109,6 +109,7 @@ class Fingers:
         return np.asarray(self.closed + share * (self.opened - self.closed))
 
     def positions_for(self, width: float) -> Array:
+        """Return the joints' positions at which the gap between the pads is so many metres."""
         return self.positions_at(float(np.interp(width, self._widths, _SHARES)))
 
     def width_at(self, positions: Array) -> float:
@@ -123,6 +124,7 @@ class Fingers:
         return force * self._levers(positions)
 
     def most_force(self, positions: Array) -> float:
+        """Return the newtons on each pad at which the first joint reaches its effort limit."""
         return float(np.min(self._efforts / self._levers(positions)))
 
     def posed(self, links: Array, positions: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What a gripper holds, and when it lost it. As a plugin, this follows snapshots and resets."""
+"""Keeps track of what a gripper holds, and notices when it is dropped."""
 
 from dataclasses import dataclass
 from math import dist
@@ -16,6 +16,8 @@ _UNMOVED = 1e-4
 
 @dataclass(slots=True)
 class HeldObject:
+    """The model in a gripper, if there is one, and the last drop."""
+
     object: str | None = None
     hand: tuple[str, ...] = ()
     """The links that hold it, the palm first."""
@@ -29,6 +31,8 @@ class HeldObject:
 
 
 class GraspMonitor(Plugin):
+    """Watches a held object's contacts. As a plugin, it follows snapshots and resets."""
+
     state: HeldObject
 
     def setup(self) -> None:
@@ -36,10 +40,12 @@ class GraspMonitor(Plugin):
         self.every(min(RATE, 1 / self.sim.step_size), self._watch)
 
     def take(self, name: str, hand: tuple[str, ...], width: float, lip: float) -> None:
+        """Begin to watch a model that the links in `hand`, the palm first, have closed on."""
         relative = self.sim.link(hand[0]).pose.inverse() @ self.sim.model(name).pose
         self.state = HeldObject(name, hand, relative, width, lip)
 
     def let_go(self) -> None:
+        """Stop watching, without calling it a drop."""
         self.state = HeldObject(drop=self.state.drop)
 
     def world_changed(self) -> None:
@@ -53,6 +59,7 @@ class GraspMonitor(Plugin):
             self.sim.model(state.object).set_pose(self.sim.link(state.hand[0]).pose @ state.palm_from_object)
 
     def note(self, time: float, *, touching: bool) -> None:
+        """Record whether the hand touches the object at a time. Long enough without a touch is a drop."""
         state = self.state
         if touching or state.object is None:
             state.untouched_since = None

@@ -1,4 +1,4 @@
-"""Which joints of a model make the arm."""
+"""Chooses the joints of a model that make its arm."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""One arm of a model: which joints it has, its gripper, and the scenes in which it plans."""
+"""The move group: an arm's joints, limits, tool and gripper, and the planning scenes made from them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -33,6 +33,8 @@ _MARGIN = 0.01
 
 @dataclass(frozen=True, kw_only=True)
 class MoveGroupOptions:
+    """The keywords of `Arm` that decide what is planned for."""
+
     srdf: str | Path | None
     joint_limits: str | Path | None
     group: str | Sequence[str] | None
@@ -42,6 +44,8 @@ class MoveGroupOptions:
 
 
 class MoveGroup:
+    """The joints that are planned together, as in MoveIt. What it derives is rebuilt when the world's parts change."""
+
     def __init__(
         self, sim: Simulation, model: Model, controllers: list[ControllerAction], options: MoveGroupOptions
     ) -> None:
@@ -59,14 +63,16 @@ class MoveGroup:
 
     @property
     def robot(self) -> RobotModel:
+        """The kinematics, the collision geometry and the allowed collisions."""
         return self._current()[0]
 
     @property
     def hand(self) -> Fingers | Cup | None:
+        """The gripper after the last joint, if there is one."""
         return self._current()[1]
 
     def scene(self, *, ignore: Names = (), held: str | None = None) -> PlanningScene:
-        """Return the world as it is now."""
+        """Return the world as it is now, without the models and links to `ignore`, and with a `held` one carried."""
         robot, hand = self._current()
         carried = self.links_of(held or ())
         space = self.obstacles if isinstance(self.obstacles, OccupancyMap | None) else self.obstacles.map

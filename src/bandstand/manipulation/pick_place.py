@@ -1,4 +1,4 @@
-"""Whole picks and placings, planned to the end before anything moves."""
+"""Plans a whole pick or placing, from the travel to the retreat, before anything moves."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ _TELLING = ("too_wide", "unreachable", "goal_in_collision", "path_in_collision")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PickPlaceRequest:
-    """What picks and placings share."""
+    """The object, the gripper and the approach of a pick or a placing, with the planning steps that both use."""
 
     scene: PlanningScene
     hand: Fingers | Cup
@@ -51,9 +51,11 @@ class PickPlaceRequest:
         return hand.posed(links, hand.opened if width is None else hand.positions_for(width))
 
     def target(self, matrix: Array, *, turns: bool) -> Target:
+        """Return the target for a pose, which if it `turns` is free to turn about the approach."""
         return Target(matrix).turning_about(self.approach) if turns else Target(matrix)
 
     def shifted(self, scene: PlanningScene, positions: Array, shift: Array) -> list[Curve]:
+        """Return the straight move of the tool by an offset in the world. It is not checked for collisions."""
         matrix = scene.tool_at(positions)
         matrix[:3, 3] += shift
         try:
@@ -63,9 +65,11 @@ class PickPlaceRequest:
             raise CutShortError(error.reason, message) from None
 
     def way_in(self, scene: PlanningScene, positions: Array) -> list[Curve]:
+        """Return the clear, straight approach that ends at some positions."""
         return checked(scene, backwards(self.shifted(scene, positions, -self.distance * self.approach)))
 
     def postures(self, scene: PlanningScene, targets: Iterable[Target]) -> list[Array]:
+        """Return inverse-kinematics solutions for some targets, the nearest first. They may collide."""
         solvers = [IkSolver(scene, target) for target in targets]
         found = [
             each for one in solvers for each in islice(one.solutions(self.start, self.random, _RESTARTS), _POSTURES)
@@ -75,12 +79,13 @@ class PickPlaceRequest:
         return by_effort(scene.robot, found, self.start)
 
     def travel(self, scene: PlanningScene, way_in: list[Curve], end: Array) -> list[Curve]:
+        """Return a clear path from the start to where the approach begins, or to `end` if there is no approach."""
         return route(scene, self.start, [way_in[0].points[0] if way_in else end], self.random, self.timeout)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PickPlacePlan:
-    """The motions of an request. The gripper closes or opens between the last two."""
+    """The motions of a pick or a placing. The gripper closes or opens between the last two."""
 
     travel: list[Curve]
     way_in: list[Curve]
@@ -97,6 +102,10 @@ def standoff(scene: PlanningScene) -> float:
 def plan_pick(
     request: PickPlaceRequest, *, point: Array, axes: Array, across: Array | None, opening: float | None, lift: Array
 ) -> PickPlacePlan:
+    """Return the first pick that is clear throughout, trying the narrowest grasps and the nearest postures first.
+
+    `axes` has the object's own axes as rows. The other keywords are those of `Arm.pick`, where `point` is `at`.
+    """
     hand, geometry = request.hand, request.scene.robot.geometry
     shape = ObjectShape([geometry.outline(geom, request.scene.links) for geom in geometry.of(request.links)], axes)
     meant = (hand.links, request.links)
@@ -136,7 +145,10 @@ def plan_pick(
 def plan_place(
     request: PickPlaceRequest, *, world_from_object: Array, wanted: Array, turns: bool, width: float
 ) -> PickPlacePlan:
-    """`wanted` is the object's matrix at the end. If it `turns`, it may end turned about the approach."""
+    """Return the first placing that is clear throughout, with room to open the fingers from `width` and retreat.
+
+    `wanted` is the object's matrix in the world at the end. If it `turns`, it may end turned about the approach.
+    """
     scene = request.scene
     require_clear_start(scene, request.start)
     start, tool = scene.tool_at(request.start), scene.robot.tool

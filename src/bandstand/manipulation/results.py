@@ -1,4 +1,4 @@
-"""What plans and skills give back, and how they fail."""
+"""The results of plans and skills, and the error that they fail with."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -46,6 +46,8 @@ class Grip:
 
 @dataclass(frozen=True, slots=True)
 class Drop:
+    """The loss of a model that the gripper held."""
+
     object: str
     time: float
     """When the gripper lost it, in seconds on the robot's clock."""
@@ -62,16 +64,26 @@ class Trajectory:
 
     @property
     def duration(self) -> float:
+        """The seconds that it takes."""
         return float(self.times[-1])
 
     def at(self, times: ArrayLike, derivative: int = 0) -> Array:
-        """Return the positions at one time or at several, or with `derivative` the velocities or accelerations."""
+        """Return the positions at one time or at several, or with `derivative` the velocities or accelerations.
+
+        Args:
+            times: Seconds from its start. One beyond an end counts as that end.
+            derivative: 0 for positions, 1 for velocities and 2 for accelerations.
+
+        Returns:
+            A value for each of `joints`, in radians or metres and seconds, with a row for each of several times.
+        """
         from scipy.interpolate import CubicHermiteSpline
 
         curve = CubicHermiteSpline(self.times, self.positions, self.velocities)
         return np.asarray(curve(np.clip(np.asarray(times, float), 0.0, self.duration), derivative))
 
     def to_message(self) -> JointTrajectory:
+        """Return it as a ``trajectory_msgs/JointTrajectory`` with an empty header."""
         rows = zip(self.times.tolist(), self.positions, self.velocities, strict=True)
         points = [
             JointTrajectoryPoint(positions, velocities, time_from_start=Duration.from_seconds(time))

@@ -1,4 +1,4 @@
-"""Checks on what callers pass to maps."""
+"""Checks of the arguments that only maps take: clouds of points, resolutions, heights and sizes of arrays."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ number = bounded
 
 
 def cell_size(value: Any) -> float:
+    """Return a resolution in metres, from 0.1 mm up to 10 km."""
     return bounded(value, "the resolution, in metres,", at_least=1e-4, below=1e4)
 
 
@@ -38,10 +39,12 @@ def point_array(points: ArrayLike, width: int = 3, name: str = "points") -> tupl
 
 
 def point(value: ArrayLike, name: str, width: int = 3) -> NDArray[np.float64]:
+    """Return one finite point of `width` numbers. Where that is 2, a z may follow and is dropped."""
     return np.array(numbers(value, (2, 3) if width == 2 else width, name)[:width])
 
 
 def band(heights: Any) -> tuple[float, float]:
+    """Return a lower and a higher height, in metres. Either may be infinite."""
     lowest, highest = numbers(heights, 2, "heights", infinite=True)
     if lowest >= highest:
         raise InputError(f"heights must be a lower and a higher one, in metres, not {heights!r}.")

@@ -22,6 +22,12 @@ Values = NDArray[np.float32]
 
 
 class Blocks:
+    """A growing set of blocks, found by their places through a hash table, within a limit on memory.
+
+    Cells and places are integer x, y, z. `marks` holds what the present scan says of each cell, and `touched` which
+    blocks have a mark.
+    """
+
     def __init__(self, most_bytes: float) -> None:
         self.most = max(int(most_bytes // BLOCK_BYTES), 1)
         self._count = np.zeros(1, np.int64)
@@ -41,15 +47,17 @@ class Blocks:
 
     @property
     def places(self) -> Cells:
-        """Of each block, in blocks."""
+        """The x, y and z of each block, counted in blocks."""
         return self._places[: len(self)]
 
     @property
     def values(self) -> Values:
+        """The cells of each block, n×16×16×16, as a view."""
         return self._values[: len(self)]
 
     @property
     def table(self) -> tuple[Any, ...]:
+        """The hash table as the kernels take it."""
         return self._slots, self._places, self._count
 
     def grow(self, needed: float = 0) -> None:
@@ -85,6 +93,7 @@ class Blocks:
         return found
 
     def read(self, cells: Cells) -> Values:
+        """Return the value of each of n×3 cells."""
         blocks, values = self.find(cells >> 4), np.full(len(cells), np.nan, np.float32)
         there = blocks >= 0
         values[there] = self._values[blocks[there], *(cells[there] & 15).T]
@@ -110,6 +119,7 @@ class Blocks:
         return box
 
     def write_box(self, lower: Cells, box: Values) -> None:
+        """Fill the cells from `lower` on with a dense array."""
         upper = lower + box.shape
         counts = ((upper - 1) >> 4) - (lower >> 4) + 1
         with self.whole_or_not_at_all():

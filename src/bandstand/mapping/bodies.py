@@ -1,4 +1,4 @@
-"""A robot's links as a map needs them: the space that each takes up, and how near obstacles come to it."""
+"""The space that a robot's link takes up in a map, and the distance from it to the nearest obstacle."""
 
 from functools import cached_property
 from math import ceil, inf
@@ -53,7 +53,10 @@ class LinkVolume:
         return KDTree(points, leafsize=64, balanced_tree=False)
 
     def clearance(self, map_from_link: Pose, obstacles: Array, within: float) -> Clearance:
-        """Try obstacles in order of their distance to the link's box, until none can be nearer than the best."""
+        """Return the nearest of n×3 obstacles in the map's frame, if one is `within` so many metres.
+
+        They are tried in order of their distance to the link's box, until none can be nearer than the best.
+        """
         local = map_from_link.inverse().apply(obstacles)
         outside = local - np.clip(local, self._lower, self._upper)
         bounds = np.sqrt(np.einsum("ij,ij->i", outside, outside))

@@ -1,4 +1,4 @@
-"""Maps on disk. Each file is written whole or not at all."""
+"""Reads and writes the files of maps. Each is written whole or not at all."""
 
 from pathlib import Path
 
@@ -11,12 +11,14 @@ from bandstand.support.storage import replacing, unreadable
 
 
 def suffix(path: str | Path, known: tuple[str, ...], what: str) -> str:
+    """Return a file's ending in lower case, or refuse one that `what` cannot be saved with."""
     if (found := Path(path).suffix.lower()) not in known:
         raise InputError(f"cannot save {what} as {path}. End its name in one of {', '.join(known)}.")
     return found
 
 
 def read(path: str | Path) -> bytes:
+    """Return a file's bytes, or raise an `InputError` that says why not."""
     try:
         return Path(path).read_bytes()
     except OSError as error:
@@ -24,11 +26,13 @@ def read(path: str | Path) -> bytes:
 
 
 def write(path: str | Path, content: bytes) -> None:
+    """Replace a file with some bytes."""
     with replacing(Path(path)) as scratch:
         scratch.write_bytes(content)
 
 
 def write_image(path: str | Path, pixels: NDArray[np.uint8]) -> None:
+    """Replace a file with an image of grey or RGB pixels, in the format of its ending."""
     from PIL import Image
 
     with replacing(Path(path)) as scratch:

@@ -1,4 +1,4 @@
-"""Filters that look at every point of a scan."""
+"""Kernels that put a scan's points in the map's frame, and filter them by range, height and the robot's body."""
 
 from math import floor, inf, sqrt
 from typing import Any

@@ -1,4 +1,4 @@
-"""From what a sensor reads to the rays that go into a map."""
+"""Filters a sensor's scan and inserts what is left into a map."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -30,6 +30,8 @@ class Scan(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
+    """The limits on what a scan may mark as occupied, in metres. `MapperSettings` describes each."""
+
     min_range: float = 0.0
     max_range: float = inf
     min_height: float = -inf

@@ -1,4 +1,4 @@
-"""A flat map, as navigation uses it."""
+"""The 2D occupancy grid, as navigation uses it."""
 
 from collections.abc import Iterable
 from math import cos, inf, sin
@@ -19,9 +19,14 @@ from bandstand.support.errors import InputError
 class OccupancyGrid:
     """Square cells, each with the probability that it is occupied, or NaN if that is unknown.
 
-    `probabilities` has a row for each y and a column for each x, both ascending. Booleans make a binary grid.
-    `origin` is the outer corner of the first cell, about which `yaw` turns the grid. A query takes one point or an
-    array of them, and ignores any z.
+    A query takes one point or an array of them, in metres in the map's frame, and ignores any z.
+
+    Args:
+        probabilities: A row for each y and a column for each x, both ascending. Booleans make a binary grid.
+        resolution: The width of a cell, in metres.
+        origin: The x and y of the outer corner of the first cell, in metres.
+        yaw: The turn of the grid about that corner, in radians.
+        threshold: The probability from which a cell is occupied.
     """
 
     def __init__(
@@ -51,7 +56,14 @@ class OccupancyGrid:
         max_range: float | None = None,
         **parameters: Any,
     ) -> Self:
-        """Fuse a lidar's scans, each of them points and their origin. The keywords are `OccupancyMap`'s."""
+        """Make a grid from a lidar's scans.
+
+        Args:
+            scans: For each scan, its n×2 points and the sensor's x and y, in metres in the map's frame.
+            resolution: The width of a cell, in metres.
+            max_range: A longer ray, in metres, only clears, up to this range.
+            **parameters: The keywords of `OccupancyMap`.
+        """
         layer = LogOdds(resolution, **parameters)
         for points, origin in scans:
             flat, start = arguments.point_array(points, 2)[0], arguments.point(origin, "the origin", 2)
@@ -65,6 +77,11 @@ class OccupancyGrid:
         """Make a binary grid of a view from above, such as a ceiling camera's.
 
         A cell is occupied if it has a point between the two heights, and free if it has only lower ones.
+
+        Args:
+            points: n×3, in metres in the map's frame.
+            resolution: The width of a cell, in metres.
+            heights: The lowest and the highest z of an obstacle, in metres.
         """
         cloud, resolution = arguments.point_array(points)[0], arguments.cell_size(resolution)
         lowest, highest = arguments.band(heights)
@@ -91,7 +108,7 @@ class OccupancyGrid:
         return np.nan_to_num(self._read(points), nan=0.5)[()]
 
     def distance(self, points: ArrayLike) -> Array:
-        """Return the distance from each point to the centre of the nearest occupied cell, or infinity."""
+        """Return the metres from each point to the centre of the nearest occupied cell, or infinity."""
         from scipy.spatial import KDTree
 
         flat, shape = arguments.point_array(points, 2)
@@ -119,7 +136,7 @@ class OccupancyGrid:
         return self._with(np.where(self.states == UNKNOWN, np.nan, self.states))
 
     def inflated(self, radius: float) -> Self:
-        """Return a copy in which every cell is occupied whose centre is within `radius` of an occupied one's."""
+        """Return a copy in which every cell is occupied whose centre is within `radius` metres of an occupied one's."""
         reach = bounded(radius, "the radius", at_least=0) + 1e-9 * self.resolution
         return self._with(np.where(self.distance_field() <= reach, 1, self.probabilities))
 
@@ -153,6 +170,7 @@ class OccupancyGrid:
 
     @classmethod
     def from_message(cls, message: nav_msgs.OccupancyGrid) -> Self:
+        """Make a grid from a ``nav_msgs/OccupancyGrid``, in the frame of its header."""
         info, data = message.info, np.asarray(message.data, float)
         if data.size != info.height * info.width:
             raise InputError(f"a grid of {info.width} × {info.height} cells cannot have {data.size} values.")

@@ -1,4 +1,4 @@
-"""The true map of solids, and how near another comes to it."""
+"""Makes the true map of some solids, and scores another map against it."""
 
 from dataclasses import dataclass
 
@@ -33,6 +33,7 @@ class Score:
 
 
 def map_of(solids: list[SolidMesh], resolution: float, region: Region | None) -> OccupancyMap:
+    """Return the 3D map of solids, in a region or else in the box round them. `true_map` has the rules."""
     resolution = arguments.cell_size(resolution)
     first, shape = _cells(solids, resolution, region, 3)
     solid = filled(solids, first.astype(float) * resolution, resolution, shape)
@@ -46,6 +47,7 @@ def grid_of(
     region: Region | None,
     start: ArrayLike | None,
 ) -> OccupancyGrid:
+    """Return the 2D map of what solids fill between two heights. `true_grid` has the rules."""
     from scipy import ndimage
 
     resolution, (lowest, highest) = arguments.cell_size(resolution), np.clip(arguments.band(heights), -1e3, 1e3)
@@ -67,7 +69,15 @@ def grid_of(
 
 
 def score(found: OccupancyMap | OccupancyGrid, truth: OccupancyMap | OccupancyGrid) -> Score:
-    """Compare a map with the true one. Both are 3D and of one resolution, or both are 2D."""
+    """Compare a map with the true one. Both are 3D and of one resolution, or both are 2D.
+
+    Args:
+        found: The map to judge.
+        truth: In the same frame, as `true_map` or `true_grid` makes it.
+
+    Returns:
+        How much of the true surface was found, and how many cells are wrong.
+    """
     from scipy import ndimage
 
     if isinstance(found, OccupancyGrid) and isinstance(truth, OccupancyGrid):

@@ -1,4 +1,4 @@
-"""The hash table of blocks, and rays through it.
+"""Kernels that find blocks in their hash table, and trace rays through their cells.
 
 A `table` is (slots, places, count): open addressing from a block's place to its number, each block's place, and how
 many there are. A scan's arithmetic is OctoMap's, rounding for rounding, so that both visit the same cells.
@@ -49,6 +49,7 @@ def _block(table: Any, x: int, y: int, z: int, create: bool) -> Any:
 
 @lean_kernel
 def find_blocks(table: Any, places: Any, create: bool, found: Any) -> None:
+    """Write the number of the block at each place, or -1, by linear probing. `create` adds those that are missing."""
     for row in range(len(places)):
         found[row] = _block(table, places[row, 0], places[row, 1], places[row, 2], create)
 
@@ -261,6 +262,7 @@ def take_box(table: Any, marks: Any, touched: Any, box: Any, place: Any) -> bool
 
 @lean_kernel
 def mark_hits(box: Any, corner: Any, ends: Any, resolution: float) -> None:
+    """Mark the cell at the end of each ray that hit something, in a dense box whose first cell is `corner`."""
     factor = 1.0 / resolution
     for ray in range(len(ends)):
         if ends[ray, _IS_HIT]:

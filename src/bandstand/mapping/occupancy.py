@@ -1,4 +1,4 @@
-"""A sparse map of which space is occupied, free or unknown."""
+"""The sparse 3D map of which space is occupied, free or unknown."""
 
 from copy import deepcopy
 from math import ceil, inf
@@ -34,11 +34,16 @@ if TYPE_CHECKING:
 class OccupancyMap:
     """Cubic cells, `resolution` metres wide, each with the log-odds that it is occupied.
 
-    `hit` and `miss` are the probabilities that a scan gives to a cell in which a ray ends and to one that it crosses.
-    A cell stays within `clamp`, and is occupied from `threshold` up. The defaults are OctoMap's. Whatever would take
-    more than `max_bytes` is refused.
+    The defaults are OctoMap's. A query takes one point or an array of them, with x, y and z along its last axis, in
+    metres in the map's frame.
 
-    A query takes one point or an array of them, with x, y and z along its last axis.
+    Args:
+        resolution: The width of a cell, in metres.
+        hit: The probability that a scan gives to a cell in which a ray ends.
+        miss: The probability that it gives to one that a ray crosses.
+        clamp: The least and the greatest probability that a cell can reach.
+        threshold: The probability from which a cell is occupied.
+        max_bytes: Whatever would take more memory is refused.
     """
 
     def __init__(
@@ -75,6 +80,7 @@ class OccupancyMap:
 
     @property
     def resolution(self) -> float:
+        """The width of a cell, in metres."""
         return self._cells.resolution
 
     @property
@@ -84,7 +90,7 @@ class OccupancyMap:
 
     @property
     def nbytes(self) -> int:
-        """The memory that its cells take."""
+        """The memory that its cells take, in bytes."""
         return 5 * self._blocks.marks.size
 
     @property
@@ -98,9 +104,14 @@ class OccupancyMap:
     ) -> None:
         """Add a scan: points that a sensor saw from `origin`, both in the map's frame.
 
-        A ray clears the cells before its point, and marks that of its point as occupied. One that is longer than
-        `max_range` only clears, up to that range. So does one for which `hits`, a boolean for each point, is false.
-        Points that are not finite are skipped. If the scan is refused, nothing changes.
+        A ray clears the cells before its point, and marks that of its point as occupied. If the scan is refused,
+        nothing changes.
+
+        Args:
+            points: n×3, in metres. Those that are not finite are skipped.
+            origin: Where the sensor was, in metres.
+            max_range: A longer ray, in metres, only clears, up to this range.
+            hits: A boolean for each point. A ray for which it is false only clears.
         """
         self._cells.insert(points, origin, max_range, hits)
         self._changed()
@@ -114,7 +125,7 @@ class OccupancyMap:
         return np.nan_to_num(chance_of(self._read(points)), nan=0.5)[()]
 
     def distance(self, points: ArrayLike) -> Array:
-        """Return the distance from each point to the centre of the nearest occupied cell, or infinity."""
+        """Return the metres from each point to the centre of the nearest occupied cell, or infinity."""
         return self._nearest(points)[0][()]
 
     def nearest(self, points: ArrayLike) -> Array:
@@ -122,7 +133,12 @@ class OccupancyMap:
         return np.vstack((self.occupied(), np.full(3, np.nan)))[self._nearest(points)[1]]
 
     def box_state(self, lower: ArrayLike, upper: ArrayLike) -> int:
-        """Return 1 if any cell that a box overlaps is occupied, 0 if all are free, and otherwise -1."""
+        """Return 1 if any cell that a box overlaps is occupied, 0 if all are free, and otherwise -1.
+
+        Args:
+            lower: The box's corner with the least x, y and z, in metres.
+            upper: The opposite corner.
+        """
         first, stop = self._box(lower, upper)
         free = 0
         for _, values in self._blocks.parts_within(first, stop):
@@ -134,7 +150,17 @@ class OccupancyMap:
     def cast(
         self, origins: ArrayLike, directions: ArrayLike, max_range: float, *, unknown_stops: bool = False
     ) -> Array:
-        """Return how far each ray goes before it enters an occupied cell, or infinity if none is within range."""
+        """Return how far each ray goes before it enters an occupied cell, or infinity if none is within range.
+
+        Args:
+            origins: Where the rays start, in metres: one point for all, or one for each.
+            directions: One for all, or one for each, of any length but zero.
+            max_range: How far to look, in metres.
+            unknown_stops: Whether an unknown cell ends a ray too.
+
+        Returns:
+            A distance in metres for each ray.
+        """
         from bandstand.mapping import kernels
 
         reach = bounded(max_range, "max_range", above=0, below=2**20 * self.resolution)
@@ -171,7 +197,13 @@ class OccupancyMap:
         return self._states(self._blocks.read_box(*self._box(lower, upper)))
 
     def distance_field(self, lower: ArrayLike, upper: ArrayLike, max_distance: float) -> Array:
-        """Return `distance`, up to `max_distance`, at the centre of each cell that a box overlaps, indexed x, y, z."""
+        """Return `distance`, up to `max_distance`, at the centre of each cell that a box overlaps, indexed x, y, z.
+
+        Args:
+            lower: The box's corner with the least x, y and z, in metres.
+            upper: The opposite corner.
+            max_distance: In metres. Obstacles this far outside the box count too.
+        """
         from scipy.ndimage import distance_transform_edt
 
         most = bounded(max_distance, "max_distance", above=0, below=2**20 * self.resolution)
@@ -182,7 +214,7 @@ class OccupancyMap:
         return np.asarray(np.minimum(field[(slice(margin, -margin),) * 3], most))
 
     def inflated(self, radius: float) -> Self:
-        """Return a copy in which every cell is occupied whose centre is within `radius` of an occupied one's."""
+        """Return a copy in which every cell is occupied whose centre is within `radius` metres of an occupied one's."""
         from scipy.ndimage import distance_transform_edt
 
         reach = bounded(radius, "the radius", at_least=0) / self.resolution + 1e-9
@@ -199,11 +231,16 @@ class OccupancyMap:
         return grown
 
     def project(self, heights: tuple[float, float] = (-inf, inf)) -> OccupancyGrid:
-        """Return a 2D grid with the highest probability of each column, among cells that reach between two heights."""
+        """Return a 2D grid with the highest probability of each column, among cells that reach between two heights.
+
+        Args:
+            heights: The lowest and the highest z, in metres.
+        """
         probabilities, origin = self._cells.projected(heights)
         return OccupancyGrid(probabilities, self.resolution, origin, threshold=float(chance_of(self._threshold)))
 
     def copy(self) -> Self:
+        """Return a map with the same cells, which later scans change separately."""
         return deepcopy(self)
 
     def save(self, path: str | Path) -> None:
@@ -243,6 +280,7 @@ class OccupancyMap:
 
     @classmethod
     def from_message(cls, message: "Octomap", **parameters: Any) -> Self:
+        """Make a map from an ``octomap_msgs/Octomap``. The keywords are the constructor's."""
         data = np.asarray(message.data, np.int8).tobytes()
         return cls._decoded(message.binary, message.id, message.resolution, data, parameters)
 

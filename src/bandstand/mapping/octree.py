@@ -1,4 +1,4 @@
-"""OctoMap's streams: an octree 16 levels deep, written depth first, with zero at its centre.
+"""Reads and writes OctoMap's streams: an octree 16 levels deep, written depth first, with zero at its centre.
 
 Child i of a node is its upper half in x if i & 1, in y if i & 2 and in z if i & 4. A binary stream has two bits for
 each child of each inner node: 0 unknown, 1 free, 2 occupied, 3 inner. A full one has, for every node, its log-odds and
@@ -25,6 +25,7 @@ _X, _Y, _Z, _WIDTH, _CONTENT, _COLUMNS = range(6)
 
 
 def header(binary: bool, nodes: int, resolution: float) -> bytes:
+    """Return the text that comes before the stream in a ``.bt`` file, or if not `binary` in an ``.ot`` file."""
     return _FIRST_LINES[binary] + f"\nid OcTree\nsize {nodes}\nres {resolution!r}\ndata\n".encode()
 
 

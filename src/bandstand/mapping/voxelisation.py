@@ -1,4 +1,4 @@
-"""Which cells a link's shapes fill."""
+"""Voxelises a link's shapes: finds the cells that they fill."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,6 +19,8 @@ _ENDLESS = 1e5
 
 
 class SolidMesh(NamedTuple):
+    """The triangles of one shape. A plane has no inside and no bounds."""
+
     vertices: Array
     faces: NDArray[np.int32]
     is_plane: bool

@@ -1,4 +1,4 @@
-"""Triangles into cells. Vertices are measured in cells, from the corner of the grid."""
+"""Kernels that voxelise triangles. Vertices are measured in cells, from the corner of the grid."""
 
 from math import ceil, floor, sqrt
 from typing import Any

@@ -1,4 +1,4 @@
-"""The Python client. It imports no physics, so it starts at once."""
+"""The Python client of the lock-step server. It imports no physics, so it starts at once."""
 
 import os
 import socket
@@ -28,6 +28,12 @@ def connect(
         port: By default ``BANDSTAND_PORT``, which a scenario sets for its controller, or else 14581.
         token: What the server printed, if it wants one. By default, ``BANDSTAND_TOKEN``.
         wait: How many seconds to keep trying, for a server that is still starting.
+
+    Returns:
+        The connection. Close it, or use it in a ``with`` block, to let the next client in.
+
+    Raises:
+        InputError: Nothing answers, the token is wrong, or another client is connected.
     """
     wait = number(wait, "the time to wait")
     usual = os.environ.get(wire.PORT_VARIABLE, "").strip()
@@ -52,8 +58,11 @@ class Connection:
     time: float
     """Simulated seconds, as of the last reply."""
     steps: int
+    """The steps since time zero, as of the last reply."""
     step_size: float
+    """In seconds."""
     world: str
+    """The world's name."""
 
     def __init__(self, link: socket.socket, token: str) -> None:
         self._socket = link
@@ -78,8 +87,21 @@ class Connection:
     ) -> dict[str, Any]:
         """In one round trip: set states, give commands, take steps, and return readings by name.
 
-        A command holds until the next, or for `duration` seconds; None ends it. A topic in `read` is measured after the
-        last step. One in `collect` gives the list of messages that it carried during the steps.
+        Args:
+            steps: How many steps to take. With zero, no time passes.
+            command: Values by signal, such as ``{"arm::elbow.velocity": 0.5}``, or messages by topic. A command holds
+                until the next, and None ends it.
+            read: The signals and topics to measure after the last step.
+            duration: For how many simulated seconds the commands hold, if not until the next.
+            set: States and parameters by name, which are set before the commands.
+            collect: Topics whose every message during the steps is wanted.
+
+        Returns:
+            For each name in `read` its number, array or message, and for each in `collect` a list of messages.
+
+        Raises:
+            InputError: A name or a value is wrong. No step was taken.
+            SimulationError: The physics has diverged, or the connection is lost.
         """
         request: dict[str, Any] = {"op": "step", "steps": steps}
         if command:
@@ -101,11 +123,11 @@ class Connection:
         return readings
 
     def read(self, name: str) -> Any:
-        """Return one signal, without a step."""
+        """Return the present value of the signal or topic with a name, without a step."""
         return self.step(0, read=[name])[name]
 
     def set(self, values: Mapping[str, Any]) -> None:
-        """Set states and parameters, without a step."""
+        """Set states and parameters from a dictionary by name, without a step."""
         self.step(0, set=values)
 
     def describe(self) -> dict[str, Any]:
@@ -123,7 +145,17 @@ class Connection:
         duration: float | None = None,
         name: str = "",
     ) -> None:
-        """As `Link.apply_wrench`."""
+        """Push and twist a link, as `Link.apply_wrench` does.
+
+        Args:
+            link: The link's scoped name.
+            force: In newtons.
+            torque: In newton metres.
+            point: Where the force acts, in metres in the link's frame. By default, at the centre of mass.
+            axes: Whose axes the force and the torque are in.
+            duration: For how many simulated seconds it acts. By default, until it is replaced.
+            name: A wrench replaces the link's last one of the same name.
+        """
         self._result(
             "wrench", link=link, force=force, torque=torque, point=point, axes=axes, duration=duration, name=name
         )
@@ -137,26 +169,45 @@ class Connection:
         *,
         frame: str | None = None,
     ) -> dict[str, Any]:
-        """Return the ``efforts`` of inverse dynamics, the ``mass_matrix``, and a frame's ``pose`` and ``jacobian``."""
+        """Return the ``efforts`` of inverse dynamics, the ``mass_matrix``, and a frame's ``pose`` and ``jacobian``.
+
+        Nothing moves. Units are radians and newton metres for hinges, and metres and newtons for slides.
+
+        Args:
+            joints: The scoped names of n joints.
+            positions: One for each joint. By default, the present ones.
+            velocities: One for each joint. By default, zero.
+            accelerations: One for each joint. By default, zero.
+            frame: The scoped name of a link or a frame, if its pose and Jacobian are wanted.
+
+        Returns:
+            A dictionary of n ``efforts`` and the n×n ``mass_matrix``. With a frame it also has the ``pose`` in the
+            world, as x y z qw qx qy qz, and the 6×n ``jacobian`` that `JointGroup.jacobian` gives.
+        """
         motion = {"positions": positions, "velocities": velocities, "accelerations": accelerations}
         return self._result("dynamics", joints=joints, frame=frame, **motion)
 
     def call(self, service: str, request: Any = None) -> Any:
-        """As `Simulation.call`."""
+        """Call a service by its name with a request, a message or a dictionary, and return the response."""
         return _typed(self._result("call", service=service, request=request)["response"])
 
     def spawn(self, source: str | Path, *, pose: Pose | Numbers | None = None, **options: Any) -> str:
         """Add a model from XML text, or from a URI or file on the server's search path, and return its name.
 
-        It takes `name`, `args`, `namespace`, `fixed`, `self_collide`, `joint_positions` and `activate`, as
-        `Simulation.spawn` does.
+        Args:
+            source: The text, the URI or the file's name.
+            pose: In the world: a `Pose`, x y z, x y z roll pitch yaw, or x y z qw qx qy qz, in metres and radians.
+            **options: `name`, `args`, `namespace`, `fixed`, `self_collide`, `joint_positions` and `activate`, as for
+                `Simulation.spawn`.
         """
         return str(self._result("spawn", source=str(source), pose=_flat(pose), **options)["name"])
 
     def remove(self, name: str) -> None:
+        """Take the model with a name out of the world."""
         self._result("remove", name=name)
 
     def reset(self, *, seed: int | None = None) -> None:
+        """Go back to time zero, as `Simulation.reset` does, and with a `seed` draw other random numbers."""
         self._result("reset", seed=seed)
 
     def snapshot(self) -> int:
@@ -164,10 +215,11 @@ class Connection:
         return int(self._result("snapshot")["snapshot"])
 
     def restore(self, snapshot: int) -> None:
+        """Go back to a snapshot, by the number that `snapshot` returned."""
         self._result("restore", snapshot=snapshot)
 
     def forget(self, snapshot: int | None = None) -> None:
-        """Free a snapshot, or all of them."""
+        """Free the snapshot with a number, or without one all of them."""
         self._result("forget", snapshot=snapshot)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Answers to a client's questions about the world."""
+"""The replies to a lock-step client's questions: what is in the world, and the dynamics of some joints."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from bandstand.support.errors import InputError
 
 
 def describe(sim: Simulation) -> dict[str, Any]:
+    """Return the names of the models, links, joints, sensors, topics and services, with their types."""
     layout = sim.runtime.layout
     return {
         "models": list(layout.models),

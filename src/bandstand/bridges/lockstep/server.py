@@ -1,4 +1,4 @@
-"""Listens for clients, and answers one at a time, on the simulation's own thread."""
+"""The lock-step server's sockets. It answers one client at a time, on the simulation's own thread."""
 
 import logging
 import secrets
@@ -7,7 +7,6 @@ import socket
 from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
-from reprlib import repr as brief
 from time import monotonic
 from typing import Any
 
@@ -15,6 +14,7 @@ from bandstand.bridges.lockstep.session import LockstepSession
 from bandstand.bridges.lockstep.wire import HEADER, MAGIC, MOST_REQUEST_BYTES, PORT, VERSION, FramePacker, unpack
 from bandstand.core.run_control import SLICE
 from bandstand.core.simulation import Simulation
+from bandstand.support.arguments import brief
 from bandstand.support.errors import Error, InputError
 
 _MOST_HELLO_BYTES = 4096
@@ -77,6 +77,7 @@ class LockstepServer:
                 control.attend()
 
     def close(self) -> None:
+        """Drop every connection and stop listening."""
         for connection in list(self._connections):
             self._drop(connection)
         self._selector.close()

@@ -1,4 +1,4 @@
-"""What each request does. One that is refused has changed nothing."""
+"""Carries out the requests of the lock-step protocol. One that is refused has changed nothing."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -38,7 +38,11 @@ class TimedPositions(Plugin):
 
 
 class LockstepSession:
-    """Each method named ``op_…`` is a request, and its keywords are the request's fields."""
+    """Answers requests for one simulation, and keeps its clients' snapshots.
+
+    Each method named ``op_…`` is a request, and its keywords are the request's fields. They come from the network, so
+    they may hold anything. `abandoned` is asked during long runs whether the client has left.
+    """
 
     def __init__(self, sim: Simulation, abandoned: Callable[[], bool]) -> None:
         self._sim, self._abandoned, self._signals = sim, abandoned, Signals(sim)
@@ -62,6 +66,7 @@ class LockstepSession:
         return self._frame({"version": VERSION, **facts})
 
     def answer(self, request: dict[str, Any]) -> bytes:
+        """Carry out a request, and return the frame of its reply."""
         op = request.pop("op", None)
         if type(op) is not str or op not in self._ops:
             raise InputError(f"there is no op {brief(op)}. {suggest(brief(op)[1:-1], self._ops, shown=20)}")
@@ -94,6 +99,7 @@ class LockstepSession:
         read: Any = None,
         collect: Any = None,
     ) -> Reply:
+        """Set states, give commands, take steps and read, in that order. All names are checked first."""
         signals = self._signals
         steps = whole_number(steps, "steps", at_least=0, at_most=2**53 - 1)
         duration = None if duration is None else bounded(duration, "duration", at_least=0, below=1e9)
@@ -123,6 +129,7 @@ class LockstepSession:
         return reply
 
     def op_list(self) -> Reply:
+        """List what is in the world."""
         return inventory.describe(self._sim)
 
     def op_wrench(
@@ -135,6 +142,7 @@ class LockstepSession:
         duration: Any = None,
         name: Any = "",
     ) -> None:
+        """Apply a force and a torque to a link."""
         self._sim.link(_a(link, str, "link")).apply_wrench(
             numbers(force, 3, "force"),
             numbers(torque, 3, "torque"),
@@ -147,6 +155,7 @@ class LockstepSession:
     def op_dynamics(
         self, joints: Any, positions: Any = None, velocities: Any = None, accelerations: Any = None, frame: Any = None
     ) -> Reply:
+        """Compute inverse dynamics and the mass matrix of some joints, and perhaps a frame's Jacobian."""
         return inventory.dynamics(
             self._sim,
             [_a(name, str, "a joint's name") for name in _some(joints, list, "joints")],
@@ -155,6 +164,7 @@ class LockstepSession:
         )
 
     def op_call(self, service: Any, request: Any = None) -> Reply:
+        """Call a service."""
         return {"response": self._sim.call(_a(service, str, "service"), request)}
 
     def op_spawn(
@@ -169,6 +179,7 @@ class LockstepSession:
         joint_positions: Any = None,
         activate: Any = None,
     ) -> Reply:
+        """Add a model from XML text or from the server's search path."""
         args = {} if args is None else _some(args, dict, "args")
         positions = {} if joint_positions is None else _some(joint_positions, dict, "joint_positions")
         if not all(isinstance(value, str | int | float) for value in args.values()):
@@ -190,12 +201,15 @@ class LockstepSession:
         return {"name": model.name}
 
     def op_remove(self, name: Any) -> None:
+        """Remove a model."""
         self._sim.remove(_a(name, str, "name"))
 
     def op_reset(self, seed: Any = None) -> None:
+        """Go back to time zero."""
         self._sim.reset(seed=None if seed is None else whole_number(seed, "the seed"))
 
     def op_snapshot(self) -> Reply:
+        """Keep all state under a new number."""
         if len(self._snapshots) >= MOST_SNAPSHOTS:
             raise InputError(f"the server keeps at most {MOST_SNAPSHOTS} snapshots. Forget some.")
         snapshot = self._sim.snapshot()
@@ -203,9 +217,11 @@ class LockstepSession:
         return {"snapshot": serial}
 
     def op_restore(self, snapshot: Any) -> None:
+        """Go back to a snapshot."""
         self._sim.restore(self._snapshots[self._kept(snapshot)])
 
     def op_forget(self, snapshot: Any = None) -> None:
+        """Free one snapshot, or all."""
         for serial in list(self._snapshots) if snapshot is None else [self._kept(snapshot)]:
             del self._snapshots[serial]
 

@@ -1,4 +1,4 @@
-"""Frames: a header, JSON, and the bytes of the arrays that the JSON refers to. Both ends use this."""
+"""Packs and unpacks the protocol's frames: a header, JSON, and the bytes of the arrays that the JSON refers to."""
 
 import json
 from math import isfinite, prod
@@ -62,6 +62,7 @@ class FramePacker:
         raise InputError(f"cannot send a {kind.__name__}. Give numbers, text, lists, arrays or messages.")
 
     def frame(self, plain: dict[str, Any]) -> bytes:
+        """Return the whole frame for what `plain` returned, with the arrays that were kept."""
         try:
             text = _encode(plain)
         except UnicodeError:  # half a character, which only an escape can hold

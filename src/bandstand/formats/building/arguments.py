@@ -1,4 +1,7 @@
-"""Checks of what a user passes in. Each is told what it checks, so that its error names the argument."""
+"""Checks of the arguments that only `bandstand.build` takes: poses, names, colours, files and lists of contents.
+
+They build on `bandstand.support.arguments`, and like those are told `what` they check, for their errors.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,12 +27,14 @@ _Item = TypeVar("_Item")
 
 
 def pose(value: object, what: str) -> Pose:
+    """Return a `Pose` from one, from x y z, or from x y z roll pitch yaw."""
     if isinstance(value, Pose):
         return value
     return Pose.from_xyz_rpy(*numbers(value, (3, 6), f"{what} (x, y, z and perhaps roll, pitch, yaw)"))
 
 
 def text(value: object, what: str) -> str:
+    """Return one line of printable text that is not blank."""
     if not isinstance(value, str) or not value.strip() or not value.isprintable():
         raise InputError(f"{what} must be a line of text, not {brief(value)}.")
     return value
@@ -47,6 +52,7 @@ def name(value: object, kind: str) -> str:
 
 
 def color(value: object, what: str) -> Color:
+    """Return red, green, blue and opacity from 0 to 1, from a CSS colour or from three or four such numbers."""
     if isinstance(value, str):
         from PIL import ImageColor
 
@@ -63,6 +69,7 @@ def color(value: object, what: str) -> Color:
 
 
 def file(value: object, what: str) -> Path:
+    """Return the absolute path of a file that exists."""
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"{what} must be the path of a file, not {brief(value)}.")
     path = Path(os.path.abspath(os.path.expanduser(value)))  # noqa: PTH100, PTH111 (these never raise)
@@ -83,10 +90,12 @@ class BuildItems:
                 raise InputError(f"{owner} cannot hold {given}. It holds {', '.join(kinds.values())}.")
 
     def of(self, kind: type[_Item]) -> tuple[_Item, ...]:
+        """Return those of one kind, in the order in which they were given."""
         return tuple(item for item in self._items if isinstance(item, kind))
 
 
 def require_distinct(names: Iterable[str], owner: str, kinds: str) -> None:
+    """Refuse a name that `owner` has twice. `kinds` is the plural for what is named."""
     seen = set()
     for one in names:
         if one in seen:

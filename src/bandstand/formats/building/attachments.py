@@ -1,4 +1,4 @@
-"""A gripper or a camera on an arm. The two become one flat model, as if one xacro file had included both."""
+"""Fixes a gripper or a camera to an arm. The two become one flat model, as if one xacro file had included both."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -36,11 +36,20 @@ def attach(
     pose: PoseLike = IDENTITY,
     name: str | None = None,
 ) -> ModelDescription:
-    """A copy of an arm with a gripper, a camera or any other model fixed to it. Each is a model or a file.
+    """Return a copy of an arm with a gripper, a camera or any other model fixed to it.
 
-    `to` is a link or a frame of the arm: by default its ``tool0`` or ``flange``, or else the end of its longest chain.
-    `pose` places the tool's frame in that one. The tool's own joints to the world are dropped. Its parts keep their
-    names, but one that the arm already has gets the tool's `name` before it. They share a controller manager.
+    The tool's own joints to the world are dropped, and the two share a controller manager.
+
+    Args:
+        arm: A model, or its file.
+        tool: A model, or its file.
+        to: A link or a frame of the arm. By default its ``tool0``, ``flange`` or ``ee_link``, or else the end of its
+            longest chain.
+        pose: Of the tool's frame in that of `to`, in metres and radians.
+        name: Goes before the name of each of the tool's parts that the arm has too. By default, the tool's name.
+
+    Returns:
+        One flat model with the arm's name.
     """
     arm, tool = (each if isinstance(each, ModelDescription) else include(each) for each in (arm, tool))
     name = tool.name if name is None else given.name(name, "tool")

@@ -1,4 +1,4 @@
-"""Walls from a picture: a ROS map, or a floor plan whose walls are dark."""
+"""Makes walls from a picture: a ROS map, or a floor plan whose walls are dark."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -34,8 +34,13 @@ def floor_plan(
 ) -> ModelDescription:
     """A static model with a wall on each occupied cell of a ROS map (its YAML file), or each dark pixel of an image.
 
-    An image needs its `resolution` in metres a pixel, and has its lower left corner at the origin. Lines thinner than
-    `thinnest` metres, such as lettering and the arcs of doors, are left out.
+    Args:
+        path: The map's YAML file, or an image. An image has its lower left corner at the origin, with x to the right.
+        resolution: An image's metres a pixel. A ROS map states its own.
+        height: Of the walls, in metres.
+        thinnest: Lines thinner than so many metres, such as lettering and the arcs of doors, are left out.
+        name: The model's name.
+        color: A CSS colour, or red, green, blue and perhaps opacity from 0 to 1.
     """
     file, source = given.file(path, "the plan"), Source(str(path))
     height = check.bounded(height, "the height of the walls", above=0)

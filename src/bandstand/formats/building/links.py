@@ -1,4 +1,4 @@
-"""Links, the joints between them, and the frames and lights that they carry."""
+"""Makes links, the joints between them, and the frames and lights that they carry."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -44,10 +44,18 @@ def link(
     gravity: bool = True,
     self_collide: bool = False,
 ) -> LinkDescription:
-    """A rigid body of shapes, sensors and lights, at `pose` in its model's frame.
+    """A rigid body of shapes, sensors and lights, whose mass and inertia come from its shapes.
 
-    Its mass, centre of mass and inertia come from its shapes. `mass` scales them to that total. `center_of_mass` and
-    `inertia` (ixx, iyy, izz and perhaps ixy, ixz, iyz, about that centre) take the place of what the shapes give.
+    Args:
+        name: Its name within its model.
+        *contents: Shapes, sensors and lights, singly or in lists.
+        pose: In its model's frame: a `Pose`, x y z, or x y z roll pitch yaw, in metres and radians.
+        mass: In kilograms. The shapes' masses and inertias are scaled to this total.
+        center_of_mass: In metres in the link's frame, in place of the shapes'.
+        inertia: ixx, iyy, izz and perhaps ixy, ixz, iyz, in place of the shapes'. They are in kg m², about the centre
+            of mass and in the link's axes.
+        gravity: Whether gravity pulls on it.
+        self_collide: Whether it collides with other links of its model.
     """
     who = f"link {given.name(name, 'link')!r}"
     held = given.BuildItems(contents, who, {Part: "shapes", SensorDescription: "sensors", LightDescription: "lights"})
@@ -94,9 +102,28 @@ def joint(
     multiplier: float = 1.0,
     offset: float = 0.0,
 ) -> JointDescription:
-    """A joint at `pose` in its child's frame, with `axis` in its own frame. The parent may be ``"world"``.
+    """A joint between two links, or between the world and a link.
 
-    With `mimic`, its position is `multiplier` times that joint's, plus `offset`.
+    Positions are in radians and efforts in newton metres, or for a prismatic joint in metres and newtons.
+
+    Args:
+        name: Its name within its model.
+        type: ``fixed``, ``revolute``, ``continuous``, ``prismatic`` or ``ball``.
+        parent: A link, a link's name, or ``"world"``.
+        child: A link, or its name.
+        *sensors: Such as a force-torque sensor, singly or in lists.
+        pose: In the child's frame: a `Pose`, x y z, or x y z roll pitch yaw.
+        axis: The direction that it turns about or slides along, in its own frame.
+        limits: The lowest and the highest position.
+        effort: The most effort that a command can apply.
+        velocity: Its speed limit, a second.
+        damping: The viscous effort for each unit of velocity.
+        friction: The effort of dry friction.
+        stiffness: A spring's effort for each unit of position.
+        spring_reference: The position at which that spring is at rest.
+        mimic: A joint to follow, or its name. This one's position is then `multiplier` times that one's, plus `offset`.
+        multiplier: See `mimic`.
+        offset: See `mimic`.
     """
     who = f"joint {given.name(name, 'joint')!r}"
     check.choice(type, f"the type of {who}", get_args(JointKind))
@@ -133,7 +160,13 @@ def joint(
 
 
 def frame(name: str, link: LinkDescription | str, *, pose: PoseLike = IDENTITY) -> FrameDescription:
-    """A named place that moves with a link, such as the tip of a tool, at `pose` in that link's frame."""
+    """A named place that moves with a link, such as the tip of a tool.
+
+    Args:
+        name: Its name within its model.
+        link: A link, or its name.
+        pose: In that link's frame, in metres and radians.
+    """
     who = f"frame {given.name(name, 'frame')!r}"
     return FrameDescription(
         name=name, link=_link_name(link, f"the link of {who}"), pose=given.pose(pose, f"the pose of {who}")
@@ -152,7 +185,19 @@ def light(
     angle: float = 1.0,
     shadows: bool = False,
 ) -> LightDescription:
-    """A light for a link or a world. `angle` is the full width of a spot's cone."""
+    """A light for a link or a world.
+
+    Args:
+        name: Its name within that link or world.
+        type: ``point``, ``directional`` or ``spot``.
+        pose: In the frame of the link or the world, in metres and radians.
+        direction: The way that a spot or a directional light shines, in its own frame.
+        color: A CSS colour, or red, green and blue from 0 to 1.
+        intensity: A factor on the colour.
+        range: How far a point or a spot reaches, in metres.
+        angle: The full width of a spot's cone, in radians.
+        shadows: Whether it casts shadows.
+    """
     who = f"light {given.name(name, 'light')!r}"
     check.choice(type, f"the type of {who}", get_args(LightKind))
     width = check.bounded(angle, f"the angle of {who}", above=0, at_most=np.pi)

@@ -1,4 +1,4 @@
-"""Models and worlds, which are checked as a whole when they are made."""
+"""Makes, extends and includes models and worlds, and checks each as a whole."""
 
 import os
 from collections import Counter, defaultdict
@@ -47,7 +47,14 @@ def model(
 ) -> ModelDescription:
     """A robot or an object of links, joints, frames, plugins and other models. Its frame moves with its first link.
 
-    Shapes that are given directly make one link, named ``link``.
+    Args:
+        name: Its name within the world or the model that holds it.
+        *contents: Its parts, singly or in lists. Shapes that are given directly make one link, named ``link``.
+        pose: In the frame of what holds it: a `Pose`, x y z, or x y z roll pitch yaw, in metres and radians.
+        static: Whether it never moves.
+
+    Raises:
+        InputError: Two parts share a name, a joint names no link, or a link that can move has no mass.
     """
     who = f"model {given.name(name, 'model')!r}"
     empty = ModelDescription(
@@ -64,7 +71,16 @@ def world(
     ground: bool = True,
     sun: bool = True,
 ) -> World:
-    """A world of models, lights, plugins, and joints and frames between its models. `step` is in seconds."""
+    """A world of models, lights, plugins, and joints and frames between its models.
+
+    Args:
+        name: The world's name.
+        *contents: What is in it, singly or in lists.
+        gravity: In m/s², in the world's axes.
+        step: The physics step, in seconds.
+        ground: Whether it has a ground plane at z = 0.
+        sun: Whether it has a directional light from above.
+    """
     who = f"world {given.name(name, 'world')!r}"
     empty = World(
         name=name,
@@ -77,7 +93,12 @@ def world(
 
 
 def extend(whole: _Whole, *contents: _ModelItem | _WorldItem | Iterable[_ModelItem | _WorldItem]) -> _Whole:
-    """A copy of a model or a world with more in it."""
+    """A copy of a model or a world with more in it.
+
+    Args:
+        whole: The model or the world.
+        *contents: Whatever `model` or `world` takes, singly or in lists.
+    """
     if isinstance(whole, World):
         return _extended_world(whole, contents)
     return _extended_model(_require_model(whole, "extend"), contents)
@@ -86,7 +107,14 @@ def extend(whole: _Whole, *contents: _ModelItem | _WorldItem | Iterable[_ModelIt
 def place(
     model: ModelDescription, *, name: str | None = None, pose: PoseLike | None = None, static: bool | None = None
 ) -> ModelDescription:
-    """A copy of a model with another name or pose, or one that is static."""
+    """A copy of a model with another name or pose, or one that is static.
+
+    Args:
+        model: The model to copy. What is not given below stays as it has it.
+        name: The copy's name.
+        pose: In the frame of what will hold it, in metres and radians.
+        static: Whether it never moves.
+    """
     who = f"model {_require_model(model, 'place').name!r}"
     placed = replace(
         model,
@@ -106,7 +134,16 @@ def include(
     search: Sequence[PathLike] = (),
     args: Mapping[str, str] | None = None,
 ) -> ModelDescription:
-    """A model from a file or a ``model://`` URI. What its file asks for and does not get is a Python warning."""
+    """A model from a file or a ``model://`` URI. What its file asks for and does not get is a Python warning.
+
+    Args:
+        source: The file or the URI.
+        name: In place of the file's.
+        pose: In place of the file's, in the frame of what will hold it, in metres and radians.
+        static: Whether it never moves, in place of what the file says.
+        search: More folders in which to look for models, packages and meshes.
+        args: Values for xacro's arguments, by name.
+    """
     from bandstand.formats.options import ReaderOptions
     from bandstand.formats.reading import read
 

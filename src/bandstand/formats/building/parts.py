@@ -1,4 +1,4 @@
-"""Shapes with a place, a mass, a look and a surface: what links are made of."""
+"""Makes the shapes of links, each with its pose, mass, material and contact surface."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ WATER = 1000.0
 
 
 class PartOptions(TypedDict, total=False):
-    """What every shape accepts."""
+    """The keywords that every shape accepts."""
 
     name: str
     pose: PoseLike
@@ -48,34 +48,56 @@ class Part:
 
 
 def box(x: float, y: float, z: float, **options: Unpack[PartOptions]) -> Part:
-    """A box with these full lengths."""
+    """A box centred on its pose.
+
+    Args:
+        x: Its full length along x, in metres.
+        y: The same along y.
+        z: The same along z.
+        **options: What every shape takes. `pose` is in the link's frame. `density` is in kg/m³, by default 1000, or
+            else `mass` is in kilograms. `color` and `texture` give its look. `friction` is a coefficient, by default 1,
+            and `restitution` the share of its speed that a bounce keeps. `collides` and `visible` are true by default.
+            `name` names its collision.
+    """
     return _part("box", shapes.Box((_size(x, "box", "x"), _size(y, "box", "y"), _size(z, "box", "z"))), options)
 
 
 def sphere(radius: float, **options: Unpack[PartOptions]) -> Part:
-    """A ball."""
+    """A ball with a radius in metres. It takes the `options` of `box`."""
     return _part("sphere", shapes.Sphere(_size(radius, "sphere", "radius")), options)
 
 
 def cylinder(radius: float, length: float, **options: Unpack[PartOptions]) -> Part:
-    """A cylinder along z."""
+    """A centred cylinder along z, with a radius and a length in metres. It takes the `options` of `box`."""
     shape = shapes.Cylinder(_size(radius, "cylinder", "radius"), _size(length, "cylinder", "length"))
     return _part("cylinder", shape, options)
 
 
 def capsule(radius: float, length: float, **options: Unpack[PartOptions]) -> Part:
-    """A cylinder along z with half a ball on each end. The length is that of the straight part."""
+    """A centred cylinder along z with half a ball on each end.
+
+    Args:
+        radius: In metres.
+        length: Of the straight part alone, in metres.
+        **options: As for `box`.
+    """
     shape = shapes.Capsule(_size(radius, "capsule", "radius"), _size(length, "capsule", "length"))
     return _part("capsule", shape, options)
 
 
 def cone(radius: float, length: float, **options: Unpack[PartOptions]) -> Part:
-    """A cone whose tip points along z."""
+    """A cone whose tip points along z.
+
+    Args:
+        radius: Of its base, in metres.
+        length: From base to tip, in metres. Its pose is half way between them.
+        **options: As for `box`.
+    """
     return _part("cone", shapes.Cone(_size(radius, "cone", "radius"), _size(length, "cone", "length")), options)
 
 
 def ellipsoid(x: float, y: float, z: float, **options: Unpack[PartOptions]) -> Part:
-    """An ellipsoid with these radii."""
+    """An ellipsoid with radii in metres along x, y and z. It takes the `options` of `box`."""
     radii = (_size(x, "ellipsoid", "x"), _size(y, "ellipsoid", "y"), _size(z, "ellipsoid", "z"))
     return _part("ellipsoid", shapes.Ellipsoid(radii), options)
 
@@ -87,13 +109,27 @@ def extrusion(
     holes: Sequence[Sequence[Numbers] | Array] = (),
     **options: Unpack[PartOptions],
 ) -> Part:
-    """A polygon of (x, y) points, raised from z = 0 to `height`."""
+    """A polygon of (x, y) points, raised from z = 0 to `height`.
+
+    Args:
+        outline: Three or more points, in metres.
+        height: In metres.
+        holes: Polygons to cut out of it.
+        **options: As for `box`.
+    """
     outlines = (_polygon(outline, "outline"), *(_polygon(hole, "hole") for hole in holes))
     return _part("extrusion", shapes.Polyline(outlines, _size(height, "extrusion", "height")), options)
 
 
 def mesh(path: PathLike, *, scale: float | Numbers = 1.0, convex: bool = False, **options: Unpack[PartOptions]) -> Part:
-    """A mesh file. For one in millimetres, `scale` is 0.001. With `convex` it collides as its convex hull."""
+    """A shape from a mesh file.
+
+    Args:
+        path: An STL, COLLADA, OBJ or glTF file.
+        scale: One factor, or one for each axis. For a file in millimetres it is 0.001.
+        convex: Whether it collides as its convex hull.
+        **options: As for `box`.
+    """
     what = "the mesh's scale"
     factors = check.vector(scale if check.is_list(scale) else (check.number(scale, what),) * 3, what)
     if 0 in factors:
@@ -103,7 +139,15 @@ def mesh(path: PathLike, *, scale: float | Numbers = 1.0, convex: bool = False, 
 
 
 def terrain(path: PathLike, x: float, y: float, height: float, **options: Unpack[PartOptions]) -> Part:
-    """Ground from a grey image that covers `x` by `y` metres, for a static model."""
+    """Ground from a grey image, for a static model.
+
+    Args:
+        path: The image, in which lighter is higher.
+        x: The length that it covers along x, in metres.
+        y: The same along y.
+        height: Of its highest ground, in metres.
+        **options: As for `box`.
+    """
     size = (_size(x, "terrain", "x"), _size(y, "terrain", "y"), _size(height, "terrain", "height"))
     return _part("terrain", shapes.Heightmap(given.file(path, "the terrain's image"), size), options)
 

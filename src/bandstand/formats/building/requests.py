@@ -1,4 +1,4 @@
-"""Sensors and plugins, whose parameters are SDF's tags written as keywords and dictionaries."""
+"""Makes sensors and plugins, whose parameters are SDF's tags written as keywords and dictionaries."""
 
 import os
 import re
@@ -33,6 +33,13 @@ def sensor(
     """A sensor for a link or joint. The type and the parameters are those of SDF's ``<sensor>``.
 
     ``sensor("laser", "gpu_lidar", topic="scan", update_rate=10, lidar={"range": {"min": 0.1, "max": 12}})``
+
+    Args:
+        name: Its name on its link or joint.
+        type: Such as ``camera``, ``gpu_lidar`` or ``imu``.
+        *plugins: Plugins that belong to it.
+        pose: In the frame of its link or joint, in metres and radians.
+        **parameters: Tags, as for `plugin`.
     """
     who = f"sensor {given.name(name, 'sensor')!r}"
     return SensorDescription(
@@ -48,6 +55,12 @@ def plugin(filename: str, name: str = "", /, **parameters: Value) -> PluginReque
     """A plugin for a world, model or sensor. The arguments are those of SDF's ``<plugin>``.
 
     ``plugin("gz-sim-diff-drive-system", left_joint="left", right_joint="right", wheel_radius=0.05)``
+
+    Args:
+        filename: Which plugin it is, by its name in bandstand or in Gazebo.
+        name: Its ``name`` attribute. By default, that follows from `filename`.
+        **parameters: A tag for each keyword. A dictionary nests tags, with ``@name`` for an attribute and ``#text`` for
+            the text. A list of numbers is a vector, any other list repeats the tag, and None leaves it out.
     """
     who = f"plugin {given.text(filename, 'the filename of a plugin')!r}"
     name = given.text(name or _class_name(filename), f"the name of {who}")

@@ -1,4 +1,4 @@
-"""Buildings: walls from a list of segments, with doors and windows in them."""
+"""Makes a building's walls from a list of segments, with doors and windows in them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -35,12 +35,25 @@ class Opening:
 
 
 def door(at: float, *, width: float = 0.9, height: float = 2.1) -> Opening:
-    """A doorway whose middle is `at` metres from the start of its segment. In a wall no higher, it is a gap."""
+    """An open doorway for a segment of `walls`. In a wall no higher, it is a gap.
+
+    Args:
+        at: The distance of its middle from the start of its segment, in metres.
+        width: In metres.
+        height: In metres from the floor.
+    """
     return _opening("door", at, width, height, 0.0)
 
 
 def window(at: float, *, width: float = 1.2, height: float = 1.2, sill: float = 0.9) -> Opening:
-    """An open window whose middle is `at` metres from the start of its segment, and whose foot is at `sill`."""
+    """An open window for a segment of `walls`.
+
+    Args:
+        at: The distance of its middle from the start of its segment, in metres.
+        width: In metres.
+        height: In metres from its sill.
+        sill: The height of its lower edge, in metres.
+    """
     return _opening("window", at, width, height, sill)
 
 
@@ -53,9 +66,17 @@ def walls(
     color: ColorLike = COLOR,
     pose: PoseLike = IDENTITY,
 ) -> ModelDescription:
-    """A static model of walls that stand on z = 0. Each segment is two (x, y) points, then its doors and windows.
+    """A static model of walls that stand on z = 0.
 
     A wall is centred on its segment. Where the ends of two meet, both go on far enough to close the corner.
+
+    Args:
+        name: The model's name.
+        segments: For each wall, two (x, y) points in metres in the model's frame, and then its doors and windows.
+        height: In metres.
+        thickness: In metres.
+        color: A CSS colour, or red, green, blue and perhaps opacity from 0 to 1.
+        pose: Of the model in the world, in metres and radians.
     """
     who = f"walls {given.name(name, 'model')!r}"
     height = check.bounded(height, f"the height of {who}", above=0)

@@ -1,1 +1,1 @@
-"""The way to a robot's actions: in this simulation, or over ROS 2."""
+"""Drivers, which send goals to a robot's controllers: in this simulation, or over ROS 2."""

@@ -1,4 +1,4 @@
-"""What skills need of a robot, and how its controllers are found."""
+"""The interface of a driver, and the choice of the controllers that an arm can use."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from bandstand.messages.controller_manager_msgs import ControllerState
 
 @dataclass(frozen=True, slots=True)
 class ControllerAction:
+    """The action by which a trajectory or gripper controller takes goals."""
+
     action: str
     kind: type[Action]
     joints: dict[str, str]
@@ -24,36 +26,43 @@ class PendingGoal(Protocol):
     result: Any
 
     @property
-    def status(self) -> str: ...
+    def status(self) -> str:
+        """Such as ``executing``, and at the end ``succeeded``, ``canceled`` or ``aborted``."""
 
     @property
-    def done(self) -> bool: ...
+    def done(self) -> bool:
+        """Whether it has ended, in any way."""
 
-    def cancel(self) -> None: ...
+    def cancel(self) -> None:
+        """Stop it, unless it has ended."""
 
 
 class Driver(Protocol):
-    """Commands go only through actions. The simulation shows where the robot is, whether or not it is the robot."""
+    """Sends goals to a robot's controllers, and keeps the simulation's joints where the robot's are."""
 
     simulated: bool
     """Whether the simulation is the robot, so that its contacts are the robot's."""
     on_joint_state: Callable[[], None]
-    """Called when a robot elsewhere has told where its joints are."""
+    """Called when a remote robot has told where its joints are."""
 
     @property
-    def time(self) -> float: ...
+    def time(self) -> float:
+        """The seconds on the robot's clock."""
 
     def controllers(self) -> list[ControllerAction]:
         """Return the active trajectory and gripper controllers."""
 
-    def send(self, controller: ControllerAction, goal: Any) -> PendingGoal: ...
+    def send(self, controller: ControllerAction, goal: Any) -> PendingGoal:
+        """Send a goal, or raise an `InputError` if the controller rejects it."""
 
-    def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None: ...
+    def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None:
+        """Let so many of the robot's seconds pass, or fewer if `until` becomes true."""
 
     def refresh(self) -> None:
         """Bring the simulation up to date."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the connection to the robot, if there is one."""
 
 
 def usable(listed: Iterable[ControllerState], namespace: str, model: Model, scope: str = "") -> list[ControllerAction]:

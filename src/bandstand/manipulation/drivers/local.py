@@ -1,4 +1,4 @@
-"""A robot in this simulation, which runs while a skill waits."""
+"""The driver of a robot in this simulation, which runs while a skill waits."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +12,8 @@ _LISTING = "/list_controllers"
 
 
 class LocalDriver:
+    """A `Driver` that calls the simulation's own actions."""
+
     simulated = True
 
     def __init__(self, sim: Simulation, model: Model) -> None:

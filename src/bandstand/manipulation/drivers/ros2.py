@@ -1,4 +1,4 @@
-"""A robot that is reached over ROS 2. The simulation stands still, and mirrors its joints."""
+"""The driver of a robot on ROS 2. The simulation stands still, and mirrors its joints."""
 
 import time
 from collections.abc import Callable
@@ -26,6 +26,8 @@ _SERVICES = ("send_goal", "get_result", "cancel_goal")
 
 
 class Ros2Driver:
+    """A `Driver` that finds its actions through ``controller_manager``, and reads ``joint_states``."""
+
     simulated = False
 
     def __init__(self, model: Model, namespace: str) -> None:
@@ -69,6 +71,7 @@ class Ros2Driver:
         return _Goal(clients[1], lambda: self.call(f"{base}/cancel_goal", types[2], stop))
 
     def call(self, service: str, kind: str, request: Any) -> Any:
+        """Call a service of a ROS type, and wait for its response."""
         client = self._client(service, kind)
         client.send(request)
         return self._await(client.take, f"{service} has not answered")

@@ -1,4 +1,4 @@
-"""From a goal to a time_parameterised path that hits nothing. Nothing here moves a robot."""
+"""Motion planning: from a goal to a timed path that hits nothing. Nothing here moves a robot."""
 
 from importlib.util import find_spec
 

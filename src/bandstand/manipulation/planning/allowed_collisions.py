@@ -1,4 +1,4 @@
-"""Which of a robot's links may overlap, where no SRDF says so: what MoveIt's set-up assistant works out."""
+"""Finds the allowed collision matrix by sampling postures, as MoveIt's set-up assistant does."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The joints that are planned, as a chain of segments. Every other joint stays where it is."""
+"""The kinematic chain of the planned joints, as rigid segments. Every other joint stays where it is."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ SINGLE_AXIS = ("revolute", "continuous", "prismatic")
 
 
 class PlanningChain:
-    """What does not change while the world keeps its parts. `joints` are scoped names."""
+    """Which links move with which joint, and how mimic joints are geared. `joints` are scoped names."""
 
     def __init__(self, layout: Layout, joints: Sequence[str]) -> None:
         self.layout, self.tree = layout, Tree(layout)

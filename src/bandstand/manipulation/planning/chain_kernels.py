@@ -1,4 +1,4 @@
-"""Kernels for the kinematics of a chain. Poses are 4×4 matrices, and every joint acts along or about its own z."""
+"""Kernels of forward and inverse kinematics. Poses are 4×4 matrices, and every joint acts along or about its own z."""
 
 from math import atan2, cos, pi, sin, sqrt
 from typing import Any, NamedTuple
@@ -58,22 +58,26 @@ class IkProblem(NamedTuple):
 
 @inlined
 def column(matrix: Array, index: int) -> Vector:
+    """Return the first three numbers of a matrix's column: an axis, or the origin."""
     return matrix[0, index], matrix[1, index], matrix[2, index]
 
 
 @inlined
 def turned_by(matrix: Array, vector: Vector) -> Vector:
+    """Return a vector rotated by a matrix."""
     partial = plus(plus(_ZERO, column(matrix, X), vector[0]), column(matrix, Y), vector[1])
     return plus(partial, column(matrix, Z), vector[2])
 
 
 @inlined
 def carried_by(matrix: Array, point: Vector) -> Vector:
+    """Return a point rotated and then translated by a pose."""
     return plus(turned_by(matrix, point), column(matrix, ORIGIN), 1.0)
 
 
 @inlined
 def place_segments(segments: Segments, positions: Array) -> None:
+    """Write each segment's pose in the world, by forward kinematics from the base outwards."""
     for segment in range(len(segments.parents)):
         value = segments.gearing[segment, len(positions)]
         for joint in range(len(positions)):
@@ -96,6 +100,7 @@ def place_segments(segments: Segments, positions: Array) -> None:
 
 @lean_kernel
 def place(segments: Segments, positions: Array) -> None:
+    """Run `place_segments` compiled, for callers in Python."""
     place_segments(segments, positions)
 
 

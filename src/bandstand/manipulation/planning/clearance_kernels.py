@@ -1,4 +1,4 @@
-"""Kernels that measure how near things come, and prove that a motion keeps them apart."""
+"""Kernels that measure distances between geoms, and prove by conservative advancement that a motion is clear."""
 
 from math import inf, sqrt
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ FINEST_STEP = 0.0005
 
 
 class PlacedGeoms(NamedTuple):
-    """A row for each geom."""
+    """The collision geoms and the segments that carry them, with a row for each geom."""
 
     segments: Any
     poses: Array

@@ -1,4 +1,4 @@
-"""Curves that are known to be clear."""
+"""Finds collision-free postures and paths, and checks given paths for collisions."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -49,6 +49,7 @@ def route(
 
 
 def require_clear_start(scene: PlanningScene, start: Array) -> None:
+    """Raise a `ManipulationError` if two links overlap where a path is to start."""
     if collision := scene.collision(start):
         remedy = "To move out of it, name one of them in ignore=."
         raise ManipulationError("start_in_collision", f"at the start, {collision}. {remedy}", collision.pair)
@@ -71,4 +72,5 @@ def checked(scene: PlanningScene, curves: list[Curve]) -> list[Curve]:
 
 
 def end_of(curves: Sequence[Curve], start: Array) -> Array:
+    """Return the positions at the end of some curves, or `start` if there are none."""
     return np.asarray(curves[-1].shape(curves[-1].knots[-1])) if curves else start

@@ -22,7 +22,7 @@ DIRECTIONS = np.array(_LATTICE) / np.linalg.norm(_LATTICE, axis=1)[:, None]
 
 
 class CollisionGeometry:
-    """Every array has a row for each geom. They are the engine's own shapes, whichever engine runs."""
+    """The convex geoms of every link, with a row for each in every array. They are the same whichever engine runs."""
 
     def __init__(self, tree: Tree) -> None:
         silence()
@@ -45,6 +45,7 @@ class CollisionGeometry:
         """The matrices in the world that `data` was last given."""
 
     def of(self, links: Iterable[int]) -> list[int]:
+        """Return the geoms of some links."""
         return np.flatnonzero(np.isin(self.links, list(links))).tolist()
 
     def corners(self, geom: int) -> Array:

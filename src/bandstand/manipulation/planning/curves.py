@@ -1,4 +1,4 @@
-"""Smooth curves through joint space: a path with rounded corners, and the joints' way along a line of the tool's."""
+"""Makes smooth curves in joint space: paths with blended corners, and Cartesian lines and arcs of the tool."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -37,6 +37,7 @@ class Curve(NamedTuple):
 
     @property
     def points(self) -> Array:
+        """The joints' positions at each of `knots`."""
         return np.asarray(self.shape(self.knots))
 
 

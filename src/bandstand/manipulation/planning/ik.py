@@ -29,6 +29,7 @@ class Target:
 
     @classmethod
     def point(cls, point: Vector) -> "Target":
+        """Return the target that fixes the tool's position and leaves its orientation free."""
         matrix = np.eye(4)
         matrix[:3, 3] = point
         return cls(matrix, POSITION)
@@ -66,6 +67,7 @@ class IkSolver:
         )
 
     def aim(self, matrix: Array) -> None:
+        """Move the target to another pose in the world, and keep its mode."""
         self._problem.target[:] = matrix
 
     def near(self, start: Array) -> Array | None:
@@ -90,6 +92,7 @@ class IkSolver:
                     yield positions
 
     def is_clear(self, positions: Array) -> bool:
+        """Return whether a posture hits nothing, and remember the first collision for `failure`."""
         collision = self._scene.collision(positions)
         self._collision = self._collision or collision
         return collision is None

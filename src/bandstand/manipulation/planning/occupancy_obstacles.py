@@ -1,4 +1,4 @@
-"""An occupancy map as obstacles."""
+"""Turns the occupied cells of a map into obstacles for the planner."""
 
 import numpy as np
 

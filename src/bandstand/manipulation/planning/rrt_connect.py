@@ -1,4 +1,4 @@
-"""Paths round obstacles, by OMPL's RRT-Connect."""
+"""Searches for paths round obstacles, by OMPL's RRT-Connect."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

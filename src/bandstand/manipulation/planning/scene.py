@@ -1,4 +1,4 @@
-"""The world at one moment, as a planner sees it: what moves with which joint, and what must stay apart."""
+"""The planning scene: the world at one moment, with what moves with which joint and what must stay apart."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ def assured_gaps(margins: Array) -> Array:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RobotModel:
-    """What stays the same from one plan to the next."""
+    """The kinematics, limits, collision geometry and allowed collisions, which stay the same from plan to plan."""
 
     chain: PlanningChain
     geometry: CollisionGeometry
@@ -55,6 +55,8 @@ class RobotModel:
 
 @dataclass(frozen=True, slots=True)
 class PathCollision:
+    """The names of two things that collide, and where on a path."""
+
     pair: tuple[str, str]
     along: float = 0.0
     """The row of the path, with a fraction."""
@@ -65,6 +67,8 @@ class PathCollision:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PlanningScene:
+    """Answers questions of kinematics and collision for any positions of the planned joints."""
+
     robot: RobotModel
     links: Array
     """The matrix of every link in the world, and last the world's own."""
@@ -80,6 +84,7 @@ class PlanningScene:
 
     @property
     def segments(self) -> Segments:
+        """The chain as the kernels take it, with the other joints where they are in `links`."""
         return self._posed[0]
 
     @cached_property
@@ -97,6 +102,7 @@ class PlanningScene:
         return max(float(np.linalg.norm(offsets, axis=1).sum() + np.linalg.norm(tool[:3, 3])), 0.1)
 
     def tool_at(self, positions: Array) -> Array:
+        """Return the tool's 4×4 pose in the world at some positions of the joints."""
         segment, tool = self.tool
         return np.asarray(frames_at(self.segments, positions)[segment] @ tool)
 
@@ -132,6 +138,7 @@ class PlanningScene:
 
     @cached_property
     def pairs(self) -> CollisionPairs:
+        """The pairs of geoms that must stay apart, each with its margin and how fast its gap can close."""
         robot, bodies, links = self.robot, self._bodies, self.robot.geometry.links
         heeded = ~np.isin(links, list(self.ignored))
         moving = bodies.moving[heeded[bodies.moving]]

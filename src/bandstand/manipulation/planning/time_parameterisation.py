@@ -1,4 +1,4 @@
-"""The quickest way along a curve within limits of velocity and acceleration, by TOPP-RA."""
+"""Times a path as fast as the limits of velocity and acceleration allow, by TOPP-RA."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""From a marker's rough corners in an image to its corners in space, and from those to a pose."""
+"""Refines a marker's corners in an image, back-projects them into space, and fits a pose to them."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ _FEWEST_DEPTHS = 12
 
 @dataclass(frozen=True, slots=True)
 class CameraModel:
+    """A camera's 3×3 intrinsic matrix and OpenCV's distortion coefficients."""
+
     matrix: Array
     distortion: Array
 
@@ -48,6 +50,7 @@ def corner_rays(grey: np.ndarray, corners: Array, cells: int, lens: CameraModel)
         black, white = levels.min(axis=2, keepdims=True), levels.max(axis=2, keepdims=True)
         whiteness = np.trapezoid((levels - black) / np.maximum(white - black, 1), _ACROSS, axis=2)
         points = points + (1 - whiteness)[..., None] * reach[:, None]
+    # Fit a line to each edge's undistorted points, and cross neighbouring lines.
     rays = lens.rays(points)
     centres = rays.mean(axis=1)
     directions = np.linalg.svd(rays - centres[:, None], full_matrices=False)[2][:, 0]
@@ -72,6 +75,7 @@ def lift(depth: np.ndarray, scale: float, corners: Array, rays: Array, lens: Cam
     valid = np.isfinite(metres) & (metres > 0)
     if valid.sum() < max(_FEWEST_DEPTHS, len(pixels) / 4):
         return None
+    # Fit the plane by least squares, three times, each without the outliers of the last.
     seen, inverse = lens.rays(pixels[valid]), 1 / metres[valid]
     misses = np.abs(inverse - np.median(inverse))
     for _ in range(3):

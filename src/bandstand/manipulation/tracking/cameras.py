@@ -1,4 +1,4 @@
-"""A RealSense D435 to watch an experiment with."""
+"""A model of the RealSense D435 depth camera."""
 
 from collections.abc import Sequence
 from math import atan, atan2, hypot, radians, tan
@@ -32,9 +32,11 @@ def d435(
     It publishes ``image``, ``depth_image``, ``points`` and ``camera_info`` beneath ``/NAME``.
 
     Args:
+        name: The model's name.
+        position: Where it is in the world, in metres.
         target: The point that it looks at, upright. By default it looks along x.
         rate: Frames a second.
-        size: The width and height of its images.
+        size: The width and height of its images, in pixels.
         static: Whether it stays where it is. Turn this off to mount it on a robot.
     """
     place = check.vector(position, "the position of the camera")

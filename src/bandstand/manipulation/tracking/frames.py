@@ -1,4 +1,4 @@
-"""The same pose or points in the axes of ROS, of a camera's optical frame and of Unity.
+"""Converts poses and points between the axes of ROS, of a camera's optical frame and of Unity.
 
 =======  =======  =====  =======  ============
 Frame    x        y      z        Handedness

@@ -1,4 +1,4 @@
-"""Tracking an object through a camera of a running simulation."""
+"""Tracks an object through a camera of a running simulation."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -36,13 +36,14 @@ class LiveTrack(Track):
         self._add([images[topic] for topic in self._topics])
 
     def look(self) -> Sighting:
-        """Take a frame now, between the camera's own."""
+        """Take a frame now, between the camera's own, and add and return its sighting."""
         images = [self._sim.read(topic) for topic in self._topics]
         if None in images:
             raise InputError(f"the camera gives no image on {self._topics[0]} now.")
         return self._add(images)
 
     def stop(self) -> None:
+        """Take no more of the camera's frames. A ``with`` block does so at its end."""
         for subscription in self._subscriptions:
             subscription.close()
 
@@ -72,7 +73,12 @@ def track(sim: Simulation, markers: Marker | Iterable[Marker], camera: str = "")
     """Locate an object now, and in each frame that a camera takes from now on.
 
     Args:
+        sim: The simulation.
+        markers: Those on the object, as they were given to `add_markers`.
         camera: The name of a sensor or of its model. It can be left out where the simulation has one camera.
+
+    Returns:
+        A track in the world's frame, which grows until it is stopped.
     """
     cameras = {
         each.name: each for model in sim.models.values() for each in model.sensors.values() if each.type in _SEEING

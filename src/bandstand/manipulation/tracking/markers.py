@@ -1,4 +1,4 @@
-"""ArUco markers, and where they are stuck."""
+"""ArUco markers: their patterns, and adding them to a model."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +22,7 @@ _PAPER = 5e-5
 
 
 def opencv() -> Any:
+    """Return the module ``cv2``, or raise an error that says how to install it."""
     try:
         import cv2
     except ImportError:
@@ -40,7 +41,16 @@ def family(dictionary: str) -> Any:
 
 @dataclass(frozen=True, slots=True, init=False)
 class Marker:
-    """Its frame is OpenCV's: at its centre, with x to the right, y up and z out of its face."""
+    """A square ArUco marker on a link.
+
+    Its frame is OpenCV's: at its centre, with x to the right, y up and z out of its face.
+
+    Args:
+        id: Its number in the dictionary.
+        size: The side of the black square, in metres.
+        pose: In the link's frame: a `Pose`, x y z, or x y z roll pitch yaw, in metres and radians.
+        dictionary: The name of one of OpenCV's dictionaries, with or without ``DICT_``.
+    """
 
     id: int
     size: float
@@ -64,7 +74,7 @@ class Marker:
 
     @property
     def corners(self) -> Array:
-        """4×3, in the frame of its link, clockwise from the top left."""
+        """Its corners, 4×3, in metres in the frame of its link, clockwise from the top left."""
         return self.pose.apply(np.array([(-1, 1, 0), (1, 1, 0), (1, -1, 0), (-1, -1, 0)]) * self.size / 2)
 
     def image(self) -> np.ndarray:
@@ -75,6 +85,7 @@ class Marker:
 
 
 def checked(markers: Marker | Iterable[Marker]) -> list[Marker]:
+    """Return one object's markers as a list. They must have ids of their own, from one dictionary."""
     listed = list(markers) if isinstance(markers, Iterable) else [markers]
     if not listed or not all(isinstance(each, Marker) for each in listed):
         raise InputError("give one Marker or more, such as Marker(0, size=0.04).")
@@ -89,7 +100,10 @@ def checked(markers: Marker | Iterable[Marker]) -> list[Marker]:
 def add_markers(model: ModelDescription, markers: Marker | Iterable[Marker], *, link: str = "") -> ModelDescription:
     """Return a copy of a model with markers on a link, by default its first. They weigh nothing and do not collide.
 
-    A model in a file comes from `bandstand.build.include`.
+    Args:
+        model: What `bandstand.build.model` makes, or `bandstand.build.include` reads from a file.
+        markers: One or several, posed in the link's frame.
+        link: The link's name, which is scoped for a link of a model inside this one.
     """
     if not isinstance(model, ModelDescription):
         raise InputError("markers go on a model, as bandstand.build.model and bandstand.build.include make.")

@@ -1,4 +1,4 @@
-"""The pose of a marked object in one frame of a camera, simulated or real."""
+"""Estimates the pose of a marked object in one frame of a camera, simulated or real."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -43,12 +43,17 @@ class Sighting:
 
 
 class Tracker:
-    """Finds one rigid object by its markers. Each frame is judged alone."""
+    """Finds one rigid object by its markers. Each frame is judged alone.
+
+    Args:
+        markers: Those on the object, posed in its frame.
+        camera: A `CameraInfo`, or the 3×3 intrinsic matrix in pixels.
+        distortion: OpenCV's coefficients k1, k2, p1, p2 and so on, to go with a matrix.
+    """
 
     def __init__(
         self, markers: Marker | Iterable[Marker], camera: CameraInfo | ArrayLike, distortion: ArrayLike = ()
     ) -> None:
-        """`camera` is a `CameraInfo`, or the 3×3 matrix that goes with OpenCV's `distortion` coefficients."""
         self.markers = {each.id: each for each in checked(markers)}
         self._size = (camera.height, camera.width) if isinstance(camera, CameraInfo) else (0, 0)
         self._lens = _lens(camera, distortion)
@@ -75,8 +80,12 @@ class Tracker:
         Args:
             color: Grey or RGB, as an array, a message or a file.
             depth: Along the optical axis, and aligned to `color` pixel for pixel.
+            time: The frame's time in seconds, which the result carries.
             camera_pose: That of the optical frame. By default, results are in that frame itself.
             depth_scale: Metres in one unit of `depth`. By default, integers are millimetres and floats metres.
+
+        Returns:
+            The object's pose and its markers' centres, in metres in the frame that `camera_pose` is in.
         """
         grey, time = _grey(_pixels(color, "colour")), check.number(time, "the time of the frame")
         if any(self._size) and grey.shape != self._size:
@@ -92,6 +101,7 @@ class Tracker:
         faults = [f"marker {each} is {'seen twice' if each in doubled else 'out of sight'}" for each in missing]
         if not corners:
             return Sighting(time, None, {}, missing, _sentence(faults))
+        # Refine the corners to rays, and find where those meet each marker's plane in the depth image.
         rays = {each: corner_rays(grey, corners[each], self._cells, self._lens) for each in corners}
         lifted = {}
         if depths is not None:
@@ -99,6 +109,7 @@ class Tracker:
             scale = usual if depth_scale is None else check.bounded(depth_scale, "depth_scale", above=0)
             found = {each: lift(depths, scale, corners[each], rays[each], self._lens) for each in corners}
             lifted = {each: points for each, points in found.items() if points is not None}
+        # Fit one pose to all corners, and reject it if they do not have the markers' layout.
         pose, measured = self._fit(rays, lifted)
         centres = {each: camera_pose.apply(points.mean(axis=0)) for each, points in measured.items()}
         misses = np.concatenate([points - pose.apply(self.markers[each].corners) for each, points in measured.items()])

@@ -1,8 +1,9 @@
-"""The path of a tracked object, and its files."""
+"""The path of a tracked object, and its export as a table or a plot."""
 
 import csv
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,13 +12,17 @@ from bandstand.manipulation.tracking.frames import to_optical, to_unity
 from bandstand.manipulation.tracking.tracker import Sighting
 from bandstand.support.arguments import whole_number
 from bandstand.support.errors import InputError, suggest
+from bandstand.support.figures import FIGURE_ENDINGS, saved_figure
 from bandstand.support.storage import replacing, require_ending
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _AXES: dict[str, Callable[[Pose], Pose]] = {"ros": lambda pose: pose, "optical": to_optical, "unity": to_unity}
 
 
 class Track:
-    """Sightings in order of time."""
+    """The sightings of one object, in order of time."""
 
     sightings: list[Sighting]
 
@@ -26,12 +31,12 @@ class Track:
 
     @property
     def times(self) -> Array:
-        """Of the frames in which the object was located."""
+        """The times, in seconds, of the frames in which the object was located."""
         return np.array([each.time for each in self.sightings if each])
 
     @property
     def poses(self) -> list[Pose]:
-        """One for each of `times`."""
+        """The object's pose at each of `times`."""
         return [each.pose for each in self.sightings if each.pose is not None]
 
     def change(self, frames: int = 1) -> Pose:
@@ -45,19 +50,21 @@ class Track:
         """Write a row for each frame as ``.csv``, or draw the paths in 3D as ``.png`` or ``.svg``.
 
         Args:
+            path: The file, whose ending chooses the format.
             axes: Those of a table: ``ros`` as tracked, or converted from those to ``unity`` or ``optical``.
         """
         path = Path(path)
-        require_ending(path, (".csv", ".png", ".svg"))
+        require_ending(path, (".csv", *FIGURE_ENDINGS))
         if axes not in _AXES:
             raise InputError(f"there are no axes called {axes!r}. {suggest(axes, _AXES)}")
         ids = sorted({number for each in self.sightings for number in (*each.markers, *each.missing)})
-        with replacing(path) as scratch:
-            if path.suffix.lower() == ".csv":
+        if path.suffix.lower() == ".csv":
+            with replacing(path) as scratch:
                 self._write(scratch, ids, _AXES[axes])
-            else:
-                self._located()
-                self._draw(scratch, ids)
+        else:
+            self._located()
+            with saved_figure(path, (7, 6)) as figure:
+                self._draw(figure, ids)
 
     def _located(self) -> list[Pose]:
         if not self.sightings:
@@ -79,16 +86,12 @@ class Track:
                     row += convert(Pose(each.markers[number])).xyz if number in each.markers else [""] * 3
                 writer.writerow(row)
 
-    def _draw(self, file: Path, ids: Sequence[int]) -> None:
+    def _draw(self, figure: "Figure", ids: Sequence[int]) -> None:
         """A ring marks where each path starts. A frame in which it was not seen breaks its line."""
-        from matplotlib import rc_context
-        from matplotlib.figure import Figure
-
         unseen = np.full(3, np.nan)
         paths = {"object": np.array([each.pose.position if each.pose else unseen for each in self.sightings])}
         for number in ids:
             paths[f"marker {number}"] = np.array([each.markers.get(number, unseen) for each in self.sightings])
-        figure = Figure((7, 6), layout="constrained")
         axes = figure.add_subplot(projection="3d")
         for name, points in paths.items():
             (line,) = axes.plot(*points.T, ".-", linewidth=1.2, markersize=4, label=name)
@@ -102,8 +105,6 @@ class Track:
         axes.locator_params(nbins=5)
         axes.set_title(f"Located in {len(self.poses)} of {len(self.sightings)} frames")
         axes.legend(frameon=False)
-        with rc_context({"svg.hashsalt": "bandstand"}):
-            figure.savefig(file, dpi=120, metadata={"Date": None} if file.suffix.lower() == ".svg" else None)
 
 
 def _mean(poses: Sequence[Pose]) -> Pose:

@@ -1,4 +1,4 @@
-"""The plugin that keeps a map up to date."""
+"""The plugin that fuses sensors' scans into an occupancy map as the simulation runs."""
 
 import warnings
 from collections import deque
@@ -70,7 +70,9 @@ class Mapper(Plugin):
     def clearances(self, *, within: float = inf, ignoring: OccupancyMap | None = None) -> dict[str, Clearance]:
         """Return the distance and direction to the nearest obstacle from each link of its robots, by scoped name.
 
-        Obstacles are sought `within` a distance, and not where another map, such as the empty room's, is occupied.
+        Args:
+            within: How far to look, in metres. A link with nothing so near has an infinite distance.
+            ignoring: A map, such as the empty room's, whose occupied cells are no obstacles.
         """
         within = bounded(within, "within", above=0, infinite=True)
         obstacles = self.map.occupied()

@@ -1,4 +1,4 @@
-"""Messages as rays and depths."""
+"""Turns depth images, point clouds and laser scans into rays and depths."""
 
 from functools import lru_cache
 from typing import Any
@@ -37,6 +37,7 @@ def scan_of(message: Any, info: CameraInfo | None = None) -> Scan:
 
 
 def depths_of(image: Image) -> NDArray[np.float32]:
+    """Return the depth of each pixel in metres, row after row."""
     if image.encoding not in DEPTH_ENCODINGS:
         raise InputError(f"cannot map an image encoded as {image.encoding!r}. Give a depth image: 32FC1 or 16UC1.")
     depths = image.to_array().astype(np.float32).ravel()

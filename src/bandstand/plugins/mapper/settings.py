@@ -1,4 +1,4 @@
-"""What a mapper may be told."""
+"""The settings of the mapper, which `bandstand map` shares."""
 
 from dataclasses import dataclass, fields
 from math import inf
@@ -39,11 +39,13 @@ class MapperSettings:
     publish_rate: float = setting(1.0, unit="Hz", above=0, doc="Of the map's topics.")
 
     def empty_map(self) -> "OccupancyMap":
+        """Return a new map with this resolution and sensor model."""
         from bandstand.mapping.occupancy import OccupancyMap
 
         return OccupancyMap(self.resolution, hit=self.hit, miss=self.miss, clamp=self.clamp, max_bytes=self.max_bytes)
 
     def filters(self) -> "Filters":
+        """Return the filters for scans, or refuse a range whose ends are the wrong way round."""
         from bandstand.mapping.filters import Filters
 
         ranges = {"range": (self.min_range, self.max_range), "height": (self.min_height, self.max_height)}

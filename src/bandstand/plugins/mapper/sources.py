@@ -1,4 +1,4 @@
-"""The simulated sensors behind topics. They know what a message leaves out: where a ray with no return pointed."""
+"""Reads scans with the help of the simulated sensor that sent them, which knows where a ray with no return pointed."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class LidarSource:
+    """A lidar and its topics. `best_topic` is its scan if it has one ring, and otherwise its cloud."""
+
     def __init__(self, sensor: Lidar, topics: dict[str, type]) -> None:
         self.sensor, self.topics = sensor, topics
         best = LaserScan if sensor._shape[0] == 1 else PointCloud2
@@ -29,9 +31,11 @@ class LidarSource:
 
     @property
     def pose(self) -> Pose:
+        """The pose in the world of the frame that its scans are in."""
         return self.sensor.frame.pose
 
     def scan(self, message: Any) -> Scan:
+        """Return one of its messages as rays and depths."""
         scan, reach = scan_of(message), float(self.sensor._far)
         if isinstance(message, PointCloud2) and (message.height, message.width) == self.sensor._shape:
             ranges = np.linalg.norm(scan.rays, axis=1)
@@ -41,15 +45,19 @@ class LidarSource:
 
 
 class CameraSource:
+    """One view of a depth camera, and its topics. `best_topic` is its depth image, if it has one."""
+
     def __init__(self, sensor: DepthCamera, imager: "Eye", topics: dict[str, type]) -> None:
         self.sensor, self._imager, self.topics = sensor, imager, topics
         self.best_topic = min(topics, key=lambda topic: topics[topic] is not Image)
 
     @property
     def pose(self) -> Pose:
+        """The pose in the world of its optical frame, which its scans are in."""
         return self._imager.pose @ OPTICAL
 
     def scan(self, message: Any) -> Scan:
+        """Return one of its depth images or clouds as a ray and a depth for each pixel."""
         outlets = self.sensor.outlets
         outlet = next((each for each in outlets if each.frame_id == message.header.frame_id), outlets[0])
         limits = (self._imager.view.depth_far, outlet.settings.max_depth, self.sensor.error_settings.max_depth)

@@ -1,4 +1,4 @@
-"""TF: where frames were, relative to each other, at a time."""
+"""A TF buffer: keeps recent transforms, and looks up one frame in another at a time."""
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator
@@ -12,19 +12,24 @@ _KEPT_SECONDS = 10.0
 
 
 class TransformBuffer:
-    """Interpolates between samples, and carries the last motion on for at most the time between the last two."""
+    """A tree of frames, with the last ten seconds of each one's pose in its parent.
+
+    It interpolates between samples, and carries the last motion on for at most the time between the last two.
+    """
 
     def __init__(self) -> None:
         self._parents: dict[str, str] = {}
         self._samples: dict[str, list[tuple[float, Pose]]] = {}
 
     def hear(self, message: TFMessage, *, static: bool = False) -> None:
+        """Add every transform of a message. A `static` one replaces its frame's past."""
         for each in message.transforms:
             shift, turn = each.transform.translation, each.transform.rotation
             pose = Pose((shift.x, shift.y, shift.z), (turn.w, turn.x, turn.y, turn.z))
             self.add(each.header.frame_id, each.child_frame_id, each.header.stamp.seconds, pose, static=static)
 
     def add(self, parent: str, child: str, time: float, parent_from_child: Pose, *, static: bool = False) -> None:
+        """Add a frame's pose at a time in seconds. A new parent, or a clock that went far back, clears its past."""
         parent, child = parent.lstrip("/"), child.lstrip("/")
         if static or self._parents.get(child) != parent or time < self._samples[child][-1][0] - _KEPT_SECONDS:
             self._parents[child], self._samples[child] = parent, []

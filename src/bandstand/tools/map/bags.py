@@ -1,4 +1,4 @@
-"""A map from a recording, or from any ROS 2 bag in MCAP."""
+"""Makes a map from a recording, or from any ROS 2 bag in MCAP."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -39,6 +39,7 @@ class BagSurvey:
         self._bodies: dict[str, LinkVolume | None] = {}
 
     def make_map(self) -> OccupancyMap:
+        """Fuse every scan that can be placed. Those that cannot are a finding, or an error if there is no other."""
         recording, settings = self._recording, self._settings
         space, filters, lost = settings.empty_map(), settings.filters(), Counter[tuple[str, str]]()
         turns: dict[str, object] = {}

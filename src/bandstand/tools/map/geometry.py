@@ -1,4 +1,4 @@
-"""The true map of a world."""
+"""Makes the true map of a world from its geometry, with no sensor."""
 
 from collections.abc import Iterable, Sequence
 
@@ -26,8 +26,12 @@ def true_map(
 ) -> OccupancyMap:
     """Map the world as it stands now: a cell is occupied if a surface passes through it or encloses it, and else free.
 
-    `region` is a lower and an upper corner, by default round all shapes but planes. `surfaces` may be ``"visuals"`` or
-    ``"both"``. `without` names the models to leave out, by default robots and actors.
+    Args:
+        sim: The simulation. The map is in its world's frame.
+        resolution: The width of a cell, in metres.
+        region: A lower and an upper corner, in metres. By default, the box round all shapes but planes.
+        surfaces: ``collisions``, ``visuals`` or ``both``.
+        without: The models to leave out. By default, robots and actors.
     """
     return ground_truth.map_of(present_solids(sim, surfaces, without), resolution, region)
 
@@ -42,14 +46,22 @@ def true_grid(
     surfaces: Surfaces = "collisions",
     without: Sequence[str] | None = None,
 ) -> OccupancyGrid:
-    """Make the 2D map of all that lies between two heights. The other keywords are those of `true_map`.
+    """Make the 2D map of all that lies between two heights in the world as it stands now.
 
-    With a `start`, whatever cannot be reached from that x and y is unknown, as in a map that a robot makes.
+    Args:
+        sim: The simulation. The map is in its world's frame.
+        resolution: The width of a cell, in metres.
+        heights: The lowest and the highest z of an obstacle, in metres.
+        start: An x and a y, in metres. Whatever cannot be reached from there is unknown, as in a robot's own map.
+        region: As for `true_map`. Any z is ignored.
+        surfaces: As for `true_map`.
+        without: As for `true_map`.
     """
     return ground_truth.grid_of(present_solids(sim, surfaces, without), resolution, heights, region, start)
 
 
 def present_solids(sim: Simulation, surfaces: Surfaces, without: Sequence[str] | None) -> list[SolidMesh]:
+    """Return the shapes of the world as it stands now, but for some models, by default robots and actors."""
     runtime = sim.runtime
     names = robots(runtime.layout) if without is None else [without] if isinstance(without, str) else without
     left_out = [sim.model(name).name for name in names]
@@ -59,6 +71,7 @@ def present_solids(sim: Simulation, surfaces: Surfaces, without: Sequence[str] |
 def solids_at(
     layout: Layout, poses: tuple[Array, Array], surfaces: Surfaces, without: Iterable[str], findings: Findings
 ) -> list[SolidMesh]:
+    """Return the shapes of all links in the world, given their positions and quaternions, but for some models."""
     left_out = {index for name in without for index in layout.models[name].links}
     return [
         solid
