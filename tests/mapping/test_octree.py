@@ -68,7 +68,7 @@ def test_octomap_reads_our_files_and_we_read_its(tmp_path):
 
 @pytest.mark.parametrize("binary", [True, False])
 def test_messages_keep_cubes_larger_than_a_block(binary):
-    solid = OccupancyMap._of_box(np.ones((70, 64, 64), bool), np.array([-64, 0, 0]), 0.5)
+    solid = OccupancyMap.from_array(np.ones((70, 64, 64), bool), 0.5, (-32, 0, 0))
     message = solid.to_message(binary=binary)
     assert len(message.data) < 30_000
     assert len(OccupancyMap.from_message(message).occupied()) == 70 * 64 * 64

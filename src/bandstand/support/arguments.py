@@ -7,7 +7,7 @@ A number is an int, a float, a fraction, a decimal, a NumPy scalar or an array o
 an int that is too large for a float are not numbers.
 """
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from itertools import islice
 from math import hypot, inf, isfinite, isnan, nan
@@ -78,15 +78,14 @@ def numbers(values: Any, count: int | tuple[int, ...], what: str, *, infinite: b
 
 def vector(values: Any, what: str) -> tuple[float, float, float]:
     """Return three finite numbers as a tuple of floats."""
-    parts = values.tolist() if type(values) is np.ndarray else values
-    if (type(parts) is tuple or type(parts) is list) and len(parts) == 3:
+    parts = values if type(values) is tuple else _parts(values, 3)
+    if len(parts) == 3:
         x, y, z = parts
         if type(x) is not float or type(y) is not float or type(z) is not float:
             x, y, z = _as_float(x), _as_float(y), _as_float(z)
         if isfinite(x + y + z):
             return (x, y, z)
-    x, y, z = numbers(values, 3, what)
-    return (x, y, z)
+    raise _refusal(what, "a list of 3 finite numbers", values)
 
 
 def direction(values: Any, what: str) -> tuple[float, float, float]:
@@ -145,13 +144,13 @@ def _as_float(value: Any) -> float:
         return nan
 
 
-def _parts(values: Any, most: int) -> Iterable[Any]:
+def _parts(values: Any, most: int) -> Sequence[Any]:
     """Return the items of a list or the like. No more are read than it takes to tell that there are over `most`."""
-    if isinstance(values, list | tuple):
+    if isinstance(values, (list, tuple)):
         return values[: most + 1]
     if isinstance(values, np.ndarray):
         return list(values.ravel()[: most + 1].tolist())
-    return islice(values, most + 1) if is_list(values) else [values]
+    return list(islice(values, most + 1)) if is_list(values) else [values]
 
 
 def _bounds_in_words(above: float, at_least: float, at_most: float, below: float) -> str:
