@@ -80,6 +80,7 @@ def score(found: OccupancyMap | OccupancyGrid, truth: OccupancyMap | OccupancyGr
     """
     from scipy import ndimage
 
+    states: NDArray[np.int8]
     if isinstance(found, OccupancyGrid) and isinstance(truth, OccupancyGrid):
         true_states = truth.states
         centres = OccupancyGrid(np.zeros(true_states.shape), truth.resolution, truth.origin, yaw=truth.yaw).free()

@@ -92,7 +92,7 @@ class LogOdds:
         for start, values in self.blocks.parts_within(lower, upper):
             part = columns[tuple(map(slice, start - lower, (start - lower)[:2] + values.shape[:2]))]
             np.fmax(part, np.fmax.reduce(values, axis=2), out=part)
-        return chance_of(columns.T), lower[:2] * self.resolution
+        return chance_of(columns.T), lower[:2].astype(float) * self.resolution
 
 
 def chance_of(log_odds: ArrayLike) -> Array:

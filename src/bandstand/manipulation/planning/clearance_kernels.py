@@ -239,7 +239,8 @@ def _from_box(bodies: PlacedGeoms, geom: int, point: Vector) -> float:
 @inlined
 def _from_block(bodies: PlacedGeoms, cells: MapCells, geom: int, block: int) -> float:
     """Return a lower bound of the distance between a geom and any cell of a block."""
-    return _from_box(bodies, geom, vector_at(cells.block_centres[block], 0)) - cells.block_radii[block]
+    radius: float = cells.block_radii[block]
+    return _from_box(bodies, geom, vector_at(cells.block_centres[block], 0)) - radius
 
 
 @inlined
