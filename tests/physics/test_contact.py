@@ -77,7 +77,7 @@ def test_a_robot_that_starts_inside_the_ground_rises_gently(engine_class, limit,
 
 
 def test_many_boxes_settle_in_stacks_that_can_be_saved():
-    """Of MuJoCo's solver for heaps. On DART it takes half a minute."""
+    """Of MuJoCo's solver for piles. On DART it takes half a minute."""
     engine_class = MujocoEngine
     boxes = [cube(f"box{i}", at(i // 5 * 0.3, 0.003 * (i % 5), 0.06 + 0.11 * (i % 5), yaw=i)) for i in range(40)]
     rig = Rig(engine_class, ground(), rover(pose=at(-0.4)), *boxes, gravity=slope(3))
@@ -95,11 +95,11 @@ def test_many_boxes_settle_in_stacks_that_can_be_saved():
     assert other.bits() == rig.bits()
 
 
-def test_a_second_thread_changes_no_bit_of_falling_heaps(monkeypatch):
+def test_a_second_thread_changes_no_bit_of_falling_piles(monkeypatch):
     boxes = [cube(f"box{i}", at(i // 5 * 0.3, 0.02 * (i % 5), 0.06 + 0.11 * (i % 5), yaw=i)) for i in range(80)]
     monkeypatch.setattr(pile_threads, "_STRETCHES_ALONE", 0)
-    helped, help_with_heaps, bits = [], pile_threads.help_with_heaps, []
-    monkeypatch.setattr(pile_threads, "help_with_heaps", lambda address: helped.append(help_with_heaps(address)))
+    helped, help_with_piles, bits = [], pile_threads.help_with_piles, []
+    monkeypatch.setattr(pile_threads, "help_with_piles", lambda address: helped.append(help_with_piles(address)))
     for threads in "12":
         assert not helped
         monkeypatch.setenv("BANDSTAND_THREADS", threads)

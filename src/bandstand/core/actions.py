@@ -16,21 +16,28 @@ Ending = Literal["succeeded", "aborted", "canceled"]
 
 
 class Goal:
-    """A goal that an action has accepted. A reset, or a restore to before it was sent, aborts it."""
+    """A goal that an action has accepted. A reset, or a restore to before it was sent, aborts it.
+
+    Attributes:
+        status: ``executing``, and in the end ``succeeded``, ``aborted`` or ``canceled``.
+        feedback: The latest feedback message, or None.
+        result: The result message, once the goal has ended.
+    """
 
     def __init__(self, actions: "Actions", action: str, number: int) -> None:
         self._actions, self._action, self._number = actions, action, number
         self._on_feedback: Callable[[Any], object] | None = None
         self.status: Ending | Literal["executing"] = "executing"
         self.feedback: Any = None
-        """The latest feedback message."""
         self.result: Any = None
 
     @property
     def done(self) -> bool:
+        """Whether it has ended, in any way."""
         return self.status != "executing"
 
     def cancel(self) -> None:
+        """Ask the action to give the goal up. It does nothing to one that has ended."""
         if not self.done:
             self._actions.servers[self._action].cancel(self._number)
 
@@ -56,22 +63,27 @@ class ActionServer:
     cancel: Callable[[int], object]
 
     def feedback(self, number: int, message: Message) -> None:
+        """Tell whoever sent the goal with this number how it is going."""
         if goal := self.actions.running.get(number):
             goal.feedback = message
             if goal._on_feedback:
                 goal._on_feedback(message)
 
     def finish(self, number: int, status: Ending, result: Message) -> None:
+        """End the goal with this number."""
         if goal := self.actions.running.pop(number, None):
             goal.status, goal.result = status, result
 
     def close(self) -> None:
+        """Withdraw the action, and abort its goals."""
         for number in [number for number, goal in self.actions.running.items() if goal._action == self.name]:
             self.finish(number, "aborted", self.kind.Result())
         del self.actions.servers[self.name]
 
 
 class Actions:
+    """The actions that plugins offer, and the goals that are running."""
+
     def __init__(self, advance: Callable[[int, Stop], None], step_size: float) -> None:
         self.advance, self.step_size = advance, step_size
         self.servers: dict[str, ActionServer] = {}
@@ -87,12 +99,14 @@ class Actions:
         cancel: Callable[[int], object],
         source: Source,
     ) -> ActionServer:
+        """Offer an action, and return the plugin's end of it."""
         if name in self.servers:
             raise InputError(f"two plugins offer the action {name}. Give their models different namespaces.", source)
         self.servers[name] = ActionServer(self, name, kind, accept, cancel)
         return self.servers[name]
 
     def send(self, name: str, message: Any, on_feedback: Callable[[Any], object] | None) -> Goal:
+        """Check a goal and hand it to its action. One that is rejected is an `InputError`."""
         name = absolute(name)
         if name not in self.servers:
             raise InputError(f"there is no action {name}. {suggest(name, self.servers)}")
@@ -109,6 +123,7 @@ class Actions:
         return goal
 
     def describe(self) -> dict[str, type[Action]]:
+        """Return the type of each action, by name."""
         return {name: server.kind for name, server in sorted(self.servers.items())}
 
     def save(self) -> dict[int, Any]:

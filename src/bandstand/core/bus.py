@@ -1,4 +1,4 @@
-"""Topics: who publishes on them, who listens, and delivery in a fixed order."""
+"""The bus: its topics, who publishes and listens on each, and delivery in a fixed order."""
 
 from collections import deque
 from collections.abc import Callable
@@ -35,6 +35,8 @@ class TopicInfo:
 
 @dataclass(slots=True, eq=False)
 class Channel:
+    """One topic, with its last message and the count of all that it has carried."""
+
     name: str
     type: MessageType | None = None
     publishers: list["Publisher"] = field(default_factory=list)
@@ -50,6 +52,7 @@ class Subscription:
         self._bus, self._channel, self._callback, self.owner = bus, channel, callback, owner
 
     def close(self) -> None:
+        """Stop the calls. Closing twice is harmless."""
         channel = self._channel
         channel.subscriptions = tuple(other for other in channel.subscriptions if other is not self)
         self._bus.update(channel)
@@ -66,6 +69,7 @@ class Publisher:
 
     @property
     def topic(self) -> str:
+        """The topic's full name."""
         return self._channel.name
 
     @property
@@ -81,6 +85,7 @@ class Publisher:
             self._bus.send(self._channel, message)
 
     def close(self) -> None:
+        """Stop publishing."""
         if self in self._channel.publishers:
             self._channel.publishers.remove(self)
             if self._task:
@@ -104,6 +109,7 @@ class Bus:
         """Each is told of a topic whose publishers or subscribers have changed."""
 
     def channel(self, name: str, kind: type[Message] | None = None, source: Source = NOWHERE) -> Channel:
+        """Return the topic of this name, made if need be. A `kind` other than the one that it carries is refused."""
         channel = self.channels.get(name) or self.channels.setdefault(name, Channel(name))
         if kind and channel.type and kind is not channel.type:
             clash = f"the topic {name} carries {channel.type.ros_type}, so it cannot carry {kind.ros_type} too"
@@ -112,12 +118,14 @@ class Bus:
         return channel
 
     def subscribe(self, channel: Channel, callback: Callback, owner: str) -> Subscription:
+        """Call a function with each message. `owner` is a plugin's name, or `USER`."""
         subscription = Subscription(self, channel, callback, owner)
         channel.subscriptions += (subscription,)
         self.update(channel)
         return subscription
 
     def advertise(self, channel: Channel, owner: str) -> Publisher:
+        """Return a publisher for the plugin that `owner` names."""
         publisher = Publisher(self, channel, owner)
         channel.publishers.append(publisher)
         self.update(channel)
@@ -169,6 +177,7 @@ class Bus:
             self._delivering = False
 
     def post(self, topic: str, message: Message, delay: float) -> None:
+        """Send a message on the first step that is at least `delay` simulated seconds from now."""
         self._post(self._now() - round(delay * 1e9) // -self._step_ns, topic, message)
 
     def _post(self, step: int, topic: str, message: Message) -> None:
@@ -189,6 +198,7 @@ class Bus:
         return readings[-1] if readings else deepcopy(channel.last)
 
     def describe(self) -> dict[str, TopicInfo]:
+        """Return what there is to say about each topic, by name."""
         return {name: _describe(channel) for name, channel in sorted(self.channels.items())}
 
     def save(self) -> object:

@@ -13,6 +13,8 @@ from bandstand.support.errors import InputError, nearest, suggest
 
 
 class UserClient:
+    """Does the bus's part of the `Simulation` methods with the same names, and keeps the messages that repeat."""
+
     def __init__(self, bus: Bus, step_ns: int) -> None:
         self._bus, self._step_ns = bus, step_ns
         self._repeats: dict[str, tuple[Any, float, Task]] = {}
@@ -91,5 +93,6 @@ class UserClient:
         self._bus.scheduler.start(task)
 
     def stop_repeating(self, topic: str) -> None:
+        """End the repetition of the user's message on a topic, if there is one."""
         if topic in self._repeats:
             self._bus.scheduler.stop(self._repeats.pop(topic)[2])

@@ -13,7 +13,8 @@ from bandstand.support.errors import Findings, InputError
 class Follower(Protocol):
     """Something that is built from a layout and has to know where its links are, such as a ray caster."""
 
-    def move(self, positions: Array, quaternions: Array) -> None: ...
+    def move(self, positions: Array, quaternions: Array) -> None:
+        """Take every link's position (n×3) and quaternion (n×4) in the world."""
 
 
 F = TypeVar("F", bound=Follower)
@@ -34,6 +35,8 @@ class Unavailable:
 
 
 class LiveWorld:
+    """The layout and its engine, with the handles, claims and followers that must change when they do."""
+
     def __init__(self, layout: Layout, engine: type[Engine], findings: Findings, seed: int) -> None:
         self.layout, self.seed = layout, seed
         self.structure = layout.world
@@ -59,10 +62,12 @@ class LiveWorld:
 
     @property
     def time_ns(self) -> int:
+        """Simulated nanoseconds since the start."""
         return self.engine.steps * self.step_ns
 
     @property
     def moment(self) -> tuple[int, int]:
+        """A value that differs whenever anything may have moved or changed."""
         return self.engine.steps, self.edits
 
     def change_to(self, layout: Layout, findings: Findings) -> None:
@@ -106,6 +111,7 @@ class LiveWorld:
         self.edits += 1
 
     def close(self) -> None:
+        """Let go of the engine. Every later use of it, or of a handle, is an `InputError`."""
         self.closed = True
         self.engine = Unavailable("the simulation is closed.")
         self._followers.clear()

@@ -1,4 +1,4 @@
-"""Changes that last for one trial: a snapshot keeps them, and a reset undoes them."""
+"""Changes of parameters that last for one trial: a snapshot keeps them, and a reset undoes them."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -23,6 +23,8 @@ class Key(NamedTuple):
 
 
 class Overrides:
+    """Sets parameters of a running world, and remembers what each was before."""
+
     def __init__(self, world: LiveWorld, plugins: PluginManager) -> None:
         self._world, self._plugins = world, plugins
         self._originals: dict[Key, Any] = {}
@@ -32,6 +34,7 @@ class Overrides:
         """The layouts with and without the overrides, while nothing else has changed either."""
 
     def get(self, key: Key) -> Any:
+        """Return the value that is in force."""
         kind, owner, field = key
         layout = self._world.layout
         if kind == "link":
@@ -82,6 +85,7 @@ class Overrides:
             self._originals, self._way_back = {}, None
 
     def forget(self, model: str) -> None:
+        """Drop the originals of a model that has been removed."""
         self._originals = {key: kept for key, kept in self._originals.items() if key.owner.split("::")[0] != model}
 
     def save(self) -> object:

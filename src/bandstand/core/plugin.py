@@ -69,7 +69,13 @@ class Blueprint:
 
 
 class Plugin:
-    """A behaviour. Subclasses connect themselves in `setup`, and keep all that changes in `state`."""
+    """The base of a behaviour. Subclasses connect themselves in `setup`, and keep all that changes in `state`.
+
+    Topic names are resolved as in ROS, beneath the namespace of the plugin's model.
+
+    Args:
+        **settings: Values for the fields of its `Settings`, for `Simulation.add_plugin`.
+    """
 
     Settings: ClassVar[type] = NoSettings
     """A class of annotated fields, which is filled from the ``<plugin>`` element. `setting` adds units and bounds."""
@@ -108,6 +114,7 @@ class Plugin:
 
     @classmethod
     def replaced_names(cls) -> tuple[str, ...]:
+        """Return `replaces` as a tuple."""
         return (cls.replaces,) if isinstance(cls.replaces, str) else cls.replaces
 
     @classmethod
@@ -149,20 +156,31 @@ class Plugin:
         self._undo.append(action)
 
     def every(self, rate: float | None, action: Callable[[], object]) -> None:
-        """Call a function `rate` times a simulated second, before sensors measure. None is after every step."""
+        """Call a function at a rate, before sensors measure.
+
+        Args:
+            rate: How many times a simulated second. None is after every step.
+            action: Takes no arguments.
+        """
         scheduler = self.sim.runtime.scheduler
         task = scheduler.task(guarded(self, action), self.cadence_of(rate), Phase.UPDATE)
         scheduler.start(task)
         self._undo.append(lambda: scheduler.stop(task))
 
     def subscribe(self, topic: str, kind: type[Message] | None, callback: Callback) -> None:
-        """Call a function with each message on a topic. A `kind` of None takes whatever the topic carries."""
+        """Call a function with each message on a topic.
+
+        Args:
+            topic: Its name.
+            kind: The class of its messages. None takes whatever the topic carries.
+            callback: Takes one message, which it shares with other subscribers and must not change.
+        """
         bus = self.sim._bus
         channel = bus.channel(self.resolve(topic), kind, self.source)
         self._undo.append(bus.subscribe(channel, guarded(self, callback), self.name).close)
 
     def advertise(self, topic: str, kind: type[Message]) -> Publisher:
-        """Return a publisher for messages that the plugin sends when it chooses."""
+        """Return a publisher on `topic`, whose ``publish`` sends a message of the class `kind` at any time."""
         bus = self.sim._bus
         publisher = bus.advertise(bus.channel(self.resolve(topic), kind, self.source), self.name)
         self._undo.append(publisher.close)
@@ -179,7 +197,15 @@ class Plugin:
     ) -> Publisher:
         """Publish what `measure` returns at a rate, but only while someone listens. `Simulation.read` calls it too.
 
-        It must change nothing. To drop or delay messages, give a `sample`, which runs at the rate in its place.
+        Args:
+            topic: Its name.
+            kind: The class of its messages.
+            measure: Returns a message, or None for none. It must change nothing.
+            rate: How many times a simulated second. None is after every step.
+            sample: Runs at the rate in place of `measure`, and publishes for itself, to drop or delay messages.
+
+        Returns:
+            The publisher, for `sample` to use.
         """
         bus = self.sim._bus
         channel = bus.channel(self.resolve(topic), kind, self.source)
@@ -190,7 +216,13 @@ class Plugin:
         return publisher
 
     def serve(self, service: str, kind: type[Service], handler: Callable[[Any], Message]) -> None:
-        """Answer each request to a service with what `handler` returns."""
+        """Offer a service.
+
+        Args:
+            service: Its name.
+            kind: Its class, such as ``messages.Trigger``.
+            handler: Takes a request, and returns the response.
+        """
         self._undo.append(
             self.sim._services.offer(self.resolve(service), kind, guarded(self, handler, may_refuse=True), self.source)
         )
@@ -198,9 +230,16 @@ class Plugin:
     def serve_action(
         self, action: str, kind: type[Action], accept: Callable[[int, Any], object], cancel: Callable[[int], object]
     ) -> ActionServer:
-        """Take an action's goals, each known by a number that can be kept in `state`.
+        """Offer an action. Each of its goals is known by a number, which can be kept in `state`.
 
-        `accept` gets the number and the goal, and rejects it by raising an `InputError`. `cancel` gets the number.
+        Args:
+            action: Its name.
+            kind: Its class, such as ``messages.FollowJointTrajectory``.
+            accept: Takes the number and the goal, and rejects it by raising an `InputError`.
+            cancel: Takes the number of a goal that its sender has given up.
+
+        Returns:
+            The server, with ``feedback(number, message)`` and ``finish(number, status, result)``.
         """
         server = self.sim._actions.offer(
             self.resolve(action),
@@ -213,7 +252,12 @@ class Plugin:
         return server
 
     def claim(self, joint: Joint, holder: Callable[[], str | None]) -> None:
-        """Refuse others' commands to a joint whenever `holder` returns a name. Pass ``master=self`` with your own."""
+        """Refuse others' commands to a joint. Pass ``master=self`` with your own.
+
+        Args:
+            joint: The joint to claim.
+            holder: Returns the name to give in the refusal, or None while the joint is free.
+        """
         claims = self.sim._world.claims
         if joint.name in claims and claims[joint.name][0] is not self:
             raise InputError(f"joint {joint.name!r} already belongs to {claims[joint.name][0].name}.")
@@ -258,7 +302,7 @@ class Plugin:
         return self.sim._world.layout.world
 
     def resolve(self, topic: str) -> str:
-        """Return the full name that a topic of this plugin has on the bus."""
+        """Return the full name that a `topic` of this plugin has on the bus."""
         return self.topic_resolver.resolve(topic)
 
     def expand(self, name: str) -> str:
@@ -266,11 +310,16 @@ class Plugin:
         return self.topic_resolver.fill(name)
 
     def header(self, frame_id: str = "") -> Header:
-        """Return a header with the present time."""
+        """Return a header with the present simulated time and this `frame_id`."""
         return Header(Time(*divmod(self.sim._world.time_ns, 1_000_000_000)), frame_id)
 
     def random(self, stream: str = "", index: int = 0) -> np.random.Generator:
-        """Return random numbers that follow from the seed, this plugin's name, `stream` and `index` alone."""
+        """Return random numbers that follow from the seed, this plugin's name, `stream` and `index` alone.
+
+        Args:
+            stream: Keeps one use of random numbers apart from another.
+            index: The number of the sample. The same one always gives the same numbers.
+        """
         return generator(self.sim.seed, f"{self.name}\0{stream}", index)
 
     def cadence_of(self, rate: float | None) -> Cadence:

@@ -114,6 +114,7 @@ class PluginManager:
             self.before_step = tuple(self._hooks.values())
 
     def add(self, plugin: Plugin, model: str, name: str | None) -> None:
+        """Start a plugin that was made in Python, on the model with this scoped name, or with "" on the world."""
         full_name = scoped(model, name or type(plugin).__name__)
         if hasattr(plugin, "sim"):
             raise InputError(f"this {type(plugin).__name__} has already been added. Make another.")
@@ -148,6 +149,7 @@ class PluginManager:
         plugin._detach()
 
     def dismiss_all(self, model: str | None = None) -> None:
+        """Stop the plugins of one model at the top of the world, or with None all plugins."""
         for member in reversed([each for each in self.members if model in (None, each.name)]):
             self.dismiss(member)
 

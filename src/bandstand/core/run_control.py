@@ -33,6 +33,8 @@ class Companion(Protocol):
 
 
 class RunControl:
+    """Paces and pauses a simulation, visits its companions, and does the work that other threads hand in."""
+
     def __init__(self, world: LiveWorld) -> None:
         self._world = world
         self.companions: list[Companion] = []
@@ -58,9 +60,11 @@ class RunControl:
         self._rate = rate
 
     def attach(self, companion: Companion) -> None:
+        """Have a companion visited between steps, and closed with the simulation."""
         self.companions.append(companion)
 
     def detach(self, companion: Companion) -> None:
+        """Forget a companion, without closing it."""
         with suppress(ValueError):
             self.companions.remove(companion)
 
@@ -104,6 +108,7 @@ class RunControl:
             self.driving = False
 
     def close(self) -> None:
+        """Close all companions, and cancel the work that is waiting."""
         while self.companions:
             self.companions.pop().close()
         self._refuse_waiting()

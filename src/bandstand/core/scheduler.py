@@ -47,6 +47,8 @@ class Cadence:
 
 
 class Task:
+    """A function for the scheduler to call, once or at a cadence. `order` decides among those due together."""
+
     __slots__ = ("action", "cadence", "order", "running")
 
     def __init__(self, action: Callable[[], object], cadence: Cadence | None, order: int) -> None:
@@ -82,14 +84,17 @@ class Scheduler:
             self._serial = usual
 
     def start(self, task: Task) -> None:
+        """Run a periodic task from its next sample on."""
         if task.cadence is not None and not task.running:
             self.once(task, task.cadence.after(self._now()))
 
     def once(self, task: Task, step: int) -> None:
+        """Run a task on a given step."""
         task.running = True
         heappush(self._queue, (step, task.order, task))
 
     def stop(self, task: Task) -> None:
+        """Take a task out of the queue, if it is there."""
         if task.running:
             task.running = False
             self._queue[:] = [entry for entry in self._queue if entry[2] is not task]
@@ -102,6 +107,7 @@ class Scheduler:
         heapify(self._queue)
 
     def next_due(self) -> int:
+        """Return the step on which the next task is due, or `NEVER`."""
         return self._queue[0][0] if self._queue else NEVER
 
     def run_due(self, step: int) -> None:

@@ -10,6 +10,8 @@ from bandstand.support.errors import InputError, Source, suggest
 
 
 class Services:
+    """The services that plugins offer."""
+
     def __init__(self) -> None:
         self._offered: dict[str, tuple[type[Service], Callable[[Any], Message]]] = {}
 
@@ -23,6 +25,7 @@ class Services:
         return lambda: self._offered.pop(name)
 
     def call(self, name: str, request: Any) -> Message:
+        """Check a request, hand it to its service, and return the response."""
         name = absolute(name)
         if name not in self._offered:
             raise InputError(f"there is no service {name}. {suggest(name, self._offered)}")
@@ -30,4 +33,5 @@ class Services:
         return handler(to_command(kind.Request, {} if request is None else request, f"cannot call {name}"))
 
     def describe(self) -> dict[str, type[Service]]:
+        """Return the type of each service, by name."""
         return {name: kind for name, (kind, _) in sorted(self._offered.items())}

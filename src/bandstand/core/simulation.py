@@ -1,4 +1,4 @@
-"""A running world."""
+"""`Simulation`: a running world, as users' programs step it, read it and change it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -61,7 +61,11 @@ class Registry(ModelFinder, Protocol):
 
 
 class Simulation:
-    """A world with its clock, bus, sensors and plugins. `bandstand.load` makes one. It belongs to one thread."""
+    """A world with its clock, bus, sensors and plugins. `bandstand.load` makes one.
+
+    It belongs to one thread. Parts go by scoped names, such as ``bot::base_link``, and a wrong name is an `InputError`
+    that lists the nearest right ones. As a context manager, it closes itself.
+    """
 
     def __init__(
         self,
@@ -122,6 +126,7 @@ class Simulation:
 
     @property
     def seed(self) -> int:
+        """The whole number from which all its random numbers follow."""
         return self._world.seed
 
     @property
@@ -131,14 +136,17 @@ class Simulation:
 
     @property
     def topics(self) -> dict[str, TopicInfo]:
+        """The type, publishers, subscribers and rate of each topic, by its name."""
         return self._bus.describe()
 
     @property
     def services(self) -> dict[str, type[Service]]:
+        """The type of each service that plugins offer, by its name."""
         return self._services.describe()
 
     @property
     def actions(self) -> dict[str, type[Action]]:
+        """The type of each action that plugins offer, by its name."""
         return self._actions.describe()
 
     @property
@@ -152,30 +160,37 @@ class Simulation:
         return ByName({model.name: self.model(model.name) for model in self._world.layout.world.models})
 
     def model(self, name: str) -> Model:
+        """Find a model by its scoped `name`, such as ``bot`` or ``bot::gripper``."""
         return Model._find(self._world, name)
 
     def link(self, name: str) -> Link:
-        """Find a link by its scoped name, such as ``bot::base_link``."""
+        """Find a link by its scoped `name`, such as ``bot::base_link``."""
         return Link._find(self._world, name)
 
     def joint(self, name: str) -> Joint:
+        """Find a joint by its scoped `name`, such as ``bot::left_wheel_joint``."""
         return Joint._find(self._world, name)
 
     def sensor(self, name: str) -> Sensor:
+        """Find a sensor by its scoped `name`, such as ``bot::base_scan::lidar``."""
         return Sensor._find(self._world, name)
 
     @property
     def lights(self) -> dict[str, appearance.Light]:
+        """The lights of the world and of its links, by scoped name."""
         return appearance.Light._all(self._world)
 
     @property
     def visuals(self) -> dict[str, appearance.Visual]:
+        """The visuals of all links, by scoped name."""
         return appearance.Visual._all(self._world)
 
     def light(self, name: str) -> appearance.Light:
+        """Find a light by its `name`, which is scoped if it is on a link."""
         return appearance.Light._find(self._world, name)
 
     def visual(self, name: str) -> appearance.Visual:
+        """Find a visual by its scoped `name`, such as ``bot::base_link::lid``."""
         return appearance.Visual._find(self._world, name)
 
     def set_scene(
@@ -185,24 +200,38 @@ class Simulation:
         background: Iterable[float] | None = None,
         shadows: bool | None = None,
     ) -> None:
-        """Change the ambient light, the sky's colour or the shadows that cameras see, until the next reset."""
+        """Change the ambient light, the sky's colour or the shadows that cameras see, until the next reset.
+
+        Args:
+            ambient: The red, green and blue, each from 0 to 1, of the light that falls evenly on everything.
+            background: The colour where a camera sees nothing, in place of any sky.
+            shadows: Whether lights that ask for shadows cast them.
+        """
         appearance.set_ambience(self._world, ambient, background, shadows)
 
     def frame(self, name: str) -> Frame:
-        """Find anything that has a pose: a ``<frame>``, link, sensor or model."""
+        """Find anything that has a pose by its scoped `name`: a ``<frame>``, link, sensor or model."""
         kinds = (Frame, Link, Sensor, Model)
         kind = next((kind for kind in kinds if name in kind._places(self._world.layout)), Link)
         return kind._find(self._world, name)
 
     @property
     def gravity(self) -> Array:
+        """The acceleration of gravity in the world's frame, in m/s²."""
         return np.array(self._world.layout.world.gravity)
 
     def set_gravity(self, gravity: Iterable[float]) -> None:
+        """Change `gravity` to three numbers in the world's frame, in m/s²."""
         self._world.retune(edited(self._world.layout, gravity=vector(gravity, "gravity")))
 
     def set_location(self, latitude: float, longitude: float, elevation: float = 0.0) -> None:
-        """Say where on the Earth the world's origin is, in degrees and metres. Its heading stays."""
+        """Say where on the Earth the world's origin is, for satellite receivers. Its heading stays.
+
+        Args:
+            latitude: In degrees north, from -90 to 90.
+            longitude: In degrees east.
+            elevation: In metres above the WGS 84 ellipsoid.
+        """
         if abs(number(latitude, "a latitude")) > 90:
             raise InputError(f"a latitude is from -90 to 90 degrees, not {latitude!r}.")
         world = self._world.layout.world
@@ -228,41 +257,82 @@ class Simulation:
         """Run for a simulated time: as fast as possible, or at `rate` times real time.
 
         It stops on the nearest step. What that leaves over counts towards the next call, so short runs add up exactly.
+
+        Args:
+            seconds: How much simulated time to run for.
+            rate: Simulated seconds for each second on the wall, or None for as fast as possible.
+
+        Raises:
+            SimulationError: The physics diverged, or a plugin failed.
         """
         if number(seconds, "the time to run") < 0:
             raise InputError(f"the time to run cannot be negative, and is {seconds!r}.")
         self._stepper.run(seconds, rate)
 
     def step(self, count: int = 1) -> None:
-        """Take a number of steps."""
+        """Take `count` steps of the physics, each `step_size` long."""
         if not (type(count) is int or isinstance(count, Integral)) or count < 0:
             raise InputError(f"step counts whole steps, zero or more, not {count!r}. To give a time, use run.")
         self._stepper.advance(int(count))
 
     def subscribe(self, topic: str, callback: Callable[[Any], object]) -> Subscription:
-        """Call a function with each message on a topic. Subscribers share a message, so copy it to change it."""
+        """Call a function with each message on a topic. Subscribers share a message, so copy it to change it.
+
+        Args:
+            topic: Its name, such as ``/scan``. A sensor measures only while its topic has a subscriber.
+            callback: Takes one message. It runs between two steps, and may publish and command but not step.
+
+        Returns:
+            The subscription, whose `close` ends the calls.
+        """
         return self._client.subscribe(topic, callback)
 
     def collect(self, topic: str) -> list[Any]:
-        """Return a list that fills with a topic's messages as the simulation runs."""
+        """Return a list that fills with the messages of `topic` as the simulation runs."""
         messages: list[Any] = []
         self._client.subscribe(topic, messages.append)
         return messages
 
     def publish(self, topic: str, message: Any, *, rate: float | None = None) -> None:
-        """Send a message, or a dictionary of its fields. A `rate` repeats it, in Hz, until you next publish there."""
+        """Send a message on a topic, which its subscribers get at once.
+
+        Args:
+            topic: Its name, such as ``/cmd_vel``.
+            message: One of `bandstand.messages`, or a dictionary of those of its fields that are not at their defaults.
+            rate: Repeats it this many times a simulated second, until you next publish there.
+        """
         self._client.publish(topic, message, rate)
 
     def read(self, topic: str) -> Any:
-        """Measure a sensor's topic now, which changes nothing. On other topics, return the last message or None."""
+        """Measure a sensor's `topic` now, which changes nothing. On other topics, return the last message or None."""
         return self._client.read(topic)
 
     def call(self, service: str, request: Any = None) -> Any:
-        """Send a service a request, or a dictionary of its fields, and return the response."""
+        """Call a service, in no simulated time.
+
+        Args:
+            service: Its name, as `services` lists it.
+            request: The request, or a dictionary of its fields. None is one with all its defaults.
+
+        Returns:
+            The response.
+        """
         return self._services.call(service, request)
 
     def send_goal(self, action: str, goal: Any, *, on_feedback: Callable[[Any], object] | None = None) -> Goal:
-        """Start an action, which goes on as the simulation runs. A goal that is rejected is an `InputError`."""
+        """Start an action, which goes on as the simulation runs.
+
+        Args:
+            action: Its name, as `actions` lists it.
+            goal: The goal, or a dictionary of its fields.
+            on_feedback: Is called with each feedback message.
+
+        Returns:
+            The accepted goal, to wait for or to cancel.
+
+        Raises:
+            InputError: The goal is rejected.
+        """
         return self._actions.send(action, goal, on_feedback)
 
     def spawn(
@@ -282,10 +352,21 @@ class Simulation:
     ) -> Model:
         """Add a model from a file, a ``model://`` URI, XML text or a description. If that fails, nothing changes.
 
-        `name` and `pose` replace the file's; without a `name`, one that is taken gets a number. `args` are xacro's, and
-        `search` comes before the folders given to `load`. Every topic of the model goes beneath `namespace`.
-        `fixed` joins its base to the world, and `self_collide` lets its links hit each other. `controllers` names
-        ros2_control's YAML where the file does not, and `activate` the controllers to start.
+        Args:
+            source: The model, in any format that `bandstand.load` reads.
+            name: Replaces the file's. Without it, a name that is taken gets a number.
+            pose: Of the model in the world, in place of the file's.
+            args: The values of xacro's arguments.
+            search: Folders to look in, before those that were given to `load`.
+            namespace: Every topic of the model goes beneath it.
+            fixed: Joins its base to the world.
+            self_collide: Lets its links hit each other.
+            joint_positions: Where its joints start, by name, in radians or metres.
+            controllers: ros2_control's YAML files, where the model does not name them, or ``"auto"``.
+            activate: The names of the controllers to start.
+
+        Returns:
+            The handle of the new model.
         """
         findings, before = Findings(), self._world.layout
         model = self._registry.read_model(source, findings, args=args, search=search)
@@ -303,21 +384,30 @@ class Simulation:
         return self.model(model.name)
 
     def add_sensor(self, link: str | Link, sensor: SensorDescription) -> Sensor:
-        """Attach a sensor from `bandstand.build.sensor` to a link."""
+        """Attach a `sensor` from `bandstand.build.sensor` to a `link`, by handle or name, and return its handle."""
         name = self.link(_name(link)).name
         world = with_sensor(self._world.layout.world, name, sensor)
         self._grow(world, self._member(name.partition("::")[0]), Findings(), only=scoped(name, sensor.name))
         return self.sensor(scoped(name, sensor.name))
 
     def add_plugin(self, plugin: P, *, model: str | Model | None = None, name: str | None = None) -> P:
-        """Start a plugin of your own, on a model or else on the world. It runs until that is removed."""
+        """Start a plugin of your own, on a model or else on the world. It runs until that is removed.
+
+        Args:
+            plugin: An instance of a subclass of `Plugin`, which has not been added before.
+            model: The model that it belongs to, by handle or name.
+            name: What `plugins` lists it under. The default is the name of its class.
+
+        Returns:
+            The same plugin, set up and started.
+        """
         if not isinstance(plugin, Plugin):
             raise InputError(f"add_plugin takes an instance of a bandstand.Plugin, such as Mine(), not {plugin!r}.")
         self._plugins.add(plugin, self.model(_name(model)).name if model else "", name)
         return plugin
 
     def remove(self, model: str | Model) -> None:
-        """Take a model out of the world, with its sensors, plugins and topics."""
+        """Take a `model`, given by handle or name, out of the world, with its sensors, plugins and topics."""
         name = self._member(self.model(_name(model)).name).name
         self._plugins.dismiss_all(name)
         self._world.change_to(Layout(without(self._world.layout.world, name)), Findings())
@@ -339,7 +429,7 @@ class Simulation:
         )
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Return to a snapshot, with the models that there were then. Your subscriptions stay."""
+        """Return to a `snapshot`, with the models that there were then. Your subscriptions stay."""
         self._stepper.refuse_from_callback("restore")
         live = self._world
         if not isinstance(snapshot, Snapshot):
@@ -360,7 +450,11 @@ class Simulation:
         self._jump([partial(part.load, saved) for part, saved in zip(self._stateful, snapshot._states, strict=True)])
 
     def reset(self, *, seed: int | None = None) -> None:
-        """Go back to time zero, with every model where it began, spawned ones too, and no command in force."""
+        """Go back to time zero, with every model where it began, spawned ones too, and no command in force.
+
+        Args:
+            seed: Replaces the seed of all random numbers. None keeps it.
+        """
         self._stepper.refuse_from_callback("reset")
         if seed is not None:
             self._world.seed = whole_number(seed, "the seed")

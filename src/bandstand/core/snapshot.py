@@ -1,4 +1,4 @@
-"""All the state of a simulation at one moment, and what each part that holds some of it must offer."""
+"""Snapshots of all of a simulation's state, and what each part that holds some of it must offer."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol

@@ -47,6 +47,7 @@ def prepared(
 def spawn_options(
     namespace: str, controllers: str | Path | Sequence[str | Path], activate: str | Sequence[str] | None
 ) -> SpawnOptions:
+    """Check the keywords of `Simulation.spawn` that say how a model runs."""
     if not isinstance(namespace, str):
         raise InputError(f"a namespace must be text, such as 'robot_1', not {namespace!r}.")
     files = [controllers] if isinstance(controllers, str | Path) else controllers or ()
@@ -74,6 +75,7 @@ def without(world: World, name: str) -> World:
 
 
 def with_sensor(world: World, link_name: str, sensor: SensorDescription) -> World:
+    """Return a world with a sensor added to the link of this scoped name."""
     if not isinstance(sensor, SensorDescription):
         raise InputError(f"expected a sensor from bandstand.build.sensor, not {sensor!r}.")
 

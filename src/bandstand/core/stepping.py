@@ -14,6 +14,8 @@ _LONGEST_BATCH = 1000
 
 
 class Stepper:
+    """Alternates between batches of the engine's steps and the tasks that fall due."""
+
     def __init__(
         self, world: LiveWorld, scheduler: Scheduler, plugins: PluginManager, client: UserClient, control: RunControl
     ) -> None:
@@ -90,5 +92,6 @@ class Stepper:
         self.load(0)
 
     def refuse_from_callback(self, what: str) -> None:
+        """Raise if steps are being taken. `what` names the thing that cannot be done then."""
         if self._stepping:
             raise InputError(f"cannot {what} from a callback, in the middle of a run. Do it between two calls of run.")

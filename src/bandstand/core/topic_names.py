@@ -29,11 +29,13 @@ class TopicResolver:
     """What ``{world}``, ``{model}``, ``{link}`` and the like stand for in a default name."""
 
     def fill(self, template: str) -> str:
+        """Fill in the words, such as ``{model}``, that a name has in braces."""
         for word, value in self.words.items():
             template = template.replace(f"{{{word}}}", value)
         return template
 
     def resolve(self, name: str) -> str:
+        """Return the full name on the bus for one of the plugin's topics."""
         return absolute(self.model_namespace, self.within_model(name))
 
     def within_model(self, name: str) -> str:

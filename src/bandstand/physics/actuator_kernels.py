@@ -48,11 +48,13 @@ _BRAKING_SHARE = 0.25
 
 @inlined
 def clamp(value: float, least: float, most: float) -> float:
+    """Return the nearest number to `value` from `least` to `most`."""
     return min(max(value, least), most)
 
 
 @inlined
 def plan(drives: int, orders: int, index: int, position: float, velocity: float, steps: int, step: float) -> None:
+    """Work out one drive's demand for the coming step, from its command and its axis's position and velocity."""
     drive, order = drive_at(drives, index), order_at(orders, index)
     if order.profile:
         _sample(order, steps * step, step)

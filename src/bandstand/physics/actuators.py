@@ -1,4 +1,4 @@
-"""The commands and actuators of a layout's axes, as the records that the kernels in `driving` read."""
+"""The commands and actuators of a layout's axes, as the records that the kernels in `actuator_kernels` read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,6 +38,8 @@ Records = NDArray[np.void]
 
 @dataclass(frozen=True, slots=True)
 class SavedDrives:
+    """The commands, actuators and inner state of all drives at one moment."""
+
     orders: Records
     states: Array
     profiles: dict[int, Array]
@@ -51,10 +53,10 @@ class Drives:
     def __init__(self, tree: Tree) -> None:
         self._layout = tree.layout
         axes = {
-            (joint, number): freedom.axis
+            (joint, number): joint_dof.axis
             for joint in sorted(tree.joint_branches)
-            for number, freedom in enumerate(freedoms(tree.layout.joints[joint]))
-            if freedom.kind != "ball"
+            for number, joint_dof in enumerate(freedoms(tree.layout.joints[joint]))
+            if joint_dof.kind != "ball"
         }
         self.slots: dict[AxisKey, int] = {key: slot for slot, key in enumerate(axes)}
         self.orders: Records = np.zeros(len(axes), actuator_kernels.ORDER)
@@ -74,12 +76,14 @@ class Drives:
         self._pending: dict[int, Records] = {}
 
     def slot(self, joint: int, axis: int) -> int:
+        """Return the slot of a joint's axis. One that cannot be driven is an `InputError` that says why."""
         try:
             return self.slots[joint, axis]
         except KeyError:
             raise self._undrivable(joint, axis) from None
 
     def command(self, joint: int, command: Command | None, axis: int) -> None:
+        """Give an axis a command, or with None release it."""
         slot = self.slot(joint, axis)
         if command is None:
             _ORDER.pack_into(self._bytes, slot * _ORDER.size, actuator_kernels.RELEASED, 0, 0, 0, 0, 0, 0, *_NO_GAINS)
@@ -94,6 +98,7 @@ class Drives:
         _ORDER.pack_into(self._bytes, slot * _ORDER.size, mode, table, target, 0.0, *limits)
 
     def command_all(self, slots: NDArray[np.intp], kind: type[Effort | Velocity | Position], targets: Array) -> None:
+        """Give several axes one kind of command, each with its own target."""
         if not isfinite(sum(numbers := targets.tolist())):
             slot = int(slots[np.argmin(np.isfinite(targets))])
             raise self._refusal(slot, f"one of the targets {targets.tolist()}. Give finite numbers.")
@@ -124,6 +129,7 @@ class Drives:
         record["pending"] = address_of(self._pending[slot])
 
     def actuator(self, joint: int, axis: int) -> Actuator:
+        """Return what stands between an axis and its commands."""
         return self.actuators.get(self.slot(joint, axis), _IDEAL)
 
     def added_inertia(self) -> Array:
@@ -216,7 +222,7 @@ class Drives:
 
     def _undrivable(self, joint: int, axis: int) -> InputError:
         placed = self._layout.joints[joint]
-        kinds = [freedom.kind for freedom in freedoms(placed)]
+        kinds = [joint_dof.kind for joint_dof in freedoms(placed)]
         if kinds in ([], ["ball"]):
             reason = f"it is a {placed.joint.type} joint"
         elif not 0 <= axis < len(kinds):

@@ -18,6 +18,10 @@ class Profile:
 
     From ``starts[i]`` seconds until the next start, it is the polynomial ``pieces[i]`` (constant term first, at most
     quintic) of the time since ``starts[i]``. Until the first start it is the first constant. The last never ends.
+
+    Args:
+        starts: When each piece begins, in simulated seconds, in rising order.
+        pieces: The coefficients of each piece, in the units of the target and seconds.
     """
 
     starts: tuple[float, ...] | Array
@@ -25,6 +29,7 @@ class Profile:
     """An array, with a row for each piece, is quicker where there are thousands."""
 
     def at(self, time: float) -> float:
+        """Return the target at a simulated time, in seconds."""
         index = max(bisect_right(self.starts, time) - 1, 0)
         elapsed = max(time - self.starts[index], 0.0)
         value = 0.0
@@ -62,7 +67,21 @@ class Position:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Gains:
-    """effort = clamp(offset + p e + clamp(i ∫e dt) + d de/dt), where e is the target less the measured value."""
+    """The gains and limits of a PID loop on a joint.
+
+    effort = clamp(offset + p e + clamp(i ∫e dt) + d de/dt), where e is the target less the measured value.
+
+    Args:
+        p: Effort for each unit of error: N m/rad or N/m on a position, and N m s/rad or N s/m on a velocity.
+        i: Effort for each unit of error that lasts a second.
+        d: Effort for each unit a second by which the error grows.
+        integral_min: The least that the integral term may add, in N m or N.
+        integral_max: The most that it may add.
+        effort_min: The least effort of the whole loop, in N m or N.
+        effort_max: The greatest.
+        offset: An effort that is always added, as against gravity.
+        anti_windup: Whether the integral stops growing while the effort is at a limit.
+    """
 
     p: float
     i: float = 0.0
@@ -73,7 +92,6 @@ class Gains:
     effort_max: float = inf
     offset: float = 0.0
     anti_windup: bool = True
-    """Stop the integral from growing while the effort is at a limit. Gazebo's own loops only clamp it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,22 +115,26 @@ Command = Effort | Velocity | Position | Pid | Voltage
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DcMotor:
-    """voltage = R i + L di/dt + k N ω and effort = k N i, where ω is the joint's velocity.
+    """A brushed DC motor with gears, to put on a joint with `Joint.set_actuator`.
 
-    Every other command gets the effort that it asks for as far as the supply can drive the current.
+    voltage = R i + L di/dt + k N ω and effort = k N i, where ω is the joint's velocity. Every command but a voltage
+    gets the effort that it asks for, as far as the supply can drive the current.
+
+    Args:
+        resistance: R, in ohms.
+        torque_constant: k, in N m/A, which is also V s/rad.
+        supply_voltage: The most that can be put across it, in volts.
+        inductance: L, in henries.
+        gear_ratio: N, the rotor's radians for each radian or metre of the joint.
+        rotor_inertia: In kg m², before the gears.
     """
 
     resistance: float
-    """R, in ohms."""
     torque_constant: float
-    """k, in N m/A, which is also V s/rad."""
     supply_voltage: float
     inductance: float = 0.0
-    """L, in henries."""
     gear_ratio: float = 1.0
-    """N: the rotor's radians for each radian or metre of the joint."""
     rotor_inertia: float = 0.0
-    """In kg m², before the gears."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -23,6 +23,8 @@ _NOTICEABLE_HOLLOW = 0.01
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ConvexSolid:
+    """One convex part of a shape."""
+
     pose: Pose
     """Of its centre, in the shape's frame."""
     vertices: Array

@@ -20,6 +20,7 @@ def divergence(layout: Layout, steps: int, link: int) -> SimulationError:
 
 
 def report_unused(layout: Layout, findings: Findings) -> None:
+    """Add a finding for each velocity decay, and for each element of ours that is misspelt or misplaced."""
     for placed in layout.links:
         if any(placed.link.velocity_decay) and not placed.static:
             message = f"the velocity decay of link {placed.link.name!r} has no effect, as in gz-sim."

@@ -17,7 +17,9 @@ AxisKey = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Freedom:
+class Dof:
+    """One hinge, slide or ball of the series that makes a joint."""
+
     kind: Literal["hinge", "slide", "ball"]
     axis: Axis
 
@@ -30,27 +32,27 @@ class Coupling:
     total: float = 0.0
 
 
-def freedoms(placed: PlacedJoint) -> list[Freedom]:
+def freedoms(placed: PlacedJoint) -> list[Dof]:
     """Return a joint's freedoms from its parent to its child. Their indices are those of its axes."""
     joint = placed.joint
     first, second = (*joint.axes, Axis(), Axis(direction=(0.0, 1.0, 0.0)))[:2]
     match joint.type:
         case "revolute":
-            return [Freedom("hinge", first)]
+            return [Dof("hinge", first)]
         case "continuous":
-            return [Freedom("hinge", _unlimited(first))]
+            return [Dof("hinge", _unlimited(first))]
         case "prismatic":
-            return [Freedom("slide", first)]
+            return [Dof("slide", first)]
         case "ball":
-            return [Freedom("ball", first)]
+            return [Dof("ball", first)]
         case "universal" | "revolute2":
-            return [Freedom("hinge", first), Freedom("hinge", second)]
+            return [Dof("hinge", first), Dof("hinge", second)]
         case "screw":
-            return [Freedom("hinge", first), Freedom("slide", Axis(direction=first.direction))]
+            return [Dof("hinge", first), Dof("slide", Axis(direction=first.direction))]
         case "planar":
             along, across = _tangents(first.direction)
-            slides = [Freedom("slide", replace(first, direction=direction)) for direction in (along, across)]
-            return [*slides, Freedom("hinge", _unlimited(first))]
+            slides = [Dof("slide", replace(first, direction=direction)) for direction in (along, across)]
+            return [*slides, Dof("hinge", _unlimited(first))]
         case _:
             return []
 
@@ -65,13 +67,13 @@ def couplings(tree: Tree, findings: Findings) -> list[Coupling]:
             continue
         if placed.joint.type == "screw":
             found.append(Coupling({(index, 1): 1.0, (index, 0): -placed.joint.thread_pitch / (2 * np.pi)}))
-        for number, freedom in enumerate(freedoms(placed)):
-            if freedom.kind == "ball":
+        for number, joint_dof in enumerate(freedoms(placed)):
+            if joint_dof.kind == "ball":
                 continue
-            if freedom.axis.mimic:
-                found += _mimic(tree, (index, number), freedom.axis.mimic, findings)
-            if freedom.axis.lower == freedom.axis.upper:
-                found.append(Coupling({(index, number): 1.0}, freedom.axis.lower))
+            if joint_dof.axis.mimic:
+                found += _mimic(tree, (index, number), joint_dof.axis.mimic, findings)
+            if joint_dof.axis.lower == joint_dof.axis.upper:
+                found.append(Coupling({(index, number): 1.0}, joint_dof.axis.lower))
     return found
 
 
@@ -88,6 +90,7 @@ def following(axes: tuple[AxisKey, ...], equations: list[Coupling]) -> dict[Axis
 
 
 def is_limited(axis: Axis) -> bool:
+    """Tell whether an axis has a lower or an upper limit of position."""
     return isfinite(axis.lower) or isfinite(axis.upper)
 
 
@@ -147,8 +150,8 @@ def _turning_about(tree: Tree, link: int, direction: Vector) -> dict[AxisKey, fl
     for branch in tree.ancestry(link):
         if branch.joint is not None:
             orientation = tree.joint_pose(branch.joint, WORLD_INDEX).wxyz
-            for number, freedom in enumerate(freedoms(tree.layout.joints[branch.joint])):
-                if freedom.kind == "hinge":
-                    share = float(np.dot(rotate(orientation, freedom.axis.direction), direction))
+            for number, joint_dof in enumerate(freedoms(tree.layout.joints[branch.joint])):
+                if joint_dof.kind == "hinge":
+                    share = float(np.dot(rotate(orientation, joint_dof.axis.direction), direction))
                     shares[branch.joint, number] = -share if branch.reversed else share
     return shares

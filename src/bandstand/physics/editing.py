@@ -82,6 +82,7 @@ def with_parts(
 
 
 def check_surface(surface: Surface, owner: str) -> None:
+    """Refuse a surface that no engine can have. `owner` names it in the error."""
     _check_sizes(surface, _SURFACE_SIZES, owner)
 
 
@@ -92,6 +93,7 @@ def _check_sizes(part: object, names: tuple[str, ...], owner: str) -> None:
 
 
 def check_axis(axis: Axis, owner: str) -> None:
+    """Refuse an axis whose limits or dynamics no joint can have."""
     _check_sizes(axis, _AXIS_SIZES, owner)
     if not axis.lower <= axis.upper:
         raise InputError(f"the lower limit of {owner}, {axis.lower}, is above its upper limit, {axis.upper}.")
@@ -102,6 +104,7 @@ def check_axis(axis: Axis, owner: str) -> None:
 
 
 def check_inertial(inertial: Inertial, owner: str) -> None:
+    """Refuse a mass or an inertia that no body can have."""
     if not 0 < inertial.mass < inf:
         raise InputError(f"the mass of {owner} must be finite and above zero, not {inertial.mass}.")
     if not all(map(isfinite, (*inertial.center, *inertial.moments, *inertial.products))):

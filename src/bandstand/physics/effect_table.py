@@ -46,9 +46,11 @@ class EffectTable:
         return ((name, running.effect) for name, running in self._running.items())
 
     def get(self, name: str) -> Effect | None:
+        """Return the effect of this name, or None."""
         return running.effect if (running := self._running.get(name)) else None
 
     def values(self, name: str) -> Array:
+        """Return the live array of an effect's values."""
         if name not in self._running:
             raise InputError(f"there is no effect {name!r}. {suggest(name, self._running)}")
         return self._running[name].effect.values
@@ -88,6 +90,7 @@ class EffectTable:
 
 
 def check_effect(effect: Effect, tree: Tree) -> None:
+    """Refuse an effect on a link that does not exist, or one that scripts a link that forces move."""
     for link in effect.links:
         if not 0 <= link < len(tree.layout.links):
             raise InputError(f"an effect names the link {link}, and there are {len(tree.layout.links)}.")

@@ -23,6 +23,7 @@ class Totals(NamedTuple):
 
 
 def totals(engine: Engine, layout: Layout, links: Iterable[int]) -> Totals:
+    """Sum the energy and momentum of some links, in SI units and the world's frame."""
     moving = [link for link in links if not layout.links[link].static]
     kinetic, potential, linear, angular = 0.0, 0.0, np.zeros(3), np.zeros(3)
     for index in moving:
@@ -37,8 +38,8 @@ def totals(engine: Engine, layout: Layout, links: Iterable[int]) -> Totals:
     children = set(moving)
     for index, placed in enumerate(layout.joints):
         if placed.child in children:
-            for number, freedom in enumerate(freedoms(placed)):
-                axis, parts = freedom.axis, range(3) if freedom.kind == "ball" else (number,)
+            for number, joint_dof in enumerate(freedoms(placed)):
+                axis, parts = joint_dof.axis, range(3) if joint_dof.kind == "ball" else (number,)
                 stretches = (engine.joint_position(index, part) - axis.spring_reference for part in parts)
                 potential += axis.spring_stiffness * sum(stretch**2 for stretch in stretches) / 2
     return Totals(float(kinetic), float(potential), linear, angular)

@@ -45,6 +45,8 @@ class ContactPoint(NamedTuple):
 
 
 class Wrench(NamedTuple):
+    """A force in newtons and a torque in newton metres."""
+
     force: Vector
     torque: Vector
 
@@ -136,11 +138,14 @@ class Engine(Protocol):
     def joint_positions(self, axes: Axes) -> Array:
         """Read several axes into a new array, as do the next three."""
 
-    def joint_velocities(self, axes: Axes) -> Array: ...
+    def joint_velocities(self, axes: Axes) -> Array:
+        """Return the velocities of some axes, as one array."""
 
-    def joint_accelerations(self, axes: Axes) -> Array: ...
+    def joint_accelerations(self, axes: Axes) -> Array:
+        """Return their mean accelerations over the last step."""
 
-    def joint_efforts(self, axes: Axes) -> Array: ...
+    def joint_efforts(self, axes: Axes) -> Array:
+        """Return what their commands applied in the last step."""
 
     def command_joints(self, axes: Axes, kind: type[Effort | Velocity | Position], targets: Array) -> None:
         """Give each axis a command of one kind, with no limits but the joint's own."""

@@ -41,6 +41,7 @@ class Partition:
         return member
 
     def join(self, one: int, other: int) -> None:
+        """Merge the sets of two members."""
         least, greatest = sorted((self[one], self[other]))
         self._above[greatest] = least
 
@@ -73,6 +74,7 @@ class Tree:
         return 1 / self._copies[link]
 
     def is_free(self, branch: Branch) -> bool:
+        """Tell whether a branch is a floating base, with six degrees of freedom."""
         return branch.joint is None and branch.link not in self.grounded
 
     def ancestry(self, link: int) -> list[Branch]:
@@ -84,6 +86,7 @@ class Tree:
         return path
 
     def described_pose(self, link: int) -> Pose:
+        """Return a link's pose in the world as it is described. The world's own is the identity."""
         return IDENTITY if link == WORLD_INDEX else self.layout.links[link].pose
 
     def joint_pose(self, joint: int, link: int) -> Pose:

@@ -18,14 +18,16 @@ from bandstand.support.jit import inlined
 
 
 def address_of(array: np.ndarray[Any, Any]) -> int:
+    """Return the address of an array's first element."""
     return int(array.ctypes.data)
 
 
 def record_type(*, integers: str = "", numbers: str = "") -> np.dtype[np.void]:
-    """Make a record of 64-bit fields from two lists of names. Addresses are integers."""
-    return np.dtype(
-        [(name, "i8") for name in integers.split()] + [(name, "f8") for name in numbers.split()], align=True
-    )
+    """Make a record of 64-bit fields from two lists of names. Addresses are integers, and ``force:3`` is an array."""
+    fields = [
+        (*name.partition(":"), kind) for names, kind in ((integers, "i8"), (numbers, "f8")) for name in names.split()
+    ]
+    return np.dtype([(name, kind, (int(size),) if size else ()) for name, _, size, kind in fields], align=True)
 
 
 def record_reader(dtype: np.dtype[np.void]) -> Callable[[int, int], Any]:
@@ -61,6 +63,7 @@ longs = _pointer_reader(numba.int64)
 
 @inlined
 def copy_doubles(source: int, destination: int, count: int) -> None:
+    """Copy `count` numbers from one address to another."""
     for index in range(count):
         doubles(destination)[index] = doubles(source)[index]
 
@@ -83,6 +86,8 @@ call = _caller(numba.void)
 """Call a C function by its address, with a tuple of addresses, integers and doubles."""
 ask = _caller(numba.int32)
 """Call one that returns an int."""
+ask_address = _caller(numba.int64)
+"""Call one that returns a pointer."""
 measure = _caller(numba.float64)
 """Call one that returns a double."""
 
@@ -119,7 +124,7 @@ def _array_at(_: Any, address: Any, shape: Any) -> Any:
             strides.insert(0, builder.mul(strides[0], size))
         data = builder.inttoptr(values[0], array.data.type)
         context.populate_array(array, data=data, shape=sizes, strides=strides, itemsize=strides[-1], meminfo=None)
-        return array._getvalue()
+        return array._getvalue()  # noqa: SLF001  # as Numba's guide to extending it does
 
     return kind(numba.int64, numba.types.UniTuple(numba.int64, len(shape))), generate
 

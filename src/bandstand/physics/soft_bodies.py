@@ -54,7 +54,7 @@ class SoftBody:
             raise self._refusal(f"pinned points must be from 0 to {prod(self.count) - 1}")
 
     def model(self, name: str, pose: Pose = IDENTITY) -> ModelDescription:
-        """Return a model that holds only this, to spawn or to put in a world."""
+        """Return a model called `name` that holds only this, centred at `pose`, to spawn or to put in a world."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
         texts = {
             tag: " ".join(map(str, value)) if isinstance(value, tuple) else str(value) for tag, value in values.items()
@@ -85,6 +85,8 @@ class SoftBody:
 
 @dataclass(frozen=True, slots=True)
 class PlacedSoftBody:
+    """A soft body with its pose in the world, and the link that holds its pinned points."""
+
     body: SoftBody
     pose: Pose
     """In the world."""

@@ -9,17 +9,26 @@ from bandstand.support.jit import inlined
 
 @inlined
 def vector_at(numbers: Any, start: int) -> Vector:
+    """Read three numbers from an array, or from a pointer on."""
     return numbers[start], numbers[start + 1], numbers[start + 2]
 
 
 @inlined
 def quaternion_at(numbers: Any, start: int) -> Quaternion:
+    """Read w, x, y and z."""
     return numbers[start], numbers[start + 1], numbers[start + 2], numbers[start + 3]
 
 
 @inlined
 def store(numbers: Any, start: int, vector: Vector) -> None:
+    """Write three numbers into an array, or from a pointer on."""
     numbers[start], numbers[start + 1], numbers[start + 2] = vector
+
+
+@inlined
+def store_quaternion(numbers: Any, start: int, quaternion: Quaternion) -> None:
+    """Write four numbers into an array, or from a pointer on."""
+    numbers[start], numbers[start + 1], numbers[start + 2], numbers[start + 3] = quaternion
 
 
 @inlined
@@ -30,16 +39,19 @@ def plus(a: Vector, b: Vector, scale: float) -> Vector:
 
 @inlined
 def dot(a: Vector, b: Vector) -> float:
+    """Return a · b."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @inlined
 def cross(a: Vector, b: Vector) -> Vector:
+    """Return a × b."""
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @inlined
 def rotated(quaternion: Quaternion, vector: Vector) -> Vector:
+    """Return a vector turned by a unit quaternion."""
     w, x, y, z = quaternion
     turn = cross((x, y, z), vector)
     return plus(plus(vector, turn, 2 * w), cross((x, y, z), turn), 2.0)

@@ -49,6 +49,12 @@ class Finding:
     """Something that a file asks for and does not get.
 
     The kind ``suspicious`` comes only from ``check``: the file gets what it asks for, which looks like a mistake.
+
+    Attributes:
+        kind: ``repaired``, ``approximated``, ``ignored`` or ``suspicious``.
+        file: Where it is asked for. It is empty for what was made in Python.
+        line: The line in that file, counted from 1, or 0 if it is not known.
+        message: What happens instead, and what to do about it.
     """
 
     kind: Kind
@@ -83,6 +89,7 @@ class Findings:
         self._add("suspicious", source, message)
 
     def extend(self, findings: Iterable[Finding]) -> None:
+        """Add findings from elsewhere, but for those that are here already."""
         self._findings.update(dict.fromkeys(findings))
 
     def _add(self, kind: Kind, source: Source, message: str) -> None:

@@ -53,8 +53,8 @@ def _cached(function: Function, *, lean: bool) -> Function:
     dispatcher = numba.njit(no_cfunc_wrapper=True, _nrt=not lean, **_OPTIONS)(function)
     with suppress(OSError):  # a function with no file, as in a notebook, is compiled in every process
         if not numba.config.DISABLE_JIT:
-            dispatcher._cache = _Cache(dispatcher, lean=lean)
-            dispatcher.compile = dispatcher._cache.compile
+            dispatcher._cache = cache = _Cache(dispatcher, lean=lean)  # noqa: SLF001  # Numba has no public way
+            dispatcher.compile = cache.compile
     return cast(Function, dispatcher)
 
 
@@ -96,7 +96,7 @@ class _Cache(NullCache):  # type: ignore[misc]
         if compiled.library.has_dynamic_globals:  # it holds addresses of this process
             return
         try:
-            write_entry(self._path(signature), dumps((signature, compiled._reduce())))
+            write_entry(self._path(signature), dumps((signature, compiled._reduce())))  # noqa: SLF001  # as Numba's cache does
         except InputError as error:
             reason = getattr(error.__cause__, "strerror", None)
             say_once(
@@ -109,7 +109,7 @@ class _Cache(NullCache):  # type: ignore[misc]
             with suppress(Exception):  # unpickling imports modules, which may have changed in any way
                 kept_for, parts = pickle.loads(content)
                 if kept_for == signature:
-                    return CompileResult._rebuild(self._context, *parts)
+                    return CompileResult._rebuild(self._context, *parts)  # noqa: SLF001  # as Numba's cache does
         return None
 
     def _path(self, signature: Any) -> Path:

@@ -38,18 +38,22 @@ def require_ending(path: Path, endings: Sequence[str]) -> None:
 
 
 def unreadable(path: object, error: OSError) -> InputError:
+    """Return the error for a file that cannot be read, with the system's reason."""
     return InputError(f"cannot read {path}: {error.strerror or error}.")
 
 
 def unwritable(path: object, error: OSError) -> InputError:
+    """Return the error for a file that cannot be written, with the system's reason."""
     return InputError(f"cannot write {path}: {error.strerror or error}.")
 
 
 def exists_already(path: object) -> InputError:
+    """Return the error for an output that would replace a file."""
     return InputError(f"{path} exists already. Choose another name, or replace it with --force.")
 
 
 def refuse_existing(path: Path, force: bool) -> None:
+    """Raise if an output would replace a file, unless that is forced."""
     if not force and os.path.exists(path):  # noqa: PTH110  # which, unlike the method, takes a name that is too long
         raise exists_already(path)
 

@@ -1,4 +1,4 @@
-"""Lights and visuals: what cameras see of the world, and how to change it as it runs.
+"""Handles on lights and visuals, which change what cameras see as a world runs.
 
 Edits live in `LiveWorld.looks`, by kind and scoped name. Snapshots keep them, and a reset undoes them.
 """
@@ -72,15 +72,18 @@ class Light(_Look):
 
     @property
     def on(self) -> bool:
+        """Whether it shines."""
         return bool(self._now().on)
 
     @property
     def color(self) -> Color:
+        """Its red, green, blue and opacity, each from 0 to 1."""
         color: Color = self._now().diffuse
         return color
 
     @property
     def intensity(self) -> float:
+        """What its colour is multiplied by."""
         return float(self._now().intensity)
 
     @property
@@ -99,7 +102,16 @@ class Light(_Look):
         pose: Pose | None = None,
         cast_shadows: bool | None = None,
     ) -> None:
-        """Change what is given. A colour is red, green and blue from 0 to 1. The pose is in its link or the world."""
+        """Change what is given, until the next reset.
+
+        Args:
+            on: Whether it shines.
+            color: Red, green and blue, each from 0 to 1.
+            intensity: What the colour is multiplied by.
+            direction: Where a spot or directional light shines, in its own frame.
+            pose: In its link, or in the world if it is on none.
+            cast_shadows: Whether it casts shadows.
+        """
         if pose is not None and not isinstance(pose, Pose):
             raise InputError(f"a light's pose must be a bandstand.Pose, not {pose!r}.")
         changes = {
@@ -124,14 +136,17 @@ class Visual(_Look):
 
     @property
     def color(self) -> Color:
+        """Its diffuse red, green, blue and opacity, each from 0 to 1."""
         return self._material().diffuse
 
     @property
     def emissive(self) -> Color:
+        """The colour in which it glows, whatever light falls on it."""
         return self._material().emissive
 
     @property
     def transparency(self) -> float:
+        """From 0, which is opaque, to 1."""
         return float(self._now().transparency)
 
     @property
@@ -155,9 +170,15 @@ class Visual(_Look):
         label: int | None = None,
         temperature: float | None = None,
     ) -> None:
-        """Change what is given. A colour is red, green and blue from 0 to 1, and multiplies the texture.
+        """Change what is given, until the next reset. A mesh with several materials is given its first.
 
-        A `texture` is an image file or its bytes, or "" for none. A mesh with several materials is given its first.
+        Args:
+            color: Red, green and blue, each from 0 to 1. It multiplies the texture.
+            emissive: The colour in which it glows.
+            texture: An image file or its bytes, or "" for none.
+            transparency: From 0, which is opaque, to 1.
+            label: Its class for segmentation and bounding-box cameras, from 0 to 255.
+            temperature: What thermal cameras see, in kelvin.
         """
         if texture and not (
             isinstance(texture, bytes) or (isinstance(texture, str | Path) and Path(texture).is_file())
@@ -212,6 +233,7 @@ def ambience(layout: Layout, looks: Looks) -> Ambience:
 def set_ambience(
     world: LiveWorld, ambient: Iterable[float] | None, background: Iterable[float] | None, shadows: bool | None
 ) -> None:
+    """Change the parts of the ambience that are not None."""
     changes = {
         "ambient": _color(ambient, "the ambient light"),
         "background": _color(background, "the background"),

@@ -12,6 +12,8 @@ H = TypeVar("H")
 
 
 class Handle:
+    """Stands for one part of a running world. Once that part is removed, every use is an `InputError`."""
+
     _kind: ClassVar[str]
     _engine: Engine
     _place: Any

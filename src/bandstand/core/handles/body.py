@@ -40,18 +40,20 @@ class Contact:
 
 
 class Body(Frame):
+    """A link or a model: something with mass, which touches other things."""
+
     def _links(self) -> Sequence[int]:
         return ()
 
     @property
     def mass(self) -> float:
-        """In kg."""
+        """Its mass, in kg."""
         links = self._layout().links
         return sum(links[index].link.inertial.mass for index in self._links())
 
     @property
     def center_of_mass(self) -> Array:
-        """In the world."""
+        """Its centre of mass in the world, in metres."""
         return self.pose.apply(self._inertial().center)
 
     @property
@@ -61,43 +63,59 @@ class Body(Frame):
 
     @property
     def kinetic_energy(self) -> float:
-        """In joules."""
+        """Its kinetic energy, in joules."""
         return self._totals().kinetic_energy
 
     @property
     def potential_energy(self) -> float:
-        """Of gravity, from zero at the world's origin, and of the springs in its joints."""
+        """The energy of gravity, from zero at the world's origin, and of the springs in its joints, in joules."""
         return self._totals().potential_energy
 
     @property
     def linear_momentum(self) -> Array:
+        """Its momentum in the world's axes, in kg m/s."""
         return self._totals().linear_momentum
 
     @property
     def angular_momentum(self) -> Array:
-        """About its centre of mass, in the world's axes."""
+        """Its angular momentum about its centre of mass, in the world's axes, in kg m²/s."""
         sums = self._totals()
         momentum: Array = sums.angular_momentum - np.cross(self.center_of_mass, sums.linear_momentum)
         return momentum
 
     def contacts(self) -> list[Contact]:
-        """Return where it touched anything in the last step."""
+        """Return each point at which it touched anything in the last step."""
         self._layout()
         return contacts(self._world, self._links())
 
     def set_velocity(self, linear: Iterable[float] = (0, 0, 0), angular: Iterable[float] = (0, 0, 0)) -> None:
-        """Set its free base moving at once, given its own origin's velocity in the world. Joints keep theirs."""
+        """Set its free base moving at once. Its joints keep their velocities.
+
+        Args:
+            linear: The velocity of its own origin, in the world's axes, in m/s.
+            angular: In the world's axes, in rad/s.
+        """
         linear, angular = vector(linear, "a velocity"), vector(angular, "an angular velocity")
         self._engine.set_velocity(self._links(), linear, angular, self.pose.xyz)
         self._world.edits += 1
 
     def set_friction(self, mu: float, mu2: float | None = None) -> None:
-        """Change the friction of all its collisions. Of two surfaces that touch, the slipperier decides."""
+        """Change the friction of all its collisions. Of two surfaces that touch, the slipperier decides.
+
+        Args:
+            mu: The coefficient of friction along the first direction.
+            mu2: That along the second. The default is `mu`.
+        """
         mu = number(mu, "a coefficient of friction")
         self.set_surface(mu=mu, mu2=mu if mu2 is None else number(mu2, "a coefficient of friction"))
 
     def set_surface(self, *, collision: str | None = None, **changes: Any) -> None:
-        """Change contact properties of its collisions, or the one named: `slip1`, `kp`, `solref` and the like."""
+        """Change the contact properties of its collisions, such as `slip1`, `kp` or `solref`.
+
+        Args:
+            collision: The name of the one collision to change. The default is all.
+            **changes: New values, with the names and SI units of SDFormat's ``<surface>``.
+        """
         for name in changes:
             if name not in _SURFACE_FIELDS:
                 raise InputError(f"a surface has no property {name!r}. {suggest(name, _SURFACE_FIELDS, shown=30)}")
@@ -124,6 +142,7 @@ class Body(Frame):
 
 
 def contacts(world: LiveWorld, links: Iterable[int] | None) -> list[Contact]:
+    """Return the last step's contacts of some links, by their numbers, or with None of all."""
     found = []
     for contact in world.engine.contacts(None if links is None else set(links)):
         first, second = (world.layout.links[index] for index in contact.links)

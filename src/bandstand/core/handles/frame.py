@@ -1,4 +1,4 @@
-"""Frames: anything with a pose that moves with a link."""
+"""Handles on frames: anything with a pose that moves with a link."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -41,29 +41,40 @@ class Frame(Handle):
 
     @property
     def pose(self) -> Pose:
+        """Its pose in the world."""
         frame = self._frame()
         return frame.pose if frame.link == WORLD_INDEX else self._engine.link_pose(frame.link) @ frame.pose
 
     @property
     def linear_velocity(self) -> Array:
-        """Of its origin, in m/s."""
+        """The velocity of its origin, in m/s."""
         return _in_world(self).linear_velocity
 
     @property
     def angular_velocity(self) -> Array:
-        """In rad/s."""
+        """Its angular velocity, in rad/s."""
         return _in_world(self).angular_velocity
 
     @property
     def linear_acceleration(self) -> Array:
+        """The acceleration of its origin, in m/s²."""
         return _in_world(self).linear_acceleration
 
     @property
     def angular_acceleration(self) -> Array:
+        """Its angular acceleration, in rad/s²."""
         return _in_world(self).angular_acceleration
 
     def motion(self, offset: Pose = IDENTITY) -> FrameState:
-        """Measure this frame, or one at an offset from it: its pose in the world, and its motion in its own axes."""
+        """Measure this frame, or one at an offset from it: its pose in the world, and its motion in its own axes.
+
+        Args:
+            offset: The pose, in this frame, of the frame to measure.
+
+        Returns:
+            Its ``position`` and ``quaternion``, and its ``linear_velocity``, ``angular_velocity``,
+            ``linear_acceleration`` and ``angular_acceleration``, in metres, radians and seconds.
+        """
         frame = self._frame()
         link_from_frame = frame.pose if offset is IDENTITY else frame.pose @ offset
         if frame.link == WORLD_INDEX:
@@ -73,7 +84,13 @@ class Frame(Handle):
     def relative_to(self, other: "Frame | None", *, expressed_in: "Frame | None" = None) -> RelativeMotion:
         """Measure this frame as an observer who rides on another sees it, with Coriolis and centrifugal terms.
 
-        None is the world. The vectors are in the axes of `other`, or else of `expressed_in`.
+        Args:
+            other: The observer's frame. None is the world.
+            expressed_in: The frame in whose axes the vectors are given. The default is `other`.
+
+        Returns:
+            Its ``pose`` in `other`, and its ``linear_velocity``, ``angular_velocity``, ``linear_acceleration`` and
+            ``angular_acceleration`` against it, in metres, radians and seconds.
         """
         own, base = _in_world(self), _in_world(other)
         arm, spin = own.pose.position - base.pose.position, base.angular_velocity

@@ -22,6 +22,8 @@ class JointGroup:
 
     In its kinematics and dynamics, joints that mimic these follow them. All others, and a free base, are held where
     they are now, and loops are cut open. Positions and velocities that are not given are the present ones.
+
+    Units are each joint's own: radians and newton metres, or metres and newtons.
     """
 
     def __init__(self, joints: Sequence[Joint]) -> None:
@@ -31,22 +33,27 @@ class JointGroup:
 
     @property
     def names(self) -> list[str]:
+        """The scoped names of its joints."""
         return [joint.name for joint in self._joints]
 
     @property
     def positions(self) -> Array:
+        """The joints' positions, in radians or metres."""
         return self._world.engine.joint_positions(self._axes())
 
     @property
     def velocities(self) -> Array:
+        """The joints' velocities, in rad/s or m/s."""
         return self._world.engine.joint_velocities(self._axes())
 
     @property
     def accelerations(self) -> Array:
+        """The joints' mean accelerations over the last step, in rad/s² or m/s²."""
         return self._world.engine.joint_accelerations(self._axes())
 
     @property
     def efforts(self) -> Array:
+        """What the joints' commands applied in the last step, in N m or N."""
         return self._world.engine.joint_efforts(self._axes())
 
     @property
@@ -58,7 +65,7 @@ class JointGroup:
     def command(
         self, *, position: Numbers | None = None, velocity: Numbers | None = None, effort: Numbers | None = None
     ) -> None:
-        """Give every joint a position, a velocity or an effort, as `Joint.command` does."""
+        """Give every joint a `position`, a `velocity` or an `effort`, from one array, as `Joint.command` does."""
         if (position is None) + (velocity is None) + (effort is None) != 2:
             raise InputError("give a group of joints exactly one of position=, velocity= and effort=.")
         if self._world.claims:
@@ -69,28 +76,34 @@ class JointGroup:
         self._world.engine.command_joints(self._axes(), kind, targets)
 
     def set_positions(self, positions: Numbers) -> None:
-        """Put the joints at positions at once, at rest."""
+        """Put the joints at `positions` at once, at rest."""
         if len(positions) != len(self._joints) or not np.isfinite(positions).all():
             raise InputError(f"these joints need {len(self._joints)} finite positions, not {positions!r}.")
         for joint, position in zip(self._joints, positions, strict=True):
             joint.set_position(position)
 
     def forward_kinematics(self, frame: Frame, positions: Numbers | None = None) -> Pose:
-        """Return where in the world a link or frame would be. Nothing moves."""
+        """Return the pose in the world that a link or `frame` would have at these `positions`. Nothing moves."""
         placed = _placed(frame)
         return self._world.engine.forward_kinematics(self._axes(), self._at(positions), placed.link) @ placed.pose
 
     def jacobian(self, frame: Frame, positions: Numbers | None = None, *, point: Iterable[float] = (0, 0, 0)) -> Array:
         """Return the 6×n matrix from the joints' velocities to the linear and angular velocity of a point in a frame.
 
-        Both are in the world's axes.
+        Args:
+            frame: The link or frame that carries the point.
+            positions: Where the joints are taken to be.
+            point: In `frame`, in metres.
+
+        Returns:
+            Three rows of linear velocity, and then three of angular velocity, both in the world's axes.
         """
         placed = _placed(frame)
         on_link = (placed.pose @ Pose(vector(point, "a point"))).xyz
         return self._world.engine.jacobian(self._axes(), self._at(positions), placed.link, on_link)
 
     def mass_matrix(self, positions: Numbers | None = None) -> Array:
-        """Return the n×n inertia of the joints, with that of their motors' rotors."""
+        """Return the n×n inertia of the joints at these `positions`, with that of their motors' rotors."""
         return self._world.engine.mass_matrix(self._axes(), self._at(positions))
 
     def inverse_dynamics(
@@ -98,7 +111,10 @@ class JointGroup:
     ) -> Array:
         """Return the efforts for a motion against inertia, gravity, damping and springs, but not dry friction.
 
-        Accelerations that are not given are zero.
+        Args:
+            positions: Of the joints. The default is the present ones.
+            velocities: Likewise.
+            accelerations: The default is zero.
         """
         rates: Any = self.velocities if velocities is None else velocities
         changes: Any = np.zeros(len(self._joints)) if accelerations is None else accelerations

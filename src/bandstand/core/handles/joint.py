@@ -1,4 +1,4 @@
-"""Joints: reading and commanding them."""
+"""Handles on joints, which read and command them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -34,6 +34,8 @@ _DYNAMICS = ("damping", "friction", "spring_stiffness", "spring_reference", "low
 
 
 class AxisState(NamedTuple):
+    """One axis of a joint, in radians and newton metres, or in metres and newtons."""
+
     position: float
     velocity: float
     acceleration: float
@@ -41,6 +43,8 @@ class AxisState(NamedTuple):
 
 
 class ReactionWrench(NamedTuple):
+    """What a joint carries: a force in newtons and a torque in newton metres."""
+
     force: Array
     torque: Array
 
@@ -67,19 +71,22 @@ class Joint(Handle):
 
     @property
     def description(self) -> JointDescription:
+        """The joint as it is described, with the edits that are in force."""
         return self._placed().joint
 
     @property
     def type(self) -> str:
+        """Its type, such as ``revolute`` or ``prismatic``."""
         return self._placed().joint.type
 
     @property
     def parent(self) -> Link | None:
-        """None for the world."""
+        """Its parent link, or None for the world."""
         return self._link(self._placed().parent)
 
     @property
     def child(self) -> Link | None:
+        """Its child link, or None for the world."""
         return self._link(self._placed().child)
 
     @property
@@ -92,25 +99,27 @@ class Joint(Handle):
 
     @property
     def position(self) -> float:
+        """Its position, in radians or metres. An angle does not wrap."""
         return self._engine.joint_position(self._place)
 
     @property
     def velocity(self) -> float:
+        """Its velocity, in rad/s or m/s."""
         return self._engine.joint_velocity(self._place)
 
     @property
     def acceleration(self) -> float:
-        """The mean over the last step."""
+        """Its mean acceleration over the last step, in rad/s² or m/s²."""
         return self._engine.joint_acceleration(self._place)
 
     @property
     def effort(self) -> float:
-        """What its command applied in the last step."""
+        """What its command applied in the last step, in N m or N."""
         return self._engine.joint_effort(self._place)
 
     @property
     def current(self) -> float:
-        """In its DC motor, in amperes. Zero without one."""
+        """The current in its DC motor, in amperes. It is zero without one."""
         return self._engine.joint_current(self._place)
 
     @property
@@ -120,12 +129,16 @@ class Joint(Handle):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """Its least and greatest position."""
+        """Its least and greatest position, in radians or metres."""
         axes = self.description.axes
         return (axes[0].lower, axes[0].upper) if axes else (0.0, 0.0)
 
     def state(self, axis: int = 0) -> AxisState:
-        """Read any axis. A ball joint has the three of its rotation vector, and a planar one two slides and a turn."""
+        """Read the position, velocity, acceleration and effort of any axis.
+
+        Args:
+            axis: Counted from 0. A ball joint has those of its rotation vector, and a planar one two slides and a turn.
+        """
         count = {"ball": 3, "planar": 3, "floating": 6}.get(self.type, max(len(self.description.axes), 1))
         if axis not in range(count):
             raise InputError(f"joint {self._name!r} has no axis {axis!r}. It has {count}, counted from 0.")
@@ -148,8 +161,22 @@ class Joint(Handle):
     ) -> None:
         """Give the joint a position, velocity or effort, or its DC motor a voltage, which holds until the next command.
 
-        An ideal motor follows a position or velocity, within `max_effort`, `max_velocity` and the joint's own limits.
-        With `gains`, a PID does instead. A `Profile` is a target that changes with time.
+        Give exactly one of those four. Each is a number, or a `Profile` for a target that changes with time. An ideal
+        motor follows a position or velocity, within the limits given here and the joint's own.
+
+        Args:
+            position: In radians or metres.
+            velocity: In rad/s or m/s.
+            effort: In N m or N.
+            voltage: In volts, across the motor that `set_actuator` gave it.
+            gains: Has a PID loop follow the position or velocity, in place of the ideal motor.
+            max_effort: The most that the ideal motor applies, in N m or N.
+            max_velocity: The fastest that it goes to a position, in rad/s or m/s.
+            axis: Which of the joint's axes, counted from 0.
+            master: The plugin that gives the command, if it has claimed the joint.
+
+        Raises:
+            InputError: A controller has claimed the joint, or the joint cannot move.
         """
         if (position is None) + (velocity is None) + (effort is None) + (voltage is None) != 3:
             raise InputError(f"give joint {self._name!r} exactly one of position=, velocity=, effort= and voltage=.")
@@ -174,12 +201,23 @@ class Joint(Handle):
         self._engine.command(self._place, command, axis)
 
     def release(self, *, axis: int = 0, master: object = None) -> None:
-        """End the joint's command, so that it moves freely."""
+        """End the joint's command, so that it moves freely.
+
+        Args:
+            axis: Which of the joint's axes, counted from 0.
+            master: The plugin that gives the command, if it has claimed the joint.
+        """
         self._refuse_if_claimed(master)
         self._engine.command(self._place, None, axis)
 
     def set_position(self, position: float, *, velocity: float = 0.0, axis: int = 0) -> None:
-        """Put the joint at a position at once. Its command, if it has one, goes on."""
+        """Put the joint at a position at once. Its command, if it has one, goes on.
+
+        Args:
+            position: In radians or metres.
+            velocity: In rad/s or m/s.
+            axis: Which of the joint's axes, counted from 0.
+        """
         position, velocity = number(position, "a joint's position"), number(velocity, "a joint's velocity")
         self._engine.set_joint_state(self._place, position, velocity, axis)
         self._world.edits += 1
@@ -197,9 +235,14 @@ class Joint(Handle):
     ) -> None:
         """Put a real actuator between the joint and its commands. With no arguments, it is ideal again.
 
-        `delay` is in seconds. A target, or an error of position, within `dead_band` counts as zero. `backlash` is the
-        whole play between the motor and the joint. `armature` is inertia that turns with the joint alone. `gain`
-        multiplies a commanded effort, or that of a PID loop.
+        Args:
+            motor: A DC motor, whose supply bounds every command.
+            delay: The seconds that a command takes to arrive, rounded to steps.
+            dead_band: A target, or an error of position, that is smaller than this counts as zero.
+            backlash: The whole play between the motor and the joint, in radians or metres.
+            armature: Inertia that turns with the joint alone, in kg m² or kg.
+            gain: Multiplies a commanded effort, or that of a PID loop.
+            axis: Which of the joint's axes, counted from 0.
         """
         actuator = Actuator(
             motor=motor, delay=delay, dead_band=dead_band, backlash=backlash, armature=armature, gain=gain
@@ -207,9 +250,13 @@ class Joint(Handle):
         self._engine.set_actuator(self._place, actuator, axis)
 
     def set_dynamics(self, *, axis: int = 0, **changes: float) -> None:
-        """Change `damping`, `friction`, `spring_stiffness` and `spring_reference`, or a limit.
+        """Change the joint's damping, friction, spring or limits.
 
-        The limits are `lower`, `upper`, `effort` and `velocity`.
+        Args:
+            axis: Which of the joint's axes, counted from 0.
+            **changes: Any of `damping` (N m s/rad), `friction` (N m), `spring_stiffness` (N m/rad), `spring_reference`
+                (rad), and the limits `lower`, `upper` (rad), `effort` (N m) and `velocity` (rad/s). A slide's are in
+                metres and newtons.
         """
         axes = self.description.axes
         if axis not in range(len(axes)):

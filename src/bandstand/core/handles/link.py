@@ -1,4 +1,4 @@
-"""Links: rigid bodies."""
+"""Handles on links, the rigid bodies of a world."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf
@@ -44,11 +44,13 @@ class Link(Body):
 
     @property
     def description(self) -> LinkDescription:
+        """The link as it is described, with the edits that are in force."""
         link: LinkDescription = self._layout().links[self._place].link
         return link
 
     @property
     def static(self) -> bool:
+        """Whether it belongs to a static model, so that no force moves it."""
         return bool(self._layout().links[self._place].static)
 
     def apply_wrench(
@@ -61,9 +63,15 @@ class Link(Body):
         duration: float | None = None,
         name: str = "",
     ) -> None:
-        """Push the link, in newtons and newton metres, for `duration` seconds or else until the next call.
+        """Push the link, for `duration` seconds or else until the next call with the same `name`.
 
-        `point` is in the link's frame, and is by default its centre of mass. Wrenches with different names add up.
+        Args:
+            force: In newtons.
+            torque: In newton metres.
+            point: Where the force acts, in the link's frame, in metres. The default is its centre of mass.
+            axes: Whether the force and torque are in the ``world``'s axes, or turn with the ``link``.
+            duration: In simulated seconds.
+            name: Wrenches with different names add up.
         """
         from bandstand.physics.stock_effects import held_wrench
 
@@ -76,7 +84,13 @@ class Link(Body):
         self._engine.set_effect(f"wrench {self._name} {name}", wrench if any((*force, *torque)) else None)
 
     def set_mass(self, mass: float, *, center: Iterable[float] | None = None, inertia: Array | None = None) -> None:
-        """Change its mass. `center` and the 3×3 `inertia` are in the link's frame; by default the inertia scales."""
+        """Change its mass, and perhaps how that is spread.
+
+        Args:
+            mass: In kg.
+            center: Its centre of mass in the link's frame, in metres. The default keeps it.
+            inertia: The 3×3 tensor about that centre, in the link's axes, in kg m². By default it scales with the mass.
+        """
         old, mass = self.description.inertial, number(mass, "a mass")
         if inertia is None:
             inertia = old.tensor * (mass / old.mass if old.mass else 0.0)
@@ -92,15 +106,21 @@ class Link(Body):
         """Slide its surface over it, as a conveyor's does, in the link's frame.
 
         At a point p with the outward normal n, the surface moves at ``linear + angular × p + belt × n``.
+
+        Args:
+            linear: In m/s.
+            angular: In rad/s, about the link's origin.
+            belt: In m/s. The surface runs round this axis, as a belt does round its rollers.
         """
         parts = (vector(part, "a surface's velocity") for part in (linear, angular, belt))
         self._engine.set_surface_velocity(self._place, *parts)
 
     def weld(self, other: "Link | None") -> None:
-        """Hold it where it now is against another link, or with None against the world. The two stop colliding."""
+        """Hold it where it now is against the link `other`, or with None the world. The two stop colliding."""
         self._engine.weld(self._place, self._index_of(other))
 
     def unweld(self, other: "Link | None") -> None:
+        """Undo its weld to the link `other`, or with None to the world."""
         self._engine.unweld(self._place, self._index_of(other))
 
     def _index_of(self, other: "Link | None") -> int:

@@ -1,4 +1,4 @@
-"""Models: robots, furniture, buildings."""
+"""Handles on models: robots, furniture and buildings."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -36,27 +36,31 @@ class Model(Body):
 
     @property
     def description(self) -> ModelDescription:
+        """The model as it is described, with the edits that are in force."""
         model: ModelDescription = self._place.model
         return model
 
     @property
     def static(self) -> bool:
+        """Whether all its links are static, so that no force moves it."""
         links = self._layout().links
         return all(links[index].static for index in self._place.links)
 
     @property
     def links(self) -> dict[str, Link]:
+        """Its links, with those of the models inside it, by name."""
         names = [self._layout().links[index].name for index in self._place.links]
         return ByName({self._own(name): Link._find(self._world, name) for name in names})
 
     @property
     def joints(self) -> dict[str, Joint]:
+        """Its joints, with those of the models inside it, by name."""
         names = [self._layout().joints[index].name for index in self._place.joints]
         return ByName({self._own(name): Joint._find(self._world, name) for name in names})
 
     @property
     def sensors(self) -> dict[str, Sensor]:
-        """Each by its own name, or by ``link::name`` where several share one."""
+        """Its sensors, each by its own name, or by ``link::name`` where several share one."""
         placed = [each for name, each in self._layout().sensors.items() if name.startswith(f"{self._name}::")]
         uses = Counter(each.sensor.name for each in placed)
         names = [each.sensor.name if uses[each.sensor.name] == 1 else self._own(each.name) for each in placed]
@@ -71,20 +75,22 @@ class Model(Body):
 
     @property
     def points(self) -> Array:
-        """Where the points of a soft body are in the world, n×3."""
+        """Where the points of a soft body are in the world, n×3, in metres."""
         points = self._engine.soft_points()
         if self._name not in points:
             raise InputError(f"model {self._name!r} is not a soft body, so it has no points. Its links have poses.")
         return points[self._name]
 
     def link(self, name: str) -> Link:
+        """Find one of its links by its `name` within this model."""
         return Link._find(self._world, name, self._name)
 
     def joint(self, name: str) -> Joint:
+        """Find one of its joints by its `name` within this model."""
         return Joint._find(self._world, name, self._name)
 
     def joint_group(self, names: Sequence[str] | None = None) -> JointGroup:
-        """Return joints as one vector. By default, every hinge and slide that does not mimic another."""
+        """Return the joints with these `names` as one vector. The default is every hinge and slide that is no mimic."""
         if names is None:
             single = {name: joint for name, joint in self.joints.items() if joint.type in _SINGLE_AXIS}
             names = [name for name, joint in single.items() if not joint.description.axes[0].mimic]
@@ -93,9 +99,12 @@ class Model(Body):
         return JointGroup([self.joint(name) for name in names])
 
     def follow(self, times: Sequence[float], poses: Sequence[Pose], *, loop: bool = False) -> None:
-        """Carry a static or kinematic model evenly from each pose to the next, at these simulated times.
+        """Carry a static or kinematic model evenly from each pose to the next.
 
-        After the last it stays there, or with `loop` starts again. With no poses, it stops where it is.
+        Args:
+            times: When it is at each pose, in simulated seconds, in rising order.
+            poses: Of the model in the world. With none, it stops where it is.
+            loop: Whether it starts again after the last pose, or stays there.
         """
         from bandstand.physics.stock_effects import following_path
 
@@ -106,7 +115,7 @@ class Model(Body):
         self._world.edits += 1
 
     def set_pose(self, pose: Pose) -> None:
-        """Put the model somewhere at once, at rest. Its joints keep their positions."""
+        """Put the model at a `pose` in the world at once, at rest. Its joints keep their positions."""
         if not isinstance(pose, Pose):
             raise InputError(f"set_pose needs a bandstand.Pose, such as Pose.from_xyz_rpy(1, 2, 0), not {pose!r}.")
         if not self._place.links:

@@ -1,4 +1,4 @@
-"""Where sensors are, and their errors. What they measure is on the bus."""
+"""Handles on sensors: where they are, and their errors. What they measure is on the bus."""
 
 from collections.abc import Mapping
 from math import inf
@@ -25,7 +25,7 @@ class Sensor(Frame):
 
     @property
     def type(self) -> str:
-        """As the file spells it, such as ``gpu_lidar``."""
+        """Its type as the file spells it, such as ``gpu_lidar``."""
         return str(self._place.sensor.type)
 
     @property
@@ -49,6 +49,11 @@ class Sensor(Frame):
 
         ``stddev`` sets that of every channel, ``angular_velocity.stddev`` that of three, and ``*.z.stddev`` that of
         those which match. If one name or value is wrong, nothing changes.
+
+        Args:
+            errors: New values by name, as `errors` lists them, in the units of what the sensor measures.
+            preset: The name of a real sensor whose errors to start from.
+            **more: Further values, for names that have no dot.
         """
         self._running().set_errors(errors, preset=preset, **more)
 
@@ -61,9 +66,14 @@ class Sensor(Frame):
         channel: str = "",
         value: float = 0.0,
     ) -> None:
-        """Make it fail from now, or from a simulated time: repeat one reading, add a `value`, or fall silent.
+        """Make it fail, from now or from a simulated time.
 
-        A `channel`, such as ``angular_velocity.z``, limits the first two to part of the reading.
+        Args:
+            type: ``stuck`` repeats one reading, ``offset`` adds `value`, and ``dead`` falls silent.
+            start: In simulated seconds. The default is now.
+            duration: In simulated seconds.
+            channel: Limits the first two types to part of the reading, such as ``angular_velocity.z``.
+            value: The offset, in the units of the reading.
         """
         self._running().add_fault(type, start=start, duration=duration, channel=channel, value=value)
 

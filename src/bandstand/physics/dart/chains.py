@@ -13,24 +13,27 @@ from bandstand.scene.layout import WORLD_INDEX
 
 
 class DartChain:
-    """Some axes, and the others that follow them. It lasts until a mount or a rotor changes."""
+    """Some axes, and the others that follow them. It lasts until a mount or a rotor changes.
 
-    def __init__(self, machine: DartWorld, axes: Axes) -> None:
-        self._machine = machine
-        self.slots = np.array([machine.motors.slot(*key) for key in axes], np.intp)
-        self.dofs = machine.motors.dofs[self.slots]
-        rows = following(axes, machine.motors.couplings)
-        self._moved = [machine.translation.coordinates[key].dof for key in rows]
+    Its methods are the `Engine`'s of the same names, for these axes.
+    """
+
+    def __init__(self, dart: DartWorld, axes: Axes) -> None:
+        self._dart = dart
+        self.slots = np.array([dart.motors.slot(*key) for key in axes], np.intp)
+        self.dofs = dart.motors.dofs[self.slots]
+        rows = following(axes, dart.motors.couplings)
+        self._moved = [dart.translation.coordinates[key].dof for key in rows]
         self._table = np.reshape(list(rows.values()), (len(rows), len(axes) + 1))
-        self._spread = np.zeros((len(machine.positions), len(axes)))
+        self._spread = np.zeros((len(dart.positions), len(axes)))
         """From the velocities of the chosen axes to all of DART's."""
         self._spread[self._moved] = self._table[:, :-1]
-        self._skeletons = [(each, dofs) for each, dofs in machine.translation.mobile if self._spread[dofs].any()]
+        self._skeletons = [(each, dofs) for each, dofs in dart.translation.mobile if self._spread[dofs].any()]
         self._copies: dict[Any, Any] = {}
 
     def link_pose(self, positions: Array, link: int) -> Pose:
         found = self._body(positions, link)
-        return pose_of(found[0]) if found else self._machine.link_pose(link)
+        return pose_of(found[0]) if found else self._dart.link_pose(link)
 
     def jacobian(self, positions: Array, link: int, point: Vector) -> Array:
         if not (found := self._body(positions, link)):
@@ -58,13 +61,13 @@ class DartChain:
     def _body(self, positions: Array, link: int) -> tuple[Any, Any, Array] | None:
         """Return a link's body, its skeleton and their spread, unless the axes do not move it."""
         posed = self._posed(positions)
-        if link == WORLD_INDEX or (part := self._machine.translation.links[link]).skeleton not in posed:
+        if link == WORLD_INDEX or (part := self._dart.translation.links[link]).skeleton not in posed:
             return None
         copy, spread = posed[part.skeleton]
         return copy.getBodyNode(part.body.getIndexInSkeleton()), copy, spread
 
     def _posed(self, positions: Array) -> dict[Any, tuple[Any, Array]]:
-        whole = self._machine.positions.copy()
+        whole = self._dart.positions.copy()
         whole[self._moved] = (
             self._table[:, :-1] @ one_each(positions, len(self.slots), "positions") + self._table[:, -1]
         )

@@ -17,10 +17,13 @@ _ZERO = (0.0, 0.0, 0.0)
 
 @dataclass(frozen=True, slots=True)
 class DartForces:
+    """The contacts and joint wrenches of one step, as copies."""
+
     contacts: tuple[ContactPoint, ...] = ()
     wrenches: dict[int, Wrench] = field(default_factory=dict)
 
     def contacts_of(self, links: Collection[int] | None) -> list[ContactPoint]:
+        """Return the contacts of some links, each with that link first, or with None all contacts."""
         found = []
         for contact in self.contacts:
             (one, other), (one_part, other_part), position, normal, depth, force, _ = contact
@@ -32,6 +35,7 @@ class DartForces:
         return found
 
     def renumbered(self, old: Layout, new: Layout) -> "DartForces":
+        """Return the same for another layout, without the contacts of links that it lacks."""
         contacts = []
         for contact in self.contacts:
             one, other = (new.link_index.get(old.links[link].name) for link in contact.links)
@@ -43,6 +47,7 @@ class DartForces:
 
 
 def read_forces(world: Any, translation: DartTranslation) -> DartForces:
+    """Copy the last step's contacts and joint wrenches out of DART."""
     contacts = []
     for contact in world.getLastCollisionResult().getContacts():
         # DART's normal points into its first object, and its force acts on that one.

@@ -1,4 +1,4 @@
-"""The demands of drives (see `driving`), carried out by the forces and servos of DART's joints."""
+"""The demands of drives (see `actuator_kernels`), carried out by the forces and servos of DART's joints."""
 
 from math import copysign, inf
 from typing import Any
@@ -28,8 +28,9 @@ def _plan_all(
 ) -> None:
     for slot in range(len(dofs)):
         plan(drives, orders, slot, positions[dofs[slot]], velocities[dofs[slot]], steps, step)
-        drive, row = drive_at(drives, slot), demands[slot]
-        row[0], row[1], row[2], row[3], row[4] = drive.force, drive.gain, drive.goal, drive.least, drive.most
+        drive = drive_at(drives, slot)
+        for column, value in enumerate((drive.force, drive.gain, drive.goal, drive.least, drive.most)):
+            demands[slot, column] = value
 
 
 @lean_kernel
@@ -39,6 +40,8 @@ def _settle_all(drives: int, dofs: Any, efforts: Array, velocities: Array, step:
 
 
 class Motors:
+    """Gives each of DART's joints the force or the servo that its drive demands, once a step."""
+
     def __init__(self, translation: DartTranslation, couplings: list[Coupling]) -> None:
         tree = translation.tree
         self._translation, self._step = translation, tree.layout.world.physics.step
@@ -72,6 +75,7 @@ class Motors:
         return self.drives.slot(joint, axis)
 
     def fit(self, joint: int, axis: int, actuator: Actuator) -> None:
+        """Put an actuator on an axis. One that DART cannot have is an `InputError`."""
         slot, tree = self.slot(joint, axis), self._translation.tree
         has_rotor = actuator.armature or (actuator.motor and actuator.motor.rotor_inertia)
         if has_rotor and not actuator.backlash and not self._takes_rotor(joint):
@@ -142,6 +146,7 @@ class Motors:
         return None
 
     def after_step(self, velocities: Array) -> None:
+        """Tell each drive what effort the step applied."""
         if not self._joints:
             return
         for slot, (joint, dof, least, most) in self._servos.items():

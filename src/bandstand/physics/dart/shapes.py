@@ -23,6 +23,7 @@ _MESHES: Memo[tuple[Any, int, object]] = Memo(2**27, lambda entry: entry[1])
 
 
 def isometry(pose: Pose) -> Any:
+    """Return a pose as DART's transform."""
     return dartpy.math.Isometry3(pose.matrix)
 
 

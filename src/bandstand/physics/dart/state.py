@@ -1,4 +1,4 @@
-"""A machine's state: its copies, and its passage to a machine of another layout."""
+"""The state of a DART world: its copies, and its passage to a world of another layout."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ from bandstand.scene.layout import WORLD_INDEX
 
 @dataclass(frozen=True, slots=True)
 class DartState:
+    """All that the next step depends on, with the forces of the last."""
+
     steps: int
     coordinates: tuple[Array, Array, Array]
     mounts: tuple[Pose, ...]
@@ -27,35 +29,37 @@ class DartState:
     forces: DartForces
 
 
-def save(machine: DartWorld) -> DartState:
+def save(dart: DartWorld) -> DartState:
+    """Return a copy of a world's state."""
     return DartState(
-        machine.steps,
-        (machine.positions.copy(), machine.velocities.copy(), machine.accelerations.copy()),
-        tuple(machine.mounts.values()),
-        dict(machine.twists),
-        dict(machine.sliding),
-        dict(machine.welds),
-        machine.motors.drives.save(),
-        machine.effects.save(),
-        machine.forces(),
+        dart.steps,
+        (dart.positions.copy(), dart.velocities.copy(), dart.accelerations.copy()),
+        tuple(dart.mounts.values()),
+        dict(dart.twists),
+        dict(dart.sliding),
+        dict(dart.welds),
+        dart.motors.drives.save(),
+        dart.effects.save(),
+        dart.forces(),
     )
 
 
-def load(machine: DartWorld, saved: DartState) -> None:
-    machine.steps = saved.steps
-    machine.positions, machine.velocities, machine.accelerations = (array.copy() for array in saved.coordinates)
-    mounts = dict(zip(machine.mounts, saved.mounts, strict=True))
-    moving = {*machine.twists, *machine.sliding, *saved.twists, *saved.sliding}
-    changed = [branch for branch, mount in mounts.items() if mount != machine.mounts[branch] or branch.link in moving]
-    machine.mounts, machine.twists, machine.sliding = mounts, dict(saved.twists), dict(saved.sliding)
-    machine.motors.drives.load(saved.drives)
-    machine.effects.load(saved.effects)
-    machine.forget_collisions()
-    _finish(machine, changed, saved.welds, saved.forces)
+def load(dart: DartWorld, saved: DartState) -> None:
+    """Return a world to a state that one of the same layout saved."""
+    dart.steps = saved.steps
+    dart.positions, dart.velocities, dart.accelerations = (array.copy() for array in saved.coordinates)
+    mounts = dict(zip(dart.mounts, saved.mounts, strict=True))
+    moving = {*dart.twists, *dart.sliding, *saved.twists, *saved.sliding}
+    changed = [branch for branch, mount in mounts.items() if mount != dart.mounts[branch] or branch.link in moving]
+    dart.mounts, dart.twists, dart.sliding = mounts, dict(saved.twists), dict(saved.sliding)
+    dart.motors.drives.load(saved.drives)
+    dart.effects.load(saved.effects)
+    dart.forget_collisions()
+    _finish(dart, changed, saved.welds, saved.forces)
 
 
 def carry(old: DartWorld, new: DartWorld) -> None:
-    """Give a new machine the state of the links and joints that have the same names in an old one."""
+    """Give a new dart the state of the links and joints that have the same names in an old one."""
     new.steps = old.steps
     _carry_axes(old, new)
     names = new.layout.link_index
@@ -85,20 +89,20 @@ def carry(old: DartWorld, new: DartWorld) -> None:
     _finish(new, list(new.mounts), welds, old.forces().renumbered(old.layout, new.layout))
 
 
-def _finish(machine: DartWorld, moved: list[Branch], welds: dict[tuple[int, int], Pose], forces: DartForces) -> None:
-    machine.motors.add_rotors()
-    machine.push()
+def _finish(dart: DartWorld, moved: list[Branch], welds: dict[tuple[int, int], Pose], forces: DartForces) -> None:
+    dart.motors.add_rotors()
+    dart.push()
     for branch in moved:
-        machine.place(branch)
-    machine.set_welds(welds)
-    machine.set_forces(forces)
+        dart.place(branch)
+    dart.set_welds(welds)
+    dart.set_forces(forces)
 
 
-def _hanging(machine: DartWorld, branch: Branch) -> tuple[object, ...]:
+def _hanging(dart: DartWorld, branch: Branch) -> tuple[object, ...]:
     """Name how a body hangs. Where this stays the same, so does its mount."""
-    links, joints = machine.layout.links, machine.layout.joints
+    links, joints = dart.layout.links, dart.layout.joints
     ends = [links[link].name for link in (branch.link, branch.parent) if link != WORLD_INDEX]
-    return *ends, branch.joint is not None and joints[branch.joint].name, machine.translation.described_mount(branch)
+    return *ends, branch.joint is not None and joints[branch.joint].name, dart.translation.described_mount(branch)
 
 
 def _carry_axes(old: DartWorld, new: DartWorld) -> None:

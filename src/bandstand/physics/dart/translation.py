@@ -20,7 +20,7 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import Array, Pose
 from bandstand.physics.collision_filter import collision_groups, jointed_pairs
 from bandstand.physics.dart.shapes import isometry, shape_of
-from bandstand.physics.dofs import AxisKey, Freedom, freedoms, is_limited
+from bandstand.physics.dofs import AxisKey, Dof, freedoms, is_limited
 from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.physics.wheels import is_wheel
 from bandstand.scene.layout import WORLD_INDEX
@@ -46,6 +46,8 @@ class BranchSkeleton:
 
 @dataclass(frozen=True, slots=True)
 class Coordinate:
+    """Where an axis is among DART's generalised coordinates."""
+
     joint: Any
     dof: int
     scale: float = 1.0
@@ -53,6 +55,8 @@ class Coordinate:
 
 
 class DartTranslation:
+    """Builds the skeletons, and tells which of their bodies and joints stands for what."""
+
     def __init__(self, tree: Tree, findings: Findings) -> None:
         self.tree, self._findings = tree, findings
         self.parts: dict[Branch, BranchSkeleton] = {}
@@ -76,6 +80,7 @@ class DartTranslation:
         """The pairs of links that never collide, beyond those that DART itself leaves out."""
 
     def is_root(self, branch: Branch) -> bool:
+        """Tell whether a branch is the first of its skeleton."""
         return branch.parent == WORLD_INDEX or branch.parent in self.tree.grounded
 
     def inertia_estimates(self) -> tuple[Array, Array]:
@@ -91,6 +96,7 @@ class DartTranslation:
         return inertias, mobilities
 
     def set_inertia(self, branch: Branch, body: Any, added: Array | float = 0.0) -> None:
+        """Give a body its link's mass and inertia, with any inertia that a rotor adds."""
         inertial = self.tree.layout.links[branch.link].link.inertial
         share = self.tree.mass_share(branch.link)
         _set_inertial(
@@ -121,10 +127,10 @@ class DartTranslation:
         body = None if self.is_root(branch) else self.parts[self.tree.link_branches[branch.parent]].body
         screw, sign = placed.joint.type == "screw", -1 if branch.reversed else 1
         series = []
-        for number, freedom in list(enumerate(freedoms(placed)))[: 1 if screw else None][::sign]:
-            joint, body = _add_pair(skeleton, "Screw" if screw else _JOINT_TYPES[freedom.kind], body)
-            _configure(joint, freedom, sign)
-            if freedom.kind != "ball":
+        for number, joint_dof in list(enumerate(freedoms(placed)))[: 1 if screw else None][::sign]:
+            joint, body = _add_pair(skeleton, "Screw" if screw else _JOINT_TYPES[joint_dof.kind], body)
+            _configure(joint, joint_dof, sign)
+            if joint_dof.kind != "ball":
                 self.coordinates[index, number] = Coordinate(joint, len(self.dof_links))
             if screw:
                 joint.setPitch(placed.joint.thread_pitch)
@@ -203,13 +209,13 @@ def _set_inertial(body: Any, inertial: Inertial) -> None:
     body.setMomentOfInertia(*(max(moment, _WEIGHTLESS) for moment in inertial.moments), *inertial.products)
 
 
-def _configure(joint: Any, freedom: Freedom, sign: int) -> None:
-    axis = freedom.axis
+def _configure(joint: Any, joint_dof: Dof, sign: int) -> None:
+    axis = joint_dof.axis
     for dof in range(joint.getNumDofs()):
         joint.setDampingCoefficient(dof, axis.damping)
         joint.setCoulombFriction(dof, axis.friction)
         joint.setSpringStiffness(dof, axis.spring_stiffness)
-    if freedom.kind == "ball":
+    if joint_dof.kind == "ball":
         return
     joint.setAxis(sign * np.array(axis.direction, float))
     joint.setRestPosition(0, axis.spring_reference)

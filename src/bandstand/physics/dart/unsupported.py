@@ -18,7 +18,8 @@ _MOST_CONTACTS = 1000
 _SETTINGS_MET = {"integrator": "euler", "cone": "pyramidal"}
 
 
-def report_shortfalls(layout: Layout, findings: Findings) -> None:
+def report_unsupported(layout: Layout, findings: Findings) -> None:
+    """Add a finding for each thing in a layout that DART does otherwise, or not at all."""
     physics, plain = layout.world.physics, Physics()
     for name in (field.name for field in fields(Physics) if field.name not in ("step", "source")):
         if getattr(physics, name) not in (getattr(plain, name), _SETTINGS_MET.get(name)):
@@ -81,9 +82,9 @@ def _unmet(surface: Surface) -> list[str]:
 def _report_joint(placed: PlacedJoint, findings: Findings) -> None:
     joint = placed.joint
     follows = joint.type == "gearbox"
-    for freedom in freedoms(placed):
-        axis = freedom.axis
-        if freedom.kind != "ball":
+    for joint_dof in freedoms(placed):
+        axis = joint_dof.axis
+        if joint_dof.kind != "ball":
             follows = follows or axis.mimic is not None
         elif is_limited(axis) or axis.mimic or axis.initial_position or axis.spring_reference:
             findings.ignored(joint.source, f"DART cannot limit, couple or offset the ball joint {joint.name!r}.")

@@ -27,11 +27,15 @@ _FASTEST = 1e6
 
 
 class Twist(NamedTuple):
+    """A linear and an angular velocity."""
+
     linear: Vector = ZERO
     angular: Vector = ZERO
 
 
 class DartWorld:
+    """One layout as it runs on DART."""
+
     def __init__(self, layout: Layout, findings: Findings) -> None:
         self.layout, self.tree, self.step = layout, Tree(layout), layout.world.physics.step
         self.translation = translation = DartTranslation(self.tree, findings)
@@ -72,6 +76,7 @@ class DartWorld:
         self.set_welds({})
 
     def advance(self, steps: int) -> None:
+        """Take steps. If one diverges, raise a `SimulationError`."""
         motors, mobile = self.motors, self.translation.mobile
         running = [effect for _, effect in self.effects]
         pushing, scripted = [each for each in running if not each.moves], any(each.moves for each in running)
@@ -108,11 +113,13 @@ class DartWorld:
         self.world.getConstraintSolver().setCollisionDetector(dartpy.collision.OdeCollisionDetector())
 
     def forces(self) -> DartForces:
+        """Return the contacts and joint wrenches of the last step."""
         if self._forces is None:
             self._forces = read_forces(self.world, self.translation)
         return self._forces
 
     def set_forces(self, forces: DartForces) -> None:
+        """Report these as the last step's, as after a restore."""
         self._forces = forces
 
     def follow(self, leaders: Iterable[AxisKey]) -> None:
@@ -136,6 +143,7 @@ class DartWorld:
         self.set_free_twist(branch, twist)
 
     def set_free_twist(self, branch: Branch, twist: Twist) -> None:
+        """Set the velocity of a floating base."""
         part = self.translation.parts[branch]
         part.joint.setRelativeSpatialVelocity((*twist.angular, *twist.linear))
         self.velocities[part.dofs] = part.joint.getVelocities()
@@ -155,6 +163,7 @@ class DartWorld:
                 self.place(rider)
 
     def set_welds(self, welds: dict[tuple[int, int], Pose]) -> None:
+        """Replace all welds. Each is a pair of links, with the second's pose in the first."""
         self.welds = dict(sorted(welds.items()))
         solver, links = self.world.getConstraintSolver(), self.translation.links
         solver.removeAllConstraints()
@@ -172,6 +181,7 @@ class DartWorld:
                 pairs.addBodyNodePairToBlackList(links[first].body, links[second].body)
 
     def link_pose(self, link: int) -> Pose:
+        """Return a link's pose in the world."""
         if link == WORLD_INDEX:
             return IDENTITY
         if link in self.tree.grounded:
@@ -179,6 +189,7 @@ class DartWorld:
         return pose_of(self.translation.links[link].body)
 
     def frame_state(self, link: int, link_from_frame: Pose) -> FrameState:
+        """Measure a frame that moves with a link."""
         pose = self.link_pose(link) @ link_from_frame
         velocity = spin = linear = angular = ZERO
         if link != WORLD_INDEX and link not in self.tree.grounded:
@@ -253,6 +264,7 @@ class DartWorld:
 
 
 def pose_of(body: Any) -> Pose:
+    """Return the pose in the world of one of DART's bodies."""
     return Pose.from_matrix(body.getWorldTransform().matrix())
 
 

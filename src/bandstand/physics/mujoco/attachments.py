@@ -1,7 +1,6 @@
 """What is added to a compiled model as it runs: effects, welds and sliding surfaces. All are by link index."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numba
 import numpy as np
@@ -9,26 +8,26 @@ import numpy as np
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.physics.effect_table import EffectTable, renumbered
 from bandstand.physics.effects import Effect
+from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.effect_kernels import apply_effects, carry_links
-from bandstand.physics.mujoco.kernel_records import GEOM
+from bandstand.physics.mujoco.forces import MujocoForces
 from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.layout import WORLD_INDEX, Layout
 
-if TYPE_CHECKING:
-    from bandstand.physics.mujoco.compiled_model import CompiledModel
-
 Sliding = tuple[Vector, Vector, Vector]
-_SLIDING_FIELDS = [name for name in GEOM.names or () if name[-2] == "_"]
 
 
 @dataclass(frozen=True, slots=True)
 class SavedAttachments:
+    """The effects, welds and sliding surfaces of one moment."""
+
     effects: dict[str, Effect] = field(default_factory=dict)
     welds: dict[tuple[int, int], Pose] = field(default_factory=dict)
     """For a link and one with a greater index, the second's pose in the frame of the first."""
     slidings: dict[int, Sliding] = field(default_factory=dict)
 
     def renumbered(self, old: Layout, new: Layout) -> "SavedAttachments":
+        """Return the same for another layout, without what was attached to links that it lacks."""
         numbers = {index: new.link_index[name] for name, index in old.link_index.items() if name in new.link_index}
         numbers[WORLD_INDEX] = WORLD_INDEX
         effects = {name: kept for name, effect in self.effects.items() if (kept := renumbered(effect, old, new))}
@@ -42,61 +41,65 @@ class SavedAttachments:
 
 
 class Attachments:
-    def __init__(self, machine: "CompiledModel") -> None:
-        self._machine = machine
-        self.effects = EffectTable(machine.link_bodies, machine.drives)
+    """Keeps the effects, welds and sliding surfaces of one compiled model, and points its kernels to them."""
+
+    def __init__(self, compiled: CompiledModel, forces: MujocoForces) -> None:
+        self._compiled, self._forces = compiled, forces
+        self.effects = EffectTable(compiled.link_bodies, compiled.drives)
         self.welds: dict[tuple[int, int], Pose] = {}
         self._slidings: dict[int, Sliding] = {}
         self._pairs = np.zeros((0, 2), np.int64)
         self._bodies = np.zeros(0, np.int32)
 
     def set_effect(self, name: str, effect: Effect | None) -> None:
-        machine, before = self._machine, self.effects.get(name)
+        """Start, replace or, with None, stop an effect."""
+        compiled, before = self._compiled, self.effects.get(name)
         self.effects.set({name: effect})
         if before and before.moves:
-            machine.twists[machine.model.body_mocapid[[machine.link_bodies[link] for link in before.links]]] = 0
+            compiled.twists[compiled.model.body_mocapid[[compiled.link_bodies[link] for link in before.links]]] = 0
         self.point_to_effects()
 
     def point_to_effects(self) -> None:
-        machine, records = self._machine, self.effects.records
-        machine.record["effect_count"], machine.record["effects"] = len(records), address_of(records)
-        machine.record["carried"] = records["moves"].any() or machine.twists.any()
-        if machine.record["carried"]:
-            machine.record["carry_links"] = entry_point(carry_links, (numba.int64, numba.float64))
+        """Tell the step loop which effects there are, and compile what runs them if it is needed."""
+        compiled, records = self._compiled, self.effects.records
+        compiled.record["effect_count"], compiled.record["effects"] = len(records), address_of(records)
+        compiled.record["carried"] = records["moves"].any() or compiled.twists.any()
+        if compiled.record["carried"]:
+            compiled.record["carry_links"] = entry_point(carry_links, (numba.int64, numba.float64))
         if len(records):
-            machine.record["apply_effects"] = entry_point(apply_effects, (numba.int64,))
+            compiled.record["apply_effects"] = entry_point(apply_effects, (numba.int64,))
         else:
-            machine.data.xfrc_applied = 0.0
+            compiled.data.xfrc_applied = 0.0
 
     def set_welds(self, welds: dict[tuple[int, int], Pose]) -> None:
         """Fill the model's spare equalities, which are its last."""
-        machine = self._machine
-        machine.forces.save()
-        model, first = machine.model, machine.model.neq - machine.structure.welds
+        compiled = self._compiled
+        self._forces.save()
+        model, first = compiled.model, compiled.model.neq - compiled.structure.welds
         self.welds = dict(sorted(welds.items()))
         self._pairs = np.array(list(self.welds), np.int64)
-        machine.record["weld_count"], machine.record["welds"] = len(welds), address_of(self._pairs)
-        self._bodies = np.array([machine.body_of(link) for pair in self.welds for link in pair], np.int32)
-        machine.record["weld_bodies"] = address_of(self._bodies)
-        machine.data.eq_active[first:] = False
+        compiled.record["weld_count"], compiled.record["welds"] = len(welds), address_of(self._pairs)
+        self._bodies = np.array([compiled.body_of(link) for pair in self.welds for link in pair], np.int32)
+        compiled.record["weld_bodies"] = address_of(self._bodies)
+        compiled.data.eq_active[first:] = False
         for equality, (pair, pose) in enumerate(self.welds.items(), first):
-            one, other = (machine.body_of(link) for link in pair)
+            one, other = (compiled.body_of(link) for link in pair)
             # The weld's anchor is the origin of the second link, unless that one has no body.
             if not other:
                 (one, other), pair, pose = (other, one), (pair[1], pair[0]), pose.inverse()
             pose = self._on_body(pair[0]) @ pose
             model.eq_obj1id[equality], model.eq_obj2id[equality] = one, other
             model.eq_data[equality] = (0.0, 0.0, 0.0, *pose.xyz, *pose.wxyz, 1.0, 0.0)
-            machine.data.eq_active[equality] = any(machine.tree.rigid[link] != WORLD_INDEX for link in pair)
+            compiled.data.eq_active[equality] = any(compiled.tree.rigid[link] != WORLD_INDEX for link in pair)
 
     def set_sliding(self, link: int, sliding: Sliding | None) -> None:
-        geoms, pose = self._machine.geoms, self._on_body(link)
+        """Slide a link's surface over it, as `Engine.set_surface_velocity` says, or with None stop."""
+        geoms, pose = self._compiled.geoms, self._on_body(link)
         linear, angular, belt = np.array(sliding or np.zeros((3, 3)), float) @ pose.rotation.T
-        numbers = (*(linear - np.cross(angular, pose.xyz)), *angular, *belt)
         chosen = geoms["link"] == link
         geoms["slides"][chosen] = sliding is not None
-        for name, number in zip(_SLIDING_FIELDS, numbers, strict=True):
-            geoms[name][chosen] = number
+        geoms["linear"][chosen] = linear - np.cross(angular, pose.xyz)
+        geoms["angular"][chosen], geoms["belt"][chosen] = angular, belt
         self._slidings.pop(link, None)
         if sliding:
             self._slidings[link] = sliding
@@ -114,4 +117,4 @@ class Attachments:
 
     def _on_body(self, link: int) -> Pose:
         """Return a link's pose in the frame of its body, which for a fused link is the world's."""
-        return IDENTITY if self._machine.body_of(link) else self._machine.tree.described_pose(link)
+        return IDENTITY if self._compiled.body_of(link) else self._compiled.tree.described_pose(link)

@@ -1,7 +1,14 @@
-"""MuJoCo's C library as kernels see it: the addresses of its functions and the layouts of its structures."""
+"""MuJoCo's C library as kernels see it: the addresses of its functions and the layouts of its structures.
+
+The layouts come from MuJoCo's own description of its headers. `check_library` holds them against its Python bindings
+before any kernel runs, since a kernel that read the wrong bytes would give a wrong result or end the process.
+"""
 
 import ctypes
-from collections.abc import Callable
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from math import prod
 from pathlib import Path
@@ -11,10 +18,22 @@ import mujoco
 import numpy as np
 from mujoco.introspect import ast_nodes, structs
 
-from bandstand.physics.native import record_reader
-from bandstand.support.jit import lean_kernel
+from bandstand.geometry.pose import Vector
+from bandstand.physics.native import address_of, doubles, record_reader, record_type
+from bandstand.physics.vectors import vector_at
+from bandstand.support.errors import SimulationError
+from bandstand.support.jit import inlined, lean_kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+RELEASE = "4.2"
+"""The release whose stages the step loop runs one by one. ``pyproject.toml`` asks for the same."""
+SET_LOG_HANDLER = "_mjPRIVATE_setTlsLogHandler"
+"""Sets the calling thread's handler of messages, and returns the one before."""
+
+_REMEDY = f"Install it afresh with: pip install --force-reinstall 'mujoco-core=={RELEASE}.*'"
+if not mujoco.mj_versionString().startswith(f"{RELEASE}."):
+    raise SimulationError(f"bandstand needs MuJoCo {RELEASE}, and this is {mujoco.mj_versionString()}. {_REMEDY}")
 
 _SCALARS = {
     "mjtNum": "f8",
@@ -30,7 +49,16 @@ _SCALARS = {
 
 
 def symbol_address(name: str) -> int:
-    return ctypes.addressof(ctypes.c_char.in_dll(_library(), name))
+    """Return the address of one of the library's functions or tables."""
+    try:
+        return ctypes.addressof(ctypes.c_char.in_dll(_library(), name))
+    except ValueError:
+        raise SimulationError(f"this build of MuJoCo has no {name}, which bandstand calls. {_REMEDY}") from None
+
+
+def struct_address(model_or_data: Any) -> int:
+    """Return the address of the C structure behind an ``MjModel`` or an ``MjData``."""
+    return int(model_or_data._address)  # noqa: SLF001  # the bindings offer it under no other name
 
 
 def stop_timers() -> None:
@@ -45,17 +73,83 @@ def versioned_kernel(function: Function) -> Function:
     return lean_kernel(function)
 
 
-@cache
-def silence() -> None:
-    """Keep MuJoCo from warning and from writing its log file. What it would warn of, the engine checks itself.
+def quiet_handler() -> int:
+    """Return the address of a handler of MuJoCo's messages for the time that a kernel of ours runs.
 
-    It still prints a fatal error, which inside a kernel ends the process.
+    It drops warnings, whose causes the engine checks itself. An error must not return, so it is printed, and ends the
+    process. It is only ever set for one thread, so a user's own calls of MuJoCo warn and log as they always do.
     """
-    config = mujoco.MjLogConfig.get()
-    config.logto_file = False
-    config.set()
-    handler = ctypes.c_void_p.in_dll(_library(), "mju_user_warning")
-    handler.value = handler.value or symbol_address("mj_version")  # any C function that does nothing
+    return int(ctypes.cast(_QUIET_HANDLER, ctypes.c_void_p).value or 0)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Give MuJoCo's messages on this thread to `quiet_handler`, around a kernel that does not do so itself."""
+    swap = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(symbol_address(SET_LOG_HANDLER))
+    before = swap(quiet_handler())
+    try:
+        yield
+    finally:
+        swap(before)
+
+
+def _on_message(address: int) -> None:
+    message = _view(address, _structure("mjLogMessage"))
+    if message["level"] == int(mujoco.mjtLogLevel.mjLOG_ERROR):
+        text = bytes(message["subject"]).partition(b"\0")[0].decode(errors="replace")
+        print(f"MuJoCo cannot go on: {text}", file=sys.stderr, flush=True)
+        os._exit(1)
+
+
+_QUIET_HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_on_message)
+
+
+@cache
+def check_library() -> None:
+    """Refuse a MuJoCo in whose structures any field that the kernels use is not where `mujoco.introspect` puts it."""
+    spec = mujoco.MjSpec()  # two balls that overlap, on a tendon, so that no array of interest is empty
+    spec.add_mesh(name="solid", uservert=[0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1])
+    spec.worldbody.add_body(mocap=True, pos=(9, 0, 0)).add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname="solid")
+    for name in ("one", "other"):
+        body = spec.worldbody.add_body(pos=(0.1, 0.2, 0.3 * len(name)))
+        body.add_geom(size=(1, 0, 0))
+        body.add_joint(name=name, type=mujoco.mjtJoint.mjJNT_SLIDE)
+    spec.add_tendon().wrap_joint("one", 1.0)
+    spec.memory, spec.compiler.usethread = 2**16, False
+    model = spec.compile()
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    data.warning[1].number = 7
+    raw_data = _view(struct_address(data), DATA)
+    wrong = [
+        *_misplaced("mjModel", _view(struct_address(model), MODEL), model),
+        *_misplaced("mjData", raw_data, data),
+        *_misplaced("mjOption", _view(struct_address(model) + OPTIONS, OPTION), model.opt),
+        *_misplaced(
+            "mjWarningStat", _view(struct_address(data) + WARNINGS + WARNING.itemsize, WARNING), data.warning[1]
+        ),
+    ]
+    wrong = wrong or _misplaced("mjContact", _view(int(raw_data["contact"]), CONTACT), data.contact[0])
+    if wrong:
+        version = mujoco.mj_versionString()
+        raise SimulationError(f"in this build of MuJoCo {version}, {wrong[0]} is not where its headers say. {_REMEDY}")
+
+
+def _misplaced(struct: str, raw: Any, bound: Any) -> list[str]:
+    """Name the fields that read otherwise in memory than through the bindings. Of a pointer, the address counts."""
+    pointers = {each.name for each in structs.STRUCTS[struct].fields if isinstance(each.type, ast_nodes.PointerType)}
+
+    def agrees(name: str) -> bool:
+        value = getattr(bound, name)
+        if name not in pointers:
+            return np.array_equal(raw[name], value)
+        return bool(raw[name] == address_of(value.dist if name == "contact" else value))  # dist is a contact's first
+
+    return [f"{struct}.{name}" for name in raw.dtype.names if not agrees(name)]
+
+
+def _view(address: int, kind: np.dtype[np.void]) -> Any:
+    return np.frombuffer(ctypes.string_at(address, kind.itemsize), kind)[0]
 
 
 @cache
@@ -81,57 +175,51 @@ def _structure(name: str) -> Any:
     return _layout(structs.STRUCTS[name])
 
 
-def _offset(struct: str, field: str) -> int:
-    return int(_structure(struct).fields[field][1])
-
-
 def _record(struct: str, names: str) -> np.dtype[np.void]:
-    """Pick fields of a structure. A name such as ``frame.2`` picks from an array, and becomes ``frame_2``."""
-    whole = _structure(struct)
-    fields = {}
-    for name in names.split():
-        field, _, index = name.partition(".")
-        kind, offset = whole.fields[field]
-        fields[name.replace(".", "_")] = (kind.base, offset + int(index or 0) * kind.base.itemsize)
-    return np.dtype(
-        {
-            "names": list(fields),
-            "formats": [kind for kind, _ in fields.values()],
-            "offsets": [offset for _, offset in fields.values()],
-            "itemsize": whole.itemsize,
-        },
-        align=True,
-    )
+    """Pick the fields of a structure that kernels use. The fewer they are, the sooner a kernel compiles and loads."""
+    whole, picked = _structure(struct), names.split()
+    formats, offsets = zip(*(whole.fields[name] for name in picked), strict=True)
+    return np.dtype({"names": picked, "formats": formats, "offsets": offsets, "itemsize": whole.itemsize}, align=True)
 
 
+MODEL = _record(
+    "mjModel",
+    """nq nv nbody ngeom nmocap nflex body_mocapid body_rootid body_weldid body_dofadr body_dofnum body_mass
+    body_inertia dof_parentid dof_armature geom_type geom_bodyid geom_aabb geom_solref geom_solimp
+    geom_size geom_dataid mesh_vert mesh_vertadr mesh_polyadr mesh_polynum mesh_polynormal mesh_polyvert
+    mesh_polyvertadr mesh_polyvertnum tendon_frictionloss""",
+)
+DATA = _record(
+    "mjData",
+    """narena parena ncon ne nf nl nefc nisland qpos qvel qacc qfrc_applied xfrc_applied qfrc_smooth
+    qacc_smooth qfrc_passive qfrc_damper qfrc_constraint
+    mocap_pos mocap_quat xpos xquat xipos geom_xpos geom_xmat subtree_com cdof cdof_dot cvel cfrc_int contact
+    efc_type efc_id efc_pos efc_b efc_state
+    efc_diagA efc_KBIP efc_D efc_R efc_vel efc_aref efc_force map_efc2iefc iefc_D iefc_R""",
+)
 CONTACT = _record(
-    "mjContact", "dist mu dim geom1 geom2 geom.0 geom.1 flex.0 flex.1 elem.0 elem.1 vert.0 vert.1 exclude efc_address"
+    "mjContact", "dist pos frame friction solref solimp mu dim geom1 geom2 geom flex elem vert exclude efc_address"
 )
-CONTACT_SIZE = CONTACT.itemsize
-CONTACT_ARRAYS = tuple(_offset("mjContact", name) for name in ("pos", "frame", "friction", "solref", "solimp"))
-"""The offsets of a contact's arrays."""
-CONTACT_POSITION, CONTACT_FRAME, CONTACT_FRICTION = CONTACT_ARRAYS[:3]
-DISABLE_FLAGS = _offset("mjModel", "opt") + _offset("mjOption", "disableflags")
+PRE_CONTACT = _structure("mjPreContact")
+"""What MuJoCo's test of two geoms gives for each point: its ``dist``, ``pos`` and ``normal``."""
+OPTION, WARNING = _record("mjOption", "timestep disableflags"), _structure("mjWarningStat")
+OPTIONS, WARNINGS = _structure("mjModel").fields["opt"][1], _structure("mjData").fields["warning"][1]
+"""The offsets of the options in mjModel, and of the counts of each kind of warning in mjData."""
 
+model_at = record_reader(MODEL)
+data_at = record_reader(DATA)
 contact_at = record_reader(CONTACT)
-model_at = record_reader(
-    _record(
-        "mjModel",
-        """nq nv nbody ngeom nmocap nflex body_mocapid body_rootid body_weldid body_dofadr body_dofnum body_mass
-        body_inertia dof_parentid dof_armature geom_type geom_bodyid geom_aabb geom_solref geom_solimp
-        geom_size geom_dataid mesh_vert mesh_vertadr mesh_polyadr mesh_polynum mesh_polynormal mesh_polyvert
-        mesh_polyvertadr mesh_polyvertnum tendon_frictionloss""",
-    )
-)
-data_at = record_reader(
-    _record(
-        "mjData",
-        """narena parena ncon ne nf nl nefc nisland qpos qvel qacc qfrc_applied xfrc_applied qfrc_smooth
-        qacc_smooth qfrc_passive qfrc_damper qfrc_constraint
-        mocap_pos mocap_quat xpos xquat xipos geom_xpos geom_xmat subtree_com cdof cdof_dot cvel cfrc_int contact
-        efc_type efc_id efc_pos efc_b efc_state
-        efc_diagA efc_KBIP efc_D efc_R efc_vel efc_aref efc_force map_efc2iefc iefc_D iefc_R""",
-    )
-)
-WARNINGS = _offset("mjData", "warning")
-"""The offset in mjData of pairs of integers, whose second counts the warnings of one kind."""
+pre_contact_at = record_reader(PRE_CONTACT)
+option_at = record_reader(OPTION)
+warning_at = record_reader(WARNING)
+gains_at = record_reader(record_type(numbers="stiffness damping impedance impedance_slope"))
+"""Reads a row of ``efc_KBIP``."""
+
+
+@inlined
+def spatial_at(address: int, index: int) -> tuple[Vector, Vector]:
+    """Return the angular and the linear part of a row of ``cvel``, ``cdof`` or ``cfrc_int``.
+
+    MuJoCo keeps these in the world's axes, about the centre of mass of the body's tree.
+    """
+    return vector_at(doubles(address), 6 * index), vector_at(doubles(address), 6 * index + 3)

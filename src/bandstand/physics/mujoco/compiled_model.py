@@ -14,14 +14,18 @@ from bandstand.geometry.pose import Array
 from bandstand.physics.actuators import Drives
 from bandstand.physics.dofs import AxisKey
 from bandstand.physics.mujoco import kernel_records
-from bandstand.physics.mujoco.attachments import Attachments
-from bandstand.physics.mujoco.c_api import silence, stop_timers, symbol_address
+from bandstand.physics.mujoco.c_api import (
+    SET_LOG_HANDLER,
+    check_library,
+    quiet_handler,
+    stop_timers,
+    struct_address,
+    symbol_address,
+)
 from bandstand.physics.mujoco.contact_surfaces import report_surface, surface_record
-from bandstand.physics.mujoco.forces import MujocoForces
-from bandstand.physics.mujoco.frame_kinematics import FRAME_INPUTS, FRAME_OUTPUTS, measure
+from bandstand.physics.mujoco.frame_kinematics import measure
 from bandstand.physics.mujoco.options import JOINT_IMPEDANCE, joint_reference
 from bandstand.physics.mujoco.translation import MujocoTranslation
-from bandstand.physics.mujoco.workspace import Workspace
 from bandstand.physics.native import address_of
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.support.errors import NOWHERE, Findings, InputError
@@ -43,8 +47,14 @@ class Structure:
 
 
 class CompiledModel:
+    """A layout compiled by MuJoCo.
+
+    `data` takes the steps. `probe` is a second mjData, on which poses and velocities are worked out for readers, so
+    that reading cannot disturb a step. `record` is the `CONTEXT` that kernels find at `address`.
+    """
+
     def __init__(self, layout: Layout, findings: Findings, structure: Structure) -> None:
-        silence()
+        check_library()
         self.layout, self.structure = layout, structure
         fused = _fusable(layout, structure.movable)
         grounded = {index for index, placed in enumerate(layout.links) if placed.static or placed.link.kinematic}
@@ -89,26 +99,24 @@ class CompiledModel:
         self.damping: Array = model.dof_damping.copy()
         self.acceleration, self.last_qvel, self.last_qpos = np.zeros(model.nv), np.zeros(model.nv), np.zeros(model.nq)
         self._applied_damping, self.rotors, self._armature = np.zeros((3, model.nv))
-        self._springs = np.zeros((model.neq, 2))
+        self._springs = np.zeros(model.neq, kernel_records.SPRING)
         for flex in translation.flexes.values():
             self._springs[flex.equality.id] = flex.placed.body.stiffness, flex.placed.body.damping
         self.twists = np.zeros((model.nmocap, 6))
         self.described_placements = model.body_pos.copy(), model.body_quat.copy()
-        self.frame = np.zeros(FRAME_INPUTS + FRAME_OUTPUTS)
-        self._memory = np.zeros(1, kernel_records.MACHINE)
+        self.query = np.zeros(1, kernel_records.FRAME_QUERY)
+        self._memory = np.zeros(1, kernel_records.CONTEXT)
         self.record, self.address = self._memory[0], address_of(self._memory)
         self._fill_record(motors[0].id if motors else 0)
-        self.forces, self.attachments, self.workspace = MujocoForces(self), Attachments(self), Workspace(self)
         self.tune_axes()
-        self.moved_statics()
-        self.initial: Any = None
-        """The state to which a reset returns."""
 
     @property
     def steps(self) -> int:
+        """How many steps have been taken."""
         return int(self.record["steps"])
 
     def body_of(self, link: int) -> int:
+        """Return the number of a link's body. That of the world, and of a link fused to it, is 0."""
         return 0 if link == WORLD_INDEX else self.link_bodies[link]
 
     def refresh(self) -> Any:
@@ -120,18 +128,9 @@ class CompiledModel:
         """Note that the state was written to."""
         self.record["probe_steps"] = -1
 
-    def moved_statics(self) -> None:
-        """Work out anew the poses of what cannot move by itself, which MuJoCo otherwise skips."""
-        self.forces.save()
-        self.probe.mocap_pos, self.probe.mocap_quat = self.data.mocap_pos, self.data.mocap_quat
-        with self.all_awake():
-            for data in (self.data, self.probe):
-                mujoco.mj_kinematics(self.model, data)
-                mujoco.mj_comPos(self.model, data)
-        self.changed()
-
     @contextmanager
     def all_awake(self) -> Iterator[None]:
+        """Have MuJoCo's functions work out static bodies too, which it otherwise skips as asleep."""
         option = self.model.opt
         flags = option.enableflags
         option.enableflags = flags & ~_SLEEP
@@ -141,6 +140,7 @@ class CompiledModel:
             option.enableflags = flags
 
     def write_surface(self, link: int, collision: int, findings: Findings) -> None:
+        """Copy the surface of a link's collision, as the layout now has it, into the records of its geoms."""
         surface = self.layout.links[link].link.collisions[collision].surface
         report_surface(surface, self.layout.world.physics.cone, findings, moves=self.tree.rigid[link] != WORLD_INDEX)
         fields = surface_record(self.translation, link, collision, surface)
@@ -148,7 +148,7 @@ class CompiledModel:
         self.surfaces[geoms] = tuple(fields[name] for name in kernel_records.SURFACE.names or ())
 
     def tune_axes(self) -> None:
-        """Work out what follows from masses, damping, springs and rotors. See `stepping` for the added inertia."""
+        """Work out what follows from masses, damping, springs and rotors. See `step_loop` for the added inertia."""
         model, step, dofs = self.model, self.model.opt.timestep, self.axes["dof"]
         self.rotors[dofs] = self.drives.added_inertia()
         self._armature[:] = self.rotors
@@ -203,9 +203,11 @@ class CompiledModel:
         if model.ntree < 2:
             model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
         values = {name: symbol_address(name) for name in kernel_records.SYMBOLS.split()} | {
-            "model": model._address,
-            "data": self.data._address,
-            "probe": self.probe._address,
+            "model": struct_address(model),
+            "data": struct_address(self.data),
+            "probe": struct_address(self.probe),
+            "set_log_handler": symbol_address(SET_LOG_HANDLER),
+            "log_handler": quiet_handler(),
             "runge_kutta": model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4,
             "dual": model.opt.solver == mujoco.mjtSolver.mjSOL_PGS,
             "elliptic": not mujoco.mj_isPyramidal(model),
@@ -226,7 +228,7 @@ class CompiledModel:
             "surfaces": self.surfaces,
             "twists": self.twists,
             "springs": self._springs,
-            "frame": self.frame,
+            "query": self.query,
             "described_damping": self.damping,
             "rotors": self.rotors,
         }

@@ -11,10 +11,16 @@ from typing import Any
 import mujoco
 
 from bandstand.geometry.pose import Vector
-from bandstand.physics.mujoco.c_api import CONTACT_FRAME, CONTACT_FRICTION, CONTACT_POSITION, CONTACT_SIZE, contact_at
+from bandstand.physics.mujoco.c_api import contact_at, gains_at
 from bandstand.physics.mujoco.effect_kernels import carried_motion
 from bandstand.physics.mujoco.grip_creep import squeeze, swerve
-from bandstand.physics.mujoco.kernel_records import MOST_SLIDING_FRICTION, MOST_SLIP_RATIO, geom_at, surface_at
+from bandstand.physics.mujoco.kernel_records import (
+    MOST_SLIDING_FRICTION,
+    MOST_SLIP_RATIO,
+    geom_at,
+    spring_at,
+    surface_at,
+)
 from bandstand.physics.native import call, doubles, ints
 from bandstand.physics.vectors import cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.support.jit import inlined
@@ -33,6 +39,7 @@ _RIGID = 100.0
 
 @inlined
 def set_weight(data: Any, row: int, weight: float) -> None:
+    """Set a row's D, and its inverse R, also in the copy that is sorted by island."""
     doubles(data.efc_D)[row], doubles(data.efc_R)[row] = weight, 1 / weight
     if data.nisland:
         sorted_row = ints(data.map_efc2iefc)[row]
@@ -40,18 +47,18 @@ def set_weight(data: Any, row: int, weight: float) -> None:
 
 
 @inlined
-def shape_joints(machine: Any, data: Any) -> None:
+def shape_joints(context: Any, data: Any) -> None:
     """Make equalities, dry friction and limits hold any load, and mend their errors at a bounded speed.
 
     The edges of soft bodies are equalities too, and become springs.
     """
     for row in range(data.ne + data.nf + data.nl):
-        spring = doubles(machine.springs + 16 * ints(data.efc_id)[row])
-        if row < data.ne and spring[0]:
-            damping = spring[1] + machine.step * spring[0]
-            set_weight(data, row, machine.step * damping)
-            wanted = -spring[0] * doubles(data.efc_pos)[row] / damping
-            doubles(data.efc_aref)[row] = (wanted - doubles(data.efc_vel)[row]) / machine.step
+        spring = spring_at(context.springs, ints(data.efc_id)[row])
+        if row < data.ne and spring.stiffness:
+            damping = spring.damping + context.step * spring.stiffness
+            set_weight(data, row, context.step * damping)
+            wanted = -spring.stiffness * doubles(data.efc_pos)[row] / damping
+            doubles(data.efc_aref)[row] = (wanted - doubles(data.efc_vel)[row]) / context.step
             continue
         weight = max(doubles(data.efc_D)[row], _JOINT_WEIGHT)
         set_weight(data, row, weight * _bound_correction(data, row, _JOINT_CORRECTING_VELOCITY))
@@ -60,7 +67,7 @@ def shape_joints(machine: Any, data: Any) -> None:
 @inlined
 def _bound_correction(data: Any, row: int, speed: float) -> float:
     """Bound the speed at which a row mends its error. Return the factor on D that keeps its force at rest."""
-    damping = doubles(data.efc_KBIP)[4 * row + 1]
+    damping = gains_at(data.efc_KBIP, row).damping
     push = doubles(data.efc_aref)[row] + damping * doubles(data.efc_vel)[row]
     if not abs(push) > damping * speed > 0:
         return 1.0
@@ -70,46 +77,47 @@ def _bound_correction(data: Any, row: int, speed: float) -> float:
 
 
 @inlined
-def shape_contacts(machine: Any, model: Any, data: Any) -> None:
+def shape_contacts(context: Any, model: Any, data: Any) -> None:
+    """Give each contact's rows the stiffness, bounce, slip and surface velocity that Gazebo's rules ask for."""
     for index in range(data.ncon):
         contact = contact_at(data.contact, index)
         first = contact.efc_address
-        if first < 0 or contact.geom_0 < 0 or contact.geom_1 < 0:
+        if first < 0 or contact.geom[0] < 0 or contact.geom[1] < 0:
             continue
-        one, other = surface_at(machine.surfaces, contact.geom_0), surface_at(machine.surfaces, contact.geom_1)
-        rows = contact.dim if machine.elliptic or contact.dim == 1 else 2 * (contact.dim - 1)
+        one, other = surface_at(context.surfaces, contact.geom[0]), surface_at(context.surfaces, contact.geom[1])
+        rows = contact.dim if context.elliptic or contact.dim == 1 else 2 * (contact.dim - 1)
         speed = inf if one.tuned or other.tuned else min(one.max_correcting_velocity, other.max_correcting_velocity)
         factor = _bound_correction(data, first, speed)
         if factor > 1:
             for row in range(first, first + rows):
                 set_weight(data, row, doubles(data.efc_D)[row] * factor)
-                if row > first and not machine.elliptic:
+                if row > first and not context.elliptic:
                     _bound_correction(data, row, speed)
-        if not machine.elliptic:
+        if not context.elliptic:
             continue
         drift = bend = (0.0, 0.0, 0.0)
-        if rows > 1 and geom_at(machine.geoms, contact.geom_0).moves and geom_at(machine.geoms, contact.geom_1).moves:
-            point = vector_at(doubles(data.contact + index * CONTACT_SIZE + CONTACT_POSITION), 0)
-            bend = plus(swerve(model, data, contact.geom_1, point), swerve(model, data, contact.geom_0, point), -1.0)
+        if rows > 1 and geom_at(context.geoms, contact.geom[0]).moves and geom_at(context.geoms, contact.geom[1]).moves:
+            point = vector_at(contact.pos, 0)
+            bend = plus(swerve(model, data, contact.geom[1], point), swerve(model, data, contact.geom[0], point), -1.0)
             if not (one.tuned or other.tuned):
                 factor = squeeze(data, first)
                 for row in range(first + 1, first + rows):
                     set_weight(data, row, doubles(data.efc_D)[row] * factor)
         if (
-            machine.carried
-            or geom_at(machine.geoms, contact.geom_0).slides
-            or geom_at(machine.geoms, contact.geom_1).slides
+            context.carried
+            or geom_at(context.geoms, contact.geom[0]).slides
+            or geom_at(context.geoms, contact.geom[1]).slides
         ):
-            drift, parting = _drift(machine, model, data, index)
+            drift, parting = _drift(context, model, data, index)
             doubles(data.efc_vel)[first] += parting
-            doubles(data.efc_aref)[first] -= doubles(data.efc_KBIP)[4 * first + 1] * parting
+            doubles(data.efc_aref)[first] -= gains_at(data.efc_KBIP, first).damping * parting
         if (one.special or other.special) and max(one.tuned, other.tuned) < 2:
-            _shape_normal(data, contact, one, other, speed, machine.step)
+            _shape_normal(data, contact, one, other, speed, context.step)
         if rows > 1:
             # The last step left the surfaces' velocities half a step's bend apart, and this one must too.
-            _shape_friction(data, index, one, other, plus(drift, bend, -machine.step / 2), machine.step)
+            _shape_friction(data, index, one, other, plus(drift, bend, -context.step / 2), context.step)
             for row in range(1, 3):
-                tangent = vector_at(doubles(data.contact + index * CONTACT_SIZE + CONTACT_FRAME), 3 * row)
+                tangent = vector_at(contact.frame, 3 * row)
                 doubles(data.efc_aref)[first + row] -= dot(bend, tangent)
 
 
@@ -133,13 +141,13 @@ def _shape_normal(data: Any, contact: Any, one: Any, other: Any, speed: float, s
 @inlined
 def _shape_friction(data: Any, index: int, one: Any, other: Any, drift: Vector, step: float) -> None:
     """Have friction stop the surfaces within a step, if it can, and keep a sliding contact on the ground."""
-    contact, address = contact_at(data.contact, index), data.contact + index * CONTACT_SIZE
+    contact = contact_at(data.contact, index)
     first, weights, aref = contact.efc_address, doubles(data.efc_D), doubles(data.efc_aref)
-    friction = doubles(address + CONTACT_FRICTION)
+    friction = contact.friction
     for row in range(1, contact.dim):
         sliding = doubles(data.efc_vel)[first + row]
         if row < 3:
-            sliding += dot(drift, vector_at(doubles(address + CONTACT_FRAME), 3 * row))
+            sliding += dot(drift, vector_at(contact.frame, 3 * row))
         aref[first + row] = -sliding / step
     slips = (one.slip1 + other.slip1, one.slip2 + other.slip2)
     if max(slips) * weights[first + 1] > step:
@@ -168,7 +176,8 @@ def _hold_down(data: Any, index: int, accelerations: int) -> float:
     MuJoCo's convex cone parts two surfaces at mu times the speed at which they slide, so what slides would hop. This
     takes as much off the normal row. The amount is kept in the position of the first friction row, which has none.
     """
-    contact, friction = contact_at(data.contact, index), doubles(data.contact + index * CONTACT_SIZE + CONTACT_FRICTION)
+    contact = contact_at(data.contact, index)
+    friction = contact.friction
     first, aref, square = contact.efc_address, doubles(data.efc_aref), 0.0
     for row in range(first + 1, first + contact.dim):
         sliding = -aref[row]
@@ -182,7 +191,7 @@ def _hold_down(data: Any, index: int, accelerations: int) -> float:
 
 
 @inlined
-def mend_sliding(machine: Any, data: Any) -> bool:
+def mend_sliding(context: Any, data: Any) -> bool:
     """After a solve, correct the contacts that slide for their new speeds. Return whether to solve again."""
     again = measured = False
     for index in range(data.ncon):
@@ -190,10 +199,10 @@ def mend_sliding(machine: Any, data: Any) -> bool:
         if contact.efc_address < 0 or ints(data.efc_state)[contact.efc_address] != _ON_THE_CONE:
             continue
         if not measured:
-            call(machine.mj_mulJacVec, (machine.model, machine.data, data.efc_b, data.qacc))
+            call(context.mj_mulJacVec, (context.model, context.data, data.efc_b, data.qacc))
             measured = True
-        again |= _limit_friction(contact, doubles(data.contact + index * CONTACT_SIZE + CONTACT_FRICTION))
-        again |= _hold_down(data, index, data.efc_b) * machine.step > _HOP
+        again |= _limit_friction(contact, contact.friction)
+        again |= _hold_down(data, index, data.efc_b) * context.step > _HOP
     return again
 
 
@@ -210,25 +219,23 @@ def _let_slip(data: Any, contact: Any, slips: tuple[float, float], step: float) 
 
 
 @inlined
-def _drift(machine: Any, model: Any, data: Any, index: int) -> tuple[Vector, float]:
+def _drift(context: Any, model: Any, data: Any, index: int) -> tuple[Vector, float]:
     """Return how much faster than MuJoCo knows the second surface of a contact moves against the first.
 
     That is a velocity, of which the part along the tangents counts, and a speed along the normal.
     """
-    contact, address = contact_at(data.contact, index), data.contact + index * CONTACT_SIZE
-    point, normal = vector_at(doubles(address + CONTACT_POSITION), 0), vector_at(doubles(address + CONTACT_FRAME), 0)
+    contact = contact_at(data.contact, index)
+    point, normal = vector_at(contact.pos, 0), vector_at(contact.frame, 0)
     drift, parting = (0.0, 0.0, 0.0), 0.0
-    for number, sign in ((contact.geom_0, -1.0), (contact.geom_1, 1.0)):
-        geom, body = geom_at(machine.geoms, number), ints(model.geom_bodyid)[number]
+    for number, sign in ((contact.geom[0], -1.0), (contact.geom[1], 1.0)):
+        geom, body = geom_at(context.geoms, number), ints(model.geom_bodyid)[number]
         if geom.slides:
             orientation = quaternion_at(doubles(data.xquat), 4 * body)
             arm = plus(point, vector_at(doubles(data.xpos), 3 * body), -1.0)
-            drift = plus(drift, rotated(orientation, (geom.linear_x, geom.linear_y, geom.linear_z)), sign)
-            drift = plus(
-                drift, cross(rotated(orientation, (geom.angular_x, geom.angular_y, geom.angular_z)), arm), sign
-            )
-            drift = plus(drift, cross(rotated(orientation, (geom.belt_x, geom.belt_y, geom.belt_z)), normal), -1.0)
-        if machine.carried:
-            carried, _ = carried_motion(machine, model, data, body, point)
+            drift = plus(drift, rotated(orientation, vector_at(geom.linear, 0)), sign)
+            drift = plus(drift, cross(rotated(orientation, vector_at(geom.angular, 0)), arm), sign)
+            drift = plus(drift, cross(rotated(orientation, vector_at(geom.belt, 0)), normal), -1.0)
+        if context.carried:
+            carried, _ = carried_motion(context, model, data, body, point)
             drift, parting = plus(drift, carried, sign), parting + sign * dot(carried, normal)
     return drift, parting

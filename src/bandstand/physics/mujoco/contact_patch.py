@@ -14,7 +14,7 @@ from typing import Any
 import mujoco
 
 from bandstand.geometry.pose import Vector
-from bandstand.physics.mujoco.kernel_records import TOUCH_DISTANCE, TOUCH_NORMAL, TOUCH_POINT, TOUCH_SIZE
+from bandstand.physics.mujoco.c_api import PRE_CONTACT, pre_contact_at
 from bandstand.physics.native import doubles, floats, ints
 from bandstand.physics.vectors import cross, dot, plus, store, vector_at
 from bandstand.support.jit import inlined
@@ -23,7 +23,7 @@ _BOX, _MESH = int(mujoco.mjtGeom.mjGEOM_BOX), int(mujoco.mjtGeom.mjGEOM_MESH)
 _MOST_CORNERS = 64
 _POLYGON = 3 * (2 * _MOST_CORNERS + 2)
 """The numbers in a clipped polygon. Three of them fit in the second half of the array of touches."""
-_SCRATCH = 128 * TOUCH_SIZE
+_SCRATCH = 128 * PRE_CONTACT.itemsize
 _PARALLEL = 0.9995
 """The cosine of 1.8°."""
 _ZERO = (0.0, 0.0, 0.0)
@@ -34,12 +34,12 @@ Axes = tuple[Vector, Vector, Vector]
 @inlined
 def spread(model: Any, data: Any, touches: int, count: int, one: int, other: int) -> int:
     """Replace the touches of two geoms if they meet face to face. Return how many there are then."""
-    normal, origin = vector_at(doubles(touches), TOUCH_NORMAL), vector_at(doubles(touches), TOUCH_POINT)
+    normal, origin = vector_at(pre_contact_at(touches, 0).normal, 0), vector_at(pre_contact_at(touches, 0).pos, 0)
     normal = plus(_ZERO, normal, 1 / sqrt(dot(normal, normal)))
     along = cross(normal, (0.0, 1.0, 0.0) if abs(normal[1]) < 0.5 else (0.0, 0.0, 1.0))
     along = plus(_ZERO, along, 1 / sqrt(dot(along, along)))
     axes = along, cross(normal, along), normal
-    window = touches + 8 * _SCRATCH
+    window = touches + _SCRATCH
     patch, spare = window + 8 * _POLYGON, window + 16 * _POLYGON
     sides, lower = _face(model, data, one, 1.0, origin, axes, window)
     corners, upper = _face(model, data, other, -1.0, origin, axes, patch)
@@ -68,11 +68,11 @@ def spread(model: Any, data: Any, touches: int, count: int, one: int, other: int
         dx, dy = (xx + root) * p + xy * q, xy * p + (yy + root) * q
         scale = min(widening, _room(patch, corners, (x, y, 0.0), (dx, dy, 0.0)))
         place = (x + scale * dx, y + scale * dy, 1.0)
-        touch = doubles(touches + 8 * TOUCH_SIZE * index)
-        touch[TOUCH_DISTANCE] = dot(gap, place)
+        touch = pre_contact_at(touches, index)
+        touch.dist = dot(gap, place)
         point = plus(plus(origin, axes[0], place[0]), axes[1], place[1])
-        store(touch, TOUCH_POINT, plus(point, normal, (dot(lower, place) + dot(upper, place)) / 2))
-        store(touch, TOUCH_NORMAL, normal)
+        store(touch.pos, 0, plus(point, normal, (dot(lower, place) + dot(upper, place)) / 2))
+        store(touch.normal, 0, normal)
     return 4
 
 

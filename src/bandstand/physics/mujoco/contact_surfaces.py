@@ -33,7 +33,7 @@ def surface_record(translation: MujocoTranslation, link: int, collision: int, su
         "mask": surface.collide_bitmask,
         "ghost": surface.collide_without_contact,
         "direction_body": body,
-        **dict(zip(("direction_x", "direction_y", "direction_z"), direction, strict=True)),
+        "direction": direction,
         "mu": surface.mu,
         "mu2": surface.mu2,
         "slip1": surface.slip1,
@@ -51,6 +51,7 @@ def surface_record(translation: MujocoTranslation, link: int, collision: int, su
 
 
 def report_surface(surface: Surface, cone: str | None, findings: Findings, *, moves: bool) -> None:
+    """Add a finding for whatever a surface asks for and does not get on this friction cone."""
     if moves and max(surface.mu, surface.mu2) > MOST_SLIDING_FRICTION:
         findings.approximated(
             surface.source,

@@ -16,16 +16,18 @@ from bandstand.physics.effects import Effect
 from bandstand.physics.engine import Axes, ContactPoint, FrameState, Wrench
 from bandstand.physics.mujoco import kernel_records, link_state, state
 from bandstand.physics.mujoco.chains import MujocoChain
-from bandstand.physics.mujoco.compiled_model import CompiledModel, Structure
+from bandstand.physics.mujoco.compiled_model import Structure
 from bandstand.physics.mujoco.effect_kernels import carry_links
-from bandstand.physics.mujoco.frame_kinematics import FRAME_INPUTS, FRAME_OUTPUTS, measure
+from bandstand.physics.mujoco.frame_kinematics import measure
 from bandstand.physics.mujoco.parameter_updates import retune
+from bandstand.physics.mujoco.running_model import RunningModel
 from bandstand.physics.mujoco.step_loop import advance
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.support.errors import Findings, InputError, SimulationError
 
-_FRAME_IN, _FRAME_OUT = Struct(f"{FRAME_INPUTS}d"), Struct(f"{FRAME_OUTPUTS}d")
-_MACHINES_KEPT = 6
+_FRAME_IN, _FRAME_OUT = Struct("7d"), Struct("19d")
+"""The two halves of a `FRAME_QUERY`. Packing them is quicker than setting and reading its fields."""
+_MODELS_KEPT = 6
 _PLAIN = Structure()
 _AT_REST = ((0.0, 0.0, 0.0),) * 4
 
@@ -35,40 +37,40 @@ class MujocoEngine:
 
     def __init__(self, layout: Layout, findings: Findings) -> None:
         self.steps = 0
-        self._machines: list[CompiledModel] = []
+        self._recent: list[RunningModel] = []
         """The last used comes first."""
         self._adopt(_build(layout, findings, _PLAIN))
 
     def rebuild(self, layout: Layout, findings: Findings) -> None:
-        placements = self._machine.described_placements
-        if not retune(self._machine, layout, findings):
-            movable = self._machine.structure.movable.intersection(layout.link_index)
-            self._carry_to(self._machine_for(replace(self._machine.structure, movable=movable), layout, findings))
-            self._machines = [each for each in self._machines if each.layout.link_index == layout.link_index]
-        elif placements is not self._machine.described_placements:
-            self._adopt(self._machine)
+        placements = self._compiled.described_placements
+        if not retune(self._compiled, layout, findings):
+            movable = self._compiled.structure.movable.intersection(layout.link_index)
+            self._carry_to(self._compiled_for(replace(self._compiled.structure, movable=movable), layout, findings))
+            self._recent = [each for each in self._recent if each.layout.link_index == layout.link_index]
+        elif placements is not self._compiled.described_placements:
+            self._adopt(self._compiled)
 
     def reset(self) -> None:
         # The plain structure, so that what a run gives does not depend on what ran before the reset.
         actuators = dict(self._drives.actuators)
-        if self._machine.structure != _PLAIN:
-            self._adopt(self._machine_for(_PLAIN, self._machine.layout, Findings()))
-        self.load(self._machine.initial)
+        if self._compiled.structure != _PLAIN:
+            self._adopt(self._compiled_for(_PLAIN, self._compiled.layout, Findings()))
+        self.load(self._compiled.initial)
         if actuators:
             for slot, actuator in actuators.items():
                 self._drives.fit(slot, actuator)
-            self._machine.tune_axes()
+            self._compiled.tune_axes()
 
     def advance(self, steps: int) -> None:
-        if fault := self._team.advance(steps) if self._team else advance(self._address, steps):
-            self.steps = self._machine.steps
-            self._machine.forces.clear()
-            raise _failure(self._machine, fault)
+        if fault := self._pile_threads.advance(steps) if self._pile_threads else advance(self._address, steps):
+            self.steps = self._compiled.steps
+            self._compiled.forces.clear()
+            raise _failure(self._compiled, fault)
         if steps > 0:
             self.steps += steps
 
     def link_poses(self) -> tuple[Array, Array]:
-        probe = self._machine.refresh()
+        probe = self._compiled.refresh()
         positions, quaternions = self._described[0].copy(), self._described[1].copy()
         links, bodies = self._bodied
         positions[links], quaternions[links] = probe.xpos[bodies], probe.xquat[bodies]
@@ -78,9 +80,9 @@ class MujocoEngine:
         return Pose._of(*self.frame_state(link, IDENTITY)[:2])
 
     def frame_state(self, link: int, link_from_frame: Pose) -> FrameState:
-        body = self._machine.link_bodies[link] if link != WORLD_INDEX else 0
+        body = self._compiled.link_bodies[link] if link != WORLD_INDEX else 0
         if not body:
-            pose = self._machine.tree.described_pose(link) @ link_from_frame
+            pose = self._compiled.tree.described_pose(link) @ link_from_frame
             return FrameState(pose.xyz, pose.wxyz, *_AT_REST)
         _FRAME_IN.pack_into(self._frame, 0, *link_from_frame.xyz, *link_from_frame.wxyz)
         measure(self._address, body)
@@ -96,12 +98,12 @@ class MujocoEngine:
     def joint_velocity(self, joint: int, axis: int = 0) -> float:
         if addresses := self._scalars.get((joint, axis)):
             return self._qvel[addresses[1]]
-        return self._ball_reading(joint, axis, self._machine.data.qvel)
+        return self._ball_reading(joint, axis, self._compiled.data.qvel)
 
     def joint_acceleration(self, joint: int, axis: int = 0) -> float:
         if addresses := self._scalars.get((joint, axis)):
-            return float(self._machine.acceleration[addresses[1]])
-        return self._ball_reading(joint, axis, self._machine.acceleration)
+            return float(self._compiled.acceleration[addresses[1]])
+        return self._ball_reading(joint, axis, self._compiled.acceleration)
 
     def joint_effort(self, joint: int, axis: int = 0) -> float:
         slot = self._drives.slots.get((joint, axis))
@@ -111,26 +113,26 @@ class MujocoEngine:
         self._drives.command(joint, command, axis)
 
     def set_joint_state(self, joint: int, position: float, velocity: float = 0.0, axis: int = 0) -> None:
-        machine, slot = self._machine, self._drives.slot(joint, axis)
-        check_joint_state(machine.layout.joints[joint].name, position, velocity)
-        qpos, dof = machine.addresses[joint, axis]
-        machine.data.qpos[qpos], machine.data.qvel[dof], machine.acceleration[dof] = position, velocity, 0.0
+        compiled, slot = self._compiled, self._drives.slot(joint, axis)
+        check_joint_state(compiled.layout.joints[joint].name, position, velocity)
+        qpos, dof = compiled.addresses[joint, axis]
+        compiled.data.qpos[qpos], compiled.data.qvel[dof], compiled.acceleration[dof] = position, velocity, 0.0
         self._drives.place(slot, velocity)
-        state.follow(machine, {(joint, axis)})
+        state.follow(compiled, {(joint, axis)})
 
     def displace(self, links: Sequence[int], new_from_old: Pose) -> None:
         self._give_bodies(links)
-        link_state.displace(self._machine, set(links), new_from_old)
+        link_state.displace(self._compiled, set(links), new_from_old)
 
     def set_velocity(self, links: Sequence[int], linear: Vector, angular: Vector, origin: Vector) -> None:
         check_vectors("a velocity", linear, angular, origin)
-        link_state.set_velocity(self._machine, links, linear, angular, origin)
+        link_state.set_velocity(self._compiled, links, linear, angular, origin)
 
     def contacts(self, links: Collection[int] | None = None) -> list[ContactPoint]:
-        return self._machine.forces.contacts(links)
+        return self._compiled.forces.contacts(links)
 
     def joint_wrench(self, joint: int) -> Wrench:
-        fx, fy, fz, tx, ty, tz = self._machine.forces.wrenches()[joint].tolist()
+        fx, fy, fz, tx, ty, tz = self._compiled.forces.wrenches()[joint].tolist()
         return Wrench((fx, fy, fz), (tx, ty, tz))
 
     def joint_positions(self, axes: Axes) -> Array:
@@ -140,7 +142,7 @@ class MujocoEngine:
         return self._velocities[self._chain(axes).dofs]
 
     def joint_accelerations(self, axes: Axes) -> Array:
-        return self._machine.acceleration[self._chain(axes).dofs]
+        return self._compiled.acceleration[self._chain(axes).dofs]
 
     def joint_efforts(self, axes: Axes) -> Array:
         return self._drives.efforts[self._chain(axes).slots]
@@ -165,7 +167,7 @@ class MujocoEngine:
         slot = self._drives.slot(joint, axis)
         self._drives.fit(slot, actuator)
         self._drives.place(slot, self.joint_velocity(joint, axis))
-        self._machine.tune_axes()
+        self._compiled.tune_axes()
 
     def actuator(self, joint: int, axis: int = 0) -> Actuator:
         return self._drives.actuator(joint, axis)
@@ -176,132 +178,132 @@ class MujocoEngine:
 
     def set_effect(self, name: str, effect: Effect | None) -> None:
         if effect:
-            check_effect(effect, self._machine.tree)
+            check_effect(effect, self._compiled.tree)
             self._give_bodies(effect.links)
         else:
-            self._machine.forces.save()  # while the last step's wrenches are still applied
-        self._machine.attachments.set_effect(name, effect)
+            self._compiled.forces.save()  # while the last step's wrenches are still applied
+        self._compiled.attachments.set_effect(name, effect)
         if effect and effect.moves:
             carry_links(self._address, 0.0)
-            self._machine.changed()
+            self._compiled.changed()
 
     def effect_values(self, name: str) -> Array:
-        return self._machine.attachments.effects.values(name)
+        return self._compiled.attachments.effects.values(name)
 
     def set_surface_velocity(self, link: int, linear: Vector, angular: Vector, belt: Vector) -> None:
         check_vectors("a surface's velocity", linear, angular, belt)
         sliding = (linear, angular, belt) if any((*linear, *angular, *belt)) else None
-        if sliding and self._machine.layout.world.physics.cone == "pyramidal":
+        if sliding and self._compiled.layout.world.physics.cone == "pyramidal":
             raise InputError("a moving surface needs the elliptic friction cone, not the pyramidal one.")
-        self._machine.attachments.set_sliding(link, sliding)
+        self._compiled.attachments.set_sliding(link, sliding)
 
     def weld(self, link: int, other: int) -> None:
         if link == other:
             raise InputError("a link cannot be welded to itself.")
-        machine, first, second = self._machine, min(link, other), max(link, other)
-        welds = machine.attachments.welds | {(first, second): self.link_pose(first).inverse() @ self.link_pose(second)}
-        if len(welds) > machine.structure.welds:
-            self._restructure(replace(machine.structure, welds=2 * len(welds)))
-        self._machine.attachments.set_welds(welds)
+        compiled, first, second = self._compiled, min(link, other), max(link, other)
+        welds = compiled.attachments.welds | {(first, second): self.link_pose(first).inverse() @ self.link_pose(second)}
+        if len(welds) > compiled.structure.welds:
+            self._restructure(replace(compiled.structure, welds=2 * len(welds)))
+        self._compiled.attachments.set_welds(welds)
 
     def unweld(self, link: int, other: int) -> None:
-        attachments = self._machine.attachments
+        attachments = self._compiled.attachments
         attachments.set_welds({pair: pose for pair, pose in attachments.welds.items() if {*pair} != {link, other}})
 
     def soft_points(self) -> dict[str, Array]:
-        positions, flexes = self._machine.refresh().xpos, self._machine.translation.flexes
+        positions, flexes = self._compiled.refresh().xpos, self._compiled.translation.flexes
         return {name: positions[[body.id for body in flex.bodies]] for name, flex in flexes.items()}
 
     def save(self) -> object:
-        return state.save(self._machine)
+        return state.save(self._compiled)
 
     def load(self, saved: object) -> None:
         if not isinstance(saved, state.MujocoState):
             raise InputError("this state was not saved by the MuJoCo engine.")
-        if saved.structure != self._machine.structure:
-            self._adopt(self._machine_for(saved.structure, self._machine.layout, Findings()))
-        state.load(self._machine, saved)
+        if saved.structure != self._compiled.structure:
+            self._adopt(self._compiled_for(saved.structure, self._compiled.layout, Findings()))
+        state.load(self._compiled, saved)
         self.steps = saved.steps
 
     def _chain(self, axes: Axes) -> MujocoChain:
         if (chain := self._chains.get(axes)) is None:
-            self._chains[axes] = chain = MujocoChain(self._machine, axes)
+            self._chains[axes] = chain = MujocoChain(self._compiled, axes)
         return chain
 
     def _give_bodies(self, links: Sequence[int]) -> None:
-        layout, structure = self._machine.layout, self._machine.structure
-        if fused := {layout.links[link].name for link in links if not self._machine.link_bodies[link]}:
+        layout, structure = self._compiled.layout, self._compiled.structure
+        if fused := {layout.links[link].name for link in links if not self._compiled.link_bodies[link]}:
             self._restructure(replace(structure, movable=structure.movable | fused))
 
-    def _machine_for(self, structure: Structure, layout: Layout, findings: Findings) -> CompiledModel:
-        """Return another machine. A few are kept, so that trials which reset, weld and randomise do not compile."""
-        for machine in self._machines[1:]:
-            if machine.structure == structure and (machine.layout is layout or retune(machine, layout, findings)):
-                return machine
+    def _compiled_for(self, structure: Structure, layout: Layout, findings: Findings) -> RunningModel:
+        """Return another model. A few are kept, so that trials which reset, weld and randomise do not compile."""
+        for compiled in self._recent[1:]:
+            if compiled.structure == structure and (compiled.layout is layout or retune(compiled, layout, findings)):
+                return compiled
         return _build(layout, findings, structure)
 
     def _restructure(self, structure: Structure) -> None:
-        self._carry_to(self._machine_for(structure, self._machine.layout, Findings()))
+        self._carry_to(self._compiled_for(structure, self._compiled.layout, Findings()))
 
-    def _carry_to(self, machine: CompiledModel) -> None:
-        state.load(machine, machine.initial)
-        state.carry(self._machine, machine)
-        self._adopt(machine)
+    def _carry_to(self, compiled: RunningModel) -> None:
+        state.load(compiled, compiled.initial)
+        state.carry(self._compiled, compiled)
+        self._adopt(compiled)
 
-    def _adopt(self, machine: CompiledModel) -> None:
+    def _adopt(self, compiled: RunningModel) -> None:
         """Keep at hand what is read on every step."""
-        self._machines = [machine, *(each for each in self._machines if each is not machine)][:_MACHINES_KEPT]
-        self._machine, self._address, self._drives = machine, machine.address, machine.drives
-        self._team = machine.workspace.team
-        self._scalars = {key: machine.addresses[key] for key in machine.drives.slots}
+        self._recent = [compiled, *(each for each in self._recent if each is not compiled)][:_MODELS_KEPT]
+        self._compiled, self._address, self._drives = compiled, compiled.address, compiled.drives
+        self._pile_threads = compiled.workspace.pile_threads
+        self._scalars = {key: compiled.addresses[key] for key in compiled.drives.slots}
         self._chains: dict[Axes, MujocoChain] = {}
-        self._positions: Array = machine.data.qpos
-        self._velocities: Array = machine.data.qvel
-        self._qpos: Sequence[float] = machine.data.qpos.data
-        self._qvel: Sequence[float] = machine.data.qvel.data
-        self._frame = machine.frame.view(np.uint8).data
-        poses = [placed.pose for placed in machine.layout.links]
+        self._positions: Array = compiled.data.qpos
+        self._velocities: Array = compiled.data.qvel
+        self._qpos: Sequence[float] = compiled.data.qpos.data
+        self._qvel: Sequence[float] = compiled.data.qvel.data
+        self._frame = compiled.query.view(np.uint8).data
+        poses = [placed.pose for placed in compiled.layout.links]
         self._described = (
             np.reshape([pose.xyz for pose in poses], (-1, 3)),
             np.reshape([pose.wxyz for pose in poses], (-1, 4)),
         )
-        bodies = np.array(machine.link_bodies, np.intp)
+        bodies = np.array(compiled.link_bodies, np.intp)
         self._bodied = np.flatnonzero(bodies), bodies[bodies > 0]
 
     def _ball_reading(self, joint: int, axis: int, rates: Array | None) -> float:
         """Return one part, in the joint's frame, of a ball joint's rotation vector or its rates. Others read zero."""
-        machine = self._machine
+        compiled = self._compiled
         if (
-            machine.layout.joints[joint].joint.type != "ball"
-            or (joint, 0) not in machine.addresses
+            compiled.layout.joints[joint].joint.type != "ball"
+            or (joint, 0) not in compiled.addresses
             or not 0 <= axis < 3
         ):
             return 0.0
-        (qpos, dof), branch, vector = machine.addresses[joint, 0], machine.tree.joint_branches[joint], np.zeros(3)
+        (qpos, dof), branch, vector = compiled.addresses[joint, 0], compiled.tree.joint_branches[joint], np.zeros(3)
         if rates is None:
-            mujoco.mju_quat2Vel(vector, machine.data.qpos[qpos : qpos + 4], 1.0)
+            mujoco.mju_quat2Vel(vector, compiled.data.qpos[qpos : qpos + 4], 1.0)
         else:
             vector = rates[dof : dof + 3]
-        part = float(machine.tree.joint_pose(joint, branch.link).rotation[:, axis] @ vector)
+        part = float(compiled.tree.joint_pose(joint, branch.link).rotation[:, axis] @ vector)
         return -part if branch.reversed else part
 
 
-def _build(layout: Layout, findings: Findings, structure: Structure) -> CompiledModel:
+def _build(layout: Layout, findings: Findings, structure: Structure) -> RunningModel:
     report_unused(layout, findings)
-    machine = CompiledModel(layout, findings, structure)
-    state.start(machine)
-    machine.initial = state.save(machine)
-    return machine
+    compiled = RunningModel(layout, findings, structure)
+    state.start(compiled)
+    compiled.initial = state.save(compiled)
+    return compiled
 
 
-def _failure(machine: CompiledModel, fault: int) -> SimulationError:
-    when = f"at {round((machine.steps + 1) * machine.layout.world.physics.step, 9):g} s"
+def _failure(compiled: RunningModel, fault: int) -> SimulationError:
+    when = f"at {round((compiled.steps + 1) * compiled.layout.world.physics.step, 9):g} s"
     if fault == kernel_records.OUT_OF_MEMORY:
         return SimulationError(f"the physics ran out of room for contacts {when}. Look for models that overlap.")
-    body = machine.model.dof_bodyid[machine.record["culprit"]]
-    for name, flex in machine.translation.flexes.items():
+    body = compiled.model.dof_bodyid[compiled.record["culprit"]]
+    for name, flex in compiled.translation.flexes.items():
         if any(point.id == body for point in flex.bodies):
             message = f"the physics diverged {when}, at the soft body {name!r}. Take a shorter step."
             return SimulationError(message, flex.placed.body.source)
-    branch = next(branch for branch, element in machine.translation.bodies.items() if element.id == body)
-    return divergence(machine.layout, machine.steps, branch.link)
+    branch = next(branch for branch, element in compiled.translation.bodies.items() if element.id == body)
+    return divergence(compiled.layout, compiled.steps, branch.link)

@@ -2,37 +2,36 @@
 
 from typing import Any
 
-from bandstand.physics.mujoco.c_api import data_at, model_at, versioned_kernel
+from bandstand.physics.mujoco.c_api import data_at, model_at, spatial_at, versioned_kernel
 from bandstand.physics.mujoco.effect_kernels import carried_motion
-from bandstand.physics.mujoco.kernel_records import machine_at
+from bandstand.physics.mujoco.kernel_records import context_at, frame_query_at
 from bandstand.physics.native import call, copy_doubles, doubles, ints
-from bandstand.physics.vectors import composed, cross, plus, quaternion_at, rotated, store, vector_at
+from bandstand.physics.vectors import composed, cross, plus, quaternion_at, rotated, store, store_quaternion, vector_at
 from bandstand.support.jit import inlined
-
-FRAME_INPUTS, FRAME_OUTPUTS = 7, 19
 
 
 @versioned_kernel
 def measure(address: int, body: int) -> None:
     """Bring the probe up to date. Then measure a frame on a body, unless that is -1.
 
-    ``machine.frame`` holds the frame's pose on the body, and after that takes the numbers of a `FrameState`.
+    ``context.query`` says where the frame is on the body, and takes the answer.
     """
-    machine = machine_at(address, 0)
-    model, probe = model_at(machine.model, 0), data_at(machine.probe, 0)
-    if machine.probe_steps != machine.steps:
-        copy_to_probe(machine)
-        call(machine.mj_kinematics, (machine.model, machine.probe))
-        call(machine.mj_comPos, (machine.model, machine.probe))
-        call(machine.mj_comVel, (machine.model, machine.probe))
-        machine.probe_steps = machine.steps
+    context = context_at(address, 0)
+    model, probe = model_at(context.model, 0), data_at(context.probe, 0)
+    if context.probe_steps != context.steps:
+        copy_to_probe(context)
+        call(context.mj_kinematics, (context.model, context.probe))
+        call(context.mj_comPos, (context.model, context.probe))
+        call(context.mj_comVel, (context.model, context.probe))
+        context.probe_steps = context.steps
     if body >= 0:
-        _measure_frame(machine, model, probe, body)
+        _measure_frame(context, model, probe, body)
 
 
 @inlined
-def copy_to_probe(machine: Any) -> None:
-    model, data, probe = model_at(machine.model, 0), data_at(machine.data, 0), data_at(machine.probe, 0)
+def copy_to_probe(context: Any) -> None:
+    """Give the probe the present positions and velocities."""
+    model, data, probe = model_at(context.model, 0), data_at(context.data, 0), data_at(context.probe, 0)
     copy_doubles(data.qpos, probe.qpos, model.nq)
     copy_doubles(data.qvel, probe.qvel, model.nv)
     copy_doubles(data.mocap_pos, probe.mocap_pos, 3 * model.nmocap)
@@ -40,32 +39,34 @@ def copy_to_probe(machine: Any) -> None:
 
 
 @inlined
-def _measure_frame(machine: Any, model: Any, probe: Any, body: int) -> None:
+def _measure_frame(context: Any, model: Any, probe: Any, body: int) -> None:
     """MuJoCo's spatial vectors are in the world's axes, about the centre of mass of the body's tree."""
-    numbers = doubles(machine.frame)
+    query = frame_query_at(context.query, 0)
     orientation = quaternion_at(doubles(probe.xquat), 4 * body)
-    position = plus(vector_at(doubles(probe.xpos), 3 * body), rotated(orientation, vector_at(numbers, 0)), 1.0)
-    w, x, y, z = composed(orientation, quaternion_at(numbers, 3))
+    position = plus(vector_at(doubles(probe.xpos), 3 * body), rotated(orientation, vector_at(query.offset, 0)), 1.0)
+    w, x, y, z = composed(orientation, quaternion_at(query.turn, 0))
 
     angular = linear = (0.0, 0.0, 0.0)
     carrier = ints(model.body_weldid)[body]
     dof = ints(model.body_dofadr)[carrier] + ints(model.body_dofnum)[carrier] - 1
     while dof >= 0:
-        for motions, rates in ((probe.cdof, machine.acceleration), (probe.cdof_dot, probe.qvel)):
-            angular = plus(angular, vector_at(doubles(motions), 6 * dof), doubles(rates)[dof])
-            linear = plus(linear, vector_at(doubles(motions), 6 * dof + 3), doubles(rates)[dof])
+        for motions, rates in ((probe.cdof, context.acceleration), (probe.cdof_dot, probe.qvel)):
+            turning, moving = spatial_at(motions, dof)
+            angular, linear = plus(angular, turning, doubles(rates)[dof]), plus(linear, moving, doubles(rates)[dof])
         dof = ints(model.dof_parentid)[dof]
 
     arm = plus(position, vector_at(doubles(probe.subtree_com), 3 * ints(model.body_rootid)[body]), -1.0)
-    spin = vector_at(doubles(probe.cvel), 6 * body)
-    velocity = plus(vector_at(doubles(probe.cvel), 6 * body + 3), cross(spin, arm), 1.0)
+    spin, velocity = spatial_at(probe.cvel, body)
+    velocity = plus(velocity, cross(spin, arm), 1.0)
     linear = plus(plus(linear, cross(angular, arm), 1.0), cross(spin, velocity), 1.0)
-    if machine.carried:
-        carried, carried_spin = carried_motion(machine, model, probe, body, position)
+    if context.carried:
+        carried, carried_spin = carried_motion(context, model, probe, body, position)
         velocity, spin = plus(velocity, carried, 1.0), plus(spin, carried_spin, 1.0)
 
-    store(numbers, FRAME_INPUTS, position)
-    numbers[FRAME_INPUTS + 3] = w
-    store(numbers, FRAME_INPUTS + 4, (x, y, z))
-    for index, vector in enumerate((velocity, spin, linear, angular)):
-        store(numbers, FRAME_INPUTS + 7 + 3 * index, rotated((w, -x, -y, -z), vector))
+    frame_from_world = (w, -x, -y, -z)
+    store(query.position, 0, position)
+    store_quaternion(query.quaternion, 0, (w, x, y, z))
+    store(query.linear_velocity, 0, rotated(frame_from_world, velocity))
+    store(query.angular_velocity, 0, rotated(frame_from_world, spin))
+    store(query.linear_acceleration, 0, rotated(frame_from_world, linear))
+    store(query.angular_acceleration, 0, rotated(frame_from_world, angular))

@@ -35,6 +35,8 @@ Piece = tuple[Pose, dict[str, Any]]
 
 @dataclass(frozen=True, slots=True)
 class PlacedGeom:
+    """A geom of a spec, and the collision that it stands for."""
+
     geom: Any
     link: int
     collision: int
@@ -53,6 +55,7 @@ class Geoms:
         self.placed: list[PlacedGeom] = []
 
     def add(self, link: int, body: Any, body_from_link: Pose) -> None:
+        """Put the geoms of all of a link's collisions on a body."""
         placed = self._tree.layout.links[link]
         code = self._codes[self.groups[link]]
         for index, collision in enumerate(placed.link.collisions):
@@ -158,10 +161,12 @@ def surface_attributes(surface: Surface, physics: Physics) -> dict[str, Any]:
 
 
 def crowned(wheel: Cylinder) -> Ellipsoid:
+    """Return the tyre that stands for a wheel: an ellipsoid of the same radius and width."""
     return Ellipsoid((wheel.radius, wheel.radius, wheel.length / 2))
 
 
 def primitive_attributes(shape: Shape) -> dict[str, Any] | None:
+    """Return the ``type`` and ``size`` of the geom that is exactly this shape, or None if MuJoCo has none."""
     match shape:
         case Box(size):
             return {"type": _GEOM.mjGEOM_BOX, "size": [side / 2 for side in size]}

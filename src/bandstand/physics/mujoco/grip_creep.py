@@ -3,6 +3,7 @@
 from typing import Any
 
 from bandstand.geometry.pose import Vector
+from bandstand.physics.mujoco.c_api import gains_at, spatial_at
 from bandstand.physics.native import doubles, ints
 from bandstand.physics.vectors import cross, plus, vector_at
 from bandstand.support.jit import inlined
@@ -19,7 +20,7 @@ def squeeze(data: Any, row: int) -> float:
     Friction gives way at the speed h f / D, and MuJoCo scales D by the bodies' inertia. A fingertip bears far more
     than its weight, so its friction needs this factor on D to hold as well as the ground holds a box.
     """
-    push = doubles(data.efc_aref)[row] + doubles(data.efc_KBIP)[4 * row + 1] * doubles(data.efc_vel)[row]
+    push = doubles(data.efc_aref)[row] + gains_at(data.efc_KBIP, row).damping * doubles(data.efc_vel)[row]
     return min(max(push / _RESTING, 1.0), _MOST_SQUEEZE)
 
 
@@ -34,10 +35,10 @@ def swerve(model: Any, data: Any, geom: int, point: Vector) -> Vector:
     angular = linear = (0.0, 0.0, 0.0)
     dof = ints(model.body_dofadr)[body] + ints(model.body_dofnum)[body] - 1
     while dof >= 0:
-        angular = plus(angular, vector_at(doubles(data.cdof_dot), 6 * dof), doubles(data.qvel)[dof])
-        linear = plus(linear, vector_at(doubles(data.cdof_dot), 6 * dof + 3), doubles(data.qvel)[dof])
+        turning, moving = spatial_at(data.cdof_dot, dof)
+        angular, linear = plus(angular, turning, doubles(data.qvel)[dof]), plus(linear, moving, doubles(data.qvel)[dof])
         dof = ints(model.dof_parentid)[dof]
     arm = plus(point, vector_at(doubles(data.subtree_com), 3 * ints(model.body_rootid)[body]), -1.0)
-    spin = vector_at(doubles(data.cvel), 6 * body)
-    velocity = plus(vector_at(doubles(data.cvel), 6 * body + 3), cross(spin, arm), 1.0)
+    spin, velocity = spatial_at(data.cvel, body)
+    velocity = plus(velocity, cross(spin, arm), 1.0)
     return plus(plus(linear, cross(angular, arm), 1.0), cross(spin, velocity), 1.0)

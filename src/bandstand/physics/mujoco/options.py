@@ -60,6 +60,7 @@ def solver_setting(physics: Physics, name: str) -> Any:
 
 
 def configure(option: Any, world: World, findings: Findings) -> None:
+    """Fill an ``MjOption`` from a world's settings. A setting that is out of range is an `InputError`."""
     physics = world.physics
     if not 0 < physics.step < inf:
         raise InputError(f"the step must be a time above zero, not {physics.step}.", physics.source)

@@ -1,6 +1,7 @@
-"""New masses, surfaces, radii, joints' places, axis parameters, gravity and solver settings, in a compiled model.
+"""Changes the parameters of a compiled model in place, without compiling it again.
 
-It then moves, bit for bit, as the model that compiling the new layout would give.
+Those are masses, surfaces, radii, the places of joints, the parameters of axes, gravity and solver settings. The model
+then moves, bit for bit, as the one that compiling the new layout would give.
 """
 
 from dataclasses import fields
@@ -14,11 +15,11 @@ import numpy as np
 from bandstand.geometry.pose import Array
 from bandstand.physics.dofs import freedoms, is_limited
 from bandstand.physics.mujoco import state
-from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.geoms import crowned, primitive_attributes, surface_attributes
 from bandstand.physics.mujoco.options import configure
+from bandstand.physics.mujoco.running_model import RunningModel
 from bandstand.physics.mujoco.translation import joint_range, principal_form
-from bandstand.physics.mujoco.workspace import HEAP_SIZE
+from bandstand.physics.mujoco.workspace import PILE_SIZE
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.model import JointDescription, LinkDescription
 from bandstand.scene.shapes import Capsule, Cylinder, Shape, Sphere
@@ -29,11 +30,11 @@ _AXIS = ("damping", "friction", "effort", "velocity", "spring_stiffness", "sprin
 _ELLIPSOID = int(mujoco.mjtGeom.mjGEOM_ELLIPSOID)
 
 
-def retune(machine: CompiledModel, layout: Layout, findings: Findings) -> bool:
-    """Change a machine to a layout and return True, or leave it alone and return False if that needs compiling."""
-    old, model = machine.layout, machine.model
+def retune(compiled: RunningModel, layout: Layout, findings: Findings) -> bool:
+    """Change a model to a layout and return True, or leave it alone and return False if that needs compiling."""
+    old, model = compiled.layout, compiled.model
     new_solver = old.world.physics != layout.world.physics
-    if not _same_parts(old, layout) or (new_solver and not _solver_can_change(machine, layout)):
+    if not _same_parts(old, layout) or (new_solver and not _solver_can_change(compiled, layout)):
         return False
     links = [index for index, placed in enumerate(layout.links) if placed.link is not old.links[index].link]
     joints = [index for index, placed in enumerate(layout.joints) if placed.joint is not old.joints[index].joint]
@@ -43,13 +44,13 @@ def retune(machine: CompiledModel, layout: Layout, findings: Findings) -> bool:
         for index in links
         if layout.links[index].link.inertial != old.links[index].link.inertial
     }
-    if (masses or moved) and machine.tree.branches[-1].stand_in:
+    if (masses or moved) and compiled.tree.branches[-1].stand_in:
         return False  # the masses decide which link a stand-in copies, and the poses where it is welded
     if not (
-        all(_link_can_change(machine, index, layout.links[index].link) for index in links)
+        all(_link_can_change(compiled, index, layout.links[index].link) for index in links)
         and all(_joint_can_change(old.joints[index].joint, layout.joints[index].joint) for index in joints)
-        and all(_mass_can_change(machine, index, *form) for index, form in masses.items())
-        and (not moved or _can_move(machine, moved))
+        and all(_mass_can_change(compiled, index, *form) for index, form in masses.items())
+        and (not moved or _can_move(compiled, moved))
     ):
         return False
     collisions = {
@@ -62,8 +63,8 @@ def retune(machine: CompiledModel, layout: Layout, findings: Findings) -> bool:
     if new_solver:
         configure(mujoco.MjOption(), layout.world, findings)  # which refuses a bad setting while nothing has changed
 
-    machine.forces.save()
-    machine.layout = machine.translation.layout = machine.tree.layout = layout
+    compiled.forces.save()
+    compiled.layout = compiled.translation.layout = compiled.tree.layout = layout
     model.opt.gravity = layout.world.gravity
     if new_solver:
         flags = model.opt.disableflags
@@ -71,24 +72,24 @@ def retune(machine: CompiledModel, layout: Layout, findings: Findings) -> bool:
         model.opt.disableflags = flags
     resized = False
     for (index, number), attributes in surfaces.items():
-        geoms, shape = machine.collision_geoms.get((index, number), []), collisions[index, number].shape
+        geoms, shape = compiled.collision_geoms.get((index, number), []), collisions[index, number].shape
         for name, value in attributes.items():
             getattr(model, f"geom_{name}")[geoms] = value
-        machine.write_surface(index, number, findings)
+        compiled.write_surface(index, number, findings)
         if shape != old.links[index].link.collisions[number].shape:
             _write_size(model, geoms[0], shape)
             resized = True
     for joint in joints:
-        _write_axes(machine, joint)
+        _write_axes(compiled, joint)
     for index, form in masses.items():
-        if index not in machine.tree.grounded:
-            body = machine.link_bodies[index]
+        if index not in compiled.tree.grounded:
+            body = compiled.link_bodies[index]
             model.body_mass[body], model.body_ipos[body], model.body_iquat[body], model.body_inertia[body] = form
     if moved:
-        _write_placements(machine, moved)
+        _write_placements(compiled, moved)
     if masses or moved or resized:
-        _derive_constants(machine)
-    machine.tune_axes()
+        _derive_constants(compiled)
+    compiled.tune_axes()
     return True
 
 
@@ -115,14 +116,14 @@ def _extensions(layout: Layout) -> list[object]:
     return [(name, each.pose, each.model.extensions) for name, each in layout.models.items() if each.model.extensions]
 
 
-def _solver_can_change(machine: CompiledModel, layout: Layout) -> bool:
-    """Soft bodies hold the settings too, and those of a world with many loose bodies decide how heaps are solved."""
-    few = sum(map(machine.tree.is_free, machine.tree.branches)) < HEAP_SIZE
-    return few and not machine.model.nflex and _alike(machine.layout.world.physics, layout.world.physics, *_SOLVER)
+def _solver_can_change(compiled: RunningModel, layout: Layout) -> bool:
+    """Soft bodies hold the settings too, and those of a world with many loose bodies decide how piles are solved."""
+    few = sum(map(compiled.tree.is_free, compiled.tree.branches)) < PILE_SIZE
+    return few and not compiled.model.nflex and _alike(compiled.layout.world.physics, layout.world.physics, *_SOLVER)
 
 
-def _link_can_change(machine: CompiledModel, index: int, new: LinkDescription) -> bool:
-    old = machine.layout.links[index].link
+def _link_can_change(compiled: RunningModel, index: int, new: LinkDescription) -> bool:
+    old = compiled.layout.links[index].link
     return (
         _alike(old, new, "pose", "inertial", "collisions", "visuals", "sensors", "lights")
         and len(old.collisions) == len(new.collisions)
@@ -131,18 +132,18 @@ def _link_can_change(machine: CompiledModel, index: int, new: LinkDescription) -
             or (
                 _alike(one, two, "surface", "shape")
                 and one.surface.fdir1_link == two.surface.fdir1_link
-                and (one.shape == two.shape or _size_can_change(machine, index, one.shape, two.shape))
+                and (one.shape == two.shape or _size_can_change(compiled, index, one.shape, two.shape))
             )
             for one, two in zip(old.collisions, new.collisions, strict=True)
         )
     )
 
 
-def _size_can_change(machine: CompiledModel, link: int, old: Any, new: Any) -> bool:
+def _size_can_change(compiled: RunningModel, link: int, old: Any, new: Any) -> bool:
     if type(old) is not type(new) or not isinstance(old, Sphere | Cylinder | Capsule):
         return False
     length = getattr(new, "length", 1.0)
-    if machine.tree.rigid[link] == WORLD_INDEX or min(old.radius, new.radius, length) <= 0:
+    if compiled.tree.rigid[link] == WORLD_INDEX or min(old.radius, new.radius, length) <= 0:
         return False
     if isinstance(old, Cylinder) and (length > 2 * old.radius) != (length > 2 * new.radius):
         return False  # only a disc is a wheel
@@ -163,14 +164,14 @@ def _joint_can_change(old: JointDescription, new: JointDescription) -> bool:
 
 
 def _mass_can_change(
-    machine: CompiledModel, link: int, mass: float, centre: Array, axes: Array, moments: Array
+    compiled: RunningModel, link: int, mass: float, centre: Array, axes: Array, moments: Array
 ) -> bool:
     """A lone body is compiled in a simpler form if its principal frame is, to a millionth, its own."""
     if min(mass, *moments) < 1e-12:
         return False
-    model, body = machine.model, machine.link_bodies[link]
-    if link in machine.tree.grounded or (
-        machine.tree.link_branches[link].joint is not None and model.body_dofnum[body]
+    model, body = compiled.model, compiled.link_bodies[link]
+    if link in compiled.tree.grounded or (
+        compiled.tree.link_branches[link].joint is not None and model.body_dofnum[body]
     ):
         return True
     before = np.abs((*model.body_ipos[body], *model.body_iquat[body, 1:])).max()
@@ -181,11 +182,11 @@ def _mass_can_change(
     return bool(body in model.body_parentid or model.body_dofnum[model.body_weldid[parent]])
 
 
-def _can_move(machine: CompiledModel, links: set[int]) -> bool:
+def _can_move(compiled: RunningModel, links: set[int]) -> bool:
     """Tell whether links may sit elsewhere on their parents: nothing else is compiled from their poses."""
-    tree = machine.tree
+    tree = compiled.tree
     touched = [branch for branch in tree.branches if branch.link in links or branch.parent in links]
-    return not machine.model.nflex and all(
+    return not compiled.model.nflex and all(
         branch.joint is not None and not branch.reversed and tree.rigid[branch.link] != WORLD_INDEX
         for branch in touched
     )
@@ -197,43 +198,43 @@ def _write_size(model: Any, geom: int, shape: Shape) -> None:
     model.geom_size[geom] = (*attributes["size"], 0.0, 0.0)[:3]
 
 
-def _write_placements(machine: CompiledModel, links: set[int]) -> None:
-    positions, quaternions = (array.copy() for array in machine.described_placements)
+def _write_placements(compiled: RunningModel, links: set[int]) -> None:
+    positions, quaternions = (array.copy() for array in compiled.described_placements)
     bodies = []
-    for branch, body in machine.translation.bodies.items():
+    for branch, body in compiled.translation.bodies.items():
         if branch.link in links or branch.parent in links:
-            pose = machine.translation.placement(branch)
+            pose = compiled.translation.placement(branch)
             positions[body.id], quaternions[body.id] = pose.xyz, pose.wxyz
             bodies.append(body.id)
-    machine.model.body_pos[bodies], machine.model.body_quat[bodies] = positions[bodies], quaternions[bodies]
-    machine.described_placements = positions, quaternions
-    machine.initial = state.with_placements(machine.initial, bodies, positions, quaternions)
+    compiled.model.body_pos[bodies], compiled.model.body_quat[bodies] = positions[bodies], quaternions[bodies]
+    compiled.described_placements = positions, quaternions
+    compiled.initial = state.with_placements(compiled.initial, bodies, positions, quaternions)
 
 
-def _write_axes(machine: CompiledModel, joint: int) -> None:
-    model = machine.model
-    for number, freedom in enumerate(freedoms(machine.layout.joints[joint])):
-        if (joint, number) in machine.addresses:
-            (qpos, first), axis = machine.addresses[joint, number], freedom.axis
-            dofs, element = slice(first, first + (3 if freedom.kind == "ball" else 1)), model.dof_jntid[first]
-            machine.damping[dofs], model.dof_frictionloss[dofs] = axis.damping, axis.friction
+def _write_axes(compiled: RunningModel, joint: int) -> None:
+    model = compiled.model
+    for number, joint_dof in enumerate(freedoms(compiled.layout.joints[joint])):
+        if (joint, number) in compiled.addresses:
+            (qpos, first), axis = compiled.addresses[joint, number], joint_dof.axis
+            dofs, element = slice(first, first + (3 if joint_dof.kind == "ball" else 1)), model.dof_jntid[first]
+            compiled.damping[dofs], model.dof_frictionloss[dofs] = axis.damping, axis.friction
             model.jnt_stiffness[element] = axis.spring_stiffness
-            if freedom.kind != "ball":
+            if joint_dof.kind != "ball":
                 model.qpos_spring[qpos] = axis.spring_reference
                 if model.jnt_limited[element]:
                     model.jnt_range[element] = joint_range(axis)
-                drive = machine.drives.records[machine.drives.slots[joint, number]]
+                drive = compiled.drives.records[compiled.drives.slots[joint, number]]
                 drive["effort_limit"], drive["velocity_limit"] = axis.effort, axis.velocity
                 drive["lower"], drive["upper"] = axis.lower, axis.upper
 
 
-def _derive_constants(machine: CompiledModel) -> None:
+def _derive_constants(compiled: RunningModel) -> None:
     """Work out what the compiler derives from masses and sizes, with the model as the compiler saw it."""
-    model = machine.model
+    model = compiled.model
     placements = model.body_pos.copy(), model.body_quat.copy()
-    model.body_pos, model.body_quat = machine.described_placements
+    model.body_pos, model.body_quat = compiled.described_placements
     model.dof_armature = 0.0
-    mujoco.mj_setConst(model, machine.probe)
+    mujoco.mj_setConst(model, compiled.probe)
     model.body_pos, model.body_quat = placements
-    machine.record["pair_count"] = -1
-    machine.moved_statics()
+    compiled.record["pair_count"] = -1
+    compiled.moved_statics()

@@ -1,4 +1,4 @@
-"""Soft bodies as MuJoCo's flexes. Each edge is an equality, which the kernels in `rows` make into a spring."""
+"""Soft bodies as MuJoCo's flexes. Each edge is an equality, which `constraint_rows` makes into a spring."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +16,8 @@ _FLEX_BIT, _GEOM_BIT = 2, 1
 
 @dataclass(frozen=True, slots=True)
 class Flex:
+    """The elements of a spec that stand for one soft body."""
+
     placed: PlacedSoftBody
     bodies: list[Any]
     """One for each point. Those of points that are not pinned slide along x, y and z."""

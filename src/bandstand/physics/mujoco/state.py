@@ -1,4 +1,4 @@
-"""A machine's state: its start, its copies, and its passage to a machine of another layout."""
+"""A compiled model's state: its start, its copies, and its passage to a compiled model of another layout."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,13 +11,16 @@ from bandstand.physics.actuators import SavedDrives
 from bandstand.physics.dofs import AxisKey, freedoms
 from bandstand.physics.kinematic_tree import Branch
 from bandstand.physics.mujoco.attachments import SavedAttachments
-from bandstand.physics.mujoco.compiled_model import CompiledModel, Structure
+from bandstand.physics.mujoco.compiled_model import Structure
 from bandstand.physics.mujoco.forces import SavedForces
+from bandstand.physics.mujoco.running_model import RunningModel
 from bandstand.scene.layout import WORLD_INDEX
 
 
 @dataclass(frozen=True, slots=True)
 class MujocoState:
+    """All that the next step depends on, with the forces of the last."""
+
     steps: int
     structure: Structure
     arrays: tuple[Array, ...]
@@ -27,35 +30,37 @@ class MujocoState:
     impulses: Array
 
 
-def save(machine: CompiledModel) -> MujocoState:
-    arrays = tuple(array.copy() for array in _arrays(machine))
-    parts = machine.drives.save(), machine.attachments.save(), machine.forces.save(), machine.workspace.save()
-    return MujocoState(machine.steps, machine.structure, arrays, *parts)
+def save(compiled: RunningModel) -> MujocoState:
+    """Return a copy of a model's state."""
+    arrays = tuple(array.copy() for array in _arrays(compiled))
+    parts = compiled.drives.save(), compiled.attachments.save(), compiled.forces.save(), compiled.workspace.save()
+    return MujocoState(compiled.steps, compiled.structure, arrays, *parts)
 
 
-def load(machine: CompiledModel, saved: MujocoState) -> None:
-    before = [array.tobytes() for array in _placements(machine)]
-    for array, values in zip(_arrays(machine), saved.arrays, strict=True):
+def load(compiled: RunningModel, saved: MujocoState) -> None:
+    """Return a model to a state that one of the same structure saved."""
+    before = [array.tobytes() for array in _placements(compiled)]
+    for array, values in zip(_arrays(compiled), saved.arrays, strict=True):
         array[:] = values
-    machine.record["steps"] = saved.steps
-    machine.forces.load(saved.forces)
-    machine.attachments.load(saved.attachments)
-    machine.workspace.load(saved.impulses)
-    refitted = machine.drives.actuators != saved.drives.actuators
-    machine.drives.load(saved.drives)
+    compiled.record["steps"] = saved.steps
+    compiled.forces.load(saved.forces)
+    compiled.attachments.load(saved.attachments)
+    compiled.workspace.load(saved.impulses)
+    refitted = compiled.drives.actuators != saved.drives.actuators
+    compiled.drives.load(saved.drives)
     if refitted:
-        machine.tune_axes()
-    if before != [array.tobytes() for array in _placements(machine)]:
-        machine.moved_statics()
-    machine.changed()
+        compiled.tune_axes()
+    if before != [array.tobytes() for array in _placements(compiled)]:
+        compiled.moved_statics()
+    compiled.changed()
 
 
-def start(machine: CompiledModel) -> None:
-    """Put the axes of a new machine at their initial positions."""
-    for joint, number in machine.drives.slots:
-        if position := freedoms(machine.layout.joints[joint])[number].axis.initial_position:
-            machine.data.qpos[machine.addresses[joint, number][0]] = position
-    follow(machine, set(machine.drives.slots))
+def start(compiled: RunningModel) -> None:
+    """Put the axes of a new compiled model at their initial positions."""
+    for joint, number in compiled.drives.slots:
+        if position := freedoms(compiled.layout.joints[joint])[number].axis.initial_position:
+            compiled.data.qpos[compiled.addresses[joint, number][0]] = position
+    follow(compiled, set(compiled.drives.slots))
 
 
 def with_placements(saved: MujocoState, bodies: list[int], positions: Array, quaternions: Array) -> MujocoState:
@@ -66,9 +71,9 @@ def with_placements(saved: MujocoState, bodies: list[int], positions: Array, qua
     return replace(saved, arrays=(*before, body_pos, body_quat, mocap_pos, mocap_quat))
 
 
-def follow(machine: CompiledModel, leaders: set[AxisKey]) -> None:
+def follow(compiled: RunningModel, leaders: set[AxisKey]) -> None:
     """Bring the axes that are coupled to some that were just set into line with them, along whole chains."""
-    data, waiting = machine.data, list(machine.translation.couplings)
+    data, waiting = compiled.data, list(compiled.translation.couplings)
     moved = set(leaders)
     while ready := [coupling for coupling in waiting if moved.intersection(list(coupling.factors)[1:])]:
         followers = {next(iter(coupling.factors)) for coupling in ready}
@@ -76,14 +81,14 @@ def follow(machine: CompiledModel, leaders: set[AxisKey]) -> None:
         waiting.remove(coupling)
         (follower, own), *others = coupling.factors.items()
         for array, column, total in ((data.qpos, 0, coupling.total), (data.qvel, 1, 0.0)):
-            rest = sum(factor * array[machine.addresses[key][column]] for key, factor in others)
-            array[machine.addresses[follower][column]] = (total - rest) / own
+            rest = sum(factor * array[compiled.addresses[key][column]] for key, factor in others)
+            array[compiled.addresses[follower][column]] = (total - rest) / own
         moved.add(follower)
-    machine.changed()
+    compiled.changed()
 
 
-def carry(old: CompiledModel, new: CompiledModel) -> None:
-    """Give a new machine the state of the links and joints that have the same names in an old one."""
+def carry(old: RunningModel, new: RunningModel) -> None:
+    """Give a new compiled model the state of the links and joints that have the same names in an old one."""
     new.record["steps"] = old.record["steps"]
     new.forces.load(old.forces.save().renumbered(old.layout, new.layout))
     _carry_axes(old, new)
@@ -111,35 +116,36 @@ def carry(old: CompiledModel, new: CompiledModel) -> None:
     new.moved_statics()
 
 
-def link_pose(machine: CompiledModel, link: int) -> Pose:
+def link_pose(compiled: RunningModel, link: int) -> Pose:
+    """Return a link's pose in the world."""
     if link == WORLD_INDEX:
         return IDENTITY
-    body = machine.link_bodies[link]
+    body = compiled.link_bodies[link]
     if not body:
-        return machine.layout.links[link].pose
-    probe = machine.refresh()
+        return compiled.layout.links[link].pose
+    probe = compiled.refresh()
     return Pose._of(tuple(probe.xpos[body].tolist()), tuple(probe.xquat[body].tolist()))
 
 
-def free_addresses(machine: CompiledModel, body: int) -> tuple[slice, slice]:
+def free_addresses(compiled: RunningModel, body: int) -> tuple[slice, slice]:
     """Return where a free body is in qpos and in qvel. Only its spin is in its own axes."""
-    joint = machine.model.body_jntadr[body]
-    qpos, dof = machine.model.jnt_qposadr[joint], machine.model.jnt_dofadr[joint]
+    joint = compiled.model.body_jntadr[body]
+    qpos, dof = compiled.model.jnt_qposadr[joint], compiled.model.jnt_dofadr[joint]
     return slice(qpos, qpos + 7), slice(dof, dof + 6)
 
 
-def _placements(machine: CompiledModel) -> list[Array]:
-    return [machine.model.body_pos, machine.model.body_quat, machine.data.mocap_pos, machine.data.mocap_quat]
+def _placements(compiled: RunningModel) -> list[Array]:
+    return [compiled.model.body_pos, compiled.model.body_quat, compiled.data.mocap_pos, compiled.data.mocap_quat]
 
 
-def _arrays(machine: CompiledModel) -> list[Array]:
-    data = machine.data
-    return [data.qpos, data.qvel, data.qacc_warmstart, machine.acceleration, machine.twists, *_placements(machine)]
+def _arrays(compiled: RunningModel) -> list[Array]:
+    data = compiled.data
+    return [data.qpos, data.qvel, data.qacc_warmstart, compiled.acceleration, compiled.twists, *_placements(compiled)]
 
 
-def _mount(machine: CompiledModel, branch: Branch) -> tuple[object, ...]:
+def _mount(compiled: RunningModel, branch: Branch) -> tuple[object, ...]:
     """Name how a body hangs. Where this stays the same, so does the body's place on its parent."""
-    links, joints = machine.layout.links, machine.layout.joints
+    links, joints = compiled.layout.links, compiled.layout.joints
     parent = links[branch.parent] if branch.parent != WORLD_INDEX else None
     joint = joints[branch.joint].name if branch.joint is not None else None
     return (
@@ -151,7 +157,7 @@ def _mount(machine: CompiledModel, branch: Branch) -> tuple[object, ...]:
     )
 
 
-def _carry_axes(old: CompiledModel, new: CompiledModel) -> None:
+def _carry_axes(old: RunningModel, new: RunningModel) -> None:
     moves = []
     for (joint, number), (qpos, dof) in new.addresses.items():
         placed = new.layout.joints[joint]
@@ -170,7 +176,7 @@ def _carry_axes(old: CompiledModel, new: CompiledModel) -> None:
     new.tune_axes()
 
 
-def _turn_ball_round(old: CompiledModel, new: CompiledModel, before: int, joint: int) -> None:
+def _turn_ball_round(old: RunningModel, new: RunningModel, before: int, joint: int) -> None:
     """Work out the state of a ball joint that now hangs the other way up, from the links on its two sides."""
     branch, (qpos, dof) = new.tree.joint_branches[joint], new.addresses[joint, 0]
     ends = [old.layout.joints[before].parent, old.layout.joints[before].child]
@@ -182,7 +188,7 @@ def _turn_ball_round(old: CompiledModel, new: CompiledModel, before: int, joint:
     new.data.qvel[dof : dof + 3] = rotate(conjugate(world_from_far.wxyz), tuple(far_spin - near_spin))
 
 
-def _carry_points(old: CompiledModel, new: CompiledModel, before: list[Any], after: list[Any]) -> None:
+def _carry_points(old: RunningModel, new: RunningModel, before: list[Any], after: list[Any]) -> None:
     for was, body in zip(before, after, strict=True):
         if new.model.body_dofnum[body.id]:
             old_slices, slices = free_addresses(old, was.id), free_addresses(new, body.id)
@@ -191,12 +197,12 @@ def _carry_points(old: CompiledModel, new: CompiledModel, before: list[Any], aft
             _carry_rates(old, new, old_dofs, dofs)
 
 
-def _carry_rates(old: CompiledModel, new: CompiledModel, before: slice, after: slice) -> None:
+def _carry_rates(old: RunningModel, new: RunningModel, before: slice, after: slice) -> None:
     new.data.qvel[after], new.acceleration[after] = old.data.qvel[before], old.acceleration[before]
     new.data.qacc_warmstart[after] = old.data.qacc_warmstart[before]
 
 
-def _carry_free(old: CompiledModel, new: CompiledModel, link: int, body: int, probe: Any) -> None:
+def _carry_free(old: RunningModel, new: RunningModel, link: int, body: int, probe: Any) -> None:
     qpos, dofs = free_addresses(new, body)
     if old.tree.is_free(old.tree.link_branches[link]):
         old_qpos, old_dofs = free_addresses(old, old.link_bodies[link])

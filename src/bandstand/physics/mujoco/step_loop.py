@@ -7,10 +7,10 @@ import mujoco
 
 from bandstand.physics.actuator_kernels import clamp, drive_at, plan, settle
 from bandstand.physics.mujoco.broadphase import collide
-from bandstand.physics.mujoco.c_api import DISABLE_FLAGS, WARNINGS, data_at, model_at, versioned_kernel
+from bandstand.physics.mujoco.c_api import OPTIONS, WARNINGS, data_at, model_at, option_at, versioned_kernel, warning_at
 from bandstand.physics.mujoco.constraint_rows import mend_sliding, set_weight, shape_contacts, shape_joints
-from bandstand.physics.mujoco.kernel_records import DIVERGED, OUT_OF_MEMORY, axis_at, machine_at
-from bandstand.physics.native import call, call_kernel, copy_doubles, doubles, ints
+from bandstand.physics.mujoco.kernel_records import DIVERGED, OUT_OF_MEMORY, axis_at, context_at
+from bandstand.physics.native import ask_address, call, call_kernel, copy_doubles, doubles, ints
 from bandstand.support.jit import inlined
 
 _FASTEST = 1e6
@@ -22,88 +22,94 @@ _GENTLE = 0.1
 """A gain that changes less than this share of the velocity in a step needs no implicit integration."""
 _NO_CONTACTS = int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
 _MOTOR_ROW = int(mujoco.mjtConstraint.mjCNSTR_FRICTION_TENDON)
-_CONTACTS_FULL = 2 * int(mujoco.mjtWarning.mjWARN_CONTACTFULL) + 1
-_CONSTRAINTS_FULL = 2 * int(mujoco.mjtWarning.mjWARN_CNSTRFULL) + 1
+_CONTACTS_FULL = int(mujoco.mjtWarning.mjWARN_CONTACTFULL)
+_CONSTRAINTS_FULL = int(mujoco.mjtWarning.mjWARN_CNSTRFULL)
 
 
 @versioned_kernel
 def advance(address: int, count: int) -> int:
     """Take steps, and return the fault that stopped them, if any. The state is then that before the faulty step."""
-    machine = machine_at(address, 0)
-    model, data, both = model_at(machine.model, 0), data_at(machine.data, 0), (machine.model, machine.data)
+    context = context_at(address, 0)
+    users_handler = ask_address(context.set_log_handler, (context.log_handler,))
+    fault = _take_steps(context, address, count)
+    ask_address(context.set_log_handler, (users_handler,))
+    return fault
+
+
+@inlined
+def _take_steps(context: Any, address: int, count: int) -> int:
+    model, data, both = model_at(context.model, 0), data_at(context.data, 0), (context.model, context.data)
     for _ in range(count):
-        copy_doubles(data.qpos, machine.last_qpos, model.nq)
-        copy_doubles(data.qvel, machine.last_qvel, model.nv)
-        smooth = _apply_drives(machine, model, data)
-        if not _make_constraints(machine, model, data, address):
+        copy_doubles(data.qpos, context.last_qpos, model.nq)
+        copy_doubles(data.qvel, context.last_qvel, model.nv)
+        smooth = _apply_drives(context, model, data)
+        if not _make_constraints(context, model, data, address):
             return OUT_OF_MEMORY
-        if machine.effect_count:
-            call_kernel(machine.apply_effects, (address,))
-        call(machine.mj_fwdAcceleration, both)
-        if not _is_sane(machine, model, data.qacc_smooth, _STRONGEST**2):  # the solver would end the process
+        if context.effect_count:
+            call_kernel(context.apply_effects, (address,))
+        call(context.mj_fwdAcceleration, both)
+        if not _is_sane(context, model, data.qacc_smooth, _STRONGEST**2):  # the solver would end the process
             return DIVERGED
         for _ in range(_MOST_SOLVES):
-            call(machine.mj_fwdConstraint, both)
-            if not mend_sliding(machine, data):
+            call(context.mj_fwdConstraint, both)
+            if not mend_sliding(context, data):
                 break
-        if machine.heap_room:
-            call_kernel(machine.solve_heaps, (address,))
-        _collect_motors(machine, data)
-        if machine.runge_kutta and smooth and data.nefc == data.ne and not model.nflex:
-            call(machine.mj_RungeKutta, (machine.model, machine.data, 4))
-        elif machine.implicit:
+        if context.pile_room:
+            call_kernel(context.solve_piles, (address,))
+        _collect_motors(context, data)
+        if context.runge_kutta and smooth and data.nefc == data.ne and not model.nflex:
+            call(context.mj_RungeKutta, (context.model, context.data, 4))
+        elif context.implicit:
             # This integrator starts from forces, in which stiff constraints magnify what the solver left undone.
-            call(machine.mj_mulM, (machine.model, machine.data, data.qfrc_constraint, data.qacc))
+            call(context.mj_mulM, (context.model, context.data, data.qfrc_constraint, data.qacc))
             for dof in range(model.nv):
                 doubles(data.qfrc_constraint)[dof] -= doubles(data.qfrc_smooth)[dof]
-            call(machine.mj_implicit, both)
+            call(context.mj_implicit, both)
         else:
-            call(machine.mj_Euler, both)
-        if not _is_sane(machine, model, data.qvel, _FASTEST):
-            copy_doubles(machine.last_qpos, data.qpos, model.nq)
-            copy_doubles(machine.last_qvel, data.qvel, model.nv)
+            call(context.mj_Euler, both)
+        if not _is_sane(context, model, data.qvel, _FASTEST):
+            copy_doubles(context.last_qpos, data.qpos, model.nq)
+            copy_doubles(context.last_qvel, data.qvel, model.nv)
             return DIVERGED
-        _record_step(machine, model, data)
-        if machine.carried:
-            call_kernel(machine.carry_links, (address, machine.step))
+        _record_step(context, model, data)
+        if context.carried:
+            call_kernel(context.carry_links, (address, context.step))
     return 0
 
 
 @inlined
-def _make_constraints(machine: Any, model: Any, data: Any, address: int) -> bool:
+def _make_constraints(context: Any, model: Any, data: Any, address: int) -> bool:
     """Run the stages that depend on position and velocity. Return False if there is no room for the constraints."""
-    both, flags, warnings = (
-        (machine.model, machine.data),
-        ints(machine.model + DISABLE_FLAGS),
-        ints(machine.data + WARNINGS),
-    )
-    warnings[_CONTACTS_FULL] = warnings[_CONSTRAINTS_FULL] = 0
-    call(machine.mj_kinematics, both)
-    call(machine.mj_comPos, both)
-    call(machine.mj_flex, both)
-    call(machine.mj_tendon, both)
-    call(machine.mj_makeM, both)
-    call(machine.mj_factorM, both)
-    flags[0] |= 0 if model.nflex else _NO_CONTACTS  # with none to find, this only clears the last step's
-    call(machine.mj_collision, both)
-    flags[0] &= ~_NO_CONTACTS
-    if not collide(machine, model, data):
+    both, options = (context.model, context.data), option_at(context.model + OPTIONS, 0)
+    contacts_full = warning_at(context.data + WARNINGS, _CONTACTS_FULL)
+    constraints_full = warning_at(context.data + WARNINGS, _CONSTRAINTS_FULL)
+    contacts_full.number = constraints_full.number = 0
+    call(context.mj_kinematics, both)
+    call(context.mj_comPos, both)
+    call(context.mj_flex, both)
+    call(context.mj_tendon, both)
+    call(context.mj_makeM, both)
+    call(context.mj_factorM, both)
+    options.disableflags |= 0 if model.nflex else _NO_CONTACTS  # with none to find, this only clears the last step's
+    call(context.mj_collision, both)
+    options.disableflags &= ~_NO_CONTACTS
+    if not collide(context, model, data):
         return False
-    if machine.heap_room:
-        call_kernel(machine.claim_heaps, (address,))
-    call(machine.mj_makeConstraint, both)
-    call(machine.mj_island, both)
-    call(machine.mj_fwdVelocity, both)
-    shape_joints(machine, data)
-    _shape_motors(machine, data)
-    shape_contacts(machine, model, data)
-    if machine.dual:
-        call(machine.mj_projectConstraint, both)
-    return not (warnings[_CONTACTS_FULL] or warnings[_CONSTRAINTS_FULL])
+    if context.pile_room:
+        call_kernel(context.claim_piles, (address,))
+    call(context.mj_makeConstraint, both)
+    call(context.mj_island, both)
+    call(context.mj_fwdVelocity, both)
+    shape_joints(context, data)
+    _shape_motors(context, data)
+    shape_contacts(context, model, data)
+    if context.dual:
+        call(context.mj_projectConstraint, both)
+    return not (contacts_full.number or constraints_full.number)
 
 
 @inlined
-def _apply_drives(machine: Any, model: Any, data: Any) -> bool:
+def _apply_drives(context: Any, model: Any, data: Any) -> bool:
     """Set each axis's force, or switch its motor on. Return whether all forces are explicit.
 
     A force −c v is integrated implicitly by adding h c to the axis's inertia. MuJoCo's own implicit damping comes
@@ -113,23 +119,23 @@ def _apply_drives(machine: Any, model: Any, data: Any) -> bool:
         doubles(data.qfrc_applied),
         doubles(model.dof_armature),
         doubles(data.qvel),
-        machine.step,
+        context.step,
     )
     for dof in range(model.nv):
-        applied[dof] = -doubles(machine.damping)[dof] * qvel[dof]
+        applied[dof] = -doubles(context.damping)[dof] * qvel[dof]
     smooth = True
-    for slot in range(machine.drive_count):
-        axis, drive = axis_at(machine.axes, slot), drive_at(machine.drives, slot)
+    for slot in range(context.drive_count):
+        axis, drive = axis_at(context.axes, slot), drive_at(context.drives, slot)
         velocity = qvel[axis.dof]
-        plan(machine.drives, machine.orders, slot, doubles(data.qpos)[axis.qpos], velocity, machine.steps, step)
+        plan(context.drives, context.orders, slot, doubles(data.qpos)[axis.qpos], velocity, context.steps, step)
         strength, axis.offset, axis.row = 0.0, clamp(drive.force, drive.least, drive.most), -1
         if drive.gain * step * drive.mobility < _GENTLE or drive.least == drive.most:
             drive.gain = 0.0
         elif drive.gain == inf or not _stays_in_bounds(drive, velocity):
             axis.offset, strength = _middle_and_radius(drive)
         smooth = smooth and drive.gain == 0
-        armature[axis.dof] = doubles(machine.armature)[axis.dof] + (0.0 if strength else step * drive.gain)
-        doubles(model.tendon_frictionloss)[machine.first_motor + slot] = strength
+        armature[axis.dof] = doubles(context.armature)[axis.dof] + (0.0 if strength else step * drive.gain)
+        doubles(model.tendon_frictionloss)[context.first_motor + slot] = strength
         applied[axis.dof] += axis.offset
     return smooth
 
@@ -154,49 +160,49 @@ def _middle_and_radius(drive: Any) -> tuple[float, float]:
 
 
 @inlined
-def _shape_motors(machine: Any, data: Any) -> None:
+def _shape_motors(context: Any, data: Any) -> None:
     for row in range(data.ne, data.ne + data.nf):
         if ints(data.efc_type)[row] == _MOTOR_ROW:
-            slot = ints(data.efc_id)[row] - machine.first_motor
-            axis, drive = axis_at(machine.axes, slot), drive_at(machine.drives, slot)
-            weight, aref = machine.step * drive.gain, 0.0
+            slot = ints(data.efc_id)[row] - context.first_motor
+            axis, drive = axis_at(context.axes, slot), drive_at(context.drives, slot)
+            weight, aref = context.step * drive.gain, 0.0
             if drive.gain == inf:
                 weight = max(1e4, 1e5 * drive.inertia)
-                aref = (drive.goal - doubles(data.qvel)[axis.dof]) / machine.step
+                aref = (drive.goal - doubles(data.qvel)[axis.dof]) / context.step
             set_weight(data, row, weight)
             doubles(data.efc_aref)[row] = aref + ((0.0 if drive.gain == inf else drive.force) - axis.offset) / weight
             axis.row = row
 
 
 @inlined
-def _collect_motors(machine: Any, data: Any) -> None:
+def _collect_motors(context: Any, data: Any) -> None:
     """Make each axis's offset the whole of its effort."""
-    for slot in range(machine.drive_count):
-        axis, drive = axis_at(machine.axes, slot), drive_at(machine.drives, slot)
+    for slot in range(context.drive_count):
+        axis, drive = axis_at(context.axes, slot), drive_at(context.drives, slot)
         if axis.row >= 0:
             axis.offset += doubles(data.efc_force)[axis.row]
         elif drive.gain < inf:
-            axis.offset -= drive.gain * machine.step * doubles(data.qacc)[axis.dof]
+            axis.offset -= drive.gain * context.step * doubles(data.qacc)[axis.dof]
 
 
 @inlined
-def _is_sane(machine: Any, model: Any, rates: int, bound: float) -> bool:
+def _is_sane(context: Any, model: Any, rates: int, bound: float) -> bool:
     """Check a rate of every dof. If one is absurd, blame the dof that was fastest before."""
     sane = True
     for dof in range(model.nv):
         if not abs(doubles(rates)[dof]) < bound:
-            before = doubles(machine.last_qvel)
-            if sane or abs(before[dof]) > abs(before[machine.culprit]):
-                sane, machine.culprit = False, dof
+            before = doubles(context.last_qvel)
+            if sane or abs(before[dof]) > abs(before[context.culprit]):
+                sane, context.culprit = False, dof
     return sane
 
 
 @inlined
-def _record_step(machine: Any, model: Any, data: Any) -> None:
+def _record_step(context: Any, model: Any, data: Any) -> None:
     qvel = doubles(data.qvel)
     for dof in range(model.nv):
-        doubles(machine.acceleration)[dof] = (qvel[dof] - doubles(machine.last_qvel)[dof]) / machine.step
-    for slot in range(machine.drive_count):
-        axis = axis_at(machine.axes, slot)
-        settle(drive_at(machine.drives, slot), axis.offset, qvel[axis.dof], machine.step)
-    machine.steps += 1
+        doubles(context.acceleration)[dof] = (qvel[dof] - doubles(context.last_qvel)[dof]) / context.step
+    for slot in range(context.drive_count):
+        axis = axis_at(context.axes, slot)
+        settle(drive_at(context.drives, slot), axis.offset, qvel[axis.dof], context.step)
+    context.steps += 1

@@ -106,11 +106,11 @@ class MujocoTranslation:
     def _add_joints(self, body: Any, branch: Branch, joint: int) -> None:
         placed, frame = self.layout.joints[joint], self.tree.joint_pose(joint, branch.link)
         numbered = list(enumerate(freedoms(placed)))
-        for number, freedom in reversed(numbered) if branch.reversed else numbered:
-            axis, direction = freedom.axis, np.array(rotate(frame.wxyz, freedom.axis.direction))
+        for number, joint_dof in reversed(numbered) if branch.reversed else numbered:
+            axis, direction = joint_dof.axis, np.array(rotate(frame.wxyz, joint_dof.axis.direction))
             element = body.add_joint(
                 name=f"{placed.name}#{number}" if number else placed.name,
-                type=_JOINTS[freedom.kind],
+                type=_JOINTS[joint_dof.kind],
                 pos=frame.xyz,
                 axis=-direction if branch.reversed else direction,
                 damping=axis.damping,
@@ -123,7 +123,7 @@ class MujocoTranslation:
                 solimp_friction=JOINT_IMPEDANCE,
             )
             self.axis_joints[joint, number] = element
-            if freedom.kind == "ball":
+            if joint_dof.kind == "ball":
                 if is_limited(axis) or axis.mimic or axis.initial_position or axis.spring_reference:
                     message = f"ball joint {placed.joint.name!r} turns freely from zero. Use three revolute joints "
                     self._findings.ignored(placed.joint.source, message + "for limits, a mimic or another start.")
@@ -162,6 +162,7 @@ class MujocoTranslation:
 
 
 def joint_range(axis: Axis) -> tuple[float, float]:
+    """Return an axis's limits, with a far but finite number for an open end."""
     return max(axis.lower, -_FAR), min(axis.upper, _FAR)
 
 

@@ -1,6 +1,6 @@
-"""The arrays in which the kernels find contacts and solve heaps."""
+"""The arrays in which the kernels find contacts and solve piles."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mujoco
 import numba
@@ -8,48 +8,50 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.physics.mujoco import kernel_records
-from bandstand.physics.mujoco.c_api import CONTACT
-from bandstand.physics.mujoco.pile_solver import claim_heaps, solve_heaps
-from bandstand.physics.mujoco.pile_threads import Team
+from bandstand.physics.mujoco.c_api import CONTACT, PRE_CONTACT
+from bandstand.physics.mujoco.compiled_model import CompiledModel
+from bandstand.physics.mujoco.pile_solver import claim_piles, solve_piles
+from bandstand.physics.mujoco.pile_threads import PileThreads
 from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.dynamics import Physics
 
-if TYPE_CHECKING:
-    from bandstand.physics.mujoco.compiled_model import CompiledModel
-
-HEAP_SIZE = 32
-"""How many loose bodies a world needs before heaps of them are solved by sweeps."""
+PILE_SIZE = 32
+"""How many loose bodies a world needs before piles of them are solved by sweeps."""
 _PAIRS_PER_GEOM, _LEAST_PAIRS, _CONTACTS_PER_BODY = 1000, 2**20, 64
 """Room costs nothing until it is used."""
 
 
 class Workspace:
-    def __init__(self, machine: "CompiledModel") -> None:
-        model, self._record = machine.model, machine.record
+    """Makes room for the broad phase, and for the pile solver if the world has enough loose bodies."""
+
+    def __init__(self, compiled: CompiledModel) -> None:
+        model, self._record = compiled.model, compiled.record
         fixed = int(model.body_geomnum[0])
         pair_room = _LEAST_PAIRS + _PAIRS_PER_GEOM * (model.ngeom - fixed)
         contact = np.zeros(1, CONTACT)
         contact["efc_address"] = -1
         for name in ("flex", "elem", "vert"):
-            contact[f"{name}_0"] = contact[f"{name}_1"] = -1
-        jointed = np.array(machine.translation.jointed_pairs, np.int64)
+            contact[name] = -1
+        jointed = np.array(compiled.translation.jointed_pairs, np.int64)
         self._arrays: dict[str, Any] = {
-            "tight_boxes": np.zeros((model.ngeom, 6)),
-            "loose_boxes": np.zeros((model.ngeom, 6)),
-            "block_boxes": np.zeros((model.ngeom // kernel_records.BLOCK + 1, 6)),
+            "tight_boxes": np.zeros(model.ngeom, kernel_records.BOX),
+            "loose_boxes": np.zeros(model.ngeom, kernel_records.BOX),
+            "block_boxes": np.zeros(model.ngeom // kernel_records.BLOCK + 1, kernel_records.BOX),
             "pairs": np.empty((pair_room, 2), np.int32),
-            "touches": np.zeros((kernel_records.MOST_TOUCHES, 10)),
+            "touches": np.zeros(kernel_records.MOST_TOUCHES, PRE_CONTACT),
             "contact": contact,
             "jointed": jointed,
-            "impulses": np.zeros((0, kernel_records.IMPULSE_COLUMNS)),
+            "impulses": np.zeros(0, kernel_records.IMPULSE),
         }
         values = {"fixed_geoms": fixed, "pair_count": -1, "pair_room": pair_room, "jointed_count": len(jointed)}
         loose = _loose_bodies(model)
-        if loose.sum() >= HEAP_SIZE and _leaves_the_solver_open(machine.layout.world.physics) and not model.nflex:
-            values |= self._add_heaps(loose)
+        if loose.sum() >= PILE_SIZE and _leaves_the_solver_open(compiled.layout.world.physics) and not model.nflex:
+            values |= self._add_piles(loose)
         for name, value in (values | {name: address_of(array) for name, array in self._arrays.items()}).items():
             self._record[name] = value
-        self.team = Team(machine.address, machine.record, machine.data) if "heap_room" in values else None
+        self.pile_threads = (
+            PileThreads(compiled.address, compiled.record, compiled.data) if "pile_room" in values else None
+        )
         # MuJoCo is left to find only the contacts of soft bodies.
         model.geom_contype, model.geom_conaffinity = 1, 0
         model.body_contype, model.body_conaffinity = model.body_geomnum > 0, 0
@@ -62,14 +64,14 @@ class Workspace:
         self._arrays["impulses"][: len(impulses)] = impulses
         self._record["impulse_count"] = len(impulses)
 
-    def _add_heaps(self, loose: Any) -> dict[str, int]:
+    def _add_piles(self, loose: Any) -> dict[str, int]:
         room = _CONTACTS_PER_BODY * int(loose.sum())
-        self._arrays["heap_bodies"] = np.zeros(len(loose), kernel_records.HEAP_BODY)
-        self._arrays["heap_bodies"]["loose"] = loose
-        self._arrays["heap_contacts"] = np.zeros(room, kernel_records.HEAP_CONTACT)
-        self._arrays["impulses"] = np.zeros((room, kernel_records.IMPULSE_COLUMNS))
-        claim, solve = (entry_point(kernel, (numba.int64,)) for kernel in (claim_heaps, solve_heaps))
-        return {"claim_heaps": claim, "solve_heaps": solve, "heap_room": room}
+        self._arrays["pile_bodies"] = np.zeros(len(loose), kernel_records.PILE_BODY)
+        self._arrays["pile_bodies"]["loose"] = loose
+        self._arrays["pile_contacts"] = np.zeros(room, kernel_records.PILE_CONTACT)
+        self._arrays["impulses"] = np.zeros(room, kernel_records.IMPULSE)
+        claim, solve = (entry_point(kernel, (numba.int64,)) for kernel in (claim_piles, solve_piles))
+        return {"claim_piles": claim, "solve_piles": solve, "pile_room": room}
 
 
 def _loose_bodies(model: Any) -> Any:

@@ -1,0 +1,40 @@
+"""A compiled model with all that it needs to take steps: its contacts' workspace, its attachments and its forces."""
+
+from typing import Any
+
+import mujoco
+
+from bandstand.physics.mujoco.attachments import Attachments
+from bandstand.physics.mujoco.compiled_model import CompiledModel, Structure
+from bandstand.physics.mujoco.forces import MujocoForces
+from bandstand.physics.mujoco.workspace import Workspace
+from bandstand.scene.layout import Layout
+from bandstand.support.errors import Findings
+
+
+class RunningModel(CompiledModel):
+    """What the engine steps, saves and edits.
+
+    Attributes:
+        forces: The contacts and joint wrenches of the last step.
+        attachments: Effects, welds and sliding surfaces.
+        workspace: The arrays of the broad phase and the solver.
+        initial: The state to which a reset returns.
+    """
+
+    def __init__(self, layout: Layout, findings: Findings, structure: Structure) -> None:
+        super().__init__(layout, findings, structure)
+        self.forces = MujocoForces(self)
+        self.attachments, self.workspace = Attachments(self, self.forces), Workspace(self)
+        self.moved_statics()
+        self.initial: Any = None
+
+    def moved_statics(self) -> None:
+        """Work out anew the poses of what cannot move by itself, which MuJoCo otherwise skips."""
+        self.forces.save()
+        self.probe.mocap_pos, self.probe.mocap_quat = self.data.mocap_pos, self.data.mocap_quat
+        with self.all_awake():
+            for data in (self.data, self.probe):
+                mujoco.mj_kinematics(self.model, data)
+                mujoco.mj_comPos(self.model, data)
+        self.changed()
