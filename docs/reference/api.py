@@ -1,9 +1,9 @@
-"""Writes api.md, the list of all that is public, and adds what is new in it to tests/promises/surface.txt."""
+"""Writes api.md, the list of what users' programs may use."""
 
 import inspect
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,9 @@ from typing import Any
 from cyclopts import App, Parameter
 
 from bandstand import messages
-from bandstand.bridges.lockstep.session import LockstepSession
 from bandstand.cli.main import COMMANDS
 
 PAGE = Path(__file__).with_suffix(".md")
-PROMISES = Path(__file__).parents[2] / "tests/promises/surface.txt"
 
 MODULES = ("", "build", "bundled", "mapping", "manipulation", "manipulation.tracking", "experiments", "reality")
 MADE_BY_USERS = (
@@ -47,9 +45,11 @@ PRIVATE_ARGUMENTS = {
 
 INTRODUCTION = """# Python and command reference
 
-What is listed here is public: a program that uses it works with every later release. All else is private, with or
-without an underscore. A class that is shown without arguments is one that functions return. Of a description, such as
-`build.Model`, the fields that are listed are public, and their contents are not. `help()` and `--help` say more.
+What is listed here is public. A release that breaks a program which uses it gives the upgrade step in
+[the changelog](../../CHANGELOG.md). All else is private, with or without an underscore, and changes freely.
+A class that is shown without arguments is one that functions return.
+Of a description, such as `build.Model`, the fields that are listed are public, and their contents are not.
+`help()` and `--help` say more.
 """
 
 
@@ -58,16 +58,6 @@ class Entry:
     name: str
     thing: Any
     signature: inspect.Signature | None = None
-
-    def promises(self) -> Iterator[str]:
-        """Yield a line for each way in which a program can rely on it."""
-        yield self.name
-        for place, each in enumerate(self.signature.parameters.values() if self.signature else ()):
-            if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
-                yield f"{self.name}({'*' if each.kind is each.VAR_POSITIONAL else '**'})"
-                continue
-            position = "" if each.kind is each.KEYWORD_ONLY else f"{place}: "
-            yield f"{self.name}({position}{each.name}{'' if each.default is each.empty else '=…'})"
 
     def shown(self) -> str:
         name = self.name.rpartition(".")[2]
@@ -137,22 +127,6 @@ def flags(command: str) -> list[str]:
     return [name for each in arguments for name in each.names if name.startswith("-")]
 
 
-def surface() -> set[str]:
-    lines = set()
-    for module in modules():
-        lines |= {line for top, members in entries(module) for entry in (top, *members) for line in entry.promises()}
-    for name in messages.__all__:
-        kind = getattr(messages, name)
-        parts = [f".{field.name}" for field in fields(kind)] if is_dataclass(kind) else []
-        lines |= {f"bandstand.messages.{name}{part}" for part in ("", *parts)}
-    for command in COMMANDS:
-        lines |= {f"$ bandstand {command} {flag}".strip() for flag in ("", *flags(command))}
-    for name, method in vars(LockstepSession).items():
-        if name.startswith("op_"):
-            lines |= {f"lock-step {name[3:]} {field}".strip() for field in ("", *_signature(method).parameters)}
-    return lines
-
-
 def _table(rows: list[Entry]) -> list[str]:
     lines = [f"| {entry.shown()} | {entry.summary()} |" for entry in rows]
     return ["| Name | What it does |", "|---|---|", *lines, ""] if rows else []
@@ -180,5 +154,3 @@ def page() -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
-    promised = set(PROMISES.read_text(encoding="utf-8").splitlines())
-    PROMISES.write_text("".join(f"{line}\n" for line in sorted(promised | surface())), encoding="utf-8")
