@@ -9,6 +9,7 @@ from bandstand.core.scheduler import Cadence, Phase, Task
 from bandstand.core.topic_names import absolute
 from bandstand.messages import Message
 from bandstand.messages.conversion import to_command, to_message
+from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, nearest, suggest
 
 
@@ -41,8 +42,7 @@ class UserClient:
 
     def publish(self, topic: str, message: Any, rate: float | None) -> None:
         topic = absolute(topic)
-        if rate is not None and not 0 < rate < float("inf"):
-            raise InputError(f"rate= must be a number of hertz above zero, not {rate!r}.")
+        rate = None if rate is None else bounded(rate, "rate=, in hertz,", above=0)
         channel = self._bus.channels.get(topic)
         message = self.checked(topic, message)
         if not (channel and channel.subscriptions):

@@ -25,6 +25,7 @@ from bandstand.messages.base import Action, Service
 from bandstand.physics.effects import Effect, Kernel
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
+from bandstand.support.arguments import bounded
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source
 
 if TYPE_CHECKING:
@@ -325,8 +326,7 @@ class Plugin:
     def cadence_of(self, rate: float | None) -> Cadence:
         """Return the steps on which something at a rate happens. ``index(sim.steps)`` numbers its samples."""
         step_ns = self.sim._world.step_ns
-        if rate is not None and not 0 <= rate < float("inf"):
-            raise InputError(f"a rate must be a finite number of hertz, zero or more, not {rate!r}.")
+        rate = None if rate is None else bounded(rate, "a rate, in hertz,", at_least=0)
         if rate and rate * step_ns > 1.000001e9:
             most = 1e9 / step_ns
             message = f"{self.name} asks for {rate:g} Hz and gets {most:g}, once a step. A shorter step allows more."

@@ -11,7 +11,7 @@ from time import monotonic
 from typing import Any, Protocol
 
 from bandstand.core.live_world import LiveWorld
-from bandstand.support.errors import InputError
+from bandstand.support.arguments import bounded
 
 SLICE = 0.02
 """The wall seconds for which a steered run goes on between two looks around."""
@@ -55,9 +55,7 @@ class RunControl:
 
     @rate.setter
     def rate(self, rate: float | None) -> None:
-        if rate is not None and not 0 < rate < float("inf"):
-            raise InputError(f"the rate must be above zero, where 1 is real time, not {rate!r}.")
-        self._rate = rate
+        self._rate = None if rate is None else bounded(rate, "the rate, where 1 is real time,", above=0)
 
     def attach(self, companion: Companion) -> None:
         """Have a companion visited between steps, and closed with the simulation."""

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from math import radians
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
@@ -41,7 +40,7 @@ from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import ModelDescription, SensorDescription
 from bandstand.scene.world import Location, World
-from bandstand.support.arguments import number, vector, whole_number
+from bandstand.support.arguments import bounded, number, vector, whole_number
 from bandstand.support.errors import Finding, Findings, InputError
 
 P = TypeVar("P", bound=Plugin)
@@ -232,8 +231,7 @@ class Simulation:
             longitude: In degrees east.
             elevation: In metres above the WGS 84 ellipsoid.
         """
-        if abs(number(latitude, "a latitude")) > 90:
-            raise InputError(f"a latitude is from -90 to 90 degrees, not {latitude!r}.")
+        latitude = bounded(latitude, "a latitude, in degrees,", at_least=-90, at_most=90)
         world = self._world.layout.world
         location = replace(
             world.location or Location(),
@@ -265,15 +263,13 @@ class Simulation:
         Raises:
             SimulationError: The physics diverged, or a plugin failed.
         """
-        if number(seconds, "the time to run") < 0:
-            raise InputError(f"the time to run cannot be negative, and is {seconds!r}.")
-        self._stepper.run(seconds, rate)
+        self._stepper.run(bounded(seconds, "the time to run", at_least=0), rate)
 
     def step(self, count: int = 1) -> None:
         """Take `count` steps of the physics, each `step_size` long."""
-        if not (type(count) is int or isinstance(count, Integral)) or count < 0:
-            raise InputError(f"step counts whole steps, zero or more, not {count!r}. To give a time, use run.")
-        self._stepper.advance(int(count))
+        if type(count) is not int or count < 0:
+            count = whole_number(count, "step counts steps, where run takes seconds, so its count", at_least=0)
+        self._stepper.advance(count)
 
     def subscribe(self, topic: str, callback: Callable[[Any], object]) -> Subscription:
         """Call a function with each message on a topic. Subscribers share a message, so copy it to change it.

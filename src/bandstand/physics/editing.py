@@ -15,6 +15,7 @@ from bandstand.geometry.pose import Vector
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import Axis, JointDescription, LinkDescription, ModelDescription
+from bandstand.support.arguments import vector
 from bandstand.support.errors import InputError
 
 _SURFACE_SIZES = ("mu", "mu2", "slip1", "slip2", "torsional_coefficient", "restitution", "kp", "kd", "min_depth")
@@ -53,9 +54,7 @@ def edited(
         joints[name] = replace(joint, axes=(*joint.axes[:number], axis, *joint.axes[number + 1 :]))
     if gravity is None:
         return with_parts(layout, links, joints)
-    if len(gravity) != 3 or not all(map(isfinite, gravity)):
-        raise InputError(f"gravity must be three finite numbers, not {gravity}.")
-    return with_parts(layout, links, joints, gravity=tuple(map(float, gravity)))
+    return with_parts(layout, links, joints, gravity=vector(gravity, "gravity"))
 
 
 def with_parts(

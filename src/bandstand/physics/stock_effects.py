@@ -10,6 +10,7 @@ from bandstand.geometry.pose import Array, Pose, Quaternion, Vector
 from bandstand.physics.effect_records import LinkState, packed, read, size_of
 from bandstand.physics.effects import ANGULAR_VELOCITY, FORCE, LINEAR_VELOCITY, POSITION, QUATERNION, TORQUE, Effect
 from bandstand.physics.vectors import composed, cross, dot, plus, rotated, store, turned
+from bandstand.support.arguments import bounded, vector
 from bandstand.support.errors import InputError
 from bandstand.support.jit import inlined, lean_kernel
 
@@ -64,9 +65,8 @@ def held_wrench(
 
     The force in N and the torque in N m are in the world's axes, or with `in_link_axes` in the link's.
     """
-    numbers = np.array((*force, *torque, *point), float)
-    if numbers.shape != (9,) or not np.isfinite(numbers).all() or np.isnan(until):
-        raise InputError(f"a force, torque and point are three finite numbers each, not {force}, {torque} and {point}.")
+    force, torque, point = vector(force, "a force"), vector(torque, "a torque"), vector(point, "the point of a force")
+    until = bounded(until, "the end of a wrench", infinite=True)
     values = packed(HeldWrench(force, torque, point, in_link_axes, until))
     return Effect(kernel=_push, links=(link,), values=np.array(values, float))
 

@@ -89,7 +89,7 @@ class SensorPlugin(Instrument):
         super().before_setup()
         self.frame = self.sim.sensor(self.host)
         self.measure_for(self.frame)
-        self._frames: dict[str, Pose] = {}
+        self.header_frames: dict[str, Pose] = {}
         """The pose, in the sensor's frame, of each frame that its headers name."""
         self.outlets = tuple(map(self._in_its_dialect, self.outlets))
 
@@ -140,7 +140,7 @@ class SensorPlugin(Instrument):
         Returns:
             The topic's publisher.
         """
-        self._frames.setdefault(outlet.frame_id, IDENTITY)
+        self.header_frames.setdefault(outlet.frame_id, IDENTITY)
         name = outlet.topics.within_model(outlet.settings.topic if topic is None else topic)
         taken = self.sim.runtime.channels.get(self.resolve(name))
         if taken and taken.publishers and taken.type not in (None, kind):

@@ -117,8 +117,8 @@ class Lidar(SensorPlugin):
             raise InputError(f"it has {count:,} beams, and the limit is {MOST_BEAMS:,}. Give it fewer <samples>.")
         azimuth, elevation = np.meshgrid(beams.horizontal.angles(), beams.vertical.angles())
         directions = (np.cos(elevation) * np.cos(azimuth), np.cos(elevation) * np.sin(azimuth), np.sin(elevation))
-        self._shape, self._near, self._far = azimuth.shape, np.float32(beams.near), np.float32(beams.far)
-        self._directions = np.stack(directions, axis=-1).reshape(-1, 3).astype(np.float32)
+        self.beam_shape, self._near, self.farthest = azimuth.shape, np.float32(beams.near), np.float32(beams.far)
+        self.beam_directions = np.stack(directions, axis=-1).reshape(-1, 3).astype(np.float32)
         self._surfaces: Surfaces = "visuals" if self.frame.type.startswith("gpu_") else "collisions"
         fan = beams.horizontal
         angles = (fan.min_angle, fan.max_angle, (fan.max_angle - fan.min_angle) / max(fan.count - 1, 1))
@@ -142,7 +142,7 @@ class Lidar(SensorPlugin):
         }[output]
         prefix = outlet.settings.frame_prefix.strip("/")
         frame_id = f"{prefix}/{outlet.frame_id}" if prefix else outlet.frame_id
-        self._frames[frame_id] = Pose()
+        self.header_frames[frame_id] = Pose()
         self.output(outlet, kind, partial(make, outlet.settings, frame_id), topic)
 
     def _cast(self) -> _Sweep:
@@ -153,19 +153,19 @@ class Lidar(SensorPlugin):
                 part.laser_retro for each in layout.links for part in getattr(each.link, self._surfaces)
             )
         caster, intensities = ray_caster(self.sim, self._surfaces), None
-        rays = (self.frame.pose, self._directions, beams.near, beams.far)
+        rays = (self.frame.pose, self.beam_directions, beams.near, beams.far)
         if self._has_retro or errors.depend_on_surfaces:
             hits = caster.hits(*rays, visibility_mask=beams.visibility_mask)
-            ranges, intensities = hits.distances, hits.retro.reshape(self._shape)
+            ranges, intensities = hits.distances, hits.retro.reshape(self.beam_shape)
             if errors.depend_on_surfaces:
                 if self._reflectances is None:
                     self._reflectances = reflectances(layout, self.findings)
-                ranges[lost(errors, hits, self._directions, self._reflectances)] = np.inf
+                ranges[lost(errors, hits, self.beam_directions, self._reflectances)] = np.inf
         else:
             ranges = caster.cast(*rays, visibility_mask=beams.visibility_mask)
         if errors.beam_dropout:
             ranges[self._dropout_draws.at(self.index) < errors.beam_dropout] = np.inf
-        ranges = ranges.reshape(self._shape)
+        ranges = ranges.reshape(self.beam_shape)
         if intensities is not None:
             intensities[ranges == np.inf] = 0
         return _Sweep(ranges if self.exact else self._noisy(ranges), ranges, intensities)
@@ -173,11 +173,11 @@ class Lidar(SensorPlugin):
     def _noisy(self, ranges: NDArray[np.float32], stream: str = "") -> NDArray[np.float32]:
         """Return readings within its limits. A miss stays infinite, since its upper limit is itself."""
         noisy: NDArray[np.float32] = np.maximum(self.spoil_array(ranges, stream=stream), self._near, dtype=np.float32)
-        np.minimum(noisy, np.maximum(ranges, self._far), out=noisy)
+        np.minimum(noisy, np.maximum(ranges, self.farthest), out=noisy)
         return noisy
 
     def _scan(self, settings: LidarOutletSettings, frame_id: str) -> LaserScan:
-        sweep, ring = self._sweep(), self._shape[0] // 2
+        sweep, ring = self._sweep(), self.beam_shape[0] // 2
         ranges = sweep.ranges[ring].copy()
         intensities = np.zeros(len(ranges), np.float32) if sweep.intensities is None else sweep.intensities[ring].copy()
         if settings.min_intensity:
@@ -185,11 +185,11 @@ class Lidar(SensorPlugin):
         return LaserScan(self.header(frame_id), *self._layout_of_scan, ranges, intensities)
 
     def _points(self, layout: np.dtype[Any], reach: NDArray[np.float32], min_intensity: float) -> NDArray[Any]:
-        points, intensities = np.zeros(self._shape, layout), self._sweep().intensities
+        points, intensities = np.zeros(self.beam_shape, layout), self._sweep().intensities
         for axis, name in enumerate("xyz"):
-            points[name] = reach * self._directions[:, axis].reshape(self._shape)
+            points[name] = reach * self.beam_directions[:, axis].reshape(self.beam_shape)
         points["intensity"] = min_intensity if intensities is None else np.maximum(intensities, min_intensity)
-        points["ring"] = np.arange(self._shape[0])[:, None]
+        points["ring"] = np.arange(self.beam_shape[0])[:, None]
         return points
 
     def _cloud(self, settings: LidarOutletSettings, frame_id: str) -> PointCloud2:

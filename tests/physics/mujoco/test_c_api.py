@@ -22,12 +22,13 @@ def test_more_contacts_than_there_is_room_for_stop_the_run_and_not_the_process()
         assert sim.time == 0
 
 
-def test_inside_a_kernel_mujoco_says_why_it_ends_the_process_and_is_otherwise_quiet(tmp_path):
+def test_with_the_kernels_handler_mujoco_says_why_it_ends_the_process_and_is_otherwise_quiet(tmp_path):
     script = """
 from bandstand.physics.mujoco import c_api
-with c_api.quietly():
-    c_api._library().mju_warning(b"a trifle")
-    c_api._library().mju_error(b"the reason")
+library = c_api._library()
+library[c_api.SET_LOG_HANDLER](c_api.ctypes.c_void_p(c_api.quiet_handler()))
+library.mju_warning(b"a trifle")
+library.mju_error(b"the reason")
 """
     finished = in_a_process(script, tmp_path)
     assert (finished.returncode, "the reason" in finished.stderr) == (1, True)

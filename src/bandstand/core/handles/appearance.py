@@ -5,8 +5,7 @@ Edits live in `LiveWorld.looks`, by kind and scoped name. Snapshots keep them, a
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from math import hypot, inf
-from numbers import Integral
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -19,7 +18,8 @@ from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import VisualDescription
 from bandstand.scene.triangles import triangles
 from bandstand.scene.world import Ambience
-from bandstand.support.arguments import number, vector
+from bandstand.support.arguments import bounded, whole_number
+from bandstand.support.arguments import direction as unit_vector
 from bandstand.support.errors import Findings, InputError
 
 MOST_LABELS = 255
@@ -118,7 +118,7 @@ class Light(_Look):
             "on": None if on is None else bool(on),
             "diffuse": _color(color, "a light's color"),
             "intensity": _within(intensity, "a light's intensity", inf),
-            "direction": None if direction is None else _direction(direction),
+            "direction": None if direction is None else unit_vector(direction, "a light's direction"),
             "pose": pose,
             "cast_shadows": None if cast_shadows is None else bool(cast_shadows),
         }
@@ -184,8 +184,7 @@ class Visual(_Look):
             isinstance(texture, bytes) or (isinstance(texture, str | Path) and Path(texture).is_file())
         ):
             raise InputError(f"the texture {str(texture)!r} is not a file.")
-        if label is not None and not (isinstance(label, Integral) and 0 <= int(label) <= MOST_LABELS):
-            raise InputError(f"a label must be a whole number from 0 to {MOST_LABELS}, not {label!r}.")
+        label = None if label is None else whole_number(label, "a label", at_least=0, at_most=MOST_LABELS)
         paint, material = _color(color, "a visual's color"), None
         if paint or emissive is not None or texture is not None:
             changes = {"ambient": paint, "diffuse": paint, "emissive": _color(emissive, "a visual's emissive color")}
@@ -198,7 +197,7 @@ class Visual(_Look):
         if material or transparency is not None:
             self._keep(self._kind, _changed(self._now(), style))
         if label is not None:
-            self._keep("label", int(label))
+            self._keep("label", label)
         if heat is not None:
             self._keep("heat", heat)
 
@@ -266,13 +265,4 @@ def _color(values: Any, what: str) -> Color | None:
 
 
 def _within(value: Any, what: str, most: float) -> float | None:
-    if value is not None and not 0 <= number(value, what) <= most:
-        raise InputError(f"{what} must be {'zero or more' if most == inf else f'from 0 to {most:g}'}, not {value!r}.")
-    return None if value is None else float(value)
-
-
-def _direction(values: Any) -> Vector:
-    x, y, z = vector(values, "a light's direction")
-    if not (length := hypot(x, y, z)):
-        raise InputError("a light's direction cannot be zero.")
-    return (x / length, y / length, z / length)
+    return None if value is None else bounded(value, what, at_least=0, at_most=most)

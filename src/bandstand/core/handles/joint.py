@@ -27,7 +27,7 @@ from bandstand.physics.commands import (
 from bandstand.physics.editing import edited
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.model import JointDescription
-from bandstand.support.arguments import number
+from bandstand.support.arguments import bounded, number
 from bandstand.support.errors import InputError, suggest
 
 _DYNAMICS = ("damping", "friction", "spring_stiffness", "spring_reference", "lower", "upper", "effort", "velocity")
@@ -180,8 +180,9 @@ class Joint(Handle):
         """
         if (position is None) + (velocity is None) + (effort is None) + (voltage is None) != 3:
             raise InputError(f"give joint {self._name!r} exactly one of position=, velocity=, effort= and voltage=.")
-        if not (max_effort >= 0 and max_velocity >= 0):
-            raise InputError(f"max_effort and max_velocity for joint {self._name!r} must be zero or more.")
+        if max_effort is not inf or max_velocity is not inf:
+            max_effort = bounded(max_effort, f"max_effort for joint {self._name!r}", at_least=0, infinite=True)
+            max_velocity = bounded(max_velocity, f"max_velocity for joint {self._name!r}", at_least=0, infinite=True)
         target = position if position is not None else velocity if velocity is not None else effort
         target = voltage if target is None else target
         if not (type(target) is float and isfinite(target)) and not isinstance(target, Profile):

@@ -13,7 +13,7 @@ from bandstand.manipulation.planning.chain_kernels import (
     place_segments,
     turned_by,
 )
-from bandstand.physics.native import measure
+from bandstand.physics.native import ask_address, measure
 from bandstand.physics.vectors import dot, plus, store, vector_at
 from bandstand.support.jit import inlined, lean_kernel
 
@@ -48,6 +48,9 @@ class PlacedGeoms(NamedTuple):
     """The address of ``mj_geomDistance``, which takes the next two."""
     model: int
     data: int
+    set_log_handler: int
+    """The address of the function that keeps MuJoCo quiet while it measures, given the next."""
+    log_handler: int
 
 
 class MapCells(NamedTuple):
@@ -194,9 +197,12 @@ def _gap(bodies: PlacedGeoms, cells: MapCells, pairs: CollisionPairs, pair: int)
             for axis in range(3):
                 bound = max(bound, _separation(bodies, one, other, offset, column(bodies.rotations[one], axis)))
                 bound = max(bound, _separation(bodies, one, other, offset, column(bodies.rotations[other], axis)))
-    return (
-        bound if bound >= enough else measure(bodies.function, (bodies.model, bodies.data, one, other, 4 * enough, 0))
-    )
+    if bound >= enough:
+        return bound
+    users_handler = ask_address(bodies.set_log_handler, (bodies.log_handler,))
+    distance: float = measure(bodies.function, (bodies.model, bodies.data, one, other, 4 * enough, 0))
+    ask_address(bodies.set_log_handler, (users_handler,))
+    return distance
 
 
 @inlined

@@ -11,7 +11,7 @@ import numpy as np
 from bandstand.geometry.pose import IDENTITY, Array
 from bandstand.manipulation.planning.chain import matrices
 from bandstand.physics.kinematic_tree import Tree
-from bandstand.physics.mujoco.c_api import silence
+from bandstand.physics.mujoco.c_api import check_library
 from bandstand.physics.mujoco.geoms import Geoms
 from bandstand.support.errors import Findings
 
@@ -25,7 +25,7 @@ class CollisionGeometry:
     """The convex geoms of every link, with a row for each in every array. They are the same whichever engine runs."""
 
     def __init__(self, tree: Tree) -> None:
-        silence()
+        check_library()
         spec = mujoco.MjSpec()
         spec.memory, spec.option.ccd_tolerance = 2**22, 1e-5
         geoms = Geoms(spec, tree, Findings())

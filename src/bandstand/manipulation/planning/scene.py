@@ -22,7 +22,7 @@ from bandstand.manipulation.planning.clearance_kernels import (
 from bandstand.manipulation.planning.collision_geoms import CollisionGeometry
 from bandstand.manipulation.planning.occupancy_obstacles import NO_CELLS, unexplained
 from bandstand.mapping.occupancy import OccupancyMap
-from bandstand.physics.mujoco.c_api import symbol_address
+from bandstand.physics.mujoco.c_api import SET_LOG_HANDLER, quiet_handler, struct_address, symbol_address
 from bandstand.scene.layout import PlacedFrame
 
 MAP_NAME = "the occupancy map"
@@ -202,8 +202,10 @@ class PlanningScene:
             positions=geometry.data.geom_xpos,
             rotations=geometry.data.geom_xmat.reshape(-1, 3, 3),
             function=symbol_address("mj_geomDistance"),
-            model=geometry.model._address,
-            data=geometry.data._address,
+            model=struct_address(geometry.model),
+            data=struct_address(geometry.data),
+            set_log_handler=symbol_address(SET_LOG_HANDLER),
+            log_handler=quiet_handler(),
         )
 
     def _placed(self, *, afresh: bool = False) -> PlacedGeoms:

@@ -7,8 +7,7 @@ before any kernel runs, since a kernel that read the wrong bytes would give a wr
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from math import prod
 from pathlib import Path
@@ -80,17 +79,6 @@ def quiet_handler() -> int:
     process. It is only ever set for one thread, so a user's own calls of MuJoCo warn and log as they always do.
     """
     return int(ctypes.cast(_QUIET_HANDLER, ctypes.c_void_p).value or 0)
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Give MuJoCo's messages on this thread to `quiet_handler`, around a kernel that does not do so itself."""
-    swap = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(symbol_address(SET_LOG_HANDLER))
-    before = swap(quiet_handler())
-    try:
-        yield
-    finally:
-        swap(before)
 
 
 def _on_message(address: int) -> None:

@@ -148,7 +148,7 @@ class Mapper(Plugin):
             state.turns[topic, frame] = turn
         found = [each for each in self._sources if topic in each.topics]
         if len(found) > 1:
-            found = [each for each in found if frame in each.sensor._frames]
+            found = [each for each in found if frame in each.sensor.header_frames]
         if len(found) > 1:
             self._warn(f"several sensors publish on {topic} in one frame, so it is not mapped. Give each a namespace.")
         elif placed := self._from_sensor(found[0], message, time) if found else self._foreign(topic, message, time):

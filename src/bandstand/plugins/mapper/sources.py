@@ -26,7 +26,7 @@ class LidarSource:
 
     def __init__(self, sensor: Lidar, topics: dict[str, type]) -> None:
         self.sensor, self.topics = sensor, topics
-        best = LaserScan if sensor._shape[0] == 1 else PointCloud2
+        best = LaserScan if sensor.beam_shape[0] == 1 else PointCloud2
         self.best_topic = min(topics, key=lambda topic: topics[topic] is not best)
 
     @property
@@ -36,11 +36,11 @@ class LidarSource:
 
     def scan(self, message: Any) -> Scan:
         """Return one of its messages as rays and depths."""
-        scan, reach = scan_of(message), float(self.sensor._far)
-        if isinstance(message, PointCloud2) and (message.height, message.width) == self.sensor._shape:
+        scan, reach = scan_of(message), float(self.sensor.farthest)
+        if isinstance(message, PointCloud2) and (message.height, message.width) == self.sensor.beam_shape:
             ranges = np.linalg.norm(scan.rays, axis=1)
             if "time" not in (field.name for field in message.fields):  # a Velodyne's NaN may be a filtered return
-                return Scan(self.sensor._directions, np.where(np.isnan(ranges), np.inf, ranges), reach)
+                return Scan(self.sensor.beam_directions, np.where(np.isnan(ranges), np.inf, ranges), reach)
         return scan._replace(reach=reach)
 
 

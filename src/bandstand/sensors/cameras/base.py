@@ -135,7 +135,7 @@ class Camera(SensorPlugin):
         if topic:
             if "optical" in outlet.frame_id or outlet.frame_id != outlet.topics.fill("{link}"):
                 optical_from_frame = self.frame_from_optical(outlet, imager).inverse()
-                self._frames.setdefault(outlet.frame_id, imager.view.pose @ OPTICAL @ optical_from_frame)
+                self.header_frames.setdefault(outlet.frame_id, imager.view.pose @ OPTICAL @ optical_from_frame)
             imager.users.append((self.output(outlet, kind, measure, topic), layers))
 
     def offer_info(self, outlet: Outlet, imager: Eye, topic: str) -> None:
