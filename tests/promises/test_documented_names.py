@@ -62,6 +62,8 @@ def shown_in_reference(text):
 
 def find(name):
     """Reach a name as a program does after ``import bandstand``. An attribute of instances gives None."""
+    if name == "bandstand":
+        return bandstand
     *path, last = name.split(".")[1:]
     owner = reduce(getattr, path, bandstand)
     if not hasattr(owner, last) and inspect.isclass(owner):
