@@ -1,5 +1,6 @@
 from . import build as build
 from . import bundled as bundled
+from . import experiments as experiments
 from . import manipulation as manipulation
 from . import mapping as mapping
 from . import messages as messages

@@ -10,9 +10,11 @@ from bandstand.cli.logs import LogOptions, check_output, number, show_remarks
 from bandstand.cli.options import OUT, Flag, Json
 from bandstand.scene.values import parse_number
 from bandstand.support.errors import NOWHERE, InputError
+from bandstand.support.figures import FIGURE_ENDINGS
 
 if TYPE_CHECKING:
-    from bandstand.reality.comparison.results import Comparison, PathError
+    from bandstand.reality.comparison.differences import PathError
+    from bandstand.reality.comparison.results import Comparison
 
 Several = Annotated[list[str] | None, Parameter(show_default=False)]
 _SHARED_OPTIONS = ("--time", "--rate", "--decimal")
@@ -58,7 +60,7 @@ def compare(
     """
     from bandstand.reality.comparison import comparing
 
-    check_output(plot, (".png", ".svg"), (simulated, real), force)
+    check_output(plot, FIGURE_ENDINGS, (simulated, real), force)
     parts = (text.rpartition("=") for text in threshold or ())
     thresholds = {name: parse_number(limit, "the number in --threshold", NOWHERE) for name, _, limit in parts}
     try:

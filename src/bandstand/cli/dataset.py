@@ -40,7 +40,7 @@ def dataset(
         settle: How long to simulate before each picture.
         restart: Discard the scenes that the folder holds.
     """
-    from bandstand.experiments.datasets import write_dataset
+    from bandstand.experiments.datasets.writing import write_dataset
 
     simulation = simulation or SimulationOptions()
     summary = write_dataset(

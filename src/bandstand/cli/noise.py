@@ -9,6 +9,7 @@ from cyclopts import Group, Parameter
 from bandstand.cli import output, values
 from bandstand.cli.logs import LogOptions, check_output, number, show_remarks
 from bandstand.cli.options import OUT, Flag, Json
+from bandstand.support.figures import FIGURE_ENDINGS
 from bandstand.support.storage import replacing
 
 
@@ -38,7 +39,7 @@ def noise(
     from bandstand.reality.noise.measuring import measure_noise
 
     check_output(out, (".sdf", ".xml"), [log], force)
-    check_output(plot, (".png", ".svg"), [log], force)
+    check_output(plot, FIGURE_ENDINGS, [log], force)
     first, last = values.duration(start, "--from"), inf if end is None else values.duration(end, "--to")
     measured = measure_noise((reading or LogOptions()).read(log), signals, start=first, end=last)
     show_remarks(measured.findings, measured.warnings)

@@ -1,6 +1,5 @@
 """How every command speaks. Results go to standard output; progress, findings and errors go to standard error."""
 
-import json
 import logging
 import sys
 import warnings
@@ -15,10 +14,11 @@ from rich.table import Table
 from rich.text import Text
 
 from bandstand.support.errors import Finding, Source
-from bandstand.support.json_text import for_json
+from bandstand.support.json_text import to_json
+from bandstand.support.progress import error_console
 
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-remarks = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+remarks = error_console()
 
 _COLORS = {"repaired": "cyan", "approximated": "yellow", "ignored": "magenta", "suspicious": "red"}
 _FINDINGS_SHOWN = 5
@@ -81,7 +81,7 @@ def print_written(file: object, *, json: bool, **facts: Any) -> None:
 def print_json(value: Any) -> None:
     """Print one line of JSON. It has no word for NaN or infinity, so they become null."""
     stream = _kept_for_json[-1] if _kept_for_json else sys.stdout
-    stream.write(json.dumps(for_json(value)) + "\n")
+    stream.write(to_json(value))
     stream.flush()
 
 

@@ -62,7 +62,7 @@ def run(
 
 def _echo(topic: str, message: Any, *, json: bool) -> None:
     if json:
-        output.print_json({"topic": topic, "message": to_plain(message)})
+        output.print_json({"topic": topic, "message": message})
     else:
         import yaml
 

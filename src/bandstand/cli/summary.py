@@ -1,6 +1,5 @@
 """What is said when a run ends."""
 
-from dataclasses import asdict
 from typing import Any
 
 from bandstand.cli import output
@@ -24,10 +23,9 @@ def summary_data(sim: Simulation, outcome: RunOutcome) -> dict[str, Any]:
             for name, topic in sim.topics.items()
         },
         "models": {
-            name: {"position": pose.xyz, "quaternion": pose.wxyz, "rpy": pose.rpy.tolist()}
-            for name, pose in poses.items()
+            name: {"position": pose.xyz, "quaternion": pose.wxyz, "rpy": pose.rpy} for name, pose in poses.items()
         },
-        "findings": [asdict(finding) for finding in sim.findings],
+        "findings": sim.findings,
     }
 
 

@@ -13,6 +13,7 @@ from bandstand.cli.main import BAD_INPUT, DONE, FAILED
 from bandstand.cli.options import OUT, Flag, Json, Workers
 from bandstand.support.errors import Error, InputError
 from bandstand.support.phrases import first_few
+from bandstand.support.progress import Progress
 
 if TYPE_CHECKING:
     from bandstand.experiments.scenarios.suite import Case
@@ -65,10 +66,10 @@ def test(
         if not errors:
             findings, errors = suite.rehearse(entries)
             output.summarize_findings(findings)
-        with output.remarks.status(f"Running {len(entries)}") as status:
+        with Progress("Running", len(entries), unit="scenarios") as progress:
             for index, case in () if errors else suite.run(entries):
                 cases[index] = case
-                status.update(f"Running: {len(cases)} of {len(entries)} done")
+                progress.advance()
     in_order = [cases[index] for index in sorted(cases)]
     passed = all(case.result.passed for case in in_order)
     for message in dict.fromkeys(map(str, errors)):

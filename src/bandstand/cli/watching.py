@@ -2,15 +2,13 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-
 from bandstand.cli import interrupts
-from bandstand.cli.output import remarks
 from bandstand.core.simulation import Simulation
+from bandstand.support.progress import Progress
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +25,8 @@ class RunOutcome:
 class _Watcher:
     """Keeps count of a run as its companion."""
 
-    def __init__(self, sim: Simulation, show: Callable[[RunOutcome], None]) -> None:
-        self._control, self._step_ns, self._show = sim.runtime.control, sim.runtime.step_ns, show
+    def __init__(self, sim: Simulation, progress: Progress) -> None:
+        self._control, self._step_ns, self._progress = sim.runtime.control, sim.runtime.step_ns, progress
         self._first, self._began = self._control.steps_driven, time.monotonic()
 
     def outcome(self) -> RunOutcome:
@@ -36,7 +34,9 @@ class _Watcher:
         return RunOutcome(simulated, time.monotonic() - self._began, self._control.interrupted)
 
     def between_steps(self) -> None:
-        self._show(self.outcome())
+        so_far = self.outcome()
+        self._progress.note = f"{so_far.simulated:.1f} s, {so_far.real_time_factor:.1f}× real time"
+        self._progress.update(so_far.simulated)
 
     def close(self) -> None:
         """It holds nothing."""
@@ -46,8 +46,9 @@ def watch(sim: Simulation, seconds: float | None, rate: float | None) -> RunOutc
     """Run for a time, or with None until Ctrl-C. Without a rate, it keeps any that an attachment has set."""
     control = sim.runtime.control
     control.rate = control.rate if rate is None else rate
-    with catching_interrupt(sim), _progress(seconds) as show:
-        control.attach(watcher := _Watcher(sim, show))
+    label = "Running" if seconds else "Running until Ctrl-C"
+    with catching_interrupt(sim), Progress(label, seconds, unit=None, shown=sys.stderr.isatty()) as progress:
+        control.attach(watcher := _Watcher(sim, progress))
         try:
             sim.step(sys.maxsize if seconds is None else round(seconds / sim.step_size))
         except interrupts.CompilingAbandoned:
@@ -69,18 +70,3 @@ def catching_interrupt(sim: Simulation) -> Iterator[None]:
             yield
         finally:
             sim.runtime.control.interrupted &= not outermost
-
-
-@contextmanager
-def _progress(seconds: float | None) -> Iterator[Callable[[RunOutcome], None]]:
-    columns = (BarColumn(), TextColumn("{task.description}"), TimeRemainingColumn() if seconds else "Ctrl-C to stop")
-    with Progress(
-        *columns, console=remarks, transient=True, disable=not remarks.is_terminal, redirect_stdout=sys.stdout.isatty()
-    ) as progress:
-        task = progress.add_task("starting", total=seconds)
-
-        def show(so_far: RunOutcome) -> None:
-            text = f"{so_far.simulated:.1f} s, {so_far.real_time_factor:.1f}× real time"
-            progress.update(task, completed=so_far.simulated, description=text)
-
-        yield show

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from reprlib import repr as brief
-from typing import Any, get_args, get_origin
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from bandstand.core.simulation import Simulation
 from bandstand.core.topic_names import absolute
 from bandstand.geometry.pose import Pose
 from bandstand.messages.base import Message
-from bandstand.messages.conversion import field_types, to_command
+from bandstand.messages.conversion import to_command
+from bandstand.messages.field_paths import ANGLES, Angle, FieldPath, NamedItem, first_word, follow, split_name, type_at
 from bandstand.physics.commands import Profile
 from bandstand.scene.layout import scoped
 from bandstand.support.arguments import number, numbers
@@ -33,7 +34,6 @@ _XYZ = ("x", "y", "z")
 _MOTION = ("linear_velocity", "angular_velocity", "linear_acceleration", "angular_acceleration")
 _DYNAMICS = ("damping", "friction", "spring_stiffness", "spring_reference", "lower", "upper")
 _AXIS = re.compile(r"(.+)\[([0-5])\]")
-_FIELD = re.compile(r"\.([A-Za-z_]\w*)|\[([0-9]{1,9})\]")
 _MOST_KEPT = 10_000
 
 
@@ -50,8 +50,10 @@ class LiveSignal:
     joint: Joint | None = None
     axis: int = 0
     topic: str = ""
-    path: tuple[str | int, ...] = ()
+    path: FieldPath = ()
     """Where it is in the topic's message."""
+    wraps: bool = False
+    """Whether it is the roll, pitch or yaw of a quaternion in that message, and so jumps by a whole turn at ±π."""
 
 
 class Signals:
@@ -65,12 +67,12 @@ class Signals:
         publish: Callable[[str, Message], None] | None = None,
     ) -> None:
         self._publish = publish or sim.publish
-        self._sim, self._world, self._scope, self._resolve = sim, sim._world, scope, resolve
-        self._layout, self._known = self._world.layout, dict[str, LiveSignal]()
+        self._sim, self._runtime, self._scope, self._resolve = sim, sim.runtime, scope, resolve
+        self._layout, self._known = self._runtime.layout, dict[str, LiveSignal]()
 
     def find(self, name: str) -> LiveSignal:
-        if self._layout is not self._world.layout or len(self._known) > _MOST_KEPT:
-            self._layout, self._known = self._world.layout, {}
+        if self._layout is not self._runtime.layout or len(self._known) > _MOST_KEPT:
+            self._layout, self._known = self._runtime.layout, {}
         if type(name) is not str or len(name) > 1000:
             raise InputError(f"a signal's name is a line of text, such as 'bot::wheel.velocity', not {brief(name)}.")
         signal = self._known.get(name)
@@ -90,6 +92,8 @@ class Signals:
         for name, value in values.items():
             signal = self.find(name)
             if signal.topic:
+                if signal.wraps:
+                    raise InputError(f"{name!r} can be read, but not commanded. Give the quaternion's w, x, y and z.")
                 messages[signal.topic] = _with_field(messages.get(signal.topic), signal.path, value, name)
             elif signal.command is None:
                 raise InputError(f"{name!r} cannot be commanded. {'It can be set.' if signal.set else ''}".strip())
@@ -152,21 +156,21 @@ class Signals:
         return {}
 
     def _of_topic(self, name: str) -> LiveSignal:
-        channels = self._sim._bus.channels
-        ends = [len(name), *(found.start() for found in reversed(list(re.finditer(r"[.\[]", name))))]
-        end = next((end for end in ends if self._resolve(name[:end]) in channels), None)
-        if end is None:
-            raise InputError(f"there is no topic {name[: ends[-1]]}. {suggest(name[: ends[-1]], channels)}")
-        if _FIELD.sub("", name[end:]):
-            raise InputError(f"cannot understand {name!r}. Name a field as in '/scan.ranges[0]'.")
-        topic = self._resolve(name[:end])
-        path = tuple(field or int(index) for field, index in _FIELD.findall(name[end:]))
+        channels = self._runtime.channels
+        found = split_name(name, lambda start: self._resolve(start) in channels)
+        if found is None:
+            raise InputError(f"there is no topic {first_word(name)}. {suggest(first_word(name), channels)}")
+        topic, path, wraps = self._resolve(found[0]), found[1], False
         if path:
-            _check_path(self._type_of(topic), path, name)
-        return LiveSignal(lambda: _field(self._sim.read(topic), path), topic=topic, path=path)
+            kind = self._type_of(topic)
+            try:
+                wraps = type_at(kind, path) is Angle
+            except InputError as error:
+                raise InputError(f"in {name!r}, {error.message}") from None
+        return LiveSignal(lambda: _read_field(self._sim.read(topic), path), topic=topic, path=path, wraps=wraps)
 
     def _type_of(self, topic: str) -> type[Message]:
-        channel = self._sim._bus.channels.get(topic)
+        channel = self._runtime.channels.get(topic)
         if not (channel and channel.type):
             raise InputError(f"no sensor or plugin gives the topic {topic} a type.")
         return channel.type
@@ -232,7 +236,7 @@ def _of_frame(frame: Frame) -> dict[str, LiveSignal]:
         ),
         "rpy": LiveSignal(
             lambda: frame.pose.rpy,
-            ("roll", "pitch", "yaw"),
+            ANGLES,
             placing(lambda value: Pose.from_xyz_rpy(*frame.pose.xyz, *value)),
         ),
         **{name: LiveSignal(partial(getattr, frame, name), _XYZ) for name in _MOTION},
@@ -283,13 +287,15 @@ def _checked(name: str, signal: LiveSignal, value: Any) -> Any:
     return numbers(value, len(signal.components), name) if signal.components else number(value, name)
 
 
-def _with_field(fields: Any, path: tuple[str | int, ...], value: Any, name: str) -> Any:
+def _with_field(fields: Any, path: FieldPath, value: Any, name: str) -> Any:
     """Return a message's fields with one more. A list is filled with zeros up to an index."""
     if not path:
         if fields is not None:
             raise InputError(f"{name!r} is given both whole and in parts. Choose one.")
         return value
     step = path[0]
+    if isinstance(step, NamedItem) or (isinstance(step, int) and step < 0):
+        raise InputError(f"{name!r} can be read, but not commanded. Give an index that counts from 0, as in [0].")
     fits = fields is None or type(fields) is (dict if isinstance(step, str) else list)
     if not fits or (isinstance(step, int) and step >= _MOST_KEPT):
         raise InputError(f"{name!r} does not fit the rest of its message.")
@@ -301,27 +307,10 @@ def _with_field(fields: Any, path: tuple[str | int, ...], value: Any, name: str)
     return items
 
 
-def _check_path(kind: Any, path: tuple[str | int, ...], name: str) -> None:
-    for step in path:
-        if isinstance(step, int):
-            if kind is None or (isinstance(kind, type) and kind is not np.ndarray):
-                raise InputError(f"{name!r} has [{step}] after something that is no list.")
-            kind = get_args(kind)[0] if get_origin(kind) is list else None
-            continue
-        fields = field_types(kind) if isinstance(kind, type) and issubclass(kind, Message) else {}
-        fields = {**fields, "pixels": None} if hasattr(kind, "to_array") and "encoding" in fields else fields
-        if step not in fields:
-            raise InputError(f"there is no field {step!r} in {name!r}. {suggest(step, fields)}")
-        kind = fields[step]
-
-
-def _field(value: Any, path: tuple[str | int, ...]) -> Any:
-    """Return part of a message, or None if there is no message, or its list is too short."""
-    for step in path:
-        if value is None or (isinstance(step, int) and step >= len(value)):
-            return None
-        if isinstance(step, int):
-            value = value[step]
-        else:
-            value = getattr(value, step) if hasattr(value, step) else value.to_array()
+def _read_field(message: Message | None, path: FieldPath) -> Any:
+    """Return part of a message, or None if there is no message, or a list in it lacks the item."""
+    try:
+        value = None if message is None else follow(message, path)
+    except LookupError:
+        return None
     return value.item() if isinstance(value, np.generic) else value

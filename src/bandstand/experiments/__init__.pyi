@@ -1,5 +1,5 @@
-from .datasets import DatasetSummary as DatasetSummary
-from .datasets import write_dataset as write_dataset
+from .datasets.writing import DatasetSummary as DatasetSummary
+from .datasets.writing import write_dataset as write_dataset
 from .grasp.series import run_grasps as run_grasps
 from .learning import Environment as Environment
 from .parameters import Parameter as Parameter

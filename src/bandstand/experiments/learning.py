@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.parameters import Parameters
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.loading.load import load
+from bandstand.loading.parameters import Parameters
 from bandstand.support.arguments import number
 from bandstand.support.errors import InputError, SimulationError
 from bandstand.support.extras import missing

@@ -10,8 +10,8 @@ import numpy as np
 from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.distributions import KINDS, Choice, Distribution, distribution_from
-from bandstand.experiments.parameters import Parameter, Parameters
 from bandstand.formats.documents import Entry, parse
+from bandstand.loading.parameters import Parameter, Parameters
 from bandstand.support.errors import NOWHERE, InputError, Source
 
 

@@ -216,7 +216,7 @@ def test_commands_on_a_topic_give_the_true_wheel_radius(lab):
     """The drive believes its own radius, so a rover that goes 5% too far has wheels 5% larger."""
     import bandstand
     from bandstand.bundled import ROVER
-    from bandstand.experiments.parameters import Parameters
+    from bandstand.loading.parameters import Parameters
 
     with bandstand.load(ROVER, step=0.005) as sim:
         radius = Parameters(sim).get("rover.wheel_radius")

@@ -9,8 +9,8 @@ from helpers.swinging import URDF
 from pytest import approx
 
 import bandstand
-from bandstand.experiments.parameters import Parameters
 from bandstand.experiments.randomisation import Randomisation
+from bandstand.loading.parameters import Parameters
 from bandstand.reality import calibrate
 from bandstand.reality.calibration import report
 from bandstand.reality.calibration.checkpoint import Memory

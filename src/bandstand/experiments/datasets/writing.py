@@ -1,6 +1,5 @@
 """A data set's folder: its pictures, made by many workers, and the one file that describes them."""
 
-import json
 import os
 import re
 from collections import Counter
@@ -23,6 +22,7 @@ from bandstand.formats.documents import Section, read_document
 from bandstand.loading.load import load
 from bandstand.support.arguments import number
 from bandstand.support.errors import Finding, InputError, SimulationError
+from bandstand.support.json_text import to_json
 from bandstand.support.storage import replacing
 
 FORMAT_VERSION = 1
@@ -147,7 +147,7 @@ def _write_annotations(path: Path, journal: Journal, categories: list[str], seed
 
     info = {"description": f"Rendered by bandstand {__version__}", "version": str(FORMAT_VERSION), "seed": seed}
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        file.write(f'{{"info": {json.dumps(info)}, "licenses": []')
+        file.write(f'{{"info": {to_json(info).rstrip()}, "licenses": []')
         named = ({"id": index, "name": name, "supercategory": name} for index, name in enumerate(categories, 1))
         _write_list(file, "categories", named)
         _write_list(file, "images", (each.value["image"] for each in journal if not each.failure))
@@ -159,5 +159,5 @@ def _write_annotations(path: Path, journal: Journal, categories: list[str], seed
 def _write_list(file: TextIO, key: str, items: Iterable[dict[str, Any]]) -> None:
     file.write(f',\n"{key}": [')
     for index, item in enumerate(items):
-        file.write(("," if index else "") + "\n" + json.dumps(item))
+        file.write(("," if index else "") + "\n" + to_json(item).rstrip())
     file.write("]")

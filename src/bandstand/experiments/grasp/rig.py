@@ -13,9 +13,9 @@ from bandstand.experiments.grasp import scene
 from bandstand.experiments.grasp.motion import change
 from bandstand.experiments.grasp.robot import blaming, installed, reach, read_robot
 from bandstand.experiments.grasp.spec import Experiment, GraspSpec, Obstacle
-from bandstand.experiments.parameters import Parameters
 from bandstand.geometry.pose import Pose
 from bandstand.loading.load import load
+from bandstand.loading.parameters import Parameters
 from bandstand.manipulation import ManipulationError
 from bandstand.manipulation.tracking import Track, add_markers, track
 from bandstand.support.errors import Finding, Findings, InputError

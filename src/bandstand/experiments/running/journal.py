@@ -19,6 +19,7 @@ from bandstand import __version__
 from bandstand.experiments.running.jobs import TrialOutcome
 from bandstand.geometry.pose import Pose
 from bandstand.support.errors import InputError, Source
+from bandstand.support.json_text import unwrapped
 from bandstand.support.phrases import first_few
 from bandstand.support.storage import file_digest
 
@@ -30,17 +31,12 @@ _SYNC_EVERY = 2.0
 
 
 def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        return value.tolist()
+    """Serve as `default` in `json.dumps`. A field that takes no part in equality, such as a source, decides nothing."""
     if isinstance(value, Pose):
         return [*value.xyz, *value.wxyz]
     if is_dataclass(value):
         return {part.name: getattr(value, part.name) for part in fields(value) if part.compare}
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Path):
-        return str(value)
-    raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+    return unwrapped(value)
 
 
 def _digest(value: Any) -> str:

@@ -8,12 +8,12 @@ from math import inf
 from typing import Any, Literal
 
 from bandstand.core.topic_names import absolute
-from bandstand.experiments.parameters import Parameters
 from bandstand.experiments.scenarios.robots import RobotSpec
 from bandstand.experiments.scenarios.timeline import Action, Timeline, located
 from bandstand.formats.documents import Section
 from bandstand.formats.documents.sections import one_of
 from bandstand.formats.settings import setting
+from bandstand.loading.parameters import Parameters
 from bandstand.messages import Twist, TwistStamped
 from bandstand.messages.conversion import to_message
 from bandstand.support.errors import InputError, suggest

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import nan
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,7 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``bandstand sweep --json`` prints."""
-        return {"version": VERSION, **for_json(asdict(self))}
+        return {"version": VERSION, **for_json(self)}
 
 
 def summarise(table: ResultsTable, journal: Journal) -> Summary:

@@ -9,9 +9,9 @@ from bandstand.reality.calibration.evolution import require_cma
 from bandstand.reality.calibration.from_logs import calibrate_to_logs
 from bandstand.reality.calibration.job import CalibrationJob
 from bandstand.reality.calibration.model import subject_of
-from bandstand.reality.calibration.progress import Progress
 from bandstand.reality.calibration.result import Calibration
 from bandstand.reality.calibration.spec import Spec, read_spec
+from bandstand.support.progress import Progress
 
 
 def calibrate(
@@ -43,7 +43,7 @@ def calibrate(
     if spec.method == "cma-es":
         require_cma()
     folder = file.with_name(f"{file.stem}-calibrated") if out is None else Path(out)
-    with Progress(shown=progress) as shown:
+    with Progress("Reading", unit="evaluations", shown=progress) as shown:
         job = CalibrationJob(
             spec=spec, folder=folder, workers=workers, force=force, restart=restart, report=report, progress=shown
         )

@@ -151,6 +151,8 @@ def _channels(name: str, entry: Entry, signals: Signals, use: str) -> list[Logge
 
 
 def _described(name: str, column: Column, signal: LiveSignal, signals: Signals) -> LoggedChannel:
+    if signal.wraps:
+        return LoggedChannel(name, column, "", "rpy", unit="rad")
     if signal.topic:
         last = name.rpartition(".")[2]
         return LoggedChannel(name, column, "", "", last if last in ("x", "y", "z") else "")

@@ -13,9 +13,9 @@ from bandstand.experiments.running import Pool
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.model import ParameterSelection
 from bandstand.reality.calibration.problem import Block, Point, Problem
-from bandstand.reality.calibration.progress import Progress
 from bandstand.reality.calibration.replay import Replayer, ReplayRequest, Setup, error_width
 from bandstand.reality.calibration.unknowns import values_at
+from bandstand.support.progress import Progress
 from bandstand.support.threads import core_count
 
 _WORTH_WORKERS = 2.0
@@ -92,7 +92,7 @@ class Dispatcher:
             found.append(np.concatenate(whole) if len(whole) == len(errors) else None)
         self.failures += sum(each is None for each in found)
         self._least = min([self._least, *(float(np.sqrt(np.mean(each**2))) for each in found if each is not None)])
-        self._progress.note(f"least RMS error {self._least:.4g}")
+        self._progress.note = f"least RMS error {self._least:.4g}"
         return found
 
     def _play(self, trials: Sequence[ReplayRequest]) -> list[list[Array | None]]:
@@ -110,7 +110,7 @@ class Dispatcher:
             self._seconds_each = (time.perf_counter() - began) / len(trials)
             self._seconds += self._seconds_each * len(trials)
         self.replays += len(trials)
-        self._progress.tick(len(trials))
+        self._progress.advance(len(trials))
         return found
 
     def _start(self, workers: int | None) -> Pool:

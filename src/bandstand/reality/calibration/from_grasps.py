@@ -54,7 +54,7 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
             nonlocal count
             outcomes = pool.map((choice.of_model(values), name) for values in candidates for name in names)
             count += len(candidates)
-            job.progress.tick(len(candidates))
+            job.progress.advance(len(candidates))
             found = [inf if each.failure else 1 - each.value for each in outcomes]
             return [found[first : first + len(names)] for first in range(0, len(found), len(names))]
 
@@ -66,7 +66,7 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
             runs = {name: {"before": one, "after": two} for name, one, two in zip(names, before, after, strict=True)}
             return Gap(fmean(before), fmean(after), "", runs=runs)
 
-        job.progress.stage(f"Searching by {method}")
+        job.progress.update(label=f"Searching by {method}")
         tried = evolved(spec, np.array([each.first_place for each in unknowns]), costs, memory, method)
         least, best = tried[0]
         if least >= 1:
@@ -74,7 +74,7 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
         alike = np.array([places for cost, places in tried if cost <= least + _AS_WELL])
         estimates = metrics.estimates(unknowns, best, alike.min(axis=0), alike.max(axis=0))
         values = {name: each.value for name, each in estimates.items()}
-        job.progress.stage("Validating")
+        job.progress.update(label="Validating")
         fit, validation = gap(fitted), gap(held_out) if held_out else None
 
     warnings = [

@@ -58,16 +58,16 @@ def calibrate_to_logs(job: CalibrationJob, subject: CalibratedModel, sim: Simula
         setup, choice, len(windows), fit_initial=spec.fit_initial, workers=job.workers, progress=job.progress
     ) as dispatcher:
         problem, either_way = dispatcher.problem(), any(map(is_open, channels.inputs))
-        descent, errors = Search(spec, problem, memory, either_way=either_way, announce=job.progress.stage).best()
+        descent, errors = Search(spec, problem, memory, either_way=either_way, progress=job.progress).best()
         if errors is None:
             raise InputError(
                 f"no values within the bounds could be replayed: {dispatcher.last_failure}", spec.where("parameters")
             )
-        job.progress.stage("Finding the intervals")
+        job.progress.update(label="Finding the intervals")
         point, uncertainty = descent.point, assess(problem, descent.point, errors, either_way=either_way)
         estimates = metrics.estimates(choice.unknowns, point.places, uncertainty.low, uncertainty.high)
         values = {name: each.value for name, each in estimates.items()}
-        job.progress.stage("Validating")
+        job.progress.update(label="Validating")
 
         def evidence(runs: list[Run], own: list[Window], first: int) -> Evidence:
             replayed = dispatcher.open_loop(range(first, first + len(own)), [{}, values], held=point.held)

@@ -1,7 +1,6 @@
 """What every kind of calibration shares: its folder, its progress, and the files that it ends with."""
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -11,9 +10,10 @@ from bandstand import __version__
 from bandstand.core.simulation import Simulation
 from bandstand.reality.calibration.checkpoint import Memory
 from bandstand.reality.calibration.outputs import RANGES, REPORT, RESULT, ranges_text
-from bandstand.reality.calibration.progress import Progress
 from bandstand.reality.calibration.result import Calibration, Estimate
 from bandstand.reality.calibration.spec import Spec
+from bandstand.support.json_text import to_json
+from bandstand.support.progress import Progress
 
 _INCIDENTAL = re.compile(r" at 0x\w+|source=Source\(.*?line=\d+\)")
 """What differs between the texts of two descriptions of the same thing."""
@@ -49,10 +49,10 @@ class CalibrationJob:
     ) -> Calibration:
         files = {**found.files, "ranges": memory.write(RANGES, ranges_text(ranged))}
         if self.report:
-            self.progress.stage("Drawing")
+            self.progress.update(label="Drawing")
             files["report"] = memory.write(REPORT, page(found))
         else:
             memory.withdraw(REPORT)
         found = replace(found, files={**files, "result": memory.folder / RESULT})
-        memory.write(RESULT, json.dumps(found.to_dict(), indent=2) + "\n")
+        memory.write(RESULT, to_json(found.to_dict(), indent=2))
         return found

@@ -1,6 +1,6 @@
 """The course of a fit: which optimiser runs from where, and what is tried when the first attempt ends badly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from bandstand.reality.calibration.evolution import SEARCHES, Costs
 from bandstand.reality.calibration.least_squares import Descent, descend
 from bandstand.reality.calibration.problem import Point, Problem
 from bandstand.reality.calibration.spec import Spec
+from bandstand.support.progress import Progress
 
 _POOR = 0.25
 """An error above this share of the log's own spread may be that of a false minimum."""
@@ -38,17 +39,15 @@ def evolved(spec: Spec, start: Array, costs: Costs, memory: Memory, method: str)
 
 
 class Search:
-    def __init__(
-        self, spec: Spec, problem: Problem, memory: Memory, *, either_way: bool, announce: Callable[[str], object]
-    ) -> None:
+    def __init__(self, spec: Spec, problem: Problem, memory: Memory, *, either_way: bool, progress: Progress) -> None:
         self._spec, self._problem, self._memory = spec, problem, memory
-        self._either_way, self._announce = either_way, announce
+        self._either_way, self._progress = either_way, progress
 
     def best(self) -> Fit:
         spec, problem = self._spec, self._problem
         start = np.array([each.first_place for each in problem.unknowns])
         if spec.method in SEARCHES:
-            self._announce(f"Searching by {spec.method}")
+            self._progress.update(label=f"Searching by {spec.method}")
             places = evolved(spec, start, self._costs, self._memory, spec.method)[0][1]
             descent, errors = self._descend(
                 "polish", problem.point(places), min(spec.iterations, _POLISHING_ITERATIONS)
@@ -70,7 +69,7 @@ class Search:
 
     def _scouted(self) -> Array:
         """Return the best of some places that are spread over the bounds, as a Latin hypercube."""
-        self._announce("Looking for a better start")
+        self._progress.update(label="Looking for a better start")
         count, generator = len(self._problem.unknowns), np.random.default_rng(self._spec.seed)
         size = 8 + 4 * count
         places = (np.array([generator.permutation(size) for _ in range(count)]).T + 0.5) / size
@@ -78,7 +77,7 @@ class Search:
         return best
 
     def _descend(self, stage: str, point: Point, iterations: int, horizon: float = 1.0) -> Fit:
-        self._announce("Fitting by least squares")
+        self._progress.update(label="Fitting by least squares")
         return descend(
             self._problem,
             self._memory.descent(stage) or Descent(point),

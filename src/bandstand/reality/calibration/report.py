@@ -1,7 +1,7 @@
 """A calibration as one HTML page that needs no other file."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from html import escape
+from itertools import islice
 from pathlib import Path
 
 from bandstand.formats.markup import decode
@@ -9,53 +9,41 @@ from bandstand.geometry.pose import Array
 from bandstand.reality.calibration import figures
 from bandstand.reality.calibration.metrics import Evidence
 from bandstand.reality.calibration.result import Calibration, Estimate, Gap, digits_of, shown
+from bandstand.support.html_report import Html, bullets, element, note, page, table
 
 _MOST_RUNS_DRAWN, _MOST_CORRELATED, _MOST_LINES = 3, 16, 400
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 62em; margin: 2em auto;
-  padding: 0 1em; overflow-wrap: anywhere }
-h1 { font-size: 1.6em } h2 { font-size: 1.2em; margin-top: 2em } h3 { font-size: 1em; margin: 1.5em 0 0 }
-.verdict { font-size: 1.25em } .note { color: #666 } .wide { overflow-x: auto }
 .warnings { background: #fff6e5; border-left: 4px solid #e08214; padding: .6em 1em .6em 2em }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
-th, td { padding: .25em .7em; text-align: right; border-bottom: 1px solid #e4e4e4 }
-th:first-child, td:first-child { text-align: left; padding-left: 0 }
-figure { margin: .5em 0 } figure svg { width: 100%; height: auto }
-pre { background: #f6f6f6; padding: .8em; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 13px }
+figure svg { width: 100% }
 ins { background: #d9f2dc; text-decoration: none } del { background: #fde0dd; text-decoration: none }
 """
 
 
-class _Markup(str):
-    """A cell that is HTML already."""
-
-
-def report(title: str, found: Calibration, sections: Iterable[str], original: Path | None = None) -> str:
+def report(title: str, found: Calibration, sections: Iterable[Html], original: Path | None = None) -> str:
+    """Return the page, with `sections` after the parameters. With the `original` model, it shows what changed there."""
     gap, which = (found.validation, "held-out") if found.validation else (found.fit, "fitted")
-    change = f"from <b>{shown(gap.before, 3)}</b> to <b>{shown(gap.after, 3)}</b> {escape(gap.unit)}".strip()
+    before, after = (element("b", shown(each, 3)) for each in (gap.before, gap.after))
     measure = "RMS error" if gap.outputs else "shortfall of the score"
-    warnings = "".join(f"<li>{escape(each)}</li>" for each in found.warnings)
-    findings = "".join(f"<li>{escape(str(each))}</li>" for each in found.findings)
+    verdict = (f"The {measure} on the {which} runs went from ", before, " to ", after, f" {gap.unit}".rstrip(), ".")
     parts = [
-        f"<h1>Calibration: {escape(title)}</h1>",
-        f'<p class="verdict">The {measure} on the {which} runs went {change}.</p>',
-        f'<ul class="warnings">{warnings}</ul>' if warnings else "",
-        "<h2>Parameters</h2>",
+        element("p", *verdict, kind="lead"),
+        bullets(found.warnings, "warnings"),
+        element("h2", "Parameters"),
         _parameters(found.parameters),
-        '<p class="note">Each bar spans the bounds: the orange ring is the value before, and the blue mark the value '
-        f"after, with its interval. Fitted by {escape(found.method)}.</p>",
+        note(
+            "Each bar spans the bounds: the orange ring is the value before, and the blue mark the value after, with "
+            f"its interval. Fitted by {found.method}."
+        ),
         *sections,
-        _changes(found.files, original),
-        f"<h2>Findings</h2><ul>{findings}</ul>" if findings else "",
+        *_changes(found.files, original),
+        *([element("h2", "Findings"), bullets(map(str, found.findings))] if found.findings else []),
     ]
-    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
-    head += f"<title>Calibration: {escape(title)}</title><style>{_STYLE}</style>"
-    body = "\n".join(parts)
-    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'
+    return page(f"Calibration: {title}", parts, _STYLE)
 
 
-def runs_section(heading: str, gap: Gap, evidence: Evidence | None = None) -> str:
-    parts = [f"<h2>{escape(heading)}</h2>"]
+def runs_section(heading: str, gap: Gap, evidence: Evidence | None = None) -> Html:
+    """Return the errors of the fitted or the held-out runs and, with `evidence`, plots of the runs that matter."""
+    parts = [element("h2", heading)]
     if gap.outputs:
         columns = [f"{measure} {side}" for measure in ("RMS", "Mean", "Largest") for side in ("before", "after")]
         rows = [
@@ -70,12 +58,12 @@ def runs_section(heading: str, gap: Gap, evidence: Evidence | None = None) -> st
             ]
             for name, each in gap.outputs.items()
         ]
-        parts.append(_table(["Error of", "Unit", *columns], rows))
+        parts.append(table(["Error of", "Unit", *columns], rows, numbers=True))
     if len(gap.runs) > 12:
-        parts.append(f"<figure>{figures.runs_figure(gap)}</figure>")
+        parts.append(element("figure", Html(figures.runs_figure(gap))))
     elif len(gap.runs) > 1 or not gap.outputs:
         rows = [[name, shown(each["before"], 3), shown(each["after"], 3)] for name, each in gap.runs.items()]
-        parts.append(f"<p></p>{_table(['Run', 'Before', 'After'], rows)}")
+        parts.append(table(["Run", "Before", "After"], rows, numbers=True))
     ranked = sorted(gap.runs, key=lambda name: gap.runs[name]["after"])
     drawn = dict.fromkeys(gap.runs, "")
     if len(ranked) > _MOST_RUNS_DRAWN:
@@ -84,46 +72,49 @@ def runs_section(heading: str, gap: Gap, evidence: Evidence | None = None) -> st
         assert evidence
         run = evidence.runs[name]
         windows = f", in {len(run)} windows that each start from the log" if run[1:] else ""
-        parts.append(
-            f"<h3>{escape(name)}{remark}{windows}</h3><figure>{figures.run_figure(evidence.outputs, run)}</figure>"
-        )
-    return "\n".join(parts)
+        parts.append(element("h3", name, remark, windows))
+        parts.append(element("figure", Html(figures.run_figure(evidence.outputs, run))))
+    return element("section", *parts)
 
 
-def correlation_section(names: Sequence[str], correlation: Array) -> str:
-    def cell(value: float) -> _Markup:
+def correlation_section(names: Sequence[str], correlation: Array) -> Html:
+    """Return the correlations between estimates as a table, or nothing if they are too few or too many."""
+
+    def cell(value: float) -> Html:
         if value != value:
-            return _Markup('<span style="background: #e08214">&nbsp;tied&nbsp;</span>')
-        return _Markup(
-            f'<span style="background: rgb(31 119 180 / {0.5 * value**2:.2f})">&nbsp;{value:.2f}&nbsp;</span>'
-        )
+            return Html('<span style="background: #e08214">&nbsp;tied&nbsp;</span>')
+        return Html(f'<span style="background: rgb(31 119 180 / {0.5 * value**2:.2f})">&nbsp;{value:.2f}&nbsp;</span>')
 
     if not 1 < len(names) <= _MOST_CORRELATED:
-        return ""
+        return Html()
     rows = [
         [f"{row + 1}. {name}", *map(cell, correlation[row, :row].tolist()), *[""] * (len(names) - 1 - row)]
         for row, name in enumerate(names)
     ]
-    note = '<p class="note">Near 1 or −1, the logs fix a blend of two parameters better than either.</p>'
-    return f"<h2>Correlation of the estimates</h2>{_table(['', *map(str, range(1, len(names)))], rows)}{note}"
+    return element(
+        "section",
+        element("h2", "Correlation of the estimates"),
+        table(["", *map(str, range(1, len(names)))], rows, numbers=True),
+        note("Near 1 or −1, the logs fix a blend of two parameters better than either."),
+    )
 
 
-def search_section(names: Sequence[str], values: Array, scores: Array) -> str:
-    return f"<h2>The candidates</h2><figure>{figures.search_figure(names, values, scores)}</figure>"
+def search_section(names: Sequence[str], values: Array, scores: Array) -> Html:
+    """Return plots of each candidate's score against its values, which are a row of `values`."""
+    figure = element("figure", Html(figures.search_figure(names, values, scores)))
+    return element("section", element("h2", "The candidates"), figure)
 
 
-def _parameters(estimates: Mapping[str, Estimate]) -> str:
+def _parameters(estimates: Mapping[str, Estimate]) -> Html:
     rows = []
     for name, each in estimates.items():
         value, low, high = (shown(number, digits_of(each)) for number in (each.value, each.low, each.high))
         bounds = " to ".join(map(shown, each.bounds))
-        rows.append(
-            [name, each.unit, shown(each.before), _Markup(f"<b>{value}</b>"), f"{low} to {high}", bounds, _bar(each)]
-        )
-    return _table(["Parameter", "Unit", "Before", "After", "Interval", "Bounds", ""], rows)
+        rows.append([name, each.unit, shown(each.before), element("b", value), f"{low} to {high}", bounds, _bar(each)])
+    return table(["Parameter", "Unit", "Before", "After", "Interval", "Bounds", ""], rows, numbers=True)
 
 
-def _bar(estimate: Estimate) -> _Markup:
+def _bar(estimate: Estimate) -> Html:
     def across(value: float) -> float:
         least, most = estimate.bounds
         return round(6 + 128 * min(max((value - least) / (most - least), 0), 1), 1)
@@ -135,22 +126,20 @@ def _bar(estimate: Estimate) -> _Markup:
         shapes.append(f'<circle cx="{across(estimate.before)}" cy="8" r="4" {ring}/>')
     shapes.append(f'<path d="M{low} 8H{high}" stroke="{figures.AFTER}" stroke-width="8" opacity=".4"/>')
     shapes.append(f'<path d="M{value} 1V15" stroke="{figures.AFTER}" stroke-width="2"/>')
-    return _Markup(f'<svg width="140" height="16" style="vertical-align: middle">{"".join(shapes)}</svg>')
+    return Html(f'<svg width="140" height="16" style="vertical-align: middle">{"".join(shapes)}</svg>')
 
 
-def _changes(files: Mapping[str, Path], original: Path | None) -> str:
-    parts = []
+def _changes(files: Mapping[str, Path], original: Path | None) -> Iterator[Html]:
     if original and "model" in files:
         old, new = (decode(each.read_bytes()).splitlines() for each in (original, files["model"]))
-        lines = list(changed_lines(old, new))
-        marks = {"+": "<ins>{}</ins>", "-": "<del>{}</del>"}
-        text = "\n".join(marks.get(line[:1], "{}").format(escape(line[:300])) for line in lines[:_MOST_LINES])
-        parts.append(f"<h2>The changes in {escape(files['model'].name)}</h2><pre>{text}</pre>")
+        tags = {"+": "ins", "-": "del"}
+        lines = (element(tags.get(line[:1], "span"), line[:300]) for line in changed_lines(old, new))
+        yield element("h2", f"The changes in {files['model'].name}")
+        yield element("pre", Html("\n".join(islice(lines, _MOST_LINES))))
     if "overlay" in files:
-        note = '<p class="note">It holds all that was fitted and set. Load it in place of the model.</p>'
-        text = escape(files["overlay"].read_text(encoding="utf-8"))
-        parts.append(f"<h2>The overlay, {escape(files['overlay'].name)}</h2>{note}<pre>{text}</pre>")
-    return "\n".join(parts)
+        yield element("h2", f"The overlay, {files['overlay'].name}")
+        yield note("It holds all that was fitted and set. Load it in place of the model.")
+        yield element("pre", files["overlay"].read_text(encoding="utf-8"))
 
 
 def changed_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
@@ -172,11 +161,3 @@ def changed_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
 
 def _line(lines: Sequence[str], index: int) -> str | None:
     return lines[index] if index < len(lines) else None
-
-
-def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def line(tag: str, cells: Sequence[str]) -> str:
-        safe = (each if isinstance(each, _Markup) else escape(each) for each in cells)
-        return "<tr>" + "".join(f"<{tag}>{each}</{tag}>" for each in safe) + "</tr>"
-
-    return f'<div class="wide"><table>{line("th", columns)}{"".join(line("td", row) for row in rows)}</table></div>'

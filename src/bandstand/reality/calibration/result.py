@@ -1,8 +1,8 @@
 """What a calibration found."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from math import isfinite
+from dataclasses import dataclass, field, replace
+from math import isfinite, nan
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +69,8 @@ class Calibration:
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as ``--json`` prints it. What is infinite or was not measured is None."""
-        plain = asdict(self) | {"files": {role: str(path) for role, path in self.files.items()}}
-        plain["validation"] = plain["validation"] or asdict(Gap(float("nan"), float("nan"), self.fit.unit))
-        return {"version": VERSION, **for_json(plain)}
+        whole = replace(self, validation=self.validation or Gap(nan, nan, self.fit.unit))
+        return {"version": VERSION, **for_json(whole)}
 
 
 def shown(value: float | None, digits: int = 4) -> str:

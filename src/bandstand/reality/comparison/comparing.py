@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from bandstand.reality.comparison.differences import ResponseError, SignalError
 from bandstand.reality.comparison.frequency_response import Pair, find_chirp, response_error
 from bandstand.reality.comparison.metrics import signal_error, slip
 from bandstand.reality.comparison.paths import FRAMES, PathNames, key_of, path_error, path_names, path_prefixes
-from bandstand.reality.comparison.results import Comparison, ResponseError, SignalError
+from bandstand.reality.comparison.results import Comparison
 from bandstand.reality.comparison.time_alignment import Overlap, best_offset
 from bandstand.reality.logs import Log, Signal, read_log
 from bandstand.support.errors import InputError, suggest

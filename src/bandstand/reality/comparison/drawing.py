@@ -1,47 +1,54 @@
-"""A comparison as one figure."""
+"""Draws a comparison of two logs as one figure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from bandstand.geometry.pose import Array
-from bandstand.reality.comparison.results import Comparison, PathError, ResponseError, SignalError
-from bandstand.reality.figures import figure
+from bandstand.reality.comparison.differences import PathError, ResponseError, SignalError
 from bandstand.reality.logs.signals import GAP
+from bandstand.support.figures import FIGURE_ENDINGS, saved_figure, title_panel
+from bandstand.support.storage import require_ending
 from bandstand.tools.plot.drawing import MOST_PANELS
 
 _REAL = {"color": "0.15", "linewidth": 1.0, "label": "real"}
 _SIMULATED = {"color": "tab:orange", "linewidth": 1.2, "label": "simulated"}
 
 
-def draw(comparison: Comparison, path: Path) -> None:
-    """Give each path, response and signal a row of two panels. Of too many signals, draw the worst."""
-    ranked = sorted(comparison.signals, key=lambda name: -_share(comparison.signals[name]))[:MOST_PANELS]
-    signals = [(name, each) for name, each in comparison.signals.items() if name in ranked]
-    paths, responses = list(comparison.paths.items())[:4], list(comparison.responses.items())[:4]
+def draw(
+    file: Path,
+    title: str,
+    all_signals: Mapping[str, SignalError],
+    all_paths: Mapping[str, PathError],
+    all_responses: Mapping[str, ResponseError],
+    start: float,
+) -> None:
+    """Give each path, response and signal a row of two panels. Of too many signals, draw the worst.
+
+    `start` is the simulated log's time, in seconds, that is drawn as 0.
+    """
+    require_ending(file, FIGURE_ENDINGS)
+    ranked = sorted(all_signals, key=lambda name: -_share(all_signals[name]))[:MOST_PANELS]
+    signals = [(name, each) for name, each in all_signals.items() if name in ranked]
+    paths, responses = list(all_paths.items())[:4], list(all_responses.items())[:4]
     heights = [3.6] * len(paths) + [2.4] * len(responses) + [1.9] * len(signals)
-    title = f"{Path(comparison.simulated).name} against {Path(comparison.real).name}"
-    if len(signals) < len(comparison.signals):
-        title += f": the {len(signals)} of {len(comparison.signals)} signals that differ most"
-    with figure(path, title, (11, 0.8 + sum(heights))) as canvas:
+    if len(signals) < len(all_signals):
+        title += f": the {len(signals)} of {len(all_signals)} signals that differ most"
+    with saved_figure(file, (11, 0.8 + sum(heights)), title) as canvas:
         rows = iter(canvas.subplots(len(heights), 2, squeeze=False, height_ratios=heights))
         for name, route in paths:
             _path(next(rows), name, route)
         for name, response in responses:
             _response(next(rows), name, response)
         for name, signal in signals:
-            _signal(next(rows), name, signal, comparison.start)
+            _signal(next(rows), name, signal, start)
         canvas.axes[0].legend(fontsize="small")
 
 
 def _share(error: SignalError) -> float:
     return error.rmse / (float(max(np.ptp(error.real), np.ptp(error.simulated))) or error.rmse or 1)
-
-
-def _title(axes: Axes, text: str) -> None:
-    axes.set_title(text, loc="left", fontsize="medium")
 
 
 def _both(axes: Axes, real: tuple[Array, Array], simulated: tuple[Array, Array]) -> None:
@@ -56,8 +63,8 @@ def _signal(row: Sequence[Axes], name: str, error: SignalError, start: float) ->
     times, ours, theirs = (np.insert(each, gaps, np.nan) for each in (error.times - start, error.simulated, error.real))
     _both(left, (times, theirs), (times, ours))
     right.plot(times, ours - theirs, color="tab:red", linewidth=1)
-    _title(left, f"{name} ({error.unit})" if error.unit else name)
-    _title(right, f"simulated − real: RMSE {error.rmse:.3g} {error.unit}")
+    title_panel(left, f"{name} ({error.unit})" if error.unit else name)
+    title_panel(right, f"simulated − real: RMSE {error.rmse:.3g} {error.unit}")
     for axes in (left, right):
         axes.set_xlabel("time (s)", fontsize="small")
 
@@ -71,8 +78,8 @@ def _path(row: Sequence[Axes], name: str, error: PathError) -> None:
     travelled = np.cumsum(np.linalg.norm(np.diff(error.real, axis=0, prepend=error.real[:1]), axis=1))
     right.plot(travelled, np.linalg.norm(error.simulated - error.real, axis=1), color="tab:red", linewidth=1)
     right.set(xlabel="along the real path (m)", ylim=(0, None))
-    _title(left, f"{name}, from above")
-    _title(right, f"distance between them: APE {error.ape:.3g} m")
+    title_panel(left, f"{name}, from above")
+    title_panel(right, f"distance between them: APE {error.ape:.3g} m")
 
 
 def _response(row: Sequence[Axes], name: str, error: ResponseError) -> None:
@@ -80,8 +87,8 @@ def _response(row: Sequence[Axes], name: str, error: ResponseError) -> None:
     hertz = error.frequencies
     _both(left, (hertz, error.real.gain_db), (hertz, error.simulated.gain_db))
     _both(right, (hertz, np.degrees(error.real.phase)), (hertz, np.degrees(error.simulated.phase)))
-    _title(left, f"{name} over {error.input}: gain (dB)")
-    _title(right, "phase (°)")
+    title_panel(left, f"{name} over {error.input}: gain (dB)")
+    title_panel(right, "phase (°)")
     for axes in (left, right):
         axes.set(xscale="log", xlabel="frequency (Hz)")
         axes.xaxis.set_major_formatter("{x:g}")

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.signal.windows import tukey
 
 from bandstand.geometry.pose import Array
+from bandstand.reality.comparison.differences import Response, ResponseError
 from bandstand.reality.comparison.metrics import rms
-from bandstand.reality.comparison.results import Response, ResponseError
 from bandstand.reality.comparison.time_alignment import Overlap
 from bandstand.reality.logs import Signal
 from bandstand.support.errors import InputError

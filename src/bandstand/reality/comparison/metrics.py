@@ -7,7 +7,7 @@ from math import log, pi, tau
 import numpy as np
 
 from bandstand.geometry.pose import Array
-from bandstand.reality.comparison.results import SignalError
+from bandstand.reality.comparison.differences import SignalError
 from bandstand.reality.comparison.time_alignment import Overlap, lag, shared_times
 from bandstand.reality.logs import Signal
 from bandstand.reality.logs.units import STANDARD_GRAVITY

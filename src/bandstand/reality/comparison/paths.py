@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from bandstand.geometry.pose import Array
+from bandstand.reality.comparison.differences import PathError
 from bandstand.reality.comparison.metrics import rms
-from bandstand.reality.comparison.results import PathError
 from bandstand.reality.comparison.time_alignment import Overlap, shared_times
 from bandstand.reality.logs import Log, Signal
 from bandstand.reality.logs.units import split_unit

@@ -1,83 +1,17 @@
 """What a comparison finds, and the thresholds that it can be held to."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from bandstand.geometry.pose import Array
+from bandstand.reality.comparison.differences import PathError, ResponseError, SignalError
 from bandstand.support.errors import Finding, InputError, suggest
+from bandstand.support.json_text import for_json
 
 JSON_VERSION = 1
-_DRAWN = {"drawn": True}
-"""Marks what is kept for plots, and left out of JSON."""
 _SHORTFALL = ".shortfall"
-
-
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class SignalError:
-    """An error is the simulated value less the real one."""
-
-    unit: str
-    rmse: float
-    max_error: float
-    max_error_time: float
-    bias: float
-    lag: float | None
-    """Seconds by which the real signal comes later. None if their shapes do not fix it, as with a ramp."""
-    samples: int
-    times: Array = field(repr=False, metadata=_DRAWN)
-    simulated: Array = field(repr=False, metadata=_DRAWN)
-    real: Array = field(repr=False, metadata=_DRAWN)
-
-
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class PathError:
-    """Metres and radians. Those of rotation are None unless both paths have an orientation."""
-
-    ape: float
-    """Absolute pose error: the root mean square of the distance between the two at one time."""
-    ape_max: float
-    ape_rotation: float | None
-    rpe: float | None
-    """Relative pose error: that of the difference between their moves over `rpe_interval` seconds."""
-    rpe_rotation: float | None
-    rpe_interval: float
-    dtw: float
-    """The mean distance between them once dynamic time warping has matched them point to point."""
-    length: float
-    """Of the real path."""
-    frame: str
-    """How the frames were aligned."""
-    translation: tuple[float, ...]
-    quaternion: tuple[float, ...]
-    """With `translation`, the simulated path's frame in the real one's."""
-    simulated: Array = field(repr=False, metadata=_DRAWN)
-    real: Array = field(repr=False, metadata=_DRAWN)
-
-
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class Response:
-    """Of one system, at each frequency."""
-
-    gain_db: Array
-    phase: Array
-    bandwidth: float | None
-    """Hz, where the gain first lies 3 dB below that at the lowest frequency."""
-
-
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class ResponseError:
-    input: str
-    frequencies: Array
-    simulated: Response
-    real: Response
-    gain_error: float
-    """The root mean square over the frequencies, in dB."""
-    phase_error: float
 
 
 class Breach(NamedTuple):
@@ -148,13 +82,14 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``bandstand compare --json`` prints."""
-        return {"version": JSON_VERSION, **plain(self)}
+        return {"version": JSON_VERSION, **for_json(self)}
 
     def plot(self, path: str | Path) -> None:
         """Draw the signals with their errors, the paths and the frequency responses, as PNG or SVG."""
         from bandstand.reality.comparison.drawing import draw
 
-        draw(self, Path(path))
+        title = f"{Path(self.simulated).name} against {Path(self.real).name}"
+        draw(Path(path), title, self.signals, self.paths, self.responses, self.start)
 
     def _figures(self) -> Iterator[tuple[list[str], float | None]]:
         """Yield each figure with the keys that name it, the most particular first."""
@@ -162,14 +97,3 @@ class Comparison:
             for measure in _MEASURES[type(error)]:
                 keys = [name, measure, ""] if measure in ("rmse", "ape") else [measure]
                 yield [f"{name}.{measure}", *keys], getattr(error, measure)
-
-
-def plain(value: Any) -> Any:
-    """Return a result as dictionaries, lists and numbers."""
-    if is_dataclass(value):
-        return {each.name: plain(getattr(value, each.name)) for each in fields(value) if each.metadata != _DRAWN}
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

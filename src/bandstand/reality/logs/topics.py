@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.pose import Array
+from bandstand.messages.field_paths import FieldPath, follow, leaves
 from bandstand.reality.logs.log import Log
 from bandstand.reality.logs.signals import Signal
 from bandstand.reality.logs.units import Unit, parse_unit
 from bandstand.support.errors import Findings, InputError
-from bandstand.tools.plot.fields import Step, follow, leaves, samples, split
+from bandstand.tools.plot.fields import samples, split
 
 CLOCKS = ("header", "received")
 _MOST_LISTED = 256
@@ -63,14 +64,14 @@ class BagLog(Log):
     def _read(self, names: list[str]) -> list[Signal]:
         signals = {}
         with closing(self._open()) as bag:
-            wanted: dict[str, dict[str, list[Step]]] = {}
+            wanted: dict[str, dict[str, FieldPath]] = {}
             for name in names:
-                origin, steps = split(bag, name)
-                wanted.setdefault(origin, {})[name] = steps
+                origin, path = split(bag, name)
+                wanted.setdefault(origin, {})[name] = path
             for origin, fields in wanted.items():
                 rows, missed = [], dict[str, str]()
                 for time, message in samples(bag, origin, -inf, inf):
-                    values = [_value(message, steps, name, missed) for name, steps in fields.items()]
+                    values = [_value(message, path, name, missed) for name, path in fields.items()]
                     rows.append((time, _stamp(message), *values))
                 table = np.array(rows, float).reshape(-1, 2 + len(fields))
                 for name, column in zip(fields, table.T[2:], strict=True):
@@ -102,7 +103,7 @@ class BagLog(Log):
 def _fields_of(bag: Any, origin: str) -> dict[str, bool]:
     numeric: dict[str, bool] = {}
     for _, message in islice(samples(bag, origin, -inf, inf), _LOOKED_AT):
-        if len(found := list(islice(leaves(message, origin, None), _MOST_LISTED + 1))) > _MOST_LISTED:
+        if len(found := list(islice(leaves(message, origin), _MOST_LISTED + 1))) > _MOST_LISTED:
             break
         numeric |= {name: numeric.get(name) or (_is_number(value) and isfinite(value)) for name, value in found}
     return {name: each for name, each in numeric.items() if not _UNLISTED.search(name)}
@@ -116,14 +117,14 @@ def _stamp(message: Any) -> float:
     return float(getattr(getattr(getattr(message, "header", None), "stamp", None), "seconds", 0.0))
 
 
-def _value(message: Any, steps: list[Step], name: str, missed: dict[str, str]) -> float:
+def _value(message: Any, path: FieldPath, name: str, missed: dict[str, str]) -> float:
     try:
-        value = follow(message, steps)
+        value = follow(message, path)
     except LookupError as error:
         missed[name] = error.args[0]
         return nan
     if not _is_number(value := getattr(value, "seconds", value)):
-        inside = (label for label, each in islice(leaves(value, name, None), 100) if _is_number(each))
+        inside = (label for label, each in islice(leaves(value, name), 100) if _is_number(each))
         example = next((f" Name one in it, such as {each}." for each in inside if not _UNLISTED.search(each)), "")
         raise InputError(f"{name} is not a number.{example}")
     return float(value)

@@ -8,8 +8,10 @@ from typing import Any
 from lxml import etree
 
 from bandstand.geometry.pose import Array
-from bandstand.reality.comparison.results import plain
 from bandstand.support.errors import Finding
+from bandstand.support.figures import FIGURE_ENDINGS, saved_figure
+from bandstand.support.json_text import for_json
+from bandstand.support.storage import require_ending
 
 JSON_VERSION = 1
 _PLACES = {
@@ -89,19 +91,18 @@ class MeasuredNoise:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``bandstand noise --json`` prints."""
-        return {"version": JSON_VERSION, **plain(self), "sdf": self.sdf()}
+        return {"version": JSON_VERSION, **for_json(self), "sdf": self.sdf()}
 
     def plot(self, path: str | Path) -> None:
         """Draw each Allan deviation with its fit, as PNG or SVG."""
-        from bandstand.reality.figures import figure
-
+        require_ending(Path(path), FIGURE_ENDINGS)
         panels: dict[str, dict[str, SignalNoise]] = {}
         for name, each in self.signals.items():
             if each.allan_deviation.all():
                 panels.setdefault(each.channel.partition(".")[0] or name, {})[name] = each
         columns, rows = max(min(len(panels), 2), 1), max(ceil(min(len(panels), 12) / 2), 1)
         title = f"Allan deviation of {Path(self.log).name}: measured (dots) and fitted (lines)"
-        with figure(Path(path), title, (3 + 4 * columns, 0.5 + 4 * rows)) as canvas:
+        with saved_figure(Path(path), (3 + 4 * columns, 0.5 + 4 * rows), title) as canvas:
             for number, (quantity, signals) in enumerate(list(panels.items())[:12], 1):
                 axes = canvas.add_subplot(rows, columns, number)
                 for name, each in signals.items():

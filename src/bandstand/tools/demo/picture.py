@@ -1,4 +1,4 @@
-"""The tour from above."""
+"""Draws the demo's tour from above."""
 
 from pathlib import Path
 
@@ -10,18 +10,25 @@ from matplotlib.figure import Figure
 from bandstand.scene.shapes import Plane
 from bandstand.scene.triangles import surface
 from bandstand.support.errors import Findings, InputError
-from bandstand.support.storage import replacing
+from bandstand.support.figures import saved_figure
 from bandstand.tools.demo.tour import Tour
 
 
 def check_format(path: Path) -> None:
+    """Refuse a name whose ending is no format that `save_picture` writes."""
     if path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
         raise InputError(f"cannot tell what kind of picture {path} should be. End its name in .png, .svg or .pdf.")
 
 
 def save_picture(tour: Tour, path: Path) -> None:
-    figure = Figure(figsize=(9, 7.2), dpi=110, layout="constrained")
+    """Draw the rover's path and lidar returns over the room, in the format that the name's ending gives."""
+    with saved_figure(path, (9, 7.2)) as figure:
+        _draw_tour(figure, tour)
+
+
+def _draw_tour(figure: Figure, tour: Tour) -> None:
     axes = figure.add_subplot()
+    axes.grid(visible=False)
     _draw_room(axes, tour)
     places = np.array([pose.xyz[:2] for pose in tour.path])
     if tour.scans:
@@ -41,8 +48,6 @@ def save_picture(tour: Tour, path: Path) -> None:
     legend = figure.legend(loc="outside lower center", ncols=4, frameon=False)
     if tour.scans:
         legend.get_lines()[0].set_markersize(6)
-    with replacing(path) as scratch:
-        figure.savefig(scratch)
 
 
 def _draw_room(axes: Axes, tour: Tour) -> None:

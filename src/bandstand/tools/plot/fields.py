@@ -1,31 +1,26 @@
-"""What a name such as ``/imu.angular_velocity.z`` stands for in a recording, and its values over time."""
+"""Reads from a recording the values over time of a name such as ``/imu.angular_velocity.z``."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from math import inf, isfinite, nan
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from bandstand import messages
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.messages import Message
-from bandstand.messages.conversion import field_types
+from bandstand.messages.field_paths import FieldPath, first_word, follow, leaves, split_name
 from bandstand.recording.reading import Recording
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
 from bandstand.support.errors import InputError, suggest
 
 MOST_COLUMNS = 4096
-_ANGLES = ("roll", "pitch", "yaw")
-_STEP = re.compile(r"\.(\w+)|\[([^\]]+)\]")
-
-Step = tuple[str, str]
-"""A field's name, or else what stands in brackets."""
 
 
 @dataclass(slots=True)
 class Series:
+    """One number or text over time, with its times in seconds."""
+
     name: str
     group: str
     """What was asked for. It differs from the name where that has several numbers in it."""
@@ -35,17 +30,17 @@ class Series:
 
 def read_series(recording: Recording, names: Sequence[str], start: float = -inf, end: float = inf) -> list[Series]:
     """Return the numbers and texts that some names stand for. Each topic is read once."""
-    wanted: dict[str, list[tuple[str, list[Step]]]] = {}
+    wanted: dict[str, list[tuple[str, FieldPath]]] = {}
     for name in dict.fromkeys(names):
-        origin, steps = split(recording, name)
-        wanted.setdefault(origin, []).append((name, steps))
+        origin, path = split(recording, name)
+        wanted.setdefault(origin, []).append((name, path))
     found: dict[str, dict[str, Series]] = {name: {} for name in names}
     missed: dict[str, str] = {}
     for origin, asked in wanted.items():
         for time, message in samples(recording, origin, start, end):
-            for name, steps in asked:
+            for name, path in asked:
                 try:
-                    value = follow(message, steps)
+                    value = follow(message, path)
                 except LookupError as error:
                     missed[name] = error.args[0]
                     continue
@@ -68,19 +63,13 @@ def _extend(columns: dict[str, Series], name: str, time: float, values: Iterable
         columns[label].values.append(value)
 
 
-def split(recording: Recording, name: str) -> tuple[str, list[Step]]:
-    """Return the topic, model or link that a name begins with, and the steps from there."""
+def split(recording: Recording, name: str) -> tuple[str, FieldPath]:
+    """Return the topic, model or link that a name begins with, and the path from there. A topic's slash is optional."""
     known = list(recording.topics) if name.startswith("/") else [*bodies(recording), *recording.topics]
     for spelt in (name, f"/{name}"):
-        starts = [each for each in known if spelt.startswith(each) and spelt[len(each) :][:1] in ("", ".", "[")]
-        if origin := max(starts, key=len, default=""):
-            rest = spelt[len(origin) :]
-            if _STEP.sub("", rest):
-                raise InputError(
-                    f"cannot read {name!r}. Write a field as in /imu.angular_velocity.z or /scan.ranges[0]."
-                )
-            return origin, _STEP.findall(rest)
-    first = re.split(r"[.\[]", name)[0]
+        if found := split_name(spelt, known.__contains__):
+            return found
+    first = first_word(name)
     kind = "topic" if name.startswith("/") else "topic, model or link"
     raise InputError(f"there is no {kind} {first!r}. {suggest(first, known)}", recording.source)
 
@@ -106,71 +95,7 @@ def samples(recording: Recording, origin: str, start: float, end: float) -> Iter
             yield time, messages.Pose.from_pose(link @ frame.pose)
 
 
-def follow(message: Any, steps: list[Step]) -> Any:
-    """Take steps into a message. An item that this one lacks is a `LookupError`, since another may have it."""
-    value = holder = message
-    for name, key in steps:
-        value, holder = (_member(value, name), value) if name else (_item(value, key, holder), holder)
-    return value
-
-
 def _frame(layout: Layout, name: str) -> PlacedFrame | None:
     if name in layout.models:
         return layout.models[name].frame
     return PlacedFrame(layout.link_index[name], IDENTITY) if name in layout.link_index else None
-
-
-def _member(value: Any, name: str) -> Any:
-    if not isinstance(value, Message):
-        advice = "Choose an item first, as in [0]." if isinstance(value, list | np.ndarray) else "Leave that off."
-        raise InputError(f"only a message has a field such as {name!r}. {advice}")
-    names = list(field_types(type(value)))
-    if name in names:
-        return getattr(value, name)
-    if isinstance(value, messages.Quaternion):
-        names += _ANGLES
-        if name in _ANGLES:
-            wxyz = (value.w, value.x, value.y, value.z)
-            usable = all(map(isfinite, wxyz)) and max(map(abs, wxyz)) > 1e-9
-            return float(Pose(quaternion=wxyz).rpy[_ANGLES.index(name)]) if usable else nan
-    raise InputError(f"a {type(value).__name__} has no field {name!r}. {suggest(name, names)}")
-
-
-def _item(value: Any, key: str, holder: Any) -> Any:
-    if not isinstance(value, list | np.ndarray):
-        raise InputError(f"[{key}] picks from a list, and this field is none.")
-    if re.fullmatch(r"-?[0-9]{1,18}", key):
-        if not -len(value) <= int(key) < len(value):
-            raise LookupError(f"It has {len(value)} items, counted from 0.")
-        return value[int(key)]
-    if key not in (keys := _keys(value, holder)):
-        raise LookupError(f"Nothing in it is named {key!r}. {suggest(key, keys)}")
-    return value[keys.index(key)]
-
-
-def _keys(items: Any, holder: Any) -> list[str]:
-    """Return what the items of a list are called: joints' names from beside it, or their own frames or names."""
-    beside = getattr(holder, "name", None) or getattr(holder, "joint_names", None)
-    if isinstance(beside, list) and len(beside) == len(items) and beside is not items:
-        return beside
-    own = [
-        getattr(each, "child_frame_id", None) or getattr(each, "name", None)
-        for each in items
-        if isinstance(each, Message)
-    ]
-    return [each for each in own if isinstance(each, str)] if all(own) and len(own) == len(items) else []
-
-
-def leaves(value: Any, label: str, holder: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, messages.Time):
-        yield label, value.seconds
-    elif isinstance(value, Message):
-        for name in field_types(type(value)):
-            yield from leaves(getattr(value, name), f"{label}.{name}", value)
-    elif isinstance(value, list | np.ndarray):
-        keys = _keys(value[: MOST_COLUMNS + 1], holder)
-        distinct = len(set(keys)) == len(value)
-        for index, item in enumerate(value):
-            yield from leaves(item, f"{label}[{keys[index] if distinct else index}]", None)
-    else:
-        yield label, value

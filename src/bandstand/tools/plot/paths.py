@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose
+from bandstand.messages.field_paths import follow
 from bandstand.recording.reading import Recording
 from bandstand.scene.triangles import surface
 from bandstand.support.errors import NOWHERE, Findings, InputError
-from bandstand.tools.plot.fields import Series, follow, samples, split
+from bandstand.tools.plot.fields import Series, samples, split
 
 _TOWARDS_A_POINT = ("pose", "position", "transform", "translation", "point")
 _ABOVE_THE_PATH = 0.1
@@ -34,12 +35,12 @@ class PlottedPath:
         ]
 
 
-def read_track(recording: Recording, name: str, start: float, end: float) -> PlottedPath:
-    origin, steps = split(recording, name)
+def read_path(recording: Recording, name: str, start: float, end: float) -> PlottedPath:
+    origin, field = split(recording, name)
     rows, reason = [], f"The recording runs from {recording.start:g} to {recording.end:g} s."
     for time, message in samples(recording, origin, start, end):
         try:
-            rows.append((time, *_point(follow(message, steps), name)))
+            rows.append((time, *_point(follow(message, field), name)))
         except LookupError as error:
             reason = error.args[0]
     if not rows:
@@ -48,17 +49,17 @@ def read_track(recording: Recording, name: str, start: float, end: float) -> Plo
     return PlottedPath(name, table[:, 0], table[:, 1:], origin not in recording.topics)
 
 
-def outlines(recording: Recording, tracks: Sequence[PlottedPath]) -> Array:
+def outlines(recording: Recording, paths: Sequence[PlottedPath]) -> Array:
     """Return, as n×2×2 line segments, where a level plane just above a true path cuts the other models at its start."""
     cuts = [np.empty((0, 2, 2))]
-    for track in [each for each in tracks if each.true][:1]:
-        layout, (positions, quaternions) = recording.scene_at(track.times[0]).layout, recording.poses_at(track.times[0])
-        tracked = {split(recording, each.name)[0].partition("::")[0] for each in tracks}
+    for path in [each for each in paths if each.true][:1]:
+        layout, (positions, quaternions) = recording.scene_at(path.times[0]).layout, recording.poses_at(path.times[0])
+        tracked = {split(recording, each.name)[0].partition("::")[0] for each in paths}
         for link, position, quaternion in zip(layout.links, positions, quaternions, strict=True):
             for part in () if link.name.partition("::")[0] in tracked else link.link.collisions or link.link.visuals:
                 vertices, faces = surface(part.shape, NOWHERE, Findings())
                 corners = (Pose(position, quaternion) @ part.pose).apply(vertices)[faces]
-                cuts.append(_cut(corners, track.points[0, 2] + _ABOVE_THE_PATH))
+                cuts.append(_cut(corners, path.points[0, 2] + _ABOVE_THE_PATH))
     return np.concatenate(cuts)
 
 

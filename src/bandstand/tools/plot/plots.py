@@ -7,9 +7,11 @@ from pathlib import Path
 
 from bandstand.recording.reading import Recording
 from bandstand.support.errors import InputError, suggest
+from bandstand.support.figures import FIGURE_ENDINGS
 from bandstand.support.storage import refuse_existing, replacing, require_ending
+from bandstand.tools.plot.drawing import draw_paths, draw_series
 from bandstand.tools.plot.fields import read_series
-from bandstand.tools.plot.paths import outlines, read_track
+from bandstand.tools.plot.paths import outlines, read_path
 from bandstand.tools.plot.tables import write_csv
 
 
@@ -33,7 +35,7 @@ def plot(
         force: Replace the output if it exists.
     """
     names, path = [fields] if isinstance(fields, str) else list(fields), Path(out)
-    require_ending(path, (".png", ".svg", ".csv"))
+    require_ending(path, (*FIGURE_ENDINGS, ".csv"))
     refuse_existing(path, force)
     if not start <= end:
         raise InputError(f"the start, {start:g} s, must not come after the end, {end:g} s.")
@@ -43,17 +45,13 @@ def plot(
             raise InputError(f"name a topic and a field in it, such as /imu.angular_velocity.z. {topics}")
         if not opened.finished:
             warnings.warn(f"{recording} was not closed, and holds what came up to {opened.end:g} s.", stacklevel=2)
-        tracks = [read_track(opened, name, start, end) for name in names] if from_above else []
-        columns = [each for track in tracks for each in track.columns()] or read_series(opened, names, start, end)
+        paths = [read_path(opened, name, start, end) for name in names] if from_above else []
+        columns = [each for route in paths for each in route.columns()] or read_series(opened, names, start, end)
         jumps = [time for time, _ in opened.jumps if start <= time <= end]
-        with replacing(path) as scratch:
-            if path.suffix.lower() == ".csv":
-                with scratch.open("w", encoding="utf-8", newline="") as file:
-                    write_csv(columns, file)
-                return
-            from bandstand.tools.plot.drawing import draw_series, draw_tracks
-
-            if tracks:
-                draw_tracks(tracks, outlines(opened, tracks), jumps, opened.path.name, scratch)
-            else:
-                draw_series(columns, jumps, opened.path.name, scratch)
+        if path.suffix.lower() == ".csv":
+            with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+                write_csv(columns, file)
+        elif paths:
+            draw_paths(paths, outlines(opened, paths), jumps, opened.path.name, path)
+        else:
+            draw_series(columns, jumps, opened.path.name, path)

@@ -36,6 +36,7 @@ class Observable:
         else:
             signal, self._read = scene.timeline.signals.find(name), scene.timeline.signals.reader(name)
             self.size, self.unit = 0 if signal.topic else len(signal.components) or 1, ""
+            self.is_angle |= signal.wraps
             self.read()
 
     def read(self) -> Numbers | None:
