@@ -93,7 +93,7 @@ def test_the_command_looks_through_a_sensor_at_what_a_file_randomises(tmp_path, 
         ({"objects": ["crte_1"]}, "Did you mean 'crate_1'"),
         ({"camera": "eye"}, "no camera"),
         ({"randomise": {"post.colr": [0, 1]}}, "post.color"),
-        ({"count": 0}, "1 or more"),
+        ({"count": 0}, "count must be at least 1"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(tmp_path, options, words):

@@ -1,1 +1,1 @@
-"""Arguments in, tables and progress out. One file a command."""
+"""The command line: it parses arguments, and prints tables and progress. Each command has a module."""

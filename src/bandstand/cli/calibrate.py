@@ -1,4 +1,4 @@
-"""``bandstand calibrate``."""
+"""``bandstand calibrate``: fits a model to logs, and prints the parameters and the errors."""
 
 from typing import TYPE_CHECKING, Annotated
 

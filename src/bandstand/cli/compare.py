@@ -1,4 +1,4 @@
-"""``bandstand compare``."""
+"""``bandstand compare``: prints how far a simulated log is from a real one, and checks thresholds."""
 
 from math import atan2, degrees, hypot, inf
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""``bandstand dataset``."""
+"""``bandstand dataset``: renders randomised scenes as a COCO data set."""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""``bandstand demo``."""
+"""``bandstand demo``: drives the bundled rover round a room, and saves pictures."""
 
 from pathlib import Path
 from typing import Annotated
@@ -28,19 +28,19 @@ def demo(
         rate: Pace the run: 1 is real time. By default, as fast as possible.
         seed: Decides all noise.
     """
-    from bandstand.tools.demo.camera_images import save_album
+    from bandstand.tools.demo.camera_images import save_camera_images
     from bandstand.tools.demo.picture import check_format, save_picture
 
     seconds = values.duration(duration, "--for")
     check_format(picture)
     tour = Tour(seed=seed, seconds=seconds)
-    album = picture.with_name(f"{picture.stem}-camera.png")
+    images = picture.with_name(f"{picture.stem}-camera.png")
     with tour.sim as sim:
         outcome = watch(sim, seconds, rate)
         save_picture(tour, picture)
-        save_album(tour, album)
+        save_camera_images(tour, images)
         if json:
-            output.print_json({**summary_data(sim, outcome), "files": [str(picture), str(album)]})
+            output.print_json({**summary_data(sim, outcome), "files": [str(picture), str(images)]})
         else:
             print_summary(sim, outcome)
-            output.results.print(f"\nWrote its path and scans to {picture}, and what its camera saw to {album}.")
+            output.results.print(f"\nWrote its path and scans to {picture}, and what its camera saw to {images}.")

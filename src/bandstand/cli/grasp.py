@@ -1,4 +1,4 @@
-"""``bandstand grasp``."""
+"""``bandstand grasp``: runs grasp experiments, and prints their motions and scores."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,6 +42,7 @@ class RobotOptions:
     """A folder in which to look for models and packages. May repeat."""
 
     def applied_to(self, plan: "GraspSpec") -> "GraspSpec":
+        """Return a grasp file's settings with these options in place of its own."""
         from bandstand.experiments.grasp.spec import ArmSpec, GripperSpec, ObjectSpec
 
         arm = plan.arm_spec if self.arm is None else ArmSpec(file=self.arm)

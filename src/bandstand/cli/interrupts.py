@@ -95,6 +95,7 @@ _handler: _Handler | None = None
 
 
 def arrived() -> bool:
+    """Tell whether Ctrl-C or SIGTERM has come since `handling` began."""
     return _handler is not None and _handler.count > 0
 
 

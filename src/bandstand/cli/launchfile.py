@@ -1,4 +1,4 @@
-"""``bandstand launchfile``."""
+"""``bandstand launchfile``: prints where the ROS 2 launch file is."""
 
 from pathlib import Path
 

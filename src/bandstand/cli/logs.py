@@ -28,6 +28,7 @@ class LogOptions:
     """What parts the cells, if it is an unusual character."""
 
     def read(self, path: str) -> "Log":
+        """Open a log as these options say."""
         from bandstand.reality.logs import read_log
 
         units = {}
@@ -53,6 +54,7 @@ def check_output(file: str | None, endings: Sequence[str], logs: Iterable[str], 
 
 
 def show_remarks(findings: Iterable[Finding], warnings: Iterable[str]) -> None:
+    """Print every finding and warning on standard error."""
     for finding in findings:
         output.remarks.print(output.finding_text(finding))
     for warning in warnings:
@@ -60,4 +62,5 @@ def show_remarks(findings: Iterable[Finding], warnings: Iterable[str]) -> None:
 
 
 def number(value: float | None) -> str:
+    """Return a table's cell: four significant digits, or a dash for None."""
     return "-" if value is None else f"{value + 0.0:.4g}"

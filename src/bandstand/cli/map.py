@@ -1,4 +1,4 @@
-"""``bandstand map``."""
+"""``bandstand map``: makes an occupancy map from geometry, a run or a recording, and scores it."""
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -40,6 +40,7 @@ class SensingOptions:
     """Any other number of the mapper's, as NAME=VALUE, such as ground_distance=0.04. May repeat."""
 
     def keywords(self) -> dict[str, Any]:
+        """Return the options that were given, as settings of the mapper."""
         given: dict[str, Any] = {
             name: parse_numbers(text, 1, f"--set {name}", NOWHERE)[0]
             for name, text in values.assignments(self.set, "--set").items()

@@ -1,4 +1,4 @@
-"""``bandstand matlab``."""
+"""``bandstand matlab``: prints where the client for MATLAB is."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""``bandstand noise``."""
+"""``bandstand noise``: measures a sensor's noise from a log, and prints it as SDF."""
 
 from math import inf
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""How every command speaks. Results go to standard output; progress, findings and errors go to standard error."""
+"""Prints for every command: results on standard output, and findings and errors on standard error."""
 
 import logging
 import sys
@@ -26,10 +26,12 @@ _kept_for_json: list[TextIO] = []
 
 
 def error(message: str) -> None:
+    """Print an error on standard error."""
     remarks.print(Text.assemble(("error: ", "bold red"), message))
 
 
 def warning(message: str) -> None:
+    """Print a warning on standard error."""
     remarks.print(Text.assemble(("warning: ", "yellow"), message))
 
 
@@ -40,6 +42,7 @@ def short_path(file: str) -> str:
 
 
 def finding_text(finding: Finding) -> Text:
+    """Return a finding as one coloured line, with its file and line."""
     place = Source(short_path(finding.file), finding.line).prefix()
     return Text.assemble((place, "dim"), (f"{finding.kind}: ", _COLORS[finding.kind]), finding.message)
 

@@ -1,4 +1,4 @@
-"""``bandstand plot``."""
+"""``bandstand plot``: draws or exports the fields of a recording."""
 
 from math import inf
 from typing import Annotated

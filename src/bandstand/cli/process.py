@@ -1,4 +1,4 @@
-"""What a command needs when it is a whole process: standard streams that cannot trip it, and a quiet end."""
+"""Runs the command line as a whole process, which survives closed streams and ends quietly."""
 
 import atexit
 import io
@@ -11,6 +11,7 @@ from bandstand.cli import interrupts
 
 
 def run_as_process() -> int:
+    """Run the command in `sys.argv`, and return its exit status."""
     with interrupts.handling(afterwards=_end_at_the_next):
         from bandstand.cli.main import main
 

@@ -1,4 +1,4 @@
-"""``--pub``, which every command that runs a world takes."""
+"""The ``--pub`` option, which repeats a message during a run."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,9 +26,11 @@ Pub = Annotated[
 
 
 def read_messages(pub: Pub) -> list[tuple[str, Any]]:
+    """Return each topic with its message, parsed from YAML."""
     return [(topic, values.message(text)) for topic, text in pub or ()]
 
 
 def keep_publishing(sim: "Simulation", messages: Iterable[tuple[str, Any]]) -> None:
+    """Publish each message now, and then ten times a simulated second."""
     for topic, message in messages:
         sim.publish(topic, message, rate=_RATE)

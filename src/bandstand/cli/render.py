@@ -1,4 +1,4 @@
-"""``bandstand render``."""
+"""``bandstand render``: saves a picture or a film of a simulation."""
 
 import re
 from functools import partial
@@ -85,6 +85,7 @@ def render(
 
 
 def parse_size(text: str) -> tuple[int, int]:
+    """Return the width and the height in pixels from a text such as ``1280x720``."""
     if not (match := re.fullmatch(r"(\d{1,9})[xX×,](\d{1,9})", text.strip())):
         raise InputError(f"--size must be a width and a height in pixels, such as 1280x720, not {text!r}.")
     return int(match[1]), int(match[2])

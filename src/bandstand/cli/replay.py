@@ -1,4 +1,4 @@
-"""``bandstand replay``."""
+"""``bandstand replay``: plays a recording in the browser, or writes it as an HTML file."""
 
 from pathlib import Path
 from typing import Annotated

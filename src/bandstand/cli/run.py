@@ -1,4 +1,4 @@
-"""``bandstand run``."""
+"""``bandstand run``: simulates a world or a robot, with whatever the options attach to it."""
 
 import sys
 from functools import partial

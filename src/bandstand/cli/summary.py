@@ -1,4 +1,4 @@
-"""What is said when a run ends."""
+"""Sums up a run when it ends: its speed, its topics and where its models are."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ _ROWS_SHOWN = 30
 
 
 def summary_data(sim: Simulation, outcome: RunOutcome) -> dict[str, Any]:
+    """Return the summary as ``--json`` prints it."""
     poses = {name: model.pose for name, model in sim.models.items()}
     return {
         "version": 1,
@@ -30,6 +31,7 @@ def summary_data(sim: Simulation, outcome: RunOutcome) -> dict[str, Any]:
 
 
 def print_summary(sim: Simulation, outcome: RunOutcome) -> None:
+    """Print the summary as a line and two tables."""
     ending = "Stopped after" if outcome.interrupted else "Simulated"
     speed = f"{outcome.real_time_factor:,.1f}× real time"
     output.results.print(f"{ending} {outcome.simulated:,.10g} s in {outcome.wall:.2f} s: {speed}.", style="bold")

@@ -1,4 +1,4 @@
-"""``bandstand sweep``."""
+"""``bandstand sweep``: runs a scenario many times, and prints its success rate and what matters to it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

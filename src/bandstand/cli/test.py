@@ -1,4 +1,4 @@
-"""``bandstand test``."""
+"""``bandstand test``: runs scenarios, and prints which meet their expectations."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def test(
     cases: dict[int, Case] = {}
     with Suite(workers=workers, out=out, record=record_all) as suite:
         if not errors:
-            findings, errors = suite.rehearse(entries)
+            findings, errors = suite.dry_run(entries)
             output.summarize_findings(findings)
         with Progress("Running", len(entries), unit="scenarios") as progress:
             for index, case in () if errors else suite.run(entries):

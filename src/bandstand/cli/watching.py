@@ -1,4 +1,4 @@
-"""A run that a person watches: a progress bar, and a clean end at Ctrl-C."""
+"""Runs a simulation for a command, with a progress bar and a clean end at Ctrl-C."""
 
 import sys
 import time
@@ -13,17 +13,20 @@ from bandstand.support.progress import Progress
 
 @dataclass(frozen=True, slots=True)
 class RunOutcome:
+    """How long a run took, in simulated and in wall seconds, and whether Ctrl-C ended it."""
+
     simulated: float
     wall: float
     interrupted: bool
 
     @property
     def real_time_factor(self) -> float:
+        """Simulated seconds for each wall second."""
         return self.simulated / self.wall if self.wall else 0.0
 
 
-class _Watcher:
-    """Keeps count of a run as its companion."""
+class _RunMeter:
+    """Counts a run's simulated and wall time between steps, and shows them."""
 
     def __init__(self, sim: Simulation, progress: Progress) -> None:
         self._control, self._step_ns, self._progress = sim.runtime.control, sim.runtime.step_ns, progress
@@ -48,14 +51,14 @@ def watch(sim: Simulation, seconds: float | None, rate: float | None) -> RunOutc
     control.rate = control.rate if rate is None else rate
     label = "Running" if seconds else "Running until Ctrl-C"
     with catching_interrupt(sim), Progress(label, seconds, unit=None, shown=sys.stderr.isatty()) as progress:
-        control.attach(watcher := _Watcher(sim, progress))
+        control.attach(meter := _RunMeter(sim, progress))
         try:
             sim.step(sys.maxsize if seconds is None else round(seconds / sim.step_size))
         except interrupts.CompilingAbandoned:
             pass
         finally:
-            control.detach(watcher)
-        return watcher.outcome()
+            control.detach(meter)
+        return meter.outcome()
 
 
 @contextmanager

@@ -1,13 +1,12 @@
-"""Names for what can be read, commanded and set: ``rover::left_joint.velocity``, ``/odom.pose.pose.position.x``.
+"""Looks up signals: named quantities of a running simulation that can be read, commanded or set.
 
-docs/signals.md lists them.
+Examples are ``rover::left_joint.velocity`` and ``/odom.pose.pose.position.x``. docs/signals.md lists them.
 """
 
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ from bandstand.messages.conversion import to_command
 from bandstand.messages.field_paths import ANGLES, Angle, FieldPath, NamedItem, first_word, follow, split_name, type_at
 from bandstand.physics.commands import Profile
 from bandstand.scene.layout import scoped
-from bandstand.support.arguments import number, numbers
+from bandstand.support.arguments import brief, number, numbers
 from bandstand.support.errors import InputError, suggest
 
 Change = Callable[[], object]
@@ -39,7 +38,7 @@ _MOST_KEPT = 10_000
 
 @dataclass(frozen=True, slots=True)
 class LiveSignal:
-    """A quantity. Whatever cannot be done with it is None."""
+    """The functions that read, set and command one signal. Whatever cannot be done with it is None."""
 
     read: Callable[[], Any] | None
     components: tuple[str, ...] = ()
@@ -71,6 +70,7 @@ class Signals:
         self._layout, self._known = self._runtime.layout, dict[str, LiveSignal]()
 
     def find(self, name: str) -> LiveSignal:
+        """Return the signal of a name, or raise an `InputError` that suggests the nearest."""
         if self._layout is not self._runtime.layout or len(self._known) > _MOST_KEPT:
             self._layout, self._known = self._runtime.layout, {}
         if type(name) is not str or len(name) > 1000:
@@ -81,6 +81,7 @@ class Signals:
         return signal
 
     def reader(self, name: str) -> Callable[[], Any]:
+        """Return a function that gives a signal's present value. That of a topic is None while it has none."""
         if (read := self.find(name).read) is None:
             raise InputError(f"{name!r} can be commanded, but not read.")
         return read

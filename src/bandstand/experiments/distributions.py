@@ -1,4 +1,4 @@
-"""The distributions from which parameters are drawn, as files and dictionaries spell them."""
+"""Reads the distributions from which parameters are drawn, and draws from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _REDRAWS = 100
 
 
 class Distribution(Protocol):
+    """What a parameter's value is drawn from."""
+
     def draw(self, random: np.random.Generator, count: int) -> Any:
         """Return one value or, for a `count` above zero, as many components."""
 
@@ -29,6 +31,8 @@ class Distribution(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Uniform:
+    """Even between two ends or, if `logarithmic`, even in the logarithm."""
+
     low: Array
     high: Array
     logarithmic: bool = False
@@ -45,6 +49,8 @@ class Uniform:
 
 @dataclass(frozen=True, slots=True)
 class Normal:
+    """Gaussian, and truncated to `clip` if there is one."""
+
     mean: Array
     deviation: Array
     clip: Uniform | None = None
@@ -66,6 +72,8 @@ class Normal:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
+    """One of some options, each as likely as the others."""
+
     options: tuple[Any, ...]
 
     def draw(self, random: np.random.Generator, count: int) -> Any:

@@ -13,7 +13,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.loading.load import load
 from bandstand.loading.parameters import Parameters
-from bandstand.support.arguments import number
+from bandstand.support.arguments import bounded, number, whole_number
 from bandstand.support.errors import InputError, SimulationError
 from bandstand.support.extras import missing
 
@@ -75,8 +75,8 @@ class Environment(gymnasium.Env[Any, Any]):
             self.randomisation.check(self.sim)
             self._steps = 10 if period is None else _whole_steps(self.sim, period)
             self._observations, self._actions = Observations(self.sim, observations), ActionVector(self.sim, actions)
-            if duration is not None and number(duration, "the duration") <= 0:
-                raise InputError(f"the duration must be above zero, or None, not {duration:g}.")
+            if duration is not None:
+                bounded(duration, "the duration", above=0)
         except BaseException:
             self.sim.close()
             raise
@@ -89,7 +89,15 @@ class Environment(gymnasium.Env[Any, Any]):
         self._last: Any = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """Start an episode. ``options={"parameters": {...}}`` sets parameters after, and over, those drawn."""
+        """Start an episode: reset the world, draw its parameters, and call `on_reset`.
+
+        Args:
+            seed: Decides this episode and those that follow. By default, the sequence goes on.
+            options: ``{"parameters": {...}}`` sets parameters after, and over, those drawn.
+
+        Returns:
+            The first observation, and a dictionary that has any values that were set under ``parameters``.
+        """
         super().reset(seed=seed)
         sim = self.sim
         sim.reset(seed=int(self.np_random.integers(2**63)))
@@ -103,7 +111,15 @@ class Environment(gymnasium.Env[Any, Any]):
         return self._last, {"parameters": values} if values else {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Hold an action, clipped to its bounds, for one period. Physics that diverges ends the episode."""
+        """Hold an action, clipped to its bounds, for one period.
+
+        Args:
+            action: The numbers of all `actions`, in their order and in the signals' SI units.
+
+        Returns:
+            The observation, the reward, whether the episode was terminated, whether it was truncated, and a dictionary.
+                Physics that diverges terminates the episode, and the dictionary then has the reason under ``error``.
+        """
         if self._left is None:
             raise InputError("there is no episode to step in. Call reset first.")
         sim = self.sim
@@ -121,19 +137,26 @@ class Environment(gymnasium.Env[Any, Any]):
         return observation, reward, ended, self._left <= 0, {}
 
     def render(self) -> Any:
+        """Return a picture of the world as 480 × 640 × 3 bytes of RGB, or None without a `render_mode`."""
         from bandstand.tools.picture.views import picture
 
         return picture(self.sim, size=(640, 480)) if self.render_mode else None
 
     def close(self) -> None:
+        """Close the simulation."""
         self.sim.close()
 
     @classmethod
     def vector(cls, count: int, world: Any, *, processes: bool = False, **keywords: Any) -> Any:
-        """Return several as one ``gymnasium.vector.VectorEnv``: in this process, or each in its own."""
-        if not isinstance(count, int) or count < 1:
-            raise InputError(f"a vector needs one environment or more, not {count!r}.")
-        makers = [partial(cls, world, **keywords)] * count
+        """Return several environments as one ``gymnasium.vector.VectorEnv``.
+
+        Args:
+            count: How many.
+            world: As `Environment` takes it. Each loads its own.
+            processes: Run each in a process of its own. By default, all take turns in this one.
+            keywords: The other arguments of `Environment`.
+        """
+        makers = [partial(cls, world, **keywords)] * whole_number(count, "the number of environments", at_least=1)
         if processes:
             return gymnasium.vector.AsyncVectorEnv(makers, context="spawn")
         return gymnasium.vector.SyncVectorEnv(makers)

@@ -1,4 +1,4 @@
-"""Named parameters. They are written in `loading`, since `load` sets those of an overlay."""
+"""Publishes `Parameter` and `Parameters` in this package, since a lazy stub can name only modules beneath itself."""
 
 from bandstand.loading.parameters import Parameter, Parameters
 

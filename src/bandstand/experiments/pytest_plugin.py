@@ -20,12 +20,14 @@ _SUITE: "pytest.StashKey[Suite]" = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Add ``--bandstand-out`` and ``--bandstand-seed``."""
     group = parser.getgroup("bandstand", "robot simulation")
     group.addoption("--bandstand-out", metavar="DIR", help="Where failed scenarios leave their recordings.")
     group.addoption("--bandstand-seed", metavar="N", type=int, help="The seed of scenarios and of the fixture.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Declare the marker ``scenario``."""
     config.addinivalue_line("markers", "scenario: a bandstand scenario file.")
 
 
@@ -48,7 +50,10 @@ def simulation(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Simula
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    """Other projects have YAML of their own, so a file must look much like a scenario, or a little and be meant."""
+    """Collect a YAML file if it is a scenario.
+
+    Other projects have YAML of their own, so a file must look much like a scenario, or a little and be meant.
+    """
     if file_path.suffix not in SUFFIXES:
         return None
     meant = file_path.name.startswith("test_") or parent.session.isinitpath(file_path)
@@ -56,6 +61,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 class ScenarioFile(pytest.File):
+    """A scenario's file, which holds one test."""
+
     def collect(self) -> Iterator[pytest.Item]:
         item = ScenarioItem.from_parent(self, name=self.path.stem)
         item.add_marker("scenario")
@@ -63,6 +70,8 @@ class ScenarioFile(pytest.File):
 
 
 class ScenarioItem(pytest.Item):
+    """A test that runs a scenario, and fails with its explanation."""
+
     def runtest(self) -> None:
         if problem := self._problem():
             pytest.fail(problem, pytrace=False)
@@ -76,7 +85,7 @@ class ScenarioItem(pytest.Item):
             here, suite = Path.cwd(), _suite(self.config)
             scenario = read_scenario(self.path.relative_to(here) if self.path.is_relative_to(here) else self.path)
             entries = [(scenario, trial_of(scenario, self.config.getoption("--bandstand-seed"), {}))]
-            if errors := suite.rehearse(entries)[1]:
+            if errors := suite.dry_run(entries)[1]:
                 return str(errors[0])
             ((_, case),) = suite.run(entries)
         except Error as error:

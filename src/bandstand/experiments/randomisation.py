@@ -1,4 +1,4 @@
-"""Distributions over parameters, drawn afresh for each trial from its seed."""
+"""Domain randomisation: draws parameters afresh for each trial, from its seed."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,10 @@ class Randomisation:
     """Says how parameters vary, as in ``{"*_wheel.mass": {"scale": [0.8, 1.2]}, "pivot.damping": [0, 0.1]}``.
 
     A draw follows from the seed, the pattern and the name of what it matched, so adding a line changes no other's.
-    `sources` gives each pattern's place in a file, for errors.
+
+    Args:
+        spec: A distribution for each parameter's name or pattern, in the parameter's own unit.
+        sources: Each pattern's place in a file, for errors.
     """
 
     def __init__(self, spec: Mapping[str, Any] | None = None, sources: Mapping[str, Source] | None = None) -> None:
@@ -41,6 +44,7 @@ class Randomisation:
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
+        """Read the ``randomise`` section of a file."""
         if not isinstance(entry.value, dict | None):
             raise entry.error(
                 f"'randomise' needs names with distributions, as in 'box.mass: [1, 2]', not {entry.shown()}."
@@ -49,6 +53,7 @@ class Randomisation:
 
     @staticmethod
     def json_schema() -> dict[str, Any]:
+        """Return the JSON Schema of that section."""
         plain = {"type": ["number", "string", "boolean", "array"]}
         pair = {"type": "array", "minItems": 2, "maxItems": 2}
         kinds = {**dict.fromkeys((*KINDS, "clip"), pair), "choice": plain}
@@ -70,7 +75,10 @@ class Randomisation:
         return len(self._rules)
 
     def check(self, sim: Simulation) -> None:
-        """Refuse a pattern that matches nothing, or a bound that its parameter cannot have. Nothing is changed."""
+        """Refuse a pattern that matches nothing in `sim`, or a bound that its parameter cannot have.
+
+        The refusal is an `InputError`. Nothing is changed.
+        """
         parameters = Parameters(sim)
         for rule in self._rules:
             found = parameters.find(rule.pattern, rule.source)
@@ -81,7 +89,15 @@ class Randomisation:
                     raise InputError(error.message, rule.source) from None
 
     def draw(self, sim: Simulation, seed: int) -> dict[str, Any]:
-        """Return a trial's values by full name, a vector's by component, as `Parameters.set` takes them."""
+        """Return a trial's values, without setting them.
+
+        Args:
+            sim: The simulation in which the patterns are matched, and whose nominal values are scaled or added to.
+            seed: The same seed gives the same values.
+
+        Returns:
+            Each value by its parameter's full name, and a vector's by component, as `Parameters.set` takes them.
+        """
         parameters, values = Parameters(sim), dict[str, Any]()
         for rule in self._rules:
             drawn: dict[tuple[str, int], Any] = {}
@@ -95,7 +111,15 @@ class Randomisation:
         return values
 
     def apply(self, sim: Simulation, seed: int | None = None) -> dict[str, Any]:
-        """Draw, by default from the simulation's own seed, and set. It belongs just after a reset, which undoes it."""
+        """Draw values and set them. It belongs just after a reset, which undoes it.
+
+        Args:
+            sim: The simulation to change.
+            seed: Decides the values. By default, the simulation's own.
+
+        Returns:
+            What was set, as `draw` returns it.
+        """
         values = self.draw(sim, sim.seed if seed is None else seed)
         Parameters(sim).set(values)
         return values

@@ -1,4 +1,4 @@
-"""Signals as the observations and actions of a Gymnasium environment."""
+"""Turns signals into the observation and action spaces of a Gymnasium environment."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -46,6 +46,7 @@ class Observations:
             self.space = spaces.Box(low, high, dtype=np.float64)
 
     def read(self) -> Any:
+        """Return the present observation, clipped to any bounds."""
         values = [read() for read in self._readers]
         if self._apart:
             return {

@@ -1,4 +1,4 @@
-"""What can be concluded from a number of trials."""
+"""The confidence interval of a success rate."""
 
 from math import sqrt
 

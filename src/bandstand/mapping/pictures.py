@@ -1,4 +1,4 @@
-"""Pictures of maps: cells as cubes coloured by height, or as squares."""
+"""Draws occupancy maps: 3D cells as cubes coloured by height, and 2D cells as squares."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +20,13 @@ def voxel_picture(centres: NDArray[np.float64], resolution: float) -> NDArray[np
     """Draw cubes in parallel projection, from above the corner where x and y are least."""
     if not len(centres):
         return np.full((_WIDTH // 2, _WIDTH, 3), 255, np.uint8)
+    # Project the centres isometrically.
     x, y, z = (centres / resolution).T
     across, down, nearness = x - y, -(x + y) / 2 - z, z - x - y
     across, down = across - across.min(), down - down.min()
     scale = _WIDTH / (max(across.max(), down.max()) + 2)
     scale = min(round(scale / 2) * 2, 24) if scale > 1 else scale  # an even number of pixels leaves no seams
+    # One cube is a hexagon of pixels, each of which shows one of three faces.
     reach = max(int(scale), 1)
     rows, columns = np.mgrid[-reach:reach, -reach:reach] + 0.5
     inside = np.abs(rows) <= reach - np.abs(columns) / 2
@@ -32,6 +34,7 @@ def voxel_picture(centres: NDArray[np.float64], resolution: float) -> NDArray[np
     margin = reach + 8
     width, height = (int(each.max() * scale) + 2 * margin for each in (across, down))
     places = (np.rint(down * scale).astype(int) + margin) * width + np.rint(across * scale).astype(int) + margin
+    # Stamp it at every centre. Each pixel keeps the greatest rank, which is that of the nearest cube.
     order = np.argsort(nearness, kind="stable")
     places, shown = places[order], np.full(width * height, -1)
     offsets = np.floor(rows[inside]) * width + np.floor(columns[inside])

@@ -1,4 +1,4 @@
-"""The score of a grasp, which lives with the experiments that print it and is public here."""
+"""Publishes `grasp_score` in this package, since a lazy stub can name only modules beneath itself."""
 
 from bandstand.experiments.grasp.score import grasp_score
 

@@ -61,11 +61,11 @@ def test_a_simulation_in_millimetres_meets_the_figures_read_as_metres():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"real": (0, 0, 0)}, "real must be 6 finite"),
-        ({"real": [float("nan")] * 6}, "real must be 6 finite"),
+        ({"real": (0, 0, 0)}, "real must be a list of 6 finite"),
+        ({"real": [float("nan")] * 6}, "real must be a list of 6 finite"),
         ({"weights": [2] * 6}, "sum to 12"),
         ({"size_mm": (20, 0, 225)}, "above 0"),
-        ({"dropped": True}, "dropped must be 2"),
+        ({"dropped": True}, "dropped must be two flags"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):

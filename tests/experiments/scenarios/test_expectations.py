@@ -1,4 +1,4 @@
-from math import log
+from math import log, tau
 
 import pytest
 from helpers.scenario_files import COASTING, IN_SPACE, write
@@ -155,3 +155,15 @@ def test_a_function_may_assert_return_or_yield(verdicts):
     assert "assert x(sim) < 0.45" in at_end.happened
     assert (number.passed, number.value, number.margin) == (True, approx(3), approx(0.25))
     assert (generator.passed, words.passed, words.happened) == (True, False, "too quiet")
+
+
+def test_a_yaw_from_a_topic_is_measured_the_short_way_round(verdicts):
+    (met,) = verdicts(
+        "robots: [{file: 'bandstand://rover'}]\n",
+        """
+        duration: 0.2s
+        expect:
+          - reaches: {what: /odom.pose.pose.orientation.yaw, value: 6.2, within: 0.1}
+        """,
+    )
+    assert (met.passed, met.value) == (True, approx(tau - 6.2, abs=1e-3))

@@ -4,7 +4,7 @@ import pytest
 from helpers.scenario_files import ROVER, write
 
 from bandstand.experiments.scenarios.results import ScenarioTrial
-from bandstand.experiments.scenarios.run import perform
+from bandstand.experiments.scenarios.run import run_trial
 from bandstand.experiments.scenarios.setup import ScenarioWorld
 from bandstand.experiments.scenarios.spec import read_scenario
 
@@ -47,12 +47,12 @@ def test_no_trial_can_tell_which_came_before_it(tmp_path, more):
         ScenarioTrial(1),
     ]
     with closing(ScenarioWorld(scenario)) as stage:
-        in_a_row = [perform(stage, trial).result for trial in trials]
+        in_a_row = [run_trial(stage, trial).result for trial in trials]
         assert len(stage._kept) == (0 if more else 2)
     assert [result.message for result in in_a_row] == [""] * 5
     for trial, result in zip(trials, in_a_row, strict=True):
         with closing(ScenarioWorld(scenario)) as stage:
-            assert perform(stage, trial, recording=tmp_path / "run.mcap").result == result
+            assert run_trial(stage, trial, recording=tmp_path / "run.mcap").result == result
     assert [result.verdicts[0].value for result in in_a_row] == [100, 30, 100, 100, 100]
     assert len({result.fingerprint for result in in_a_row}) == 4
 
@@ -60,5 +60,5 @@ def test_no_trial_can_tell_which_came_before_it(tmp_path, more):
 def test_a_value_of_the_trial_holds_against_the_randomisation(tmp_path):
     scenario = read_scenario(write(tmp_path, ROVER, "duration: 1ms\nrandomise: {'*_wheel.mass': [1, 2]}"))
     with closing(ScenarioWorld(scenario)) as stage:
-        drawn = perform(stage, ScenarioTrial(0, {"left_wheel.mass": 7})).result.parameters
+        drawn = run_trial(stage, ScenarioTrial(0, {"left_wheel.mass": 7})).result.parameters
     assert drawn["rover::left_wheel.mass"] == 7 and 1 <= drawn["rover::right_wheel.mass"] <= 2

@@ -8,7 +8,7 @@ from helpers.swinging import TRUTH, URDF, swing
 from pytest import approx
 
 from bandstand import reality
-from bandstand.reality.calibration.checkpoint import Memory
+from bandstand.reality.calibration.checkpoint import Checkpoint
 
 calibrate = partial(reality.calibrate, report=False, workers=1)
 
@@ -122,14 +122,14 @@ def test_workers_change_nothing(lab):
 def test_an_interrupted_fit_resumes_to_the_same_answer(lab, monkeypatch, method, keeping):
     file = lab.logs().config(method=method, evaluations=40, step=0.005)
     whole = calibrate(file, out=lab.folder / "whole")
-    keep, calls = getattr(Memory, keeping), []
+    keep, calls = getattr(Checkpoint, keeping), []
 
     def interrupting(*arguments):
         calls.append(keep(*arguments))
         if len(calls) == 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Memory, keeping, interrupting)
+    monkeypatch.setattr(Checkpoint, keeping, interrupting)
     with pytest.raises(KeyboardInterrupt):
         calibrate(file)
     resumed = calibrate(file)
@@ -239,6 +239,36 @@ def test_commands_on_a_topic_give_the_true_wheel_radius(lab):
         )
     )
     assert values(found) == approx({"rover.wheel_radius": 1.05 * radius}, rel=0.002)
+
+
+def test_a_yaw_from_a_topic_is_fitted_across_whole_turns(lab):
+    """The rover turns past π sooner than the model does. Only unwrapped is the error less than half a turn there."""
+    import bandstand
+    from bandstand.bundled import ROVER
+    from bandstand.loading.parameters import Parameters
+
+    with bandstand.load(ROVER, step=0.005) as sim:
+        radius = Parameters(sim).get("rover.wheel_radius")
+        Parameters(sim).set({"rover.wheel_radius": 1.05 * radius})
+        rows = ["time,turn,yaw"]
+        for _ in range(45):
+            rows.append(f"{sim.time},1,{sim.model('rover').pose.rpy[2]}")
+            sim.publish("/cmd_vel", {"angular": {"z": 1}})
+            sim.run(0.1)
+    (lab.folder / "turn.csv").write_text("\n".join(rows))
+    found = calibrate(
+        lab.config(
+            model=str(ROVER),
+            step=0.005,
+            inputs={"/cmd_vel.angular.z": "turn"},
+            outputs={"/imu.orientation.yaw": "yaw"},
+            parameters={"rover.wheel_radius": [0.9 * radius, 1.1 * radius]},
+            fit=["turn.csv"],
+            validate=None,
+        )
+    )
+    assert values(found) == approx({"rover.wheel_radius": 1.05 * radius}, rel=0.005)
+    assert found.fit.outputs["/imu.orientation.yaw"].before.largest < 0.06 * 4.5
 
 
 def test_a_log_in_degrees_that_does_not_say_so_is_a_poor_fit_past_the_limits(lab):

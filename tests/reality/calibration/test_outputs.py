@@ -13,7 +13,7 @@ from bandstand.experiments.randomisation import Randomisation
 from bandstand.loading.parameters import Parameters
 from bandstand.reality import calibrate
 from bandstand.reality.calibration import report
-from bandstand.reality.calibration.checkpoint import Memory
+from bandstand.reality.calibration.checkpoint import Checkpoint
 from bandstand.reality.calibration.model import CalibratedModel
 from bandstand.reality.calibration.outputs import write_model
 
@@ -38,10 +38,10 @@ SDF = """<sdf version='1.9'>
 
 
 def written(file, values):
-    subject = CalibratedModel(str(file), {"args": {}, "search": [], "step": None, "solver": {}, "ground": False})
-    memory = Memory(file.parent / "out", "", inputs=[file], force=False, restart=False)
-    with subject.load() as sim:
-        files = write_model(subject, sim, values, memory)
+    model = CalibratedModel(str(file), {"args": {}, "search": [], "step": None, "solver": {}, "ground": False})
+    checkpoint = Checkpoint(file.parent / "out", "", inputs=[file], force=False, restart=False)
+    with model.load() as sim:
+        files = write_model(model, sim, values, checkpoint)
     with bandstand.load(files["corrected"], ground=False) as sim:
         sim.reset()
         assert {name: Parameters(sim).get(name) for name in values} == approx(values)

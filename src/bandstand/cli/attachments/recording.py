@@ -1,4 +1,4 @@
-"""``--record``."""
+"""The ``--record`` options, which write a run to an MCAP file."""
 
 import shlex
 import sys
@@ -30,6 +30,7 @@ class RecordingOptions:
     """Replace files that exist."""
 
     def attach(self, sim: "Simulation", file: str) -> None:
+        """Start to record, if the options ask for it."""
         if self.record is None:
             if self.record_topic or self.record_skip or self.record_rate is not None:
                 raise InputError("--record-topic, --record-skip and --record-rate go with --record FILE. Add that.")

@@ -1,4 +1,4 @@
-"""``bandstand run --ros2``."""
+"""The ``--ros2`` options of ``bandstand run``, which make the simulation a ROS 2 node."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +36,7 @@ class Ros2Options:
     """Wait at time zero until a ROS client says to play or step."""
 
     def attach(self, sim: "Simulation", reading: ReadingOptions) -> None:
+        """Start the bridge to ROS 2, if the options ask for it."""
         if not self.ros2:
             if given := [name for name, value in vars(self).items() if value != getattr(Ros2Options(), name)]:
                 raise InputError(f"--{given[0].replace('_', '-')} is for ROS 2. Add --ros2.")

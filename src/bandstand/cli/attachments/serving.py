@@ -1,4 +1,4 @@
-"""``bandstand run --serve``."""
+"""The ``--serve`` options of ``bandstand run``, which let a lock-step client take the steps."""
 
 import os
 import time
@@ -27,6 +27,7 @@ class ServingOptions:
 
     @property
     def wanted(self) -> bool:
+        """Whether the options ask for a server."""
         return self.serve or self.serve_at is not None
 
     def watch(self, sim: "Simulation", seconds: float | None, rate: float | None) -> RunOutcome:

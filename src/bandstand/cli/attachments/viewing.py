@@ -1,4 +1,4 @@
-"""``--view``."""
+"""The ``--view`` options, which show a run in the browser."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -26,6 +26,7 @@ class ViewingOptions:
     """The page's address, by default 127.0.0.1. Whoever can reach it can steer the simulation."""
 
     def attach(self, sim: "Simulation", file: str) -> None:
+        """Start the viewer and print its address, if the options ask for it."""
         if not self.view:
             if self != ViewingOptions():
                 raise InputError("--view-paused, --view-port and --view-host go with --view. Add that.")

@@ -1,4 +1,4 @@
-"""Masks as COCO annotations."""
+"""Encodes masks as COCO annotations: an area, a bounding box and compressed run lengths."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""One simulation as a source of random scenes, each with its pictures and what is in them."""
+"""Randomises a simulation scene by scene, and renders each with its annotations."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from bandstand.render.pinhole import Pinhole
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.shapes import Heightmap, Mesh, Plane
 from bandstand.support.errors import InputError, suggest
-from bandstand.tools.picture.views import camera_named, lit_stage
+from bandstand.tools.picture.views import camera_named, lit_renderer
 
 _FIELD_OF_VIEW = radians(60)
 _ELEVATIONS, _DISTANCES, _AIM = (radians(10), radians(65)), (1.1, 2.5), 0.15
@@ -42,6 +42,8 @@ class DatasetOptions:
 
 @dataclass(frozen=True, slots=True)
 class DatasetSample:
+    """One scene: RGB, depth in metres, each pixel's object number, and its COCO records."""
+
     color: NDArray[np.uint8]
     depth: NDArray[np.float32]
     instances: NDArray[np.uint16]
@@ -49,7 +51,9 @@ class DatasetSample:
     annotations: list[dict[str, Any]]
 
 
-class Studio:
+class SceneGenerator:
+    """Makes the scenes of a data set from one simulation. Each follows from the seed and its index alone."""
+
     def __init__(self, sim: Simulation, options: DatasetOptions) -> None:
         self.sim, self._options = sim, options
         self.objects = _objects(sim, options.objects)
@@ -64,24 +68,30 @@ class Studio:
         self._randomisation.check(sim)
 
     def close(self) -> None:
+        """Close the simulation."""
         self.sim.close()
 
     def scene(self, index: int) -> DatasetSample:
+        """Reset, randomise, let things settle, and render the scene of an index."""
         sim, options = self.sim, self._options
         random = generator(options.seed, "dataset", index)
         sim.reset(seed=int(random.integers(2**63)))
         self._randomisation.apply(sim)
         sim.run(options.settle)
-        stage, numbers = lit_stage(sim, "visuals"), {name: number for number, name in enumerate(self.objects, 1)}
-        owners = np.array([*(numbers.get(each.name.partition("::")[0], 0) for each in stage.visuals), 0], np.uint16)
+        shared, numbers = lit_renderer(sim, "visuals"), {name: number for number, name in enumerate(self.objects, 1)}
+        owners = np.array([*(numbers.get(each.name.partition("::")[0], 0) for each in shared.visuals), 0], np.uint16)
         if options.camera is None:
-            pinhole, pose = self._pinhole, self._viewpoint(stage.renderer, owners, random)
-            images: Any = stage.renderer.render(pose, pinhole, color=True, depth=True, visuals=True, supersampling=2)
+            pinhole, pose = self._pinhole, self._viewpoint(shared.renderer, owners, random)
+            images: Any = shared.renderer.render(pose, pinhole, color=True, depth=True, visuals=True, supersampling=2)
             lens = {}
         else:
-            eye = camera_named(sim, options.camera).eyes[0]
-            pinhole, pose, images = eye.lens.pinhole, eye.pose, (eye.color(), eye.layer("depth"), eye.layer("visuals"))
-            lens = {"distortion_model": eye.lens.model, "distortion": eye.lens.coefficients.tolist()}
+            imager = camera_named(sim, options.camera).eyes[0]
+            pinhole, pose, images = (
+                imager.lens.pinhole,
+                imager.pose,
+                (imager.color(), imager.layer("depth"), imager.layer("visuals")),
+            )
+            lens = {"distortion_model": imager.lens.model, "distortion": imager.lens.coefficients.tolist()}
         color, depth, visuals = images
         instances, world_from_optical = owners[visuals], pose @ _CAMERA_FROM_OPTICAL
         matrix = [[pinhole.fx, pinhole.skew, pinhole.cx], [0, pinhole.fy, pinhole.cy], [0, 0, 1]]

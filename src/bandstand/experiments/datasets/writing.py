@@ -1,4 +1,4 @@
-"""A data set's folder: its pictures, made by many workers, and the one file that describes them."""
+"""`write_dataset`: renders a data set's pictures on many workers, and writes its COCO file."""
 
 import os
 import re
@@ -15,12 +15,12 @@ from PIL import Image
 
 from bandstand import __version__
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.datasets.scenes import DatasetOptions, Studio
+from bandstand.experiments.datasets.scenes import DatasetOptions, SceneGenerator
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.experiments.running import Journal, Pool, run_trials
 from bandstand.formats.documents import Section, read_document
 from bandstand.loading.load import load
-from bandstand.support.arguments import number
+from bandstand.support.arguments import bounded, whole_number
 from bandstand.support.errors import Finding, InputError, SimulationError
 from bandstand.support.json_text import to_json
 from bandstand.support.storage import replacing
@@ -33,6 +33,8 @@ _DEEPEST = 65.535
 
 
 class DatasetSummary(NamedTuple):
+    """What `write_dataset` wrote: the COCO file, how many images and annotations it has, and what failed."""
+
     path: Path
     """Of the annotations."""
     images: int
@@ -68,17 +70,24 @@ def write_dataset(
 
     Args:
         world: What `bandstand.load` takes, or a function that returns a simulation.
+        out: A new or empty folder, or one that an earlier call wrote.
+        count: How many scenes.
         randomise: Distributions, or a YAML file of them. By default lights, colours, textures and free models vary.
         objects: Patterns for the models to annotate. By default, all but the ground.
         camera: A sensor to look through. By default, a free camera looks at an object from a random place.
         size: The free camera's width and height in pixels. By default, 640×480.
         settle: The simulated seconds between the randomisation and the picture.
+        seed: Decides every scene.
         workers: How many processes render. By default one for each core; with 0, this one.
         restart: Discard the scenes that `out` holds.
+        progress: Show a bar on standard error.
+
+    Returns:
+        The path of ``annotations.json``, the counts of images and annotations, and why any scene failed.
     """
     folder = Path(out).absolute()
-    if not isinstance(count, int) or count < 1 or number(settle, "the time to settle") < 0:
-        raise InputError(f"the count must be 1 or more and the time to settle 0 or more, not {count!r} and {settle!r}.")
+    count = whole_number(count, "the count", at_least=1)
+    bounded(settle, "the time to settle", at_least=0)
     if folder.exists() and not (folder / _JOURNAL).is_file() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{out} holds something other than a data set of ours. Choose a new or empty folder.")
     patterns = (objects,) if isinstance(objects, str) else tuple(objects)
@@ -87,9 +96,11 @@ def write_dataset(
     )
     opening: Callable[[], Simulation] = world if callable(world) else partial(load, world)
     with opening() as sim:
-        categories, findings = Studio(sim, options).categories, sim.findings
+        categories, findings = SceneGenerator(sim, options).categories, sim.findings
         inputs = {"the world": sha256(_without_places(sim).encode()).hexdigest(), "the options": repr(options)}
-    pool = Pool(partial(_write_scene, folder), options, setup=lambda given: Studio(opening(), given), workers=workers)
+    pool = Pool(
+        partial(_write_scene, folder), options, setup=lambda given: SceneGenerator(opening(), given), workers=workers
+    )
     with Journal(folder / _JOURNAL, inputs, restart=restart) as journal, pool:
         if restart:
             _discard(folder)
@@ -124,8 +135,8 @@ def _without_places(sim: Simulation) -> str:
     return re.sub(r"Source\(file=.*?, line=\d+\)", "", repr(sim.runtime.layout.world))
 
 
-def _write_scene(folder: Path, studio: Studio, index: int) -> dict[str, Any]:
-    scene = studio.scene(index)
+def _write_scene(folder: Path, scenes: SceneGenerator, index: int) -> dict[str, Any]:
+    scene = scenes.scene(index)
     millimetres = np.where(scene.depth <= _DEEPEST, scene.depth * 1000, 0).round().astype(np.uint16)
     names = {key: f"{subfolder}/{index:06d}.png" for key, subfolder in _FOLDERS.items()}
     pictures: tuple[Any, ...] = (scene.color, millimetres, scene.instances)

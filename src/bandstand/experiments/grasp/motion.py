@@ -1,4 +1,4 @@
-"""How far an object has turned and moved, and how far it should turn when it is lifted into an obstacle."""
+"""Measures how far a grasped object has turned and moved, and predicts its turn against an obstacle."""
 
 from math import asin, atan2, degrees, hypot
 

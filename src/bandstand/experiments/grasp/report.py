@@ -1,4 +1,4 @@
-"""Trials summed up as plain data, and scored against the real robot."""
+"""Sums up grasp trials as plain data, and scores them against the real robot."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean

@@ -1,4 +1,4 @@
-"""One simulation in which trial after trial is run."""
+"""Runs grasp trials, one after another, in one simulation."""
 
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -11,7 +11,7 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.randomness import generator
 from bandstand.experiments.grasp import scene
 from bandstand.experiments.grasp.motion import change
-from bandstand.experiments.grasp.robot import blaming, installed, reach, read_robot
+from bandstand.experiments.grasp.robot import blaming, reach, read_robot, spawn_arm
 from bandstand.experiments.grasp.spec import Experiment, GraspSpec, Obstacle
 from bandstand.geometry.pose import Pose
 from bandstand.loading.load import load
@@ -29,7 +29,10 @@ _SLIP_RATE = 20.0
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GraspTrial:
-    """Each motion is three rotations in degrees and three displacements in millimetres, as sizes."""
+    """The result of one trial.
+
+    Each motion is three rotations in degrees and three displacements in millimetres, as sizes.
+    """
 
     experiment: str
     number: int
@@ -48,21 +51,23 @@ class GraspTrial:
 
 
 class GraspRig:
+    """The test rig: a simulation of the arm, the object and, if `tracked`, a camera and markers."""
+
     FORCE = "grip.force"
     """A name that `trial` takes beside those of `Parameters`."""
 
     def __init__(self, plan: GraspSpec, *, tracked: bool = True) -> None:
         self.plan, self._findings = plan, Findings()
         robot = read_robot(plan, self._findings)
-        self.subject = thing = scene.subject(plan, reach(robot), self._findings)
-        models, self._markers = [thing.model, *scene.stand(thing)], []
+        self.grasp_object = item = scene.grasp_object(plan, reach(robot), self._findings)
+        models, self._markers = [item.model, *scene.stand(item)], []
         if tracked and (tracking := plan.tracking_spec):
-            self._markers, lift = scene.markers(thing), max(each.lift for each in plan.by_name.values())
-            models[0] = add_markers(thing.model, self._markers, link=thing.link)
-            models.append(scene.camera(thing, tracking, lift, self._markers[0].size))
+            self._markers, lift = scene.markers(item), max(each.lift for each in plan.by_name.values())
+            models[0] = add_markers(item.model, self._markers, link=item.link)
+            models.append(scene.camera(item, tracking, lift, self._markers[0].size))
         self.sim = sim = load(build.world("grasp", models), search=plan.search)
-        above = Pose.from_xyz_rpy(y=thing.size[1] / 2 + _READY, roll=pi / 2) @ Pose.from_xyz_rpy(yaw=pi / 2)
-        self._arm = installed(sim, robot, plan, self._findings, ready=thing.world_from_axes @ above)
+        above = Pose.from_xyz_rpy(y=item.size[1] / 2 + _READY, roll=pi / 2) @ Pose.from_xyz_rpy(yaw=pi / 2)
+        self._arm = spawn_arm(sim, robot, plan, self._findings, ready=item.world_from_axes @ above)
         with blaming(plan.where("parameters")):
             Parameters(sim).set(plan.parameters)
         self._obstacle: Obstacle | None = None
@@ -70,6 +75,7 @@ class GraspRig:
 
     @property
     def findings(self) -> list[Finding]:
+        """What the files of the robot and the object ask for and do not get."""
         return list(dict.fromkeys((*self._findings, *self.sim.findings, *self._arm.findings)))
 
     def trial(self, name: str, number: int, parameters: Mapping[str, Any] | None = None) -> GraspTrial:
@@ -86,24 +92,24 @@ class GraspRig:
             self._slip.first = None
 
     def _prepare(self, experiment: Experiment, seed: int, changes: Mapping[str, Any]) -> None:
-        sim, thing, scatter = self.sim, self.subject, self.plan.scatter
+        sim, item, scatter = self.sim, self.grasp_object, self.plan.scatter
         if experiment.obstacle != self._obstacle:
             if self._obstacle:
                 sim.remove(scene.OBSTACLE)
             if experiment.obstacle:
-                sim.spawn(scene.obstacle(thing, experiment.obstacle))
+                sim.spawn(scene.obstacle(item, experiment.obstacle))
             self._obstacle = experiment.obstacle
         sim.reset(seed=seed)
         if changes:
             Parameters(sim).set(changes)
         _ = self._arm.width  # an arm measures itself when its world has changed: always in this posture, to the bit
         x, z, yaw = generator(seed, "placement").normal(0, (scatter.position, scatter.position, scatter.yaw))
-        placed = thing.world_from_axes @ Pose.from_xyz_rpy(x, 0, z, pitch=yaw)
-        sim.model(scene.OBJECT).set_pose(placed @ thing.model_from_axes.inverse())
+        placed = item.world_from_axes @ Pose.from_xyz_rpy(x, 0, z, pitch=yaw)
+        sim.model(scene.OBJECT).set_pose(placed @ item.model_from_axes.inverse())
 
     def _perform(self, trial: GraspTrial, experiment: Experiment, force: float) -> GraspTrial:
         """The gripper lines up with the object. Along its length, it goes to where the object is meant to be."""
-        sim, arm, nominal = self.sim, self._arm, self.subject.world_from_axes
+        sim, arm, nominal = self.sim, self._arm, self.grasp_object.world_from_axes
         across, ignored = self.object_pose().rotation[:, 0], [scene.OBSTACLE] if experiment.obstacle else []
         with ExitStack() as stack:
 
@@ -141,13 +147,15 @@ class GraspRig:
         if first.pose is None or last.pose is None:
             unseen = last if first.pose else first
             return replace(trial, track=path, message=f"at {unseen.time:.2f} s, {unseen.reason}")
-        axes = self.subject.link_from_axes
+        axes = self.grasp_object.link_from_axes
         return replace(trial, track=path, tracked=tuple(change(first.pose @ axes, last.pose @ axes).tolist()))
 
     def object_pose(self) -> Pose:
-        return self.sim.model(scene.OBJECT).pose @ self.subject.model_from_axes
+        """Return the pose of the object's own axes in the world."""
+        return self.sim.model(scene.OBJECT).pose @ self.grasp_object.model_from_axes
 
     def pose_in_gripper(self) -> Pose:
+        """Return the pose of the object's own axes in the gripper's frame."""
         return self._arm.pose.inverse() @ self.object_pose()
 
 

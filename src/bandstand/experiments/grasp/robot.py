@@ -1,4 +1,4 @@
-"""The arm and gripper of a grasp file, with plain controllers for whichever of them comes without."""
+"""Reads and spawns the arm and gripper of a grasp file, with plain controllers where they have none."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -31,6 +31,7 @@ def blaming(source: Source) -> Iterator[None]:
 
 
 def read_model(spec: Described, plan: GraspSpec, findings: Findings) -> ModelDescription:
+    """Read the one model that a section of the grasp file names."""
     with blaming(spec.where("file")):
         found = DescriptionReader(search=plan.search).read(spec.location(), findings, args=spec.args)
         if not isinstance(found, ModelDescription):
@@ -39,6 +40,7 @@ def read_model(spec: Described, plan: GraspSpec, findings: Findings) -> ModelDes
 
 
 def read_robot(plan: GraspSpec, findings: Findings) -> ModelDescription:
+    """Read the arm, and attach the gripper if there is one."""
     robot = read_model(plan.arm_spec, plan, findings)
     if gripper := plan.gripper_spec:
         with blaming(gripper.where("to")):
@@ -60,7 +62,7 @@ def reach(robot: ModelDescription) -> float:
     return max((length(joint.child) for joint in layout.joints if joint.name in arm), default=0.0)
 
 
-def installed(sim: Simulation, robot: ModelDescription, plan: GraspSpec, findings: Findings, *, ready: Pose) -> Arm:
+def spawn_arm(sim: Simulation, robot: ModelDescription, plan: GraspSpec, findings: Findings, *, ready: Pose) -> Arm:
     """Spawn the robot. If its files leave it lying in the ground, as all zeros do a UR, its gripper starts `ready`."""
     spec, gripper = plan.arm_spec, plan.gripper_spec
     controllers: list[str | Path] = [*spec.controllers, *(gripper.controllers if gripper else ()), "auto"]

@@ -1,4 +1,4 @@
-"""What stands round the arm: the object with its markers, the camera and the obstacle.
+"""Builds what stands round the arm: the object with its markers, the camera and the obstacle.
 
 The object is measured in the study's axes, at the centre of its bounding box: x across its width, along which the
 fingers close, y up its height, and z along its length.
@@ -44,7 +44,8 @@ class GraspObject:
     """Where it is meant to stand. Each trial puts it down a little off that."""
 
 
-def subject(plan: GraspSpec, reach: float, findings: Findings) -> GraspObject:
+def grasp_object(plan: GraspSpec, reach: float, findings: Findings) -> GraspObject:
+    """Read or build the object, measure it, and place it. `reach` is the arm's, in metres."""
     spec = plan.object_spec
     if spec.file:
         model = read_model(spec, plan, findings)
@@ -84,42 +85,43 @@ def subject(plan: GraspSpec, reach: float, findings: Findings) -> GraspObject:
     )
 
 
-def stand(thing: GraspObject) -> list[ModelDescription]:
+def stand(item: GraspObject) -> list[ModelDescription]:
     """Return what holds up an object that is not on the ground."""
-    width, height, length = thing.size
-    top = thing.world_from_axes.xyz[2] - height / 2
+    width, height, length = item.size
+    top = item.world_from_axes.xyz[2] - height / 2
     if top < 1e-6:
         return []
-    pose = thing.world_from_axes @ Pose((0, -(height + top) / 2, 0))
+    pose = item.world_from_axes @ Pose((0, -(height + top) / 2, 0))
     return [build.model("stand", build.box(width + 0.1, top, length + 0.1, color="tan"), pose=pose, static=True)]
 
 
-def obstacle(thing: GraspObject, spec: Obstacle) -> ModelDescription:
-    centre = (0, thing.size[1] / 2 + spec.above + _BLOCK[1] / 2, spec.beside + _BLOCK[2] / 2)
+def obstacle(item: GraspObject, spec: Obstacle) -> ModelDescription:
+    """Return the fixed block that the lifted object runs into."""
+    centre = (0, item.size[1] / 2 + spec.above + _BLOCK[1] / 2, spec.beside + _BLOCK[2] / 2)
     return build.model(
-        OBSTACLE, build.box(*_BLOCK, color="firebrick"), pose=thing.world_from_axes @ Pose(centre), static=True
+        OBSTACLE, build.box(*_BLOCK, color="firebrick"), pose=item.world_from_axes @ Pose(centre), static=True
     )
 
 
-def markers(thing: GraspObject) -> list[Marker]:
+def markers(item: GraspObject) -> list[Marker]:
     """Return one for each end of the object's far side, clear of the fingers."""
-    width, height, length = thing.size
+    width, height, length = item.size
     return [
         Marker(
             number,
             min(0.72 * height, 0.16 * length),
-            thing.link_from_axes @ Pose.from_xyz_rpy(width / 2, 0, side * 0.38 * length, pitch=pi / 2),
+            item.link_from_axes @ Pose.from_xyz_rpy(width / 2, 0, side * 0.38 * length, pitch=pi / 2),
         )
         for number, side in enumerate((-1, 1))
     ]
 
 
-def camera(thing: GraspObject, spec: Tracking, lift: float, marker_size: float) -> ModelDescription:
+def camera(item: GraspObject, spec: Tracking, lift: float, marker_size: float) -> ModelDescription:
     """Return a D435 that sees all of the lift, with the smallest image in which the markers can be read."""
-    width, height, length = thing.size
+    width, height, length = item.size
     distance = (lift + height + length / 2) / 2 / _HALF_VIEW
-    target = thing.world_from_axes.apply((width / 2, (lift + length / 4) / 2, 0))
-    position = spec.camera.position if spec.camera else target + distance * thing.world_from_axes.rotation[:, 0]
+    target = item.world_from_axes.apply((width / 2, (lift + length / 4) / 2, 0))
+    position = spec.camera.position if spec.camera else target + distance * item.world_from_axes.rotation[:, 0]
     rows = _MARKER_PIXELS * 2 * _HALF_VIEW * np.linalg.norm(position - target) / marker_size
     image = next((each for each in _IMAGES if each[1] >= rows), _IMAGES[-1])
     model = d435(CAMERA, position=position.tolist(), target=target.tolist(), rate=spec.rate, size=image)

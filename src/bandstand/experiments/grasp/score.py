@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandstand.geometry.pose import Array
+from bandstand.support.arguments import brief, flag, numbers
 from bandstand.support.errors import InputError, suggest
 
 CREDIT = (
@@ -60,7 +60,9 @@ def grasp_score(
     dropped: Sequence[bool] = (False, False),
     size_mm: ArrayLike = (20, 50, 225),
 ) -> float:
-    """Return the weighted mean of six scores, from 0 to 1. Each falls linearly with the difference on its axis.
+    """Return how closely a simulated grasp matches a real one, from 0 to 1.
+
+    It is the weighted mean of six scores, each of which falls linearly with the difference on its axis.
 
     ================  ========  =====================
     Axis              1 up to   0 beyond
@@ -73,19 +75,22 @@ def grasp_score(
     ================  ========  =====================
 
     Args:
-        simulated, real: Rotations about x, y and z in degrees, then displacements along them in millimetres.
+        simulated, real: Rotations about x, y and z in degrees, then displacements along them in millimetres. x lies
+            across the object's width, y along its height and z along its length.
         weights: One for each of the six, summing to 6. By default each is 1.
         dropped: Whether the object fell in the simulation, and in reality. If only in one, the score is 0.
         size_mm: The object's width, height and length. The fingers close across the width, so it plays no part.
     """
-    difference = np.abs(_numbers(simulated, 6, "simulated") - _numbers(real, 6, "real"))
-    shares = np.ones(6) if weights is None else _numbers(weights, 6, "weights")
-    size = _numbers(size_mm, 3, "size_mm")
+    difference = np.abs(np.subtract(numbers(simulated, 6, "simulated"), numbers(real, 6, "real")))
+    shares = np.ones(6) if weights is None else np.array(numbers(weights, 6, "weights"))
+    size = np.array(numbers(size_mm, 3, "size_mm"))
     if shares.min() < 0 or abs(shares.sum() - 6) > 1e-4:
         raise InputError(f"the weights must not be negative, and must sum to 6. These sum to {shares.sum():g}.")
     if size.min() <= 0:
         raise InputError(f"each side in size_mm must be above 0, and one is {size.min():g}.")
-    in_simulation, in_reality = _numbers(dropped, 2, "dropped") != 0
+    if np.shape(dropped) != (2,):
+        raise InputError(f"dropped must be two flags, for the simulation and for reality, not {brief(dropped)}.")
+    in_simulation, in_reality = (flag(each, "each part of dropped") for each in dropped)
     if in_simulation != in_reality:
         return 0.0
     full, none = np.array([1, 1, 1, 0, 1, 1]), np.array([90, 1, 1, 1, size[1], size[2]])
@@ -105,13 +110,3 @@ def published_scores(experiment: str, simulated: ArrayLike, dropped: bool = Fals
         grasp_score(study, real),
         grasp_score(study * from_metres, real * from_metres),
     )
-
-
-def _numbers(given: ArrayLike, count: int, name: str) -> Array:
-    try:
-        numbers = np.asarray(given, float)
-    except (TypeError, ValueError):
-        numbers = np.empty(0)
-    if numbers.shape != (count,) or not np.isfinite(numbers).all():
-        raise InputError(f"{name} must be {count} finite numbers, not {given!r}.")
-    return numbers

@@ -1,4 +1,4 @@
-"""`bandstand.experiments.run_grasps`: all the trials of a grasp file."""
+"""`run_grasps`: runs all the trials of a grasp file, and saves their tables."""
 
 import csv
 import os
@@ -33,14 +33,21 @@ def run_grasps(
     out: str | os.PathLike[str] | None = None,
     progress: bool = False,
 ) -> dict[str, Any]:
-    """Run the experiments of a grasp file, or the five bundled ones. Return what ``bandstand grasp --json`` prints.
+    """Run the experiments of a grasp file, or the five bundled ones.
 
     Args:
-        only: The experiments to run.
-        trials, seed: In place of the file's.
+        file: A YAML file of experiments. docs/grasp.md has its keys.
+        only: The names of the experiments to run. By default, all.
+        trials: How many of each experiment, in place of the file's.
+        seed: Decides the scatter in placement and the camera's noise, in place of the file's.
         grip: The newtons on each pad, in place of the file's ``force``.
         workers: How many processes; by default one for each core. With 0 all runs in this one.
         out: A new or empty folder for a table of the trials and the tracked paths.
+        progress: Show a bar on standard error.
+
+    Returns:
+        What ``bandstand grasp --json`` prints. Under ``experiments``, each has its mean rotation in degrees and
+            displacement in millimetres, its drops and failures, and any score.
     """
 
     def show_findings(rig: GraspRig) -> None:
@@ -73,7 +80,10 @@ def run_plan(
     progress: str | None = None,
     force: bool = False,
 ) -> dict[str, Any]:
-    """`ready` gets this process's rig before any trial. With no workers, that is the one in which they run."""
+    """Run every trial of a plan, and return what `run_grasps` does.
+
+    `ready` gets this process's rig before any trial. With no workers, that is the one in which they run.
+    """
     if out and out.exists() and not (out.is_dir() and (force or not any(out.iterdir()))):
         raise InputError(f"{out} exists and is not an empty folder. Name another, or write into it with --force.")
     began, tasks = time.monotonic(), [(name, number) for name in plan.by_name for number in range(plan.trials)]

@@ -1,4 +1,4 @@
-"""The grasp file. Every key has a default, and all of them together are the five experiments of the study."""
+"""Reads a grasp file. Every key has a default, and together they are the five experiments of the study."""
 
 import os
 import re
@@ -26,6 +26,7 @@ class Described(Section):
     args: Mapping[str, str] = setting(EMPTY, doc="Its xacro arguments.")
 
     def location(self) -> str:
+        """Return the URI, or the path from the grasp file's folder."""
         if "://" in self.file:
             return self.file
         return str(Path(self.where("file").file).parent / os.path.expanduser(self.file))  # noqa: PTH111 (never raises)
@@ -132,21 +133,25 @@ class GraspSpec(Section):
 
     @property
     def arm_spec(self) -> ArmSpec:
+        """The arm's keys, also where only a file is given."""
         return ArmSpec(file=self.arm, source=self.where("arm")) if isinstance(self.arm, str) else self.arm
 
     @property
     def gripper_spec(self) -> GripperSpec | None:
+        """The gripper's keys, or None if the arm has its own."""
         given = self.gripper
         spec = GripperSpec(file=given, source=self.where("gripper")) if isinstance(given, str) else given
         return None if spec is None or spec.file.lower() == "none" else spec
 
     @property
     def object_spec(self) -> ObjectSpec:
+        """The object's keys, also where only a file is given."""
         given = self.object
         return ObjectSpec(file=given, source=self.where("object")) if isinstance(given, str) else given
 
     @property
     def tracking_spec(self) -> Tracking | None:
+        """The camera's keys, or None if there is no camera."""
         return (Tracking() if self.tracking else None) if isinstance(self.tracking, bool) else self.tracking
 
     @property
@@ -162,6 +167,7 @@ class GraspSpec(Section):
         }
 
     def only(self, names: list[str]) -> "GraspSpec":
+        """Return a copy that has only the experiments of these names."""
         known = self.by_name
         for name in names:
             if name not in known:
@@ -179,4 +185,5 @@ def _stated(experiment: Experiment) -> dict[str, Any]:
 
 
 def read_plan(path: str | os.PathLike[str] | None) -> GraspSpec:
+    """Read a grasp file or, with None, return the study's experiments on the bundled robot."""
     return GraspSpec() if path is None else read_document(path, GraspSpec, what="a grasp file")

@@ -1,4 +1,4 @@
-"""Trials on the workers of a Dask scheduler. The client speaks only to the scheduler, and listens on nothing."""
+"""Runs trials on the workers of a Dask scheduler. The client speaks only to the scheduler, and listens on nothing."""
 
 import logging
 import secrets
@@ -36,6 +36,8 @@ class _Task(NamedTuple):
 
 
 class Cluster:
+    """A connection to a Dask scheduler, whose workers get the job, and copies of any `files` that they lack."""
+
     def __init__(self, address: str, job: Job, timeout: float | None, files: Iterable[Path]) -> None:
         try:
             from distributed import Client
@@ -52,6 +54,7 @@ class Cluster:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}. {remedy}") from None
 
     def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[TrialOutcome, None, None]:
+        """Yield an outcome for each (index, item), as they finish. A trial whose worker is lost is sent again."""
         flying: dict[Any, _Task] = {}
         landed: Queue[Any] = Queue()
 
@@ -90,6 +93,7 @@ class Cluster:
                 future.release()
 
     def close(self) -> None:
+        """End the job's processes on every worker, and disconnect."""
         if self._client.status == "running":
             with suppress(Exception):
                 self._client.run(dask_worker.end, self._name, on_error="ignore")

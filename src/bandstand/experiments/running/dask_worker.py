@@ -1,4 +1,4 @@
-"""A job on a Dask worker. Each of its threads drives a worker process of ours, so trials fail as they do locally."""
+"""Hosts a job on a Dask worker. Each thread drives a worker process of ours, so trials fail as they do locally."""
 
 import threading
 from dataclasses import dataclass, field
@@ -50,6 +50,7 @@ def install(name: str, job: bytes, timeout: float | None, manifest: Manifest, ar
 
 
 def attempt(name: str, index: int, item: bytes) -> TrialOutcome | Unprepared:
+    """Run one pickled trial of the job `name`, if this worker has been given that job."""
     from distributed import get_worker
 
     with _lock:
@@ -80,6 +81,7 @@ def _end_when_idle(name: str) -> None:
 
 
 def end(name: str) -> None:
+    """Forget a job, and end its processes."""
     with _lock:
         if (hosted := _hosted.pop(name, None)) is None:
             return

@@ -1,4 +1,4 @@
-"""Files and paths for another machine.
+"""Sends a job's files to another machine, and translates the paths that lead to them.
 
 A worker that lacks any of a job's files gets all of them, in a mirror: a folder in which each lies at its whole path
 from the sender's machine. So they find each other as they did there. Each `Path` in a job is unpickled as its image.
@@ -42,7 +42,7 @@ def _placed(name: str, bundled: bool, is_folder: bool) -> Path:
     return _within(Path(root), name)
 
 
-class _Shipper(CodePickler):
+class _PathPickler(CodePickler):
     def reducer_override(self, thing: Any) -> Any:
         if not isinstance(thing, Path):
             return super().reducer_override(thing)
@@ -61,11 +61,14 @@ class Sealed:
 
 
 def pack_for_shipping(thing: Any) -> bytes:
-    return pack(thing, _Shipper)
+    """Pickle something so that each `Path` in it leads into the receiver's mirror."""
+    return pack(thing, _PathPickler)
 
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
+    """Lists the files that a job needs, and where the sender searches for models."""
+
     files: dict[str, str | None]
     """Each file's digest, by its whole path."""
     folders: tuple[str, ...]
@@ -75,7 +78,10 @@ class Manifest:
 
     @classmethod
     def of(cls, paths: Iterable[Path]) -> "Manifest":
-        """A folder stands for all in it. The manifests of the models and packages around a file go with it."""
+        """Return the manifest of some files and folders.
+
+        A folder stands for all in it. The manifests of the models and packages around a file go with it.
+        """
         given = [absolute(path) for path in paths]
         files = {each for path in given for each in (path, *_contents(path)) if each.is_file()}
         above = {folder for file in files for folder in file.parents}
@@ -93,6 +99,7 @@ class Manifest:
         )
 
     def archive(self) -> bytes:
+        """Return the files as a zip archive, each named by its number in `files`."""
         with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for number, name in enumerate(self.files):
                 archive.writestr(info := zipfile.ZipInfo(str(number)), Path(name).read_bytes(), zipfile.ZIP_DEFLATED, 1)
@@ -100,7 +107,7 @@ class Manifest:
         return buffer.getvalue()
 
     def mirror(self) -> Path:
-        """Its name follows from its contents, so a later sweep finds it."""
+        """Return the mirror's folder in the cache. Its name follows from its contents, so a later sweep finds it."""
         return cache_folder("shipped", hashlib.sha256(repr((self.files, self.folders)).encode()).hexdigest()[:24])
 
     def is_in(self, root: Path | None) -> bool:
@@ -110,7 +117,7 @@ class Manifest:
         )
 
     def unpack(self, data: bytes) -> None:
-        """Workers may share a cache, so the mirror appears whole, by a rename."""
+        """Make the mirror from an archive. Workers may share a cache, so it appears whole, by a rename."""
         mirror = self.mirror()
         scratch = mirror.with_name(f".{mirror.name}.{secrets.token_hex(4)}")
         try:

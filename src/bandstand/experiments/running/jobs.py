@@ -1,4 +1,4 @@
-"""What workers are asked to do, and what becomes of one trial."""
+"""The job that workers are given, and the outcome of one trial of it."""
 
 import time
 import traceback
@@ -29,18 +29,23 @@ class TrialOutcome:
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """A function to call for each trial, and how to set up the state that it is given."""
+
     work: Callable[[Any, Any], Any]
     context: Any
     setup: Callable[[Any], Any] | None
 
     def prepare(self) -> Any:
+        """Return the state: what `setup` makes of the context, or else the context itself."""
         return self.context if self.setup is None else self.setup(self.context)
 
     def finish(self, state: Any) -> None:
+        """Close a state that `setup` made, if it can be closed."""
         if state is not self.context and hasattr(state, "close"):
             state.close()
 
     def attempt(self, state: Any, index: int, item: Any) -> TrialOutcome:
+        """Run one trial, and turn any exception into its outcome."""
         start = time.perf_counter()
         try:
             value = self.work(state, item)
@@ -50,7 +55,10 @@ class Job:
 
 
 def failure_of(error: BaseException) -> Failure:
-    """A plugin that raises and a disk that fills also end a run, and neither is the fault of the physics."""
+    """Tell whether an exception means that the physics diverged, or is any other error.
+
+    A plugin that raises and a disk that fills also end a run, and neither is the fault of the physics.
+    """
     from_outside = isinstance(error, PluginError) or isinstance(error.__cause__, OSError)
     return "diverged" if isinstance(error, SimulationError) and not from_outside else "error"
 

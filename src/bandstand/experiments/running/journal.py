@@ -142,6 +142,7 @@ class Journal:
         return offset
 
     def add(self, outcome: TrialOutcome) -> None:
+        """Append an outcome. One whose value cannot be written as JSON is kept as an error."""
         try:
             offset = self._append(outcome)
         except (TypeError, ValueError) as error:
@@ -165,6 +166,7 @@ class Journal:
         return self._count
 
     def close(self) -> None:
+        """Close the file, and so release its lock."""
         with suppress(OSError):
             self._file.close()
 

@@ -1,4 +1,4 @@
-"""One job on many workers, wherever they are."""
+"""Runs one job on many workers: in this process, in others on this machine, or on a Dask cluster."""
 
 from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 from bandstand.experiments.running.jobs import Job, TrialOutcome
 from bandstand.experiments.running.processes import Processes
 from bandstand.experiments.running.serialisation import pack
-from bandstand.support.errors import InputError
+from bandstand.support.arguments import bounded, whole_number
 from bandstand.support.threads import core_count
 
 MOST_WORKERS = 1024
@@ -58,10 +58,10 @@ class Pool:
         cluster: str | None = None,
         files: Iterable[Path] = (),
     ) -> None:
-        if workers is not None and not 0 <= workers <= MOST_WORKERS:
-            raise InputError(f"the number of workers must be from 0 to {MOST_WORKERS}, not {workers}.")
-        if timeout is not None and not timeout > 0:
-            raise InputError(f"the time limit of a trial must be above 0 s, not {timeout:g}.")
+        if workers is not None:
+            workers = whole_number(workers, "the number of workers", at_least=0, at_most=MOST_WORKERS)
+        if timeout is not None:
+            timeout = bounded(timeout, "the time limit of a trial", above=0, infinite=True)
         job = Job(work, context, setup)
         self.workers = core_count() if workers is None else workers
         self._workers: _Workers
@@ -81,6 +81,7 @@ class Pool:
         return sorted(self.stream(enumerate(items)), key=lambda outcome: outcome.index)
 
     def close(self) -> None:
+        """End the workers."""
         self._workers.close()
 
     def __enter__(self) -> Self:

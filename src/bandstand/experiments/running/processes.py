@@ -1,4 +1,4 @@
-"""Worker processes on this machine. They are new interpreters that never import the caller's script."""
+"""Runs trials in worker processes on this machine: new interpreters that never import the caller's script."""
 
 import os
 import pickle
@@ -76,6 +76,7 @@ class Processes:
         self._false_starts = 0
 
     def stream(self, tasks: Iterable[tuple[int, Any]]) -> Generator[TrialOutcome, None, None]:
+        """Yield an outcome for each (index, item), as they finish. Leaving early kills the trials that are running."""
         try:
             for index, item in tasks:
                 task = index, pack((index, item))

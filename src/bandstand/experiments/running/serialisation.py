@@ -1,4 +1,4 @@
-"""Objects to bytes for another process, and those bytes over a pipe."""
+"""Pickles objects for another process, and sends the bytes over a pipe."""
 
 import io
 import sys
@@ -38,6 +38,7 @@ def _by_value_if_hidden(name: str | None) -> None:
 
 
 def pack(thing: Any, packer: type[CodePickler] = CodePickler) -> bytes:
+    """Return something pickled, or raise an `InputError` that says why it cannot be."""
     buffer = io.BytesIO()
     try:
         packer(buffer).dump(thing)
@@ -47,6 +48,7 @@ def pack(thing: Any, packer: type[CodePickler] = CodePickler) -> bytes:
 
 
 def send(pipe: IO[bytes], data: bytes) -> None:
+    """Write one message, after its length."""
     pipe.write(len(data).to_bytes(8) + data)
     pipe.flush()
 

@@ -1,4 +1,4 @@
-"""A trial's own time limit, which leaves out loading and the compiling of kernels."""
+"""Limits a trial's wall time, without counting loading or the compiling of kernels."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -32,6 +32,7 @@ class Stopwatch:
 
     @property
     def seconds(self) -> float:
+        """The wall seconds that have been counted so far."""
         return self._spent + time.perf_counter() - self._since
 
     def notify(self, event: Any) -> None:

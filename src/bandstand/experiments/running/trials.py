@@ -1,4 +1,4 @@
-"""A numbered series of trials, with a journal and a progress bar."""
+"""Runs a numbered series of trials, with a journal and a progress bar."""
 
 from collections.abc import Callable
 from contextlib import closing

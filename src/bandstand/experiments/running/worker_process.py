@@ -1,4 +1,7 @@
-"""The life of a worker process. Its standard input and output carry messages, so what a trial prints goes to stderr."""
+"""The main loop of a worker process.
+
+Its standard input and output carry messages, so what a trial prints goes to standard error.
+"""
 
 import os
 import pickle
@@ -13,6 +16,7 @@ from bandstand.support.errors import Error, InputError
 
 
 def serve() -> None:
+    """Take a job from the parent, and run its trials until the parent closes the pipe."""
     with os.fdopen(os.dup(0), "rb") as requests, suppress(BrokenPipeError), os.fdopen(os.dup(1), "wb") as replies:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)

@@ -11,7 +11,7 @@ from bandstand.experiments.scenarios.events import Events
 from bandstand.experiments.scenarios.expectations.contacts import NeverTouches, collision_names
 from bandstand.experiments.scenarios.inputs import described_files, noting_reads
 from bandstand.experiments.scenarios.results import ScenarioTrial
-from bandstand.experiments.scenarios.run import measure, scene_of
+from bandstand.experiments.scenarios.run import judge_context, measure
 from bandstand.experiments.scenarios.setup import ScenarioWorld, held_by
 from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.experiments.scenarios.timeline import Action, Timeline, located
@@ -19,32 +19,37 @@ from bandstand.support.errors import Finding, Findings, InputError, Source
 
 
 @dataclass(frozen=True, slots=True)
-class Rehearsal:
+class DryRun:
+    """What a dry run found: the findings, the parameters that are drawn, and the files that are read."""
+
     findings: list[Finding]
     drawn: list[str]
     """The full names of the parameters that are drawn."""
     files: list[Path]
 
 
-def rehearse(stage: ScenarioWorld, changes: Mapping[str, Any], *, list_files: bool = False) -> Rehearsal:
+def dry_run(world: ScenarioWorld, changes: Mapping[str, Any], *, list_files: bool = False) -> DryRun:
     """Carry out every event at time zero, and set each expectation up where it would begin among them."""
-    scenario, findings = stage.scenario.changed(changes), Findings()
+    scenario, findings = world.scenario.changed(changes), Findings()
     with (
         noting_reads(wanted=list_files) as files,
-        stage.set_for(ScenarioTrial(scenario.seed, changes), draw=False) as setting,
+        world.set_for(ScenarioTrial(scenario.seed, changes), draw=False) as setup,
     ):
-        sim, timeline = setting.sim, Timeline(setting.sim, scenario.duration)
+        sim, timeline = setup.sim, Timeline(setup.sim, scenario.duration)
         drawn = []
         if scenario.randomise:
             scenario.randomise.check(sim)
             held = held_by(changes, scenario, sim)
             drawn = [name for name in scenario.randomise.draw(sim, scenario.seed) if name not in held]
-        files += _check_controllers(scenario, stage, findings)
-        events, scene = Events(timeline, others_listen=bool(scenario.controller)), scene_of(stage, setting, timeline)
+        files += _check_controllers(scenario, world, findings)
+        events, context = (
+            Events(timeline, others_listen=bool(scenario.controller)),
+            judge_context(world, setup, timeline),
+        )
         steps: list[tuple[float, Source, Action]]
-        steps = [(event.at, event.source, partial(events.rehearse, event)) for event in scenario.events]
+        steps = [(event.at, event.source, partial(events.dry_run, event)) for event in scenario.events]
         rules = [each.rule for each in scenario.expect]
-        steps += [(rule.start, rule.source, partial(rule.judge_in, scene)) for rule in rules]
+        steps += [(rule.start, rule.source, partial(rule.judge_in, context)) for rule in rules]
         collisions = set(collision_names(sim.runtime.layout).values())
         for _, source, step in sorted(steps, key=lambda each: each[0]):
             files += described_files(sim) if list_files and any(event.remove for event in scenario.events) else []
@@ -54,19 +59,19 @@ def rehearse(stage: ScenarioWorld, changes: Mapping[str, Any], *, list_files: bo
         for rule in rules:
             if isinstance(rule, NeverTouches):
                 with located(rule.source):
-                    rule.check_names(scene, collisions)
+                    rule.check_names(context, collisions)
         measure(scenario, timeline)
         findings.extend(sim.findings)
         if list_files:
-            files += [*described_files(sim), *stage.code.files(), *_listed(scenario)]
-    return Rehearsal(list(findings), drawn, sorted(set(files)))
+            files += [*described_files(sim), *world.code.files(), *_listed(scenario)]
+    return DryRun(list(findings), drawn, sorted(set(files)))
 
 
-def _check_controllers(scenario: Scenario, stage: ScenarioWorld, findings: Findings) -> list[Path]:
+def _check_controllers(scenario: Scenario, world: ScenarioWorld, findings: Findings) -> list[Path]:
     files = []
     for controller in scenario.controllers:
         if controller.python:
-            stage.code.find(controller.python, controller.options)
+            world.code.find(controller.python, controller.options)
         else:
             files += command_files(controller, scenario.folder)
         if controller.ros2:

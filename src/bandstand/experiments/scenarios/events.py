@@ -1,4 +1,4 @@
-"""Timed commands and faults."""
+"""Reads and carries out a scenario's timed commands and faults."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -68,6 +68,7 @@ class Event(Section):
 
     @property
     def kind(self) -> str:
+        """The key that says what it does, such as ``publish``."""
         return one_of(self, _KINDS, "a command or fault")
 
 
@@ -82,7 +83,7 @@ class Events:
         self._claims_unknown = False
 
     def plan(self, events: Sequence[Event]) -> None:
-        """What ends on a step does so before anything begins on it."""
+        """Schedule events. What ends on a step does so before anything begins on it."""
         for event in events:
             if event.lasting is not None:
                 end = max(event.at + event.lasting, (self._timeline.step_at(event.at) + 1) * self._sim.step_size)
@@ -90,7 +91,7 @@ class Events:
         for event in events:
             self._timeline.at(event.at, partial(self._begin, event))
 
-    def rehearse(self, event: Event) -> None:
+    def dry_run(self, event: Event) -> None:
         """Carry it out now, to find what is wrong with it. What depends on the moment is only checked."""
         with located(event.where(event.kind)):
             if event.call is not None:

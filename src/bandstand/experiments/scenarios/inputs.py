@@ -1,4 +1,4 @@
-"""The files on which a scenario's results depend: for a journal to watch, and for a cluster to be sent."""
+"""Finds the files on which a scenario's results depend, for a journal to watch and for a cluster to be sent."""
 
 import os
 import site

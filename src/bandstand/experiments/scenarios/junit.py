@@ -1,4 +1,4 @@
-"""Cases as JUnit's XML, which every CI service shows."""
+"""Writes the results of scenarios as JUnit's XML, which every CI service shows."""
 
 import re
 from collections import Counter
@@ -14,7 +14,10 @@ _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def write_junit(cases: Sequence[Case], path: Path, refused: Sequence[Error] = ()) -> None:
-    """An unmet expectation is a failure. A run that broke off, or a file that was `refused`, is an error."""
+    """Write a test case for each scenario.
+
+    An unmet expectation is a failure. A run that broke off, or a file that was `refused`, is an error.
+    """
     root = ElementTree.Element("testsuites", name="bandstand")
     suite = ElementTree.SubElement(root, "testsuite", name="bandstand")
     for case in cases:

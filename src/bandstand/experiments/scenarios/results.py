@@ -1,4 +1,4 @@
-"""What one run of a scenario came to. It is plain data, fit for a journal."""
+"""The result of one run of a scenario, as plain data that a journal can keep."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -22,7 +22,10 @@ class ScenarioTrial:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
-    """Whether one expectation was met."""
+    """Whether one expectation was met, with what was expected and what happened in words.
+
+    `name` and `line` are the expectation's, in the scenario's file.
+    """
 
     name: str
     line: int
@@ -39,7 +42,12 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
-    """One run of a scenario."""
+    """The result of one run of a scenario.
+
+    Its `status` is ``passed`` or ``failed`` if it ran to its end, and otherwise ``diverged``, ``error``, ``hung`` or
+    ``crashed``. It has a verdict for each expectation, and `measures` has the final value of each signal that the file
+    lists under ``measure``.
+    """
 
     status: Status
     seed: int
@@ -58,22 +66,26 @@ class Result:
 
     @property
     def passed(self) -> bool:
+        """Whether it ran to its end and met every expectation."""
         return self.status == "passed"
 
     @property
     def margin(self) -> float:
-        """That of the expectation which came nearest to failing, or failed worst."""
+        """The least margin of its expectations: 1 at best, 0 at a limit, and −inf if the run broke off."""
         if self.status not in ("passed", "failed"):
             return -inf
         return min((verdict.margin for verdict in self.verdicts), default=1.0)
 
     def reason(self) -> str:
-        """Say in a line why it did not pass."""
+        """Return in a line why it did not pass, or an empty text if it did."""
         unmet = (f"{each.name}: {each.happened}" for each in self.verdicts if not each.passed)
         return self.message.partition("\n")[0] or "; ".join(unmet)
 
     def explain(self, file: str = "") -> str:
-        """Say what was expected, what happened and when."""
+        """Return what each unmet expectation expected, what happened and when.
+
+        `file` is the scenario's name, to put before each expectation's line number.
+        """
         when = "" if self.time is None else f" at {self.time:g} s"
         words = "broke off" if self.status == "error" else self.status
         lines = [f"The run {words}{when}: {self.message}"] if self.message else []
@@ -88,6 +100,7 @@ class Result:
         return "\n".join(lines)
 
     def plain(self) -> dict[str, Any]:
+        """Return it as a dictionary."""
         return asdict(self)
 
 

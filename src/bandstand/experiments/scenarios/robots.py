@@ -1,4 +1,4 @@
-"""The models that a scenario adds to its world."""
+"""Reads and spawns the models that a scenario adds to its world."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ class ModelSource:
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
+        """Read it from a value in the scenario's file."""
         text = parse(entry, str, "a model's file")
         if "://" in text or text.lstrip().startswith(("<", "$(")):
             return cls(text)
@@ -31,6 +32,7 @@ class ModelSource:
 
     @staticmethod
     def json_schema() -> dict[str, Any]:
+        """Return the JSON Schema of that value."""
         return {"type": "string"}
 
 
@@ -43,6 +45,7 @@ class Attachment(Section):
     args: Mapping[str, str] = setting(EMPTY, doc="Values for xacro's arguments.")
 
     def tool(self) -> Tool:
+        """Return it as the loader takes it."""
         return Tool(source=self.file.value, to=self.to, pose=self.pose, name=self.name, args=self.args)
 
 

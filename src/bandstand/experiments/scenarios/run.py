@@ -1,4 +1,4 @@
-"""One run of a scenario, from a set stage to a result."""
+"""Runs one trial of a scenario: its events, its controllers and its expectations."""
 
 import hashlib
 from collections.abc import Mapping
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from pathlib import Path
-from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,7 @@ from bandstand.experiments.scenarios.timeline import Timeline, located
 from bandstand.formats.documents import parse
 from bandstand.geometry.pose import Array
 from bandstand.messages import Image, PointCloud2
+from bandstand.support.arguments import brief
 from bandstand.support.errors import Error, InputError
 
 SAMPLES = 100
@@ -33,43 +33,46 @@ MOST_TRACKED = 64
 
 
 @dataclass(frozen=True, slots=True)
-class Performance:
+class TrialRun:
+    """A trial's result, with the motion by which a sweep compares simulators."""
+
     result: Result
     track: Array
     """A row for each sample: the time, and x, y and z of each link that is followed."""
 
 
-def scene_of(stage: ScenarioWorld, setting: TrialSetup, timeline: Timeline) -> JudgeContext:
-    controllers, process = setting.scenario.controllers, setting.scenario.process
-    robot = setting.robots[0] if len(setting.robots) == 1 else None
-    return JudgeContext(timeline, stage.code, robot, process.kind if process else "python" if controllers else None)
+def judge_context(world: ScenarioWorld, setup: TrialSetup, timeline: Timeline) -> JudgeContext:
+    """Return what the judges of one trial work with."""
+    controllers, process = setup.scenario.controllers, setup.scenario.process
+    robot = setup.robots[0] if len(setup.robots) == 1 else None
+    return JudgeContext(timeline, world.code, robot, process.kind if process else "python" if controllers else None)
 
 
-def perform(
-    stage: ScenarioWorld, trial: ScenarioTrial, *, recording: Path | None = None, log: Path | None = None
-) -> Performance:
+def run_trial(
+    world: ScenarioWorld, trial: ScenarioTrial, *, recording: Path | None = None, log: Path | None = None
+) -> TrialRun:
     """Run a trial. `recording` is an MCAP file to write, and `log` takes what a controller's process prints."""
-    with stage.set_for(trial) as setting, ExitStack() as opened:
-        scenario, sim = setting.scenario, setting.sim
+    with world.set_for(trial) as setup, ExitStack() as opened:
+        scenario, sim = setup.scenario, setup.sim
         timeline = Timeline(sim, scenario.duration)
         opened.callback(timeline.close)
         if recording:
             opened.callback(_record(sim, scenario, recording).close)
-        judging, tracker = _Judging(scenario, scene_of(stage, setting, timeline)), _Tracker(sim, setting.robots)
+        judging, sampler = _Judging(scenario, judge_context(world, setup, timeline)), _MotionSampler(sim, setup.robots)
         status: Status | None = None
         message, measures = "", {}
-        with time_limit(scenario.time_limit, {"parameters": setting.drawn}) as stopwatch:
+        with time_limit(scenario.time_limit, {"parameters": setup.drawn}) as stopwatch:
             try:
                 Events(timeline, others_listen=bool(scenario.controller)).plan(scenario.events)
                 for controller in scenario.controllers:
-                    _plan_function(stage, controller, timeline, scenario.duration)
+                    _plan_function(world, controller, timeline, scenario.duration)
                 judging.plan()
-                timeline.every(SAMPLES / scenario.duration, tracker.sample, 0, scenario.duration)
+                timeline.every(SAMPLES / scenario.duration, sampler.sample, 0, scenario.duration)
                 _run(scenario, timeline, log)
                 measures = measure(scenario, timeline)
             except (Exception, SystemExit) as error:
                 status, message = failure_of(error), describe(error)
-                stage.discard()
+                world.discard()
             wall = stopwatch.seconds
         verdicts = judging.verdicts(broke_off=status is not None)
         result = Result(
@@ -77,16 +80,17 @@ def perform(
             seed=trial.seed,
             message=message,
             verdicts=verdicts,
-            parameters=setting.drawn,
+            parameters=setup.drawn,
             measures=measures,
             time=sim.time,
-            fingerprint=tracker.digest.hexdigest()[:16],
+            fingerprint=sampler.digest.hexdigest()[:16],
             wall=wall,
         )
-        return Performance(result, np.array(tracker.rows))
+        return TrialRun(result, np.array(sampler.rows))
 
 
 def measure(scenario: Scenario, timeline: Timeline) -> dict[str, float | None]:
+    """Return the present value of each signal that the scenario lists under ``measure``."""
     values = {}
     for name, entry in scenario.measure.items():
         with located(entry.source):
@@ -105,10 +109,10 @@ def _record(sim: Simulation, scenario: Scenario, path: Path) -> Any:
     return record(sim, path, topics=scenario.record, skip=skip, notes={"scenario": scenario.title}, force=True)
 
 
-def _plan_function(stage: ScenarioWorld, controller: ControllerSpec, timeline: Timeline, duration: float) -> None:
+def _plan_function(world: ScenarioWorld, controller: ControllerSpec, timeline: Timeline, duration: float) -> None:
     if (function := controller.python) is None:
         return
-    call = stage.code.caller(function, timeline.sim, controller.options)
+    call = world.code.caller(function, timeline.sim, controller.options)
 
     def turn() -> None:
         try:
@@ -138,13 +142,15 @@ def _run(scenario: Scenario, timeline: Timeline, log: Path | None) -> None:
 
 
 class _Judging:
-    def __init__(self, scenario: Scenario, scene: JudgeContext) -> None:
-        self._scenario, self._scene = scenario, scene
+    """Makes each expectation's judge when its time comes, and gathers the verdicts."""
+
+    def __init__(self, scenario: Scenario, context: JudgeContext) -> None:
+        self._scenario, self._context = scenario, context
         self._rules = [each.rule for each in scenario.expect]
         self._judges: dict[int, Judge] = {}
 
     def plan(self) -> None:
-        timeline = self._scene.timeline
+        timeline = self._context.timeline
         for index, rule in enumerate(self._rules):
             timeline.every(
                 rule.sampling(), partial(self._look, index, rule), rule.start, rule.ending(self._scenario.duration)
@@ -153,7 +159,7 @@ class _Judging:
     def _look(self, index: int, rule: Rule) -> bool | None:
         try:
             if index not in self._judges:
-                self._judges[index] = rule.judge_in(self._scene)
+                self._judges[index] = rule.judge_in(self._context)
             return self._judges[index].look()
         except InputError:
             with located(rule.source):
@@ -174,7 +180,7 @@ class _Judging:
         return tuple(found)
 
 
-class _Tracker:
+class _MotionSampler:
     """Digests the poses of all links, and keeps the positions of those that can move: the robots' first."""
 
     def __init__(self, sim: Simulation, robots: list[str]) -> None:

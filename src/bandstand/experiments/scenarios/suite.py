@@ -1,4 +1,4 @@
-"""Scenarios as tests: each in a worker, with something to look at where one fails."""
+"""Runs scenarios as tests, each in a worker, and keeps a recording and a replay of those that fail."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from bandstand.experiments.running.timeout import PREPARING_SECONDS
 from bandstand.experiments.scenarios.results import Result, ScenarioTrial, result_of
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
 from bandstand.formats.documents.entries import Entry, entry_from_text
+from bandstand.support.arguments import whole_number
 from bandstand.support.errors import Error, Finding, InputError, Source
 from bandstand.support.storage import replacing
 
@@ -46,6 +47,7 @@ class Case:
 
 
 def repeat_command(scenario: Scenario, trial: ScenarioTrial) -> str:
+    """Return the shell command that runs this trial again."""
     file = scenario.source.file
     words = ["bandstand", "test", f"./{file}" if file.startswith("-") else file, "--seed", str(trial.seed)]
     for name, value in trial.changes.items():
@@ -70,11 +72,11 @@ class Suite:
         self._out, self._record_all = out, record
         self._stems: dict[str, str] = {}
 
-    def rehearse(self, entries: Sequence[tuple[Scenario, ScenarioTrial]]) -> tuple[list[Finding], list[Error]]:
+    def dry_run(self, entries: Sequence[tuple[Scenario, ScenarioTrial]]) -> tuple[list[Finding], list[Error]]:
         """Return the findings of all their files, and what is wrong with any of them."""
         findings: list[Finding] = []
         errors: list[Error] = []
-        outcomes = self._pool.map((_rehearse, scenario, trial) for scenario, trial in entries)
+        outcomes = self._pool.map((_dry_run, scenario, trial) for scenario, trial in entries)
         for outcome in outcomes:  # one that hangs or crashes here does so again in its trial, and is reported there
             if isinstance(outcome.value, Error):
                 errors.append(outcome.value)
@@ -86,7 +88,7 @@ class Suite:
         """Yield each case with its index: those that need nothing kept as they finish, and then the rest."""
         with tempfile.TemporaryDirectory(prefix="bandstand-test-") as scratch:
             stems = [self._stem(scenario) for scenario, _ in entries]
-            tasks = ((_perform, *entry, Path(scratch, stem)) for entry, stem in zip(entries, stems, strict=True))
+            tasks = ((_run_trial, *entry, Path(scratch, stem)) for entry, stem in zip(entries, stems, strict=True))
             kept: dict[int, Case] = {}
             for outcome in self._pool.stream(enumerate(tasks)):
                 scenario, trial = entries[outcome.index]
@@ -95,10 +97,10 @@ class Suite:
                     yield outcome.index, case
                 else:
                     kept[outcome.index] = replace(case, left=self._keep(Path(scratch), stems[outcome.index]))
-        films = [
+        recordings = [
             (index, self._out / f"{stems[index]}.mcap") for index, case in kept.items() if "recording" in case.left
         ]
-        for outcome in self._pool.stream((index, (_film, path)) for index, path in films):
+        for outcome in self._pool.stream((index, (_write_replay, path)) for index, path in recordings):
             kept[outcome.index].left["replay"] = _page_or_reason(outcome)
         yield from kept.items()
 
@@ -125,6 +127,7 @@ class Suite:
         return left
 
     def close(self) -> None:
+        """End the workers."""
         self._pool.close()
 
     def __enter__(self) -> Self:
@@ -142,27 +145,27 @@ def _call(_: None, task: tuple[Any, ...]) -> Any:
     return task[0](*task[1:])
 
 
-def _rehearse(scenario: Scenario, trial: ScenarioTrial) -> list[Finding] | Error:
-    from bandstand.experiments.scenarios.dry_run import rehearse
+def _dry_run(scenario: Scenario, trial: ScenarioTrial) -> list[Finding] | Error:
+    from bandstand.experiments.scenarios.dry_run import dry_run
     from bandstand.experiments.scenarios.setup import ScenarioWorld
 
-    with closing(ScenarioWorld(scenario)) as stage:
+    with closing(ScenarioWorld(scenario)) as world:
         try:
-            return rehearse(stage, trial.changes).findings
+            return dry_run(world, trial.changes).findings
         except InputError as error:
             return error if error.source.file else InputError(error.message, Source(scenario.source.file))
 
 
-def _perform(scenario: Scenario, trial: ScenarioTrial, stem: Path) -> dict[str, Any]:
-    from bandstand.experiments.scenarios.run import perform
+def _run_trial(scenario: Scenario, trial: ScenarioTrial, stem: Path) -> dict[str, Any]:
+    from bandstand.experiments.scenarios.run import run_trial
     from bandstand.experiments.scenarios.setup import ScenarioWorld
 
-    with closing(ScenarioWorld(scenario)) as stage:
-        found = perform(stage, trial, recording=Path(f"{stem}.mcap"), log=Path(f"{stem}.log"))
+    with closing(ScenarioWorld(scenario)) as world:
+        found = run_trial(world, trial, recording=Path(f"{stem}.mcap"), log=Path(f"{stem}.log"))
     return {"result": found.result.plain()}
 
 
-def _film(path: Path) -> Path:
+def _write_replay(path: Path) -> Path:
     from bandstand.recording.reading import Recording
     from bandstand.viewer.serving import require_viser
 
@@ -184,21 +187,29 @@ def run_scenario(
     """Run a scenario once in this process, where a debugger can follow it and no time limit holds.
 
     Args:
+        file: The scenario's YAML file. docs/scenarios.md has its keys.
         seed: In place of the file's.
-        set: Values in place of the file's, named as in a grid.
+        set: Values in place of the file's, by name: of a parameter, ``engine``, ``step``, ``solver.X`` or
+            ``controller.X``.
         record: An MCAP file to write.
+
+    Returns:
+        Its status and verdicts. An unmet expectation or a run that breaks off is a result, and raises nothing.
+
+    Raises:
+        InputError: The scenario, or a file that it names, is wrong.
     """
-    from bandstand.experiments.scenarios.dry_run import rehearse
-    from bandstand.experiments.scenarios.run import perform
+    from bandstand.experiments.scenarios.dry_run import dry_run
+    from bandstand.experiments.scenarios.run import run_trial
     from bandstand.experiments.scenarios.setup import ScenarioWorld
 
     trial = trial_of(scenario := read_scenario(file), seed, set or {})
-    with closing(ScenarioWorld(scenario)) as stage:
-        rehearse(stage, trial.changes)
-        return perform(stage, trial, recording=None if record is None else Path(record)).result
+    with closing(ScenarioWorld(scenario)) as world:
+        dry_run(world, trial.changes)
+        return run_trial(world, trial, recording=None if record is None else Path(record)).result
 
 
 def trial_of(scenario: Scenario, seed: int | None, changes: Mapping[str, Any]) -> ScenarioTrial:
-    if seed is not None and (type(seed) is not int or seed < 0):
-        raise InputError(f"the seed must be a whole number, zero or more, not {seed!r}.")
-    return ScenarioTrial(scenario.seed if seed is None else seed, Entry.of(changes).plain())
+    """Return the trial that has this seed, or else the scenario's own, and these changes."""
+    seed = scenario.seed if seed is None else whole_number(seed, "the seed", at_least=0)
+    return ScenarioTrial(seed, Entry.of(changes).plain())

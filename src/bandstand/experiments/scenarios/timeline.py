@@ -1,4 +1,4 @@
-"""What a scenario does during one run, as tasks of the simulation's own scheduler.
+"""Schedules what a scenario does during one run, as tasks of the simulation's own scheduler.
 
 So it all happens on the same steps whoever moves time: the scenario itself, a lock-step client, or a paced run.
 """
@@ -16,7 +16,7 @@ Action = Callable[[], object]
 
 
 class Timeline:
-    """Of the things that fall on one step, that which was planned first happens first."""
+    """The schedule of one run. Of the things that fall on one step, that which was planned first happens first."""
 
     def __init__(self, sim: Simulation, duration: float) -> None:
         self.sim, self.signals = sim, Signals(sim)
@@ -29,6 +29,7 @@ class Timeline:
         return ceil(round(seconds / self.sim.step_size, 6))
 
     def at(self, seconds: float, action: Action) -> None:
+        """Call once, on the first step at or after a time."""
         self.sim.runtime.scheduler.once(self._task(action, None), self.step_at(seconds))
 
     def every(self, rate: float | None, action: Callable[[], bool | None], start: float, until: float) -> None:
@@ -55,6 +56,7 @@ class Timeline:
         self.at(until, stop)
 
     def close(self) -> None:
+        """Cancel all that was planned."""
         for task in self._tasks:
             self.sim.runtime.scheduler.stop(task)
 

@@ -1,4 +1,4 @@
-"""The user's functions, as controllers and as expectations."""
+"""Imports and calls the Python functions that a scenario names as controllers and expectations."""
 
 import inspect
 import sys
@@ -20,7 +20,7 @@ _MODULE = "_bandstand_scenario_{}"
 
 @dataclass(frozen=True, slots=True)
 class Function:
-    """``FILE.py:NAME`` or ``MODULE:NAME``."""
+    """A function of the user's, named as ``FILE.py:NAME`` or ``MODULE:NAME``."""
 
     home: Path | str
     name: str
@@ -28,6 +28,7 @@ class Function:
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
+        """Read it from a value in the scenario's file."""
         home, _, name = parse(entry, str, "a function").replace("::", ":").rpartition(":")
         if not (home and name.isidentifier()):
             raise entry.error(
@@ -38,6 +39,7 @@ class Function:
 
     @staticmethod
     def json_schema() -> dict[str, Any]:
+        """Return the JSON Schema of that value."""
         return {"type": "string", "pattern": r"^.+:\w+$"}
 
 
@@ -52,6 +54,7 @@ class UserFunctions:
         self._texts: dict[Path, bytes] = {}
 
     def begin_trial(self) -> None:
+        """Have each file run afresh when it is next needed."""
         self._files.clear()
 
     def caller(self, function: Function, sim: Simulation, options: Mapping[str, Any]) -> Callable[[], Any]:
@@ -65,6 +68,7 @@ class UserFunctions:
         return lambda: found(sim, **options)
 
     def is_generator(self, function: Function) -> bool:
+        """Tell whether a function is a generator, which is resumed on each turn."""
         return inspect.isgeneratorfunction(getattr(self.module(function), function.name, None))
 
     def find(self, function: Function, options: Mapping[str, Any]) -> Any:
@@ -108,6 +112,7 @@ class UserFunctions:
         }
 
     def module(self, function: Function) -> ModuleType:
+        """Return the module that holds a function. Its folder and the scenario's go on the import path."""
         home = function.home
         if isinstance(home, Path) and home.parent not in self._folders:
             self._folders.append(home.parent)

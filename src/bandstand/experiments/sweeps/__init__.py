@@ -1,1 +1,1 @@
-"""One scenario run many times, and what can be learnt from that."""
+"""Sweeps: one scenario run over a grid or random draws, with statistics and a report."""

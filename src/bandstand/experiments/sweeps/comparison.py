@@ -1,4 +1,4 @@
-"""Simulators side by side: engines, steps, solver settings and sensor rates, on the same seeds."""
+"""Compares a sweep's engines, steps, solver settings and sensor rates with one another, on the same seeds."""
 
 import base64
 from array import array
@@ -54,6 +54,7 @@ class _Sums:
 
 
 def compare(table: ResultsTable, journal: Journal) -> list[SimulatorVariant]:
+    """Return each combination of the grid's simulator axes, or nothing if it has no such axis."""
     plan, axes = table.plan, table.plan.simulator_axes
     if not axes:
         return []

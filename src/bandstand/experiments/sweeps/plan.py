@@ -1,4 +1,4 @@
-"""Which trials a sweep has. Each follows from its number alone, so neither workers nor resuming can change it."""
+"""Numbers a sweep's trials. Each follows from its number alone, so neither workers nor resuming can change it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,14 +31,17 @@ class SweepPlan:
 
     @property
     def cells(self) -> int:
+        """How many combinations of values the grid has."""
         return prod(map(len, self.axes.values()))
 
     @property
     def count(self) -> int:
+        """How many trials there are in all."""
         return self.cells * self.draws
 
     @property
     def simulator_axes(self) -> list[str]:
+        """The axes that vary how the world is simulated, and not what is in it."""
         return [name for name, values in self.axes.items() if is_of_simulator(name) and len(values) > 1]
 
     def places(self, index: int) -> dict[str, int]:
@@ -49,21 +52,26 @@ class SweepPlan:
         return dict(reversed(places.items()))
 
     def index_of(self, draw: int, places: Mapping[str, int]) -> int:
+        """Return the number of the trial that has a draw, and these values of the axes, as `places` gives them."""
         index = draw
         for name, values in self.axes.items():
             index = index * len(values) + places[name]
         return index
 
     def cell(self, index: int) -> dict[str, Any]:
+        """Return a trial's value on each axis."""
         return {name: self.axes[name][place].plain() for name, place in self.places(index).items()}
 
     def trial(self, index: int) -> ScenarioTrial:
-        """The first draw has the scenario's own seed. The others' have 48 bits, which a spreadsheet keeps whole."""
+        """Return a trial's seed and changes.
+
+        The first draw has the scenario's own seed. The others' have 48 bits, which a spreadsheet keeps whole.
+        """
         draw = index // self.cells
         seed = int.from_bytes(blake2b(f"{self.seed} {draw}".encode(), digest_size=6).digest()) if draw else self.seed
         return ScenarioTrial(seed, {**self.fixed, **self.cell(index)})
 
-    def rehearsals(self) -> list[dict[str, Any]]:
+    def dry_runs(self) -> list[dict[str, Any]]:
         """Return changes that try each value of each axis once, with their lines."""
         first = {**self.fixed, **{name: values[0] for name, values in self.axes.items()}}
         return [first, *({**first, name: value} for name, values in self.axes.items() for value in values[1:])]
@@ -72,7 +80,10 @@ class SweepPlan:
 def plan_of(
     scenario: Scenario, trials: int | None, seed: int, grid: Mapping[str, Sequence[Any]], fixed: Mapping[str, Any]
 ) -> SweepPlan:
-    """An axis of `grid` replaces the file's, and a `fixed` value takes it away."""
+    """Return the plan of a sweep, from the scenario and the caller's options.
+
+    An axis of `grid` replaces the file's, and a `fixed` value takes it away.
+    """
     axes = {name: values for name, values in scenario.grid.items() if name not in fixed}
     for name, values in grid.items():
         entry = Entry.of(list(values) if isinstance(values, range) else values)

@@ -1,4 +1,4 @@
-"""A sweep's report: one HTML file that needs no network, and the same as JSON.
+"""Writes a sweep's report: one HTML file that needs no network, and the same as JSON.
 
 Its charts are HTML and SVG of a few lines, since importing Matplotlib takes as long as a short sweep.
 """

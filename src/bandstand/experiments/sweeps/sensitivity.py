@@ -1,4 +1,4 @@
-"""Which parameters matter.
+"""Sensitivity analysis: finds which parameters a sweep's outcome depends on.
 
 Trials are ranked by their margin, which tells more than passing or failing does, and sorted into a few groups by a
 parameter's value. The Kruskal-Wallis test then asks whether the groups' ranks differ by more than chance. It assumes no
@@ -25,6 +25,8 @@ _DECIMALS = 2
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TrialGroup:
+    """The trials in which a parameter had one value, or lay in one range."""
+
     label: str
     trials: int
     passed: int
@@ -35,6 +37,8 @@ class TrialGroup:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Influence:
+    """How much the trials' margins depend on one parameter."""
+
     name: str
     share: float
     """Of the variance of the ranks, how much it explains beyond chance."""

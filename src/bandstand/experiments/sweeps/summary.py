@@ -1,4 +1,4 @@
-"""What a sweep found. It is gathered in one pass over the journal, keeping a few numbers for each trial."""
+"""Sums up a sweep in one pass over its journal, keeping a few numbers for each trial."""
 
 from array import array
 from collections import Counter
@@ -25,6 +25,8 @@ _MOST_LEVELS = 12
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Worst:
+    """One of the trials with the least margin, and the command that repeats it."""
+
     trial: int
     status: str
     margin: float
@@ -37,7 +39,11 @@ class Worst:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
-    """What a sweep found. ``summary.json`` has the same."""
+    """What a sweep found: its success rate, the parameters that matter, and its worst trials.
+
+    ``summary.json`` has the same. `duration` is that of one trial in simulated seconds, `success_rate` is from 0 to 1,
+    and `statuses` counts the trials that ended in each way.
+    """
 
     scenario: str
     duration: float
@@ -56,11 +62,12 @@ class Summary:
     simulators: list[SimulatorVariant]
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what ``bandstand sweep --json`` prints."""
+        """Return what ``bandstand sweep --json`` prints. What is not finite is None."""
         return {"version": VERSION, **for_json(self)}
 
 
 def summarise(table: ResultsTable, journal: Journal) -> Summary:
+    """Return the summary of a sweep, all of whose trials are in the journal."""
     plan, scenario = table.plan, table.scenario
     columns = {name: array("d") for name in (*plan.axes, *table.drawn)}
     labels = {name: [as_yaml(each.plain()) for each in values] for name, values in plan.axes.items()}

@@ -1,4 +1,4 @@
-"""A summary in sentences and tables of text, for the terminal and the report alike."""
+"""Words a sweep's summary as sentences and tables of text, for the terminal and the report alike."""
 
 from math import isfinite
 from typing import Any, NamedTuple
@@ -8,6 +8,8 @@ from bandstand.experiments.sweeps.summary import Summary
 
 
 class Listing(NamedTuple):
+    """A table of text, with its title and a note."""
+
     title: str
     note: str
     columns: list[str]
@@ -15,6 +17,7 @@ class Listing(NamedTuple):
 
 
 def headline(summary: Summary) -> str:
+    """Return the sentence that gives the success rate and its interval."""
     low, high = summary.interval
     rate = f"{summary.success_rate:.1%} (95% confidence interval {low:.1%} to {high:.1%})"
     pooled = f" That pools {summary.cells:,} cells with the same seeds, so the interval is only a guide."
@@ -23,18 +26,21 @@ def headline(summary: Summary) -> str:
 
 
 def shortfalls(summary: Summary) -> list[str]:
+    """Return a phrase for each way in which trials did not pass, with their count."""
     unmet = [f"{count:,} failed {name!r}" for name, count in summary.unmet.items() if count]
     lost = {status: count for status, count in summary.statuses.items() if status not in ("passed", "failed")}
     return unmet + [f"{count:,} {'broke off' if status == 'error' else status}" for status, count in lost.items()]
 
 
 def values_text(values: dict[str, Any]) -> str:
+    """Return values as "name=value, name=value"."""
     return ", ".join(
         f"{name}={f'{value:.4g}' if isinstance(value, float) else value}" for name, value in values.items()
     )
 
 
 def parameters(summary: Summary, *, only_those_that_matter: bool) -> Listing:
+    """Return the table of how much each parameter matters."""
     rows = [
         [
             each.name,
@@ -68,6 +74,7 @@ def _group(group: TrialGroup) -> str:
 
 
 def simulators(summary: Summary) -> Listing:
+    """Return the table that compares the simulators."""
     rows = [
         [
             values_text(each.settings),
@@ -88,6 +95,7 @@ def simulators(summary: Summary) -> Listing:
 
 
 def worst(summary: Summary) -> Listing:
+    """Return the table of the worst trials."""
     rows = [
         [str(each.trial), each.status, _figure(each.margin), values_text(each.values), each.reason]
         for each in summary.worst
@@ -101,4 +109,5 @@ def _figure(value: float | None, unit: str = "") -> str:
 
 
 def length(metres: float | None) -> str:
+    """Return a length in millimetres or, from one metre up, in metres."""
     return _figure(metres * 1000, " mm") if metres is not None and metres < 0.9995 else _figure(metres, " m")

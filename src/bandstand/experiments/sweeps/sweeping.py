@@ -1,4 +1,4 @@
-"""A sweep from start to end: check, run what the journal lacks, and report."""
+"""`sweep`: checks a scenario, runs the trials that the journal lacks, and writes the report."""
 
 import base64
 import os
@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from bandstand.experiments.running import Journal, Pool, TrialOutcome, run_trials
 from bandstand.experiments.running.timeout import PREPARING_SECONDS
-from bandstand.experiments.scenarios.dry_run import Rehearsal, rehearse
+from bandstand.experiments.scenarios.dry_run import DryRun, dry_run
 from bandstand.experiments.scenarios.results import ScenarioTrial
-from bandstand.experiments.scenarios.run import perform
+from bandstand.experiments.scenarios.run import run_trial
 from bandstand.experiments.scenarios.setup import ScenarioWorld
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
 from bandstand.experiments.scenarios.suite import trial_of
@@ -49,6 +49,8 @@ def sweep(
     """Run a scenario many times, and write a table and a report into the folder `out`. A stopped sweep resumes.
 
     Args:
+        file: The scenario's YAML file.
+        out: The folder for ``results.csv``, ``report.html``, ``summary.json`` and the journal.
         trials: The number of random draws, in each cell of the grid if there is one.
         seed: From which each trial's follows. By default, the file's.
         grid: Values to try in every combination, beside those of the file's grid.
@@ -59,25 +61,28 @@ def sweep(
         restart: Discard the trials that `out` holds.
         progress: Show a bar on standard error.
         on_findings: Called before the first trial with what the world's files ask for and do not get.
+
+    Returns:
+        The success rate, the parameters that matter and the worst trials. Trials that fail raise nothing.
     """
     scenario, folder = read_scenario(file).with_timeout(timeout), Path(out)
     first = trial_of(scenario, seed, set or {})
     plan = plan_of(scenario, trials, first.seed, grid or {}, first.changes)
-    for changes in plan.rehearsals():
+    for changes in plan.dry_runs():
         scenario.changed(changes)
     _refuse_to_overwrite(folder)
     options: dict[str, Any] = {"setup": ScenarioWorld, "timeout": PREPARING_SECONDS}
     with ExitStack() as opened:
         pool = opened.enter_context(Pool(_work, scenario, workers=1 if cluster else workers, **options))
-        rehearsal = _rehearse(pool, scenario, plan)
+        checked = _dry_run(pool, scenario, plan)
         if on_findings:
-            on_findings(rehearsal.findings)
-        table = ResultsTable(scenario, plan, rehearsal.drawn)
+            on_findings(checked.findings)
+        table = ResultsTable(scenario, plan, checked.drawn)
         if cluster:
             pool.close()
-            files = [*rehearsal.files, Path(file)]
+            files = [*checked.files, Path(file)]
             pool = opened.enter_context(Pool(_work, scenario, cluster=cluster, files=files, **options))
-        journal = opened.enter_context(Journal(folder / JOURNAL, _inputs(scenario, plan, rehearsal), restart=restart))
+        journal = opened.enter_context(Journal(folder / JOURNAL, _inputs(scenario, plan, checked), restart=restart))
         _run(pool, journal, table, progress)
         pool.close()
         summary = summarise(table, journal)
@@ -93,11 +98,11 @@ def _refuse_to_overwrite(folder: Path) -> None:
             raise InputError(f"{folder / name} is not from a sweep that can be resumed. Choose another folder.")
 
 
-def _rehearse(pool: Pool, scenario: Scenario, plan: SweepPlan) -> Rehearsal:
+def _dry_run(pool: Pool, scenario: Scenario, plan: SweepPlan) -> DryRun:
     """Every worker gets a rehearsal, so that they all load the world at once."""
-    wanted = plan.rehearsals()
+    wanted = plan.dry_runs()
     wanted += wanted[:1] * (min(pool.workers, plan.count) - len(wanted))
-    found: list[Rehearsal] = []
+    found: list[DryRun] = []
     for changes, outcome in zip(wanted, pool.map(wanted), strict=True):
         outcome = pool.map([changes])[0] if outcome.failure == "crashed" else outcome
         if outcome.failure:
@@ -106,16 +111,16 @@ def _rehearse(pool: Pool, scenario: Scenario, plan: SweepPlan) -> Rehearsal:
             raise outcome.value
         found.append(outcome.value)
     findings = list(dict.fromkeys(finding for each in found for finding in each.findings))
-    return Rehearsal(findings, found[0].drawn, sorted({file for each in found for file in each.files}))
+    return DryRun(findings, found[0].drawn, sorted({file for each in found for file in each.files}))
 
 
-def _inputs(scenario: Scenario, plan: SweepPlan, rehearsal: Rehearsal) -> dict[str, Any]:
+def _inputs(scenario: Scenario, plan: SweepPlan, checked: DryRun) -> dict[str, Any]:
     """Name all that decides the rows. A comment, a moved project or more trials changes none of it."""
     content = read_entry(scenario.source.file).plain()
     content = {key: value for key, value in content.items() if key not in ("trials", "timeout", "description")}
     grid = {name: [each.plain() for each in values] for name, values in plan.axes.items()}
     inputs: dict[str, Any] = {"the scenario": content, "the seed": plan.seed, "the grid": grid, "--set": plan.fixed}
-    for file in (file for file in rehearsal.files if file.name != "package.xml"):  # every package is looked at
+    for file in (file for file in checked.files if file.name != "package.xml"):  # every package is looked at
         name = str(file)
         with suppress(ValueError):  # on another drive
             name = os.path.relpath(file, scenario.folder)
@@ -146,12 +151,12 @@ def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool) -> N
         table.write(folder, outcomes())
 
 
-def _work(stage: ScenarioWorld, task: _Run | Mapping[str, Any]) -> Any:
+def _work(world: ScenarioWorld, task: _Run | Mapping[str, Any]) -> Any:
     if not isinstance(task, _Run):
         try:
-            return rehearse(stage, task, list_files=True)
+            return dry_run(world, task, list_files=True)
         except InputError as error:
             return error
-    found = perform(stage, task.trial)
+    found = run_trial(world, task.trial)
     track = {"track": base64.b64encode(found.track.astype("<f8").tobytes()).decode(), "samples": len(found.track)}
     return {"result": found.result.plain(), **(track if task.tracked else {})}

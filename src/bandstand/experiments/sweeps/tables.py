@@ -1,4 +1,4 @@
-"""``results.csv``, which is the same whatever ran it, and ``timings.csv``, which is not."""
+"""Writes a sweep's ``results.csv``, which is the same whatever ran it, and ``timings.csv``, which is not."""
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,6 +20,8 @@ RESULTS, TIMINGS = "results.csv", "timings.csv"
 
 
 class ResultsTable:
+    """The columns of a sweep's results, and how an outcome fills them."""
+
     def __init__(self, scenario: Scenario, plan: SweepPlan, drawn: Sequence[str]) -> None:
         self.scenario, self.plan = scenario, plan
         self.drawn = list(drawn)
@@ -36,9 +38,11 @@ class ResultsTable:
             )
 
     def result(self, outcome: TrialOutcome) -> Result:
+        """Return the result that an outcome holds."""
         return result_of(outcome, self.plan.trial(outcome.index).seed)
 
     def row(self, outcome: TrialOutcome) -> list[str]:
+        """Return an outcome's cells."""
         result, axes = self.result(outcome), self.plan.axes
         verdicts = {each.name: (each.passed, each.value) for each in result.verdicts}
         values = [
@@ -53,6 +57,7 @@ class ResultsTable:
         return [_text(value) for value in values]
 
     def write(self, folder: Path, outcomes: Iterable[TrialOutcome]) -> None:
+        """Write both files afresh, with a row for each outcome."""
         with (
             replacing(folder / RESULTS) as results,
             replacing(folder / TIMINGS) as timings,

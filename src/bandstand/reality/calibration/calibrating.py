@@ -1,4 +1,4 @@
-"""`calibrate`."""
+"""`calibrate`: reads a calibration file, and fits its parameters to logs or to grasp experiments."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +8,9 @@ from bandstand.formats.documents.sections import keys_of
 from bandstand.reality.calibration.evolution import require_cma
 from bandstand.reality.calibration.from_logs import calibrate_to_logs
 from bandstand.reality.calibration.job import CalibrationJob
-from bandstand.reality.calibration.model import subject_of
+from bandstand.reality.calibration.model import load_model
 from bandstand.reality.calibration.result import Calibration
-from bandstand.reality.calibration.spec import Spec, read_spec
+from bandstand.reality.calibration.spec import CalibrationSpec, read_spec
 from bandstand.support.progress import Progress
 
 
@@ -25,20 +25,24 @@ def calibrate(
     report: bool = True,
     progress: bool = False,
 ) -> Calibration:
-    """Fit the parameters that a calibration file names, and write the results. docs/calibration.md has the keys.
+    """Fit the parameters that a calibration file names, and write the results.
 
     Args:
+        file: The calibration's YAML file. docs/calibration.md has its keys.
         out: The folder for the results and the progress. By default NAME-calibrated, beside the file NAME.yaml.
-        seed: In place of the file's.
+        seed: Decides the candidates of a search, in place of the file's.
         workers: How many processes. By default one for each core, if there is enough work; with 0, this one.
         restart: Start again, where the folder has progress on the same calibration.
         force: Replace files in the folder that no calibration wrote, or that were changed since. Inputs never are.
         report: Whether to draw the HTML report.
         progress: Whether to show progress on standard error.
+
+    Returns:
+        The fitted values with their intervals, the errors before and after, warnings, and the files that were written.
     """
     spec, file = read_spec(file), Path(file)
     if seed is not None:
-        key = keys_of(Spec)["seed"]
+        key = keys_of(CalibrationSpec)["seed"]
         spec = replace(spec, seed=parse(Entry.of(seed), key.type, "'seed'", key))
     if spec.method == "cma-es":
         require_cma()
@@ -51,6 +55,6 @@ def calibrate(
             from bandstand.reality.calibration.from_grasps import calibrate_to_grasps
 
             return calibrate_to_grasps(job)
-        subject, sim = subject_of(spec)
+        model, sim = load_model(spec)
         with sim:
-            return calibrate_to_logs(job, subject, sim)
+            return calibrate_to_logs(job, model, sim)

@@ -1,4 +1,4 @@
-"""The simulation's signals that a log has: those to play, those to compare, and those to start from."""
+"""Pairs the simulation's signals with a log's columns: inputs to play, outputs to compare, and states to start from."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from typing import Literal
 
 from bandstand.core.signals import LiveSignal, Signals
 from bandstand.formats.documents import Entry
-from bandstand.reality.calibration.spec import Column, Spec, column_of, located
+from bandstand.reality.calibration.spec import CalibrationSpec, Column, column_of, located
 from bandstand.support.errors import InputError
 
 _UNITS = {
@@ -34,6 +34,8 @@ _STATES = ("position", "velocity", "orientation", "rpy", "linear_velocity", "ang
 
 @dataclass(frozen=True, slots=True)
 class LoggedChannel:
+    """A signal of the simulation, and the log's columns for it."""
+
     name: str
     column: Column
     owner: str
@@ -69,6 +71,8 @@ class Start:
 
 @dataclass(frozen=True, slots=True)
 class Channels:
+    """The inputs, the outputs and the initial state of a calibration."""
+
     inputs: tuple[LoggedChannel, ...]
     outputs: tuple[LoggedChannel, ...]
     starts: tuple[Start, ...]
@@ -76,10 +80,11 @@ class Channels:
     """The parts of the initial state that the file gives as numbers."""
 
     def all(self) -> list[LoggedChannel]:
+        """Return every channel that is read from the log."""
         return [*self.inputs, *self.outputs, *(each.channel for each in self.starts)]
 
 
-def channels_of(spec: Spec, signals: Signals) -> Channels:
+def channels_of(spec: CalibrationSpec, signals: Signals) -> Channels:
     """Check the file's signals against a simulation, and complete the initial state from the others."""
     inputs = [each for name, entry in spec.inputs.items() for each in _channels(name, entry, signals, "command")]
     outputs = [each for name, entry in spec.outputs.items() for each in _channels(name, entry, signals, "read")]

@@ -1,4 +1,4 @@
-"""A calibration's folder: how far the fit has got, and which of the files there it wrote itself."""
+"""Keeps a calibration's progress in its folder, so that it resumes, and replaces only files that it wrote itself."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.least_squares import Descent
-from bandstand.reality.calibration.problem import Point
+from bandstand.reality.calibration.problem import Candidate
 from bandstand.support.errors import InputError, Source
 from bandstand.support.storage import replacing
 
@@ -18,8 +18,11 @@ VERSION = 1
 PROGRESS = "progress.json"
 
 
-class Memory:
-    """`fingerprint` stands for all that decides the fit. Progress that was made under another is dropped."""
+class Checkpoint:
+    """A calibration's folder, with the costs and the least-squares fits that are saved there.
+
+    `fingerprint` stands for all that decides the fit. Progress that was made under another is dropped.
+    """
 
     def __init__(self, folder: Path, fingerprint: str, *, inputs: Iterable[Path], force: bool, restart: bool) -> None:
         self.folder, self._force = folder, force
@@ -35,21 +38,25 @@ class Memory:
         self.resumed = bool(self._costs or self._descents)
 
     def cost(self, places: Array) -> float | None:
+        """Return the saved cost of a candidate, or None if it has not been tried."""
         if (key := places.tobytes().hex()) not in self._costs:
             return None
         return np.inf if (cost := self._costs[key]) is None else cost
 
     def keep_costs(self, costs: Iterable[tuple[Array, float]]) -> None:
+        """Save the costs of some candidates."""
         self._costs |= {places.tobytes().hex(): cost if cost < np.inf else None for places, cost in costs}
         self._save()
 
     def descent(self, stage: str) -> Descent | None:
+        """Return how far a stage of the fit had got, or None if it had not begun."""
         if (saved := self._descents.get(stage)) is None:
             return None
-        point = Point(np.array(saved["places"], float), np.array(saved["shifts"], float), saved["held"])
+        point = Candidate(np.array(saved["places"], float), np.array(saved["shifts"], float), saved["held"])
         return Descent(point, saved["damping"], saved["iterations"], saved["settled"])
 
     def keep_descent(self, stage: str, descent: Descent) -> None:
+        """Save how far a stage of the fit has got."""
         point = descent.point
         self._descents[stage] = {"places": point.places.tolist(), "shifts": point.shifts.tolist(), "held": point.held}
         self._descents[stage] |= {key: getattr(descent, key) for key in ("damping", "iterations", "settled")}
@@ -67,6 +74,7 @@ class Memory:
         self._save()
 
     def write(self, name: str, content: str | bytes) -> Path:
+        """Write a file in the folder, note it as ours, and return its path."""
         data = content.encode() if isinstance(content, str) else content
         self.reserve([name])
         with replacing(self.folder / name) as scratch:

@@ -1,4 +1,4 @@
-"""Searches that need no slopes, for costs that are ragged, as those of contact are.
+"""CMA-ES and differential evolution: searches without derivatives, for costs that are ragged, as contact's are.
 
 Both follow from their seed and the costs alone, so a search resumes by being run again on remembered costs.
 """
@@ -20,6 +20,7 @@ _CLOSE = 2e-3
 
 
 def require_cma() -> None:
+    """Raise an `InputError` that says how to install the package cma, if it is missing."""
     try:
         with warnings.catch_warnings(action="ignore"):
             import cma  # noqa: F401

@@ -1,4 +1,4 @@
-"""The plots of a calibration's report, as SVG."""
+"""Draws the plots of a calibration's report, as SVG."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""A calibration whose objective is the score of grasp experiments against the published real ones."""
+"""Calibrates against grasp experiments, by their score against the published real ones."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,10 +18,10 @@ from bandstand.formats.documents import Entry
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration import metrics
 from bandstand.reality.calibration.job import CalibrationJob
-from bandstand.reality.calibration.model import ParameterSelection, choice_of
+from bandstand.reality.calibration.model import ParameterSelection, select_parameters
 from bandstand.reality.calibration.optimisation import evolved
 from bandstand.reality.calibration.result import Calibration, Gap
-from bandstand.reality.calibration.spec import Spec, bounds_of
+from bandstand.reality.calibration.spec import CalibrationSpec, bounds_of
 from bandstand.reality.calibration.unknowns import Unknown, values_at
 from bandstand.support.errors import InputError, suggest
 
@@ -32,6 +32,7 @@ _AS_WELL = 0.005
 
 
 def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
+    """Search for the values with the best score, validate them, and write the results."""
     spec = job.spec
     file = None if spec.grasp == BUNDLED else spec.path_of(spec.grasp or "")
     plan = read_plan(file)
@@ -41,9 +42,9 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
             raise entry.error(f"{entry.value!r} is used for both fitting and validation. Hold out another experiment.")
     rig = GraspRig(plan, tracked=False)
     with rig.sim:
-        choice, findings = _choice(spec, rig), tuple(rig.findings)
-        memory = job.memory([file.read_bytes() if file else b""], rig.sim, filter(None, [file]), [VALUES])
-    unknowns, method, count = choice.unknowns, spec.method or "differential-evolution", 0
+        selection, findings = _selection(spec, rig), tuple(rig.findings)
+        checkpoint = job.checkpoint([file.read_bytes() if file else b""], rig.sim, filter(None, [file]), [VALUES])
+    unknowns, method, count = selection.unknowns, spec.method or "differential-evolution", 0
 
     work = partial(_score, trials=spec.trials, reading=spec.reading)
     with Pool(
@@ -52,7 +53,7 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
 
         def shortfalls(candidates: Sequence[dict[str, float]], names: list[str]) -> list[list[float]]:
             nonlocal count
-            outcomes = pool.map((choice.of_model(values), name) for values in candidates for name in names)
+            outcomes = pool.map((selection.of_model(values), name) for values in candidates for name in names)
             count += len(candidates)
             job.progress.advance(len(candidates))
             found = [inf if each.failure else 1 - each.value for each in outcomes]
@@ -67,7 +68,7 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
             return Gap(fmean(before), fmean(after), "", runs=runs)
 
         job.progress.update(label=f"Searching by {method}")
-        tried = evolved(spec, np.array([each.first_place for each in unknowns]), costs, memory, method)
+        tried = evolved(spec, np.array([each.first_place for each in unknowns]), costs, checkpoint, method)
         least, best = tried[0]
         if least >= 1:
             raise InputError("with every candidate, the grasps failed or dropped the object.", spec.where("parameters"))
@@ -95,7 +96,7 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
         warnings=tuple(warnings),
         method=method,
         evaluations=count,
-        files={"parameters": memory.write(VALUES, _values_text({**plan.parameters, **choice.of_model(values)}))},
+        files={"parameters": checkpoint.write(VALUES, _values_text({**plan.parameters, **selection.of_model(values)}))},
         findings=findings,
     )
 
@@ -108,7 +109,9 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
         sections += [report.search_section(list(estimates), candidates, 1 - np.array([cost for cost, _ in tried]))]
         return report.report(file.name if file else "the bundled grasps", found, sections)
 
-    return job.finish(memory, found, {name: each for name, each in estimates.items() if name != GraspRig.FORCE}, page)
+    return job.finish(
+        checkpoint, found, {name: each for name, each in estimates.items() if name != GraspRig.FORCE}, page
+    )
 
 
 def _score(rig: GraspRig, item: tuple[Mapping[str, Any], str], **options: Any) -> float:
@@ -126,18 +129,20 @@ def _experiments(plan: GraspSpec, entries: Sequence[Entry]) -> list[str]:
     return list(dict.fromkeys(entry.value for entry in entries))
 
 
-def _choice(spec: Spec, rig: GraspRig) -> ParameterSelection:
+def _selection(spec: CalibrationSpec, rig: GraspRig) -> ParameterSelection:
     """The grip's force is no parameter of the simulation, so it is taken apart from those."""
     known = {name: entry for name, entry in spec.known.items() if name != GraspRig.FORCE}
-    choice = choice_of(replace(spec, known=known), rig.sim, but=[GraspRig.FORCE])
-    unknowns = [replace(each, given=rig.plan.parameters.get(each.name, each.given)) for each in choice.unknowns]
+    selection = select_parameters(replace(spec, known=known), rig.sim, but=[GraspRig.FORCE])
+    unknowns = [replace(each, given=rig.plan.parameters.get(each.name, each.given)) for each in selection.unknowns]
     if entry := spec.parameters.get(GraspRig.FORCE):
         bounds = bounds_of(GraspRig.FORCE, entry)
         if bounds.bounds[0] <= 0:
             raise entry.error("the grip's force must be above 0 N.")
         force = Unknown(GraspRig.FORCE, *bounds.bounds, given=rig.plan.force, start=bounds.start, unit="N")
         unknowns.insert(list(spec.parameters).index(GraspRig.FORCE), force)
-    return replace(choice, unknowns=tuple(unknowns), known={name: entry.plain() for name, entry in spec.known.items()})
+    return replace(
+        selection, unknowns=tuple(unknowns), known={name: entry.plain() for name, entry in spec.known.items()}
+    )
 
 
 def _values_text(values: Mapping[str, Any]) -> str:

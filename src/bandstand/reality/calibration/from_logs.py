@@ -1,4 +1,4 @@
-"""A calibration against logs, from its file to its results."""
+"""Calibrates against logs: reads the runs, fits, finds the intervals, validates, and writes the results."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from bandstand.reality.calibration.dispatch import Dispatcher
 from bandstand.reality.calibration.job import CalibrationJob
 from bandstand.reality.calibration.least_squares import Descent
 from bandstand.reality.calibration.metrics import Evidence
-from bandstand.reality.calibration.model import CalibratedModel, choice_of, scope_of, signals_of
+from bandstand.reality.calibration.model import CalibratedModel, scope_of, select_parameters, signals_of
 from bandstand.reality.calibration.optimisation import Search
 from bandstand.reality.calibration.outputs import names_for, source_of, write_model
 from bandstand.reality.calibration.playback import is_open
@@ -33,10 +33,11 @@ _POOR_FIT = (
 )
 
 
-def calibrate_to_logs(job: CalibrationJob, subject: CalibratedModel, sim: Simulation) -> Calibration:
+def calibrate_to_logs(job: CalibrationJob, model: CalibratedModel, sim: Simulation) -> Calibration:
+    """Fit a model, of which `sim` is a simulation, to the job's logs, and write the results."""
     spec, findings = job.spec, Findings(sim.findings)
     channels = channels_of(spec, signals_of(sim))
-    choice = choice_of(spec, sim, [name for each in channels.outputs for name in bias_targets(each)])
+    selection = select_parameters(spec, sim, [name for each in channels.outputs for name in bias_targets(each)])
     reader = RunReader(spec, channels, findings)
     fitted, held_out = reader.runs(spec.fit), reader.runs(spec.validate)
     refuse_overlap(fitted, held_out)
@@ -45,27 +46,27 @@ def calibrate_to_logs(job: CalibrationJob, subject: CalibratedModel, sim: Simula
         job.progress.say(f"warning: {doubt}")
     windows = windows_of(fitted, channels, spec.window, spec.where("window"))
     checks = windows_of(held_out, channels, spec.validation_window, spec.where("validation_window"))
-    original = source_of(subject, sim)
-    memory = job.memory(
+    original = source_of(model, sim)
+    checkpoint = job.checkpoint(
         _contents(windows),
         sim,
         [*(file for run in (*fitted, *held_out) for file in run.files), *filter(None, [original])],
-        names_for(str(original or subject.file)),
+        names_for(str(original or model.file)),
     )
 
-    setup = Setup(subject, channels, (*windows, *checks))
+    setup = Setup(model, channels, (*windows, *checks))
     with Dispatcher(
-        setup, choice, len(windows), fit_initial=spec.fit_initial, workers=job.workers, progress=job.progress
+        setup, selection, len(windows), fit_initial=spec.fit_initial, workers=job.workers, progress=job.progress
     ) as dispatcher:
         problem, either_way = dispatcher.problem(), any(map(is_open, channels.inputs))
-        descent, errors = Search(spec, problem, memory, either_way=either_way, progress=job.progress).best()
+        descent, errors = Search(spec, problem, checkpoint, either_way=either_way, progress=job.progress).best()
         if errors is None:
             raise InputError(
                 f"no values within the bounds could be replayed: {dispatcher.last_failure}", spec.where("parameters")
             )
         job.progress.update(label="Finding the intervals")
         point, uncertainty = descent.point, assess(problem, descent.point, errors, either_way=either_way)
-        estimates = metrics.estimates(choice.unknowns, point.places, uncertainty.low, uncertainty.high)
+        estimates = metrics.estimates(selection.unknowns, point.places, uncertainty.low, uncertainty.high)
         values = {name: each.value for name, each in estimates.items()}
         job.progress.update(label="Validating")
 
@@ -76,9 +77,9 @@ def calibrate_to_logs(job: CalibrationJob, subject: CalibratedModel, sim: Simula
         seen, unseen = evidence(fitted, windows, 0), evidence(held_out, checks, len(windows)) if checks else None
 
     validation = unseen.gap() if unseen else None
-    warnings = [*metrics.doubts(choice.unknowns, point.places, uncertainty), *metrics.verdict(validation)]
+    warnings = [*metrics.doubts(selection.unknowns, point.places, uncertainty), *metrics.verdict(validation)]
     sim.reset()
-    Parameters(sim).set(choice.of_model(values))
+    Parameters(sim).set(selection.of_model(values))
     warnings += [*_past_limits(sim, channels, (*fitted, *held_out)), *_unsupported(sim, channels)]
     if problem.fits_poorly(errors):
         warnings[:0] = [_POOR_FIT, *unit_checks.large_columns(channels, fitted), *unit_checks.slow_clock(spec, fitted)]
@@ -90,7 +91,7 @@ def calibrate_to_logs(job: CalibrationJob, subject: CalibratedModel, sim: Simula
         warnings=tuple(warnings),
         method=spec.method or "least-squares",
         evaluations=dispatcher.replays,
-        files=write_model(subject, sim, choice.of_model(values), memory),
+        files=write_model(model, sim, selection.of_model(values), checkpoint),
         findings=tuple(findings),
     )
 
@@ -100,10 +101,10 @@ def calibrate_to_logs(job: CalibrationJob, subject: CalibratedModel, sim: Simula
         sections = [report.runs_section("Held-out runs", validation, unseen)] if validation else []
         sections += [report.runs_section("Fitted runs", found.fit, seen)]
         sections += [report.correlation_section(list(estimates), uncertainty.correlation)]
-        return report.report(Path(subject.file).name, found, sections, original)
+        return report.report(Path(model.file).name, found, sections, original)
 
     return job.finish(
-        memory, found, {name: each for name, each in estimates.items() if name not in choice.biases}, page
+        checkpoint, found, {name: each for name, each in estimates.items() if name not in selection.biases}, page
     )
 
 

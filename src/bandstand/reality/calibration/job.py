@@ -8,10 +8,10 @@ from pathlib import Path
 
 from bandstand import __version__
 from bandstand.core.simulation import Simulation
-from bandstand.reality.calibration.checkpoint import Memory
+from bandstand.reality.calibration.checkpoint import Checkpoint
 from bandstand.reality.calibration.outputs import RANGES, REPORT, RESULT, ranges_text
 from bandstand.reality.calibration.result import Calibration, Estimate
-from bandstand.reality.calibration.spec import Spec
+from bandstand.reality.calibration.spec import CalibrationSpec
 from bandstand.support.json_text import to_json
 from bandstand.support.progress import Progress
 
@@ -21,7 +21,9 @@ _INCIDENTAL = re.compile(r" at 0x\w+|source=Source\(.*?line=\d+\)")
 
 @dataclass(frozen=True, kw_only=True)
 class CalibrationJob:
-    spec: Spec
+    """A calibration file, with the options of this run of it."""
+
+    spec: CalibrationSpec
     folder: Path
     workers: int | None
     force: bool
@@ -29,30 +31,37 @@ class CalibrationJob:
     report: bool
     progress: Progress
 
-    def memory(
+    def checkpoint(
         self, deciding: Iterable[bytes], sim: Simulation, inputs: Iterable[Path], names: Iterable[str]
-    ) -> Memory:
+    ) -> Checkpoint:
         """Open the folder. `deciding` is what decides the fit beside file and model, and `names` will be written."""
         file = Path(self.spec.source.file)
         digest = hashlib.sha256(f"{__version__} {self.spec.seed}".encode() + file.read_bytes())
         digest.update(_INCIDENTAL.sub("", repr(sim.runtime.layout.world)).encode())
         for part in deciding:
             digest.update(part)
-        memory = Memory(self.folder, digest.hexdigest(), inputs=[file, *inputs], force=self.force, restart=self.restart)
-        memory.reserve([*names, RANGES, RESULT, REPORT])
-        if memory.resumed:
+        checkpoint = Checkpoint(
+            self.folder, digest.hexdigest(), inputs=[file, *inputs], force=self.force, restart=self.restart
+        )
+        checkpoint.reserve([*names, RANGES, RESULT, REPORT])
+        if checkpoint.resumed:
             self.progress.say(f"Resuming from what is in {self.folder}.")
-        return memory
+        return checkpoint
 
     def finish(
-        self, memory: Memory, found: Calibration, ranged: Mapping[str, Estimate], page: Callable[[Calibration], str]
+        self,
+        checkpoint: Checkpoint,
+        found: Calibration,
+        ranged: Mapping[str, Estimate],
+        page: Callable[[Calibration], str],
     ) -> Calibration:
-        files = {**found.files, "ranges": memory.write(RANGES, ranges_text(ranged))}
+        """Write the ranges of `ranged`, the report that `page` draws, and the result. Return that, with its files."""
+        files = {**found.files, "ranges": checkpoint.write(RANGES, ranges_text(ranged))}
         if self.report:
             self.progress.update(label="Drawing")
-            files["report"] = memory.write(REPORT, page(found))
+            files["report"] = checkpoint.write(REPORT, page(found))
         else:
-            memory.withdraw(REPORT)
-        found = replace(found, files={**files, "result": memory.folder / RESULT})
-        memory.write(RESULT, to_json(found.to_dict(), indent=2))
+            checkpoint.withdraw(REPORT)
+        found = replace(found, files={**files, "result": checkpoint.folder / RESULT})
+        checkpoint.write(RESULT, to_json(found.to_dict(), indent=2))
         return found

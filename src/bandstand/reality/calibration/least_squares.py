@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from bandstand.geometry.pose import Array
-from bandstand.reality.calibration.problem import Point, Problem
+from bandstand.reality.calibration.problem import Candidate, Problem
 
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 1e-8, 1e3
 _SETTLED = 5e-4
@@ -34,7 +34,7 @@ class Slopes:
 class Descent:
     """How far a fit has got, which is all that it takes to go on."""
 
-    point: Point
+    point: Candidate
     damping: float = _FIRST_DAMPING
     iterations: int = 0
     settled: bool = False
@@ -43,7 +43,7 @@ class Descent:
 class Linearised:
     """The weighted problem near a point. Each shift also costs its own square, for straying from the log."""
 
-    def __init__(self, problem: Problem, point: Point, slopes: Slopes, weights: Array) -> None:
+    def __init__(self, problem: Problem, point: Candidate, slopes: Slopes, weights: Array) -> None:
         self.problem, self.point, self.weights = problem, point, weights
         self.by_place, self.by_shift = slopes.by_place * weights[:, None], slopes.by_shift * weights[:, None]
         windows = problem.windows
@@ -52,25 +52,29 @@ class Linearised:
         self.own += np.eye(point.shifts.shape[1])
         self.mixed = np.array([self.by_shift[rows].T @ self.by_place[rows] for rows in windows])
 
-    def squares(self, point: Point, errors: Array | None) -> float:
+    def squares(self, point: Candidate, errors: Array | None) -> float:
+        """Return the weighted sum of squares of a candidate, or infinity if it diverged."""
         if errors is None:
             return np.inf
         return float(np.sum((errors * self.weights) ** 2) + np.sum(point.shifts**2))
 
-    def step(self, errors: Array, damping: float) -> tuple[Point, float]:
+    def step(self, errors: Array, damping: float) -> tuple[Candidate, float]:
         """Return the best point within bounds for errors that are linear, and its sum of squares."""
         weighted, point, windows = errors * self.weights, self.point, self.problem.windows
+        # Eliminate each window's initial state from the damped normal equations.
         pulls = np.array([self.by_shift[rows].T @ weighted[rows] for rows in windows]) + point.shifts
         inverse = np.linalg.inv(self.own * (1 + damping * np.eye(point.shifts.shape[1])))
         follows = inverse @ self.mixed
         normal = self.normal - np.einsum("wsp,wsq->pq", self.mixed, follows)
         gradient = self.by_place.T @ weighted - np.einsum("wsp,ws->p", follows, pulls)
+        # Scale the unknowns, and factor what is left as a least-squares problem that can take bounds.
         sizes = np.sqrt(np.diag(self.normal) + 1.0)
         strengths, directions = np.linalg.eigh(normal / np.outer(sizes, sizes))
         roots = np.sqrt(np.maximum(strengths, 0.0) + damping)
         bounds = (-point.places * sizes, (1 - point.places) * sizes)
         target = -(directions.T @ (gradient / sizes)) / roots
         move = lsq_linear(roots[:, None] * directions.T, target, bounds, method="bvls").x / sizes
+        # Substitute back for the initial states, and predict the errors at the new point.
         shifts = -np.einsum("wst,wt->ws", inverse, pulls) - follows @ move
         weighted = weighted + self.by_place @ move
         for rows, shift in zip(windows, shifts, strict=True):
@@ -134,7 +138,8 @@ def _reconsider(linear: Linearised, descent: Descent, errors: Array) -> tuple[De
     return descent, errors
 
 
-def forward_slopes(problem: Problem, point: Point, errors: Array) -> Slopes:
+def forward_slopes(problem: Problem, point: Candidate, errors: Array) -> Slopes:
+    """Return the Jacobian by forward differences, which step backwards at a bound or where a replay diverges."""
     steps = np.array([each.nudge(place) for each, place in zip(problem.unknowns, point.places, strict=True)])
     steps = np.where(point.places + steps > 1, -steps, steps)
     count = len(steps)
@@ -146,8 +151,11 @@ def forward_slopes(problem: Problem, point: Point, errors: Array) -> Slopes:
     return Slopes(_differences(found[:count], errors) / steps, _by_shift(problem, found[count:], errors))
 
 
-def central_slopes(problem: Problem, point: Point, errors: Array) -> Slopes:
-    """Return slopes good enough to tell which unknowns do the same thing. Ragged errors get longer steps."""
+def central_slopes(problem: Problem, point: Candidate, errors: Array) -> Slopes:
+    """Return the Jacobian by central differences, good enough to tell which unknowns do the same thing.
+
+    Ragged errors get longer steps.
+    """
     steps = np.array([each.nudge(place) for each, place in zip(problem.unknowns, point.places, strict=True)])
     by_place, waiting = np.zeros((len(errors), len(steps))), list(range(len(steps)))
     for growth in (1.0, 30.0):
@@ -176,11 +184,11 @@ def _either_side(place: float, step: float) -> tuple[float, float]:
     return (step, 2 * step) if place < step else (-step, -2 * step)
 
 
-def _moved(point: Point, index: int, step: float) -> Point:
+def _moved(point: Candidate, index: int, step: float) -> Candidate:
     return replace(point, places=point.places + step * np.eye(len(point.places))[index])
 
 
-def _shifted(problem: Problem, point: Point) -> list[Point]:
+def _shifted(problem: Problem, point: Candidate) -> list[Candidate]:
     return [replace(point, shifts=point.shifts + problem.nudges * part) for part in np.eye(point.shifts.shape[1])]
 
 

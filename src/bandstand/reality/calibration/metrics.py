@@ -1,4 +1,4 @@
-"""Errors in figures, and doubts in words."""
+"""Error metrics of a fit, and warnings about parameters that the logs do not determine."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -40,6 +40,7 @@ class Evidence:
         windows: Sequence[Window],
         errors: list[list[Array | None]],
     ) -> "Evidence":
+        """Gather windows by the name of their run. `errors` has those of each window before the fit, and after."""
         runs: dict[str, list[Replayed]] = {}
         for window, before, after in zip(windows, *errors, strict=True):
             parts = (_by_output(outputs, window, each) for each in (before, after))
@@ -47,6 +48,7 @@ class Evidence:
         return cls(outputs, runs)
 
     def gap(self) -> Gap:
+        """Return the errors before and after the fit: in all, for each output and for each run."""
         groups: dict[str, list[int]] = {}
         for number, channel in enumerate(self.outputs):
             groups.setdefault(channel.group, []).append(number)
@@ -98,7 +100,10 @@ def _distances(replayed: Replayed, side: str, numbers: list[int]) -> Array:
 
 
 def estimates(unknowns: Sequence[Unknown], places: Array, low: Array, high: Array) -> dict[str, Estimate]:
-    """Values have seven digits, so that what is written to a file is just what is validated."""
+    """Return the fitted values and their intervals, from places between the bounds.
+
+    Values have seven digits, so that what is written to a file is just what is validated.
+    """
     found = {}
     for each, *three in zip(unknowns, places.tolist(), low.tolist(), high.tolist(), strict=True):
         value, least, most = map(each.value_at, three)
@@ -110,6 +115,7 @@ def estimates(unknowns: Sequence[Unknown], places: Array, low: Array, high: Arra
 
 
 def on_bounds(unknowns: Sequence[Unknown], places: Array, but: Sequence[int] = ()) -> Iterator[str]:
+    """Yield a warning for each unknown that sits on a bound, but for those whose indices are in `but`."""
     for index, (each, place) in enumerate(zip(unknowns, places.tolist(), strict=True)):
         if index not in but and min(place, 1 - place) < each.nudge(place):
             side, bound = ("lower", each.low) if place < 0.5 else ("upper", each.high)
@@ -118,6 +124,7 @@ def on_bounds(unknowns: Sequence[Unknown], places: Array, but: Sequence[int] = (
 
 
 def doubts(unknowns: Sequence[Unknown], places: Array, uncertainty: Uncertainty) -> Iterator[str]:
+    """Yield warnings about what the logs do not determine, and about errors that are more than noise."""
     names = [each.name for each in unknowns]
     for index in uncertainty.idle:
         yield f"{names[index]} has no effect on the outputs in these runs, so the data cannot identify it."
@@ -143,6 +150,7 @@ def doubts(unknowns: Sequence[Unknown], places: Array, uncertainty: Uncertainty)
 
 
 def verdict(validation: Gap | None) -> Iterator[str]:
+    """Yield a warning if no run is held out, or if the fit does no better on those that are."""
     if validation is None:
         yield "no run is held out, so nothing shows that the fit holds on other data. List some under 'validate'."
     elif not validation.after < validation.before:

@@ -1,4 +1,4 @@
-"""The model that is calibrated: how it is loaded, and which of its parameters are known or to be found."""
+"""Loads the model that is calibrated, and selects which of its parameters are set and which are fitted."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.loading.load import load
 from bandstand.loading.overlays import STATES
 from bandstand.loading.parameters import Parameter, Parameters
-from bandstand.reality.calibration.spec import Spec, bounds_of, located
+from bandstand.reality.calibration.spec import CalibrationSpec, bounds_of, located
 from bandstand.reality.calibration.unknowns import Unknown
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.support.errors import InputError, Source, nearest
@@ -20,11 +20,14 @@ BIAS = ".bias"
 
 @dataclass(frozen=True, slots=True)
 class CalibratedModel:
+    """The model's file, and the options with which every worker loads it."""
+
     file: str
     options: Mapping[str, Any] = field(default_factory=dict)
     """For `load`."""
 
     def load(self, **changes: Any) -> Simulation:
+        """Return a new simulation of it, with any options changed."""
         return load(self.file, **{**self.options, **changes})
 
 
@@ -41,14 +44,16 @@ class ParameterSelection:
     """The unknowns that are offsets of the log, and no part of the model."""
 
     def of_model(self, values: Mapping[str, float]) -> dict[str, Any]:
+        """Return all that is to be set in the model for some values of the unknowns."""
         own = {name: value for name, value in values.items() if name not in self.biases}
         return {**(self.kept if values else {}), **self.known, **own}
 
     def of_log(self, values: Mapping[str, float]) -> dict[str, float]:
+        """Return the biases among some values, by their signals' names."""
         return {name.removesuffix(BIAS): value for name, value in values.items() if name in self.biases}
 
 
-def subject_of(spec: Spec) -> tuple[CalibratedModel, Simulation]:
+def load_model(spec: CalibrationSpec) -> tuple[CalibratedModel, Simulation]:
     """Load the model. One that is mounted on the world gets no ground to hit, unless the file asks for one."""
     file = spec.model_path
     options = {"search": [each.absolute() for each in spec.search], "args": dict(spec.args), "fixed": spec.fixed}
@@ -57,19 +62,19 @@ def subject_of(spec: Spec) -> tuple[CalibratedModel, Simulation]:
     direct = spec.inputs and not any(name.startswith("/") for name in spec.inputs)
     options |= {"controllers": [each.absolute() for each in spec.controllers]}
     options |= {"activate": () if direct and spec.activate is None else spec.activate}
-    subject = CalibratedModel(file, options)
+    model = CalibratedModel(file, options)
     try:
-        sim = subject.load()
+        sim = model.load()
         layout = sim.runtime.layout
         if spec.ground is None and not any(
             each.parent == WORLD_INDEX or layout.links[each.parent].static for each in layout.joints
         ):
             sim.close()
-            subject = CalibratedModel(file, options | {"ground": True})
-            sim = subject.load()
+            model = CalibratedModel(file, options | {"ground": True})
+            sim = model.load()
     except InputError as error:
         raise located(error, spec.where("model")) from None
-    return replace(subject, file=file if "://" in file else str(Path(file).absolute())), sim
+    return replace(model, file=file if "://" in file else str(Path(file).absolute())), sim
 
 
 def scope_of(sim: Simulation) -> str:
@@ -82,11 +87,12 @@ def scope_of(sim: Simulation) -> str:
 
 
 def signals_of(sim: Simulation) -> Signals:
+    """Return a simulation's signals, in which the name of the calibrated model may be left out."""
     return Signals(sim, scope_of(sim))
 
 
-def choice_of(
-    spec: Spec, sim: Simulation, biased: Collection[str] = (), but: Collection[str] = ()
+def select_parameters(
+    spec: CalibrationSpec, sim: Simulation, biased: Collection[str] = (), but: Collection[str] = ()
 ) -> ParameterSelection:
     """Check the file's parameters against a simulation. `biased` are the signals that may have a bias."""
     parameters, unknowns, kept = Parameters(sim), [], {}
@@ -126,13 +132,13 @@ def choice_of(
         value = known.get(name, sum(given) / len(given) if given else None)
         grain = sim.step_size if first.quantity == "delay" else 0.0
         unknowns.append(Unknown(name, *bounds.bounds, given=value, start=bounds.start, unit=first.unit, grain=grain))
-    choice = ParameterSelection(tuple(unknowns), known, kept, frozenset(biases) & spec.parameters.keys())
+    selection = ParameterSelection(tuple(unknowns), known, kept, frozenset(biases) & spec.parameters.keys())
     try:
-        parameters.set(choice.of_model({each.name: each.value_at(0.5) for each in unknowns}))
+        parameters.set(selection.of_model({each.name: each.value_at(0.5) for each in unknowns}))
     except InputError as error:
         raise located(error, spec.where("parameters")) from None
     sim.reset()
-    return choice
+    return selection
 
 
 def _found(parameters: Parameters, name: str, source: Source) -> list[Parameter]:

@@ -1,4 +1,4 @@
-"""The course of a fit: which optimiser runs from where, and what is tried when the first attempt ends badly."""
+"""Chooses which optimiser runs from where, and what is tried when the first attempt ends badly."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from bandstand.geometry.pose import Array
-from bandstand.reality.calibration.checkpoint import Memory
+from bandstand.reality.calibration.checkpoint import Checkpoint
 from bandstand.reality.calibration.evolution import SEARCHES, Costs
 from bandstand.reality.calibration.least_squares import Descent, descend
-from bandstand.reality.calibration.problem import Point, Problem
-from bandstand.reality.calibration.spec import Spec
+from bandstand.reality.calibration.problem import Candidate, Problem
+from bandstand.reality.calibration.spec import CalibrationSpec
 from bandstand.support.progress import Progress
 
 _POOR = 0.25
@@ -22,14 +22,16 @@ _SHORT_ITERATIONS, _POLISHING_ITERATIONS = 6, 8
 Fit = tuple[Descent, Array | None]
 
 
-def evolved(spec: Spec, start: Array, costs: Costs, memory: Memory, method: str) -> list[tuple[float, Array]]:
+def evolved(
+    spec: CalibrationSpec, start: Array, costs: Costs, checkpoint: Checkpoint, method: str
+) -> list[tuple[float, Array]]:
     """Run a search that needs no slopes. Return every candidate with its cost, the best first."""
     tried: list[tuple[float, Array]] = []
 
     def remembered(candidates: Sequence[Array]) -> list[float]:
-        if new := [each for each in candidates if memory.cost(each) is None]:
-            memory.keep_costs(zip(new, costs(new), strict=True))
-        found = [float(memory.cost(each) or 0.0) for each in candidates]
+        if new := [each for each in candidates if checkpoint.cost(each) is None]:
+            checkpoint.keep_costs(zip(new, costs(new), strict=True))
+        found = [float(checkpoint.cost(each) or 0.0) for each in candidates]
         tried.extend((cost, each.copy()) for cost, each in zip(found, candidates, strict=True))
         return found
 
@@ -39,11 +41,16 @@ def evolved(spec: Spec, start: Array, costs: Costs, memory: Memory, method: str)
 
 
 class Search:
-    def __init__(self, spec: Spec, problem: Problem, memory: Memory, *, either_way: bool, progress: Progress) -> None:
-        self._spec, self._problem, self._memory = spec, problem, memory
+    """The search for the best fit to logs, which saves its progress in a checkpoint."""
+
+    def __init__(
+        self, spec: CalibrationSpec, problem: Problem, checkpoint: Checkpoint, *, either_way: bool, progress: Progress
+    ) -> None:
+        self._spec, self._problem, self._memory = spec, problem, checkpoint
         self._either_way, self._progress = either_way, progress
 
     def best(self) -> Fit:
+        """Return the best fit that is found, and its errors. They are None if no candidate could be replayed."""
         spec, problem = self._spec, self._problem
         start = np.array([each.first_place for each in problem.unknowns])
         if spec.method in SEARCHES:
@@ -61,7 +68,7 @@ class Search:
             fits.append(self._by_horizons(f"attempt {attempt}", problem.point(begin())))
         return min(fits, key=self._cost)
 
-    def _by_horizons(self, stage: str, point: Point) -> Fit:
+    def _by_horizons(self, stage: str, point: Candidate) -> Fit:
         """Fit the beginnings of the windows first, where a wrong frequency has not yet become a wrong cycle."""
         for horizon in _HORIZONS:
             point = self._descend(f"{stage} at {horizon}", point, _SHORT_ITERATIONS, horizon)[0].point
@@ -76,7 +83,7 @@ class Search:
         best: Array = places[np.argmin(self._costs(list(places)))]
         return best
 
-    def _descend(self, stage: str, point: Point, iterations: int, horizon: float = 1.0) -> Fit:
+    def _descend(self, stage: str, point: Candidate, iterations: int, horizon: float = 1.0) -> Fit:
         self._progress.update(label="Fitting by least squares")
         return descend(
             self._problem,

@@ -12,7 +12,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.formats.overlay import overlay_text
 from bandstand.geometry.pose import Pose
 from bandstand.loading.parameters import Parameters
-from bandstand.reality.calibration.checkpoint import Memory
+from bandstand.reality.calibration.checkpoint import Checkpoint
 from bandstand.reality.calibration.model import CalibratedModel
 from bandstand.reality.calibration.patching import patched, path_from
 from bandstand.reality.calibration.result import Estimate
@@ -28,39 +28,40 @@ def names_for(file: str) -> tuple[str, str]:
 
 
 def write_model(
-    subject: CalibratedModel, sim: Simulation, values: Mapping[str, Any], memory: Memory
+    model: CalibratedModel, sim: Simulation, values: Mapping[str, Any], checkpoint: Checkpoint
 ) -> dict[str, Path]:
     """Write the changed copy, load it, and write an overlay too unless that gives just the model that was fitted."""
     sim.reset()
-    old, parameters, options = sim.runtime.layout, Parameters(sim), subject.options
+    old, parameters, options = sim.runtime.layout, Parameters(sim), model.options
     parameters.set(values)
-    file, files = source_of(subject, sim), {}
-    copy, overlay = names_for(str(file or subject.file))
-    if file and (data := patched(file, old, sim.runtime.layout, memory.folder)):
-        files["corrected"] = files["model"] = memory.write(copy, data)
+    file, files = source_of(model, sim), {}
+    copy, overlay = names_for(str(file or model.file))
+    if file and (data := patched(file, old, sim.runtime.layout, checkpoint.folder)):
+        files["corrected"] = files["model"] = checkpoint.write(copy, data)
     else:
-        memory.withdraw(copy)
+        checkpoint.withdraw(copy)
     if files and _loads_alike(CalibratedModel(str(files["model"]), options), sim, values):
-        memory.withdraw(overlay)
+        checkpoint.withdraw(overlay)
         return files
     text = overlay_text(
-        subject.file if "://" in subject.file else path_from(memory.folder, Path(subject.file)),
+        model.file if "://" in model.file else path_from(checkpoint.folder, Path(model.file)),
         values,
         args=options["args"],
-        search=[path_from(memory.folder, folder) for folder in options["search"]],
+        search=[path_from(checkpoint.folder, folder) for folder in options["search"]],
         physics=({"step": options["step"]} if options["step"] else {}) | options["solver"],
     )
-    files["corrected"] = files["overlay"] = memory.write(overlay, text)
+    files["corrected"] = files["overlay"] = checkpoint.write(overlay, text)
     return files
 
 
-def source_of(subject: CalibratedModel, sim: Simulation) -> Path | None:
+def source_of(model: CalibratedModel, sim: Simulation) -> Path | None:
     """Return the file that was read, which the name of a folder or a URI does not tell."""
-    file = Path(subject.file if Path(subject.file).is_file() else sim.runtime.layout.world.source.file)
+    file = Path(model.file if Path(model.file).is_file() else sim.runtime.layout.world.source.file)
     return file if file.is_file() else None
 
 
 def ranges_text(estimates: Mapping[str, Estimate]) -> str:
+    """Return YAML that randomises each parameter within its interval."""
     ranges = {name: [float(f"{end:.7g}") for end in (each.low, each.high)] for name, each in estimates.items()}
     text = yaml.safe_dump(
         {"version": 1, "randomise": ranges}, default_flow_style=None, sort_keys=False, allow_unicode=True
@@ -68,9 +69,9 @@ def ranges_text(estimates: Mapping[str, Estimate]) -> str:
     return f"# The interval of each fitted value. A robot that wears, or another like it, varies by more.\n{text}"
 
 
-def _loads_alike(subject: CalibratedModel, fitted: Simulation, values: Mapping[str, Any]) -> bool:
+def _loads_alike(model: CalibratedModel, fitted: Simulation, values: Mapping[str, Any]) -> bool:
     try:
-        with subject.load(step=None, solver={}) as sim:
+        with model.load(step=None, solver={}) as sim:
             found, wanted = Parameters(sim), Parameters(fitted)
             named = all(_close([*found.values(name).values()], [*wanted.values(name).values()]) for name in values)
             return named and _close(_mechanics(sim), _mechanics(fitted))

@@ -1,4 +1,4 @@
-"""The least change to a URDF or SDF file that takes it from one description to another, as far as the format can."""
+"""Writes fitted values into a URDF or SDF file, with the least change to its text, as far as the format can."""
 
 import os
 from pathlib import Path
@@ -46,6 +46,8 @@ def patched(file: Path, old: Layout, new: Layout, folder: Path) -> bytes | None:
 
 
 class _Sdf:
+    """Edits the text of an SDF file where two layouts of its model differ."""
+
     def __init__(self, text: XmlText, file: Path) -> None:
         self.text, self._file = text, file.resolve()
         self._places = {
@@ -120,6 +122,8 @@ class _Sdf:
 
 
 class _Urdf(_Sdf):
+    """Does the same for a URDF file, with what URDF lacks under ``<gazebo>``."""
+
     def inertial(self, link: Place, inertial: Inertial) -> None:
         if self.text.get(link, "inertial/origin/@quat_xyzw"):
             return
@@ -195,6 +199,7 @@ def _keep_references(text: XmlText, old: Path, new: Path) -> None:
 
 
 def path_from(folder: Path, file: Path) -> str:
+    """Return a file's path from a folder, with forward slashes, or its whole path if it is on another drive."""
     try:
         return Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
     except ValueError:  # on another drive

@@ -1,4 +1,4 @@
-"""Logged inputs as targets that the engine follows by itself, one piece to a step."""
+"""Turns logged inputs into profiles that the engine follows by itself, one piece to a step."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What an optimiser sees of a calibration: a point goes in, and one long vector of errors comes out."""
+"""A calibration as an optimiser sees it: a candidate goes in, and one long vector of residuals comes out."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,9 @@ from bandstand.reality.calibration.unknowns import Unknown
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class Candidate:
+    """One point of the search: the unknowns, and each window's initial state."""
+
     places: Array
     """Of each unknown, from 0 to 1."""
     shifts: Array
@@ -25,7 +27,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class ErrorBlock:
     """The errors of one output in one window: a sample after another, each `width` numbers."""
 
     rows: slice
@@ -38,8 +40,10 @@ class Block:
 
 @dataclass(frozen=True)
 class Problem:
+    """The residuals of a calibration as a function of a candidate, with how they are laid out and weighed."""
+
     unknowns: tuple[Unknown, ...]
-    blocks: tuple[Block, ...]
+    blocks: tuple[ErrorBlock, ...]
     runs: tuple[int, ...]
     """The run that each window is cut from."""
     nudges: Array
@@ -48,7 +52,7 @@ class Problem:
     """For each row, the share of its window that has passed."""
     spreads: Array
     """For each kind, the standard deviation of the log."""
-    errors: Callable[[Sequence[Point]], list[Array | None]]
+    errors: Callable[[Sequence[Candidate]], list[Array | None]]
     """Simulation less log, or None for a point that diverges or is not physical."""
 
     @cached_property
@@ -62,9 +66,9 @@ class Problem:
         ends = {each.window: each.rows.stop for each in self.blocks}
         return [slice(ends.get(index - 1, 0), end) for index, end in ends.items()]
 
-    def point(self, places: Array, *, held: bool = True) -> Point:
+    def point(self, places: Array, *, held: bool = True) -> Candidate:
         """Return the point at which every window starts as logged."""
-        return Point(places, np.zeros(self.nudges.shape), held)
+        return Candidate(places, np.zeros(self.nudges.shape), held)
 
     def scales(self, errors: Array) -> Array:
         """Return the RMS error of each kind, by which its rows are divided so that units do not matter."""

@@ -1,4 +1,4 @@
-"""Playing windows of a log through the simulator, and measuring how far it strays."""
+"""Replays windows of a log through the simulator, and measures how far it strays from them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,13 +23,15 @@ from bandstand.support.errors import SimulationError
 class Setup:
     """What every worker is given once."""
 
-    subject: CalibratedModel
+    model: CalibratedModel
     channels: Channels
     windows: tuple[Window, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class ReplayRequest:
+    """Asks a worker to replay some windows with one candidate's values."""
+
     values: Mapping[str, Any]
     """Of the model's parameters."""
     biases: Mapping[str, float]
@@ -42,36 +44,39 @@ class ReplayRequest:
 
 
 class Replayer:
+    """A worker's simulations: one with the model's step and, if it is asked for, one with half of that."""
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._stages: dict[bool, _Stage] = {}
+        self._worlds: dict[bool, _ReplayWorld] = {}
 
-    def play(self, trial: ReplayRequest) -> list[Array | None]:
+    def play(self, request: ReplayRequest) -> list[Array | None]:
         """Return each window's errors, simulation less log, output after output. None is for one that diverged."""
-        if trial.finer not in self._stages:
-            sim = self._setup.subject.load()
-            if trial.finer:
+        if request.finer not in self._worlds:
+            sim = self._setup.model.load()
+            if request.finer:
                 with sim:
-                    sim = self._setup.subject.load(step=sim.step_size / 2)
-            self._stages[trial.finer] = _Stage(sim, self._setup)
-        return self._stages[trial.finer].play(trial)
+                    sim = self._setup.model.load(step=sim.step_size / 2)
+            self._worlds[request.finer] = _ReplayWorld(sim, self._setup)
+        return self._worlds[request.finer].play(request)
 
     def close(self) -> None:
-        for stage in self._stages.values():
-            stage.close()
+        """Close the simulations."""
+        for world in self._worlds.values():
+            world.close()
 
 
-class _Stage:
+class _ReplayWorld:
     def __init__(self, sim: Simulation, setup: Setup) -> None:
         self._sim, self._channels, self._windows = sim, setup.channels, setup.windows
         self._signals, self._parameters = signals_of(sim), Parameters(sim)
         self._readers = [_reader(self._signals, each) for each in setup.channels.outputs]
         self._profiles: dict[tuple[int, int], tuple[tuple[float, bool], Profile]] = {}
 
-    def play(self, trial: ReplayRequest) -> list[Array | None]:
+    def play(self, request: ReplayRequest) -> list[Array | None]:
         sim, parameters = self._sim, self._parameters
         sim.reset()
-        parameters.set(trial.values)
+        parameters.set(request.values)
         # The engine's delay is whole steps, and starts with nothing on its way. Playing the log late has neither fault.
         names = {index: self._delay_of(each) for index, each in enumerate(self._channels.inputs) if each.of_joint}
         delays = {index: float(parameters.get(name)) for index, name in names.items()}
@@ -79,13 +84,13 @@ class _Stage:
             parameters.set(dict.fromkeys(names.values(), 0.0))
         fresh = sim.snapshot()
         errors: list[Array | None] = []
-        for index, state in zip(trial.windows, trial.states, strict=True):
+        for index, state in zip(request.windows, request.states, strict=True):
             sim.restore(fresh)
-            self._place(state, trial.biases)
+            self._place(state, request.biases)
             for number, delay in delays.items():
-                self._command(index, number, delay, trial.held)
+                self._command(index, number, delay, request.held)
             try:
-                found = self._errors(self._windows[index], trial.biases)
+                found = self._errors(self._windows[index], request.biases)
                 errors.append(found if np.isfinite(found).all() else None)
             except SimulationError:
                 errors.append(None)
@@ -196,6 +201,7 @@ def _bias(channel: LoggedChannel, biases: Mapping[str, float]) -> Array:
 
 
 def bias_targets(channel: LoggedChannel) -> list[str]:
+    """Return the name of each number of a channel, to which ``.bias`` can be added."""
     return [f"{channel.name}.{each}" for each in channel.components] or [channel.name]
 
 

@@ -1,4 +1,4 @@
-"""A calibration as one HTML page that needs no other file."""
+"""Writes a calibration's report, as one HTML page that needs no other file."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice

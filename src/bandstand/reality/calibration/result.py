@@ -1,4 +1,4 @@
-"""What a calibration found."""
+"""The result of a calibration: the fitted values, and the errors before and after."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,6 +14,8 @@ VERSION = 1
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
+    """A fitted value in its `unit`, with its interval and the bounds within which it was sought."""
+
     value: float
     low: float
     """With `high`, the 95% confidence interval."""
@@ -26,7 +28,7 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class Errors:
-    """Of a vector, these are of the distance. They are infinite if a run diverged."""
+    """The sizes of an output's error, or of the distance if it is a vector. They are infinite if a run diverged."""
 
     rms: float
     mean: float
@@ -36,6 +38,8 @@ class Errors:
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """One output's errors before and after the fit."""
+
     unit: str
     before: Errors
     after: Errors
@@ -56,6 +60,12 @@ class Gap:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Calibration:
+    """What `calibrate` found.
+
+    `parameters` has each fitted value with its 95% interval, in the parameter's own unit. `fit` has the errors on the
+    fitted runs, before and after, and `validation` those on the held-out runs, if there are any.
+    """
+
     parameters: Mapping[str, Estimate]
     fit: Gap
     validation: Gap | None
@@ -68,12 +78,13 @@ class Calibration:
     findings: tuple[Finding, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        """Return it as ``--json`` prints it. What is infinite or was not measured is None."""
+        """Return what ``bandstand calibrate --json`` prints. What is infinite or was not measured is None."""
         whole = replace(self, validation=self.validation or Gap(nan, nan, self.fit.unit))
         return {"version": VERSION, **for_json(whole)}
 
 
 def shown(value: float | None, digits: int = 4) -> str:
+    """Return a number with so many significant digits, or "none" or "diverged"."""
     if value is None:
         return "none"
     return f"{value:.{digits}g}" if isfinite(value) else "diverged"

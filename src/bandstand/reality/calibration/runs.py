@@ -1,4 +1,4 @@
-"""From the logs that a calibration names to runs: each channel's samples, on a clock that starts at zero."""
+"""Reads the logs that a calibration names into runs: each channel's samples, on a clock that starts at zero."""
 
 import glob
 import hashlib
@@ -13,7 +13,7 @@ import numpy as np
 from bandstand.formats.documents import Entry
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.channels import Channels, LoggedChannel
-from bandstand.reality.calibration.spec import Column, Logs, Spec, logs_of
+from bandstand.reality.calibration.spec import CalibrationSpec, Column, Logs, logs_of
 from bandstand.reality.logs import Log, Signal, read_log, read_runs
 from bandstand.reality.logs.units import split_unit
 from bandstand.support.errors import Findings, InputError, Source, suggest
@@ -23,6 +23,8 @@ _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.)\s*(\d+)")
 
 
 class ChannelSamples(NamedTuple):
+    """One channel's logged values, at times in seconds."""
+
     times: Array
     values: Array
     """A row for each time."""
@@ -30,6 +32,8 @@ class ChannelSamples(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Run:
+    """One experiment in the logs, of which the part from `start` to `end`, in seconds, is used."""
+
     name: str
     series: dict[Column, ChannelSamples]
     """Whole, so that inputs from before the start are there for a delay to use."""
@@ -44,13 +48,14 @@ class Run:
 class RunReader:
     """Reads each file once, however many runs it has."""
 
-    def __init__(self, spec: Spec, channels: Channels, findings: Findings) -> None:
+    def __init__(self, spec: CalibrationSpec, channels: Channels, findings: Findings) -> None:
         self._spec, self._channels, self._findings = spec, channels, findings
         self._files: dict[Path, dict[str, Log]] = {}
         columns = [each.column for each in channels.all()]
         self._units = {**spec.units, **{name: each.unit for each in columns if each.unit for name in each.column}}
 
     def runs(self, entries: Sequence[Entry]) -> list[Run]:
+        """Return the runs that the entries of ``fit`` or ``validate`` name."""
         try:
             return self._runs(entries)
         except InputError as error:  # a log's remedies are worded as flags, which here are keys
@@ -160,6 +165,7 @@ class RunReader:
 
 
 def refuse_overlap(fitted: Sequence[Run], held_out: Sequence[Run]) -> None:
+    """Refuse data that is listed twice, or is both fitted and held out, even under another name."""
     by_digest: dict[str, list[Run]] = {}
     for run in (*fitted, *held_out):
         for other in by_digest.setdefault(run.digest, []):

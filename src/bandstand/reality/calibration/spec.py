@@ -1,4 +1,4 @@
-"""What a calibration file says."""
+"""Reads and checks a calibration file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ class Bounds(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(Section):
+class CalibrationSpec(Section):
     model: str | None = None
     grasp: str | None = None
     trials: int = setting(1, at_least=1, at_most=1000)
@@ -119,23 +119,28 @@ class Spec(Section):
         return model if "://" in model else str(self.path_of(model))
 
     def path_of(self, name: str) -> Path:
+        """Return a path that the file gives, from the file's own folder."""
         path: Path = parse(Entry(name, self.source), Path)
         return path
 
 
-def read_spec(path: str | Path) -> Spec:
-    return read_document(path, Spec, what="a calibration", version=VERSION)
+def read_spec(path: str | Path) -> CalibrationSpec:
+    """Read a calibration file."""
+    return read_document(path, CalibrationSpec, what="a calibration", version=VERSION)
 
 
 def column_of(name: str, entry: Entry) -> Column:
+    """Read where the signal `name` is in the log: a column's name, or keys."""
     return _short_or_long(entry, Column, "column", repr(name))
 
 
 def logs_of(entry: Entry) -> Logs:
+    """Read an entry of ``fit`` or ``validate``: a file's name, or keys."""
     return _short_or_long(entry, Logs, "file", "a run")
 
 
 def bounds_of(name: str, entry: Entry) -> Bounds:
+    """Read and check the bounds of the parameter `name`: ``[low, high]``, or keys."""
     found = _short_or_long(entry, Bounds, "bounds", repr(name))
     low, high = found.bounds
     if not (low < high and isfinite(high - low)):

@@ -1,9 +1,9 @@
-"""How well the logs decide each fitted value.
+"""Finds the confidence interval of each fitted value, and which parameters the logs cannot tell apart.
 
 An interval starts as the usual one of least squares, with the windows' initial states as unknowns too. Where what is
 left over is not white noise, it is the wider of two that do not assume so: one from the spectrum of the errors, and one
-from leaving out each run or window in turn. Last, it is stretched to where the value would go with a finer step,
-or with the inputs filled in the other way, where that fits as well.
+from leaving out each run or window in turn. Last, it is stretched to where the value would go with a finer step, or
+with the inputs filled in the other way, where that fits as well.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from scipy.special import chdtri, stdtrit
 
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.least_squares import Linearised, central_slopes
-from bandstand.reality.calibration.problem import Block, Point, Problem
+from bandstand.reality.calibration.problem import Candidate, ErrorBlock, Problem
 
 _LAGS = 20
 _FLAT = 1e-6
@@ -29,6 +29,8 @@ _UNDECIDED = 3.84
 
 @dataclass(frozen=True, slots=True)
 class Uncertainty:
+    """The intervals and correlations of the unknowns, and which of them the logs leave open."""
+
     low: Array
     """The ends of the 95% intervals, as places between the bounds."""
     high: Array
@@ -42,10 +44,14 @@ class Uncertainty:
     """Whether the errors that are left look like noise."""
 
 
-def assess(problem: Problem, point: Point, errors: Array, *, either_way: bool) -> Uncertainty:
-    """`either_way` says that the fit chose between holding the inputs and joining them."""
+def assess(problem: Problem, point: Candidate, errors: Array, *, either_way: bool) -> Uncertainty:
+    """Return the uncertainty of the fit at `point`, whose residuals are `errors`.
+
+    `either_way` says that the fit chose between holding the inputs and joining them.
+    """
     weights = problem.weights(errors)
     linear = Linearised(problem, point, central_slopes(problem, point, errors), weights)
+    # Take out of the Jacobian what the initial states can make up for.
     follows = np.linalg.solve(linear.own, linear.mixed)
     slopes, weighted = linear.by_place.copy(), errors * weights
     for rows, follow in zip(problem.windows, follows, strict=True):
@@ -55,12 +61,14 @@ def assess(problem: Problem, point: Point, errors: Array, *, either_way: bool) -
     idle = np.diag(linear.normal) < 1e-4
     inverse, tangled = _invert(normal, idle)
 
+    # The degrees of freedom count each initial state only as far as the errors decide it.
     taken = point.shifts.size - np.trace(np.linalg.inv(linear.own), axis1=1, axis2=2).sum() + np.sum(~idle)
     freedom = max(len(errors) - taken, 1.0)
     finer = problem.errors([replace(point, finer=True)])[0]
     # The integrator's error is in proportion to the step, so halving the step shows half of it.
     stepping = np.zeros(len(errors)) if finer is None else 2 * (errors - finer) * weights
     drift = inverse @ (slopes.T @ stepping)
+    # The sandwich estimate of the covariance, which holds for coloured errors too.
     scatter, white = _scatter(problem, slopes, weighted)
     if not white:  # perhaps only the step is to blame
         without = _scatter(problem, slopes, weighted - _unexplained(linear, stepping - slopes @ drift))
@@ -72,6 +80,7 @@ def assess(problem: Problem, point: Point, errors: Array, *, either_way: bool) -
         reach = np.maximum(reach, _jackknife(problem, point, slopes, follows, weighted, idle))
 
     low, high = point.places - reach + np.minimum(drift, 0), point.places + reach + np.maximum(drift, 0)
+    # Stretch the intervals to the fit with the inputs filled in the other way, if the logs allow that.
     other = problem.errors([replace(point, held=not point.held)])[0] if either_way else None
     if other is not None:
         change = (other - errors) * weights
@@ -79,6 +88,7 @@ def assess(problem: Problem, point: Point, errors: Array, *, either_way: bool) -
         left = weighted + _unexplained(linear, change + slopes @ move)
         if np.sum(left**2) < np.sum(weighted**2) * (1 + _UNDECIDED / len(errors)):
             low, high = low + np.minimum(move, 0), high + np.maximum(move, 0)
+    # What the logs do not determine may be anywhere within its bounds.
     free = [*np.flatnonzero(idle).tolist(), *(index for group in tangled for index in group)]
     low[free], high[free] = 0.0, 1.0
 
@@ -129,7 +139,7 @@ def _scatter(problem: Problem, slopes: Array, errors: Array) -> tuple[Array, boo
     return np.sum([scatter for scatter, _ in parts], axis=0), all(white for _, white in parts)
 
 
-def _scatter_of(blocks: list[Block], slopes: Array, errors: Array) -> tuple[Array, bool]:
+def _scatter_of(blocks: list[ErrorBlock], slopes: Array, errors: Array) -> tuple[Array, bool]:
     """Return the covariance of the gradient that one output's errors cause, and whether they are white."""
     scatter, white = np.zeros((slopes.shape[1],) * 2), True
     for part in range(blocks[0].width):
@@ -169,7 +179,7 @@ def _is_white(products: Array, count: int, windows: int) -> bool:
 
 
 def _jackknife(
-    problem: Problem, point: Point, slopes: Array, follows: Array, errors: Array, idle: NDArray[np.bool_]
+    problem: Problem, point: Candidate, slopes: Array, follows: Array, errors: Array, idle: NDArray[np.bool_]
 ) -> Array:
     """Return the reach of the intervals from how the fit, taken as linear, moves without each run or window."""
     groups = np.array(problem.runs if len(set(problem.runs)) >= _LEAST_GROUPS else range(len(problem.runs)))

@@ -1,4 +1,4 @@
-"""Logs that look as if their units were not given."""
+"""Warns of logs whose times or values look as if they were in other units than SI."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from bandstand.reality.calibration.channels import Channels
 from bandstand.reality.calibration.runs import Run
-from bandstand.reality.calibration.spec import Spec
+from bandstand.reality.calibration.spec import CalibrationSpec
 
 _USUAL = {
     "rad": (4 * np.pi, "degrees", "deg"),
@@ -16,8 +16,11 @@ _USUAL = {
 """For an SI unit: the size beyond which a column is likelier to be in another, and that other."""
 
 
-def slow_clock(spec: Spec, runs: Sequence[Run]) -> Iterator[str]:
-    """Milliseconds that are read as seconds make a fit take a thousand times as long, so this is said before it."""
+def slow_clock(spec: CalibrationSpec, runs: Sequence[Run]) -> Iterator[str]:
+    """Yield a warning if the samples are a second or more apart, and the time has no unit.
+
+    Milliseconds that are read as seconds make a fit take a thousand times as long, so this is said before it.
+    """
     steps = [np.median(np.diff(each.times)) for each in runs[0].series.values() if len(each.times) > 1]
     name = spec.time or "time"
     if not spec.rate and name not in spec.units and min(steps, default=0) >= 1:
@@ -26,7 +29,10 @@ def slow_clock(spec: Spec, runs: Sequence[Run]) -> Iterator[str]:
 
 
 def large_columns(channels: Channels, runs: Sequence[Run]) -> Iterator[str]:
-    """Wheels and long paths have large numbers too, so this only serves to explain a poor fit."""
+    """Yield a warning for each column that is so large that it looks like degrees or millimetres.
+
+    Wheels and long paths have large numbers too, so this only serves to explain a poor fit.
+    """
     for channel in (each for each in (*channels.inputs, *channels.outputs) if each.unit in _USUAL):
         most, words, unit = _USUAL[channel.unit]
         size = max(np.abs(run.series[channel.column].values).max() for run in runs)

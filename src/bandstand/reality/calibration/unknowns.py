@@ -12,6 +12,8 @@ _DECADES = 100.0
 
 @dataclass(frozen=True, slots=True)
 class Unknown:
+    """A parameter to fit, between the bounds `low` and `high`."""
+
     name: str
     low: float
     high: float
@@ -24,6 +26,7 @@ class Unknown:
 
     @property
     def logarithmic(self) -> bool:
+        """Whether its bounds are so far apart that it is searched by its logarithm."""
         return self.low > 0 and self.high > _DECADES * self.low
 
     def value_at(self, place: float) -> float:
@@ -35,6 +38,7 @@ class Unknown:
         return float(self.low + place * (self.high - self.low))
 
     def place_of(self, value: float) -> float:
+        """Return where a value lies, from 0 at the lower bound to 1 at the upper."""
         value = min(max(value, self.low), self.high)
         if self.logarithmic:
             return log(value / self.low) / log(self.high / self.low)
@@ -54,4 +58,5 @@ class Unknown:
 
 
 def values_at(unknowns: Sequence[Unknown], places: Array) -> dict[str, float]:
+    """Return each unknown's value, by its name, at a point of the unit box."""
     return {each.name: each.value_at(place) for each, place in zip(unknowns, places.tolist(), strict=True)}

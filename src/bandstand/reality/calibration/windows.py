@@ -1,4 +1,4 @@
-"""Runs cut into windows, each of which is replayed from its own initial state."""
+"""Cuts runs into windows for multiple shooting, and estimates the initial state from which each is replayed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _LOOSE = 10.0
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Window:
-    """Its times are from its own start."""
+    """A part of a run that is replayed from its own initial state. Its times are from its own start."""
 
     run: int
     start: float

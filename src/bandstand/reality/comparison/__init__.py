@@ -1,1 +1,1 @@
-"""How far a simulated log is from a real one."""
+"""Measures how far a simulated log is from a real one."""

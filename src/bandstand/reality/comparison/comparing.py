@@ -1,4 +1,4 @@
-"""`compare`."""
+"""`compare`: pairs the signals of two logs, aligns them, and measures their differences."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,11 +9,12 @@ import numpy as np
 
 from bandstand.reality.comparison.differences import ResponseError, SignalError
 from bandstand.reality.comparison.frequency_response import Pair, find_chirp, response_error
-from bandstand.reality.comparison.metrics import signal_error, slip
+from bandstand.reality.comparison.metrics import signal_error, unit_warning
 from bandstand.reality.comparison.paths import FRAMES, PathNames, key_of, path_error, path_names, path_prefixes
 from bandstand.reality.comparison.results import Comparison
 from bandstand.reality.comparison.time_alignment import Overlap, best_offset
 from bandstand.reality.logs import Log, Signal, read_log
+from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.phrases import first_few
 
@@ -44,8 +45,10 @@ def compare(
     """Align two logs in time and frame, and measure how they differ.
 
     Args:
-        signals, paths: What to compare. If neither is given, all that the two logs name alike. A path is its columns,
-            as in ``x,y,yaw``, or what their names begin with, as in ``/odom``.
+        simulated, real: Each is a `Log`, or a file that `read_log` takes.
+        signals, paths: What to compare: names that both logs use, or the real log's name for each simulated one. If
+            neither is given, all that the two logs name alike. A path is its columns, as in ``x,y,yaw``, or what their
+            names begin with, as in ``/odom``.
         chirp: The input that sweeps in frequency, or its name in each log. By default one is looked for.
         align: ``clock`` believes both clocks, ``start`` lets the logs start together, and ``signal`` slides them to
             where they agree best. A number is what the real clock reads when the simulated one reads 0. ``auto`` is
@@ -54,6 +57,12 @@ def compare(
             ``none`` leaves it. ``auto`` is ``start`` for a path with orientations, and otherwise ``fit``.
         start, end: The part to compare, in seconds from where the logs begin to overlap.
         rpe_interval: The seconds over which relative pose error is taken.
+
+    Returns:
+        The errors of each signal, path and frequency response, in SI units.
+
+    Raises:
+        InputError: The logs share no signal, or no time.
     """
     _check(align, frame, start, end, rpe_interval)
     logs = tuple(each if isinstance(each, Log) else read_log(each) for each in (simulated, real))
@@ -67,36 +76,36 @@ def compare(
     alike = [*named.items(), *(each for a, b in routes.values() for each in zip(a.position, b.position, strict=False))]
     offset = _offset(align, logs, [(ours[a], theirs[b]) for a, b in alike], warnings)
     theirs = {name: replace(each, times=each.times - offset) for name, each in theirs.items()}
-    window = _window(list(ours.values()), list(theirs.values()), offset, start, end, warnings)
+    overlap = _overlap(list(ours.values()), list(theirs.values()), offset, start, end, warnings)
 
     pairs = {name: (ours[name], theirs[other]) for name, other in (inputs | named).items()}
-    errors = {name: signal_error(name, *pairs[name], window) for name in named}
-    warnings += _doubts(errors, pairs, window)
+    errors = {name: signal_error(name, *pairs[name], overlap) for name in named}
+    warnings += _doubts(errors, pairs, overlap)
     path_errors = {}
     for name, route in routes.items():
         parts = [ours[each] for each in route[0].all], [theirs[each] for each in route[1].all]
-        path_errors[name], moved = path_error(name, route, parts, window, frame, rpe_interval)
+        path_errors[name], moved = path_error(name, route, parts, overlap, frame, rpe_interval)
         for each in moved if frame != "none" else ():
             if each.name in named:
-                errors[each.name] = signal_error(each.name, each, pairs[each.name][1], window)
+                errors[each.name] = signal_error(each.name, each, pairs[each.name][1], overlap)
         if not any(each in named for each in route[0].position):
             axes = zip(parts[0][:2], parts[1], strict=False)
-            warnings += filter(None, (slip(a.name, signal_error(a.name, a, b, window)) for a, b in axes))
-    responses = _responses(next(iter(inputs), None), pairs, window)
+            warnings += filter(None, (unit_warning(a.name, signal_error(a.name, a, b, overlap)) for a, b in axes))
+    responses = _responses(next(iter(inputs), None), pairs, overlap)
     members = {name: [(name, other)] for name, other in named.items()}
     members |= {name: [(each, real.position[0]) for each in own.all] for name, (own, real) in routes.items()}
-    until = window.start - start + end
+    until = overlap.start - start + end
     shortfalls = {
         name: seconds
         for name, each in members.items()
-        if (seconds := max(_shortfall(logs[0], ours[a], theirs[b], window.start, until) for a, b in each))
+        if (seconds := max(_shortfall(logs[0], ours[a], theirs[b], overlap.start, until) for a, b in each))
     }
     return Comparison(
         simulated=str(logs[0].path),
         real=str(logs[1].path),
         offset=offset,
-        start=window.start,
-        end=window.end,
+        start=overlap.start,
+        end=overlap.end,
         signals=errors,
         paths=path_errors,
         responses=responses,
@@ -106,15 +115,15 @@ def compare(
     )
 
 
-def _doubts(errors: Mapping[str, SignalError], pairs: Mapping[str, Pair], window: Overlap) -> Iterator[str]:
-    yield from filter(None, (slip(name, each) or _clash(name, pairs[name]) for name, each in errors.items()))
+def _doubts(errors: Mapping[str, SignalError], pairs: Mapping[str, Pair], overlap: Overlap) -> Iterator[str]:
+    yield from filter(None, (unit_warning(name, each) or _clash(name, pairs[name]) for name, each in errors.items()))
     for name, each in errors.items():
-        if np.ptp(each.times) + 2 * max(one.interval for one in pairs[name]) < 0.8 * (window.end - window.start):
+        if np.ptp(each.times) + 2 * max(one.interval for one in pairs[name]) < 0.8 * (overlap.end - overlap.start):
             span = f"from {each.times[0]:.6g} to {each.times[-1]:.6g} s"
             yield f"{name} is compared only {span}. One log lacks the rest of it."
 
 
-def _responses(chirp: str | None, pairs: dict[str, Pair], window: Overlap) -> dict[str, ResponseError]:
+def _responses(chirp: str | None, pairs: dict[str, Pair], overlap: Overlap) -> dict[str, ResponseError]:
     """Compare how the other signals respond to the chirp that is named, or else to one that is found."""
     swept = chirp or find_chirp(pairs)
     if chirp is not None and len(pairs) < 2:
@@ -122,7 +131,7 @@ def _responses(chirp: str | None, pairs: dict[str, Pair], window: Overlap) -> di
     return {
         name: found
         for name, pair in pairs.items()
-        if swept and name != swept and (found := response_error(swept, pairs[swept], pair, window))
+        if swept and name != swept and (found := response_error(swept, pairs[swept], pair, overlap))
     }
 
 
@@ -133,8 +142,7 @@ def _check(align: str | float, frame: str, start: float, end: float, interval: f
         raise InputError(f"cannot align frames by {frame!r}. {suggest(frame, FRAMES)}")
     if not 0 <= start < end:
         raise InputError(f"the start, {start:g} s, must be 0 or more and come before the end, {end:g} s.")
-    if not interval > 0:
-        raise InputError(f"the interval of the relative pose error must be above 0 s, not {interval:g}.")
+    bounded(interval, "the interval of the relative pose error", above=0, infinite=True)
 
 
 def _mapping(names: Names) -> dict[str, str]:
@@ -186,7 +194,7 @@ def _offset(align: str | float, logs: Sequence[Log], pairs: list[Pair], warnings
     return logs[1].start - logs[0].start if align == "start" else 0.0
 
 
-def _window(
+def _overlap(
     ours: list[Signal], theirs: list[Signal], offset: float, start: float, end: float, warnings: list[str]
 ) -> Overlap:
     spans = [
@@ -213,16 +221,16 @@ def _window(
         raise InputError(f"the logs overlap for {last - first:g} s, which ends before the start, {start:g} s.")
     if inf > end > 1.01 * (last - first) + 2 * max(each.interval for each in (*ours, *theirs)):
         raise InputError(f"the logs overlap for only {last - first:g} s, which falls short of the end, {end:g} s.")
-    window = Overlap(first + start, min(last, first + end))
+    overlap = Overlap(first + start, min(last, first + end))
     if unit or (end == inf and last - first < max(lengths) / 2):
         warnings.append(unit or f"the logs overlap for only {last - first:.4g} s of {max(lengths):.4g} s.")
     for name, side in (("simulated", ours), ("real", theirs)):
         gaps = max(
-            (np.clip(each.gaps(), *window).reshape(-1, 2) for each in side), key=lambda each: np.diff(each).sum()
+            (np.clip(each.gaps(), *overlap).reshape(-1, 2) for each in side), key=lambda each: np.diff(each).sum()
         )
         if lost := float(np.diff(gaps).sum()):
             warnings.append(f"the {name} log has gaps of {lost:.3g} s in all, which are left out.")
-    return window
+    return overlap
 
 
 def _shortfall(log: Log, simulated: Signal, real: Signal, start: float, end: float) -> float:

@@ -8,7 +8,7 @@ from bandstand.support.json_text import NOT_IN_JSON
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class SignalError:
-    """An error is the simulated value less the real one."""
+    """How one signal differs, in its `unit`. An error is the simulated value less the real one."""
 
     unit: str
     rmse: float
@@ -25,7 +25,7 @@ class SignalError:
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class PathError:
-    """Metres and radians. Those of rotation are None unless both paths have an orientation."""
+    """How one path differs, in metres and radians. Errors of rotation are None unless both have an orientation."""
 
     ape: float
     """Absolute pose error: the root mean square of the distance between the two at one time."""
@@ -50,7 +50,7 @@ class PathError:
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Response:
-    """Of one system, at each frequency."""
+    """The gain in dB and the phase in radians of one system, at each frequency."""
 
     gain_db: Array
     phase: Array
@@ -60,6 +60,8 @@ class Response:
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class ResponseError:
+    """How the two responses of a signal to the chirp `input` differ, at `frequencies` in Hz."""
+
     input: str
     frequencies: Array
     simulated: Response

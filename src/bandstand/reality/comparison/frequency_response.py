@@ -1,4 +1,4 @@
-"""The frequency response that a chirp shows, in the simulation and in reality."""
+"""Estimates frequency responses from a chirp, in the simulation and in reality."""
 
 from collections.abc import Mapping
 from math import inf, tau
@@ -25,14 +25,14 @@ def find_chirp(pairs: Mapping[str, Pair]) -> str | None:
     return min((name for name in wobbles if wobbles[name] < 0.05), key=wobbles.__getitem__, default=None)
 
 
-def response_error(input_name: str, inputs: Pair, outputs: Pair, window: Overlap) -> ResponseError | None:
+def response_error(input_name: str, inputs: Pair, outputs: Pair, overlap: Overlap) -> ResponseError | None:
     """Divide the cross spectrum by the input's own, in bands over the frequencies at which the input has power.
 
     Returns None if an output does not move.
     """
     signals = (*inputs, *outputs)
-    start = max(window.start, *(each.times[0] for each in signals))
-    end = min(window.end, *(each.times[-1] for each in signals))
+    start = max(overlap.start, *(each.times[0] for each in signals))
+    end = min(overlap.end, *(each.times[-1] for each in signals))
     step = max(*(each.interval for each in signals), (end - start) / _MOST_SAMPLES, 1e-9)
     times = np.arange(start, end + step / 2, step)
     samples = np.array([each.at(times) for each in signals])
@@ -40,8 +40,10 @@ def response_error(input_name: str, inputs: Pair, outputs: Pair, window: Overlap
         raise InputError(f"{input_name!r} is no chirp: it needs at least 32 samples that vary, in both logs.")
     if not np.ptp(samples[2:], axis=1).all():
         return None
+    # Taper the ends against leakage, and drop the two lowest bins, into which the mean leaks.
     spectra = np.fft.rfft((samples - samples.mean(axis=1, keepdims=True)) * tukey(len(times), 0.05))[:, 2:]
     frequencies, power = np.fft.rfftfreq(len(times), step)[2:], np.abs(spectra[:2]) ** 2
+    # Keep the frequencies at which both inputs have power, in bands of equal ratio.
     shares = np.cumsum(power, axis=1) / power.sum(axis=1, keepdims=True)
     low, high = (
         max(np.searchsorted(each, 0.005) for each in shares),
@@ -55,6 +57,7 @@ def response_error(input_name: str, inputs: Pair, outputs: Pair, window: Overlap
     def summed(values: np.ndarray) -> Array:
         return np.add.reduceat(values[..., low : high + 1], edges, axis=-1)
 
+    # The H1 estimate in each band. The two phases then start in the same turn.
     centres = summed(frequencies * power[1]) / summed(power[1])
     ours, theirs = summed(spectra[2:] * spectra[:2].conj()) / summed(power)
     phases = np.unwrap(np.angle([ours, theirs]))

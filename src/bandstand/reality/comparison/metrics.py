@@ -1,4 +1,4 @@
-"""The error of one signal, and the slips of unit or sign that may be behind it."""
+"""Measures the error of one signal, and warns where a wrong unit or sign may be behind it."""
 
 import re
 from dataclasses import replace
@@ -36,12 +36,14 @@ _COMMONEST = (180 / pi, 1e3, 1e2, 1e6)
 
 
 def rms(values: Array) -> float:
+    """Return the root mean square, without overflow."""
     largest = float(np.abs(values).max())
     return largest and largest * float(np.sqrt(np.mean(np.square(values / largest))))
 
 
-def signal_error(name: str, simulated: Signal, real: Signal, window: Overlap) -> SignalError:
-    times = shared_times([simulated, real], window)
+def signal_error(name: str, simulated: Signal, real: Signal, overlap: Overlap) -> SignalError:
+    """Return how two signals differ, at the sparser one's times within the overlap."""
+    times = shared_times([simulated, real], overlap)
     if not len(times):
         raise InputError(f"the two logs do not overlap in {name!r}: there is no time at which both have it.")
     simulated, real = _unwrapped(simulated, real, times[0])
@@ -62,7 +64,7 @@ def signal_error(name: str, simulated: Signal, real: Signal, window: Overlap) ->
     )
 
 
-def slip(name: str, error: SignalError) -> str:
+def unit_warning(name: str, error: SignalError) -> str:
     """Return a warning if the two differ by a factor that looks like a unit, or in sign."""
     ours, theirs = error.simulated, error.real
     spreads = rms(ours - ours.mean()), rms(theirs - theirs.mean())

@@ -1,4 +1,4 @@
-"""Paths in two logs: which signals make them, how their frames align, and how far apart they run."""
+"""Compares paths in two logs: finds their signals, aligns their frames, and measures APE, RPE and DTW."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,12 +24,14 @@ _INSIDE = ("", ".", "_", ".position.", ".pose.position.", ".pose.pose.position."
 
 
 def key_of(name: str) -> str:
-    """Two logs name one signal alike if only case and unit differ."""
+    """Return a signal's name without its case and unit, by which two logs name it alike."""
     return split_unit(name)[0].casefold()
 
 
 @dataclass(frozen=True, slots=True)
 class PathNames:
+    """The names of the signals that make a path in one log."""
+
     position: tuple[str, ...]
     """x, y and perhaps z."""
     orientation: tuple[str, ...]
@@ -37,6 +39,7 @@ class PathNames:
 
     @property
     def all(self) -> tuple[str, ...]:
+        """Those of the position, and then those of the orientation."""
         return self.position + self.orientation
 
 
@@ -106,12 +109,12 @@ def path_error(
     name: str,
     names: tuple[PathNames, PathNames],
     signals: tuple[Sequence[Signal], Sequence[Signal]],
-    window: Overlap,
+    overlap: Overlap,
     frame: str,
     interval: float,
 ) -> tuple[PathError, list[Signal]]:
     """Return the error, and the simulated position and yaw in the real path's frame."""
-    times = shared_times([*signals[0], *signals[1]], window)
+    times = shared_times([*signals[0], *signals[1]], overlap)
     if len(times) < 2:
         raise InputError(f"the two logs do not overlap in {name!r}: there are no two times at which both have it.")
     planar = min(len(each.position) for each in names) == 2
@@ -189,6 +192,7 @@ def _alignment(ours: _Poses, theirs: _Poses, frame: str, level: bool) -> tuple[R
             Rotation.identity() if ours.turns is None or theirs.turns is None else theirs.turns[0] * ours.turns[0].inv()
         )
         return turn, theirs.points[0] - turn.apply(ours.points[0])
+    # Kabsch's method: the rotation that best maps one centred set of points on the other.
     centres = ours.points.mean(axis=0), theirs.points.mean(axis=0)
     products = (theirs.points - centres[1]).T @ (ours.points - centres[0])
     left, sizes, right = np.linalg.svd(products)

@@ -1,4 +1,4 @@
-"""What a comparison finds, and the thresholds that it can be held to."""
+"""The result of comparing two logs, and the thresholds that it can be held to."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ _SHORTFALL = ".shortfall"
 
 
 class Breach(NamedTuple):
+    """A figure that is beyond its threshold or, with a value of None, could not be measured."""
+
     name: str
     value: float | None
     threshold: float
@@ -39,6 +41,11 @@ _MEASURES: dict[type, tuple[str, ...]] = {
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Comparison:
+    """What `compare` found: the errors of each signal, path and frequency response, by its simulated name.
+
+    `simulated` and `real` are the logs' files. Times are in seconds.
+    """
+
     simulated: str
     real: str
     offset: float
@@ -57,9 +64,14 @@ class Comparison:
     def breaches(self, thresholds: float | Mapping[str, float]) -> list[Breach]:
         """Return each figure whose size is beyond its threshold.
 
-        A key is a signal or a path (its ``rmse`` or ``ape``), a measure such as ``lag`` (wherever it was measured), or
-        both, as in ``angle.lag``. The key ``""``, or a bare number, holds every ``rmse`` and ``ape``. Where several
-        keys name one figure, the most particular holds. What has a shortfall meets no threshold.
+        Args:
+            thresholds: The most that each figure may be, in its own unit. A key is a signal or a path (its ``rmse`` or
+                ``ape``), a measure such as ``lag`` (wherever it was measured), or both, as in ``angle.lag``. The key
+                ``""``, or a bare number, holds every ``rmse`` and ``ape``. Where several keys name one figure, the most
+                particular holds.
+
+        Returns:
+            The name, the value and the threshold of each. What has a shortfall meets no threshold.
         """
         limits = dict(thresholds) if isinstance(thresholds, Mapping) else {"": thresholds}
         figures = list(self._figures())
@@ -81,11 +93,11 @@ class Comparison:
         return found
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what ``bandstand compare --json`` prints."""
+        """Return what ``bandstand compare --json`` prints. What is not finite is None."""
         return {"version": JSON_VERSION, **for_json(self)}
 
     def plot(self, path: str | Path) -> None:
-        """Draw the signals with their errors, the paths and the frequency responses, as PNG or SVG."""
+        """Draw the signals with their errors, the paths and the frequency responses in `path`, a PNG or SVG file."""
         from bandstand.reality.comparison.drawing import draw
 
         title = f"{Path(self.simulated).name} against {Path(self.real).name}"

@@ -1,4 +1,4 @@
-"""Two signals on one clock: where both are known, and by how much one is behind."""
+"""Aligns two signals in time: where both are known, and their lag or offset by cross-correlation."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,22 +15,24 @@ _ALIKE = 0.5
 
 
 class Overlap(NamedTuple):
+    """A span of time, in seconds."""
+
     start: float
     end: float
 
 
-def shared_times(signals: Sequence[Signal], window: Overlap) -> Array:
+def shared_times(signals: Sequence[Signal], overlap: Overlap) -> Array:
     """Return the times of the sparsest signal at which all are known. The denser ones interpolate better."""
     times = max(reversed(signals), key=lambda each: each.interval).times
     slack = 1e-9 + 1e-6 * min(each.interval for each in signals)
-    times = times[(times >= window.start - slack) & (times <= window.end + slack)]
+    times = times[(times >= overlap.start - slack) & (times <= overlap.end + slack)]
     return times[np.logical_and.reduce([each.covers(times) for each in signals])]
 
 
-def lag(simulated: Signal, real: Signal, window: Overlap) -> float | None:
+def lag(simulated: Signal, real: Signal, overlap: Overlap) -> float | None:
     """Return how much later the real signal comes, up to a quarter of the window."""
-    step = _step([simulated, real], window.end - window.start)
-    times = np.arange(window.start, window.end + step / 2, step)
+    step = _step([simulated, real], overlap.end - overlap.start)
+    times = np.arange(overlap.start, overlap.end + step / 2, step)
     shifts, scores = _correlations(_sampled(simulated, times), _sampled(real, times))
     near = np.abs(shifts) <= len(times) / 4
     best = _peak(shifts[near], scores[near])
@@ -82,10 +84,12 @@ def _peak(shifts: Array, scores: Array) -> float | None:
     peaks = inner[(scores[inner] >= scores[inner - 1]) & (scores[inner] > scores[inner + 1])]
     if not len(peaks):
         return None
+    # A parabola through each peak and its neighbours gives its place and height between samples.
     before, at, after = scores[peaks - 1], scores[peaks], scores[peaks + 1]
     between = np.where(at > 1 - 1e-12, 0, (before - after) / (2 * (before - 2 * at + after)))
     misses = 1 - np.minimum(at - (before - after) * between / 4, 1)
     least = misses.min()
+    # No shift is told if the shapes differ, if all shifts fit alike, or if the best lies at an edge.
     if least > 1 - _ALIKE or 1 - scores[known].min() < 2 * least + 1e-9 or 1 - scores.max() < least / 2 - 1e-4:
         return None
     best = int(np.argmin(misses))

@@ -1,4 +1,4 @@
-"""A recording or a bag as a log, in which each number of each message is a signal."""
+"""Reads a recording or a bag as a log, in which each number of each message is a signal."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -30,6 +30,8 @@ _LATEST = 5.0
 
 
 class BagLog(Log):
+    """A log whose signals are named by a topic and a field path, or by a recorded model's pose."""
+
     def __init__(self, path: Path, opener: Callable[[], Any], clock: str | None, units: Mapping[str, str]) -> None:
         """`opener` gives a `Recording` or a `RosBag`. It is called for each pass, so that no file stays open."""
         super().__init__(path, Findings())

@@ -1,1 +1,1 @@
-"""A sensor's noise, from a log of it at rest."""
+"""Measures a sensor's noise from a log of it at rest."""

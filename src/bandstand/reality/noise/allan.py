@@ -1,4 +1,4 @@
-"""The Allan deviation of a signal, and the white noise and drift that explain it."""
+"""Computes the Allan variance of a signal, and fits white noise and a drift to it."""
 
 from math import inf, sqrt
 from typing import NamedTuple
@@ -16,6 +16,8 @@ _SIGNIFICANT = 6.0
 
 
 class Fit(NamedTuple):
+    """A model of noise: white noise, and a first-order Gauss-Markov drift."""
+
     density: float
     """Of the white noise, in the signal's unit × √s."""
     drift: float
@@ -24,6 +26,7 @@ class Fit(NamedTuple):
     """Infinite for a random walk, which is all that a short log can show of a slow drift."""
 
     def variance(self, times: Array) -> Array:
+        """Return the model's Allan variance at some averaging times, in seconds."""
         return self.density**2 / times + self.drift**2 * _drift_variance(times, self.correlation_time)
 
 
@@ -58,6 +61,7 @@ def fit(times: Array, variances: Array, duration: float, filtered: bool = False)
         )
         return deviance, Fit(sqrt(sizes[0] * scale), sqrt(sizes[1] * scale) if drift else 0.0, correlation_time or inf)
 
+    # Search the correlation time on a coarse grid and then a fine one. Each further parameter has a price.
     candidates = np.geomspace(2 * times[0], max(times[-1], 2 * times[0]), 30)
     coarse = min(map(attempt, candidates.tolist()))[1].correlation_time
     markov = min(map(attempt, (coarse * (candidates[1] / candidates[0]) ** np.linspace(-1, 1, 41)).tolist()))
@@ -68,6 +72,7 @@ def fit(times: Array, variances: Array, duration: float, filtered: bool = False)
 def _fit_sizes(shapes: Array, variances: Array, errors: Array) -> tuple[float, Array]:
     """Return the deviance, and the likeliest size of each shape if each variance has a gamma distribution."""
     model = variances
+    # Iteratively reweighted non-negative least squares.
     for _ in range(8):
         weighted = shapes / (model * errors)[:, None]
         norms = np.linalg.norm(weighted, axis=0)

@@ -1,4 +1,4 @@
-"""`measure_noise`."""
+"""`measure_noise`: chooses a log's sensor signals, and fits SDF's noise parameters to each."""
 
 import re
 from collections.abc import Iterable
@@ -33,9 +33,13 @@ def measure_noise(
     """Fit SDF's noise model to the Allan deviation of a sensor that lay still.
 
     Args:
-        signals: Names, or what they begin with, such as ``/imu``. By default those of a gyroscope, an accelerometer
-            and a magnetometer or, if the log has none, all.
+        log: A `Log`, or a file that `read_log` takes.
+        signals: Names, or what they begin with, such as ``/imu``. By default those of a gyroscope, an accelerometer and
+            a magnetometer or, if the log has none, all.
         start, end: The part in which it lay still, in seconds from the log's start.
+
+    Returns:
+        The noise parameters of each signal, in its SI unit, with warnings where the log does not show them well.
     """
     if not 0 <= start < end:
         raise InputError(f"the start, {start:g} s, must be 0 or more and come before the end, {end:g} s.")

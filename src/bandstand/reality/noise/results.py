@@ -1,4 +1,4 @@
-"""The noise that was measured, as numbers, as SDF and as a plot."""
+"""The result of measuring noise, as numbers, as SDF and as a plot."""
 
 from dataclasses import dataclass, field
 from math import ceil
@@ -24,7 +24,10 @@ _PARAMETERS = ("mean", "stddev", "dynamic_bias_stddev", "dynamic_bias_correlatio
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class SignalNoise:
-    """The first five fields are SDF's noise parameters of those names, and are 0 where the log shows nothing."""
+    """The noise of one signal.
+
+    The first five fields are SDF's noise parameters of those names, and are 0 where the log shows nothing.
+    """
 
     mean: float
     """A gyroscope's bias. What any other sensor should read at rest is not known, so its bias is not."""
@@ -53,6 +56,8 @@ class SignalNoise:
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class MeasuredNoise:
+    """What `measure_noise` found in `duration` seconds of the file `log`: the noise of each signal, by its name."""
+
     log: str
     duration: float
     signals: dict[str, SignalNoise]
@@ -90,11 +95,11 @@ class MeasuredNoise:
         return "".join(etree.tostring(each, encoding="unicode", pretty_print=True) for each in roots.values())
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what ``bandstand noise --json`` prints."""
+        """Return what ``bandstand noise --json`` prints. What is not finite is None."""
         return {"version": JSON_VERSION, **for_json(self), "sdf": self.sdf()}
 
     def plot(self, path: str | Path) -> None:
-        """Draw each Allan deviation with its fit, as PNG or SVG."""
+        """Draw each Allan deviation with its fit in `path`, a PNG or SVG file."""
         require_ending(Path(path), FIGURE_ENDINGS)
         panels: dict[str, dict[str, SignalNoise]] = {}
         for name, each in self.signals.items():

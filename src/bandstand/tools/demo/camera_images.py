@@ -1,4 +1,4 @@
-"""What the rover's camera saw."""
+"""Saves the colour and depth images that the demo's camera took, as one picture."""
 
 from pathlib import Path
 
@@ -13,8 +13,8 @@ _GAP = 3
 _PADDING = ((0, 0), (0, 0), (_GAP, _GAP), (_GAP, _GAP), (0, 0))
 
 
-def save_album(tour: Tour, path: Path) -> None:
-    """Save the tour's glimpses side by side, with the depth beneath the colour: near is yellow and far is blue."""
-    colors, depths = zip(*(tour.glimpses or [tour.glimpse()]), strict=True)
+def save_camera_images(tour: Tour, path: Path) -> None:
+    """Save the images side by side, with the depth beneath the colour: near is yellow and far is blue."""
+    colors, depths = zip(*(tour.camera_images or [tour.read_camera()]), strict=True)
     rows = np.pad((colors, false_color(np.array(depths), reverse=True)), _PADDING, constant_values=255)
     save_picture(np.vstack([np.hstack(row) for row in rows])[_GAP:-_GAP, _GAP:-_GAP], path)

@@ -1,4 +1,4 @@
-"""A rover follows the wall on its right, round the furniture, by its lidar alone."""
+"""The demo's run: a rover follows the wall on its right, round the furniture, by its lidar alone."""
 
 from math import atan, cos, pi, tau
 from typing import Any
@@ -17,7 +17,7 @@ LAP = 70.0
 _CLEARANCE = 0.5
 _SPEED = 0.4
 _LOOK_AHEAD = 0.3
-_GLIMPSES = (0.094, 0.595, 0.645)
+_CAMERA_MOMENTS = (0.094, 0.595, 0.645)
 """When the camera is read, as shares of the run."""
 
 
@@ -30,20 +30,20 @@ class Tour:
         self.path: list[Pose] = [self.rover.pose]
         self.scans: list[Array] = []
         """Each scan's returns, as points in the world."""
-        self.glimpses: list[tuple[NDArray[Any], NDArray[Any]]] = []
+        self.camera_images: list[tuple[NDArray[Any], NDArray[Any]]] = []
         """What the camera saw at a few moments of a run of so many seconds."""
-        self._moments = [share * seconds for share in _GLIMPSES]
+        self._moments = [share * seconds for share in _CAMERA_MOMENTS]
         self._lidar = self.rover.sensors["lidar"]
         self.sim.subscribe("/scan", self._on_scan)
 
-    def glimpse(self) -> tuple[NDArray[Any], NDArray[Any]]:
+    def read_camera(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the colour and the depth that the camera sees now."""
         return self.sim.read("/camera/image").to_array(), self.sim.read("/camera/depth_image").to_array()
 
     def _on_scan(self, scan: LaserScan) -> None:
         if self._moments and self.sim.time >= self._moments[0]:
             del self._moments[0]
-            self.glimpses.append(self.glimpse())
+            self.camera_images.append(self.read_camera())
         points = returns(scan)
         self.sim.publish("/cmd_vel", follow_wall(points))
         self.path.append(self.rover.pose)

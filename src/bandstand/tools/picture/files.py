@@ -1,4 +1,4 @@
-"""Pictures, GIFs and videos on disk. Each is written whole or not at all."""
+"""Writes pictures, GIFs and videos, each whole or not at all."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -43,6 +43,7 @@ def is_film(path: Path, frame_rate: float) -> bool:
 
 
 def save_picture(picture: Picture, path: Path) -> None:
+    """Write RGB pixels in the format that the name's ending gives."""
     with replacing(path) as scratch:
         Image.fromarray(picture).save(scratch, quality=92)
 

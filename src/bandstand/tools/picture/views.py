@@ -1,4 +1,4 @@
-"""Where a picture is taken from: one of the simulation's cameras, or a viewpoint that frames its subject."""
+"""`bandstand.picture`: renders a simulation through one of its cameras, or from a viewpoint that frames it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -17,7 +17,7 @@ from bandstand.scene.shapes import Plane
 from bandstand.sensors.cameras.base import Camera
 from bandstand.sensors.cameras.shared_renderer import SharedRenderer, stage
 from bandstand.sensors.ray_casting import Surfaces
-from bandstand.support.arguments import finite
+from bandstand.support.arguments import number
 from bandstand.support.errors import InputError, suggest
 
 Picture = NDArray[np.uint8]
@@ -41,11 +41,23 @@ def picture(
     elevation: float | None = None,
     collisions: bool = False,
 ) -> Picture:
-    """Return the simulation as it is now, as height × width × 3 bytes of red, green and blue. It changes nothing.
+    """Return a picture of the simulation as it is now. It changes nothing.
 
-    By default all of the world is framed, or else a `model`, from a direction `azimuth` anticlockwise from x and
-    `elevation` above the level, in radians. A `pose` looks along its x axis. A `camera` is the name of a sensor, whose
-    depths, labels or temperatures are painted in false colours. `size` is the width and the height.
+    Args:
+        sim: The simulation.
+        camera: The name of a sensor to look through. Its depths, labels or temperatures are painted in false colours.
+        model: The name of a model to frame. By default, all of the world is framed.
+        pose: Where to look from, in the world's frame. The view is along its x axis.
+        size: The width and the height in pixels. By default, 960×720.
+        azimuth: The direction to frame from, in radians anticlockwise from x. By default, that of −50°.
+        elevation: The same, in radians above the level. By default, that of 35°.
+        collisions: Draw collisions instead of visuals, in a colour for each link.
+
+    Returns:
+        Height × width × 3 bytes of red, green and blue.
+
+    Raises:
+        InputError: A `camera` or a `pose` is given with another argument that would decide the view.
     """
     return viewpoint(
         sim,
@@ -83,20 +95,20 @@ def viewpoint(
         if not isinstance(pose, Pose):
             raise InputError(f"the pose must be a bandstand.Pose, not {pose!r}.")
         return partial(_from, sim, pose, pinhole, surfaces)
-    azimuth = AZIMUTH if azimuth is None else finite(azimuth, "the azimuth")
-    elevation = ELEVATION if elevation is None else finite(elevation, "the elevation")
+    azimuth = AZIMUTH if azimuth is None else number(azimuth, "the azimuth")
+    elevation = ELEVATION if elevation is None else number(elevation, "the elevation")
     if abs(elevation) > pi / 2 + 1e-9:
         raise InputError("the elevation must be within a right angle of the level.")
     layout = sim.runtime.layout
-    subject = _lone_model(layout, surfaces) if model is None else model
-    followed = None if subject is None else sim.model(subject)
+    framed = _lone_model(layout, surfaces) if model is None else model
+    followed = None if framed is None else sim.model(framed)
     links = layout.models[followed.name].links if followed else None
     if model and links is not None and not any(getattr(layout.links[index].link, surfaces) for index in links):
         other = "visuals" if collisions else "collisions"
         raise InputError(f"model {model!r} has no {surfaces} to draw. Ask for its {other}.")
     zoom = _ROOM_TO_TURN if film and followed else 1
     tight = replace(pinhole, fx=zoom * pinhole.fx, fy=zoom * pinhole.fy)
-    start = lit_stage(sim, surfaces).renderer.framing(tight, links, azimuth=azimuth, elevation=elevation)
+    start = lit_renderer(sim, surfaces).renderer.framing(tight, links, azimuth=azimuth, elevation=elevation)
     if followed is None:
         return partial(_from, sim, start, pinhole, surfaces)
     offset = start.position - followed.pose.position
@@ -128,6 +140,7 @@ def _lone_model(layout: Layout, surfaces: Surfaces) -> str | None:
 
 
 def camera_named(sim: Simulation, name: str) -> Camera:
+    """Return the camera of a name, which may leave out leading scopes if only one camera fits."""
     cameras = {scoped: plugin for scoped, plugin in sim.plugins.items() if isinstance(plugin, Camera)}
     matches = [name] if name in cameras else [scoped for scoped in cameras if scoped.endswith(f"::{name}")]
     if len(matches) > 1:
@@ -140,24 +153,24 @@ def camera_named(sim: Simulation, name: str) -> Camera:
 def _through(sim: Simulation, camera: Camera, surfaces: Surfaces) -> Picture:
     """Return what a sensor sees, with the images of a multicamera side by side."""
     images = [
-        camera.preview(eye)
+        camera.preview(imager)
         if surfaces == "visuals"
-        else eye.render(stage(sim, surfaces).renderer, eye.pose, color=True).color
-        for eye in camera.eyes
+        else imager.render(stage(sim, surfaces).renderer, imager.pose, color=True).color
+        for imager in camera.eyes
     ]
     drawn = [image for image in images if image is not None]
     height = max(map(len, drawn))
     return np.hstack([np.pad(image, ((0, height - len(image)), (0, 0), (0, 0))) for image in drawn])
 
 
-def lit_stage(sim: Simulation, surfaces: Surfaces) -> SharedRenderer:
-    """Return the cameras' stage or, for a world with no light, one of its own that has a lamp."""
+def lit_renderer(sim: Simulation, surfaces: Surfaces) -> SharedRenderer:
+    """Return the cameras' shared renderer or, for a world with no light, one of its own that has a lamp."""
     layout = sim.runtime.layout
     if layout.world.lights or any(placed.link.lights for placed in layout.links):
         return stage(sim, surfaces)
     lamp = LightDescription(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
     lit = sim.runtime.follower(
-        ("lit stage", surfaces),
+        ("lit renderer", surfaces),
         lambda layout, findings: SharedRenderer(Layout(replace(layout.world, lights=(lamp,))), findings, surfaces),
     )
     lit.show(sim.runtime.looks)
@@ -166,6 +179,6 @@ def lit_stage(sim: Simulation, surfaces: Surfaces) -> SharedRenderer:
 
 def _from(sim: Simulation, pose: Pose, camera: Pinhole, surfaces: Surfaces) -> Picture:
     smooth = 4 * camera.width * camera.height <= _MOST_SAMPLES and max(camera.width, camera.height) <= 8192
-    color = lit_stage(sim, surfaces).renderer.render(pose, camera, color=True, supersampling=1 + smooth).color
+    color = lit_renderer(sim, surfaces).renderer.render(pose, camera, color=True, supersampling=1 + smooth).color
     assert color is not None
     return color

@@ -1,4 +1,4 @@
-"""Paths seen from above, and the outlines of what stands round them."""
+"""Reads paths from a recording, and cuts the outlines of what stands round them, for a plot from above."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _ABOVE_THE_PATH = 0.1
 
 @dataclass(frozen=True, slots=True)
 class PlottedPath:
+    """The positions of one model, link or topic, in metres, at times in seconds."""
+
     name: str
     times: Array
     points: Array
@@ -28,6 +30,7 @@ class PlottedPath:
     """Whether it is a model's or a link's own, and so in the world's frame."""
 
     def columns(self) -> list[Series]:
+        """Return x, y and z as series, for a table."""
         times = self.times.tolist()
         return [
             Series(f"{self.name}.{axis}", self.name, times, each)
@@ -36,6 +39,7 @@ class PlottedPath:
 
 
 def read_path(recording: Recording, name: str, start: float, end: float) -> PlottedPath:
+    """Return the path of a model, a link, or a topic or field that holds a position, between two times."""
     origin, field = split(recording, name)
     rows, reason = [], f"The recording runs from {recording.start:g} to {recording.end:g} s."
     for time, message in samples(recording, origin, start, end):

@@ -1,4 +1,4 @@
-"""`bandstand.plot`."""
+"""`bandstand.plot`: draws or exports the fields of a recording."""
 
 import warnings
 from collections.abc import Sequence
@@ -28,11 +28,16 @@ def plot(
     """Draw fields of a recording over time as PNG or SVG, or write them as CSV.
 
     Args:
-        fields: Such as ``/imu.angular_velocity.z``, ``/scan.ranges[0]``, or ``rover.position.x`` for a true pose.
-        out: Its extension gives the format.
+        recording: An MCAP file, from `bandstand.record` or from rosbag2.
+        fields: Such as ``/imu.angular_velocity.z``, ``/scan.ranges[0]``, or ``rover.position.x`` for a model's true
+            pose in the world's frame.
+        out: The file to write. Its extension gives the format.
         from_above: Draw paths instead, each of a model, a link, or a topic such as ``/odom``.
-        start, end: In seconds.
+        start, end: The part to take, in seconds on the recording's clock.
         force: Replace the output if it exists.
+
+    Raises:
+        InputError: A field does not exist or has no values, or the output exists.
     """
     names, path = [fields] if isinstance(fields, str) else list(fields), Path(out)
     require_ending(path, (*FIGURE_ENDINGS, ".csv"))

@@ -1,4 +1,4 @@
-"""Series as CSV."""
+"""Writes series as CSV, in which no text can become a spreadsheet's formula."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,10 @@ def write_csv(columns: Sequence[Series], file: TextIO) -> None:
 
 
 def cell(value: Any) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it, also after a semicolon or a tab."""
+    """Return a value as the text of one cell.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it, also after a semicolon or a tab.
+    """
     if isinstance(value, str):
         guarded, fresh = [], True
         for letter in value:

@@ -1,4 +1,4 @@
-"""A run whose time a lock-step client moves."""
+"""Runs a scenario whose controller is a lock-step client, which moves time."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -49,7 +49,9 @@ class _Session(LockstepSession):
         raise InputError("a scenario is one run, so it cannot go back to a snapshot.")
 
 
-class _Watcher:
+class _ClientWatchdog:
+    """Ends the serving once the client has finished, has failed, or wants steps past the scenario's last."""
+
     def __init__(self, sim: Simulation, session: _Session, process: Process) -> None:
         self._sim, self._session, self._process = sim, session, process
         self._leave_at = inf
@@ -84,7 +86,7 @@ def run_in_lockstep(sim: Simulation, end: int, controller: ControllerSpec, folde
         facts = {"port": server.port, "seed": sim.seed, "duration": round(end * sim.step_size, 9)}
         process = Process(controller, folder, facts, {TOKEN_VARIABLE: None}, log)
         opened.callback(process.close)
-        sim.runtime.control.attach(watcher := _Watcher(sim, session, process))
+        sim.runtime.control.attach(watcher := _ClientWatchdog(sim, session, process))
         opened.callback(watcher.close)
         server.serve()
         if session.problem:

@@ -1,4 +1,4 @@
-"""A controller in a process of its own."""
+"""Starts, watches and ends a scenario's controller that is a process of its own."""
 
 import os
 import shutil
@@ -34,7 +34,10 @@ def _program(word: str, folder: Path) -> str:
 
 
 class Process:
-    """It runs in the scenario's folder. What it prints goes to `log`, or else is kept only to explain a failure."""
+    """A controller's running process.
+
+    It runs in the scenario's folder. What it prints goes to `log`, or else is kept only to explain a failure.
+    """
 
     def __init__(
         self,
@@ -76,11 +79,13 @@ class Process:
             raise self.failure(f"the controller did not {what} within its startup of {self._startup:g} s")
 
     def failure(self, problem: str) -> Error:
+        """Return an error that says `problem`, and quotes the last lines that the process printed."""
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
         lines = self._log.read().decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
         tail = "".join(f"\n  | {line}" for line in lines)
         return Error(f"{problem}.{f' Its last words: {lines[-1].strip()}' if lines else ''}{tail}", self._source)
 
     def close(self) -> None:
+        """Send it Ctrl-C, and kill it if it does not end soon."""
         with self._log:
             self._child.end(_GRACE, interrupt=True)

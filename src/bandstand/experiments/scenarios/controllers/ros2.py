@@ -1,4 +1,4 @@
-"""A run in which ROS 2 nodes steer. Each has a domain of its own on loopback, so that no two hear each other."""
+"""Runs a scenario whose controller is ROS 2 nodes, in a domain of its own on loopback."""
 
 import os
 import socket
@@ -44,11 +44,13 @@ def own_domain() -> Iterator[int]:
 
 
 def naming_of(controller: ControllerSpec, findings: Findings) -> Naming:
+    """Return the ROS names that the controller's bridge files and remappings give."""
     routes = [route for file in controller.bridge for route in read_bridge_file(file, findings)]
     return Naming("", list(controller.remap), routes)
 
 
 def check_ros2(controller: ControllerSpec, findings: Findings) -> None:
+    """Refuse bad bridge files or remappings, or a back end that is not installed."""
     naming_of(controller, findings)
     backend_module(controller.backend)
 

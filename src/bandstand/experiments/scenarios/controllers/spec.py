@@ -46,6 +46,7 @@ class ControllerSpec(Section):
 
     @property
     def kind(self) -> str:
+        """Which of ``python``, ``lockstep`` and ``ros2`` it is."""
         return one_of(self, _KINDS, "a controller")
 
     def words(self, facts: Mapping[str, object]) -> list[str]:

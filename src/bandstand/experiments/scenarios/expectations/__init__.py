@@ -1,4 +1,4 @@
-"""What a scenario expects. Each kind is a section of the file, which makes a judge for each run."""
+"""Reads a scenario's expectations. Each kind is a section of the file, which makes a judge for each run."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -45,9 +45,11 @@ class Expectation(Section):
 
     @property
     def kind(self) -> str:
+        """The key that says what is expected, such as ``reaches``."""
         return one_of(self, _KINDS, "an expectation")
 
     @property
     def rule(self) -> Rule:
+        """The section under that key."""
         found: Rule = getattr(self, self.kind)
         return found

@@ -1,4 +1,4 @@
-"""What all kinds of expectation share."""
+"""The base classes of expectations: a rule from the file, and the judge that checks it in one run."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,13 +20,16 @@ class JudgeContext(NamedTuple):
     controller: str | None
     """The kind of controller, if there is one."""
 
-    def subject(self, named: str | None) -> str:
-        if not (subject := named or self.robot):
+    def about(self, named: str | None) -> str:
+        """Return what a rule is about: what it names, or else the only robot."""
+        if not (about := named or self.robot):
             raise InputError("say 'what' this is about. It can be left out only where there is one robot.")
-        return subject
+        return about
 
 
 class Judgement(NamedTuple):
+    """What a judge found. Its fields mean what those of `Verdict` do."""
+
     passed: bool
     happened: str
     time: float
@@ -43,6 +46,7 @@ class Judge:
         """Take a sample, and return True if no more are needed."""
 
     def judge(self) -> Judgement:
+        """Return what the samples show, once the run is over."""
         raise NotImplementedError
 
 
@@ -59,11 +63,14 @@ class Rule(Section):
         return getattr(self, "rate", None)
 
     def ending(self, duration: float) -> float:
+        """Return when it is last checked, in seconds, in a run of a duration."""
         return duration if self.until is None else self.until
 
-    def judge_in(self, scene: JudgeContext) -> Judge:
+    def judge_in(self, context: JudgeContext) -> Judge:
+        """Return a judge of this rule for one run."""
         raise NotImplementedError
 
     def period(self) -> str:
+        """Return its times in words, such as " from 1 s until 2 s", or nothing if it has none."""
         start = f" from {self.start:g} s" if self.start else ""
         return start + ("" if self.until is None else f" until {self.until:g} s")

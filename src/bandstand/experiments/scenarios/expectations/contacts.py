@@ -1,4 +1,4 @@
-"""The expectation that something makes no contact."""
+"""The expectation ``never_touches``: that something makes no contact."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -25,13 +25,13 @@ class NeverTouches(Rule):
 
     lasting_failure = True
 
-    def judge_in(self, scene: JudgeContext) -> Judge:
-        return _Feeling(self, scene)
+    def judge_in(self, context: JudgeContext) -> Judge:
+        return _ContactJudge(self, context)
 
-    def check_names(self, scene: JudgeContext, ever: Collection[str]) -> None:
+    def check_names(self, context: JudgeContext, ever: Collection[str]) -> None:
         """Refuse a pattern that matches none of the collisions that there are at any time of the run."""
         names = {(number, 0): name for number, name in enumerate(ever)}
-        for pattern in (scene.subject(self.what), *self.others, *self.allowed):
+        for pattern in (context.about(self.what), *self.others, *self.allowed):
             if not _matching(names, pattern):
                 scopes = ("::".join(name.split("::")[:count]) for count in (1, 2, 3) for name in sorted(ever))
                 hint = suggest(pattern, dict.fromkeys(scopes))
@@ -39,6 +39,7 @@ class NeverTouches(Rule):
 
 
 def collision_names(layout: Layout) -> dict[Part, str]:
+    """Return the scoped name of every collision, by its numbers."""
     return {
         (index, number): f"{placed.name}::{collision.name}"
         for index, placed in enumerate(layout.links)
@@ -55,19 +56,19 @@ def _matching(names: dict[Part, str], *patterns: str) -> set[Part]:
     return found
 
 
-class _Feeling(Judge):
-    def __init__(self, rule: NeverTouches, scene: JudgeContext) -> None:
-        self._rule, self._sim, self._subject = rule, scene.timeline.sim, scene.subject(rule.what)
+class _ContactJudge(Judge):
+    def __init__(self, rule: NeverTouches, context: JudgeContext) -> None:
+        self._rule, self._sim, self._what = rule, context.timeline.sim, context.about(rule.what)
         self._touch: Judgement | None = None
         self._survey()
         others = " or ".join(rule.others) or "anything but the ground"
         allowed = f", except {' and '.join(rule.allowed)}" if rule.allowed else ""
-        self.expected = f"{self._subject} never touches {others}{allowed}{rule.period()}"
+        self.expected = f"{self._what} never touches {others}{allowed}{rule.period()}"
 
     def _survey(self) -> None:
         layout = self._layout = self._sim.runtime.layout
         rule, names = self._rule, collision_names(layout)
-        self._names, self._own = names, _matching(names, self._subject)
+        self._names, self._own = names, _matching(names, self._what)
         self._links = {link for link, _ in self._own}
         if rule.others:
             self._others = _matching(names, *rule.others)

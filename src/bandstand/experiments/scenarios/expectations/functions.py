@@ -1,11 +1,10 @@
-"""The expectation that a function of the user's is content."""
+"""The expectation ``function``: that a Python function of the user's finds nothing wrong."""
 
 import linecache
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from bandstand.experiments.scenarios.expectations.motion import margin_within
 from bandstand.experiments.scenarios.user_code import Function
 from bandstand.formats.documents import EMPTY
 from bandstand.formats.settings import setting
+from bandstand.support.arguments import brief
 from bandstand.support.errors import InputError
 
 
@@ -29,18 +29,18 @@ class Holds(Rule):
     def sampling(self) -> float:
         return self.rate or 1.0
 
-    def judge_in(self, scene: JudgeContext) -> Judge:
-        return _Asking(self, scene)
+    def judge_in(self, context: JudgeContext) -> Judge:
+        return _FunctionJudge(self, context)
 
 
-class _Asking(Judge):
-    def __init__(self, rule: Holds, scene: JudgeContext) -> None:
-        timeline, name = scene.timeline, rule.python.name
+class _FunctionJudge(Judge):
+    def __init__(self, rule: Holds, context: JudgeContext) -> None:
+        timeline, name = context.timeline, rule.python.name
         self._rule, self._sim = rule, timeline.sim
         self._last_step = min(timeline.step_at(rule.ending(1e9)), timeline.end)
-        if rule.rate is None and scene.code.is_generator(rule.python):
+        if rule.rate is None and context.code.is_generator(rule.python):
             raise InputError(f"{name} is a generator, so it needs a 'rate' at which to be resumed.")
-        self._ask = scene.code.caller(rule.python, self._sim, rule.options)
+        self._ask = context.code.caller(rule.python, self._sim, rule.options)
         self._worst: Judgement | None = None
         bounds = [
             f"{words} {bound:g}"

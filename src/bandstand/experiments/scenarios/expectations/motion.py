@@ -1,4 +1,4 @@
-"""Expectations about where things are, and about the values of signals."""
+"""The expectations ``reaches``, ``stays_within`` and ``settles``, on positions and signals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,8 +25,8 @@ _RATE = "How often it is checked."
 class Observable:
     """The position of a thing, or a signal, as numbers."""
 
-    def __init__(self, scene: JudgeContext, name: str) -> None:
-        sim, layout = scene.timeline.sim, scene.timeline.sim.runtime.layout
+    def __init__(self, context: JudgeContext, name: str) -> None:
+        sim, layout = context.timeline.sim, context.timeline.sim.runtime.layout
         frames = [*layout.models, *layout.link_index, *layout.frames, *layout.sensors]
         self.name, self.is_angle = name, ".rpy" in name
         self._read: Any
@@ -34,13 +34,13 @@ class Observable:
             frame = sim.frame(full) if full in frames or "::" in name else sim.model(name)
             self._read, self.size, self.unit = lambda: frame.pose.xyz, 3, " m"
         else:
-            signal, self._read = scene.timeline.signals.find(name), scene.timeline.signals.reader(name)
+            signal, self._read = context.timeline.signals.find(name), context.timeline.signals.reader(name)
             self.size, self.unit = 0 if signal.topic else len(signal.components) or 1, ""
             self.is_angle |= signal.wraps
             self.read()
 
     def read(self) -> Numbers | None:
-        """Return None while a topic has had no message."""
+        """Return its present value, or None while a topic has none."""
         value = self._read()
         if value is None or type(value) is tuple:
             return value
@@ -54,12 +54,13 @@ class Observable:
             raise InputError(f"{self.name} is not a number. Name one of its fields.") from None
 
     def fit(self, values: Sequence[object], key: str) -> None:
-        """A position may leave out z. Anything else needs all its components."""
+        """Refuse `values`, given under `key`, that are too few or too many. A position may leave out z."""
         if not values or (self.size and len(values) != self.size and (len(values), self.size) != (2, 3)):
             wanted = "one number" if self.size == 1 else f"{self.size or 'some'} numbers"
             raise InputError(f"{self.name} is {wanted}, and {key!r} has {len(values)}.")
 
     def distance(self, value: Numbers, target: Numbers) -> float:
+        """Return the Euclidean distance over the target's components. Angles take the short way round."""
         if len(value) < len(target):
             return inf
         if self.is_angle:
@@ -69,10 +70,10 @@ class Observable:
 
 
 class _Target:
-    def __init__(self, scene: JudgeContext, quantity: Observable, place: Point | str, key: str) -> None:
-        self._other = Observable(scene, place) if isinstance(place, str) else None
+    def __init__(self, context: JudgeContext, observable: Observable, place: Point | str, key: str) -> None:
+        self._other = Observable(context, place) if isinstance(place, str) else None
         self._fixed = () if isinstance(place, str) else _listed(place)
-        quantity.fit([0] * (self._other.size or quantity.size or 1) if self._other else self._fixed, key)
+        observable.fit([0] * (self._other.size or observable.size or 1) if self._other else self._fixed, key)
         self.words = place if isinstance(place, str) else shown(self._fixed)
 
     def read(self) -> Numbers | None:
@@ -84,6 +85,7 @@ def _listed(value: Any) -> tuple[Any, ...]:
 
 
 def shown(values: Sequence[float | None]) -> str:
+    """Return a value for a message: one number, or up to eight in brackets."""
     size = max((abs(each) for each in values if each is not None), default=0)
     words = ["any" if each is None else f"{0 if abs(each) < 1e-4 * size < inf else each:.4g}" for each in values[:8]]
     return words[0] if len(words) == 1 else f"({', '.join(words)}{', …' if len(values) > 8 else ''})"
@@ -97,22 +99,26 @@ class Reaches(Rule):
     until: float | None = setting(None, tag=("by", "until"), unit="s", at_least=0, doc="By default, the end.")
     rate: float = setting(100.0, unit="Hz", above=0, doc=_RATE)
 
-    def judge_in(self, scene: JudgeContext) -> Judge:
-        return _Reaching(self, scene)
+    def judge_in(self, context: JudgeContext) -> Judge:
+        return _ReachJudge(self, context)
 
 
-class _Reaching(Judge):
-    def __init__(self, rule: Reaches, scene: JudgeContext) -> None:
-        self._rule, self._sim, self._quantity = rule, scene.timeline.sim, Observable(scene, scene.subject(rule.what))
-        self._target = _Target(scene, self._quantity, rule.place, "place")
+class _ReachJudge(Judge):
+    def __init__(self, rule: Reaches, context: JudgeContext) -> None:
+        self._rule, self._sim, self._observable = (
+            rule,
+            context.timeline.sim,
+            Observable(context, context.about(rule.what)),
+        )
+        self._target = _Target(context, self._observable, rule.place, "place")
         self._nearest: tuple[float, float, Numbers] = (inf, rule.start, ())
         self._arrival: float | None = None
-        reach, period = f"{rule.within:g}{self._quantity.unit}", rule.period().replace("until", "by")
-        self.expected = f"{self._quantity.name} comes within {reach} of {self._target.words}{period}"
+        reach, period = f"{rule.within:g}{self._observable.unit}", rule.period().replace("until", "by")
+        self.expected = f"{self._observable.name} comes within {reach} of {self._target.words}{period}"
 
     def look(self) -> None:
-        value, target = self._quantity.read(), self._target.read()
-        if value and target and (distance := self._quantity.distance(value, target)) < self._nearest[0]:
+        value, target = self._observable.read(), self._target.read()
+        if value and target and (distance := self._observable.distance(value, target)) < self._nearest[0]:
             self._nearest = distance, self._sim.time, value[: len(target)]
             if self._arrival is None and distance <= self._rule.within:
                 self._arrival = self._sim.time
@@ -121,7 +127,7 @@ class _Reaching(Judge):
         (distance, time, value), within = self._nearest, self._rule.within
         if distance == inf:
             return Judgement(False, "it never had a finite value", self._sim.time, None, -inf)
-        away, margin = f"{distance:.4g}{self._quantity.unit}", 1 - distance / within
+        away, margin = f"{distance:.4g}{self._observable.unit}", 1 - distance / within
         if self._arrival is None:
             return Judgement(False, f"it came no nearer than {away}, at {shown(value)}", time, distance, margin)
         return Judgement(True, f"it arrived, and came as near as {away}", self._arrival, distance, margin)
@@ -143,31 +149,33 @@ class StaysWithin(Rule):
         if bounded == (self.distance is not None) or (bounded and self.of is not None):
             raise InputError("'stays_within' needs either 'min' and 'max', or one of them, or a 'distance'.")
 
-    def judge_in(self, scene: JudgeContext) -> Judge:
-        return _Staying(self, scene)
+    def judge_in(self, context: JudgeContext) -> Judge:
+        return _BoundsJudge(self, context)
 
 
-class _Staying(Judge):
-    def __init__(self, rule: StaysWithin, scene: JudgeContext) -> None:
-        self._rule, self._sim = rule, scene.timeline.sim
-        quantity = self._quantity = Observable(scene, scene.subject(rule.what))
-        self._target = None if rule.of is None else _Target(scene, quantity, rule.of, "of")
+class _BoundsJudge(Judge):
+    def __init__(self, rule: StaysWithin, context: JudgeContext) -> None:
+        self._rule, self._sim = rule, context.timeline.sim
+        observable = self._observable = Observable(context, context.about(rule.what))
+        self._target = None if rule.of is None else _Target(context, observable, rule.of, "of")
         self._start: Numbers | None = None
         self._tightest: tuple[float, float, float] | None = None
         """The least margin, with the room that was left and the time."""
         self._exit: tuple[float, Numbers] | None = None
         if rule.distance is not None:
-            where = f"within {rule.distance:g}{quantity.unit} of {self._target.words if self._target else 'its start'}"
+            where = (
+                f"within {rule.distance:g}{observable.unit} of {self._target.words if self._target else 'its start'}"
+            )
         else:
             where = self._take_bounds()
-        self.expected = f"{quantity.name} stays {where}{rule.period()}"
+        self.expected = f"{observable.name} stays {where}{rule.period()}"
 
     def _take_bounds(self) -> str:
         """One number bounds every component."""
         given = {key: bound for key in ("min", "max") if (bound := getattr(self._rule, key)) is not None}
         lists = {key: bound for key, bound in given.items() if isinstance(bound, tuple)}
         for key, bound in lists.items():
-            self._quantity.fit(bound, key)
+            self._observable.fit(bound, key)
         if len({len(bound) for bound in lists.values()}) > 1:
             raise InputError("'min' and 'max' need as many numbers as each other.")
         self._for_all, count = not lists, max(map(len, lists.values()), default=1)
@@ -184,7 +192,7 @@ class _Staying(Judge):
         return f"above {words['min']}" if "min" in words else f"below {words['max']}"
 
     def look(self) -> None:
-        if not (value := self._quantity.read()):
+        if not (value := self._observable.read()):
             return
         if (allowed := self._rule.distance) is None:
             if self._for_all and len(value) > 8:  # of a whole scan, only the extremes count
@@ -196,7 +204,7 @@ class _Staying(Judge):
             self._start = self._start or value
             if not (target := self._target.read() if self._target else self._start):
                 return
-            room = allowed - self._quantity.distance(value, target)
+            room = allowed - self._observable.distance(value, target)
             margin = room / allowed
         if self._tightest is None or margin < self._tightest[0]:
             self._tightest = margin, room, self._sim.time
@@ -207,7 +215,7 @@ class _Staying(Judge):
         if self._tightest is None:
             return Judgement(False, "it never had a value", self._sim.time, None, -inf)
         margin, room, time = self._tightest
-        size = f"{abs(room):.4g}{self._quantity.unit}"
+        size = f"{abs(room):.4g}{self._observable.unit}"
         if self._exit is None:
             return Judgement(True, f"it stayed {size} inside", time, room, min(margin, 1.0))
         happened = f"it left at {shown(self._exit[1])}, and was as much as {size} outside"
@@ -215,6 +223,7 @@ class _Staying(Judge):
 
 
 def margin_within(value: float, low: float | None, high: float | None) -> float:
+    """Return how well a value keeps to bounds: 1 at best, 0 on a bound, and negative past it."""
     low, high = -inf if low is None else low, inf if high is None else high
     return min(_room(value, low, high) / _scale(low, high), 1.0)
 
@@ -240,31 +249,34 @@ class Settles(Rule):
     by: float | None = setting(None, unit="s", at_least=0, doc="When it must have. By default, for the last tenth.")
     rate: float = setting(100.0, unit="Hz", above=0, doc=_RATE)
 
-    def judge_in(self, scene: JudgeContext) -> Judge:
-        return _Settling(self, scene)
+    def judge_in(self, context: JudgeContext) -> Judge:
+        return _SettlingJudge(self, context)
 
 
-class _Settling(Judge):
-    def __init__(self, rule: Settles, scene: JudgeContext) -> None:
-        sim = self._sim = scene.timeline.sim
-        self._rule, self._quantity = rule, Observable(scene, scene.subject(rule.what))
-        self._target = None if rule.to is None else _Target(scene, self._quantity, rule.to, "to")
-        end = rule.ending(scene.timeline.end * sim.step_size)
+class _SettlingJudge(Judge):
+    def __init__(self, rule: Settles, context: JudgeContext) -> None:
+        sim = self._sim = context.timeline.sim
+        self._rule, self._observable = rule, Observable(context, context.about(rule.what))
+        self._target = None if rule.to is None else _Target(context, self._observable, rule.to, "to")
+        end = rule.ending(context.timeline.end * sim.step_size)
         self._by = end - (end - rule.start) / 10 if rule.by is None else rule.by
         if not rule.start <= self._by < end:
             raise InputError(f"'by' must be from {rule.start:g} s to before {end:g} s, to leave time to stay settled.")
         self._samples: list[tuple[float, Numbers | None, Numbers | None]] = []
-        place, reach = self._target.words if self._target else "where it ends", f"{rule.within:g}{self._quantity.unit}"
-        self.expected = f"{self._quantity.name} stays within {reach} of {place} from {self._by:g} s to {end:g} s"
+        place, reach = (
+            self._target.words if self._target else "where it ends",
+            f"{rule.within:g}{self._observable.unit}",
+        )
+        self.expected = f"{self._observable.name} stays within {reach} of {place} from {self._by:g} s to {end:g} s"
 
     def look(self) -> None:
-        self._samples.append((self._sim.time, self._quantity.read(), self._target.read() if self._target else None))
+        self._samples.append((self._sim.time, self._observable.read(), self._target.read() if self._target else None))
 
     def judge(self) -> Judgement:
-        within, unit, (end, last, _) = self._rule.within, self._quantity.unit, self._samples[-1]
+        within, unit, (end, last, _) = self._rule.within, self._observable.unit, self._samples[-1]
         aimed = ((time, value, target if self._target else last) for time, value, target in self._samples)
         errors = [
-            (time, self._quantity.distance(value, goal) if value and goal else inf) for time, value, goal in aimed
+            (time, self._observable.distance(value, goal) if value and goal else inf) for time, value, goal in aimed
         ]
         outside = max((index for index, (_, error) in enumerate(errors) if error > within), default=-1)
         worst = max(error for time, error in errors if time >= self._by - 1e-9)

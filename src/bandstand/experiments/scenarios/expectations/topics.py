@@ -1,4 +1,4 @@
-"""The expectation that a topic carries messages at a rate."""
+"""The expectation ``publishes``: that a topic carries messages at a rate."""
 
 from dataclasses import dataclass
 from math import inf
@@ -25,22 +25,25 @@ class Publishes(Rule):
     def sampling(self) -> float:
         return 1.0
 
-    def judge_in(self, scene: JudgeContext) -> Judge:
-        return _Counting(self, scene)
+    def judge_in(self, context: JudgeContext) -> Judge:
+        return _RateJudge(self, context)
 
 
-class _Counting(Judge):
-    def __init__(self, rule: Publishes, scene: JudgeContext) -> None:
-        sim, topic = scene.timeline.sim, absolute(rule.topic)
+class _RateJudge(Judge):
+    def __init__(self, rule: Publishes, context: JudgeContext) -> None:
+        sim, topic = context.timeline.sim, absolute(rule.topic)
         known = list(sim.runtime.channels)
-        if topic not in known and not scene.controller:
+        if topic not in known and not context.controller:
             raise InputError(f"there is no topic {topic}. {suggest(topic, known)}")
         self._hint = "" if topic in known else "".join(f". Did you mean {each}?" for each in nearest(topic, known))
         # The ROS bridge brings a topic in only for a listener other than the user.
-        owner = "scenario" if scene.controller == "ros2" and topic not in known else USER
+        owner = "scenario" if context.controller == "ros2" and topic not in known else USER
         self._subscription = sim.runtime.bus.subscribe(sim.runtime.bus.channel(topic), self._hear, owner)
         self._rule, self._sim, self._count = rule, sim, 0
-        self._first_step, self._last_step = sim.steps, min(scene.timeline.step_at(rule.ending(1e9)), scene.timeline.end)
+        self._first_step, self._last_step = (
+            sim.steps,
+            min(context.timeline.step_at(rule.ending(1e9)), context.timeline.end),
+        )
         self._heard_at, self._gap = sim.time, (0.0, sim.time)
         if self._last_step <= self._first_step:
             raise InputError("'publishes' needs some time between 'from' and 'until'.")
