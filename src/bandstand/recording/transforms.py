@@ -88,7 +88,7 @@ class TransformTree:
             sensor = self._runtime.layout.sensors.get(plugin.host)
             if sensor is None or sensor.frame.link not in self._names:
                 continue
-            for name, sensor_from_frame in getattr(plugin, "_frames", {}).items():
+            for name, sensor_from_frame in getattr(plugin, "header_frames", {}).items():
                 link = self._frames.get(name, sensor.frame).link
                 if name and name not in claimed and name not in taken and link == sensor.frame.link:
                     new += [] if name in self._frames else [name]
