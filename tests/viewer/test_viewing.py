@@ -112,7 +112,7 @@ def test_a_notebook_answers_the_page_between_cells():
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"port": 70000}, "0 to 65535"), ({"host": ""}, "must be an address"), ({"port": 0, "rate": 0}, "above zero")],
+    [({"port": 70000}, "0 to 65535"), ({"host": ""}, "must be an address"), ({"port": 0, "rate": 0}, "more than 0")],
 )
 def test_a_wrong_option_is_refused_and_leaves_nothing(options, words):
     with bandstand.load(world()) as sim:

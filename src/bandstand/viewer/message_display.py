@@ -1,8 +1,7 @@
 """Turns messages into what the viewer displays: points, small images and numbers to plot."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -10,6 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.geometry.pose import Array
+from bandstand.messages.base import Message
+from bandstand.messages.conversion import field_types
+from bandstand.messages.field_paths import FieldPath, follow, split_name
+from bandstand.support.errors import InputError
 
 Colors = NDArray[np.uint8]
 
@@ -69,9 +72,9 @@ def numeric_fields(value: Any, path: str = "") -> Iterator[str]:
     """Yield the path of each number in a message, such as ``twist.linear.x``. A long array is given as `ANY_INDEX`."""
     if isinstance(value, Real | np.bool_):
         yield path
-    elif is_dataclass(value):
-        for part in sorted(fields(value), key=lambda part: part.name == "header"):
-            yield from numeric_fields(getattr(value, part.name), f"{path}.{part.name}".lstrip("."))
+    elif isinstance(value, Message):
+        for name in sorted(field_types(type(value)), key=lambda name: name == "header"):
+            yield from numeric_fields(getattr(value, name), f"{path}.{name}".lstrip("."))
     elif isinstance(value, list | tuple | np.ndarray):
         if 0 < len(value) <= _LONGEST_LISTED:
             for index, entry in enumerate(value):
@@ -83,11 +86,16 @@ def numeric_fields(value: Any, path: str = "") -> Iterator[str]:
 def number_at(message: Any, path: str) -> float:
     """Return the number at a path, or NaN if this message has none there."""
     try:
-        for index, name in re.findall(r"\[(\d+)\]|(\w+)", path):
-            message = message[int(index)] if index else getattr(message, name)
-        return float(message)
-    except (AttributeError, IndexError, TypeError, ValueError):
+        return float(follow(message, _steps(path)))
+    except (InputError, LookupError, TypeError, ValueError):
         return float("nan")
+
+
+@lru_cache(256)
+def _steps(path: str) -> FieldPath:
+    """A plot asks for the same path in every message."""
+    found = split_name(f".{path}", lambda start: not start)
+    return found[1] if found else ()
 
 
 def envelope(samples: Array, most: int) -> Array:

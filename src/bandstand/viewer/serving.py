@@ -40,11 +40,11 @@ def start_server(host: str, port: int | None, label: str) -> "ViserServer":
     if port and server.get_port() != port:
         stop_server(server)
         raise _in_use(port)
-    sockets = server._websock_server
+    sockets = server._websock_server  # noqa: SLF001 - viser has no public way to refuse sharing
     sockets.unregister_handler(ShareUrlRequest)
 
     async def refuse_other_sites(client: Any) -> None:
-        connection = sockets._live_connections[client.client_id]
+        connection = sockets._live_connections[client.client_id]  # noqa: SLF001 - nor to read a request's headers
         if connection.request and not is_own_page(connection.request.headers, host):
             await connection.close(1008, "only the viewer's own page may connect")
 

@@ -113,6 +113,6 @@ class ImagesPanel(Panel):
 def _points_frame(camera: Any, cloud: Any) -> Pose:
     """Return a cloud's frame in its sensor's. A ROS plugin gives points in the optical frame, and Gazebo does not."""
     outlet = next((each for each in camera.outlets if each.frame_id == cloud.header.frame_id), camera.outlets[0])
-    eye = next((each for each in camera.eyes if "depth" in each.name), camera.eyes[0])
-    pose: Pose = eye.view.pose @ _OPTICAL @ camera.frame_from_optical(outlet, eye).inverse()
+    imager = next((each for each in camera.eyes if "depth" in each.name), camera.eyes[0])
+    pose: Pose = imager.view.pose @ _OPTICAL @ camera.frame_from_optical(outlet, imager).inverse()
     return pose
