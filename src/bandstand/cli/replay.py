@@ -44,7 +44,7 @@ def replay(
         server = start_server(LOOPBACK if host is None else host, port, Path(file).name)
         try:
             player = Player(recording, server)
-            output.summarize_findings(list(player.stage.findings))
+            output.summarize_findings(player.findings)
             output.remarks.print(f"Watch it at {address(server)}, and press Ctrl-C to stop.", markup=False)
             if json:
                 output.print_result({"url": address(server)})

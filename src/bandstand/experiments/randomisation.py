@@ -166,8 +166,8 @@ def _values(parameters: Parameters, rule: _Rule, parameter: Parameter, drawn: An
                 f"{parameter.name} has no finite value to {rule.effect}. Give its range outright.", rule.source
             )
         drawn = np.multiply(nominal, drawn) if rule.effect == "scale" else np.add(nominal, drawn)
-    if parameter._access.bounds:
-        drawn = np.clip(drawn, *parameter._access.bounds)
+    if parameter.bounds:
+        drawn = np.clip(drawn, *parameter.bounds)
     if parameter.components:
         names = (f"{parameter.name}.{component}" for component in parameter.components)
         yield from zip(names, np.broadcast_to(drawn, len(parameter.components)).tolist(), strict=True)

@@ -7,7 +7,10 @@ import pytest
 from helpers.swinging import TRUTH, URDF, swing
 from pytest import approx
 
+import bandstand
 from bandstand import reality
+from bandstand.bundled import ROVER
+from bandstand.loading.parameters import Parameters
 from bandstand.reality.calibration.checkpoint import Checkpoint
 
 calibrate = partial(reality.calibrate, report=False, workers=1)
@@ -212,62 +215,42 @@ def test_a_sliding_box_gives_its_friction(lab):
     assert "<mu>" in found.files["corrected"].read_text()
 
 
-def test_commands_on_a_topic_give_the_true_wheel_radius(lab):
-    """The drive believes its own radius, so a rover that goes 5% too far has wheels 5% larger."""
-    import bandstand
-    from bandstand.bundled import ROVER
-    from bandstand.loading.parameters import Parameters
-
+def fit_wheel_radius(lab, command, values, output, truth):
+    """Fit to a log of a rover whose wheels are 5% larger. Return the fit, and its radius against the true one."""
     with bandstand.load(ROVER, step=0.005) as sim:
         radius = Parameters(sim).get("rover.wheel_radius")
         Parameters(sim).set({"rover.wheel_radius": 1.05 * radius})
-        rows = ["time,speed,x"]
-        for count in range(30):
-            rows.append(f"{sim.time},{0.01 * count},{sim.model('rover').pose.position[0]}")
-            sim.publish("/cmd_vel", {"linear": {"x": 0.01 * count}})
+        rows, (part, axis) = ["time,told,seen"], command.split(".")
+        for value in values:
+            rows.append(f"{sim.time},{value},{truth(sim.model('rover').pose)}")
+            sim.publish("/cmd_vel", {part: {axis: value}})
             sim.run(0.1)
     (lab.folder / "drive.csv").write_text("\n".join(rows))
     found = calibrate(
         lab.config(
             model=str(ROVER),
             step=0.005,
-            inputs={"/cmd_vel.linear.x": "speed"},
-            outputs={"rover.position.x": "x"},
+            inputs={f"/cmd_vel.{command}": "told"},
+            outputs={output: "seen"},
             parameters={"rover.wheel_radius": [0.9 * radius, 1.1 * radius]},
             fit=["drive.csv"],
             validate=None,
         )
     )
-    assert values(found) == approx({"rover.wheel_radius": 1.05 * radius}, rel=0.002)
+    return found, found.parameters["rover.wheel_radius"].value / (1.05 * radius)
+
+
+def test_commands_on_a_topic_give_the_true_wheel_radius(lab):
+    """The drive believes its own radius, so a rover that goes 5% too far has wheels 5% larger."""
+    speeds = [0.01 * count for count in range(30)]
+    _, ratio = fit_wheel_radius(lab, "linear.x", speeds, "rover.position.x", lambda pose: pose.position[0])
+    assert ratio == approx(1, rel=0.002)
 
 
 def test_a_yaw_from_a_topic_is_fitted_across_whole_turns(lab):
-    """The rover turns past π sooner than the model does. Only unwrapped is the error less than half a turn there."""
-    import bandstand
-    from bandstand.bundled import ROVER
-    from bandstand.loading.parameters import Parameters
-
-    with bandstand.load(ROVER, step=0.005) as sim:
-        radius = Parameters(sim).get("rover.wheel_radius")
-        Parameters(sim).set({"rover.wheel_radius": 1.05 * radius})
-        rows = ["time,turn,yaw"]
-        for _ in range(45):
-            rows.append(f"{sim.time},1,{sim.model('rover').pose.rpy[2]}")
-            sim.publish("/cmd_vel", {"angular": {"z": 1}})
-            sim.run(0.1)
-    (lab.folder / "turn.csv").write_text("\n".join(rows))
-    found = calibrate(
-        lab.config(
-            model=str(ROVER),
-            step=0.005,
-            inputs={"/cmd_vel.angular.z": "turn"},
-            outputs={"/imu.orientation.yaw": "yaw"},
-            parameters={"rover.wheel_radius": [0.9 * radius, 1.1 * radius]},
-            fit=["turn.csv"],
-            validate=None,
-        )
-    )
-    assert values(found) == approx({"rover.wheel_radius": 1.05 * radius}, rel=0.005)
+    """The rover passes π sooner than the model does, and is never more than 5% of its 4.5 rad ahead."""
+    found, ratio = fit_wheel_radius(lab, "angular.z", [1] * 45, "/imu.orientation.yaw", lambda pose: pose.rpy[2])
+    assert ratio == approx(1, rel=0.005)
     assert found.fit.outputs["/imu.orientation.yaw"].before.largest < 0.06 * 4.5
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from bandstand.formats.markup import decode
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration import figures
 from bandstand.reality.calibration.metrics import Evidence
 from bandstand.reality.calibration.result import Calibration, Estimate, Gap, digits_of, shown
 from bandstand.support.html_report import Html, bullets, element, note, page, table
+from bandstand.support.text import decode
 
 _MOST_RUNS_DRAWN, _MOST_CORRELATED, _MOST_LINES = 3, 16, 400
 _STYLE = """

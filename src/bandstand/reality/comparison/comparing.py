@@ -157,7 +157,7 @@ def _choose(
     """Return the signals and the paths to compare. A quaternion counts as part of its path, and not as four signals."""
     if signals or paths:
         return signals, {name: (path_names(logs[0], name), path_names(logs[1], other)) for name, other in paths.items()}
-    ours, theirs = (log._fields for log in logs)
+    ours, theirs = (log.fields for log in logs)
     keys = {key_of(name): name for name in theirs}
     partners = {name: name if name in theirs else keys.get(key_of(name), "") for name in ours}
     # Numbers in one log and none in the other, as after a run that diverged, must not pass in silence.
@@ -237,7 +237,7 @@ def _shortfall(log: Log, simulated: Signal, real: Signal, start: float, end: flo
     """Return the seconds by which a simulated signal stops before the real one, or 0 if that is no more than usual."""
     stop, wanted = float(simulated.times[-1]), min(float(real.times[-1]), end)
     longest_step = float(np.diff(simulated.times).max(initial=0))
-    lapsed = min(log._last_rows[simulated.name], wanted) - stop > 1.01 * longest_step
+    lapsed = min(log.last_time(simulated.name), wanted) - stop > 1.01 * longest_step
     early = wanted - stop > _RAGGED * (wanted - start) + 2 * max(simulated.interval, real.interval)
     return wanted - stop if lapsed or early else 0.0
 

@@ -82,7 +82,7 @@ def run_in_lockstep(sim: Simulation, end: int, controller: ControllerSpec, folde
     with ExitStack() as opened:
         server = LockstepServer(sim, "127.0.0.1", 0)
         opened.callback(server.close)
-        session = server.session = _Session(sim, server._client_has_gone, end)
+        session = server.session = _Session(sim, server.client_has_gone, end)
         facts = {"port": server.port, "seed": sim.seed, "duration": round(end * sim.step_size, 9)}
         process = Process(controller, folder, facts, {TOKEN_VARIABLE: None}, log)
         opened.callback(process.close)
