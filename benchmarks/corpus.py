@@ -18,6 +18,7 @@ from pathlib import Path
 
 import bandstand
 from bandstand.formats.markup import parse, read_text
+from bandstand.formats.options import ReaderOptions
 from bandstand.formats.reading import read
 from bandstand.geometry.inertia import combine
 from bandstand.geometry.pose import Pose, rotate
@@ -62,7 +63,7 @@ def examine(entry: dict) -> Outcome:
     """Read an entry, and hold it against libsdformat's reading."""
     outcome, start = Outcome(), time.process_time()
     try:
-        description = read(folder() / entry["path"], outcome.findings, **options(entry))
+        description = read(folder() / entry["path"], outcome.findings, ReaderOptions.from_keywords(**options(entry)))
     except Error as error:
         outcome.error = str(error)
         return outcome

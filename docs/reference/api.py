@@ -26,8 +26,11 @@ FOR_STOCK_PLUGINS = (
     "set_effect spellings start topic_resolver tuning"
 )
 PRIVATE = {
+    "SensorPlugin": "header_frames",
     "Plugin": FOR_STOCK_PLUGINS,
     "SensorSettings": "extra_parameters",
+    "Parameter": "accessor",
+    "Pose": "unchecked",
     "Randomisation": "files from_entry json_schema",
     "Result": "plain",
     "SoftBody": "source",

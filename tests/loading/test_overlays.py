@@ -4,7 +4,7 @@ from pytest import approx
 
 import bandstand
 from bandstand import build
-from bandstand.experiments.parameters import Parameters
+from bandstand.loading.parameters import Parameters
 from bandstand.tools.check.checker import check
 from bandstand.tools.convert import convert
 

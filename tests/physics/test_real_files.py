@@ -10,6 +10,7 @@ from physics.rigs import Rig, at, is_dart
 from pytest import approx
 
 from bandstand.formats.builtin import ground_plane
+from bandstand.formats.options import ReaderOptions
 from bandstand.formats.reading import read
 from bandstand.physics.commands import Gains, Pid, Velocity
 from bandstand.scene.layout import Layout
@@ -26,7 +27,9 @@ def open_rig(engine_class, shared):
 
 def entry(corpus, name):
     found = manifest(corpus)[name]
-    return read(corpus / found["path"], Findings(), skip_missing=True, **reading(corpus, found))
+    return read(
+        corpus / found["path"], Findings(), ReaderOptions.from_keywords(skip_missing=True, **reading(corpus, found))
+    )
 
 
 def burger_in(engine_class, corpus, robot, world=None, pose=None):

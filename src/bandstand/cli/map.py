@@ -11,6 +11,7 @@ from bandstand.cli.options import OUT, Flag, Json, ReadingOptions, Repeated, Sim
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.watching import watch
 from bandstand.scene.values import parse_numbers
+from bandstand.support.arguments import bounded
 from bandstand.support.errors import NOWHERE, Findings, InputError, suggest
 from bandstand.support.storage import refuse_existing
 
@@ -92,7 +93,7 @@ def map(
     dimensions = _dimensions(paths, force)
     layer, corners = arguments.band(_numbers(heights, 2, "--heights")), _numbers(region, 6, "--region")
     box, place = corners and (corners[:3], corners[3:]), _numbers(start, 2, "--start")
-    arguments.number(inflate, "--inflate", at_least=0)
+    bounded(inflate, "--inflate", at_least=0)
     recorded = Path(file).suffix.lower() == ".mcap"
     seconds = None if duration is None else values.duration(duration, "--for")
     if recorded and (duration or pub):

@@ -86,8 +86,8 @@ class SimulationOptions:
 
     def load(self, file: str, reading: ReadingOptions) -> "Simulation":
         """Load a file as the flags ask, with its tools attached, its models spawned and the user's plugins started."""
-        from bandstand.loading.files import ArmWithTools, Tool
         from bandstand.loading.load import load
+        from bandstand.loading.sources import ArmWithTools, Tool
         from bandstand.loading.user_code import plugin_classes, start_unnamed
 
         step = None if self.step is None else values.duration(self.step, "--step")

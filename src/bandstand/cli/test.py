@@ -11,6 +11,7 @@ from rich.text import Text
 from bandstand.cli import output, values
 from bandstand.cli.main import BAD_INPUT, DONE, FAILED
 from bandstand.cli.options import OUT, Flag, Json, Workers
+from bandstand.formats.file_formats import folder_endings
 from bandstand.support.errors import Error, InputError
 from bandstand.support.phrases import first_few
 from bandstand.support.progress import Progress
@@ -90,7 +91,7 @@ def _files(paths: Sequence[str], junit: Path | None) -> list[Path]:
 
     if not paths:
         raise InputError("name a scenario's file, or a folder of them, as in 'bandstand test examples/scenarios'.")
-    if junit and (junit.suffix.lower() in (*SUFFIXES, ".py", ".sdf", ".urdf", ".world", ".xacro") or junit.is_dir()):
+    if junit and (junit.suffix.lower() in (*SUFFIXES, ".py", *folder_endings()) or junit.is_dir()):
         raise InputError(f"--junit needs a file to write, such as results.xml, not {junit}.")
     files, others = scenario_files(paths)
     if others:

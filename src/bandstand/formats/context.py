@@ -1,7 +1,6 @@
 """The state that a reader carries through a file and all that it includes, and its look-up of further files."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -30,8 +29,7 @@ class Reading:
 
     findings: Findings
     finder: Finder
-    args: Mapping[str, str]
-    options: ReaderOptions = field(default_factory=ReaderOptions)
+    options: ReaderOptions
     overlays: int = 0
     """How many overlays have led to the first file."""
     folders: tuple[Path, ...] = ()
@@ -46,7 +44,7 @@ class Reading:
     def start(cls, findings: Findings, options: ReaderOptions, overlays: int = 0) -> "Reading":
         """Begin a reading. A search folder that does not exist is refused here."""
         finder = Finder(options.search)
-        return cls(findings=findings, finder=finder, args=options.args, options=options, overlays=overlays)
+        return cls(findings=findings, finder=finder, options=options, overlays=overlays)
 
     def near(self, source: Source) -> tuple[Path, ...]:
         """Return the folders from which to search for something that is named at `source`."""
@@ -89,7 +87,7 @@ class Reading:
 
     def report_unused_args(self, source: Source) -> None:
         """Add a finding for each xacro argument that was given and that no file has asked for."""
-        for name in self.args:
+        for name in self.options.args:
             if name not in self.used_args:
                 choices = suggest(name, sorted(self.used_args)) if self.used_args else "The file takes none."
                 self.findings.ignored(source, f"nothing uses the xacro argument {name!r}. {choices}")

@@ -11,10 +11,9 @@ from xml.parsers import expat
 from bandstand.formats import limits
 from bandstand.formats.confinement import OUT_OF_REACH, within_reach
 from bandstand.formats.element import XACRO_PREFIX, Element
+from bandstand.formats.file_formats import readable_formats
 from bandstand.support.errors import InputError, Source
 from bandstand.support.text import decode
-
-__all__ = ["decode", "first_tag", "parse", "read_text"]
 
 # Each alternative ends at the end of the text if not before, so that an unclosed one is passed over once only.
 _ASIDE = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)", re.DOTALL)
@@ -157,8 +156,8 @@ class _ElementBuilder:
             return f"something follows the end of <{self.document.children[0].tag}>. Move it inside, or delete it."
         if not self.document.children:
             if reason == expat.errors.XML_ERROR_NO_ELEMENTS:
-                return "the file is empty. Give an SDF, URDF or xacro file."
-            return f"this is not XML, or its first tag is broken ({reason}). Give an SDF, URDF or xacro file."
+                return f"the file is empty. Give an {readable_formats()} file."
+            return f"this is not XML, or its first tag is broken ({reason}). Give an {readable_formats()} file."
         opened = f"<{inner.tag}>, opened on line {inner.source.line}"
         if reason == expat.errors.XML_ERROR_TAG_MISMATCH:
             return f"broken XML: this closing tag does not match {opened}. Close that first, with </{inner.tag}>."

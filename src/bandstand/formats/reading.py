@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from bandstand import bundled
 from bandstand.formats import markup
@@ -24,11 +23,9 @@ _BUNDLED = {
 }
 
 
-def read(
-    source: str | Path, findings: Findings, options: ReaderOptions | None = None, **keywords: Any
-) -> World | ModelDescription:
+def read(source: str | Path, findings: Findings, options: ReaderOptions | None = None) -> World | ModelDescription:
     """Read a file, a model's folder, a URI or XML text. What it asks for and does not get is added to `findings`."""
-    return read_source(source, Reading.start(findings, options or ReaderOptions.from_keywords(**keywords)))
+    return read_source(source, Reading.start(findings, options or ReaderOptions()))
 
 
 def read_source(source: str | Path, reading: Reading) -> World | ModelDescription:

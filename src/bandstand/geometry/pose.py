@@ -71,7 +71,7 @@ class Pose:
         self._wxyz = (w / norm, x / norm, y / norm, z / norm)
 
     @classmethod
-    def _of(cls, xyz: Vector, wxyz: Quaternion) -> "Pose":
+    def unchecked(cls, xyz: Vector, wxyz: Quaternion) -> "Pose":
         """Make a pose, unchecked, from finite floats and a unit quaternion."""
         pose = object.__new__(cls)
         pose._xyz = xyz
@@ -94,7 +94,7 @@ class Pose:
         """
         x, y, z, roll, pitch, yaw = arguments.numbers((x, y, z, roll, pitch, yaw), 6, "a pose's position and angles")
         tilt = multiply((cos(pitch / 2), 0.0, sin(pitch / 2), 0.0), (cos(roll / 2), sin(roll / 2), 0.0, 0.0))
-        return cls._of((x, y, z), multiply((cos(yaw / 2), 0.0, 0.0, sin(yaw / 2)), tilt))
+        return cls.unchecked((x, y, z), multiply((cos(yaw / 2), 0.0, 0.0, sin(yaw / 2)), tilt))
 
     @classmethod
     def from_matrix(cls, matrix: Array) -> "Pose":
@@ -168,7 +168,7 @@ class Pose:
         """Return the parent's pose in this frame: ``link_from_world`` for ``world_from_link``."""
         wxyz = conjugate(self._wxyz)
         x, y, z = rotate(wxyz, self._xyz)
-        return Pose._of((-x, -y, -z), wxyz)
+        return Pose.unchecked((-x, -y, -z), wxyz)
 
     def apply(self, points: Array | Iterable[float]) -> Array:
         """Carry one point, or an n×3 array of them, from this pose's frame into its parent's.
@@ -185,7 +185,7 @@ class Pose:
     def __matmul__(self, other: "Pose") -> "Pose":
         x, y, z = self._xyz
         dx, dy, dz = rotate(self._wxyz, other._xyz)
-        return Pose._of((x + dx, y + dy, z + dz), multiply(self._wxyz, other._wxyz))
+        return Pose.unchecked((x + dx, y + dy, z + dz), multiply(self._wxyz, other._wxyz))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pose) and self._xyz == other._xyz and self._wxyz == other._wxyz

@@ -12,11 +12,11 @@ from bandstand.formats.options import ReaderOptions, Search
 from bandstand.geometry.pose import Pose
 from bandstand.loading.actors import with_actors_as_models
 from bandstand.loading.engines import engine_named
-from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.overlays import apply_overlays, physics_of
 from bandstand.loading.registry import StockRegistry, amended
 from bandstand.loading.single_model import world_around
 from bandstand.loading.solver import with_solver
+from bandstand.loading.sources import Loadable, description_of
 from bandstand.loading.user_code import UserPlugins, plugin_classes
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError

@@ -12,8 +12,8 @@ from bandstand.formats.options import ReaderOptions, Search
 from bandstand.formats.search import Finder
 from bandstand.loading.actors import as_model
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, plugin_classes_for, stock_class
-from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.overlays import apply_overlays
+from bandstand.loading.sources import Loadable, description_of
 from bandstand.loading.unserved import report_unserved_parts
 from bandstand.loading.user_code import UserPlugins
 from bandstand.loading.wiring import Wiring

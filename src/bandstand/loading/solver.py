@@ -7,7 +7,7 @@ from bandstand.formats.settings import Converted, own_parameters, setting, setti
 from bandstand.scene.dynamics import FrictionCone, Integrator, Solver
 from bandstand.scene.values import parse_numbers
 from bandstand.scene.world import World
-from bandstand.support.arguments import finite
+from bandstand.support.arguments import number
 from bandstand.support.errors import NOWHERE, InputError
 
 SHORTEST_STEP, LONGEST_STEP = 1e-7, 1.0
@@ -46,7 +46,7 @@ _PARAMETERS = {
 
 def with_solver(world: World, step: float | None, solver: Mapping[str, object]) -> World:
     """Return the world with these settings, and a step of whole nanoseconds, which is what the clock counts."""
-    seconds = world.physics.step if step is None else finite(step, "the step")
+    seconds = world.physics.step if step is None else number(step, "the step")
     if not SHORTEST_STEP <= seconds <= LONGEST_STEP:
         bounds = f"from {SHORTEST_STEP:g} to {LONGEST_STEP:g} s"
         source = world.physics.source if step is None else NOWHERE

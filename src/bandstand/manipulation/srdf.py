@@ -9,7 +9,7 @@ from bandstand.formats.context import Reading
 from bandstand.formats.description_files import parse_document
 from bandstand.formats.element import Element
 from bandstand.formats.markup import read_text
-from bandstand.formats.search import Finder
+from bandstand.formats.options import ReaderOptions
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
 
 MOST_NESTING = 32
@@ -45,7 +45,7 @@ class Semantics:
 def read_srdf(path: str | Path, model: Model, findings: Findings) -> Semantics:
     """Read an SRDF, which may be xacro. As in MoveIt, what names a missing part is left out."""
     name, file = str(path), Path(path).expanduser()
-    reading = Reading(findings=findings, finder=Finder(()), args={"name": model.name})
+    reading = Reading.start(findings, ReaderOptions(args={"name": model.name}))
     root = parse_document(read_text(file, name, NOWHERE), str(file), reading)
     if root.tag != "robot" or root.all("link", "joint"):
         raise InputError("this is no SRDF, which is a <robot> with <group> elements and no links.", root.source)

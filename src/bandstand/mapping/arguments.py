@@ -12,9 +12,6 @@ MOST_DENSE_CELLS = 2**27
 """In any array that has a value for every cell of a box."""
 
 
-number = bounded
-
-
 def cell_size(value: Any) -> float:
     """Return a resolution in metres, from 0.1 mm up to 10 km."""
     return bounded(value, "the resolution, in metres,", at_least=1e-4, below=1e4)

@@ -121,7 +121,7 @@ class TransformTree:
         def in_world(frame: PlacedFrame) -> Pose:
             if frame.link == WORLD_INDEX:
                 return frame.pose
-            link = Pose._of(tuple(positions[frame.link].tolist()), tuple(quaternions[frame.link].tolist()))
+            link = Pose.unchecked(tuple(positions[frame.link].tolist()), tuple(quaternions[frame.link].tolist()))
             return link if frame.pose is IDENTITY else link @ frame.pose
 
         transforms, last, parent_from_world = [], None, IDENTITY

@@ -30,9 +30,6 @@ def number(value: Any, what: str) -> float:
     raise _refusal(what, "a finite number", value)
 
 
-finite = number
-
-
 def bounded(
     value: Any,
     what: str,

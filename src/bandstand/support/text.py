@@ -21,8 +21,11 @@ def decode(data: bytes) -> str:
 
 
 def _declared_by_xml(data: bytes) -> str | None:
-    """Return the encoding that an XML declaration names, if the declaration itself can be in that encoding."""
-    if not (declaration := _XML_DECLARATION.match(data)):
+    """Return the encoding that an XML declaration names, unless the file is plainly in another.
+
+    Editors save as UTF-8 without changing the declaration, and text in another encoding is hardly ever valid UTF-8.
+    """
+    if not (declaration := _XML_DECLARATION.match(data)) or data.decode("utf-8", "ignore").encode() == data:
         return None
     try:
         name = codecs.lookup(declaration[1].decode()).name

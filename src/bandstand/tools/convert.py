@@ -10,8 +10,8 @@ from bandstand.formats.export.bundle import Bundle
 from bandstand.formats.file_formats import format_to_write, format_with_ending, imported
 from bandstand.formats.options import ReaderOptions, Search
 from bandstand.geometry.pose import IDENTITY
-from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.overlays import overlays_of
+from bandstand.loading.sources import Loadable, description_of
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out

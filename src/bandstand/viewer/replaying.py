@@ -85,7 +85,6 @@ class Player:
         self._recording, self._server, gui = recording, server, server.gui
         self._inbox: Queue[Callable[[], object]] = Queue()
         self._replay = ReplayScene(recording, server)
-        self.stage = self._replay.browser_scene
         self.time, self.playing, self.stopped = recording.start, False, False
         when_changed = partial(on_change, self._inbox.put)
         gui.add_html(markup.STYLE)

@@ -9,13 +9,14 @@ from xacro import substitution_args
 
 from bandstand.formats import limits, markup
 from bandstand.formats.context import Reading
+from bandstand.formats.options import ReaderOptions
 from bandstand.formats.search import Finder
 from bandstand.formats.xacro.expansion import expand
 from bandstand.support.errors import Findings, InputError
 
 
 def expanded(text, name="<text>", search=(), args=None):
-    reading = Reading(findings=Findings(), finder=Finder(search), args=args or {})
+    reading = Reading.start(Findings(), ReaderOptions.from_keywords(search=search, args=args))
     return expand(markup.parse(text, str(name)), reading)
 
 

@@ -205,8 +205,6 @@ class LockstepServer:
         self._next_look = now if gone else now + SLICE
         return gone
 
-    _client_has_gone = client_has_gone
-
     def _drop_stalled(self, now: float) -> None:
         """A client may think for as long as it likes, but only between frames."""
         for each in list(self._connections):

@@ -12,7 +12,7 @@ from bandstand.formats import markup
 from bandstand.formats.context import Reading
 from bandstand.formats.description_files import parse_document
 from bandstand.formats.export.bundle import Bundle
-from bandstand.formats.search import Finder
+from bandstand.formats.options import ReaderOptions
 from bandstand.formats.writing.markup import document
 from bandstand.formats.writing.urdf import urdf_text
 from bandstand.geometry.pose import IDENTITY, Array, Pose
@@ -66,7 +66,7 @@ class Description:
     """A URDF or xacro file, used as ``robot_state_publisher`` would use it."""
 
     def __init__(self, path: Path, search: Sequence[str], args: Mapping[str, str], findings: Findings) -> None:
-        reading = Reading(findings=findings, finder=Finder(search), args=args)
+        reading = Reading.start(findings, ReaderOptions(search=tuple(search), args=args))
         root = parse_document(markup.read_text(path, str(path), NOWHERE), str(path), reading).node()
         if root.tag != "robot":
             raise InputError(f"--description takes URDF or xacro, and this begins with <{root.tag}>.", root.source)

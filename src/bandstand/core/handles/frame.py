@@ -109,4 +109,4 @@ class Frame(Handle):
 def _in_world(frame: Frame | None) -> RelativeMotion:
     state = frame.motion() if frame else FrameState(IDENTITY.xyz, IDENTITY.wxyz, *_STILL)
     vectors = (np.array(rotate(state.quaternion, vector)) for vector in state[2:])
-    return RelativeMotion(Pose._of(state.position, state.quaternion), *vectors)
+    return RelativeMotion(Pose.unchecked(state.position, state.quaternion), *vectors)

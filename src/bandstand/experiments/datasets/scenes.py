@@ -85,7 +85,7 @@ class SceneGenerator:
             images: Any = shared.renderer.render(pose, pinhole, color=True, depth=True, visuals=True, supersampling=2)
             lens = {}
         else:
-            imager = camera_named(sim, options.camera).eyes[0]
+            imager = camera_named(sim, options.camera).imagers[0]
             pinhole, pose, images = (
                 imager.lens.pinhole,
                 imager.pose,

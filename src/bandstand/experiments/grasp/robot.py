@@ -8,8 +8,9 @@ from pathlib import Path
 from bandstand import build
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.grasp.spec import Described, GraspSpec
+from bandstand.formats.options import ReaderOptions
+from bandstand.formats.reading import read
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.loading.files import DescriptionReader
 from bandstand.manipulation import Arm, ManipulationError
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.model import ModelDescription
@@ -33,7 +34,7 @@ def blaming(source: Source) -> Iterator[None]:
 def read_model(spec: Described, plan: GraspSpec, findings: Findings) -> ModelDescription:
     """Read the one model that a section of the grasp file names."""
     with blaming(spec.where("file")):
-        found = DescriptionReader(search=plan.search).read(spec.location(), findings, args=spec.args)
+        found = read(spec.location(), findings, ReaderOptions.from_keywords(search=plan.search, args=spec.args))
         if not isinstance(found, ModelDescription):
             raise InputError(f"{spec.file} is a world. Name the file of one model.")
         return found

@@ -11,7 +11,7 @@ from bandstand.experiments.scenarios.timeline import located
 from bandstand.formats.documents import EMPTY, Entry, Section, parse
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.loading.files import ArmWithTools, Tool
+from bandstand.loading.sources import ArmWithTools, Tool
 from bandstand.support.storage import absolute
 
 

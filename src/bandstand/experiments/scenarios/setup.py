@@ -12,7 +12,6 @@ import numpy as np
 from bandstand.core.bus import Subscription
 from bandstand.core.simulation import Simulation
 from bandstand.core.snapshot import Snapshot
-from bandstand.experiments.parameters import Parameters
 from bandstand.experiments.running.timeout import time_limit
 from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.spec import Scenario
@@ -22,6 +21,7 @@ from bandstand.formats import settings
 from bandstand.formats.documents import Entry, parse
 from bandstand.loading.engines import engine_named
 from bandstand.loading.load import load
+from bandstand.loading.parameters import Parameters
 from bandstand.loading.solver import with_solver
 from bandstand.loading.user_code import plugin_classes, start_unnamed
 from bandstand.scene.world import World

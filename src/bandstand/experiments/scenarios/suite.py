@@ -16,10 +16,10 @@ from bandstand.experiments.running import Pool, TrialOutcome
 from bandstand.experiments.running.timeout import PREPARING_SECONDS
 from bandstand.experiments.scenarios.results import Result, ScenarioTrial, result_of
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
-from bandstand.formats.documents.entries import Entry, entry_from_text
 from bandstand.support.arguments import whole_number
 from bandstand.support.errors import Error, Finding, InputError, Source
 from bandstand.support.storage import replacing
+from bandstand.support.yaml_tree import Entry, parse_yaml
 
 OUT = Path("bandstand-results")
 
@@ -59,7 +59,7 @@ def repeat_command(scenario: Scenario, trial: ScenarioTrial) -> str:
 
 def as_yaml(value: Any) -> str:
     """Write a value so that ``--set`` reads the same one back."""
-    if isinstance(value, str) and re.fullmatch(r"\w[\w./-]*", value) and entry_from_text(value).value == value:
+    if isinstance(value, str) and re.fullmatch(r"\w[\w./-]*", value) and parse_yaml(value).value == value:
         return value
     return json.dumps(value, default=str, ensure_ascii=False)
 

@@ -6,9 +6,6 @@ from pathlib import Path
 from bandstand.support.errors import InputError, Source, nearest
 from bandstand.support.text import decode
 from bandstand.support.yaml_tree import MOST_CHARACTERS, Entry, parse_yaml
-from bandstand.support.yaml_tree import parse_yaml as entry_from_text
-
-__all__ = ["Entry", "entry_from_text", "read_entry"]
 
 
 def read_entry(path: str | os.PathLike[str]) -> Entry:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
+from bandstand.formats.common_elements import color_parts
 from bandstand.formats.context import Reading
 from bandstand.formats.element import UNSET, Element
 from bandstand.formats.materials import script_material
@@ -16,17 +17,6 @@ from bandstand.support.errors import Findings, InputError, suggest
 _LIGHT_TYPES: tuple[Literal["point", "directional", "spot"], ...] = ("point", "directional", "spot")
 _MATERIAL_COLORS = ("ambient", "diffuse", "specular", "emissive")
 _WHITE = (1.0, 1.0, 1.0, 1.0)
-
-
-def color_parts(element: Element, key: str, findings: Findings) -> tuple[float, ...] | None:
-    """Read three or four parts. Gazebo opens a file with too few or too many, or with commas between them."""
-    try:
-        return element.numbers(key, (4, 3))
-    except InputError as error:
-        if set(element.string(key)) - set("0123456789.,- \t\n"):
-            raise
-        findings.ignored(error.source, f"a colour is left out: {error.message}")
-        return None
 
 
 def optional_color(element: Element, key: str, findings: Findings) -> Color | None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from math import inf, pi
 from typing import get_args
 
+from bandstand.formats.common_elements import SAFETY
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.sdf.frames import FRAME_SEMANTICS, LEFT_OUT, MODEL_FRAME, FrameVertex, Scope, read_placement
@@ -17,8 +18,6 @@ _TYPES: tuple[JointType, ...] = get_args(JointType)
 _AXES = {"fixed": 0, "floating": 0, "universal": 2, "revolute2": 2, "gearbox": 2}
 _UNBOUNDED = 1e16
 """How SDF wrote an infinite limit up to version 1.9."""
-SAFETY = "urdf safety"
-"""The tag, which no file can have, under which URDF's soft limits pass through an ``<axis>``."""
 
 
 class OutsideParentError(InputError):

@@ -1,8 +1,9 @@
 """Reads SDF's ``<geometry>``."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from math import hypot
 
+from bandstand.formats.common_elements import first_shape
 from bandstand.formats.context import Need, Reading
 from bandstand.formats.element import Element
 from bandstand.geometry.pose import Vector
@@ -19,7 +20,7 @@ from bandstand.scene.shapes import (
     Shape,
     Sphere,
 )
-from bandstand.support.errors import Findings, InputError, suggest
+from bandstand.support.errors import InputError, suggest
 
 _THINNEST = 1e-4
 """In metres: what a size of zero becomes in a shape that is flat rather than absent."""
@@ -38,16 +39,6 @@ _PRIMITIVES: dict[str, tuple[Callable[..., Shape], dict[str, tuple[float, ...]]]
 
 
 _TAGS = (*_PRIMITIVES, "mesh", "plane", "heightmap", "polyline")
-
-
-def first_shape(geometry: Element, tags: Collection[str], findings: Findings) -> Element | None:
-    """Return the shape in a ``<geometry>``, which holds just one, or else any number of polylines."""
-    shapes = geometry.all(*tags)
-    for other in shapes[1:]:
-        if not other.tag == shapes[0].tag == "polyline":
-            findings.ignored(other.source, f"a <geometry> holds one shape, so this <{other.tag}> is left out.")
-            other.settle()
-    return shapes[0] if shapes else None
 
 
 def read_shape(owner: Element, reading: Reading) -> Shape | None:

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from math import inf
 
 from bandstand.formats import tags, unread
+from bandstand.formats.common_elements import SAFETY, color_parts, first_shape
 from bandstand.formats.context import Reading
 from bandstand.formats.element import EXTENSION_PREFIX, Element
-from bandstand.formats.sdf.appearance import color_parts
-from bandstand.formats.sdf.joints import SAFETY
-from bandstand.formats.sdf.shapes import first_shape
 from bandstand.formats.urdf.gazebo import apply_extensions, put
 from bandstand.scene.model import WORLD
 from bandstand.support.errors import Findings, InputError, suggest

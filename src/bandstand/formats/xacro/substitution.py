@@ -56,7 +56,7 @@ class Substituter:
             **{name: xacro[name] for name in ("load_yaml", "abs_filename", "dotify")},
             **{name: Namespace(lambda key, names=names: _member(names, key)) for name, names in spaces.items()},  # type: ignore[misc]
         }
-        for name, value in reading.args.items():
+        for name, value in reading.options.args.items():
             text = str(value).lower() if isinstance(value, bool) else str(value)
             self.args[name] = self.text(text, SymbolTable(), Source()) if "$(" in text else text
 

@@ -76,10 +76,6 @@ class Parameter:
     """How `Parameters` reads and writes it."""
 
     @property
-    def _access(self) -> Quantity:
-        return self.accessor
-
-    @property
     def unit(self) -> str:
         """The unit of its value, such as ``kg``, or empty if it has none."""
         return self.accessor.unit

@@ -144,4 +144,4 @@ def _shift(layout: Layout, draft: Draft, link: int, in_world: Array) -> None:
         beneath += [child for child in dict.fromkeys(children) if child not in (WORLD_INDEX, *beneath)]
     for placed in map(layout.links.__getitem__, beneath):
         key, in_model = Key("link", placed.name, "pose"), in_world @ layout.models[placed.model].pose.rotation
-        draft.changes[key] = Pose._of(tuple((draft(key).position + in_model).tolist()), draft(key).wxyz)
+        draft.changes[key] = Pose.unchecked(tuple((draft(key).position + in_model).tolist()), draft(key).wxyz)

@@ -21,7 +21,7 @@ class LiveTrack(Track):
 
     def __init__(self, sim: Simulation, markers: Marker | Iterable[Marker], camera: Sensor) -> None:
         super().__init__()
-        self._sim, self._imager = sim, sim.runtime.plugin_of(camera).eyes[0]
+        self._sim, self._imager = sim, sim.runtime.plugin_of(camera).imagers[0]
         topics = {name: each.type for name, each in sim.topics.items() if camera.name in each.publishers}
         images = {name: sim.read(name) for name, kind in topics.items() if kind is Image}
         depths = [name for name, image in images.items() if image and image.encoding in _DEPTH_ENCODINGS]

@@ -77,7 +77,7 @@ class MujocoEngine:
         return positions, quaternions
 
     def link_pose(self, link: int) -> Pose:
-        return Pose._of(*self.frame_state(link, IDENTITY)[:2])
+        return Pose.unchecked(*self.frame_state(link, IDENTITY)[:2])
 
     def frame_state(self, link: int, link_from_frame: Pose) -> FrameState:
         body = self._compiled.link_bodies[link] if link != WORLD_INDEX else 0

@@ -124,7 +124,7 @@ def link_pose(compiled: RunningModel, link: int) -> Pose:
     if not body:
         return compiled.layout.links[link].pose
     probe = compiled.refresh()
-    return Pose._of(tuple(probe.xpos[body].tolist()), tuple(probe.xquat[body].tolist()))
+    return Pose.unchecked(tuple(probe.xpos[body].tolist()), tuple(probe.xquat[body].tolist()))
 
 
 def free_addresses(compiled: RunningModel, body: int) -> tuple[slice, slice]:

@@ -69,7 +69,7 @@ class Encoders:
 
 def planar_pose(x: float, y: float, yaw: float) -> Pose:
     """Return the pose at a point of the plane z = 0, in metres, with a heading in radians."""
-    return Pose._of((x, y, 0.0), (cos(yaw / 2), 0.0, 0.0, sin(yaw / 2)))
+    return Pose.unchecked((x, y, 0.0), (cos(yaw / 2), 0.0, 0.0, sin(yaw / 2)))
 
 
 def true_motion(frame: Frame) -> Motion:

@@ -18,7 +18,7 @@ from bandstand.sensors.cameras.warping import OPTICAL
 from bandstand.sensors.lidar import Lidar
 
 if TYPE_CHECKING:
-    from bandstand.sensors.cameras.imager import Eye
+    from bandstand.sensors.cameras.imager import Imager
 
 
 class LidarSource:
@@ -47,7 +47,7 @@ class LidarSource:
 class CameraSource:
     """One view of a depth camera, and its topics. `best_topic` is its depth image, if it has one."""
 
-    def __init__(self, sensor: DepthCamera, imager: "Eye", topics: dict[str, type]) -> None:
+    def __init__(self, sensor: DepthCamera, imager: "Imager", topics: dict[str, type]) -> None:
         self.sensor, self._imager, self.topics = sensor, imager, topics
         self.best_topic = min(topics, key=lambda topic: topics[topic] is not Image)
 
@@ -90,6 +90,6 @@ def sources(sim: Simulation) -> Iterator[ScanSource]:
             if topics := {topic: kind for topic, kind in own.items() if kind in KINDS}:
                 yield LidarSource(sensor, dict(topics))
             continue
-        for imager in sensor.eyes:
+        for imager in sensor.imagers:
             if deep := [each.topic for each, layers in imager.users if "depth" in layers and each.topic in own]:
                 yield CameraSource(sensor, imager, {topic: own[topic] for topic in deep})

@@ -19,7 +19,7 @@ from bandstand.messages.std_msgs import Bool, Empty
 from bandstand.sensors.base import Outlet, SensorPlugin
 from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.formats import DEPTH_FORMATS, ENCODINGS, encoded
-from bandstand.sensors.cameras.imager import Eye, Layer, Pixels
+from bandstand.sensors.cameras.imager import Imager, Layer, Pixels
 from bandstand.sensors.cameras.lenses import PlainLens, lens_of
 from bandstand.sensors.cameras.settings import CameraElement, CameraSettings, given
 from bandstand.sensors.cameras.spellings import CameraOutlet
@@ -52,7 +52,7 @@ class Camera(SensorPlugin):
     OutletSettings = CameraOutlet
     Errors: ClassVar[type] = image_noise.ImageErrors
 
-    eyes: list[Eye]
+    imagers: list[Imager]
     _waiting: list[tuple[Publisher, Callable[[], object]]] | None = None
     """While a triggered outlet is being connected: its topics, with what publishes on each."""
     _after_sample: Callable[[], object] | None = None
@@ -66,13 +66,13 @@ class Camera(SensorPlugin):
         return 0.0 if triggered else super().sample_rate()
 
     def setup(self) -> None:
-        self.eyes = []
+        self.imagers = []
         for number, view in enumerate(self.settings.views):
             name = given(view.name) or f"camera{number}"
-            if any(imager.name == name for imager in self.eyes):
+            if any(imager.name == name for imager in self.imagers):
                 raise InputError(f"two of its cameras are named {name!r}. Give each a name of its own.")
-            self.eyes.append(Eye(self, view, self.lens(view), name, self._encoding(view)))
-        self._unsaved = {imager for imager in self.eyes if imager.view.save}
+            self.imagers.append(Imager(self, view, self.lens(view), name, self._encoding(view)))
+        self._unsaved = {imager for imager in self.imagers if imager.view.save}
         for outlet in self.outlets:
             self.connect(outlet)
 
@@ -95,13 +95,13 @@ class Camera(SensorPlugin):
     def connect(self, outlet: Outlet) -> None:
         """Publish through an outlet."""
         self._waiting = [] if self._is_triggered(outlet) else None
-        for imager in self.eyes:
+        for imager in self.imagers:
             if is_ros(outlet):
                 self._check_claims(outlet, imager)
             self.publish(self._named(outlet, imager), imager)
         waiting, self._waiting = self._waiting, None
         if waiting is not None:
-            view, settings = self.eyes[0].view, outlet.settings
+            view, settings = self.imagers[0].view, outlet.settings
             topic = given(view.trigger_topic) or f"{settings.topic}/trigger"
             if settings.triggered or (is_ros(outlet) and not given(view.trigger_topic)):
                 topic = beneath(settings.camera_name, settings.trigger_topic)
@@ -109,11 +109,11 @@ class Camera(SensorPlugin):
                 outlet.topics.within_model(topic), Empty if is_ros(outlet) else Bool, partial(_fire, waiting)
             )
 
-    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
+    def name_topics(self, topic: str, imager: Imager) -> dict[str, Any]:
         """Return the settings of an outlet with no plugin, given the sensor's topic."""
         return {"topic": topic, "info_topic": f"{topic.rpartition('/')[0]}/camera_info"}
 
-    def publish(self, outlet: Outlet, imager: Eye) -> None:
+    def publish(self, outlet: Outlet, imager: Imager) -> None:
         """Publish one imager's topics. The outlet has their whole names."""
         settings, frame_id = outlet.settings, outlet.frame_id
         self.offer_image(
@@ -124,12 +124,12 @@ class Camera(SensorPlugin):
             self.offer(outlet, imager, f"{settings.topic}/compressed", CompressedImage, compressed, "color")
         self.offer_info(outlet, imager, settings.info_topic)
 
-    def preview(self, imager: Eye) -> Pixels:
+    def preview(self, imager: Imager) -> Pixels:
         """Return what it sees now, as RGB for people to look at."""
         return imager.color()
 
     def offer(
-        self, outlet: Outlet, imager: Eye, topic: str, kind: type[Message], measure: Measure, *layers: Layer
+        self, outlet: Outlet, imager: Imager, topic: str, kind: type[Message], measure: Measure, *layers: Layer
     ) -> None:
         """Publish on a topic, unless its name is empty. `layers` are the renderings that `measure` will ask for."""
         if topic:
@@ -138,13 +138,13 @@ class Camera(SensorPlugin):
                 self.header_frames.setdefault(outlet.frame_id, imager.view.pose @ OPTICAL @ optical_from_frame)
             imager.users.append((self.output(outlet, kind, measure, topic), layers))
 
-    def offer_info(self, outlet: Outlet, imager: Eye, topic: str) -> None:
+    def offer_info(self, outlet: Outlet, imager: Imager, topic: str) -> None:
         """Publish an imager's `CameraInfo`."""
         frame_id, baseline = outlet.frame_id, outlet.settings.baseline
         self.offer(outlet, imager, topic, CameraInfo, lambda: imager.info(self.header(frame_id), baseline))
 
     def offer_image(
-        self, outlet: Outlet, imager: Eye, topic: str, encoding: str, pixels: Callable[[], Pixels], *layers: Layer
+        self, outlet: Outlet, imager: Imager, topic: str, encoding: str, pixels: Callable[[], Pixels], *layers: Layer
     ) -> None:
         """Publish an image. An imager's first is the one that ``<save>`` writes."""
         frame_id = outlet.frame_id
@@ -160,7 +160,7 @@ class Camera(SensorPlugin):
         )
         self._after_sample = None
 
-    def frame_from_optical(self, outlet: Outlet, imager: Eye) -> Pose:
+    def frame_from_optical(self, outlet: Outlet, imager: Imager) -> Pose:
         """Return the optical frame in that of an outlet's points. Without a plugin, Gazebo's is the sensor's own."""
         return Pose() if is_ros(outlet) or given(imager.view.optical_frame_id) else imager.view.pose @ OPTICAL
 
@@ -186,7 +186,7 @@ class Camera(SensorPlugin):
     def _is_triggered(self, outlet: Outlet) -> bool:
         return bool(outlet.settings.triggered or any(view.triggered for view in self.settings.views))
 
-    def _named(self, outlet: Outlet, imager: Eye) -> Outlet:
+    def _named(self, outlet: Outlet, imager: Imager) -> Outlet:
         settings = outlet.settings
         if is_ros(outlet):
             folder, baseline = self.ros_place(outlet, imager)
@@ -199,7 +199,7 @@ class Camera(SensorPlugin):
             changes["frame_id"] = given(imager.view.optical_frame_id) or settings.frame_id
         return replace(outlet, settings=replace(settings, **changes))
 
-    def ros_place(self, outlet: Outlet, imager: Eye) -> tuple[str, float]:
+    def ros_place(self, outlet: Outlet, imager: Imager) -> tuple[str, float]:
         """Return what an imager's ROS topics go beneath, and its baseline."""
         name = outlet.settings.camera_name
         return name.strip("/") if outlet.dialect == "ROS 1" else name, outlet.settings.baseline
@@ -211,7 +211,7 @@ class Camera(SensorPlugin):
             self.findings.repaired(self.source, f"{fault}. {suggest(name, ENCODINGS)}")
         return ENCODINGS.get(name, "rgb8")
 
-    def _check_claims(self, outlet: Outlet, imager: Eye) -> None:
+    def _check_claims(self, outlet: Outlet, imager: Imager) -> None:
         camera = imager.lens.pinhole
         truths = {"focal_length": (camera.fx, 0.5), "cy": (camera.cy, 1.01)}
         truths |= dict.fromkeys(("cx", "cx_prime"), (camera.cx, 1.01))
@@ -224,18 +224,18 @@ class Camera(SensorPlugin):
                     "CameraInfo reports. To change the image, set <lens/intrinsics> or <distortion> in its <camera>.",
                 )
 
-    def _compressed(self, imager: Eye, frame_id: str) -> CompressedImage:
+    def _compressed(self, imager: Imager, frame_id: str) -> CompressedImage:
         pixels = imager.picture()
         form = "mono8; jpeg compressed mono8" if pixels.ndim == 2 else "rgb8; jpeg compressed bgr8"
         return CompressedImage(
             self.header(frame_id), form, np.frombuffer(image_noise.jpeg(pixels, _JPEG_QUALITY), np.uint8)
         )
 
-    def _save(self, imager: Eye, encoding: str, pixels: Callable[[], Pixels]) -> None:
+    def _save(self, imager: Imager, encoding: str, pixels: Callable[[], Pixels]) -> None:
         from PIL.Image import fromarray
 
         image = imager.picture() if encoding in ("bgr8", "rgb16") else pixels()
-        stem = re.sub(r"\W+", "_", self.name if len(self.eyes) == 1 else f"{self.name}_{imager.name}")
+        stem = re.sub(r"\W+", "_", self.name if len(self.imagers) == 1 else f"{self.name}_{imager.name}")
         with replacing(Path(given(imager.view.save_path), f"{stem}_{self.index:06}.png")) as scratch:
             fromarray(millimetres(image) if encoding == "32FC1" else image).save(scratch, compress_level=1)
 

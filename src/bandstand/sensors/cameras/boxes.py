@@ -12,9 +12,9 @@ from bandstand.messages import geometry_msgs, vision_msgs
 from bandstand.render.surfaces import parts_of
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera
-from bandstand.sensors.cameras.imager import Eye, Pixels
+from bandstand.sensors.cameras.imager import Imager, Pixels
 from bandstand.sensors.cameras.labels import LabelledObject, LabelledObjects, color_of
-from bandstand.sensors.cameras.shared_renderer import stage
+from bandstand.sensors.cameras.shared_renderer import renderer_of
 from bandstand.sensors.cameras.warping import OPTICAL
 from bandstand.support.errors import Findings
 
@@ -28,7 +28,7 @@ class BoundingBoxCamera(Camera):
     types = ("boundingbox", "boundingbox_camera")
     default_topic = "boundingbox"
 
-    def publish(self, outlet: Outlet, imager: Eye) -> None:
+    def publish(self, outlet: Outlet, imager: Imager) -> None:
         topic = outlet.settings.topic
         self.offer_image(outlet, imager, f"{topic}_image", "rgb8", partial(self.preview, imager), "visuals", "color")
         if imager.view.box_type == "3d":
@@ -41,7 +41,7 @@ class BoundingBoxCamera(Camera):
             )
         self.offer_info(outlet, imager, outlet.settings.info_topic)
 
-    def preview(self, imager: Eye) -> Pixels:
+    def preview(self, imager: Imager) -> Pixels:
         from PIL import Image, ImageDraw
 
         image = Image.fromarray(imager.color())
@@ -57,7 +57,7 @@ class BoundingBoxCamera(Camera):
                 pen.rectangle(edges.tolist(), outline=color_of(item.label), width=2)
         return np.array(image)
 
-    def _in_2d(self, outlet: Outlet, imager: Eye) -> vision_msgs.Detection2DArray:
+    def _in_2d(self, outlet: Outlet, imager: Imager) -> vision_msgs.Detection2DArray:
         header, found = self.header(outlet.frame_id), []
         for item, edges in self._rectangles(imager):
             left, top, right, bottom = edges.tolist()
@@ -66,7 +66,7 @@ class BoundingBoxCamera(Camera):
             found.append(vision_msgs.Detection2D(header, _certainly(item), box, item.model))
         return vision_msgs.Detection2DArray(header, found)
 
-    def _in_3d(self, outlet: Outlet, imager: Eye) -> vision_msgs.Detection3DArray:
+    def _in_3d(self, outlet: Outlet, imager: Imager) -> vision_msgs.Detection3DArray:
         header, frame_from_optical, found = self.header(outlet.frame_id), self.frame_from_optical(outlet, imager), []
         for item, pose, size in self._solids(imager):
             center = geometry_msgs.Pose.from_pose(frame_from_optical @ pose)
@@ -74,7 +74,7 @@ class BoundingBoxCamera(Camera):
             found.append(vision_msgs.Detection3D(header, _certainly(item), box, item.model))
         return vision_msgs.Detection3DArray(header, found)
 
-    def _seen(self, imager: Eye) -> Iterator[tuple[int, LabelledObject, Array]]:
+    def _seen(self, imager: Imager) -> Iterator[tuple[int, LabelledObject, Array]]:
         """Yield each object in view with its number, and the left, top, right and bottom edges of its pixels."""
         from bandstand.sensors.cameras import kernels
 
@@ -84,7 +84,7 @@ class BoundingBoxCamera(Camera):
         for number in np.flatnonzero(extents[:, kernels.RIGHT] >= 0).tolist():
             yield number, labelled.objects[number], extents[number] + (-0.5, -0.5, 0.5, 0.5)
 
-    def _rectangles(self, imager: Eye) -> Iterator[tuple[LabelledObject, Array]]:
+    def _rectangles(self, imager: Imager) -> Iterator[tuple[LabelledObject, Array]]:
         optical_from_world = (imager.pose @ OPTICAL).inverse()
         for number, item, edges in self._seen(imager):
             if imager.view.box_type.startswith("full"):
@@ -94,7 +94,7 @@ class BoundingBoxCamera(Camera):
                 edges = np.concatenate((pixels.min(axis=0), pixels.max(axis=0))) if len(pixels) else edges
             yield item, edges
 
-    def _solids(self, imager: Eye) -> Iterator[tuple[LabelledObject, Pose, Array]]:
+    def _solids(self, imager: Imager) -> Iterator[tuple[LabelledObject, Pose, Array]]:
         """Yield the box, along its model's axes, round each object in view: its pose in the optical frame, and size."""
         optical_from_world = (imager.pose @ OPTICAL).inverse()
         for number, item, _ in self._seen(imager):
@@ -105,7 +105,7 @@ class BoundingBoxCamera(Camera):
 
     def _meshes(self, number: int, frame_from_world: Pose) -> Iterator[tuple[Array, NDArray[np.int32]]]:
         """Yield the vertices and faces of each of an object's visuals."""
-        shared = stage(self.sim)
+        shared = renderer_of(self.sim)
         for index in np.flatnonzero(LabelledObjects.of(self.sim).owners == number):
             _, link, visual = shared.visuals[index]
             key = f"mesh {index}"

@@ -5,7 +5,7 @@ from typing import Any
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras import spellings
 from bandstand.sensors.cameras.base import Camera, beneath
-from bandstand.sensors.cameras.imager import Eye
+from bandstand.sensors.cameras.imager import Imager
 from bandstand.sensors.cameras.lenses import PlainLens, WideLens
 from bandstand.sensors.cameras.settings import CameraElement, Intrinsics, MultiCameraSettings
 from bandstand.sensors.noise.model import Noise
@@ -46,8 +46,8 @@ class MultiCamera(Camera):
             self.findings.approximated(self.source, message)
         return {"color": max((view.noise for view in self.settings.views), key=lambda noise: noise.stddev)}
 
-    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
-        first_from_imager = self.eyes[0].view.pose.inverse() @ imager.view.pose
+    def name_topics(self, topic: str, imager: Imager) -> dict[str, Any]:
+        first_from_imager = self.imagers[0].view.pose.inverse() @ imager.view.pose
         parallel = abs(first_from_imager.wxyz[0]) > 1 - 1e-9
         return {
             "topic": f"{topic}/{imager.name}/image",
@@ -55,7 +55,7 @@ class MultiCamera(Camera):
             "baseline": -first_from_imager.xyz[1] if parallel else 0.0,
         }
 
-    def ros_place(self, outlet: Outlet, imager: Eye) -> tuple[str, float]:
+    def ros_place(self, outlet: Outlet, imager: Imager) -> tuple[str, float]:
         folder, baseline = super().ros_place(outlet, imager)
         side = next((side for side in ("left", "right") if side in imager.name), "")
         name = side if side and outlet.dialect == "ROS 1" else imager.name

@@ -12,7 +12,7 @@ from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras import image_noise, spellings
 from bandstand.sensors.cameras.base import Camera, is_ros, millimetres
 from bandstand.sensors.cameras.formats import false_color
-from bandstand.sensors.cameras.imager import Eye, Layer, Pixels
+from bandstand.sensors.cameras.imager import Imager, Layer, Pixels
 from bandstand.sensors.noise.model import QUIET, Noise
 from bandstand.support.errors import InputError
 
@@ -34,11 +34,11 @@ class DepthCamera(Camera):
         noise = self.settings.view.noise
         return {"color": noise, "depth": noise if self.outlets[0].dialect == "gz-sim" else QUIET}
 
-    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
+    def name_topics(self, topic: str, imager: Imager) -> dict[str, Any]:
         names = super().name_topics(topic, imager)
         return {**names, "topic": "", "depth_topic": topic, "points_topic": f"{topic}/points"}
 
-    def publish(self, outlet: Outlet, imager: Eye) -> None:
+    def publish(self, outlet: Outlet, imager: Imager) -> None:
         settings, view = outlet.settings, imager.view
         if max(view.depth_near, settings.min_depth) >= min(view.depth_far, settings.max_depth):
             raise InputError("its least depth must be below its greatest.", outlet.source)
@@ -59,10 +59,10 @@ class DepthCamera(Camera):
 
         self.offer(outlet, imager, settings.points_topic, PointCloud2, cloud, *layers)
 
-    def preview(self, imager: Eye) -> Pixels:
+    def preview(self, imager: Imager) -> Pixels:
         return false_color(self._limited(self.outlets[0], imager), reverse=True)
 
-    def _measured(self, imager: Eye) -> Pixels:
+    def _measured(self, imager: Imager) -> Pixels:
         depth, step = imager.layer("depth"), self.error_settings.disparity_step
         if not self.exact:
             depth = image_noise.noisy_values(self, depth, "depth")
@@ -71,7 +71,7 @@ class DepthCamera(Camera):
                 depth = (1 / (np.rint(1 / (depth * step)) * step)).astype(np.float32, copy=False)
         return depth
 
-    def _limited(self, outlet: Outlet, imager: Eye) -> Pixels:
+    def _limited(self, outlet: Outlet, imager: Imager) -> Pixels:
         """Return depth with −∞ where it is too near and +∞ too far, as REP 117 has it. ROS 1's plugins give NaN."""
         depth: Pixels = imager.kept("measured", partial(self._measured, imager))
         errors, settings = self.error_settings, outlet.settings
@@ -104,9 +104,9 @@ class RgbdCamera(DepthCamera):
     types = ("rgbd", "rgbd_camera")
     default_topic = classic_topic = ""
 
-    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
+    def name_topics(self, topic: str, imager: Imager) -> dict[str, Any]:
         ends = {"topic": "image", "depth_topic": "depth_image", "points_topic": "points", "info_topic": "camera_info"}
         return {name: f"{topic}/{end}" for name, end in ends.items()}
 
-    def preview(self, imager: Eye) -> Pixels:
+    def preview(self, imager: Imager) -> Pixels:
         return imager.color()

@@ -16,7 +16,7 @@ from bandstand.sensors.base import SensorPlugin
 from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.lenses import PlainLens
 from bandstand.sensors.cameras.settings import CameraElement
-from bandstand.sensors.cameras.shared_renderer import stage
+from bandstand.sensors.cameras.shared_renderer import renderer_of
 from bandstand.sensors.cameras.warping import Warp
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ Pixels = NDArray[Any]
 _MOST_EXPOSURES = 16
 
 
-class Eye:
+class Imager:
     """A lens and an image sensor. It renders at most once for each moment, and only the layers that are wanted."""
 
     def __init__(self, sensor: SensorPlugin, view: CameraElement, lens: PlainLens, name: str, encoding: str) -> None:
@@ -66,7 +66,7 @@ class Eye:
         if layer not in frame:
             wanted = {layer, *(each for publisher, layers in self.users if publisher.heard for each in layers)}
             missing = dict.fromkeys(wanted.difference(frame), True)
-            images = self.render(stage(self._sensor.sim).renderer, self.pose, **missing)
+            images = self.render(renderer_of(self._sensor.sim).renderer, self.pose, **missing)
             frame.update({name: getattr(images, name) for name in missing})
         pixels: Pixels = frame[layer]
         return pixels
@@ -120,7 +120,10 @@ class Eye:
         count = min(ceil((hypot(*velocity) + hypot(*spin)) * seconds * self.lens.pinhole.fx), _MOST_EXPOSURES)
         if count < 2:
             return self.layer("color")
-        renderer, total = stage(self._sensor.sim).renderer, np.zeros((self.view.height, self.view.width, 3), np.uint16)
+        renderer, total = (
+            renderer_of(self._sensor.sim).renderer,
+            np.zeros((self.view.height, self.view.width, 3), np.uint16),
+        )
         for time in ((np.arange(count) + 0.5) / count - 0.5) * seconds:
             half = hypot(*spin) * time / 2
             turn = (np.cos(half), *(spin * time / 2 * np.sinc(half / np.pi)))

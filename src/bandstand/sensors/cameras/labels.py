@@ -17,8 +17,8 @@ from bandstand.formats.settings import setting
 from bandstand.scene.layout import scoped
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera
-from bandstand.sensors.cameras.imager import Eye, Pixels
-from bandstand.sensors.cameras.shared_renderer import stage
+from bandstand.sensors.cameras.imager import Imager, Pixels
+from bandstand.sensors.cameras.shared_renderer import renderer_of
 from bandstand.sensors.noise.model import Noise
 from bandstand.sensors.noise.parameters import ErrorSettings
 
@@ -63,7 +63,7 @@ class LabelledObjects:
     def __init__(self, sim: Simulation) -> None:
         looks, counts, numbers, owners = sim.runtime.looks, Counter[int](), {("", 0): 0}, []
         self.objects = [LabelledObject("", 0, 0)]
-        for placed in stage(sim).visuals:
+        for placed in renderer_of(sim).visuals:
             label = looks.get(("label", placed.name), 0)
             key = (placed.name.partition("::")[0] if label else "", label)
             if key not in numbers:
@@ -78,7 +78,7 @@ class LabelledObjects:
     @staticmethod
     def of(sim: Simulation) -> "LabelledObjects":
         """Return a simulation's labelled objects. They are listed again only after a spawn, a removal or an edit."""
-        derived = stage(sim).derived
+        derived = renderer_of(sim).derived
         labelled: LabelledObjects = derived.get("labelled") or derived.setdefault("labelled", LabelledObjects(sim))
         return labelled
 
@@ -111,19 +111,19 @@ class SegmentationCamera(Camera):
         """As in gz-sim, labels are exact whatever the file's noise."""
         return {}
 
-    def name_topics(self, topic: str, imager: Eye) -> dict[str, Any]:
+    def name_topics(self, topic: str, imager: Imager) -> dict[str, Any]:
         return {"topic": topic, "info_topic": f"{topic}/camera_info"}
 
-    def publish(self, outlet: Outlet, imager: Eye) -> None:
+    def publish(self, outlet: Outlet, imager: Imager) -> None:
         for name, colored in (("labels_map", False), ("colored_map", True)):
             topic = f"{outlet.settings.topic}/{name}"
             self.offer_image(outlet, imager, topic, "rgb8", partial(self._map, imager, colored=colored), "visuals")
         self.offer_info(outlet, imager, outlet.settings.info_topic)
 
-    def preview(self, imager: Eye) -> Pixels:
+    def preview(self, imager: Imager) -> Pixels:
         return self._map(imager, colored=True)
 
-    def _map(self, imager: Eye, *, colored: bool) -> Pixels:
+    def _map(self, imager: Imager, *, colored: bool) -> Pixels:
         table = LabelledObjects.of(self.sim).table(
             instances=imager.view.segmentation_type != "semantic", colored=colored
         )

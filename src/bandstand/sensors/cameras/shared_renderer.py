@@ -50,7 +50,7 @@ class SharedRenderer:
                 self.renderer.set_material(index, visual.material, transparency=visual.transparency)
 
 
-def stage(sim: Simulation, surfaces: Surfaces = "visuals") -> SharedRenderer:
+def renderer_of(sim: Simulation, surfaces: Surfaces = "visuals") -> SharedRenderer:
     """Return a simulation's renderer, with every link, light and visual as it is now."""
     found = sim.runtime.follower(
         ("renderer", surfaces), lambda layout, findings: SharedRenderer(layout, findings, surfaces)

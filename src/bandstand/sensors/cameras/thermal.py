@@ -16,9 +16,9 @@ from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.base import Camera
 from bandstand.sensors.cameras.formats import false_color
-from bandstand.sensors.cameras.imager import Eye, Pixels
+from bandstand.sensors.cameras.imager import Imager, Pixels
 from bandstand.sensors.cameras.labels import visuals_under
-from bandstand.sensors.cameras.shared_renderer import SharedRenderer, stage
+from bandstand.sensors.cameras.shared_renderer import SharedRenderer, renderer_of
 from bandstand.sensors.noise.model import Noise
 from bandstand.sensors.noise.parameters import ErrorSettings
 from bandstand.support.errors import InputError
@@ -86,22 +86,22 @@ class ThermalCamera(Camera):
     def described_noises(self) -> dict[str, Noise]:
         return {"temperature": self.settings.view.noise}
 
-    def publish(self, outlet: Outlet, imager: Eye) -> None:
+    def publish(self, outlet: Outlet, imager: Imager) -> None:
         encoding, kind = ("mono8", np.uint8) if imager.encoding == "mono8" else ("mono16", np.uint16)
         self.offer_image(
             outlet, imager, outlet.settings.topic, encoding, partial(self._counts, imager, kind), "visuals"
         )
         self.offer_info(outlet, imager, outlet.settings.info_topic)
 
-    def preview(self, imager: Eye) -> Pixels:
+    def preview(self, imager: Imager) -> Pixels:
         return false_color(self._kelvin(imager))
 
-    def _counts(self, imager: Eye, kind: type[np.uint8 | np.uint16]) -> Pixels:
+    def _counts(self, imager: Imager, kind: type[np.uint8 | np.uint16]) -> Pixels:
         counts: Pixels = np.rint(self._kelvin(imager) / self.range.resolution).clip(0, np.iinfo(kind).max).astype(kind)
         return counts
 
-    def _kelvin(self, imager: Eye) -> Pixels:
-        shared, visuals = stage(self.sim), imager.layer("visuals")
+    def _kelvin(self, imager: Imager) -> Pixels:
+        shared, visuals = renderer_of(self.sim), imager.layer("visuals")
         if "heat" not in shared.derived:
             shared.derived["heat"] = self._tables(shared)
         coldest, spans, signatures = shared.derived["heat"]

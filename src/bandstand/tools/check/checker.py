@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from bandstand.core.bus import TopicInfo
 from bandstand.formats.options import ReaderOptions, Search
-from bandstand.loading.files import Loadable, description_of
 from bandstand.loading.load import load
 from bandstand.loading.overlays import overlays_of
+from bandstand.loading.sources import Loadable, description_of
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out

@@ -15,7 +15,7 @@ from bandstand.scene.layout import Layout
 from bandstand.scene.model import LightDescription
 from bandstand.scene.shapes import Plane
 from bandstand.sensors.cameras.base import Camera
-from bandstand.sensors.cameras.shared_renderer import SharedRenderer, stage
+from bandstand.sensors.cameras.shared_renderer import SharedRenderer, renderer_of
 from bandstand.sensors.ray_casting import Surfaces
 from bandstand.support.arguments import number
 from bandstand.support.errors import InputError, suggest
@@ -155,8 +155,8 @@ def _through(sim: Simulation, camera: Camera, surfaces: Surfaces) -> Picture:
     images = [
         camera.preview(imager)
         if surfaces == "visuals"
-        else imager.render(stage(sim, surfaces).renderer, imager.pose, color=True).color
-        for imager in camera.eyes
+        else imager.render(renderer_of(sim, surfaces).renderer, imager.pose, color=True).color
+        for imager in camera.imagers
     ]
     drawn = [image for image in images if image is not None]
     height = max(map(len, drawn))
@@ -167,7 +167,7 @@ def lit_renderer(sim: Simulation, surfaces: Surfaces) -> SharedRenderer:
     """Return the cameras' shared renderer or, for a world with no light, one of its own that has a lamp."""
     layout = sim.runtime.layout
     if layout.world.lights or any(placed.link.lights for placed in layout.links):
-        return stage(sim, surfaces)
+        return renderer_of(sim, surfaces)
     lamp = LightDescription(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
     lit = sim.runtime.follower(
         ("lit renderer", surfaces),

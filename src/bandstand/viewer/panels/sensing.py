@@ -38,13 +38,13 @@ class PointCloudsPanel(Panel):
                 for plugin in (plugins[name] for name in about.publishers if name in plugins):
                     if about.type and about.type.ros_type == kind and plugin.host in self.page.layout.sensors:
                         self._sources[plugin.host] = (topic, plugin)
-        kinds = {hasattr(plugin, "eyes") for _, plugin in self._sources.values()}
+        kinds = {hasattr(plugin, "imagers") for _, plugin in self._sources.values()}
         self._lidars.disabled, self._cameras.disabled = False not in kinds, True not in kinds
 
     def refresh(self) -> None:
         with self._markers.frame():
             for sensor, (topic, plugin) in self._sources.items():
-                is_camera = hasattr(plugin, "eyes")
+                is_camera = hasattr(plugin, "imagers")
                 if (self._cameras if is_camera else self._lidars).value and (message := self._read(topic, plugin)):
                     points, colors = message_display.points(message)
                     heights = np.ptp(points[:, 2]) if len(points) else 0.0
@@ -113,6 +113,6 @@ class ImagesPanel(Panel):
 def _points_frame(camera: Any, cloud: Any) -> Pose:
     """Return a cloud's frame in its sensor's. A ROS plugin gives points in the optical frame, and Gazebo does not."""
     outlet = next((each for each in camera.outlets if each.frame_id == cloud.header.frame_id), camera.outlets[0])
-    imager = next((each for each in camera.eyes if "depth" in each.name), camera.eyes[0])
+    imager = next((each for each in camera.imagers if "depth" in each.name), camera.imagers[0])
     pose: Pose = imager.view.pose @ _OPTICAL @ camera.frame_from_optical(outlet, imager).inverse()
     return pose

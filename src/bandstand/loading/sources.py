@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from bandstand.formats.options import ReaderOptions, Search
+from bandstand.formats.options import ReaderOptions
 from bandstand.formats.reading import read
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.model import ModelDescription
@@ -60,14 +60,3 @@ def _assembled(parts: ArmWithTools, findings: Findings, options: ReaderOptions) 
     for tool in parts.tools:
         arm = attach(arm, model(tool.source, tool.args), to=tool.to, pose=tool.pose, name=tool.name)
     return arm
-
-
-@dataclass(frozen=True, slots=True)
-class DescriptionReader:
-    """Reads models from one set of search folders."""
-
-    search: Search
-
-    def read(self, source: Loadable, findings: Findings, *, args: Mapping[str, object]) -> World | ModelDescription:
-        """Return the description of a source, given values for its xacro arguments."""
-        return description_of(source, findings, ReaderOptions.from_keywords(search=self.search, args=args))
