@@ -29,6 +29,7 @@ def xml(declared, name):
 )
 def test_xml_may_declare_its_encoding(encoding, name):
     assert decode(xml(encoding, name).encode(encoding)) == xml(encoding, name)
+    assert decode(xml(encoding, name).encode("utf-8")) == xml(encoding, name)  # saved again by an editor
 
 
 @pytest.mark.parametrize("claim", ["UTF-8", "utf8", "UTF-16", "ISO-8859-1", "US-ASCII", "ansi", "hex", "idna", "cp037"])
