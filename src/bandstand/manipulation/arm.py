@@ -291,7 +291,14 @@ class Arm:
         speed: float | None = None,
         ignore: Names = (),
     ) -> None:
-        """Move the tool in a line: execute what `plan_straight` returns for the same arguments."""
+        """Move the tool in a line: execute what `plan_straight` returns for the same arguments.
+
+        Args:
+            goal: A `Pose`, towards which the tool turns evenly, or a point in the world, in metres.
+            by: An offset in the world's axes, in metres, in place of a goal.
+            speed: As for `plan`.
+            ignore: As for `plan`.
+        """
         self.execute(self.plan_straight(goal, by=by, speed=speed, ignore=ignore))
 
     def open(self, width: float | None = None) -> None:

@@ -193,7 +193,12 @@ class OccupancyMap:
         return self._centres(self._blocks.values < self._threshold)
 
     def state_field(self, lower: ArrayLike, upper: ArrayLike) -> NDArray[np.int8]:
-        """Return `state` for each cell that a box overlaps, indexed x, y, z. The corners are in metres."""
+        """Return `state` for each cell that a box overlaps, indexed x, y, z.
+
+        Args:
+            lower: The box's corner with the least x, y and z, in metres.
+            upper: The opposite corner.
+        """
         return self._states(self._blocks.read_box(*self._box(lower, upper)))
 
     def distance_field(self, lower: ArrayLike, upper: ArrayLike, max_distance: float) -> Array:
@@ -261,7 +266,12 @@ class OccupancyMap:
 
     @classmethod
     def load(cls, path: str | Path, **parameters: Any) -> Self:
-        """Read a ``.bt`` or ``.ot`` file. The keywords are the constructor's."""
+        """Read a ``.bt`` or ``.ot`` file.
+
+        Args:
+            path: The file, which also gives the resolution.
+            **parameters: The constructor's keywords, such as `threshold`.
+        """
         from bandstand.mapping import octree
 
         content = files.read(path)
@@ -280,7 +290,12 @@ class OccupancyMap:
 
     @classmethod
     def from_message(cls, message: "Octomap", **parameters: Any) -> Self:
-        """Make a map from an ``octomap_msgs/Octomap``. The keywords are the constructor's."""
+        """Make a map from an ``octomap_msgs/Octomap``.
+
+        Args:
+            message: A binary or a full map, which also gives the resolution.
+            **parameters: The constructor's keywords, such as `threshold`.
+        """
         data = np.asarray(message.data, np.int8).tobytes()
         return cls._decoded(message.binary, message.id, message.resolution, data, parameters)
 

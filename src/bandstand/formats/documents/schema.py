@@ -47,6 +47,7 @@ def _of_type(kind: Any, facts: Setting, definitions: Schema) -> Schema:
     if hasattr(kind, "from_entry"):
         return dict(kind.json_schema())
     if kind is Pose or is_dataclass(kind):
+        name = name.removesuffix("Spec")  # other schemas may refer to it, so a `RobotSpec` is a ``Robot``
         if name not in definitions:
             definitions[name] = _pose() if kind is Pose else _of_section(kind, definitions)
         return {"allOf": [{"$ref": f"#/definitions/{name}"}]}  # whatever stands beside a $ref is ignored
