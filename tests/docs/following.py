@@ -19,12 +19,12 @@ from helpers.ros2_peers import own_domain
 from lxml import etree
 
 import bandstand
-from bandstand.experiments.grasp.spec import read_plan
+from bandstand.experiments.grasp.spec import read_grasp_spec
 from bandstand.experiments.scenarios.spec import read_scenario
 from bandstand.reality.calibration.spec import read_spec
 from docs import terminal
 
-_YAML_READERS = {"scenarios": read_scenario, "grasp": read_plan, "calibration": read_spec}
+_YAML_READERS = {"scenarios": read_scenario, "grasp": read_grasp_spec, "calibration": read_spec}
 """By the folder of the example that a block goes inside."""
 
 

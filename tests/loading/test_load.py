@@ -76,3 +76,8 @@ def test_solver_settings_replace_the_files():
     for wrong, complaint in (({"integrater": "rk4"}, "Did you mean 'integrator'"), ({"cone": "round"}, "'elliptic'")):
         with pytest.raises(InputError, match=complaint):
             bandstand.load(world(), solver=wrong)
+
+
+def test_a_part_of_a_description_is_refused_by_its_kind():
+    with pytest.raises(InputError, match=r"a world or a model from bandstand.build, not a link\.$"):
+        bandstand.load(bandstand.build.link("arm", bandstand.build.box(1, 1, 1)))

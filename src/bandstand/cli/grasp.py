@@ -84,12 +84,14 @@ def grasp(
         out: A new folder for a table of the trials, and for the tracked paths as tables and pictures.
     """
     from bandstand.experiments.grasp.series import changed, run_plan
-    from bandstand.experiments.grasp.spec import read_plan
+    from bandstand.experiments.grasp.spec import read_grasp_spec
 
     recorder, viewer = recording or RecordingOptions(), viewing or ViewingOptions()
     if recorder.force and file and file.replace(".", "", 1).isdecimal():
         raise InputError(f"--force replaces files. For the force on each pad, say --grip {file}.")
-    plan = changed((robot or RobotOptions()).applied_to(read_plan(file)), only, trials=trials, seed=seed, force=grip)
+    plan = changed(
+        (robot or RobotOptions()).applied_to(read_grasp_spec(file)), only, trials=trials, seed=seed, force=grip
+    )
     plan = replace(plan, tracking=False) if untracked else plan
 
     def ready(rig: "GraspRig") -> None:

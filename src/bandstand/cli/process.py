@@ -21,7 +21,7 @@ def run_as_process() -> int:
     _settle(sys.stdout)
     _settle(sys.stderr)
     if was_interrupted:  # a thread may be in the middle of a library's call, which Python would wait for or crash
-        atexit._run_exitfuncs()  # noqa: SLF001  # Python has no public way to run them before `os._exit`  # Python has no public way to run them before `os._exit`
+        atexit._run_exitfuncs()  # noqa: SLF001  # Python has no public way to run them before `os._exit`
         _settle(sys.stdout)
         os._exit(status)
     return status

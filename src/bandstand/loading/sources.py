@@ -8,8 +8,9 @@ from pathlib import Path
 from bandstand.formats.options import ReaderOptions
 from bandstand.formats.reading import read
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.model import ModelDescription
+from bandstand.scene.model import ModelDescription, Named, noun_for
 from bandstand.scene.world import World
+from bandstand.support.arguments import brief
 from bandstand.support.errors import Findings, InputError
 
 
@@ -42,7 +43,8 @@ def description_of(source: Loadable, findings: Findings, options: ReaderOptions)
     if isinstance(source, ArmWithTools):
         return _assembled(source, findings, options)
     if not isinstance(source, str | PathLike):
-        raise InputError(f"expected a file, XML text or a description from bandstand.build, not {source!r}.")
+        given = f"a {noun_for(source)}" if isinstance(source, Named) else brief(source)
+        raise InputError(f"expected a file, XML text, or a world or a model from bandstand.build, not {given}.")
     return read(source, findings, options)
 
 

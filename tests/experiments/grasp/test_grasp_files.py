@@ -5,12 +5,12 @@ from pytest import approx
 
 from bandstand import InputError, Pose
 from bandstand.experiments.grasp.motion import change, predicted_turn
-from bandstand.experiments.grasp.spec import BAR, STUDY, Experiment, Obstacle, read_plan
+from bandstand.experiments.grasp.spec import BAR, STUDY, Experiment, Obstacle, read_grasp_spec
 
 
 def plan_of(tmp_path, text):
     (tmp_path / "grasp.yaml").write_text(text)
-    return read_plan(tmp_path / "grasp.yaml")
+    return read_grasp_spec(tmp_path / "grasp.yaml")
 
 
 def test_an_experiment_of_the_study_keeps_what_the_file_does_not_change(tmp_path):

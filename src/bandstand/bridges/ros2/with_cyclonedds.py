@@ -80,20 +80,20 @@ class CycloneNode:
         self._warned = False
         self._publications = BuiltinDataReader(self.participant, BuiltinTopicDcpsPublication)
         self._discovered: dict[UUID, tuple[str, PublisherInfo]] = {}
-        self._graph = _Writer(self, "ros_discovery_info", _GRAPH, Qos(depth=1, latched=True))
+        self._graph = _CycloneWriter(self, "ros_discovery_info", _GRAPH, Qos(depth=1, latched=True))
         del self.endpoints[self._graph]
 
-    def writer(self, topic: str, kind: str, qos: Qos) -> "_Writer":
-        return _Writer(self, f"rt{topic}", kind, qos)
+    def writer(self, topic: str, kind: str, qos: Qos) -> "_CycloneWriter":
+        return _CycloneWriter(self, f"rt{topic}", kind, qos)
 
-    def reader(self, topic: str, kind: str, qos: Qos) -> "_Reader":
-        return _Reader(self, f"rt{topic}", kind, qos)
+    def reader(self, topic: str, kind: str, qos: Qos) -> "_CycloneReader":
+        return _CycloneReader(self, f"rt{topic}", kind, qos)
 
-    def server(self, service: str, kind: str) -> "_Server":
-        return _Server(self, service, kind)
+    def server(self, service: str, kind: str) -> "_CycloneServer":
+        return _CycloneServer(self, service, kind)
 
-    def client(self, service: str, kind: str) -> "_Client":
-        return _Client(self, service, kind)
+    def client(self, service: str, kind: str) -> "_CycloneClient":
+        return _CycloneClient(self, service, kind)
 
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         return [info for name, info in self._discovered.values() if name == f"rt{topic}"]
@@ -128,7 +128,7 @@ class CycloneNode:
 
     def _warn_of_fast_dds(self) -> None:
         """Fast DDS puts a request's id where Cyclone cannot see it, so the service is found and the call hangs."""
-        ours = {end.topic for end in self.endpoints if isinstance(end, _Reader) and end.topic.startswith("rq/")}
+        ours = {end.topic for end in self.endpoints if isinstance(end, _CycloneReader) and end.topic.startswith("rq/")}
         for key, (topic, _) in self._discovered.items():
             if topic in ours and key.bytes.startswith(_FAST_DDS) and not self._warned:
                 self._warned = True
@@ -145,7 +145,10 @@ class CycloneNode:
         def named(entity: Any) -> Any:
             return gid(np.frombuffer(entity.guid.bytes.ljust(size, b"\0"), np.uint8))
 
-        groups = ([named(end.entity) for end in self.endpoints if type(end) is side] for side in (_Reader, _Writer))
+        groups = (
+            [named(end.entity) for end in self.endpoints if type(end) is side]
+            for side in (_CycloneReader, _CycloneWriter)
+        )
         graph.gid = named(self.participant)
         graph.node_entities_info_seq = [message_class("rmw_dds_common/msg/NodeEntitiesInfo")(*self._names, *groups)]
         self._graph.send(encode(convert_message(message_class(self.on_the_wire(_GRAPH)), graph)))
@@ -166,7 +169,9 @@ class _Endpoint:
             Policy.IgnoreLocal.Participant,
             Policy.Userdata(f"{role}typehash={type_hash(kind)};".encode()),
         )
-        self.entity = (DataWriter if type(self) is _Writer else DataReader)(node.participant, self._topic, policies)
+        self.entity = (DataWriter if type(self) is _CycloneWriter else DataReader)(
+            node.participant, self._topic, policies
+        )
         node.endpoints[self] = None
         node.changed = True
 
@@ -177,7 +182,7 @@ class _Endpoint:
         _delete(self._topic)
 
 
-class _Writer(_Endpoint):
+class _CycloneWriter(_Endpoint):
     def send(self, data: bytes) -> None:
         with suppress(DDSException):  # out of room, it drops the message
             self.entity.write(self._raw(data))
@@ -190,7 +195,7 @@ class _Writer(_Endpoint):
         return [*filter(None, map(self.entity.get_matched_subscription_data, self.entity.get_matched_subscriptions()))]
 
 
-class _Reader(_Endpoint):
+class _CycloneReader(_Endpoint):
     def take(self) -> list[bytes]:
         return [each.data for each in self.samples()]
 
@@ -214,14 +219,14 @@ def _identity(endpoint: Any) -> object:
     return next((value for key, _, value in pairs if key == b"clientid"), endpoint.participant_key)
 
 
-class _Server:
+class _CycloneServer:
     """A `ServiceServer`. It holds a reply until its client's reader is discovered, or the reply would be lost."""
 
     def __init__(self, node: CycloneNode, service: str, kind: str) -> None:
         self._node, self._kind = node, kind
         role = f"serviceid={uuid4().bytes.hex('.')};"
-        self._replies = _Writer(node, f"rr{service}Reply", f"{kind}_Response", _REQUESTS, role)
-        self._requests = _Reader(node, f"rq{service}Request", f"{kind}_Request", _REQUESTS, role)
+        self._replies = _CycloneWriter(node, f"rr{service}Reply", f"{kind}_Response", _REQUESTS, role)
+        self._requests = _CycloneReader(node, f"rq{service}Request", f"{kind}_Request", _REQUESTS, role)
         self._held: deque[tuple[_Ticket, bytes, float]] = deque(maxlen=_MOST_TAKEN)
 
     def take(self) -> list[tuple[Any, Any]]:
@@ -263,15 +268,15 @@ class _Server:
                 self._held.append(held)
 
 
-class _Client:
+class _CycloneClient:
     """A `ServiceClient`. It knows its own reply by the 16 bytes that it put before the request."""
 
     def __init__(self, node: CycloneNode, service: str, kind: str) -> None:
         number = uuid4().bytes
         self._header, self._response = number[:8] + bytes(8), message_class(f"{kind}_Response")
         role = f"clientid={number.hex('.')};"
-        self._replies = _Reader(node, f"rr{service}Reply", f"{kind}_Response", _REQUESTS, role)
-        self._requests = _Writer(node, f"rq{service}Request", f"{kind}_Request", _REQUESTS, role)
+        self._replies = _CycloneReader(node, f"rr{service}Reply", f"{kind}_Response", _REQUESTS, role)
+        self._requests = _CycloneWriter(node, f"rq{service}Request", f"{kind}_Request", _REQUESTS, role)
 
     def ready(self) -> bool:
         servers = self._requests.peers()

@@ -60,19 +60,19 @@ class RclpyNode:
             self._context.try_shutdown()
             raise InputError(f"rclpy cannot start: {error}. Check ROS's set-up, or use --ros2-backend.") from None
 
-    def writer(self, topic: str, kind: str, qos: Qos) -> "_Writer":
-        return _Writer(self._node, self._node.create_publisher(_native(kind), topic, _profile(qos)))
+    def writer(self, topic: str, kind: str, qos: Qos) -> "_RclpyWriter":
+        return _RclpyWriter(self._node, self._node.create_publisher(_native(kind), topic, _profile(qos)))
 
-    def reader(self, topic: str, kind: str, qos: Qos) -> "_Reader":
+    def reader(self, topic: str, kind: str, qos: Qos) -> "_RclpyReader":
         subscription = self._node.create_subscription(_native(kind), topic, lambda _: None, _profile(qos), raw=True)
-        return _Reader(self._node, subscription)
+        return _RclpyReader(self._node, subscription)
 
-    def server(self, service: str, kind: str) -> "_Server":
+    def server(self, service: str, kind: str) -> "_RclpyServer":
         made = self._node.create_service(_native(kind), service, lambda _, __: None, qos_profile=_profile(_REQUESTS))
-        return _Server(self._node, made, kind)
+        return _RclpyServer(self._node, made, kind)
 
-    def client(self, service: str, kind: str) -> "_Client":
-        return _Client(self._node.create_client(_native(kind), service), kind)
+    def client(self, service: str, kind: str) -> "_RclpyClient":
+        return _RclpyClient(self._node.create_client(_native(kind), service), kind)
 
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         own = (self._node.get_name(), self._node.get_namespace())
@@ -90,7 +90,7 @@ class RclpyNode:
         self._context.try_shutdown()
 
 
-class _Writer:
+class _RclpyWriter:
     def __init__(self, node: Any, publisher: Any) -> None:
         self._node, self._publisher = node, publisher
 
@@ -105,7 +105,7 @@ class _Writer:
         self._node.destroy_publisher(self._publisher)
 
 
-class _Reader:
+class _RclpyReader:
     def __init__(self, node: Any, subscription: Any) -> None:
         self._node, self._subscription = node, subscription
 
@@ -118,7 +118,7 @@ class _Reader:
         self._node.destroy_subscription(self._subscription)
 
 
-class _Server:
+class _RclpyServer:
     def __init__(self, node: Any, service: Any, kind: str) -> None:
         self._node, self._service, self._request = node, service, message_class(f"{kind}_Request")
 
@@ -136,7 +136,7 @@ class _Server:
         self._node.destroy_service(self._service)
 
 
-class _Client:
+class _RclpyClient:
     def __init__(self, client: Any, kind: str) -> None:
         self._client, self._response = client, message_class(f"{kind}_Response")
         self._sequence = 0

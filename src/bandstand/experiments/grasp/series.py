@@ -11,7 +11,7 @@ from warnings import warn
 
 from bandstand.experiments.grasp.report import summary
 from bandstand.experiments.grasp.rig import GraspRig, GraspTrial
-from bandstand.experiments.grasp.spec import GraspSpec, read_plan
+from bandstand.experiments.grasp.spec import GraspSpec, read_grasp_spec
 from bandstand.experiments.running import Pool, run_trials
 from bandstand.formats.documents import Entry, parse
 from bandstand.formats.documents.sections import keys_of
@@ -54,7 +54,7 @@ def run_grasps(
         for finding in rig.findings:
             warn(str(finding), stacklevel=4)
 
-    plan = changed(read_plan(file), only, trials=trials, seed=seed, force=grip)
+    plan = changed(read_grasp_spec(file), only, trials=trials, seed=seed, force=grip)
     folder = None if out is None else Path(out)
     return run_plan(plan, workers=workers, out=folder, ready=show_findings, progress="Grasping" if progress else None)
 

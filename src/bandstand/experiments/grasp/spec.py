@@ -184,6 +184,6 @@ def _stated(experiment: Experiment) -> dict[str, Any]:
     return {key: getattr(experiment, key) for key in experiment.lines}
 
 
-def read_plan(path: str | os.PathLike[str] | None) -> GraspSpec:
+def read_grasp_spec(path: str | os.PathLike[str] | None) -> GraspSpec:
     """Read a grasp file or, with None, return the study's experiments on the bundled robot."""
     return GraspSpec() if path is None else read_document(path, GraspSpec, what="a grasp file")

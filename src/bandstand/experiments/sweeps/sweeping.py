@@ -99,7 +99,7 @@ def _refuse_to_overwrite(folder: Path) -> None:
 
 
 def _dry_run(pool: Pool, scenario: Scenario, plan: SweepPlan) -> DryRun:
-    """Every worker gets a rehearsal, so that they all load the world at once."""
+    """Every worker gets a dry run, so that they all load the world at once."""
     wanted = plan.dry_runs()
     wanted += wanted[:1] * (min(pool.workers, plan.count) - len(wanted))
     found: list[DryRun] = []

@@ -1,6 +1,7 @@
 """A DART world, the state that goes with it, and its step."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import dartpy
@@ -24,6 +25,12 @@ from bandstand.support.errors import Findings, SimulationError
 
 ZERO = (0.0, 0.0, 0.0)
 _FASTEST = 1e6
+_STATE_PARTS = tuple(
+    pairwise(
+        (effects.POSITION, effects.QUATERNION, effects.LINEAR_VELOCITY, effects.ANGULAR_VELOCITY, effects.STATE_COLUMNS)
+    )
+)
+"""The columns at which each part of a link's state starts and ends, in an effect's row."""
 
 
 class Twist(NamedTuple):
@@ -220,8 +227,9 @@ class DartWorld:
         for _, effect in self.effects:
             if effect.moves:
                 for link, row in zip(effect.links, self._run(effect)[0].tolist(), strict=True):
-                    self.mounts[self.tree.link_branches[link]] = Pose(row[:3], row[3:7])
-                    self.twists[link] = Twist(tuple(row[7:10]), tuple(row[10:]))
+                    position, quaternion, linear, angular = (row[start:end] for start, end in _STATE_PARTS)
+                    self.mounts[self.tree.link_branches[link]] = Pose(position, quaternion)
+                    self.twists[link] = Twist(tuple(linear), tuple(angular))
                 moved.update(effect.links)
         for link in moved:
             self.place(self.tree.link_branches[link])

@@ -12,7 +12,7 @@ import yaml
 
 from bandstand.experiments.grasp.report import score_of
 from bandstand.experiments.grasp.rig import GraspRig
-from bandstand.experiments.grasp.spec import GraspSpec, read_plan
+from bandstand.experiments.grasp.spec import GraspSpec, read_grasp_spec
 from bandstand.experiments.running import Pool
 from bandstand.formats.documents import Entry
 from bandstand.geometry.pose import Array
@@ -35,7 +35,7 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
     """Search for the values with the best score, validate them, and write the results."""
     spec = job.spec
     file = None if spec.grasp == BUNDLED else spec.path_of(spec.grasp or "")
-    plan = read_plan(file)
+    plan = read_grasp_spec(file)
     fitted, held_out = _experiments(plan, spec.fit), _experiments(plan, spec.validate)
     for entry in spec.validate:
         if entry.value in fitted:
