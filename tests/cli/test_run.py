@@ -54,7 +54,7 @@ def test_echo_prints_yaml_or_lines_of_json(files, capsys):
     [
         (["nowhere.sdf"], "nowhere.sdf"),
         (["rover.sdf", "--for", "ten"], "--for needs a time"),
-        (["rover.sdf", "--rate", "0"], "rate must be above zero"),
+        (["rover.sdf", "--rate", "0"], "the rate, where 1 is real time, must be more than 0"),
         (["rover.sdf", "--sed", "1"], "--seed"),
         (["rover.sdf", "--echo", "/sacn"], "Did you mean '/scan'"),
         (["rover.sdf", "--pub", "/cmd_vel", "{linear: {x: .nan}}"], "not a finite number"),

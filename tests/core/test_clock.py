@@ -1,4 +1,5 @@
 import time
+from fractions import Fraction
 from math import ceil
 
 import pytest
@@ -7,6 +8,7 @@ from pytest import approx
 
 import bandstand
 from bandstand import InputError
+from bandstand.messages import Float64
 
 
 def falling(rate):
@@ -25,6 +27,22 @@ def test_a_task_runs_on_the_first_step_at_or_after_each_period():
     messages = sim.collect("/imu")
     sim.run(1)
     assert [round(each.header.stamp.seconds * 1000) for each in messages] == [ceil(k * 1000 / 30) for k in range(1, 31)]
+
+
+def test_a_rate_that_no_float_can_hold_is_kept_exactly():
+    sim, called, sent = falling(10), [], []
+
+    class Ticker(bandstand.Plugin):
+        needs_model = False
+
+        def setup(self):
+            self.every(Fraction(1000, 3), lambda: called.append(self.sim.steps))
+            self.subscribe("/tick", Float64, lambda _: sent.append(self.sim.steps))
+
+    sim.add_plugin(Ticker())
+    sim.publish("/tick", Float64(1.0), rate=Fraction(1000, 3))
+    sim.step(9)
+    assert (called, sent) == ([3, 6, 9], [0, 3, 6, 9])
 
 
 def test_a_late_listener_hears_the_same_beats():

@@ -42,7 +42,8 @@ class UserClient:
 
     def publish(self, topic: str, message: Any, rate: float | None) -> None:
         topic = absolute(topic)
-        rate = None if rate is None else bounded(rate, "rate=, in hertz,", above=0)
+        if rate is not None:
+            bounded(rate, "rate=, in hertz,", above=0)  # the rate stays as given, which `Cadence` takes exactly
         channel = self._bus.channels.get(topic)
         message = self.checked(topic, message)
         if not (channel and channel.subscriptions):

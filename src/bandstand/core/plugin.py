@@ -326,12 +326,12 @@ class Plugin:
     def cadence_of(self, rate: float | None) -> Cadence:
         """Return the steps on which something at a rate happens. ``index(sim.steps)`` numbers its samples."""
         step_ns = self.sim._world.step_ns
-        rate = None if rate is None else bounded(rate, "a rate, in hertz,", at_least=0)
-        if rate and rate * step_ns > 1.000001e9:
+        hertz = 0.0 if rate is None else bounded(rate, "a rate, in hertz,", at_least=0)
+        if hertz * step_ns > 1.000001e9:
             most = 1e9 / step_ns
-            message = f"{self.name} asks for {rate:g} Hz and gets {most:g}, once a step. A shorter step allows more."
+            message = f"{self.name} asks for {hertz:g} Hz and gets {most:g}, once a step. A shorter step allows more."
             self.findings.approximated(self.source, message)
-        return Cadence(rate, step_ns)
+        return Cadence(rate, step_ns)  # as given, since 1000/3 rounded to a float comes a step late
 
     def _attach(self, sim: "Simulation", blueprint: Blueprint, findings: Findings) -> None:
         self.name, self.sim, self.findings = blueprint.name, sim, findings
