@@ -18,7 +18,12 @@ def missing(extra: str, need: str, source: Source = NOWHERE) -> InputError:
 
 def install_command(extra: str) -> str:
     """Return a command for the running Python. It names the extra's libraries, since no index has bandstand itself."""
-    python, wanted = _quoted(sys.executable), " ".join(map(_quoted, requirements(extra) or [f".[{extra}]"]))
+    return pip_command(*(requirements(extra) or [f".[{extra}]"]))
+
+
+def pip_command(*arguments: str) -> str:
+    """Return ``pip install`` with these arguments, as it works for the running Python, even one without pip."""
+    python, wanted = _quoted(sys.executable), " ".join(map(_quoted, arguments))
     if find_spec("pip"):
         return f"{python} -m pip install {wanted}"
     if shutil.which("uv"):
