@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bandstand.geometry.pose import Array
 from bandstand.physics import actuator_kernels
 from bandstand.physics.commands import Actuator, Command, Effort, Pid, Position, Profile, Velocity, Voltage
-from bandstand.physics.dofs import AxisKey, freedoms
+from bandstand.physics.dofs import AxisKey, dofs_of
 from bandstand.physics.engine import StaticJointError
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.physics.native import address_of
@@ -55,7 +55,7 @@ class Drives:
         axes = {
             (joint, number): joint_dof.axis
             for joint in sorted(tree.joint_branches)
-            for number, joint_dof in enumerate(freedoms(tree.layout.joints[joint]))
+            for number, joint_dof in enumerate(dofs_of(tree.layout.joints[joint]))
             if joint_dof.kind != "ball"
         }
         self.slots: dict[AxisKey, int] = {key: slot for slot, key in enumerate(axes)}
@@ -222,7 +222,7 @@ class Drives:
 
     def _undrivable(self, joint: int, axis: int) -> InputError:
         placed = self._layout.joints[joint]
-        kinds = [joint_dof.kind for joint_dof in freedoms(placed)]
+        kinds = [joint_dof.kind for joint_dof in dofs_of(placed)]
         if kinds in ([], ["ball"]):
             reason = f"it is a {placed.joint.type} joint"
         elif not 0 <= axis < len(kinds):

@@ -32,7 +32,7 @@ class Coupling:
     total: float = 0.0
 
 
-def freedoms(placed: PlacedJoint) -> list[Dof]:
+def dofs_of(placed: PlacedJoint) -> list[Dof]:
     """Return a joint's freedoms from its parent to its child. Their indices are those of its axes."""
     joint = placed.joint
     first, second = (*joint.axes, Axis(), Axis(direction=(0.0, 1.0, 0.0)))[:2]
@@ -67,7 +67,7 @@ def couplings(tree: Tree, findings: Findings) -> list[Coupling]:
             continue
         if placed.joint.type == "screw":
             found.append(Coupling({(index, 1): 1.0, (index, 0): -placed.joint.thread_pitch / (2 * np.pi)}))
-        for number, joint_dof in enumerate(freedoms(placed)):
+        for number, joint_dof in enumerate(dofs_of(placed)):
             if joint_dof.kind == "ball":
                 continue
             if joint_dof.axis.mimic:
@@ -117,7 +117,7 @@ def _mimic(tree: Tree, follower: AxisKey, mimic: Mimic, findings: Findings) -> l
     if leader == follower:
         findings.ignored(placed.joint.source, f"joint {placed.joint.name!r} mimics itself. Name another joint.")
         return []
-    leading = freedoms(tree.layout.joints[leader[0]]) if leader[0] in tree.joint_branches else []
+    leading = dofs_of(tree.layout.joints[leader[0]]) if leader[0] in tree.joint_branches else []
     if mimic.axis >= len(leading) or leading[mimic.axis].kind == "ball":
         return [Coupling({follower: 1.0}, total)]  # such a leader stays at zero
     return [Coupling({follower: 1.0, leader: -mimic.multiplier}, total)]
@@ -150,7 +150,7 @@ def _turning_about(tree: Tree, link: int, direction: Vector) -> dict[AxisKey, fl
     for branch in tree.ancestry(link):
         if branch.joint is not None:
             orientation = tree.joint_pose(branch.joint, WORLD_INDEX).wxyz
-            for number, joint_dof in enumerate(freedoms(tree.layout.joints[branch.joint])):
+            for number, joint_dof in enumerate(dofs_of(tree.layout.joints[branch.joint])):
                 if joint_dof.kind == "hinge":
                     share = float(np.dot(rotate(orientation, joint_dof.axis.direction), direction))
                     shares[branch.joint, number] = -share if branch.reversed else share

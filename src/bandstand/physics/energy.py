@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, rotate
-from bandstand.physics.dofs import freedoms
+from bandstand.physics.dofs import dofs_of
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout
 
@@ -38,7 +38,7 @@ def totals(engine: Engine, layout: Layout, links: Iterable[int]) -> Totals:
     children = set(moving)
     for index, placed in enumerate(layout.joints):
         if placed.child in children:
-            for number, joint_dof in enumerate(freedoms(placed)):
+            for number, joint_dof in enumerate(dofs_of(placed)):
                 axis, parts = joint_dof.axis, range(3) if joint_dof.kind == "ball" else (number,)
                 stretches = (engine.joint_position(index, part) - axis.spring_reference for part in parts)
                 potential += axis.spring_stiffness * sum(stretch**2 for stretch in stretches) / 2

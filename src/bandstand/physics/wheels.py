@@ -4,7 +4,7 @@ A rigid cylinder stands on both rims, which must slip against each other for it 
 """
 
 from bandstand.geometry.pose import IDENTITY, Pose, rotate
-from bandstand.physics.dofs import freedoms, is_limited
+from bandstand.physics.dofs import dofs_of, is_limited
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.model import Collision
@@ -21,7 +21,7 @@ def is_wheel(tree: Tree, link: int, collision: Collision) -> bool:
     axle = next((joint for joint in joints if layout.joints[joint].joint.type != "fixed"), None)
     if axle is None or not tree.is_free(ancestry[-1]):
         return False
-    spin = freedoms(layout.joints[axle])[-1]
+    spin = dofs_of(layout.joints[axle])[-1]
     if spin.kind != "hinge" or is_limited(spin.axis):
         return False
     world_from_disc = layout.links[link].pose @ collision.pose

@@ -14,7 +14,7 @@ from bandstand.formats.mjcf.document import remarks_as_findings
 from bandstand.formats.mjcf.losses import report_losses
 from bandstand.formats.mjcf.visuals import Visuals
 from bandstand.geometry.pose import IDENTITY, Pose, rotate
-from bandstand.physics.dofs import freedoms
+from bandstand.physics.dofs import dofs_of
 from bandstand.physics.mujoco.translation import MujocoTranslation, principal_form
 from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
 from bandstand.scene.model import LightDescription, ModelDescription, SensorDescription
@@ -112,7 +112,7 @@ class _MjcfWriter:
     def _add_motors(self) -> None:
         """Give each hinge and slide that follows no other a motor, whose control is its effort."""
         for (index, number), joint in self._translation.axis_joints.items():
-            freedom = freedoms(self._layout.joints[index])[number]
+            freedom = dofs_of(self._layout.joints[index])[number]
             if freedom.kind == "ball" or freedom.axis.mimic:
                 continue
             motor = self._spec.add_actuator(name=joint.name, target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
@@ -123,7 +123,7 @@ class _MjcfWriter:
     def _add_start(self, model: mujoco.MjModel) -> None:
         positions = model.qpos0.copy()
         for (index, number), joint in self._translation.axis_joints.items():
-            freedom = freedoms(self._layout.joints[index])[number]
+            freedom = dofs_of(self._layout.joints[index])[number]
             if freedom.kind != "ball":
                 positions[model.jnt_qposadr[joint.id]] = freedom.axis.initial_position
         if (positions != model.qpos0).any():

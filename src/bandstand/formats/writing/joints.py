@@ -29,7 +29,7 @@ def in_series(
     """
     freedoms = _freedoms(joint)
     links, joints, parent = [], [], joint.parent
-    for index, (kind, axis) in enumerate(freedoms, 1):
+    for index, (kind, axis) in enumerate(dofs_of, 1):
         part = JointDescription(
             name=joint.name if index == 1 else claim(f"{joint.name}_{index}"),
             source=joint.source,

@@ -11,7 +11,7 @@ from bandstand.physics.actuator_kernels import clamp, drive_at, plan, settle
 from bandstand.physics.actuators import Drives
 from bandstand.physics.commands import Actuator
 from bandstand.physics.dart.translation import DartTranslation
-from bandstand.physics.dofs import Coupling, freedoms
+from bandstand.physics.dofs import Coupling, dofs_of
 from bandstand.physics.native import address_of
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.support.errors import InputError
@@ -49,7 +49,7 @@ class Motors:
         coordinates = [translation.coordinates[key] for key in self.drives.slots]
         self.dofs = np.array([coordinate.dof for coordinate in coordinates], np.int64)
         self.scales = np.array([coordinate.scale for coordinate in coordinates])
-        self._axes = [freedoms(tree.layout.joints[joint])[number].axis for joint, number in self.drives.slots]
+        self._axes = [dofs_of(tree.layout.joints[joint])[number].axis for joint, number in self.drives.slots]
         self._slides = {key for key in self.drives.slots if key[1] and tree.layout.joints[key[0]].joint.type == "screw"}
         """Of screws. They have slots, but no coordinates of their own."""
         self._joints = [

@@ -20,7 +20,7 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import Array, Pose
 from bandstand.physics.collision_filter import collision_groups, jointed_pairs
 from bandstand.physics.dart.shapes import isometry, shape_of
-from bandstand.physics.dofs import AxisKey, Dof, freedoms, is_limited
+from bandstand.physics.dofs import AxisKey, Dof, dofs_of, is_limited
 from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.physics.wheels import is_wheel
 from bandstand.scene.layout import WORLD_INDEX
@@ -127,7 +127,7 @@ class DartTranslation:
         body = None if self.is_root(branch) else self.parts[self.tree.link_branches[branch.parent]].body
         screw, sign = placed.joint.type == "screw", -1 if branch.reversed else 1
         series = []
-        for number, joint_dof in list(enumerate(freedoms(placed)))[: 1 if screw else None][::sign]:
+        for number, joint_dof in list(enumerate(dofs_of(placed)))[: 1 if screw else None][::sign]:
             joint, body = _add_pair(skeleton, "Screw" if screw else _JOINT_TYPES[joint_dof.kind], body)
             _configure(joint, joint_dof, sign)
             if joint_dof.kind != "ball":

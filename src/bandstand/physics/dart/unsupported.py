@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 
-from bandstand.physics.dofs import freedoms, is_limited
+from bandstand.physics.dofs import dofs_of, is_limited
 from bandstand.physics.soft_bodies import soft_bodies
 from bandstand.scene.dynamics import Physics, Surface
 from bandstand.scene.layout import Layout, PlacedJoint
@@ -82,7 +82,7 @@ def _unmet(surface: Surface) -> list[str]:
 def _report_joint(placed: PlacedJoint, findings: Findings) -> None:
     joint = placed.joint
     follows = joint.type == "gearbox"
-    for joint_dof in freedoms(placed):
+    for joint_dof in dofs_of(placed):
         axis = joint_dof.axis
         if joint_dof.kind != "ball":
             follows = follows or axis.mimic is not None

@@ -14,7 +14,7 @@ from bandstand.physics.dart.motors import ABSURD, Motors
 from bandstand.physics.dart.shapes import isometry
 from bandstand.physics.dart.translation import DartTranslation
 from bandstand.physics.diagnostics import divergence
-from bandstand.physics.dofs import AxisKey, couplings, freedoms
+from bandstand.physics.dofs import AxisKey, couplings, dofs_of
 from bandstand.physics.effect_table import EffectTable
 from bandstand.physics.effects import Effect
 from bandstand.physics.engine import FrameState
@@ -71,7 +71,7 @@ class DartWorld:
             if self.tree.is_free(branch):
                 self.put_free(branch, self.tree.described_pose(branch.link), Twist())
         for (joint, number), coordinate in translation.coordinates.items():
-            if position := freedoms(layout.joints[joint])[number].axis.initial_position:
+            if position := dofs_of(layout.joints[joint])[number].axis.initial_position:
                 self.positions[coordinate.dof] = position
         self.follow(translation.coordinates)
         self.push()

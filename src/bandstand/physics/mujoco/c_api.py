@@ -21,6 +21,7 @@ from bandstand.geometry.pose import Vector
 from bandstand.physics.native import address_of, doubles, record_reader, record_type
 from bandstand.physics.vectors import vector_at
 from bandstand.support.errors import SimulationError
+from bandstand.support.extras import pip_command
 from bandstand.support.jit import inlined, lean_kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,9 +31,14 @@ RELEASE = "4.2"
 SET_LOG_HANDLER = "_mjPRIVATE_setTlsLogHandler"
 """Sets the calling thread's handler of messages, and returns the one before."""
 
-_REMEDY = f"Install it afresh with: pip install --force-reinstall 'mujoco-core=={RELEASE}.*'"
+
+def _unusable(reason: str) -> SimulationError:
+    command = pip_command("--force-reinstall", f"mujoco-core=={RELEASE}.*")
+    return SimulationError(f"{reason}. Install it afresh with: {command}")
+
+
 if not mujoco.mj_versionString().startswith(f"{RELEASE}."):
-    raise SimulationError(f"bandstand needs MuJoCo {RELEASE}, and this is {mujoco.mj_versionString()}. {_REMEDY}")
+    raise _unusable(f"bandstand needs MuJoCo {RELEASE}, and this is {mujoco.mj_versionString()}")
 
 _SCALARS = {
     "mjtNum": "f8",
@@ -52,7 +58,7 @@ def symbol_address(name: str) -> int:
     try:
         return ctypes.addressof(ctypes.c_char.in_dll(_library(), name))
     except ValueError:
-        raise SimulationError(f"this build of MuJoCo has no {name}, which bandstand calls. {_REMEDY}") from None
+        raise _unusable(f"this build of MuJoCo has no {name}, which bandstand calls") from None
 
 
 def struct_address(model_or_data: Any) -> int:
@@ -120,7 +126,7 @@ def check_library() -> None:
     wrong = wrong or _misplaced("mjContact", _view(int(raw_data["contact"]), CONTACT), data.contact[0])
     if wrong:
         version = mujoco.mj_versionString()
-        raise SimulationError(f"in this build of MuJoCo {version}, {wrong[0]} is not where its headers say. {_REMEDY}")
+        raise _unusable(f"in this build of MuJoCo {version}, {wrong[0]} is not where its headers say")
 
 
 def _misplaced(struct: str, raw: Any, bound: Any) -> list[str]:

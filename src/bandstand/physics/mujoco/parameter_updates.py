@@ -13,7 +13,7 @@ import mujoco
 import numpy as np
 
 from bandstand.geometry.pose import Array
-from bandstand.physics.dofs import freedoms, is_limited
+from bandstand.physics.dofs import dofs_of, is_limited
 from bandstand.physics.mujoco import state
 from bandstand.physics.mujoco.geoms import crowned, primitive_attributes, surface_attributes
 from bandstand.physics.mujoco.options import configure
@@ -213,7 +213,7 @@ def _write_placements(compiled: RunningModel, links: set[int]) -> None:
 
 def _write_axes(compiled: RunningModel, joint: int) -> None:
     model = compiled.model
-    for number, joint_dof in enumerate(freedoms(compiled.layout.joints[joint])):
+    for number, joint_dof in enumerate(dofs_of(compiled.layout.joints[joint])):
         if (joint, number) in compiled.addresses:
             (qpos, first), axis = compiled.addresses[joint, number], joint_dof.axis
             dofs, element = slice(first, first + (3 if joint_dof.kind == "ball" else 1)), model.dof_jntid[first]

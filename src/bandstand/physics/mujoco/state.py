@@ -8,7 +8,7 @@ import numpy as np
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose, conjugate, rotate
 from bandstand.physics.actuators import SavedDrives
-from bandstand.physics.dofs import AxisKey, freedoms
+from bandstand.physics.dofs import AxisKey, dofs_of
 from bandstand.physics.kinematic_tree import Branch
 from bandstand.physics.mujoco.attachments import SavedAttachments
 from bandstand.physics.mujoco.compiled_model import Structure
@@ -58,7 +58,7 @@ def load(compiled: RunningModel, saved: MujocoState) -> None:
 def start(compiled: RunningModel) -> None:
     """Put the axes of a new compiled model at their initial positions."""
     for joint, number in compiled.drives.slots:
-        if position := freedoms(compiled.layout.joints[joint])[number].axis.initial_position:
+        if position := dofs_of(compiled.layout.joints[joint])[number].axis.initial_position:
             compiled.data.qpos[compiled.addresses[joint, number][0]] = position
     follow(compiled, set(compiled.drives.slots))
 

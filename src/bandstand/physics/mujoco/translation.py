@@ -9,7 +9,7 @@ import numpy as np
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Array, Pose, rotate
 from bandstand.physics.collision_filter import jointed_pairs
-from bandstand.physics.dofs import AxisKey, Coupling, couplings, freedoms, is_limited
+from bandstand.physics.dofs import AxisKey, Coupling, couplings, dofs_of, is_limited
 from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.physics.mujoco.geoms import Geoms
 from bandstand.physics.mujoco.options import JOINT_IMPEDANCE, configure, joint_reference
@@ -49,7 +49,7 @@ class MujocoTranslation:
         """A fused link has none."""
         self.link_bodies: dict[int, Any] = {}
         self.axis_joints: dict[AxisKey, Any] = {}
-        """MuJoCo's joint for each of `freedoms`. Its position is the axis's."""
+        """MuJoCo's joint for each of `dofs_of`. Its position is the axis's."""
         self.couplings = couplings(self.tree, findings)
 
         geoms = Geoms(self.spec, self.tree, findings)
@@ -105,7 +105,7 @@ class MujocoTranslation:
 
     def _add_joints(self, body: Any, branch: Branch, joint: int) -> None:
         placed, frame = self.layout.joints[joint], self.tree.joint_pose(joint, branch.link)
-        numbered = list(enumerate(freedoms(placed)))
+        numbered = list(enumerate(dofs_of(placed)))
         for number, joint_dof in reversed(numbered) if branch.reversed else numbered:
             axis, direction = joint_dof.axis, np.array(rotate(frame.wxyz, joint_dof.axis.direction))
             element = body.add_joint(
