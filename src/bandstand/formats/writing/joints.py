@@ -27,9 +27,9 @@ def in_series(
 
     The first keeps the joint's name. `claim` makes a new name distinct.
     """
-    freedoms = _freedoms(joint)
+    dofs = _dofs(joint)
     links, joints, parent = [], [], joint.parent
-    for index, (kind, axis) in enumerate(dofs_of, 1):
+    for index, (kind, axis) in enumerate(dofs, 1):
         part = JointDescription(
             name=joint.name if index == 1 else claim(f"{joint.name}_{index}"),
             source=joint.source,
@@ -39,7 +39,7 @@ def in_series(
             pose=joint.pose,
             axes=(axis,),
         )
-        if index < len(freedoms):
+        if index < len(dofs):
             parent = claim(f"{joint.name}_carrier_{index}")
             links.append(
                 LinkDescription(name=parent, source=joint.source, pose=model_from_child @ joint.pose, inertial=CARRIER)
@@ -50,7 +50,7 @@ def in_series(
     return links, joints
 
 
-def _freedoms(joint: JointDescription) -> list[tuple[JointType, Axis]]:
+def _dofs(joint: JointDescription) -> list[tuple[JointType, Axis]]:
     first, second = (*joint.axes, Axis(), Axis(direction=(0.0, 1.0, 0.0)))[:2]
     if joint.type == "ball":
         return [("continuous", replace(first, direction=_plain(direction))) for direction in np.eye(3)]
