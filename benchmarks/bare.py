@@ -8,8 +8,9 @@ import time
 from statistics import median
 
 import mujoco
+from gazebo.world_files import world_file
 from loading import judged
-from worlds import SHARED, print_table, shown
+from worlds import print_table, shown
 
 import bandstand
 from bandstand.physics.mujoco.translation import MujocoTranslation
@@ -49,9 +50,7 @@ def bare(model: mujoco.MjModel, speeds: list[float]) -> float:
 
 
 def main() -> None:
-    if not (SHARED / "gazebo").is_dir():
-        sys.exit(f"The benchmark worlds are not in {SHARED}. Set BANDSTAND_SHARED.")
-    sim = bandstand.load(SHARED / "gazebo/worlds/gz/rover.sdf")
+    sim = bandstand.load(world_file("rover"))
     for topic in ("/rover/scan", "/rover/imu"):
         sim.subscribe(topic, lambda _: None)
     ours(sim)

@@ -10,11 +10,12 @@ import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from worlds import PEERS, SHARED, middle, print_table, shown
+from gazebo.peers import confined, installed
+from gazebo.timing import classic_first_step
+from worlds import SHARED, middle, print_table, shown
 
 WAREHOUSE = SHARED / "corpus/aws_small_warehouse/aws_robomaker_small_warehouse_world"
 MOST_GROWTH = 12
@@ -63,41 +64,13 @@ def growth(kind: str, count: str) -> dict:
     return {"seconds": time.process_time() - seconds, "megabytes": peak_megabytes() - megabytes}
 
 
-def classic_first_step(file: str) -> dict:
-    """Time Classic's server with the peers' own runner."""
-    sys.path.insert(0, str(SHARED / "gazebo/runner"))
-    from bench import Classic
-
-    class WithModels(Classic):
-        def start(self, command: list[str], environment: dict[str, str], tag: str) -> None:
-            models = f"{environment['GAZEBO_MODEL_PATH']}:{WAREHOUSE / 'models'}"
-            resources = f"{environment['GAZEBO_RESOURCE_PATH']}:{WAREHOUSE}"
-            super().start(command, environment | {"GAZEBO_MODEL_PATH": models, "GAZEBO_RESOURCE_PATH": resources}, tag)
-
-    server = WithModels(file, "classic-warehouse")
-    try:
-        if server.until(0, 90):
-            server.step(1)
-            if server.until(1, 90):
-                return {"seconds": server.marks[-1][1] - server.t0, "cpu": server.marks[-1][2]}
-        return {"error": "no step"}
-    finally:
-        server.close()
+JOBS = {job.__name__: job for job in (first_step, growth)}
 
 
-JOBS = {job.__name__: job for job in (first_step, growth, classic_first_step)}
-
-
-def in_a_process(job: str, *arguments: object, isolated: bool = False) -> dict:
+def in_a_process(job: str, *arguments: object) -> dict:
     command, environment = [sys.executable, __file__, "--job", job, *map(str, arguments)], dict(os.environ)
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Python's own cache is warm too.
-    with tempfile.TemporaryDirectory() as home:
-        if isolated:
-            loopback = 'ip link set lo up multicast on && ip route add 224.0.0.0/4 dev lo && exec "$@"'
-            command = ["unshare", "--net", "sh", "-c", loopback, "sh", *command]
-            environment |= {"HOME": home, "GAZEBO_IP": "127.0.0.1", "IGN_IP": "127.0.0.1"}
-            environment |= {"GAZEBO_MASTER_URI": "http://127.0.0.1:11345", "GAZEBO_MODEL_DATABASE_URI": ""}
-        finished = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
+    finished = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
     result = json.loads(finished.stdout.splitlines()[-1]) if finished.stdout.strip() else {"error": "no output"}
     print(job, *arguments, result, file=sys.stderr)
     return result
@@ -114,8 +87,10 @@ def warehouse_rows(rounds: int) -> list[list[str]]:
     in_a_process("first_step", file, time.time())  # fills the caches
     for _ in range(rounds):
         ours.append(in_a_process("first_step", file, time.time()))
-        if (PEERS / "classic_client").exists():
-            theirs.append(in_a_process("classic_first_step", file, isolated=True))
+        if "classic" in installed():
+            theirs.append(
+                confined(classic_first_step, file, [WAREHOUSE / "models", WAREHOUSE], log="classic-warehouse")
+            )
     rows = []
     for key, name in (("seconds", "Seconds"), ("cpu", "CPU seconds")):
         seconds = middle(ours, key), middle(theirs, key)

@@ -4,13 +4,15 @@ bandstand's client sends a command and takes a reading on each step. The Gazebos
 """
 
 import argparse
-import json
 import re
 import subprocess
 import sys
 import time
 
-from worlds import NAMES, PEERS, SHARED, middle, print_table, shown
+from gazebo.peers import NAMES, confined, installed
+from gazebo.timing import single_steps
+from gazebo.world_files import world_file
+from worlds import middle, print_table, shown
 
 import bandstand
 
@@ -22,8 +24,7 @@ TARGET = 5
 
 
 def measure_ours() -> dict:
-    file = SHARED / "gazebo/worlds/gz" / f"{WORLD}.sdf"
-    command = [sys.executable, "-m", "bandstand", "run", str(file), "--serve-at", "0"]
+    command = [sys.executable, "-m", "bandstand", "run", str(world_file(WORLD)), "--serve-at", "0"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = next(found[1] for line in server.stderr if (found := re.match(r"Serving on (\S+:\d+)", line)))
@@ -41,19 +42,14 @@ def measure_ours() -> dict:
 
 
 def measure_peer(peer: str) -> dict:
-    command = ["bash", str(SHARED / "gazebo/runner/measure"), peer, PEER_WORLDS[peer], "--lock"]
-    lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout.splitlines()
-    return json.loads(lines[-1]) if lines else {"error": "no output"}
+    return confined(single_steps, peer, PEER_WORLDS[peer], SECONDS, log=f"{peer}-single-steps")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     rounds = parser.parse_args().rounds
-    if not (SHARED / "gazebo").is_dir():
-        sys.exit(f"The benchmark worlds are not in {SHARED}. Set BANDSTAND_SHARED.")
-    peers = [peer for peer in NAMES if (PEERS / f"{peer}_client").exists()]
-    results: dict[str, list[dict]] = {name: [] for name in ("bandstand", *peers)}
+    results: dict[str, list[dict]] = {name: [] for name in ("bandstand", *installed())}
     for _ in range(rounds):
         for name, each in results.items():
             each.append(measure_ours() if name == "bandstand" else measure_peer(name))

@@ -11,6 +11,7 @@ from statistics import median
 
 import mujoco
 import numpy as np
+from gazebo.world_files import world_file
 from worlds import SHARED, print_table
 
 import bandstand
@@ -120,7 +121,7 @@ def arm_row(by_effort):
 
 
 def plugin_rows():
-    text = (SHARED / "gazebo/worlds/gz/rover.sdf").read_text()
+    text = world_file("rover").read_text()
     sims = [bandstand.load(text)]
     for plugin in (Before, After):
         named = text.replace("</world>", f'<plugin filename="{plugin.__name__}" name="{plugin.__name__}"/></world>')

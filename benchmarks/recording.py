@@ -12,11 +12,12 @@ import time
 from pathlib import Path
 from statistics import median
 
-from worlds import SHARED, print_table
+from gazebo.world_files import world_file
+from worlds import print_table
 
 import bandstand
 
-ROVER = SHARED / "gazebo/worlds/gz/rover.sdf"
+ROVER = world_file("rover")
 SENSORS = ("/rover/scan", "/rover/imu")
 
 
@@ -71,8 +72,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--minutes", type=float, default=60, help="simulated, for the memory; 0 leaves that out")
     arguments = parser.parse_args()
-    if not ROVER.is_file():
-        sys.exit(f"The benchmark worlds are not in {SHARED}. Set BANDSTAND_SHARED.")
     with tempfile.TemporaryDirectory() as folder:
         if arguments.minutes:
             print_table(["Simulated minutes", "Peak memory, MB", "File, MB"], memory(Path(folder), arguments.minutes))

@@ -16,6 +16,7 @@ os.environ.update(MUJOCO_GL="egl", EGL_PLATFORM="surfaceless", LIBGL_ALWAYS_SOFT
 
 import mujoco
 import numpy as np
+from gazebo.world_files import world_file
 from PIL import Image
 from worlds import SHARED
 
@@ -163,7 +164,7 @@ def warehouse(frames, pictures):
 
 def cameras(frames):
     """The `cameras` world's two images. At 30 Hz and 12 times real time, they have about 2 ms."""
-    layout = Layout(read(SHARED / "gazebo/worlds/gz/cameras.sdf", Findings()))
+    layout = Layout(read(world_file("cameras"), Findings()))
     renderer, links = Renderer(layout, Findings(), threads=1), described_poses(layout)
     small, large = (Pinhole.from_fov(*size, 1.047, near=0.1, far=20) for size in ((320, 240), (640, 480)))
 

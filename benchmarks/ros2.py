@@ -3,27 +3,27 @@
     ros2.py [SECONDS]
 
 A real rclpy node on Fast DDS subscribes to both cameras, the lidar and the IMU from another process, on loopback.
-It needs the shared folder, and BANDSTAND_ROS2_PEER as `.ci/setup/ros2.sh` sets it.
+It needs BANDSTAND_ROS2_PEER as `.ci/setup/ros2.sh` sets it.
 """
 
-import os
 import sys
 from pathlib import Path
+
+from gazebo.world_files import world_file
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from helpers.ros2_peers import PEER, node, own_domain, simulator  # noqa: E402
 
-WORLD = Path(os.environ.get("BANDSTAND_SHARED") or ROOT.parent / "shared") / "gazebo/worlds/gz/cameras.sdf"
 DRIVING = ("--pub", "/rover/cmd_vel", "{linear: {x: 0.2}, angular: {z: 0.5}}")
 
 
 def main(seconds: float) -> None:
-    if not (PEER and WORLD.is_file()):
+    if not PEER:
         sys.exit(__doc__)
     for backend in ("rclpy", "cyclonedds"):
-        with own_domain() as domain, simulator(domain, backend, WORLD, *DRIVING):
+        with own_domain() as domain, simulator(domain, backend, world_file("cameras"), *DRIVING):
             found = node(domain, "count_frames", seconds)
         counts = ", ".join(f"{topic} {got} of {due}" for topic, (got, due) in found["counts"].items())
         print(f"{backend}: {found['factor']:.3f}× real time; {counts}", flush=True)

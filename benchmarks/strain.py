@@ -13,7 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from worlds import SHARED, print_table
+from gazebo.world_files import world_file
+from worlds import print_table
 
 import bandstand
 from bandstand import bundled
@@ -47,7 +48,7 @@ def leaks(options: argparse.Namespace) -> list[list[str]]:
 
 
 def day(options: argparse.Namespace) -> list[list[str]]:
-    with bandstand.load(SHARED / "gazebo/worlds/gz/rover.sdf") as sim:
+    with bandstand.load(world_file("rover")) as sim:
         straining.drive(sim, ["/rover/scan", "/rover/imu", "/model/rover/odometry"], "/rover/cmd_vel")
         return [_grown("A simulated day of `rover`", growth(lambda _: sim.run(60), 24 * 60, warm_up=1))]
 

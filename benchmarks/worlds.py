@@ -14,9 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from gazebo.peers import NAMES, confined, installed
+from gazebo.timing import real_time_factor
+from gazebo.world_files import world_file
+
 SHARED = Path(os.environ.get("BANDSTAND_SHARED") or Path(__file__).resolve().parents[2] / "shared")
-PEERS = Path(os.environ.get("GAZEBO_PEERS", ""))
-NAMES = {"gz": "gz-sim", "classic": "Classic"}
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,11 @@ CASES = {
 
 def measure(simulator: str, world: str, seconds: float) -> dict:
     if simulator == "bandstand":
-        file = SHARED / "gazebo/worlds/gz" / f"{world}.sdf"
-        command = [sys.executable, Path(__file__).with_name("one_world.py"), file, seconds, time.time()]
+        command = [sys.executable, Path(__file__).with_name("one_world.py"), world_file(world), seconds, time.time()]
+        output = subprocess.run([str(part) for part in command], stdout=subprocess.PIPE, text=True, check=False).stdout
+        result = json.loads(output.splitlines()[-1]) if output.strip() else {"error": "no output"}
     else:
-        command = ["bash", SHARED / "gazebo/runner/measure", simulator, world, "--sim", seconds, "--cap", 90]
-        command += ["--", "--lockstep"] if simulator == "classic" and world in ("rover", "cameras") else []
-    finished = subprocess.run([str(part) for part in command], stdout=subprocess.PIPE, text=True, check=False)
-    result = json.loads(finished.stdout.splitlines()[-1]) if finished.stdout.strip() else {"error": "no output"}
+        result = confined(real_time_factor, simulator, world, seconds, log=f"{simulator}-{world}")
     print(f"{simulator} {world}: {result}", file=sys.stderr)
     return result
 
@@ -77,11 +77,12 @@ def main() -> None:
     parser.add_argument("worlds", nargs="*", metavar="WORLD", help=f"any of {', '.join(CASES)}")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    if not (SHARED / "gazebo").is_dir():
-        sys.exit(f"The benchmark worlds are not in {SHARED}. Set BANDSTAND_SHARED.")
-    peers = [peer for peer in NAMES if (PEERS / f"{peer}_client").exists()]
+    peers = installed()
     if not peers:
-        print("GAZEBO_PEERS names no installed Gazebo, so bandstand runs alone.", file=sys.stderr)
+        print(
+            "GAZEBO_PEERS names no folder that benchmarks/gazebo/install has filled, so bandstand runs alone.",
+            file=sys.stderr,
+        )
     results: dict[str, dict[str, list[dict]]] = {}
     for world in arguments.worlds or CASES:
         measure("bandstand", world, 0.3)  # fills the caches
