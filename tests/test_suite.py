@@ -58,7 +58,7 @@ def test_a_skip_for_want_of_the_shared_folder_fails_where_it_is_present(tmp_path
 
 def test_each_folder_of_tests_mirrors_a_package():
     """The others are of the product as a whole, or are no tests."""
-    others = {"docs", "examples", "helpers", "promises", "strain"}
+    others = {"docs", "examples", "helpers", "parity", "promises", "strain"}
     folders = {path.parent.relative_to(TESTS) for path in TESTS.glob("*/**/test_*.py")}
     source = TESTS.parent / "src/bandstand"
     assert sorted(str(each) for each in folders if each.parts[0] not in others and not (source / each).is_dir()) == []
