@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: install demo test lint bench corpus validate reference constraints
+.PHONY: install demo test lint bench corpus validate parity reference constraints
 
 install: .venv/with-extras
 
@@ -40,6 +40,9 @@ corpus: install
 validate: install
 	$(BIN)/python benchmarks/validate.py
 	$(BIN)/python benchmarks/real_logs.py
+
+parity: install
+	$(BIN)/python benchmarks/parity.py
 
 reference: install
 	$(BIN)/python docs/reference/tags.py
