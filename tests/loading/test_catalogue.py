@@ -7,8 +7,8 @@ import pytest
 from helpers.small_worlds import box, lidar, plugin, rover, sensor, world
 
 from bandstand import Plugin, check, load, plugins, sensors
-from bandstand.core.spelling import library_name
 from bandstand.loading.catalogue import PLUGINS, SENSORS
+from bandstand.scene.dialect import library_name
 from bandstand.sensors.base import SensorPlugin
 
 KITE = """

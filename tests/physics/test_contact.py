@@ -26,7 +26,7 @@ from physics.rigs import (
 from pytest import approx
 
 from bandstand.physics.commands import Velocity
-from bandstand.physics.mujoco import pile_threads
+from bandstand.physics.mujoco import solver_threads
 from bandstand.physics.mujoco.engine import MujocoEngine
 from bandstand.physics.stock_effects import held_wrench
 from bandstand.scene.dynamics import Surface
@@ -97,9 +97,9 @@ def test_many_boxes_settle_in_stacks_that_can_be_saved():
 
 def test_a_second_thread_changes_no_bit_of_falling_piles(monkeypatch):
     boxes = [cube(f"box{i}", at(i // 5 * 0.3, 0.02 * (i % 5), 0.06 + 0.11 * (i % 5), yaw=i)) for i in range(80)]
-    monkeypatch.setattr(pile_threads, "_STRETCHES_ALONE", 0)
-    helped, help_with_piles, bits = [], pile_threads.help_with_piles, []
-    monkeypatch.setattr(pile_threads, "help_with_piles", lambda address: helped.append(help_with_piles(address)))
+    monkeypatch.setattr(solver_threads, "_STRETCHES_ALONE", 0)
+    helped, help_to_solve, bits = [], solver_threads.help_to_solve, []
+    monkeypatch.setattr(solver_threads, "help_to_solve", lambda *given: helped.append(help_to_solve(*given)))
     for threads in "12":
         assert not helped
         monkeypatch.setenv("BANDSTAND_THREADS", threads)
@@ -164,7 +164,7 @@ def test_a_skid_steered_robot_turns_on_the_spot_without_hopping(engine_class, mu
 def test_slip_is_a_velocity_in_proportion_to_force(engine_class, slip1, slip2):
     rig = Rig(engine_class, ground(), cube(touch=surface(slip1=slip1, slip2=slip2, fdir1=X)), gravity=(1.0, 2.0, -G))
     rig.run(0.5)
-    assert rig.velocity("cube")[:2] == approx((slip1 / 4, 2 * slip2 / 4), rel=0.01, abs=2e-5)  # on four corners
+    assert rig.velocity("cube")[:2] == approx((slip1, 2 * slip2), rel=0.01, abs=2e-5)  # for the whole force
 
 
 @beyond_dart("its torsional friction")

@@ -1,6 +1,5 @@
 """One behaviour, several spellings: how each Gazebo names a plugin and its parameters."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -29,9 +28,3 @@ class Spelling:
         known = {path.partition("/")[0] for path in self.parameters or ()}
         known |= {"ROS 1": {"robotNamespace"}, "ROS 2": {"ros"}}.get(self.dialect, set())
         return sum(child.tag in known for child in node.children)
-
-
-def library_name(filename: str) -> str:
-    """Reduce the ways to write a library to one: ``libignition-gazebo6-x-system.so`` becomes ``gz-sim-x-system``."""
-    name = re.sub(r"^lib|\.(so[.\d]*|dylib|dll)$", "", re.split(r"[/\\]", filename.strip())[-1])
-    return re.sub(r"^(ignition-gazebo|ign-gazebo|gz-sim)\d*-", "gz-sim-", name)

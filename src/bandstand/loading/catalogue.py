@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.spelling import library_name
+from bandstand.scene.dialect import library_name
 
 if TYPE_CHECKING:
     from bandstand.sensors.base import SensorPlugin

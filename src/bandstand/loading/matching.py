@@ -5,10 +5,11 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.spelling import Spelling, library_name
+from bandstand.core.spelling import Spelling
 from bandstand.loading.catalogue import PLUGINS, plugin_classes_for, sensor_class, sensor_types
 from bandstand.loading.user_code import names_user_code
 from bandstand.plugins.always_on import ALWAYS_ON
+from bandstand.scene.dialect import library_name
 from bandstand.scene.model import PluginRequest
 from bandstand.support.errors import nearest
 

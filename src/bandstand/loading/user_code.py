@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.spelling import library_name
 from bandstand.formats.fuel import is_downloaded
+from bandstand.scene.dialect import library_name
 from bandstand.scene.model import CODE_SUFFIXES, PluginRequest
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
 

@@ -6,13 +6,14 @@ from typing import Any
 
 from bandstand.core.plugin import Blueprint
 from bandstand.core.plugin_manager import Member
-from bandstand.core.spelling import Dialect, Spelling, library_name
+from bandstand.core.spelling import Dialect, Spelling
 from bandstand.core.topic_names import TopicResolver, ros_names
 from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.settings import read_settings
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, sensor_class, sensor_types, stock_class
 from bandstand.loading.matching import fate, match_stock, why_not
 from bandstand.loading.user_code import UserPlugins, names_user_code
+from bandstand.scene.dialect import shows_classic
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedModel, PlacedSensor, scoped
 from bandstand.scene.model import ModelDescription, PluginRequest, SensorDescription
 from bandstand.sensors.base import DEFAULT_TOPICS, Outlet, SensorPlugin
@@ -188,6 +189,5 @@ class Wiring:
 
 def _dialect(placed: PlacedSensor, top: ModelDescription | None) -> Dialect:
     """Tell which Gazebo a sensor was written for, which decides its topic where the file gives none."""
-    libraries = [library_name(request.filename) for request in (*(top.plugins if top else ()), *placed.sensor.plugins)]
-    classic_plugin = any(name.startswith("gazebo_") or name.endswith("Plugin") for name in libraries)
-    return "Classic" if classic_plugin or placed.sensor.type in ("ray", "gpu_ray") else "gz-sim"
+    plugins = (*(top.plugins if top else ()), *placed.sensor.plugins)
+    return "Classic" if shows_classic(plugins, [placed.sensor.type]) else "gz-sim"

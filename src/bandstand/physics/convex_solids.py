@@ -1,24 +1,18 @@
 """Meshes, cones and polylines as convex solids, for engines that collide with nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import numpy as np
 
-from bandstand.geometry.cache import Entry, cached
 from bandstand.geometry.decomposition import convex_parts
+from bandstand.geometry.hull import Hull, hull_of_mesh
 from bandstand.geometry.memo import Memo
 from bandstand.geometry.patches import convex_patches
 from bandstand.geometry.pose import Array, Pose
 from bandstand.scene.shapes import Box, Mesh, Polyline, Shape
 from bandstand.scene.triangles import surface, triangles
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source
-
-_HULL_VERSION = b"1"
-_THINNEST = 0.001
-"""The thickness, in metres, that a flat mesh is given."""
-_NOTICEABLE_HOLLOW = 0.01
-"""As a share of a mesh's size."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,6 +25,8 @@ class ConvexSolid:
     """In its own frame."""
     box: Box | None
     """The same solid, if it is a box. Boxes compile and collide faster."""
+    hull: Hull | None = None
+    """Given if the solid is only the hull of a mesh whose hollows are to be kept."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +41,15 @@ _MADE: Memo[_Made] = Memo(2**26, lambda made: sum(solid.vertices.nbytes + 500 fo
 
 
 def convex_solids(shape: Shape, *, moves: bool, source: Source, findings: Findings) -> list[ConvexSolid]:
-    """Return the solids that stand for a shape, in its frame. Equal requests give the same objects."""
+    """Return the solids that stand for a shape, in its frame. Equal requests give the same objects.
+
+    A mesh that `moves` is one solid. Its true surface is what it would be if it did not.
+    """
     parts = triangles(shape, source, findings)
 
     def make(_: object) -> _Made:
         found = Findings()
-        hulls = _cut(shape, moves, *surface(shape, source, found), found)
-        return _Made([_solid(hull) for hull in hulls], found, parts)
+        return _Made(_cut(shape, moves, *surface(shape, source, found), found), found, parts)
 
     made = _MADE.get((shape, moves, id(parts)), make)
     for finding in made.findings:
@@ -60,43 +58,21 @@ def convex_solids(shape: Shape, *, moves: bool, source: Source, findings: Findin
     return made.solids
 
 
-def _cut(shape: Shape, moves: bool, vertices: Array, faces: np.ndarray, findings: Findings) -> list[Array]:
+def _cut(shape: Shape, moves: bool, vertices: Array, faces: np.ndarray, findings: Findings) -> list[ConvexSolid]:
     request = shape.optimization if isinstance(shape, Mesh) else ""
     if request == "convex_decomposition" and moves:
         try:
-            return convex_parts(vertices, faces)
+            return [_solid(part) for part in convex_parts(vertices, faces)]
         except InputError as error:
-            findings.approximated(NOWHERE, f"this mesh collides as its convex hull, since {error.message}")
-    if isinstance(shape, Polyline) or (isinstance(shape, Mesh) and not moves and request != "convex_hull"):
-        return convex_patches(vertices, faces, NOWHERE, findings)
-    (hollow,), (hull,) = cached("hulls", (_HULL_VERSION, vertices.tobytes()), lambda: _hull(vertices, faces))
-    if not len(hull):
+            findings.approximated(NOWHERE, f"this mesh collides as it is, not decomposed, since {error.message}")
+    exact = isinstance(shape, Mesh) and request != "convex_hull"
+    if isinstance(shape, Polyline) or (exact and not moves):
+        return [_solid(patch) for patch in convex_patches(vertices, faces, NOWHERE, findings)]
+    hull = hull_of_mesh(vertices, faces)
+    if not len(hull.corners):
         findings.ignored(NOWHERE, "this mesh has no area, so nothing collides with it.")
         return []
-    if isinstance(shape, Mesh) and not request and hollow > _NOTICEABLE_HOLLOW * np.ptp(hull, axis=0).max():
-        findings.approximated(
-            NOWHERE,
-            f"{shape.path.name} moves, so it collides as its convex hull, which fills hollows {hollow * 1000:,.0f} mm "
-            'deep. To keep them, write <mesh optimization="convex_decomposition">.',
-        )
-    return [hull]
-
-
-def _hull(vertices: Array, faces: np.ndarray) -> Entry:
-    """Return the depth of a mesh's deepest hollow, and the corners of its convex hull."""
-    from bandstand.geometry.solid import hull_of
-
-    centred = vertices - vertices.mean(axis=0)
-    _, directions = np.linalg.eigh(centred.T @ centred)
-    thinnest, narrowest, _ = np.ptp(centred @ directions, axis=0)
-    points = vertices
-    if thinnest < _THINNEST / 10 < narrowest:
-        points = np.concatenate([vertices + side * _THINNEST * directions[:, 0] for side in (-0.5, 0.5)])
-    if (hull := hull_of(points)) is None:
-        return (0.0,), [np.empty((0, 3))]
-    samples = vertices[faces[:: len(faces) // 500 + 1]].mean(axis=1)
-    depths = -(samples @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1)
-    return (float(depths.max()),), [points[hull.vertices]]
+    return [replace(_solid(hull.corners), hull=hull if exact and hull.hollow else None)]
 
 
 def _solid(corners: Array) -> ConvexSolid:

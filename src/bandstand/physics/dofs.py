@@ -8,7 +8,8 @@ import numpy as np
 
 from bandstand.geometry.pose import Array, Vector, rotate
 from bandstand.physics.kinematic_tree import Tree
-from bandstand.scene.layout import WORLD_INDEX, PlacedJoint, scoped
+from bandstand.scene.dialect import gazebo_of
+from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.model import Axis, Mimic
 from bandstand.support.errors import Findings, InputError, suggest
 
@@ -30,6 +31,11 @@ class Coupling:
 
     factors: dict[AxisKey, float]
     total: float = 0.0
+
+
+def binds_speed(layout: Layout, joint: int) -> bool:
+    """Tell whether a joint's velocity limits hold against any load, as in gz-sim. In Classic they only cut efforts."""
+    return gazebo_of(layout, layout.joints[joint].model) == "gz-sim"
 
 
 def dofs_of(placed: PlacedJoint) -> list[Dof]:

@@ -59,6 +59,7 @@ doubles = _pointer_reader(numba.float64)
 floats = _pointer_reader(numba.float32)
 ints = _pointer_reader(numba.int32)
 longs = _pointer_reader(numba.int64)
+flags = _pointer_reader(numba.uint8)
 
 
 @inlined

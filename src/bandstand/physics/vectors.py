@@ -58,6 +58,12 @@ def rotated(quaternion: Quaternion, vector: Vector) -> Vector:
 
 
 @inlined
+def conjugate(quaternion: Quaternion) -> Quaternion:
+    """Return the opposite turn."""
+    return quaternion[0], -quaternion[1], -quaternion[2], -quaternion[3]
+
+
+@inlined
 def composed(a: Quaternion, b: Quaternion) -> Quaternion:
     """Return the Hamilton product."""
     u, v = (a[1], a[2], a[3]), (b[1], b[2], b[3])

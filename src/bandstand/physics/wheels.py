@@ -8,7 +8,7 @@ from bandstand.physics.dofs import dofs_of, is_limited
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.scene.model import Collision
-from bandstand.scene.shapes import Cylinder
+from bandstand.scene.shapes import Cylinder, Ellipsoid
 
 
 def is_wheel(tree: Tree, link: int, collision: Collision) -> bool:
@@ -32,6 +32,11 @@ def is_wheel(tree: Tree, link: int, collision: Collision) -> bool:
     )
     world_from_model = layout.models[layout.links[link].model].pose
     return coaxial and any(_is_level(upright.inverse() @ world_from_disc) for upright in (world_from_model, IDENTITY))
+
+
+def crowned(wheel: Cylinder) -> Ellipsoid:
+    """Return the tyre that stands for a wheel: an ellipsoid of the same radius and width."""
+    return Ellipsoid((wheel.radius, wheel.radius, wheel.length / 2))
 
 
 def _is_level(disc: Pose) -> bool:

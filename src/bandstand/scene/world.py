@@ -78,6 +78,7 @@ class World(Named):
         location: Where its origin is on the Earth, or None if the file does not say.
         atmosphere: The air's temperature and pressure.
         actors: What moves by a script.
+        sdf_version: That of its file, or None if it came from no SDF file.
     """
 
     models: tuple[ModelDescription, ...] = ()
@@ -92,6 +93,7 @@ class World(Named):
     ambience: Ambience = field(default_factory=Ambience)
     location: Location | None = None
     atmosphere: Atmosphere = field(default_factory=Atmosphere)
+    sdf_version: tuple[int, int] | None = field(default=None, compare=False, repr=False)
     actors: tuple[Actor, ...] = ()
     extensions: tuple[Node, ...] = ()
     """Its elements with the prefix ``bandstand:``, with those inside ``<physics>``."""

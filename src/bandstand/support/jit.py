@@ -49,6 +49,14 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
+def spliced(function: Function) -> Function:
+    """Put the body of a large function into the one kernel that calls it.
+
+    LLVM optimises an inlined function by itself, and again in each caller above it. This one it sees only once.
+    """
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def _cached(function: Function, *, lean: bool) -> Function:
     dispatcher = numba.njit(no_cfunc_wrapper=True, _nrt=not lean, **_OPTIONS)(function)
     with suppress(OSError):  # a function with no file, as in a notebook, is compiled in every process

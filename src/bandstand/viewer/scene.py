@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from viser import FrameHandle, GlbHandle, GuiApi, ViserServer
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.physics.collided import as_collided
 from bandstand.scene.layout import Layout, PlacedLink, scoped
 from bandstand.scene.model import JointDescription, VisualDescription
 from bandstand.scene.shapes import Plane
@@ -60,6 +62,7 @@ class BrowserScene:
         self._layers: set[str] = {SOLID}
         self._shown = np.zeros((0, 7))
         self._sky: object = None
+        self._collided: Callable[[], dict[str, PlacedLink]] = dict
         self.on_drawn: Callable[[DrawnLink, str, GlbHandle], object] = lambda *_: None
         scene = server.scene
         scene.configure_environment_map(None)  # this and shadows are most of the work of a browser with no GPU
@@ -74,6 +77,7 @@ class BrowserScene:
     def show(self, layout: Layout, looks: Mapping[tuple[str, str], Any] | None = None) -> None:
         """Draw a layout, with the visuals that have been edited since. Only what differs from the last is sent."""
         looks, earlier, self.links = looks or {}, self.links, {}
+        self._collided = cache(lambda: {link.name: link for link in as_collided(layout).links})
         joints: dict[int, list[JointDescription]] = {}
         frames: dict[int, list[Pose]] = {}
         for joint in layout.joints:
@@ -175,7 +179,7 @@ class BrowserScene:
         size = float(np.clip(0.45 * np.linalg.norm(drawn.box[1] - drawn.box[0]), 0.06, 0.4))
         match layer:
             case "Collision shapes":
-                return link_meshes.collision_shapes(drawn.link, self.findings)
+                return link_meshes.collision_shapes(self._collided()[drawn.link.name], self.findings)
             case "Frames":
                 return link_meshes.triads((IDENTITY, *drawn.frames), size)
             case "Joint axes":

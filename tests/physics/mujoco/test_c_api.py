@@ -71,7 +71,7 @@ raise SystemExit(main(["run", "bandstand://rover", "--for", "1ms"]))
 @pytest.mark.parametrize(
     ("record", "struct", "field", "neighbour"),
     [
-        ("MODEL", "mjModel", "body_mass", "body_subtreemass"),
+        ("MODEL", "mjModel", "body_subtreemass", "body_mass"),
         ("DATA", "mjData", "efc_D", "efc_R"),
         ("DATA", "mjData", "nefc", "ncon"),
         ("CONTACT", "mjContact", "pos", "frame"),

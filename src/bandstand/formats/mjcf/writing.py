@@ -49,7 +49,14 @@ def mjcf_text(description: ModelDescription | World, bundle: Bundle, findings: F
         world = World(name=world.name, source=world.source, models=(unscoped,), gravity=(0.0, 0.0, -9.81))
     layout = Layout(world)
     report_losses(layout, findings)
-    writer = _MjcfWriter(MujocoTranslation(layout, findings), bundle, findings)
+    translation = MujocoTranslation(layout, findings)
+    for hollow in filter(None, (placed.hollow for placed in translation.geoms)):
+        findings.approximated(
+            hollow.source,
+            "in plain MuJoCo this mesh collides as its convex hull, which fills its hollows. To keep them, write "
+            '<mesh optimization="convex_decomposition">.',
+        )
+    writer = _MjcfWriter(translation, bundle, findings)
     try:
         with remarks_as_findings(world.source, findings):
             return writer.text(is_world=isinstance(description, World))

@@ -47,6 +47,7 @@ def read_world(element: Element, version: Version, reading: Reading, include: In
     world = World(
         name=name,
         source=element.source,
+        sdf_version=version,
         models=tuple(repair_inertias(model, findings) for model in assembly.models()),
         joints=assembly.joints,
         frames=assembly.frames,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations, product
-from math import pi
+from math import inf, pi
 from operator import or_
 from typing import Any
 
@@ -20,7 +20,7 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import Array, Pose
 from bandstand.physics.collision_filter import collision_groups, jointed_pairs
 from bandstand.physics.dart.shapes import isometry, shape_of
-from bandstand.physics.dofs import AxisKey, Dof, dofs_of, is_limited
+from bandstand.physics.dofs import AxisKey, Dof, binds_speed, dofs_of, is_limited
 from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.physics.wheels import is_wheel
 from bandstand.scene.layout import WORLD_INDEX
@@ -130,6 +130,10 @@ class DartTranslation:
         for number, joint_dof in list(enumerate(dofs_of(placed)))[: 1 if screw else None][::sign]:
             joint, body = _add_pair(skeleton, "Screw" if screw else _JOINT_TYPES[joint_dof.kind], body)
             _configure(joint, joint_dof, sign)
+            if joint_dof.kind != "ball" and joint_dof.axis.velocity < inf and binds_speed(self.tree.layout, index):
+                joint.setVelocityLowerLimit(0, -joint_dof.axis.velocity)
+                joint.setVelocityUpperLimit(0, joint_dof.axis.velocity)
+                joint.setLimitEnforcement(True)
             if joint_dof.kind != "ball":
                 self.coordinates[index, number] = Coordinate(joint, len(self.dof_links))
             if screw:

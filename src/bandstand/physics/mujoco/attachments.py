@@ -97,7 +97,7 @@ class Attachments:
         geoms, pose = self._compiled.geoms, self._on_body(link)
         linear, angular, belt = np.array(sliding or np.zeros((3, 3)), float) @ pose.rotation.T
         chosen = geoms["link"] == link
-        geoms["slides"][chosen] = sliding is not None
+        geoms["slides"][chosen], geoms["belted"][chosen] = sliding is not None, belt.any()
         geoms["linear"][chosen] = linear - np.cross(angular, pose.xyz)
         geoms["angular"][chosen], geoms["belt"][chosen] = angular, belt
         self._slidings.pop(link, None)

@@ -1,52 +1,78 @@
-"""Kernels that find contacts: our own broad phase, then MuJoCo's test for each pair of shapes.
+"""The broad phase: kernels that find which geoms are near each other, and hand each such pair to the narrow phase.
 
 MuJoCo's broad phase starts afresh on every step, which is a third of a small robot's time. This one keeps the pairs
 whose boxes come within a margin, and looks again only when a geom has left its margin. Pairs stay in the order of
 their geoms, so the contacts do not depend on when it last looked.
 """
 
-from math import inf, pi, sqrt
+from math import inf
 from typing import Any
 
 import mujoco
+import numba
 
 from bandstand.geometry.pose import Vector
-from bandstand.physics.mujoco.c_api import CONTACT, contact_at, pre_contact_at
-from bandstand.physics.mujoco.contact_patch import spread
-from bandstand.physics.mujoco.kernel_records import BLOCK, MOST_TOUCHES, box_at, geom_at, surface_at
-from bandstand.physics.native import ask, doubles, ints, longs
-from bandstand.physics.vectors import cross, dot, plus, quaternion_at, rotated, store, vector_at
-from bandstand.support.jit import inlined
+from bandstand.physics.mujoco.c_api import pre_contact_at
+from bandstand.physics.mujoco.continuous import aim, guard_centre, look_ahead, measure_travel, mover_of
+from bandstand.physics.mujoco.kernel_records import (
+    BLOCK,
+    HULLS_WILL_DO,
+    NO_PARTS_YET,
+    REACH,
+    box_at,
+    geom_at,
+    surface_at,
+    sweep_at,
+)
+from bandstand.physics.mujoco.narrowphase import add_contacts, find_touches
+from bandstand.physics.native import call_kernel, doubles, ints, longs
+from bandstand.physics.vectors import dot, plus, store, vector_at
+from bandstand.support.jit import inlined, spliced
 
 _MARGIN = 0.02
-_REACH = 1e-4
-"""A gap that still makes a contact, so that what barely touches does not come and go from step to step."""
-_LEAST_FRICTION = 1e-5
-"""MuJoCo's own."""
-_PLANE, _GEOM_TYPES = int(mujoco.mjtGeom.mjGEOM_PLANE), int(mujoco.mjtGeom.mjNGEOMTYPES)
-_CONTACT_SIZE = CONTACT.itemsize
+_PLANE, _TERRAIN = int(mujoco.mjtGeom.mjGEOM_PLANE), int(mujoco.mjtGeom.mjGEOM_HFIELD)
 _ZERO = (0.0, 0.0, 0.0)
 
 
-@inlined
-def collide(context: Any, model: Any, data: Any) -> bool:
-    """Add this step's contacts to MuJoCo's data. Return False if there is no room for them."""
-    stale = context.pair_count < 0
+@spliced
+def collide(context: Any, address: int, model: Any, data: Any) -> bool:
+    """Add this step's contacts to MuJoCo's data. Return False if there is no room, or a mesh lacks its parts."""
+    stale, any_fast = context.pair_count < 0, False
     for geom in range(0 if stale else context.fixed_geoms, model.ngeom):
         tight, loose = box_at(context.tight_boxes, geom), box_at(context.loose_boxes, geom)
         _bound(model, data, geom, tight)
+        if geom_at(context.geoms, geom).link < 0:  # the part of a hollow mesh is nowhere
+            store(tight.lower, 0, (inf, inf, inf))
+            store(tight.upper, 0, (-inf, -inf, -inf))
+        if geom >= context.fixed_geoms and not context.pyramidal and measure_travel(context, model, data, geom):
+            any_fast = True
+            _stretch(tight, vector_at(sweep_at(context.sweeps, geom).travel, 0), context.fall)
         for axis in range(3):
             stale = stale or tight.lower[axis] < loose.lower[axis] or tight.upper[axis] > loose.upper[axis]
     if stale and not _find_pairs(context, model):
         return False
-    for pair in range(context.pair_count):
-        one, other = ints(context.pairs)[2 * pair], ints(context.pairs)[2 * pair + 1]
-        near = _overlap(box_at(context.tight_boxes, one), box_at(context.tight_boxes, other)) and _may_touch(
-            context, one, other
-        )
-        if near and not _touch(context, model, data, one, other):
-            return False
+    for looking_ahead in range(int(any_fast), -1, -1):  # first hits must be known before any contact is made
+        for pair in range(context.pair_count):
+            one, other = ints(context.pairs)[2 * pair], ints(context.pairs)[2 * pair + 1]
+            near = _overlap(box_at(context.tight_boxes, one), box_at(context.tight_boxes, other))
+            if not (near and _may_touch(context, one, other)):
+                continue
+            ghostly = surface_at(context.surfaces, one).ghost or surface_at(context.surfaces, other).ghost
+            mover = mover_of(context, model, one, other) if any_fast and not ghostly else -1
+            if looking_ahead and mover >= 0 and not _may_enter(context, model, one, other):
+                look_ahead(context, model, data, mover, one + other - mover, False)
+                aim(context, model, data, mover, one + other - mover)
+            elif not (looking_ahead or _meet(context, address, model, data, one, other, mover)):
+                return False
     return True
+
+
+@inlined
+def _stretch(box: Any, travel: Vector, fall: float) -> None:
+    """Make a box hold its geom all along its path."""
+    for axis in range(3):
+        box.lower[axis] += min(travel[axis], 0.0) - fall
+        box.upper[axis] += max(travel[axis], 0.0) + fall
 
 
 @inlined
@@ -57,7 +83,7 @@ def _bound(model: Any, data: Any, geom: int, box: Any) -> None:
         x, y, z = row = vector_at(doubles(data.geom_xmat), 9 * geom + 3 * axis)
         origin = doubles(data.geom_xpos)[3 * geom + axis]
         centre, reach = origin + dot(row, vector_at(own, 0)), dot((abs(x), abs(y), abs(z)), vector_at(own, 3))
-        lower, upper = centre - reach - _REACH, centre + reach + _REACH
+        lower, upper = centre - reach - REACH, centre + reach + REACH
         if plane:
             lower, upper = -inf, origin if x == 0 and y == 0 and z > 0 else inf
         box.lower[axis], box.upper[axis] = lower, upper
@@ -122,92 +148,50 @@ def _is_listed(pairs: int, count: int, one: int, other: int) -> bool:
 
 
 @inlined
-def _touch(context: Any, model: Any, data: Any, one: int, other: int) -> bool:
-    types = ints(model.geom_type)
-    if types[one] > types[other]:
-        one, other = other, one
-    test = longs(context.mjCOLLISIONFUNC)[types[one] * _GEOM_TYPES + types[other]]
-    count = ask(test, (context.model, context.data, context.touches, one, other, _REACH)) if test else 0
-    first, second = geom_at(context.geoms, one), geom_at(context.geoms, other)
-    if count > 2 and (first.finger or second.finger) and first.moves and second.moves:
-        count = spread(model, data, context.touches, count, one, other)
-    if count:
-        _mix(context, model, one, other)
-    contact = contact_at(context.contact, 0)
-    for index in range(min(count, MOST_TOUCHES)):
-        touch = pre_contact_at(context.touches, index)
-        normal, contact.dist = vector_at(touch.normal, 0), touch.dist
-        normal = plus(_ZERO, normal, 1 / sqrt(dot(normal, normal)))
-        # MuJoCo's point is half way through the overlap, which would shorten the radius of what rolls.
-        shift = second.round - first.round
-        store(
-            contact.pos,
-            0,
-            plus(vector_at(touch.pos, 0), normal, shift * contact.dist / 2),
-        )
-        _set_friction(context, model, data, normal)
-        if contact.dist < _REACH and not _add_contact(context, data):
+def _may_enter(context: Any, model: Any, one: int, other: int) -> bool:
+    """Tell whether one of two geoms may be in a hollow of the other. Planes and terrain are taken not to be."""
+    hollow = geom_at(context.geoms, one).hollow or geom_at(context.geoms, other).hollow
+    return hollow != 0 and min(ints(model.geom_type)[one], ints(model.geom_type)[other]) not in (_PLANE, _TERRAIN)
+
+
+@spliced
+def _meet(context: Any, address: int, model: Any, data: Any, one: int, other: int, mover: int) -> bool:
+    """Add the contacts of two geoms: their own, or if those are of a hull and may be wrong, those of its parts."""
+    index, part_pairs, types = -1, 0, ints(model.geom_type)
+    while index < part_pairs:
+        first, second = one, other
+        if index >= 0:
+            first, second = ints(context.part_pairs)[2 * index], ints(context.part_pairs)[2 * index + 1]
+        moving, whole, rest = -1 if mover < 0 else first if mover == one else second, one, other
+        if types[first] > types[second]:
+            first, second, whole, rest = second, first, other, one
+        count = _touch(context, model, data, first, second, moving)
+        if count and index < 0 and _may_enter(context, model, one, other):
+            one, other = whole, rest
+            call_kernel(context.open_hollows, (address, numba.int64(one), numba.int64(other), numba.int64(count)))
+            if context.part_pair_count == NO_PARTS_YET:
+                return False
+            if context.part_pair_count != HULLS_WILL_DO:
+                count, part_pairs = 0, context.part_pair_count
+        if count and not add_contacts(context, model, data, whole, rest, count):
             return False
+        index += 1
     return True
 
 
-@inlined
-def _add_contact(context: Any, data: Any) -> bool:
-    """Contacts are the start of MuJoCo's arena. Its own function for this clears all of the rest every time."""
-    end = (data.ncon + 1) * _CONTACT_SIZE
-    if end > data.narena // 16:  # the solver needs many times their room
-        return False
-    for word in range(_CONTACT_SIZE // 8):
-        longs(data.contact + end - _CONTACT_SIZE)[word] = longs(context.contact)[word]
-    data.ncon, data.parena = data.ncon + 1, end
-    return True
-
-
-@inlined
-def _mix(context: Any, model: Any, one: int, other: int) -> None:
-    """Fill in what all the contacts of two geoms share. Where only one gives solref or solimp, it decides."""
-    contact, first, second = (
-        contact_at(context.contact, 0),
-        surface_at(context.surfaces, one),
-        surface_at(context.surfaces, other),
-    )
-    contact.geom1 = contact.geom[0] = one
-    contact.geom2 = contact.geom[1] = other
-    contact.exclude = first.ghost | second.ghost
-    references = doubles(model.geom_solref)
-    # Of two that do, the one with the longer time constant decides, or that with the lesser stiffness.
-    if first.tuned > second.tuned or (first.tuned == second.tuned and references[2 * one] >= references[2 * other]):
-        other = one
-    for part in range(2):
-        contact.solref[part] = references[2 * other + part]
-    for part in range(5):
-        contact.solimp[part] = doubles(model.geom_solimp)[5 * other + part]
-
-
-@inlined
-def _set_friction(context: Any, model: Any, data: Any, normal: Vector) -> None:
-    """Apply Gazebo's rules: the lesser of each coefficient, along the `fdir1` of the slipperier surface with one."""
-    contact = contact_at(context.contact, 0)
-    frame, friction = contact.frame, contact.friction
-    one, other = surface_at(context.surfaces, contact.geom[0]), surface_at(context.surfaces, contact.geom[1])
-    along = (0.0, 1.0, 0.0) if abs(normal[1]) < 0.5 else (0.0, 0.0, 1.0)
-    leader = one if other.direction_body < 0 or (one.direction_body >= 0 and one.mu <= other.mu) else other
-    if leader.direction_body >= 0:
-        orientation = quaternion_at(doubles(data.xquat), 4 * leader.direction_body)
-        wanted = rotated(orientation, vector_at(leader.direction, 0))
-        if dot(wanted, normal) ** 2 < (1 - 1e-9) * dot(wanted, wanted):
-            along = wanted
-    along = plus(along, normal, -dot(along, normal))
-    along = plus(_ZERO, along, 1 / sqrt(dot(along, along)))
-    mu, mu2 = min(one.mu, other.mu), min(one.mu2, other.mu2)
-    if mu2 > mu:  # MuJoCo scales the stiffness of friction by the first coefficient, so that must be the greater
-        mu, mu2, along = mu2, mu, cross(normal, along)
-    store(frame, 0, normal)
-    store(frame, 3, along)
-    store(frame, 6, cross(normal, along))
-    # Hertz's pressure over a disc of radius a resists turning with 3π/16 a times the friction.
-    pressed = sqrt(max(one.surface_radius, other.surface_radius) * max(-contact.dist, 0.0))
-    torsion = 3 * pi / 16 * max(one.patch_radius, other.patch_radius, pressed) * min(one.torsion, other.torsion)
-    contact.dim = 4 if torsion > 0 else 3 if mu > 0 else 1
-    store(friction, 0, (max(mu, _LEAST_FRICTION), max(mu2, _LEAST_FRICTION), max(torsion, _LEAST_FRICTION)))
-    friction[3] = friction[4] = _LEAST_FRICTION
+@spliced
+def _touch(context: Any, model: Any, data: Any, one: int, other: int, mover: int) -> int:
+    """Find and count the touches of two geoms. If one is a fast `mover`, they are those of where it first touches."""
+    places, shift, home = doubles(data.geom_xpos), _ZERO, _ZERO
+    if mover >= 0:
+        shift, home = look_ahead(context, model, data, mover, one + other - mover, True), vector_at(places, 3 * mover)
+        store(places, 3 * mover, plus(home, shift, 1.0))
+    count = find_touches(context, model, data, one, other)
+    if mover >= 0:
+        store(places, 3 * mover, home)
+        for index in range(count):
+            touch = pre_contact_at(context.touches, index)
+            touch.dist += dot(shift, vector_at(touch.normal, 0)) * (1.0 if mover == one else -1.0)
+            store(touch.pos, 0, plus(vector_at(touch.pos, 0), shift, -1.0))
+        count = guard_centre(context, model, data, mover, one + other - mover, mover == one, count)
+    return count

@@ -110,6 +110,7 @@ def check_library() -> None:
         body.add_joint(name=name, type=mujoco.mjtJoint.mjJNT_SLIDE)
     spec.add_tendon().wrap_joint("one", 1.0)
     spec.memory, spec.compiler.usethread = 2**16, False
+    spec.option.jacobian = mujoco.mjtJacobian.mjJAC_SPARSE
     model = spec.compile()
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
@@ -178,25 +179,30 @@ def _record(struct: str, names: str) -> np.dtype[np.void]:
 
 MODEL = _record(
     "mjModel",
-    """nq nv nbody ngeom nmocap nflex body_mocapid body_rootid body_weldid body_dofadr body_dofnum body_mass
-    body_inertia dof_parentid dof_armature geom_type geom_bodyid geom_aabb geom_solref geom_solimp
+    """nq nv ntree nbody ngeom nmocap nflex body_mocapid body_rootid body_weldid body_dofadr body_dofnum
+    dof_parentid dof_armature geom_type geom_bodyid geom_aabb geom_solref geom_solimp
     geom_size geom_dataid mesh_vert mesh_vertadr mesh_polyadr mesh_polynum mesh_polynormal mesh_polyvert
-    mesh_polyvertadr mesh_polyvertnum tendon_frictionloss""",
+    mesh_polyvertadr mesh_polyvertnum tendon_frictionloss tendon_limited tendon_range geom_pos geom_quat
+    body_treeid body_subtreemass body_invweight0 dof_treeid tree_bodyadr tree_dofadr tree_dofnum geom_rbound
+    M_rownnz M_rowadr M_colind""",
 )
 DATA = _record(
     "mjData",
     """narena parena ncon ne nf nl nefc nisland qpos qvel qacc qfrc_applied xfrc_applied qfrc_smooth
     qacc_smooth qfrc_passive qfrc_damper qfrc_constraint
     mocap_pos mocap_quat xpos xquat xipos geom_xpos geom_xmat subtree_com cdof cdof_dot cvel cfrc_int contact
-    efc_type efc_id efc_pos efc_b efc_state
-    efc_diagA efc_KBIP efc_D efc_R efc_vel efc_aref efc_force map_efc2iefc iefc_D iefc_R""",
+    efc_type efc_id efc_pos efc_J efc_J_rownnz efc_J_rowadr efc_J_colind efc_frictionloss crb qLD qLDiagInv
+    efc_KBIP efc_D efc_R efc_vel efc_aref efc_force map_efc2iefc iefc_D iefc_R""",
 )
 CONTACT = _record(
     "mjContact", "dist pos frame friction solref solimp mu dim geom1 geom2 geom flex elem vert exclude efc_address"
 )
 PRE_CONTACT = _structure("mjPreContact")
 """What MuJoCo's test of two geoms gives for each point: its ``dist``, ``pos`` and ``normal``."""
-OPTION, WARNING = _record("mjOption", "timestep disableflags"), _structure("mjWarningStat")
+OPTION, WARNING = (
+    _record("mjOption", "timestep impratio tolerance iterations disableflags"),
+    _structure("mjWarningStat"),
+)
 OPTIONS, WARNINGS = _structure("mjModel").fields["opt"][1], _structure("mjData").fields["warning"][1]
 """The offsets of the options in mjModel, and of the counts of each kind of warning in mjData."""
 
@@ -208,6 +214,8 @@ option_at = record_reader(OPTION)
 warning_at = record_reader(WARNING)
 gains_at = record_reader(record_type(numbers="stiffness damping impedance impedance_slope"))
 """Reads a row of ``efc_KBIP``."""
+inertia_at = record_reader(record_type(numbers="xx yy zz xy xz yz moment:3 mass"))
+"""Reads a row of ``crb``: the inertia of a body and all beyond it, in the axes of `spatial_at`."""
 
 
 @inlined

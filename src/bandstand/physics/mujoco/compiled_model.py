@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import mujoco
+import numba
 import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.physics.actuators import Drives
-from bandstand.physics.dofs import AxisKey
+from bandstand.physics.dofs import AxisKey, binds_speed
 from bandstand.physics.mujoco import kernel_records
 from bandstand.physics.mujoco.c_api import (
     SET_LOG_HANDLER,
@@ -24,10 +25,13 @@ from bandstand.physics.mujoco.c_api import (
 )
 from bandstand.physics.mujoco.contact_surfaces import report_surface, surface_record
 from bandstand.physics.mujoco.frame_kinematics import measure
+from bandstand.physics.mujoco.free_bodies import balance, move_centres
+from bandstand.physics.mujoco.hollows import Hollows
 from bandstand.physics.mujoco.options import JOINT_IMPEDANCE, joint_reference
 from bandstand.physics.mujoco.translation import MujocoTranslation
-from bandstand.physics.native import address_of
+from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.layout import WORLD_INDEX, Layout
+from bandstand.scene.shapes import Shape
 from bandstand.support.errors import NOWHERE, Findings, InputError
 
 _LEAST_ARENA, _ARENA_PER_GEOM = 2**28, 2**19
@@ -44,6 +48,8 @@ class Structure:
     """The static links that have bodies, and so can be moved."""
     welds: int = 0
     """How many welds there is room for."""
+    opened: frozenset[Shape] = frozenset()
+    """The hollow meshes that have their parts."""
 
 
 class CompiledModel:
@@ -63,6 +69,7 @@ class CompiledModel:
         self.drives = Drives(self.tree)
         motors = self._add_motors()
         self._add_spare_welds()
+        self.hollows = Hollows(translation, structure.opened)
         self.model = model = self._compile()
         self.data, self.probe = mujoco.MjData(model), mujoco.MjData(model)
         stop_timers()
@@ -78,6 +85,8 @@ class CompiledModel:
         """Where each axis starts in qpos and in qvel."""
         self.axes = np.zeros(len(self.drives.slots), kernel_records.AXIS)
         self.axes["qpos"], self.axes["dof"] = np.reshape([self.addresses[key] for key in self.drives.slots], (-1, 2)).T
+        binding = {joint: binds_speed(layout, joint) for joint, _ in self.drives.slots}
+        self.axes["binds_speed"] = [binding[joint] for joint, _ in self.drives.slots]
         self.collision_geoms: dict[tuple[int, int], list[int]] = {}
         for placed in translation.geoms:
             self.collision_geoms.setdefault((placed.link, placed.collision), []).append(placed.geom.id)
@@ -89,6 +98,8 @@ class CompiledModel:
         for (link, collision), geoms in self.collision_geoms.items():
             self.geoms["link"][geoms], self.geoms["collision"][geoms] = link, collision
             self.write_surface(link, collision, findings)
+        for placed in translation.geoms:
+            self.geoms["patch"][placed.geom.id] = placed.patch
         self.geoms["group"] = np.array(translation.groups, np.int64)[self.geoms["link"]]
         self.geoms["moves"] = model.body_dofnum[model.body_weldid[model.geom_bodyid]] > 0
         geared = [
@@ -108,6 +119,7 @@ class CompiledModel:
         self._memory = np.zeros(1, kernel_records.CONTEXT)
         self.record, self.address = self._memory[0], address_of(self._memory)
         self._fill_record(motors[0].id if motors else 0)
+        self.hollows.fill(self.geoms, self.record)
         self.tune_axes()
 
     @property
@@ -142,7 +154,7 @@ class CompiledModel:
     def write_surface(self, link: int, collision: int, findings: Findings) -> None:
         """Copy the surface of a link's collision, as the layout now has it, into the records of its geoms."""
         surface = self.layout.links[link].link.collisions[collision].surface
-        report_surface(surface, self.layout.world.physics.cone, findings, moves=self.tree.rigid[link] != WORLD_INDEX)
+        report_surface(surface, self.layout.world.physics.cone, findings)
         fields = surface_record(self.translation, link, collision, surface)
         geoms = self.collision_geoms.get((link, collision), [])
         self.surfaces[geoms] = tuple(fields[name] for name in kernel_records.SURFACE.names or ())
@@ -161,9 +173,28 @@ class CompiledModel:
             model.dof_damping, self._applied_damping[:] = 0.0, self.damping + np.where(stiff, springs, 0.0)
             self._armature += step * self._applied_damping
         model.dof_armature = self._armature
-        self.record["implicit"] = _needs_implicit_step(model)
+        self._choose_integrator()
         self.drives.records["inertia"] = model.dof_M0[dofs] + self._armature[dofs]
         self.drives.records["mobility"] = 1 / (1 / model.dof_invweight0[dofs] + self._armature[dofs])
+
+    def _choose_integrator(self) -> None:
+        """Damping is seen to, so only a medium's drag is left for MuJoCo's implicit step. Its Euler step is quicker."""
+        model, record = self.model, self.record
+        fast = model.opt.integrator == mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        drags = bool(model.opt.density or model.opt.viscosity)
+        record["implicit"] = model.opt.integrator == mujoco.mjtIntegrator.mjINT_IMPLICIT or (fast and drags)
+        record["balanced"] = fast and not drags and not record["pyramidal"]
+        record["drop"] = model.opt.gravity * model.opt.timestep**2
+        record["fall"] = np.linalg.norm(record["drop"])
+        bodies = _tumbling(model) if record["balanced"] else np.zeros(0, int)
+        self._free_bodies = free = np.zeros(len(bodies), kernel_records.FREE_BODY)
+        free["body"], free["dof"] = bodies, model.body_dofadr[bodies]
+        free["qpos"] = model.jnt_qposadr[model.body_jntadr[bodies]]
+        record["free_bodies"], record["free_body_count"] = address_of(free), len(free)
+        if len(free):
+            record["balance"], record["move_centres"] = (
+                entry_point(each, (numba.int64,)) for each in (balance, move_centres)
+            )
 
     def _add_motors(self) -> list[Any]:
         spec, stiff = self.translation.spec, joint_reference(self.layout.world.physics)
@@ -188,6 +219,7 @@ class CompiledModel:
         moving = sum(geom.link not in self.tree.grounded for geom in self.translation.geoms)
         spec.memory = min(_LEAST_ARENA + _ARENA_PER_GEOM * moving, 2**31 - 1)
         spec.compiler.usethread = False
+        spec.option.jacobian = mujoco.mjtJacobian.mjJAC_SPARSE  # which the solver reads, however small the model
         try:
             with warnings.catch_warnings(action="ignore"):
                 return spec.compile()
@@ -209,8 +241,8 @@ class CompiledModel:
             "set_log_handler": symbol_address(SET_LOG_HANDLER),
             "log_handler": quiet_handler(),
             "runge_kutta": model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4,
-            "dual": model.opt.solver == mujoco.mjtSolver.mjSOL_PGS,
-            "elliptic": not mujoco.mj_isPyramidal(model),
+            "dual": model.opt.solver == mujoco.mjtSolver.mjSOL_PGS and mujoco.mj_isPyramidal(model),
+            "pyramidal": mujoco.mj_isPyramidal(model),
             "drive_count": len(self.axes),
             "first_motor": first_motor,
             "step": model.opt.timestep,
@@ -236,17 +268,13 @@ class CompiledModel:
             record[name] = value
 
 
-def _needs_implicit_step(model: Any) -> bool:
-    """Tell whether MuJoCo's implicit step can differ from its quicker Euler step, given that damping is seen to.
-
-    What is left for it is the medium's drag, and the tumbling of a rigid body that is not as round as a ball.
-    """
-    if model.opt.integrator != mujoco.mjtIntegrator.mjINT_IMPLICITFAST:
-        return bool(model.opt.integrator == mujoco.mjtIntegrator.mjINT_IMPLICIT)
-    dofs = np.bincount(model.body_rootid, model.body_dofnum)[model.body_rootid]
+def _tumbling(model: Any) -> Any:
+    """Return the floating rigid bodies that `free_bodies` must see to: all but those as even as a ball."""
+    dofs = np.bincount(model.body_rootid, model.body_dofnum, model.nbody)
     uneven = (np.ptp(model.body_inertia, axis=1) > 0) | model.body_ipos.any(axis=1) | (model.body_dofnum == 0)
-    tumbles = (model.body_dofnum[model.body_rootid] == 6) & (dofs == 6) & uneven
-    return bool(tumbles.any() or model.opt.density or model.opt.viscosity)
+    return np.flatnonzero(
+        (model.body_dofnum == 6) & (dofs == 6) & (np.bincount(model.body_rootid, uneven, model.nbody) > 0)
+    )
 
 
 def _fusable(layout: Layout, movable: frozenset[str]) -> set[int]:

@@ -4,7 +4,6 @@ from typing import Any
 
 from bandstand.geometry.pose import IDENTITY, rotate
 from bandstand.physics.mujoco.geoms import RIGID_KP, with_defaults
-from bandstand.physics.mujoco.kernel_records import MOST_SLIDING_FRICTION, MOST_SLIP_RATIO
 from bandstand.physics.mujoco.translation import MujocoTranslation
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.layout import scoped
@@ -28,7 +27,6 @@ def surface_record(translation: MujocoTranslation, link: int, collision: int, su
     body, direction = _friction_direction(translation, link, collision, surface)
     patch = surface.torsional_use_patch_radius
     return {
-        "special": explicit or soft or bool(_beyond_pyramids(surface)),
         "tuned": explicit + own,
         "mask": surface.collide_bitmask,
         "ghost": surface.collide_without_contact,
@@ -50,20 +48,11 @@ def surface_record(translation: MujocoTranslation, link: int, collision: int, su
     }
 
 
-def report_surface(surface: Surface, cone: str | None, findings: Findings, *, moves: bool) -> None:
+def report_surface(surface: Surface, cone: str | None, findings: Findings) -> None:
     """Add a finding for whatever a surface asks for and does not get on this friction cone."""
-    if moves and max(surface.mu, surface.mu2) > MOST_SLIDING_FRICTION:
-        findings.approximated(
-            surface.source,
-            f"a mu of {max(surface.mu, surface.mu2):g} holds until the surface slides, "
-            f"and is {MOST_SLIDING_FRICTION:g} while it does.",
-        )
     soft = surface.kp is not None and surface.kp < RIGID_KP
     if cone == "pyramidal" and (lost := _beyond_pyramids(surface) + ["kp"] * soft):
         findings.ignored(surface.source, f"{', '.join(lost)} need the elliptic friction cone, not the pyramidal one.")
-    elif max(surface.slip1, surface.slip2) > MOST_SLIP_RATIO * min(surface.slip1, surface.slip2):
-        message = f"the lesser of slip1 and slip2 is raised to 1/{MOST_SLIP_RATIO:g} of the greater."
-        findings.approximated(surface.source, message)
     if (soft or surface.restitution) and (surface.solref or surface.solimp):
         findings.ignored(surface.source, "kp, kd and restitution give way to solref and solimp. Leave those out.")
     elif surface.kp is not None and surface.kp <= 0:

@@ -12,7 +12,7 @@ from bandstand.physics.effect_table import effect_at, run_effect
 from bandstand.physics.mujoco.c_api import data_at, model_at, spatial_at, versioned_kernel
 from bandstand.physics.mujoco.kernel_records import axis_at, context_at, twist_at
 from bandstand.physics.native import doubles, ints, longs
-from bandstand.physics.vectors import cross, plus, quaternion_at, store, store_quaternion, turned, vector_at
+from bandstand.physics.vectors import cross, plus, quaternion_at, rotated, store, store_quaternion, turned, vector_at
 from bandstand.support.jit import inlined
 
 
@@ -125,3 +125,13 @@ def _run(context: Any, data: Any, effect: Any) -> None:
     for row in range(effect.axis_count):
         target = doubles(effect.axes)[effects.AXIS_COLUMNS * row + effects.AXIS_TARGET]
         order_at(context.orders, longs(effect.slots)[row]).target = target
+
+
+@inlined
+def surface_velocity(data: Any, geom: Any, body: int, point: Vector, outward: Vector) -> Vector:
+    """Return how the surface of a `GEOM` that slides moves over its body, at a point with an outward normal."""
+    orientation = quaternion_at(doubles(data.xquat), 4 * body)
+    arm = plus(point, vector_at(doubles(data.xpos), 3 * body), -1.0)
+    turning = cross(rotated(orientation, vector_at(geom.angular, 0)), arm)
+    running = cross(rotated(orientation, vector_at(geom.belt, 0)), outward)
+    return plus(plus(rotated(orientation, vector_at(geom.linear, 0)), turning, 1.0), running, 1.0)

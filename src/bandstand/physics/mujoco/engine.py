@@ -36,13 +36,13 @@ class MujocoEngine:
     """See `Engine` for what each method means."""
 
     def __init__(self, layout: Layout, findings: Findings) -> None:
-        self.steps = 0
+        self.steps, self._findings = 0, findings
         self._recent: list[RunningModel] = []
         """The last used comes first."""
         self._adopt(_build(layout, findings, _PLAIN))
 
     def rebuild(self, layout: Layout, findings: Findings) -> None:
-        placements = self._compiled.described_placements
+        placements, self._findings = self._compiled.described_placements, findings
         if not retune(self._compiled, layout, findings):
             movable = self._compiled.structure.movable.intersection(layout.link_index)
             self._carry_to(self._compiled_for(replace(self._compiled.structure, movable=movable), layout, findings))
@@ -62,11 +62,9 @@ class MujocoEngine:
             self._compiled.tune_axes()
 
     def advance(self, steps: int) -> None:
-        if fault := self._pile_threads.advance(steps) if self._pile_threads else advance(self._address, steps):
-            self.steps = self._compiled.steps
-            self._compiled.forces.clear()
-            raise _failure(self._compiled, fault)
-        if steps > 0:
+        if fault := self._threads.advance(steps) if self._threads else advance(self._address, steps):
+            self._go_on_after(fault, self.steps + steps)
+        elif steps > 0:
             self.steps += steps
 
     def link_poses(self) -> tuple[Array, Array]:
@@ -225,6 +223,20 @@ class MujocoEngine:
         state.load(self._compiled, saved)
         self.steps = saved.steps
 
+    def _go_on_after(self, fault: int, last_step: int) -> None:
+        """Give each hollow mesh that asks for them its parts, and step on. Any other fault is an error."""
+        while fault:
+            compiled, self.steps = self._compiled, self._compiled.steps
+            compiled.forces.clear()
+            if fault != kernel_records.PARTS_WANTED:
+                raise _failure(compiled, fault)
+            opened = compiled.structure.opened | {compiled.hollows.shape_of(compiled.record["culprit"])}
+            self._carry_to(
+                self._compiled_for(replace(compiled.structure, opened=opened), compiled.layout, self._findings)
+            )
+            fault = self._compiled.workspace.threads.advance(last_step - self.steps)
+        self.steps = last_step
+
     def _chain(self, axes: Axes) -> MujocoChain:
         if (chain := self._chains.get(axes)) is None:
             self._chains[axes] = chain = MujocoChain(self._compiled, axes)
@@ -254,7 +266,7 @@ class MujocoEngine:
         """Keep at hand what is read on every step."""
         self._recent = [compiled, *(each for each in self._recent if each is not compiled)][:_MODELS_KEPT]
         self._compiled, self._address, self._drives = compiled, compiled.address, compiled.drives
-        self._pile_threads = compiled.workspace.pile_threads
+        self._threads = compiled.workspace.threads if compiled.workspace.threads.may_help else None
         self._scalars = {key: compiled.addresses[key] for key in compiled.drives.slots}
         self._chains: dict[Axes, MujocoChain] = {}
         self._positions: Array = compiled.data.qpos

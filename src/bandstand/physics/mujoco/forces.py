@@ -15,9 +15,10 @@ from bandstand.geometry.pose import Array
 from bandstand.physics.engine import ContactPoint
 from bandstand.physics.mujoco.c_api import contact_at, data_at, model_at, spatial_at, versioned_kernel
 from bandstand.physics.mujoco.compiled_model import CompiledModel
-from bandstand.physics.mujoco.kernel_records import SWEPT, context_at, geom_at, pile_contact_at
+from bandstand.physics.mujoco.kernel_records import OWN_SOLVER, context_at, geom_at
+from bandstand.physics.mujoco.solver.records import impulse_at
 from bandstand.physics.native import call, doubles, ints, record_type
-from bandstand.physics.vectors import composed, cross, plus, quaternion_at, rotated, store, vector_at
+from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.scene.layout import WORLD_INDEX, Layout
 
 _CONTACT = record_type(integers="links:2 collisions:2", numbers="position:3 normal:3 depth force:3 torque:3")
@@ -25,6 +26,7 @@ _CONTACT = record_type(integers="links:2 collisions:2", numbers="position:3 norm
 _CONTACT_FIELDS = Struct("4q13d")
 _JOINT = record_type(integers="body child", numbers="sign offset:3 turn:4")
 """The body that hangs on a joint, and the joint's frame on its child's body. `sign` is -1 if it hangs upside down."""
+_SIDES = np.array([[-1.0], [1.0]])
 _NO_CONTACTS = np.zeros(0, _CONTACT)
 
 Records = NDArray[np.void]
@@ -54,6 +56,7 @@ class MujocoForces:
 
     def __init__(self, compiled: CompiledModel) -> None:
         self._compiled, self._joints = compiled, _joint_table(compiled)
+        self._link_bodies = np.array(compiled.link_bodies, np.intp)
         self._contacts: Records = _NO_CONTACTS
         self._wrenches: Array = np.zeros((len(self._joints), 6))
         self._contacts_steps = self._wrenches_steps = 0
@@ -80,6 +83,8 @@ class MujocoForces:
             data.qvel = compiled.last_qvel
             if model.body_gravcomp.any():
                 data.xfrc_applied[:, :3] -= np.outer(model.body_gravcomp * model.body_mass, model.opt.gravity)
+            if not compiled.record["pyramidal"]:  # MuJoCo knows nothing of the solver's contacts
+                self._apply_contacts()
             with compiled.all_awake():
                 mujoco.mj_comPos(model, data)
                 mujoco.mj_rnePostConstraint(model, data)
@@ -99,6 +104,14 @@ class MujocoForces:
     def clear(self) -> None:
         """Report nothing, as after a step that failed."""
         self.load(SavedForces(_NO_CONTACTS, np.zeros((len(self._joints), 6))))
+
+    def _apply_contacts(self) -> None:
+        """Add the last step's contacts to the wrenches that are applied to bodies, each at its centre of mass."""
+        contacts, data = self._contact_table(), self._compiled.data
+        bodies = self._link_bodies[contacts["links"]]
+        forces, torques = (contacts[name][:, None] * _SIDES for name in ("force", "torque"))
+        torques += np.cross(contacts["position"][:, None] - data.xipos[bodies], forces)
+        np.add.at(data.xfrc_applied, bodies, np.concatenate((forces, torques), axis=2))
 
     def _contact_table(self) -> Records:
         compiled = self._compiled
@@ -133,17 +146,19 @@ def _gather_contacts(address: int, table: Records) -> int:
         row.collisions[0], row.collisions[1] = one.collision, other.collision
         store(row.position, 0, vector_at(contact.pos, 0))
         store(row.normal, 0, vector_at(frame, 0))
-        call(context.mj_contactForce, (context.model, context.data, index, context.query))
-        if contact.exclude == SWEPT:
-            impulse = pile_contact_at(context.pile_contacts, index).impulse
-            store(local, 0, plus((0.0, 0.0, 0.0), vector_at(impulse, 0), 1 / context.step))
         force = torque = (0.0, 0.0, 0.0)
-        for axis in range(3):
-            force = plus(force, vector_at(frame, 3 * axis), local[axis])
-            torque = plus(torque, vector_at(frame, 3 * axis), local[3 + axis])
+        if contact.exclude == OWN_SOLVER:
+            kept, sign = impulse_at(context.impulses, index), 1.0 if contact.geom[1] > contact.geom[0] else -1.0
+            force = plus(force, vector_at(kept.impulse, 0), sign / context.step)
+            torque = plus(torque, vector_at(frame, 0), kept.twist / context.step)
+        else:
+            call(context.mj_contactForce, (context.model, context.data, index, context.query))
+            for axis in range(3):
+                force = plus(force, vector_at(frame, 3 * axis), local[axis])
+                torque = plus(torque, vector_at(frame, 3 * axis), local[3 + axis])
         store(row.force, 0, force)
         store(row.torque, 0, torque)
-        count += contact.dist <= 0 or local[0] > 0
+        count += contact.dist <= 0 or dot(force, vector_at(frame, 0)) > 0
     return count
 
 

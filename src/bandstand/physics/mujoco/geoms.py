@@ -4,33 +4,51 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from math import comb, inf, isfinite, pi
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
 
+from bandstand.geometry.hull import Hull
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.physics.collision_filter import collision_groups
 from bandstand.physics.convex_solids import ConvexSolid, convex_solids
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.physics.mujoco.options import CONTACT_IMPEDANCE, contact_reference
-from bandstand.physics.wheels import is_wheel
+from bandstand.physics.wheels import crowned, is_wheel
 from bandstand.scene.dynamics import Physics, Surface
 from bandstand.scene.layout import WORLD_INDEX, scoped
 from bandstand.scene.model import Collision
 from bandstand.scene.shapes import Box, Capsule, Cylinder, Ellipsoid, Heightmap, Plane, Shape, Sphere
 from bandstand.scene.triangles import heights
-from bandstand.support.errors import Findings, InputError
+from bandstand.support.errors import Findings, InputError, Source
 
 RIGID_KP = 1e12
 """SDFormat's default."""
 _GEOM = mujoco.mjtGeom
 _FILTER_BITS = 31
+_PATCH = 3 * pi / 16 / 4
+"""The arm of a tyre's friction against pivoting, as a share of its width: Hertz's, for a patch half as wide as it."""
 _SLAB = 0.02
 """The thickness, in metres, of a plane that moves."""
 
-Piece = tuple[Pose, dict[str, Any]]
-"""A geom's pose in its collision's frame, and its shape as MuJoCo's attributes."""
+
+class Piece(NamedTuple):
+    """A geom's pose in its collision's frame, its shape as MuJoCo's attributes, and the hull that it is, if hollow."""
+
+    pose: Pose
+    attributes: dict[str, Any]
+    hull: Hull | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Hollow:
+    """A mesh that has hollows, of which a geom is the hull."""
+
+    shape: Shape
+    source: Source
+    hull: Hull
+    body_from_shape: Pose
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +59,9 @@ class PlacedGeom:
     link: int
     collision: int
     """The index among the link's collisions, of which one may have many geoms."""
+    patch: float = 0.0
+    """Of a tyre: the arm, in metres, at which its friction resists pivoting."""
+    hollow: Hollow | None = None
 
 
 class Geoms:
@@ -61,19 +82,30 @@ class Geoms:
         for index, collision in enumerate(placed.link.collisions):
             settings = surface_attributes(collision.surface, self._tree.layout.world.physics)
             settings |= {"contype": code, "conaffinity": code ^ (2**_FILTER_BITS - 1), "mass": 0.0}
+            tyre = is_wheel(self._tree, link, collision)
             body_from_collision = body_from_link @ collision.pose
-            for number, (pose, shape) in enumerate(self._pieces(link, collision)):
+            for number, (pose, shape, hull) in enumerate(self._pieces(link, collision, tyre=tyre)):
                 name = scoped(placed.name, collision.name) + (f"#{index}.{number}" if index or number else "")
                 pose = body_from_collision @ pose
                 geom = body.add_geom(name=name, pos=pose.xyz, quat=pose.wxyz, **shape, **settings)
-                self.placed.append(PlacedGeom(geom, link, index))
+                patch = _PATCH * collision.shape.length if tyre and isinstance(collision.shape, Cylinder) else 0.0
+                hollow = Hollow(collision.shape, collision.source, hull, body_from_collision) if hull else None
+                self.placed.append(PlacedGeom(geom, link, index, patch, hollow))
+
+    def add_parts(self, hollow: Hollow) -> list[Any]:
+        """Add and return geoms for the true surface of a hollow mesh, on the world's body and in the mesh's frame."""
+        solids = convex_solids(hollow.shape, moves=False, source=hollow.source, findings=self._findings)
+        return [
+            self._spec.worldbody.add_geom(pos=piece.pose.xyz, quat=piece.pose.wxyz, mass=0.0, **piece.attributes)
+            for piece in map(self._solid, solids)
+        ]
 
     def _moves(self, link: int) -> bool:
         return self._tree.rigid[link] != WORLD_INDEX
 
-    def _pieces(self, link: int, collision: Collision) -> Iterator[Piece]:
+    def _pieces(self, link: int, collision: Collision, *, tyre: bool) -> Iterator[Piece]:
         shape, source, findings = collision.shape, collision.source, self._findings
-        if isinstance(shape, Cylinder) and is_wheel(self._tree, link, collision):
+        if tyre and isinstance(shape, Cylinder):
             findings.approximated(
                 source,
                 f"the wheel {self._tree.layout.links[link].link.name!r} collides as a crowned tyre, with one patch of "
@@ -82,7 +114,7 @@ class Geoms:
             shape = crowned(shape)
         if primitive := primitive_attributes(shape):
             if min(primitive["size"]) > 0:
-                yield IDENTITY, {**primitive, "size": (*primitive["size"], 0.0, 0.0)[:3]}
+                yield Piece(IDENTITY, {**primitive, "size": (*primitive["size"], 0.0, 0.0)[:3]})
             else:
                 findings.ignored(source, f"collision {collision.name!r} has no volume. Give it sizes above zero.")
         elif isinstance(shape, Plane):
@@ -97,12 +129,12 @@ class Geoms:
     def _plane(self, link: int, plane: Plane, collision: Collision) -> Piece:
         orientation, (length, width) = _facing(plane.normal), plane.size
         if not self._moves(link):
-            return orientation, {"type": _GEOM.mjGEOM_PLANE, "size": (length / 2, width / 2, 1.0)}
+            return Piece(orientation, {"type": _GEOM.mjGEOM_PLANE, "size": (length / 2, width / 2, 1.0)})
         self._findings.approximated(
             collision.source, "a plane that moves collides as a thin box of its drawn size. Make its model static."
         )
         size = (max(length, _SLAB) / 2, max(width, _SLAB) / 2, _SLAB / 2)
-        return orientation @ Pose((0, 0, -_SLAB / 2)), {"type": _GEOM.mjGEOM_BOX, "size": size}
+        return Piece(orientation @ Pose((0, 0, -_SLAB / 2)), {"type": _GEOM.mjGEOM_BOX, "size": size})
 
     def _terrain(self, shape: Heightmap, collision: Collision) -> Piece:
         grid = heights(shape, collision.source, self._findings)
@@ -114,16 +146,18 @@ class Geoms:
             elevations = (grid.heights - lowest).ravel().tolist()
             self._spec.add_hfield(name=name, size=size, nrow=rows, ncol=columns, userdata=elevations)
         centre = Pose((*np.add(grid.lower, grid.upper) / 2, lowest))
-        return centre, {"type": _GEOM.mjGEOM_HFIELD, "hfieldname": self._assets[shape]}
+        return Piece(centre, {"type": _GEOM.mjGEOM_HFIELD, "hfieldname": self._assets[shape]})
 
     def _solid(self, solid: ConvexSolid) -> Piece:
         if solid.box:
-            return solid.pose, {"type": _GEOM.mjGEOM_BOX, "size": [side / 2 for side in solid.box.size]}
+            return Piece(
+                solid.pose, {"type": _GEOM.mjGEOM_BOX, "size": [side / 2 for side in solid.box.size]}, solid.hull
+            )
         if solid not in self._assets:
             self._assets[solid] = name = f"solid{len(self._assets)}"
             vertices = solid.vertices.ravel().tolist()
             self._spec.add_mesh(name=name, uservert=vertices, inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
-        return solid.pose, {"type": _GEOM.mjGEOM_MESH, "meshname": self._assets[solid]}
+        return Piece(solid.pose, {"type": _GEOM.mjGEOM_MESH, "meshname": self._assets[solid]}, solid.hull)
 
 
 def with_defaults(surface: Surface, physics: Physics) -> Surface:
@@ -158,11 +192,6 @@ def surface_attributes(surface: Surface, physics: Physics) -> dict[str, Any]:
         "solref": surface.solref or contact_reference(physics),
         "solimp": (*impedance, *CONTACT_IMPEDANCE[len(impedance) :]),
     }
-
-
-def crowned(wheel: Cylinder) -> Ellipsoid:
-    """Return the tyre that stands for a wheel: an ellipsoid of the same radius and width."""
-    return Ellipsoid((wheel.radius, wheel.radius, wheel.length / 2))
 
 
 def primitive_attributes(shape: Shape) -> dict[str, Any] | None:

@@ -4,53 +4,72 @@ from bandstand.physics.native import record_reader, record_type
 
 SYMBOLS = """
     mj_kinematics mj_comPos mj_flex mj_tendon mj_makeM mj_factorM mj_collision mjCOLLISIONFUNC
-    mj_makeConstraint mj_island mj_projectConstraint mj_fwdVelocity mj_comVel mj_fwdAcceleration mj_fwdConstraint
-    mj_mulJacVec mj_mulM mj_Euler mj_implicit mj_RungeKutta mj_contactForce mj_passive mj_rne
+    mj_makeConstraint mj_island mj_projectConstraint mj_fwdVelocity mj_fwdAcceleration mj_fwdConstraint
+    mj_geomDistance mj_rayMesh mju_rayGeom mj_mulM mj_Euler mj_integratePos mj_implicit mj_RungeKutta mj_contactForce
+    mj_referenceConstraint mj_comVel mj_passive mj_rne
 """
 
 CONTEXT = record_type(
     integers=f"""
         model data probe {SYMBOLS} set_log_handler log_handler
-        steps probe_steps culprit implicit runge_kutta dual elliptic
+        steps probe_steps culprit implicit runge_kutta dual pyramidal
         drive_count first_motor drives orders axes damping armature acceleration last_qpos last_qvel springs query
         described_damping rotors
         geoms surfaces fixed_geoms tight_boxes loose_boxes block_boxes pair_count pair_room pairs touches contact
         jointed_count jointed weld_count welds weld_bodies
         apply_effects carry_links effect_count effects twists carried
-        claim_piles solve_piles pile_bodies pile_room pile_contacts impulse_count impulses counters
+        open_hollows near_parts part_pairs part_pair_count
+        contact_room sweeps balanced free_body_count free_bodies balance move_centres
+        full lifted lift solve solve_on_offer sweeps_piles workers counters trees next_items dof_columns dof_entries
+        impulses remembered_count remembered joint_impulses
     """,
-    numbers="step",
+    numbers="step fall drop:3",
 )
 """All that a kernel is given: addresses, but for counts and flags. `data` takes the steps, and `probe` measures them.
 
 The first `fixed_geoms` geoms are on the world's body. `pairs` are of geoms, and a `pair_count` of -1 has them found
 anew. `jointed` and `welds` are pairs of links that do not collide. `twists` has a `TWIST` for each mocap body, which
 MuJoCo takes to be at rest, and `carried` tells whether any may be moving. `springs` has a `SPRING` for each equality.
+`drop` is what gravity adds to a step's travel, and `fall` its length.
 """
 
-AXIS = record_type(integers="qpos dof row", numbers="offset")
+AXIS = record_type(integers="qpos dof row binds_speed", numbers="offset")
 """Where a drive's axis is in MuJoCo's arrays. Its motor is the dry friction of a tendon of its own.
 
-In a step, `row` is that motor's constraint row, or -1, and `offset` the effort that is applied beside it.
+In a step, `row` is that motor's constraint row, or -1, and `offset` the effort that is applied beside it. If the
+axis `binds_speed`, the tendon's limit stands for that of its velocity.
 """
 
 SURFACE = record_type(
-    integers="special tuned mask ghost direction_body",
+    integers="tuned mask ghost direction_body",
     numbers="""
         mu mu2 direction:3 slip1 slip2 torsion patch_radius surface_radius
         compliance kd min_depth restitution bounce_threshold max_correcting_velocity
     """,
 )
-"""A geom's surface. It is `special` if it is soft, bounces or slips, and `tuned` by solref or solimp.
+"""A geom's surface. It may be `tuned` by solref or solimp.
 
 The world's count 1, and its own 2. A `ghost` touches without force. `compliance` is 1 / kp.
 `direction` is that of `mu`, in the frame of `direction_body`.
 """
 
-GEOM = record_type(integers="link collision group moves round slides finger", numbers="linear:3 angular:3 belt:3")
+GEOM = record_type(
+    integers="link collision group moves round slides belted finger hollow", numbers="patch linear:3 angular:3 belt:3"
+)
 """What a geom stands for. If its surface `slides`, the vectors say how, in the frame of its body.
 
-A `finger` is on a joint that is geared to another, as by a mimic.
+It is `belted` if it runs as a track does. A `finger` is on a joint that is geared to another, as by a mimic. A tyre's
+`patch` is the arm, in metres, at which its friction resists pivoting. `hollow` is the address of a `HOLLOW`, or zero.
+The parts of those have the `link` -1.
+"""
+
+HOLLOW = record_type(
+    integers="corners corner_count normals normal_count first_part first_spare part_count",
+    numbers="position:3 quaternion:4",
+)
+"""A mesh whose geom is only its hull, with its pose on its body. `corners` and `normals` are those of its `Hull`.
+
+Its parts are `part_count` geoms from `first_part`, and again from `first_spare`. The count is -1 until they are made.
 """
 
 BOX = record_type(numbers="lower:3 upper:3")
@@ -70,41 +89,37 @@ FRAME_QUERY = record_type(
 )
 """A frame's pose on its body, which Python writes, and then the fields of a `FrameState`, which a kernel does."""
 
-PILE_BODY = record_type(integers="loose group plain first", numbers="lightest heaviest velocity:3 spin:3")
-"""A body is `loose` if it is free and alone, with its inertia in its own frame. `first` starts a list of contacts."""
+SWEEP = record_type(integers="fast target", numbers="travel:3 sway first_hit normal:3 range height up:3")
+"""How far a geom goes in the coming step, and how much further its rim may `sway`, by turning and falling.
 
-PILE_CONTACT = record_type(
-    integers="next bodies:2",
-    numbers="""
-        goal softness mu normal_mass tangent_mass inverse_masses:2 coupling:2 impulse:3 frame:9 levers:18 turns:18
-    """,
-)
-"""For each of the two bodies and three axes, `levers` is the torque of a unit impulse and `turns` the spin it adds.
-
-`coupling` is the velocity along each tangent that a unit impulse along the normal adds.
+If it is `fast`, it meets a surface with this `normal` at the share `first_hit` of the way, which is infinite if it
+meets none. Its centre heads for the geom `target`, or -1, which is `range` ahead. It is `height` above that surface,
+whose normal is `up`.
 """
 
-IMPULSE = record_type(integers="pair", numbers="point:3 impulse:3")
-"""What a contact of a pile applied in the last step, in the world's axes."""
+FREE_BODY = record_type(integers="body qpos dof", numbers="precession:3")
+"""A rigid body that floats. `precession` is half the change that this step would make to its spin without torque."""
 
-SWEPT = 9
-"""The ``exclude`` of a contact that is solved in a pile."""
+OWN_SOLVER = 9
+"""The ``exclude`` of a contact for which MuJoCo makes no rows, since `solver` does."""
+REACH = 1e-4
+"""A gap that still makes a contact, so that what barely touches does not come and go from step to step."""
 BLOCK = 16
 """How many geoms in a row share a bounding box."""
 MOST_TOUCHES = 256
 """More than the points that MuJoCo finds between any two geoms."""
-MOST_SLIDING_FRICTION = 10.0
-MOST_SLIP_RATIO = 20.0
-DIVERGED, OUT_OF_MEMORY = 1, 2
+MOST_PART_PAIRS = 2**20
+HULLS_WILL_DO, NO_PARTS_YET = -1, -2
+DIVERGED, OUT_OF_MEMORY, PARTS_WANTED = 1, 2, 3
 
 context_at = record_reader(CONTEXT)
 axis_at = record_reader(AXIS)
 geom_at = record_reader(GEOM)
+hollow_at = record_reader(HOLLOW)
 surface_at = record_reader(SURFACE)
 box_at = record_reader(BOX)
 spring_at = record_reader(SPRING)
 twist_at = record_reader(TWIST)
 frame_query_at = record_reader(FRAME_QUERY)
-pile_body_at = record_reader(PILE_BODY)
-pile_contact_at = record_reader(PILE_CONTACT)
-impulse_at = record_reader(IMPULSE)
+sweep_at = record_reader(SWEEP)
+free_body_at = record_reader(FREE_BODY)

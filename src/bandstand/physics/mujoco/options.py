@@ -88,8 +88,14 @@ def configure(option: Any, world: World, findings: Findings) -> None:
             physics.source,
             "RK4 is for smooth motion. A step with a contact, a limit, dry friction or a stiff command is first order.",
         )
+    if physics.cone == "pyramidal":
+        if physics.noslip_iterations:
+            message = "no-slip iterations also take the give out of a PID loop near its effort limit."
+            findings.approximated(physics.source, message)
+        return
+    if physics.solver in ("cg", "pgs"):
+        message = f"{physics.solver} is one of MuJoCo's own solvers, which run only on the pyramidal cone."
+        findings.ignored(physics.source, message)
     if physics.noslip_iterations:
-        findings.approximated(
-            physics.source,
-            "no-slip iterations also take the give out of slip1 and slip2, and of a PID loop near its effort limit.",
-        )
+        message = "no-slip iterations run only on the pyramidal cone. On the elliptic one, what sticks does not creep."
+        findings.ignored(physics.source, message)

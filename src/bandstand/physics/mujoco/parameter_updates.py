@@ -15,11 +15,11 @@ import numpy as np
 from bandstand.geometry.pose import Array
 from bandstand.physics.dofs import dofs_of, is_limited
 from bandstand.physics.mujoco import state
-from bandstand.physics.mujoco.geoms import crowned, primitive_attributes, surface_attributes
+from bandstand.physics.mujoco.geoms import primitive_attributes, surface_attributes
 from bandstand.physics.mujoco.options import configure
 from bandstand.physics.mujoco.running_model import RunningModel
 from bandstand.physics.mujoco.translation import joint_range, principal_form
-from bandstand.physics.mujoco.workspace import PILE_SIZE
+from bandstand.physics.wheels import crowned
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.model import JointDescription, LinkDescription
 from bandstand.scene.shapes import Capsule, Cylinder, Shape, Sphere
@@ -117,9 +117,8 @@ def _extensions(layout: Layout) -> list[object]:
 
 
 def _solver_can_change(compiled: RunningModel, layout: Layout) -> bool:
-    """Soft bodies hold the settings too, and those of a world with many loose bodies decide how piles are solved."""
-    few = sum(map(compiled.tree.is_free, compiled.tree.branches)) < PILE_SIZE
-    return few and not compiled.model.nflex and _alike(compiled.layout.world.physics, layout.world.physics, *_SOLVER)
+    """Soft bodies hold the settings too."""
+    return not compiled.model.nflex and _alike(compiled.layout.world.physics, layout.world.physics, *_SOLVER)
 
 
 def _link_can_change(compiled: RunningModel, index: int, new: LinkDescription) -> bool:

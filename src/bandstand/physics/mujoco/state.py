@@ -14,6 +14,7 @@ from bandstand.physics.mujoco.attachments import SavedAttachments
 from bandstand.physics.mujoco.compiled_model import Structure
 from bandstand.physics.mujoco.forces import SavedForces
 from bandstand.physics.mujoco.running_model import RunningModel
+from bandstand.physics.mujoco.workspace import WarmStart
 from bandstand.scene.layout import WORLD_INDEX
 
 
@@ -27,7 +28,7 @@ class MujocoState:
     drives: SavedDrives
     attachments: SavedAttachments
     forces: SavedForces
-    impulses: Array
+    warm_start: WarmStart
 
 
 def save(compiled: RunningModel) -> MujocoState:
@@ -45,7 +46,7 @@ def load(compiled: RunningModel, saved: MujocoState) -> None:
     compiled.record["steps"] = saved.steps
     compiled.forces.load(saved.forces)
     compiled.attachments.load(saved.attachments)
-    compiled.workspace.load(saved.impulses)
+    compiled.workspace.load(saved.warm_start)
     refitted = compiled.drives.actuators != saved.drives.actuators
     compiled.drives.load(saved.drives)
     if refitted:
@@ -113,7 +114,18 @@ def carry(old: RunningModel, new: RunningModel) -> None:
             new.model.body_pos[body.id] = old.model.body_pos[before]
             new.model.body_quat[body.id] = old.model.body_quat[before]
     new.attachments.load(old.attachments.save().renumbered(old.layout, new.layout))
+    new.workspace.take_contacts_from(old.workspace, _geom_numbers(old, new))
     new.moved_statics()
+
+
+def _geom_numbers(old: RunningModel, new: RunningModel) -> Any:
+    """Return the number in a new model of each geom of an old one, or -1 if it has gone."""
+    numbers = np.full(old.model.ngeom, -1)
+    for (link, collision), geoms in old.collision_geoms.items():
+        now = new.collision_geoms.get((new.layout.link_index.get(old.layout.links[link].name, -1), collision), ())
+        if len(now) == len(geoms):
+            numbers[geoms] = now
+    return numbers
 
 
 def link_pose(compiled: RunningModel, link: int) -> Pose:
@@ -200,6 +212,7 @@ def _carry_points(old: RunningModel, new: RunningModel, before: list[Any], after
 def _carry_rates(old: RunningModel, new: RunningModel, before: slice, after: slice) -> None:
     new.data.qvel[after], new.acceleration[after] = old.data.qvel[before], old.acceleration[before]
     new.data.qacc_warmstart[after] = old.data.qacc_warmstart[before]
+    new.workspace.joint_impulses[after] = old.workspace.joint_impulses[before]
 
 
 def _carry_free(old: RunningModel, new: RunningModel, link: int, body: int, probe: Any) -> None:

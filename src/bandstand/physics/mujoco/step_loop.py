@@ -8,20 +8,29 @@ import mujoco
 from bandstand.physics.actuator_kernels import clamp, drive_at, plan, settle
 from bandstand.physics.mujoco.broadphase import collide
 from bandstand.physics.mujoco.c_api import OPTIONS, WARNINGS, data_at, model_at, option_at, versioned_kernel, warning_at
-from bandstand.physics.mujoco.constraint_rows import mend_sliding, set_weight, shape_contacts, shape_joints
-from bandstand.physics.mujoco.kernel_records import DIVERGED, OUT_OF_MEMORY, axis_at, context_at
-from bandstand.physics.native import ask_address, call, call_kernel, copy_doubles, doubles, ints
-from bandstand.support.jit import inlined
+from bandstand.physics.mujoco.constraint_rows import ease_overlaps, set_weight, shape_joints
+from bandstand.physics.mujoco.kernel_records import (
+    DIVERGED,
+    NO_PARTS_YET,
+    OUT_OF_MEMORY,
+    PARTS_WANTED,
+    axis_at,
+    context_at,
+)
+from bandstand.physics.native import ask_address, call, call_kernel, copy_doubles, doubles, flags, ints
+from bandstand.support.jit import inlined, spliced
 
 _FASTEST = 1e6
 """In metres or radians a second. Anything faster has diverged."""
 _STRONGEST = 1e9
 """What stands for an effort without limit."""
-_MOST_SOLVES = 4
 _GENTLE = 0.1
 """A gain that changes less than this share of the velocity in a step needs no implicit integration."""
+_PAST_LIMIT = 1 + 1e-4
+"""A velocity limit holds this much above itself, so as not to share the load of a motor that runs at it."""
 _NO_CONTACTS = int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
 _MOTOR_ROW = int(mujoco.mjtConstraint.mjCNSTR_FRICTION_TENDON)
+_SPEED_ROW = int(mujoco.mjtConstraint.mjCNSTR_LIMIT_TENDON)
 _CONTACTS_FULL = int(mujoco.mjtWarning.mjWARN_CONTACTFULL)
 _CONSTRAINTS_FULL = int(mujoco.mjtWarning.mjWARN_CNSTRFULL)
 
@@ -36,37 +45,39 @@ def advance(address: int, count: int) -> int:
     return fault
 
 
-@inlined
+@spliced
 def _take_steps(context: Any, address: int, count: int) -> int:
     model, data, both = model_at(context.model, 0), data_at(context.data, 0), (context.model, context.data)
     for _ in range(count):
         copy_doubles(data.qpos, context.last_qpos, model.nq)
         copy_doubles(data.qvel, context.last_qvel, model.nv)
+        if not _find_contacts(context, address, model, data):
+            return PARTS_WANTED if context.part_pair_count == NO_PARTS_YET else OUT_OF_MEMORY
         smooth = _apply_drives(context, model, data)
-        if not _make_constraints(context, model, data, address):
+        if not _make_constraints(context, data):
             return OUT_OF_MEMORY
         if context.effect_count:
             call_kernel(context.apply_effects, (address,))
         call(context.mj_fwdAcceleration, both)
         if not _is_sane(context, model, data.qacc_smooth, _STRONGEST**2):  # the solver would end the process
             return DIVERGED
-        for _ in range(_MOST_SOLVES):
+        if context.free_body_count:
+            call_kernel(context.balance, (address,))
+        if context.pyramidal:
             call(context.mj_fwdConstraint, both)
-            if not mend_sliding(context, data):
-                break
-        if context.pile_room:
-            call_kernel(context.solve_piles, (address,))
-        _collect_motors(context, data)
-        if context.runge_kutta and smooth and data.nefc == data.ne and not model.nflex:
-            call(context.mj_RungeKutta, (context.model, context.data, 4))
-        elif context.implicit:
-            # This integrator starts from forces, in which stiff constraints magnify what the solver left undone.
-            call(context.mj_mulM, (context.model, context.data, data.qfrc_constraint, data.qacc))
-            for dof in range(model.nv):
-                doubles(data.qfrc_constraint)[dof] -= doubles(data.qfrc_smooth)[dof]
-            call(context.mj_implicit, both)
         else:
-            call(context.mj_Euler, both)
+            call_kernel(context.solve, (address,))
+            if context.full:
+                return OUT_OF_MEMORY
+        _collect_motors(context, data)
+        _integrate(context, model, data, smooth)
+        if context.free_body_count:
+            call_kernel(context.move_centres, (address,))
+        if context.lifted:
+            call(context.mj_integratePos, (context.model, data.qpos, context.lift, context.step**2))
+            context.lifted = False
+            for dof in range(model.nv):
+                doubles(context.lift)[dof] = 0.0
         if not _is_sane(context, model, data.qvel, _FASTEST):
             copy_doubles(context.last_qpos, data.qpos, model.nq)
             copy_doubles(context.last_qvel, data.qvel, model.nv)
@@ -77,35 +88,55 @@ def _take_steps(context: Any, address: int, count: int) -> int:
     return 0
 
 
-@inlined
-def _make_constraints(context: Any, model: Any, data: Any, address: int) -> bool:
-    """Run the stages that depend on position and velocity. Return False if there is no room for the constraints."""
+@spliced
+def _find_contacts(context: Any, address: int, model: Any, data: Any) -> bool:
+    """Work out poses, velocities and contacts, which changes no state. Return False if the step cannot be taken."""
     both, options = (context.model, context.data), option_at(context.model + OPTIONS, 0)
     contacts_full = warning_at(context.data + WARNINGS, _CONTACTS_FULL)
-    constraints_full = warning_at(context.data + WARNINGS, _CONSTRAINTS_FULL)
-    contacts_full.number = constraints_full.number = 0
+    contacts_full.number = context.part_pair_count = 0
     call(context.mj_kinematics, both)
     call(context.mj_comPos, both)
     call(context.mj_flex, both)
     call(context.mj_tendon, both)
-    call(context.mj_makeM, both)
-    call(context.mj_factorM, both)
     options.disableflags |= 0 if model.nflex else _NO_CONTACTS  # with none to find, this only clears the last step's
     call(context.mj_collision, both)
     options.disableflags &= ~_NO_CONTACTS
-    if not collide(context, model, data):
-        return False
-    if context.pile_room:
-        call_kernel(context.claim_piles, (address,))
-    call(context.mj_makeConstraint, both)
-    call(context.mj_island, both)
     call(context.mj_fwdVelocity, both)
+    return not contacts_full.number and data.ncon <= context.contact_room and collide(context, address, model, data)
+
+
+@inlined
+def _make_constraints(context: Any, data: Any) -> bool:
+    """Work out the inertia and the rows of constraints. Return False if there is no room for them."""
+    both, constraints_full = (context.model, context.data), warning_at(context.data + WARNINGS, _CONSTRAINTS_FULL)
+    constraints_full.number = 0
+    call(context.mj_makeM, both)
+    call(context.mj_factorM, both)
+    call(context.mj_makeConstraint, both)
+    if context.pyramidal:
+        call(context.mj_island, both)
+    call(context.mj_referenceConstraint, both)
     shape_joints(context, data)
     _shape_motors(context, data)
-    shape_contacts(context, model, data)
+    if context.pyramidal:
+        ease_overlaps(context, data)
     if context.dual:
         call(context.mj_projectConstraint, both)
-    return not (contacts_full.number or constraints_full.number)
+    return not constraints_full.number
+
+
+@inlined
+def _integrate(context: Any, model: Any, data: Any, smooth: bool) -> None:
+    """Move the state on by the accelerations that were solved for. RK4 serves only a step in which all is `smooth`."""
+    if context.runge_kutta and smooth and data.nefc == data.ne and not (data.ncon or model.nflex):
+        call(context.mj_RungeKutta, (context.model, context.data, 4))
+        return
+    if context.implicit or context.runge_kutta:
+        # These integrators start from forces, in which stiff constraints magnify what the solver left undone.
+        call(context.mj_mulM, (context.model, context.data, data.qfrc_constraint, data.qacc))
+        for dof in range(model.nv):
+            doubles(data.qfrc_constraint)[dof] -= doubles(data.qfrc_smooth)[dof]
+    call(context.mj_implicit if context.implicit else context.mj_Euler, (context.model, context.data))
 
 
 @inlined
@@ -137,7 +168,21 @@ def _apply_drives(context: Any, model: Any, data: Any) -> bool:
         armature[axis.dof] = doubles(context.armature)[axis.dof] + (0.0 if strength else step * drive.gain)
         doubles(model.tendon_frictionloss)[context.first_motor + slot] = strength
         applied[axis.dof] += axis.offset
+        if axis.binds_speed:
+            _watch_speed(context, model, data, slot)
     return smooth
+
+
+@inlined
+def _watch_speed(context: Any, model: Any, data: Any, slot: int) -> None:
+    """Have MuJoCo make a row for an axis that may reach its velocity limit in this step, as a limit of its tendon."""
+    axis, tendon = axis_at(context.axes, slot), context.first_motor + slot
+    velocity, position = doubles(data.qvel)[axis.dof], doubles(data.qpos)[axis.qpos]
+    soon = velocity + 2 * context.step * doubles(context.acceleration)[axis.dof]
+    soon = soon if abs(soon) > abs(velocity) else velocity
+    flags(model.tendon_limited)[tendon] = abs(soon) > drive_at(context.drives, slot).velocity_limit
+    beyond = position - 2.0 if soon > 0 else position + 1.0
+    doubles(model.tendon_range)[2 * tendon], doubles(model.tendon_range)[2 * tendon + 1] = beyond, beyond + 1.0
 
 
 @inlined
@@ -161,17 +206,28 @@ def _middle_and_radius(drive: Any) -> tuple[float, float]:
 
 @inlined
 def _shape_motors(context: Any, data: Any) -> None:
-    for row in range(data.ne, data.ne + data.nf):
-        if ints(data.efc_type)[row] == _MOTOR_ROW:
+    for row in range(data.ne, data.ne + data.nf + data.nl):
+        if ints(data.efc_type)[row] == _SPEED_ROW:
+            drive = drive_at(context.drives, ints(data.efc_id)[row] - context.first_motor)
+            set_weight(data, row, _rigid_weight(drive))
+            doubles(data.efc_aref)[row] = (
+                -(_PAST_LIMIT * drive.velocity_limit + doubles(data.efc_vel)[row]) / context.step
+            )
+        elif ints(data.efc_type)[row] == _MOTOR_ROW:
             slot = ints(data.efc_id)[row] - context.first_motor
             axis, drive = axis_at(context.axes, slot), drive_at(context.drives, slot)
             weight, aref = context.step * drive.gain, 0.0
             if drive.gain == inf:
-                weight = max(1e4, 1e5 * drive.inertia)
+                weight = _rigid_weight(drive)
                 aref = (drive.goal - doubles(data.qvel)[axis.dof]) / context.step
             set_weight(data, row, weight)
             doubles(data.efc_aref)[row] = aref + ((0.0 if drive.gain == inf else drive.force) - axis.offset) / weight
             axis.row = row
+
+
+@inlined
+def _rigid_weight(drive: Any) -> float:
+    return max(1e4, 1e5 * drive.inertia)
 
 
 @inlined

@@ -61,7 +61,7 @@ class MujocoTranslation:
             else:
                 self.link_bodies[branch.link] = body = self._add_body(branch, mocap=branch.link in movable)
                 geoms.add(branch.link, body, IDENTITY)
-        self.geoms, self.groups = geoms.placed, geoms.groups
+        self.geoms, self.groups, self.add_parts = geoms.placed, geoms.groups, geoms.add_parts
         self.jointed_pairs = jointed_pairs(self.tree, geoms.groups)
         for pair in self.jointed_pairs:
             if all(link in self.link_bodies for link in pair):

@@ -1,93 +1,97 @@
-"""The arrays in which the kernels find contacts and solve piles."""
+"""The arrays in which the kernels find contacts and solve constraints."""
 
+from dataclasses import dataclass
 from typing import Any
 
-import mujoco
 import numba
 import numpy as np
 
-from bandstand.geometry.pose import Array
 from bandstand.physics.mujoco import kernel_records
 from bandstand.physics.mujoco.c_api import CONTACT, PRE_CONTACT
 from bandstand.physics.mujoco.compiled_model import CompiledModel
-from bandstand.physics.mujoco.pile_solver import claim_piles, solve_piles
-from bandstand.physics.mujoco.pile_threads import PileThreads
+from bandstand.physics.mujoco.solver import records
+from bandstand.physics.mujoco.solver.solve import solve, solve_on_offer
+from bandstand.physics.mujoco.solver.warm_start import GEOMS
+from bandstand.physics.mujoco.solver_threads import SolverThreads
 from bandstand.physics.native import address_of, entry_point
-from bandstand.scene.dynamics import Physics
 
-PILE_SIZE = 32
-"""How many loose bodies a world needs before piles of them are solved by sweeps."""
-_PAIRS_PER_GEOM, _LEAST_PAIRS, _CONTACTS_PER_BODY = 1000, 2**20, 64
+_PAIRS_PER_GEOM, _LEAST_PAIRS = 1000, 2**20
 """Room costs nothing until it is used."""
 
 
+@dataclass(frozen=True, slots=True)
+class WarmStart:
+    """The impulses of the last step, from which the solver starts the next."""
+
+    contacts: Any
+    """An `IMPULSE` for each contact, in the order of their pairs."""
+    joints: Any
+    """`JOINT_IMPULSES` for each dof."""
+
+
 class Workspace:
-    """Makes room for the broad phase, and for the pile solver if the world has enough loose bodies."""
+    """Makes room for the broad phase and the solver, and points a model's kernels to it."""
 
     def __init__(self, compiled: CompiledModel) -> None:
         model, self._record = compiled.model, compiled.record
         fixed = int(model.body_geomnum[0])
         pair_room = _LEAST_PAIRS + _PAIRS_PER_GEOM * (model.ngeom - fixed)
+        contact_room = compiled.data.narena // 16 // CONTACT.itemsize  # MuJoCo's solver needs many times their room
         contact = np.zeros(1, CONTACT)
-        contact["efc_address"] = -1
-        for name in ("flex", "elem", "vert"):
+        for name in ("flex", "elem", "vert", "efc_address"):
             contact[name] = -1
         jointed = np.array(compiled.translation.jointed_pairs, np.int64)
+        joint_rows = 7 * model.neq + 3 * model.nflexedge + 4 * model.nv
         self._arrays: dict[str, Any] = {
             "tight_boxes": np.zeros(model.ngeom, kernel_records.BOX),
             "loose_boxes": np.zeros(model.ngeom, kernel_records.BOX),
             "block_boxes": np.zeros(model.ngeom // kernel_records.BLOCK + 1, kernel_records.BOX),
+            "sweeps": np.zeros(model.ngeom, kernel_records.SWEEP),
             "pairs": np.empty((pair_room, 2), np.int32),
             "touches": np.zeros(kernel_records.MOST_TOUCHES, PRE_CONTACT),
             "contact": contact,
             "jointed": jointed,
-            "impulses": np.zeros(0, kernel_records.IMPULSE),
+            "trees": np.zeros(model.ntree, records.TREE),
+            "next_items": np.empty(joint_rows + contact_room, np.int64),
+            "dof_columns": np.zeros(model.nv, np.int64),
+            "dof_entries": np.zeros(model.nv, np.int64),
+            "impulses": np.empty(contact_room, records.IMPULSE),
+            "remembered": np.empty(contact_room, records.IMPULSE),
+            "joint_impulses": np.zeros(model.nv, records.JOINT_IMPULSES),
+            "lift": np.zeros(model.nv),
         }
         values = {"fixed_geoms": fixed, "pair_count": -1, "pair_room": pair_room, "jointed_count": len(jointed)}
-        loose = _loose_bodies(model)
-        if loose.sum() >= PILE_SIZE and _leaves_the_solver_open(compiled.layout.world.physics) and not model.nflex:
-            values |= self._add_piles(loose)
+        values |= {"contact_room": contact_room, "sweeps_piles": compiled.layout.world.physics.solver != "newton"}
+        if not self._record["pyramidal"]:
+            values["solve"] = entry_point(solve, (numba.int64,))
+            values["solve_on_offer"] = entry_point(solve_on_offer, (numba.int64, numba.int64))
         for name, value in (values | {name: address_of(array) for name, array in self._arrays.items()}).items():
             self._record[name] = value
-        self.pile_threads = (
-            PileThreads(compiled.address, compiled.record, compiled.data) if "pile_room" in values else None
-        )
+        self.threads = SolverThreads(compiled)
+        self.joint_impulses = self._arrays["joint_impulses"]
         # MuJoCo is left to find only the contacts of soft bodies.
-        model.geom_contype, model.geom_conaffinity = 1, 0
+        model.geom_contype, model.geom_conaffinity = compiled.geoms["link"] >= 0, 0
         model.body_contype, model.body_conaffinity = model.body_geomnum > 0, 0
 
-    def save(self) -> Array:
-        """Return the impulses from which the next step's sweeps start."""
-        return np.array(self._arrays["impulses"][: self._record["impulse_count"]])
+    def save(self) -> WarmStart:
+        """Return a copy of the impulses from which the next step starts."""
+        contacts = self._arrays["remembered"][: self._record["remembered_count"]]
+        return WarmStart(contacts.copy(), self.joint_impulses.copy())
 
-    def load(self, impulses: Array) -> None:
-        self._arrays["impulses"][: len(impulses)] = impulses
-        self._record["impulse_count"] = len(impulses)
+    def load(self, saved: WarmStart) -> None:
+        """Have the next step start from these impulses."""
+        self._remember(saved.contacts)
+        self.joint_impulses[:] = saved.joints
 
-    def _add_piles(self, loose: Any) -> dict[str, int]:
-        room = _CONTACTS_PER_BODY * int(loose.sum())
-        self._arrays["pile_bodies"] = np.zeros(len(loose), kernel_records.PILE_BODY)
-        self._arrays["pile_bodies"]["loose"] = loose
-        self._arrays["pile_contacts"] = np.zeros(room, kernel_records.PILE_CONTACT)
-        self._arrays["impulses"] = np.zeros(room, kernel_records.IMPULSE)
-        claim, solve = (entry_point(kernel, (numba.int64,)) for kernel in (claim_piles, solve_piles))
-        return {"claim_piles": claim, "solve_piles": solve, "pile_room": room}
+    def take_contacts_from(self, old: "Workspace", numbers: Any) -> None:
+        """Start from the contact impulses of another model, whose geoms have these `numbers` here, or -1."""
+        contacts = old.save().contacts
+        later, earlier = (numbers[geoms] for geoms in np.divmod(contacts["pair"], GEOMS))
+        contacts["impulse"][later < earlier] *= -1
+        contacts["pair"] = np.maximum(later, earlier) * GEOMS + np.minimum(later, earlier)
+        contacts = contacts[np.minimum(later, earlier) >= 0]
+        self._remember(contacts[np.argsort(contacts["pair"], kind="stable")][: self._record["contact_room"]])
 
-
-def _loose_bodies(model: Any) -> Any:
-    alone = np.bincount(model.body_rootid, minlength=model.nbody) == 1
-    free = np.isin(np.arange(model.nbody), model.jnt_bodyid[model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)])
-    return alone & free & ~model.body_ipos.any(axis=1) & (model.body_iquat[:, 0] == 1)
-
-
-def _leaves_the_solver_open(physics: Physics) -> bool:
-    settings = (
-        physics.solver,
-        physics.iterations,
-        physics.tolerance,
-        physics.impratio,
-        physics.noslip_iterations,
-        physics.solref,
-        physics.solimp,
-    )
-    return all(setting is None for setting in settings) and physics.cone != "pyramidal" and physics.integrator != "rk4"
+    def _remember(self, contacts: Any) -> None:
+        self._arrays["remembered"][: len(contacts)] = contacts
+        self._record["remembered_count"] = len(contacts)

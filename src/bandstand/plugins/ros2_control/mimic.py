@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.spelling import Spelling, library_name
+from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, read_settings, same, setting
+from bandstand.scene.dialect import library_name
 from bandstand.scene.model import Mimic, ModelDescription
 from bandstand.support.errors import Findings, InputError, Source, suggest
 

@@ -13,9 +13,11 @@ class SharedRenderer:
     """A renderer that follows the links, and the edits of lights and visuals."""
 
     def __init__(self, layout: Layout, findings: Findings, surfaces: Surfaces = "visuals") -> None:
+        from bandstand.physics.collided import as_collided
         from bandstand.render.renderer import Renderer
 
-        self.renderer: Renderer = Renderer(layout, findings, surfaces=surfaces)
+        drawn = as_collided(layout) if surfaces == "collisions" else layout
+        self.renderer: Renderer = Renderer(drawn, findings, surfaces=surfaces)
         self.layout, self.visuals = layout, self.renderer.visuals
         """The visuals are as described, in the order in which images number them."""
         self.derived: dict[str, Any] = {}

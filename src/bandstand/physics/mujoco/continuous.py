@@ -1,0 +1,217 @@
+"""Continuous collision detection: kernels that find what a fast geom will hit during the coming step.
+
+A geom is fast if a step takes it further than it could sink into something and still be pushed back out the same side.
+It is swept along a straight line by conservative advancement. Its contacts are then found where it first touches, and
+given to the solver as gaps that may close but no more.
+
+That does not follow its turning. A thin thing that lands on one edge would swing the rest of itself through a shelf
+within the step. So it also gets guards: contacts that keep a small ball round its centre above the surface.
+"""
+
+from math import inf, sqrt
+from typing import Any
+
+import mujoco
+
+from bandstand.geometry.pose import Vector
+from bandstand.physics.mujoco.c_api import pre_contact_at, spatial_at
+from bandstand.physics.mujoco.effect_kernels import carried_motion
+from bandstand.physics.mujoco.kernel_records import REACH, geom_at, sweep_at
+from bandstand.physics.mujoco.narrowphase import count_touches
+from bandstand.physics.native import doubles, ints, measure
+from bandstand.physics.vectors import cross, dot, plus, store, vector_at
+from bandstand.support.jit import inlined
+
+_PLANE, _TERRAIN = int(mujoco.mjtGeom.mjGEOM_PLANE), int(mujoco.mjtGeom.mjGEOM_HFIELD)
+_MESH = int(mujoco.mjtGeom.mjGEOM_MESH)
+_DEEPEST = 0.005
+"""The furthest, in metres, that even a thick geom may go in a step without being swept."""
+_OVERSHOOT = 5e-4
+"""How far past first touch contacts are found. At a seam in a floor, that makes their normals the floor's."""
+_MOST_ADVANCES, _HALVINGS = 12, 12
+_ZERO = (0.0, 0.0, 0.0)
+
+
+@inlined
+def measure_travel(context: Any, model: Any, data: Any, geom: int) -> bool:
+    """Work out how far a geom goes in the coming step. Return whether that makes it fast."""
+    sweep, body = sweep_at(context.sweeps, geom), ints(model.geom_bodyid)[geom]
+    centre, (spin, velocity) = vector_at(doubles(data.geom_xpos), 3 * geom), spatial_at(data.cvel, body)
+    arm = plus(centre, vector_at(doubles(data.subtree_com), 3 * ints(model.body_rootid)[body]), -1.0)
+    velocity = plus(velocity, cross(spin, arm), 1.0)
+    if context.carried:
+        velocity = plus(velocity, carried_motion(context, model, data, body, centre)[0], 1.0)
+    store(sweep.travel, 0, plus(_ZERO, velocity, context.step))
+    sweep.sway = context.step * sqrt(dot(spin, spin)) * doubles(model.geom_rbound)[geom] + context.fall
+    sweep.first_hit, sweep.range, sweep.target = inf, inf, -1
+    sweep.fast = _is_fast(model, geom, vector_at(sweep.travel, 0), sweep.sway)
+    return sweep.fast  # type: ignore[no-any-return]
+
+
+@inlined
+def _is_fast(model: Any, geom: int, travel: Vector, sway: float) -> bool:
+    length = sqrt(dot(travel, travel))
+    return length > _DEEPEST or length + sway > _core(model, geom)
+
+
+@inlined
+def _core(model: Any, geom: int) -> float:
+    """Return the radius of a ball round a geom's centre that lies well inside it."""
+    x, y, z = vector_at(doubles(model.geom_aabb), 6 * geom + 3)
+    return min(x, y, z) / 2
+
+
+@inlined
+def mover_of(context: Any, model: Any, one: int, other: int) -> int:
+    """Return which geom of a pair to sweep, or -1 if they are too slow against each other for that to be needed."""
+    first, second = sweep_at(context.sweeps, one), sweep_at(context.sweeps, other)
+    if not (first.fast or second.fast):
+        return -1
+    smaller = doubles(model.geom_rbound)[one] < doubles(model.geom_rbound)[other]
+    mover = one if geom_at(context.geoms, one).moves and (smaller or not geom_at(context.geoms, other).moves) else other
+    travel = _travel(context, mover, one + other - mover)
+    return mover if _is_fast(model, mover, travel, sweep_at(context.sweeps, mover).sway) else -1
+
+
+@inlined
+def _travel(context: Any, mover: int, obstacle: int) -> Vector:
+    """Return the mover's path against the obstacle, made longer by what gravity may add."""
+    own, other = sweep_at(context.sweeps, mover), sweep_at(context.sweeps, obstacle)
+    travel = plus(vector_at(own.travel, 0), vector_at(other.travel, 0), -1.0)
+    length = sqrt(dot(travel, travel))
+    return plus(travel, travel, context.fall / length) if length else _ZERO
+
+
+@inlined
+def look_ahead(context: Any, model: Any, data: Any, mover: int, obstacle: int, deflected: bool) -> Vector:
+    """Return how far to shift a mover so that it just overlaps an obstacle, or zero if it touches now or misses it.
+
+    A first call for each obstacle notes the mover's first hit. With `deflected`, its path slides along that surface
+    from there on, so that it meets a wall that stands on a floor, and not the next slab of the floor from beneath.
+    """
+    sweep, travel = sweep_at(context.sweeps, mover), _travel(context, mover, obstacle)
+    start, until = _ZERO, min(sweep.first_hit, 1.0) if deflected else 1.0
+    for leg in range(2):
+        share, normal = _first_touch(context, model, data, mover, obstacle, start, travel, until)
+        if share <= until:
+            closing = -dot(travel, normal)
+            if not deflected and share < sweep.first_hit and closing > _OVERSHOOT / 5:
+                sweep.first_hit = share
+                store(sweep.normal, 0, normal)
+            if share == 0 and leg == 0:
+                break
+            further = min(_OVERSHOOT, _core(model, mover)) / max(closing, _OVERSHOOT)
+            return plus(start, travel, share + further)
+        if not deflected or sweep.first_hit > 1:
+            break
+        start, normal, until = plus(_ZERO, travel, until), vector_at(sweep.normal, 0), 1 - until
+        travel = plus(travel, normal, -min(dot(travel, normal), 0.0))
+    return _ZERO
+
+
+@inlined
+def _first_touch(
+    context: Any, model: Any, data: Any, mover: int, obstacle: int, start: Vector, travel: Vector, until: float
+) -> tuple[float, Vector]:
+    """Return the share of a path at which a mover touches an obstacle, or infinity, and that one's normal."""
+    places = doubles(data.geom_xpos)
+    home, share, normal = vector_at(places, 3 * mover), 0.0, _ZERO
+    origin, ends = plus(home, start, 1.0), doubles(context.query)
+    if ints(model.geom_type)[obstacle] == _TERRAIN:
+        # MuJoCo has no distance to terrain. It is solid beneath, so a path into it ends in it, and can be halved.
+        clear, share = 0.0, inf
+        for attempt in range(_HALVINGS):
+            middle = 0.0 if attempt == 0 else until if attempt == 1 else (clear + share) / 2
+            store(places, 3 * mover, plus(origin, travel, middle))
+            if count_touches(context, model, obstacle, mover):
+                share, normal = middle, vector_at(pre_contact_at(context.touches, 0).normal, 0)
+            else:
+                clear = middle
+            if share == 0 or (attempt and share == inf):
+                break
+    else:
+        furthest = 2 * sqrt(dot(travel, travel)) + REACH
+        for _ in range(_MOST_ADVANCES):
+            store(places, 3 * mover, plus(origin, travel, share))
+            gap = measure(
+                context.mj_geomDistance, (context.model, context.data, obstacle, mover, furthest, context.query)
+            )
+            if abs(gap) > 1e-9:
+                normal = plus(_ZERO, plus(vector_at(ends, 3), vector_at(ends, 0), -1.0), 1 / gap)
+            if gap < REACH:
+                break
+            closing = -dot(travel, normal)
+            share += (gap - REACH / 2) / closing if gap < furthest and closing > 0 else inf
+            if share > until:
+                share = inf
+                break
+    store(places, 3 * mover, home)
+    return share, normal
+
+
+@inlined
+def aim(context: Any, model: Any, data: Any, mover: int, obstacle: int) -> None:
+    """Make an obstacle the mover's `target`, if it is the nearest yet in the path of its centre."""
+    sweep, travel = sweep_at(context.sweeps, mover), _travel(context, mover, obstacle)
+    travel = plus(travel, vector_at(context.drop, 0), 1.0)
+    length = sqrt(dot(travel, travel))
+    if length and not _is_ground(model, obstacle):
+        direction = plus(_ZERO, travel, 1 / length)
+        distance, normal = _cast(context, model, data, mover, obstacle, direction)
+        closing = -dot(normal, direction)
+        if distance < sweep.range and closing > 0 and closing * (distance - length) < _core(model, mover) + sweep.sway:
+            sweep.target, sweep.range, sweep.height = obstacle, distance, distance * closing
+            store(sweep.up, 0, normal)
+
+
+@inlined
+def guard_centre(context: Any, model: Any, data: Any, mover: int, obstacle: int, first: bool, count: int) -> int:
+    """Add a mover's guard against its target, or else against the surface that it touches. Return the new count.
+
+    `first` tells whether the mover is the first geom of the touches, from which their normals point.
+    """
+    sweep, centre = sweep_at(context.sweeps, mover), vector_at(doubles(data.geom_xpos), 3 * mover)
+    core, sign = _core(model, mover), -1.0 if first else 1.0
+    if sweep.target == obstacle:
+        up, height = vector_at(sweep.up, 0), sweep.height
+    elif count:
+        touch = pre_contact_at(context.touches, 0)
+        up = plus(_ZERO, vector_at(touch.normal, 0), sign)
+        height = dot(plus(centre, vector_at(touch.pos, 0), -1.0), up) + touch.dist / 2
+        reach = core + sweep.sway - min(dot(_travel(context, mover, obstacle), up), 0.0)
+        if height < reach and not _is_ground(model, obstacle):  # the centre may be beyond the obstacle's edge
+            distance, normal = _cast(context, model, data, mover, obstacle, plus(_ZERO, up, -1.0))
+            height = distance if distance == inf or dot(normal, up) > 0 else min(height, 0.0)  # or inside it
+        if not height < reach:
+            return count
+    else:
+        return count
+    guard = pre_contact_at(context.touches, count)
+    guard.dist = height - core
+    store(guard.pos, 0, plus(centre, up, -core))
+    store(guard.normal, 0, plus(_ZERO, up, sign))
+    return count + 1
+
+
+@inlined
+def _is_ground(model: Any, geom: int) -> bool:
+    """Tell whether a geom is solid all the way down, so that nothing can pass through it."""
+    return ints(model.geom_type)[geom] in (_PLANE, _TERRAIN)
+
+
+@inlined
+def _cast(context: Any, model: Any, data: Any, mover: int, obstacle: int, direction: Vector) -> tuple[float, Vector]:
+    """Return how far a ray from a mover's centre goes to an obstacle, or infinity, and the normal there."""
+    ray, kind = context.query, ints(model.geom_type)[obstacle]
+    store(doubles(ray), 0, vector_at(doubles(data.geom_xpos), 3 * mover))
+    store(doubles(ray), 3, direction)
+    if kind == _MESH:
+        met = measure(context.mj_rayMesh, (context.model, context.data, obstacle, ray, ray + 24, ray + 48))
+    else:
+        place, axes, size = (
+            data.geom_xpos + 24 * obstacle,
+            data.geom_xmat + 72 * obstacle,
+            model.geom_size + 24 * obstacle,
+        )
+        met = measure(context.mju_rayGeom, (place, axes, size, ray, ray + 24, kind, ray + 48))
+    return met if met >= 0 else inf, vector_at(doubles(ray), 6)
