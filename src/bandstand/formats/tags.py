@@ -53,7 +53,7 @@ _SHADING = "Surfaces are drawn with their colours and albedo map alone."
 _PBR_MAPS = "environment_map ambient_occlusion_map normal_map emissive_map light_map"
 _OURS = "Our own extension: MuJoCo's setting of that name."
 _DECAY = "Kept in the description and written back out. As in gz-sim, it slows nothing."
-_SPEED_LIMIT = "It binds commands. Gravity or a blow can exceed it."
+_SPEED_LIMIT = "It binds commands, and in a model for gz-sim also gravity and blows."
 _STATE = "Its poses, scales, joint positions, insertions and deletions apply, as do the velocities of one-link models."
 _SOUND = "There is no sound."
 
@@ -154,7 +154,7 @@ SDF: Table = {
     "surface": {
         **_supported("restitution_coefficient threshold", under="bounce"),
         **_supported("mu mu2 fdir1 fdir1/@gz:expressed_in fdir1/@ignition:expressed_in", under="friction/ode"),
-        **_tags("approximated", "slip1 slip2", "The lesser is at least 1/20 of the greater.", "friction/ode"),
+        **_supported("slip1 slip2", under="friction/ode"),
         **_supported("coefficient use_patch_radius patch_radius surface_radius", under="friction/torsional"),
         **_supported("collide_without_contact collide_bitmask", under="contact"),
         **_supported("kp kd max_vel min_depth", under="contact/ode"),
@@ -211,7 +211,7 @@ SDF: Table = {
         **_supported("xyz xyz/@expressed_in use_parent_model_frame initial_position"),
         **_supported("damping friction spring_reference spring_stiffness", under="dynamics"),
         **_supported("lower upper effort", under="limit"),
-        **_tags("approximated", "limit/velocity", _SPEED_LIMIT),
+        **_supported("limit/velocity", _SPEED_LIMIT),
         **_supported("@joint @axis multiplier offset reference", under="mimic"),
         **_harmless("limit/stiffness limit/dissipation", _OTHER_ENGINE),
     },
@@ -251,7 +251,7 @@ URDF: Table = {
     "joint": {
         **_supported("@name @type origin parent/@link child/@link axis/@xyz dynamics/@damping dynamics/@friction"),
         **_supported("@lower @upper @effort", under="limit"),
-        **_tags("approximated", "limit/@velocity", _SPEED_LIMIT),
+        **_supported("limit/@velocity", _SPEED_LIMIT),
         **_supported("@joint @multiplier @offset", under="mimic"),
         **_tags("approximated", "@soft_lower_limit @soft_upper_limit", _SOFT_LIMITS, "safety_controller"),
         **_tags("approximated", "@k_position @k_velocity", _SOFT_LIMITS, "safety_controller"),

@@ -23,7 +23,7 @@ class SolverSettings:
     tolerance: float | None = setting(None, at_least=0, doc="At which it stops sooner.")
     cone: FrictionCone | None = setting(None, doc="The shape of the friction cone.")
     impratio: float | None = setting(None, above=0, doc="How much stiffer friction is than the normal force.")
-    noslip_iterations: int | None = setting(None, at_least=0, doc="Further passes that stop slow creep.")
+    noslip_iterations: int | None = setting(None, at_least=0, doc="Passes that stop creep on pyramids.")
     density: float | None = setting(None, unit="kg/m³", at_least=0, doc="Of the medium. It causes drag.")
     viscosity: float | None = setting(None, unit="Pa s", at_least=0, doc="Of the medium.")
     solref: tuple[float, ...] | None = setting(None, doc="MuJoCo's two numbers, for surfaces that give none.")
