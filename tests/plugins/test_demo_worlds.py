@@ -86,7 +86,9 @@ def test_mecanum_wheels_go_diagonally(demo):
     start = sim.model("vehicle_blue").pose.position
     send(sim, f"{BLUE}/cmd_vel", {"linear": {"x": 0.5, "y": 0.5}}, 2)
     counted = sim.read(f"{BLUE}/odometry").pose.pose.position
-    assert sim.model("vehicle_blue").pose.position - start == approx([0.975, 0.975, 0], abs=0.01)
+    # Two wheels drive, with half the weight at a mu of 1, so they slip until the speed is reached at g / 2.
+    travel = 0.5 * (2 - 0.5 * 2**0.5 / 4.9 / 2)
+    assert sim.model("vehicle_blue").pose.position - start == approx([travel, travel, 0], abs=0.002)
     assert (counted.x, counted.y) == approx((0.975, 0.975), abs=0.002)
     send(sim, f"{BLUE}/cmd_vel", {"linear": {"y": 0.5}, "angular": {"z": 0.2}}, 1)
     assert velocity(sim.model("vehicle_blue")) == approx((0, 0.2), abs=0.01)

@@ -1,21 +1,19 @@
-"""The convex hull of a mesh, and where it is the mesh's own surface."""
+"""The convex hull of a mesh, and a tree of boxes that tells whether a point of the hull is on the mesh."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bandstand.geometry.cache import Entry, cached
-from bandstand.geometry.mesh import Indices, area_vectors, distinct_rows
+from bandstand.geometry.mesh import Indices, area_vectors
 from bandstand.geometry.pose import Array
 
-_VERSION = b"2"
+_VERSION = b"3"
 _THINNEST = 0.001
 """The thickness, in metres, that a flat mesh is given."""
-_ANGLE, _OFFSET = 1e-3, 1e-4
-"""Two planes are one if they differ by less than these radians and metres."""
-_PINHOLE = 1e-6
-"""An area, in m², that may be missing from a face that is whole."""
+BRANCHES = 16
+"""How many triangles a small box holds, and how many small boxes a large one."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,14 +24,17 @@ class Hull:
     """None if the mesh has no area."""
     hollow: bool
     """Whether it fills space that the mesh leaves free."""
-    whole_faces: Array
-    """If it is hollow, the outward normals of those of its faces that the mesh covers wholly."""
+    triangles: NDArray[np.float32]
+    """If it is hollow, the corners of the mesh's faces, with neighbours together. Repeats fill the last large box."""
+    small_boxes: NDArray[np.float32]
+    """The lower and the upper corner of a box round each run of triangles."""
+    large_boxes: NDArray[np.float32]
 
 
 def hull_of_mesh(vertices: Array, faces: Indices) -> Hull:
     """Return the hull of a mesh. It is worked out once, and kept in the cache."""
     hollow, arrays = cached("hulls", (_VERSION, vertices.tobytes(), faces.tobytes()), lambda: _wrap(vertices, faces))
-    return Hull(arrays[0], hollow, arrays[1])
+    return Hull(arrays[0], hollow, *arrays[1:])
 
 
 def hull_triangles(corners: Array) -> Indices:
@@ -55,31 +56,19 @@ def _wrap(vertices: Array, faces: Indices) -> Entry:
     if thinnest < _THINNEST / 10 < narrowest:
         points = np.concatenate([vertices + side * _THINNEST * directions[:, 0] for side in (-0.5, 0.5)])
     if (hull := hull_of(points - vertices.mean(axis=0))) is None:
-        return False, [none, none]
+        return False, [none] * 4
     parts = shells(centred, faces)
     if not parts or (len(parts) == 1 and (parts[0] if parts[0].volume > 0 else parts[0].flipped()).is_convex):
-        return False, [points[hull.vertices], none]
-    return True, [points[hull.vertices], _whole_faces(hull, np.concatenate([part.corners for part in parts]))]
+        return False, [points[hull.vertices], none, none, none]
+    return True, [points[hull.vertices], *_boxed(vertices[faces].astype(np.float32))]
 
 
-def _whole_faces(hull: Any, triangles: Array) -> Array:
-    """Return the normals of the hull's planes in which the triangles have as much area as the hull has."""
+def _boxed(triangles: NDArray[np.float32]) -> list[NDArray[np.float32]]:
     from scipy.spatial import KDTree
 
-    planes = _planes(hull.points[hull.simplices])[0]
-    leaders = planes[distinct_rows(np.round(planes))[0]]
-    tree, missing = KDTree(leaders), np.zeros(len(leaders) + 1)
-    for sign, corners in ((1.0, hull.points[hull.simplices]), (-1.0, triangles)):
-        planes, areas = _planes(corners)
-        missing += sign * np.bincount(tree.query(planes, distance_upper_bound=2.0)[1], areas, len(missing))
-    covered = np.bincount(tree.query(_planes(hull.points[hull.simplices])[0])[1], minlength=len(leaders)) > 0
-    return np.asarray(leaders[covered & (np.abs(missing[:-1]) < _PINHOLE), :3] * _ANGLE)
-
-
-def _planes(corners: Array) -> tuple[Array, Array]:
-    """Return the planes of triangles, facing away from the origin and in units of the tolerances, and their areas."""
-    vectors = area_vectors(corners)
-    areas = np.linalg.norm(vectors, axis=1)
-    normals = vectors / np.maximum(areas, 1e-30)[:, None]
-    offsets = (normals * corners[:, 0]).sum(axis=1, keepdims=True)
-    return np.hstack([normals / _ANGLE, offsets / _OFFSET]) * np.where(offsets < 0, -1.0, 1.0), areas
+    order = KDTree(triangles.mean(axis=1), leafsize=BRANCHES // 2).indices
+    levels = [triangles[np.pad(order, (0, -len(order) % BRANCHES**2), "edge")]]
+    for _ in range(2):
+        runs = levels[-1].reshape(len(levels[-1]) // BRANCHES, -1, 3)
+        levels.append(np.stack([runs.min(axis=1), runs.max(axis=1)], axis=1))
+    return levels

@@ -6,7 +6,7 @@ from math import pi
 import numpy as np
 import pytest
 from physics.cases import load_on
-from physics.meshes import cup, turned
+from physics.meshes import cup, held, turned
 from physics.rigs import G, Rig, at, ball, body, cube, ground, layout, rover, surface
 from pytest import approx
 
@@ -15,7 +15,9 @@ from bandstand.physics import convex_solids
 from bandstand.physics.collided import as_collided
 from bandstand.physics.commands import Velocity
 from bandstand.physics.mujoco.engine import MujocoEngine
+from bandstand.physics.soft_bodies import SoftBody
 from bandstand.scene.shapes import Box, Cylinder, Ellipsoid
+from bandstand.support.errors import NOWHERE, Findings
 
 TABLE = body("table", Box((20.0, 20.0, 0.1)), at(z=-0.05), static=True)
 CUP = cup()
@@ -113,8 +115,31 @@ def test_a_mesh_that_asks_for_its_hull_collides_and_is_drawn_as_that():
     assert (hollow, tyre) == (CUP, Ellipsoid((0.05, 0.05, 0.01)))
 
 
-def test_only_the_faces_of_a_hull_that_a_mesh_covers_are_whole():
-    (bin_,), (block,) = cup(sides=4).parts, turned([(0, 0), (0.1, 0), (0.1, 0.1), (0, 0.1)], 4).parts
-    assert not hull_of_mesh(block.vertices, block.faces).hollow
-    faces = {tuple(normal) for normal in hull_of_mesh(bin_.vertices, bin_.faces).whole_faces.round(6).tolist()}
-    assert faces == {(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, -1)}
+def test_a_ball_on_the_flat_beside_a_socket_cuts_nothing(never_cut):
+    rig = Rig(MujocoEngine, TABLE, mug(shape=cup(0.01, 0.04, 0.04)), ball(pose=at(0.025, 0, 0.061), radius=0.02))
+    rig.run(0.3)
+    assert rig.position("ball")[2] == approx(0.06, abs=1e-4)
+
+
+def test_a_convex_mesh_is_not_hollow_and_an_open_one_is():
+    profile = [(0, 0), (0.1, 0), (0.1, 0.1), (0, 0.1)]
+    (block,), (bin_,) = turned(profile).parts, turned(profile[:3]).parts
+    assert [hull_of_mesh(each.vertices, each.faces).hollow for each in (block, bin_)] == [False, True]
+
+
+def test_cups_that_start_across_each_other_part():
+    rig = Rig(MujocoEngine, TABLE, mug(), mug("other", at(0.086 - 0.008, 0, 0, yaw=0.1)))
+    rig.run(1.0)
+    assert np.linalg.norm(rig.position("other") - rig.position("mug")) > 0.086 - 1e-4
+
+
+def test_a_sheet_with_a_face_on_each_side_is_cut_into_thin_parts():
+    corners = [(0, 0, 0), (0.1, 0, 0), (0.1, 0.1, 0), (0, 0.1, 0)]
+    both_sides = held(corners, [(0, 1, 2), (0, 2, 3), (1, 0, 3), (1, 3, 2)])
+    solids = convex_solids.convex_solids(both_sides, moves=False, source=NOWHERE, findings=Findings())
+    assert max(np.abs(solid.pose.apply(solid.vertices)[:, 2]).max() for solid in solids) < 0.00101
+
+
+def test_a_soft_body_meeting_only_the_hull_is_a_finding():
+    cloth = SoftBody(size=(0.05, 0.05), count=(3, 3)).model("cloth")
+    assert "soft bodies meet the convex hull" in Rig(MujocoEngine, mug(), cloth).messages()

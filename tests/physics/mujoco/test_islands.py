@@ -78,3 +78,13 @@ def test_a_tumbling_box_keeps_its_energy_and_momentum(speed, centre):
     assert after @ (inertia * after) == approx(spin @ (inertia * spin), rel=1e-6)
     assert rig.pose("box").rotation @ (inertia * after) == approx(inertia * spin, abs=1e-6)
     assert rig.pose("box").apply(centre) == approx(centre, abs=1e-9)
+
+
+@pytest.mark.parametrize("static", [True, False])
+@pytest.mark.parametrize("lever", [0.002, 0.005])
+def test_a_deep_overlap_beside_a_hinge_does_not_fling_it_through_its_limits(static, lever):
+    hinge = joint("pivot", "world", "flap", lower=-0.1, upper=0.1)
+    flap = ModelDescription(name="flap", links=(link("flap", Box((0.1, 0.1, 0.02))),), joints=(hinge,))
+    ball = body("ball", Sphere(0.02), at(lever, 0, 0.022), static=static)
+    rig = Rig(MujocoEngine, flap, ball, gravity=(0.0, 0.0, 0.0))
+    assert np.abs(rig.trace(0.5, rig.angle)).max() < 0.3  # both cannot hold, so the limit gives, but little

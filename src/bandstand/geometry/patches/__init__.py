@@ -14,7 +14,7 @@ BUDGETS = (1000, 2000, 4000, 16000)
 TOLERANCE = 0.01
 """In metres. For a mesh under 1 m long, this share of its length."""
 
-_VERSION = b"3"
+_VERSION = b"4"
 """Raise it when the solids change, so that cached ones are made again."""
 
 

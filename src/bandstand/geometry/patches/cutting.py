@@ -10,7 +10,7 @@ from bandstand.geometry.patches.deviation import deviation
 from bandstand.geometry.patches.flats import Patch, flat_patches
 from bandstand.geometry.patches.slabs import SlabMaker
 from bandstand.geometry.pose import Array
-from bandstand.geometry.solid import Shell, holders, shells
+from bandstand.geometry.solid import WELD, Shell, holders, shells
 
 DEPTH = 0.02
 """How far a slab reaches into a closed shell, in metres."""
@@ -97,7 +97,7 @@ def _plans(vertices: Array, faces: Indices, budget: int) -> list[_Plan] | None:
 
 def _facing_out(shell: Shell, holder: Shell | None) -> tuple[Shell, bool]:
     """Return the shell facing away from its material, and whether that is known to be what it encloses."""
-    if not shell.closed:
+    if not shell.closed or abs(shell.volume) < WELD * shell.area:  # or a sheet with a face on each side
         return shell, False
     if holder is not None and holder.volume * shell.volume < 0:  # a cavity
         return (shell if shell.volume < 0 else shell.flipped()), False

@@ -59,9 +59,10 @@ def collide(context: Any, address: int, model: Any, data: Any) -> bool:
                 continue
             ghostly = surface_at(context.surfaces, one).ghost or surface_at(context.surfaces, other).ghost
             mover = mover_of(context, model, one, other) if any_fast and not ghostly else -1
-            if looking_ahead and mover >= 0 and not _may_enter(context, model, one, other):
+            if looking_ahead and mover >= 0 and not geom_at(context.geoms, one + other - mover).hollow:
                 look_ahead(context, model, data, mover, one + other - mover, False)
-                aim(context, model, data, mover, one + other - mover)
+                if not geom_at(context.geoms, mover).hollow:  # or else its centre may be in the air
+                    aim(context, model, data, mover, one + other - mover)
             elif not (looking_ahead or _meet(context, address, model, data, one, other, mover)):
                 return False
     return True
@@ -157,8 +158,9 @@ def _may_enter(context: Any, model: Any, one: int, other: int) -> bool:
 @spliced
 def _meet(context: Any, address: int, model: Any, data: Any, one: int, other: int, mover: int) -> bool:
     """Add the contacts of two geoms: their own, or if those are of a hull and may be wrong, those of its parts."""
-    index, part_pairs, types = -1, 0, ints(model.geom_type)
-    while index < part_pairs:
+    index, part_pairs, types = -1, HULLS_WILL_DO, ints(model.geom_type)
+    of_hulls = of_parts = data.ncon
+    while index < max(part_pairs, 0):
         first, second = one, other
         if index >= 0:
             first, second = ints(context.part_pairs)[2 * index], ints(context.part_pairs)[2 * index + 1]
@@ -171,11 +173,14 @@ def _meet(context: Any, address: int, model: Any, data: Any, one: int, other: in
             call_kernel(context.open_hollows, (address, numba.int64(one), numba.int64(other), numba.int64(count)))
             if context.part_pair_count == NO_PARTS_YET:
                 return False
-            if context.part_pair_count != HULLS_WILL_DO:
-                count, part_pairs = 0, context.part_pair_count
+            part_pairs, of_parts = context.part_pair_count, of_hulls + count
+        if moving >= 0 and (index >= 0 or part_pairs == HULLS_WILL_DO):
+            count = guard_centre(context, model, data, moving, first + second - moving, moving == first, count)
         if count and not add_contacts(context, model, data, whole, rest, count):
             return False
         index += 1
+    if part_pairs != HULLS_WILL_DO:
+        call_kernel(context.choose_contacts, (address, numba.int64(of_hulls), numba.int64(of_parts)))
     return True
 
 
@@ -193,5 +198,4 @@ def _touch(context: Any, model: Any, data: Any, one: int, other: int, mover: int
             touch = pre_contact_at(context.touches, index)
             touch.dist += dot(shift, vector_at(touch.normal, 0)) * (1.0 if mover == one else -1.0)
             store(touch.pos, 0, plus(vector_at(touch.pos, 0), shift, -1.0))
-        count = guard_centre(context, model, data, mover, one + other - mover, mover == one, count)
     return count

@@ -51,11 +51,11 @@ def measure_travel(context: Any, model: Any, data: Any, geom: int) -> bool:
 @inlined
 def _is_fast(model: Any, geom: int, travel: Vector, sway: float) -> bool:
     length = sqrt(dot(travel, travel))
-    return length > _DEEPEST or length + sway > _core(model, geom)
+    return length > _DEEPEST or length + sway > core(model, geom)
 
 
 @inlined
-def _core(model: Any, geom: int) -> float:
+def core(model: Any, geom: int) -> float:
     """Return the radius of a ball round a geom's centre that lies well inside it."""
     x, y, z = vector_at(doubles(model.geom_aabb), 6 * geom + 3)
     return min(x, y, z) / 2
@@ -100,7 +100,7 @@ def look_ahead(context: Any, model: Any, data: Any, mover: int, obstacle: int, d
                 store(sweep.normal, 0, normal)
             if share == 0 and leg == 0:
                 break
-            further = min(_OVERSHOOT, _core(model, mover)) / max(closing, _OVERSHOOT)
+            further = min(_OVERSHOOT, core(model, mover)) / max(closing, _OVERSHOOT)
             return plus(start, travel, share + further)
         if not deflected or sweep.first_hit > 1:
             break
@@ -159,7 +159,7 @@ def aim(context: Any, model: Any, data: Any, mover: int, obstacle: int) -> None:
         direction = plus(_ZERO, travel, 1 / length)
         distance, normal = _cast(context, model, data, mover, obstacle, direction)
         closing = -dot(normal, direction)
-        if distance < sweep.range and closing > 0 and closing * (distance - length) < _core(model, mover) + sweep.sway:
+        if distance < sweep.range and closing > 0 and closing * (distance - length) < core(model, mover) + sweep.sway:
             sweep.target, sweep.range, sweep.height = obstacle, distance, distance * closing
             store(sweep.up, 0, normal)
 
@@ -171,14 +171,14 @@ def guard_centre(context: Any, model: Any, data: Any, mover: int, obstacle: int,
     `first` tells whether the mover is the first geom of the touches, from which their normals point.
     """
     sweep, centre = sweep_at(context.sweeps, mover), vector_at(doubles(data.geom_xpos), 3 * mover)
-    core, sign = _core(model, mover), -1.0 if first else 1.0
+    radius, sign = core(model, mover), -1.0 if first else 1.0
     if sweep.target == obstacle:
         up, height = vector_at(sweep.up, 0), sweep.height
     elif count:
         touch = pre_contact_at(context.touches, 0)
         up = plus(_ZERO, vector_at(touch.normal, 0), sign)
         height = dot(plus(centre, vector_at(touch.pos, 0), -1.0), up) + touch.dist / 2
-        reach = core + sweep.sway - min(dot(_travel(context, mover, obstacle), up), 0.0)
+        reach = radius + sweep.sway - min(dot(_travel(context, mover, obstacle), up), 0.0)
         if height < reach and not _is_ground(model, obstacle):  # the centre may be beyond the obstacle's edge
             distance, normal = _cast(context, model, data, mover, obstacle, plus(_ZERO, up, -1.0))
             height = distance if distance == inf or dot(normal, up) > 0 else min(height, 0.0)  # or inside it
@@ -187,8 +187,8 @@ def guard_centre(context: Any, model: Any, data: Any, mover: int, obstacle: int,
     else:
         return count
     guard = pre_contact_at(context.touches, count)
-    guard.dist = height - core
-    store(guard.pos, 0, plus(centre, up, -core))
+    guard.dist = height - radius
+    store(guard.pos, 0, plus(centre, up, -radius))
     store(guard.normal, 0, plus(_ZERO, up, sign))
     return count + 1
 

@@ -1,10 +1,14 @@
 """Kernels that tell whether the hull of a hollow mesh touches as the mesh does, and if not, find the parts that may."""
 
-from math import sqrt
+from math import inf, sqrt
 from typing import Any
 
+import mujoco
+
+from bandstand.geometry.hull import BRANCHES
 from bandstand.geometry.pose import Quaternion, Vector
 from bandstand.physics.mujoco.c_api import data_at, model_at, pre_contact_at, versioned_kernel
+from bandstand.physics.mujoco.continuous import core
 from bandstand.physics.mujoco.kernel_records import (
     HULLS_WILL_DO,
     MOST_PART_PAIRS,
@@ -15,15 +19,15 @@ from bandstand.physics.mujoco.kernel_records import (
     hollow_at,
     sweep_at,
 )
-from bandstand.physics.native import doubles, ints
-from bandstand.physics.vectors import composed, conjugate, dot, plus, quaternion_at, rotated, store, vector_at
+from bandstand.physics.native import doubles, floats, ints
+from bandstand.physics.vectors import composed, conjugate, cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.support.jit import inlined
 
-_AT_CORNER = 2e-4
-"""How near, in metres, a point is to a corner of the hull to count as on it."""
-_PARALLEL = 1 - 1e-5
+_ON_MESH = 1e-4
+"""How near, in metres, a point of the hull is to the mesh to count as on it."""
 _SHALLOW = 1e-3
-"""A deeper overlap with a face of the hull may be that of something inside the mesh."""
+"""A deeper overlap with a hull may be that of something inside the mesh, pushed out through its wall."""
+_MESH = int(mujoco.mjtGeom.mjGEOM_MESH)
 
 
 @versioned_kernel
@@ -35,19 +39,24 @@ def open_hollows(address: int, one: int, other: int, count: int) -> None:
     """
     context = context_at(address, 0)
     model, data = model_at(context.model, 0), data_at(context.data, 0)
-    geoms, true = (one, other), True
+    geoms, true, depth, sure = (one, other), True, 0.0, _SHALLOW
+    for index in range(count):
+        depth = max(depth, -pre_contact_at(context.touches, index).dist)
     for side in range(2):
         if geom_at(context.geoms, geoms[side]).hollow:
-            true = true and _on_true_surface(context, model, data, geoms[side], 1.0 - 2 * side, count)
+            true = true and _on_true_surface(context, model, data, geoms[side], geoms[1 - side], 1.0 - 2 * side, count)
+        elif ints(model.geom_type)[geoms[side]] != _MESH:  # a primitive has no tip so sharp as to be mistaken
+            sure = max(sure, core(model, geoms[side]))
     context.part_pair_count = HULLS_WILL_DO
-    if true:
+    if true and depth < sure:
         return
+    context.hulls_plausible = true and depth < 2 * min(core(model, one), core(model, other))
     travel = plus(
         vector_at(sweep_at(context.sweeps, one).travel, 0), vector_at(sweep_at(context.sweeps, other).travel, 0), -1.0
     )
     margin, near, middle, end = sqrt(dot(travel, travel)) + context.fall + 2 * REACH, ints(context.near_parts), 0, 0
     for side in range(2):
-        middle, end = end, _list_near(context, model, data, geoms[side], geoms[1 - side], side, margin, end)
+        middle, end = end, _list_near(context, model, data, geoms[side], geoms[1 - side], side, count, margin, end)
         if end < 0:
             context.part_pair_count, context.culprit = NO_PARTS_YET, geoms[side]
             return
@@ -69,27 +78,63 @@ def _frame(context: Any, model: Any, data: Any, geom: int) -> tuple[Vector, Quat
 
 
 @inlined
-def _on_true_surface(context: Any, model: Any, data: Any, geom: int, outward: float, count: int) -> bool:
-    """Tell whether each touch is at a corner of a hull, or on a face of it that is whole. The mesh has both."""
+def _on_true_surface(context: Any, model: Any, data: Any, geom: int, other: int, outward: float, count: int) -> bool:
+    """Tell whether each touch is where a hull lies on its mesh. The normals, times `outward`, point out of it."""
     hollow, (origin, turn) = hollow_at(geom_at(context.geoms, geom).hollow, 0), _frame(context, model, data, geom)
     for index in range(count):
-        touch, true = pre_contact_at(context.touches, index), False
-        point = rotated(conjugate(turn), plus(vector_at(touch.pos, 0), origin, -1.0))
-        normal = rotated(conjugate(turn), plus((0.0, 0.0, 0.0), vector_at(touch.normal, 0), outward))
-        reach = abs(touch.dist) / 2 + _AT_CORNER  # the point is somewhere between the two surfaces
-        for corner in range(hollow.corner_count):
-            offset = plus(vector_at(doubles(hollow.corners), 3 * corner), point, -1.0)
-            along = dot(offset, normal)
-            true |= (abs(along + touch.dist / 2) < reach) & (dot(offset, offset) - along * along < _AT_CORNER**2)
-        for face in range(hollow.normal_count if touch.dist > -_SHALLOW and not true else 0):
-            true |= dot(normal, vector_at(doubles(hollow.normals), 3 * face)) > _PARALLEL
-        if not true:
+        point = _own_point(context, pre_contact_at(context.touches, index), other, outward)
+        if not _on_mesh(hollow, rotated(conjugate(turn), plus(point, origin, -1.0))):
             return False
     return True
 
 
 @inlined
-def _list_near(context: Any, model: Any, data: Any, geom: int, other: int, side: int, margin: float, end: int) -> int:
+def _own_point(context: Any, touch: Any, other: int, outward: float) -> Vector:
+    """Return where a touch is on one geom. Its point is half way to the `other`, or on that if it is round."""
+    share = 1.0 if geom_at(context.geoms, other).round else 0.5
+    return plus(vector_at(touch.pos, 0), vector_at(touch.normal, 0), -outward * share * touch.dist)
+
+
+@inlined
+def _on_mesh(hollow: Any, point: Vector) -> bool:
+    for large in range(hollow.large_count):
+        for small in range(large * BRANCHES, (large + _holds(hollow.large_boxes, large, point)) * BRANCHES):
+            for face in range(small * BRANCHES, (small + _holds(hollow.small_boxes, small, point)) * BRANCHES):
+                if _on_triangle(floats(hollow.triangles + 36 * face), point):
+                    return True
+    return False
+
+
+@inlined
+def _holds(boxes: int, index: int, point: Vector) -> int:
+    box, inside = floats(boxes + 24 * index), 1
+    for axis in range(3):
+        inside &= (box[axis] - _ON_MESH < point[axis]) & (point[axis] < box[axis + 3] + _ON_MESH)
+    return inside
+
+
+@inlined
+def _on_triangle(corners: Any, point: Vector) -> bool:
+    a = point[0] - corners[0], point[1] - corners[1], point[2] - corners[2]
+    b = point[0] - corners[3], point[1] - corners[4], point[2] - corners[5]
+    c = point[0] - corners[6], point[1] - corners[7], point[2] - corners[8]
+    normal = cross(plus(b, a, -1.0), plus(c, a, -1.0))
+    if not dot(normal, a) ** 2 < _ON_MESH**2 * dot(normal, normal):
+        return False
+    inside = True
+    for _ in range(3):
+        edge = plus(a, b, -1.0)
+        across = plus(a, edge, -min(max(dot(a, edge) / dot(edge, edge), 0.0), 1.0))
+        if dot(across, across) < _ON_MESH**2:
+            return True
+        inside, a, b, c = inside and dot(cross(a, b), normal) > 0, b, c, a
+    return inside
+
+
+@inlined
+def _list_near(
+    context: Any, model: Any, data: Any, geom: int, other: int, side: int, count: int, margin: float, end: int
+) -> int:
     """Add to ``context.near_parts`` the parts of a geom that are near another, or the geom itself if it is solid.
 
     Return the list's new `end`, or -1 if the parts have not been compiled.
@@ -101,22 +146,28 @@ def _list_near(context: Any, model: Any, data: Any, geom: int, other: int, side:
     hollow, (origin, turn) = hollow_at(own.hollow, 0), _frame(context, model, data, geom)
     if hollow.part_count < 0:
         return -1
-    first, places, sweep = (
-        hollow.first_spare if side else hollow.first_part,
-        doubles(data.geom_xpos),
-        sweep_at(context.sweeps, geom),
-    )
+    first, sweep = hollow.first_spare if side else hollow.first_part, sweep_at(context.sweeps, geom)
+    # The other geom lies wholly beyond a plane, which only a few parts reach while the overlap is shallow.
+    touch, sign, nearest = pre_contact_at(context.touches, 0), 1.0 - 2 * side, inf
+    towards = plus((0.0, 0.0, 0.0), vector_at(touch.normal, 0), sign)
+    for index in range(count):
+        touch = pre_contact_at(context.touches, index)
+        nearest = min(nearest, dot(plus(vector_at(touch.pos, 0), origin, -1.0), towards) - abs(touch.dist))
+    nearest, towards = nearest - margin - _SHALLOW, rotated(conjugate(turn), towards)
     for part in range(first, first + hollow.part_count):
-        store(places, 3 * part, plus(origin, rotated(turn, vector_at(doubles(model.geom_pos), 3 * part)), 1.0))
-        if not _reaches(model, data, part, other, margin):
+        place, box = vector_at(doubles(model.geom_pos), 3 * part), doubles(model.geom_aabb + 48 * part)
+        if dot(place, towards) + doubles(model.geom_rbound)[part] < nearest:
             continue
-        back = conjugate(composed(turn, quaternion_at(doubles(model.geom_quat), 4 * part)))
+        own_turn = quaternion_at(doubles(model.geom_quat), 4 * part)
+        x, y, z = along = rotated(conjugate(own_turn), towards)
+        reach = dot(along, vector_at(box, 0)) + dot((abs(x), abs(y), abs(z)), vector_at(box, 3))
+        store(doubles(data.geom_xpos), 3 * part, plus(origin, rotated(turn, place), 1.0))
+        if dot(place, towards) + reach < nearest or not _reaches(model, data, part, other, margin):
+            continue
+        back = conjugate(composed(turn, own_turn))
         for row in range(3):
-            store(
-                doubles(data.geom_xmat),
-                9 * part + 3 * row,
-                rotated(back, (1.0 * (row == 0), 1.0 * (row == 1), 1.0 * (row == 2))),
-            )
+            unit = 1.0 * (row == 0), 1.0 * (row == 1), 1.0 * (row == 2)
+            store(doubles(data.geom_xmat), 9 * part + 3 * row, rotated(back, unit))
         record, copy = geom_at(context.geoms, part), sweep_at(context.sweeps, part)
         record.moves, record.finger, copy.first_hit, copy.sway = own.moves, own.finger, sweep.first_hit, sweep.sway
         copy.target = -1

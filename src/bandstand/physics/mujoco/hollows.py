@@ -12,6 +12,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from bandstand.physics.mujoco.contact_reduction import choose_contacts
 from bandstand.physics.mujoco.hollow_kernels import open_hollows
 from bandstand.physics.mujoco.kernel_records import HOLLOW, MOST_PART_PAIRS
 from bandstand.physics.mujoco.translation import MujocoTranslation
@@ -44,10 +45,10 @@ class Hollows:
         for index, placed in enumerate(self._placed):
             assert placed.hollow
             record, hull, pose = self._records[index], placed.hollow.hull, placed.hollow.body_from_shape
-            corners, normals = (np.ascontiguousarray(each, float) for each in (hull.corners, hull.whole_faces))
-            self._arrays += (corners, normals)
-            record["corners"], record["corner_count"] = address_of(corners), len(corners)
-            record["normals"], record["normal_count"] = address_of(normals), len(normals)
+            for name in ("triangles", "small_boxes", "large_boxes"):
+                self._arrays.append(np.ascontiguousarray(getattr(hull, name), np.float32))
+                record[name] = address_of(self._arrays[-1])
+            record["large_count"] = len(hull.large_boxes)
             record["position"], record["quaternion"], record["part_count"] = pose.xyz, pose.wxyz, -1
             if sets := self._parts.get(placed.hollow.shape):
                 record["part_count"] = len(sets[0])
@@ -59,3 +60,4 @@ class Hollows:
             self._arrays += (pairs, near)
             context["part_pairs"], context["near_parts"] = address_of(pairs), address_of(near)
             context["open_hollows"] = entry_point(open_hollows, (numba.int64,) * 4)
+            context["choose_contacts"] = entry_point(choose_contacts, (numba.int64,) * 3)

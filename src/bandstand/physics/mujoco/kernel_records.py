@@ -18,7 +18,7 @@ CONTEXT = record_type(
         geoms surfaces fixed_geoms tight_boxes loose_boxes block_boxes pair_count pair_room pairs touches contact
         jointed_count jointed weld_count welds weld_bodies
         apply_effects carry_links effect_count effects twists carried
-        open_hollows near_parts part_pairs part_pair_count
+        open_hollows choose_contacts near_parts part_pairs part_pair_count hulls_plausible
         contact_room sweeps balanced free_body_count free_bodies balance move_centres
         full lifted lift solve solve_on_offer sweeps_piles workers counters trees next_items dof_columns dof_entries
         impulses remembered_count remembered joint_impulses
@@ -64,10 +64,10 @@ The parts of those have the `link` -1.
 """
 
 HOLLOW = record_type(
-    integers="corners corner_count normals normal_count first_part first_spare part_count",
+    integers="triangles small_boxes large_boxes large_count first_part first_spare part_count",
     numbers="position:3 quaternion:4",
 )
-"""A mesh whose geom is only its hull, with its pose on its body. `corners` and `normals` are those of its `Hull`.
+"""A mesh whose geom is only its hull, with its pose on its body. The triangles and boxes are those of its `Hull`.
 
 Its parts are `part_count` geoms from `first_part`, and again from `first_spare`. The count is -1 until they are made.
 """

@@ -69,6 +69,8 @@ class MujocoTranslation:
         for coupling in self.couplings:
             self._add_coupling(coupling)
         self.flexes = {name: self._add_flex(name, placed) for name, placed in soft_bodies(layout, findings).items()}
+        for hollow in filter(None, (placed.hollow for placed in self.geoms if self.flexes)):
+            findings.approximated(hollow.source, "soft bodies meet the convex hull of this mesh, since it can move.")
 
     def placement(self, branch: Branch) -> Pose:
         """Return a body's pose in its parent's frame."""

@@ -55,13 +55,14 @@ def shape_contact(
         return
     velocity = added(velocity, _carried(context, model, data, contact), 1.0)
     one, other = surface_at(context.surfaces, contact.geom[0]), surface_at(context.surfaces, contact.geom[1])
-    inverse_mass = whole = _LEAST_INVERSE_MASS
+    inverse_mass, whole, loose, last = _LEAST_INVERSE_MASS, _LEAST_INVERSE_MASS, False, -1
     for side in range(2):
         body = ints(model.geom_bodyid)[contact.geom[side]]
         root, own = ints(model.body_rootid)[body], doubles(model.body_invweight0)[2 * body]
         # All contacts of a vehicle are equally stiff, or casters on its chassis would take the load off its wheels.
-        whole += 1 / doubles(model.body_subtreemass)[root] if ints(model.body_dofnum)[root] == 6 else own
-        inverse_mass += own
+        floats = ints(model.body_dofnum)[root] == 6
+        whole += 1 / doubles(model.body_subtreemass)[root] if floats else own
+        inverse_mass, loose, last = inverse_mass + own, (loose or floats) and root != last, root
     speed = min(one.max_correcting_velocity, other.max_correcting_velocity)
     stiffness, slack = inf, 0.0
     if one.tuned or other.tuned:
@@ -89,7 +90,8 @@ def shape_contact(
         if restitution > 0 and -velocity[0] > max(threshold, contact.dist / step):
             give, wanted = min(give, _IMPACT_GIVE * inverse_mass), max(wanted, -restitution * velocity[0])
     unexplained = -contact.dist - slack - constraint.impulse[0] / (step * stiffness)  # by the load that it bears
-    constraint.lift = min(max(unexplained / _LIFTING_TIME - speed, 0.0), _FASTEST_LIFT)
+    if loose:  # what only joints can part is left to the spring, which respects their limits and motors
+        constraint.lift = min(max(unexplained / _LIFTING_TIME - speed, 0.0), _FASTEST_LIFT)
     keep(constraint.bias, (velocity[0] - wanted, velocity[1], velocity[2], velocity[3]))
     keep(constraint.compliance, (give, grip, grip, 1.0))
 

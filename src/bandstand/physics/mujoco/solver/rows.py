@@ -32,7 +32,7 @@ _ROWS = _RowsType("Rows")
 
 
 @register_model(_RowsType)
-class _Register(models.PrimitiveModel):  # type: ignore[misc]
+class _FourRows(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: _RowsType) -> None:
         super().__init__(manager, kind, _VECTOR)
 

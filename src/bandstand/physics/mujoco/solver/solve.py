@@ -25,6 +25,8 @@ _THOROUGH, _BRISK, _QUICK = (5, 20, 50), (1, 4, 20), (1, 3, 10)
 _LOOSER, _ROUGH = 100.0, 0.05
 """The error that will do after an iteration: so many times the tolerance, or among many bodies this share."""
 _LIFTING_GIVE = 0.01
+_FASTEST_DOF = 3.0
+"""Of a lift, in m/s or rad/s."""
 
 
 @versioned_kernel
@@ -77,6 +79,7 @@ def _solve_island(context: Any, model: Any, data: Any, worker: Any, root: int) -
         _find_impulses(context, worker, costly)
         write_accelerations(context, model, data, worker, context.lift if lifting else data.qacc)
         if lifting:
+            _bound_lift(context, worker)
             context.lifted = True
             return
         write_impulses(context, data, worker)
@@ -132,6 +135,16 @@ def _ask_for_lift(worker: Any) -> bool:
     for index in range(worker.size if deep else 0):
         column_at(worker.columns, index).free = doubles(worker.change)[index] = 0.0
     return deep
+
+
+@inlined
+def _bound_lift(context: Any, worker: Any) -> None:
+    """Slow an island's lift down until no dof is too fast. A short lever would turn a joint without bound."""
+    lift, fastest = doubles(context.lift), _FASTEST_DOF
+    for index in range(worker.size):
+        fastest = max(fastest, context.step * abs(lift[column_at(worker.columns, index).dof]))
+    for index in range(worker.size):
+        lift[column_at(worker.columns, index).dof] *= _FASTEST_DOF / fastest
 
 
 @inlined
