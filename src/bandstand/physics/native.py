@@ -4,6 +4,7 @@ A kernel that takes one address, not arrays, costs a fifth of a microsecond to c
 keeps the memory behind it alive.
 """
 
+import mmap
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import DTypeLike
 
 from bandstand.support.errors import InputError
 from bandstand.support.jit import inlined
@@ -20,6 +22,11 @@ from bandstand.support.jit import inlined
 def address_of(array: np.ndarray[Any, Any]) -> int:
     """Return the address of an array's first element."""
     return int(array.ctypes.data)
+
+
+def reserved(count: int, dtype: DTypeLike) -> np.ndarray[Any, Any]:
+    """Return an array of zeros that takes memory only where it is written to, and gives all of it back at once."""
+    return np.frombuffer(mmap.mmap(-1, max(count, 1) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY), dtype)
 
 
 def record_type(*, integers: str = "", numbers: str = "") -> np.dtype[np.void]:

@@ -169,7 +169,7 @@ def _meet(context: Any, address: int, model: Any, data: Any, one: int, other: in
             first, second, whole, rest = second, first, other, one
         count = _touch(context, model, data, first, second, moving)
         if count and index < 0 and _may_enter(context, model, one, other):
-            one, other = whole, rest
+            one, other, context.mover = whole, rest, mover
             call_kernel(context.open_hollows, (address, numba.int64(one), numba.int64(other), numba.int64(count)))
             if context.part_pair_count == NO_PARTS_YET:
                 return False
@@ -194,6 +194,7 @@ def _touch(context: Any, model: Any, data: Any, one: int, other: int, mover: int
     count = find_touches(context, model, data, one, other)
     if mover >= 0:
         store(places, 3 * mover, home)
+        store(context.shift, 0, shift)
         for index in range(count):
             touch = pre_contact_at(context.touches, index)
             touch.dist += dot(shift, vector_at(touch.normal, 0)) * (1.0 if mover == one else -1.0)

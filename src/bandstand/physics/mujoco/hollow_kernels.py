@@ -25,6 +25,8 @@ from bandstand.support.jit import inlined
 
 _ON_MESH = 1e-4
 """How near, in metres, a point of the hull is to the mesh to count as on it."""
+_BLUR = 0.05
+"""Of a mesh that spins, a recess shallower than this share of its rim's travel in a step is passed over."""
 _SHALLOW = 1e-3
 """A deeper overlap with a hull may be that of something inside the mesh, pushed out through its wall."""
 _MESH = int(mujoco.mjtGeom.mjGEOM_MESH)
@@ -45,6 +47,8 @@ def open_hollows(address: int, one: int, other: int, count: int) -> None:
     for side in range(2):
         if geom_at(context.geoms, geoms[side]).hollow:
             true = true and _on_true_surface(context, model, data, geoms[side], geoms[1 - side], 1.0 - 2 * side, count)
+            if doubles(model.geom_rbound)[geoms[1 - side]] > 2 * doubles(model.geom_rbound)[geoms[side]]:
+                sure = max(sure, sweep_at(context.sweeps, geoms[side]).sway)  # by which its rim dips into a floor
         elif ints(model.geom_type)[geoms[side]] != _MESH:  # a primitive has no tip so sharp as to be mistaken
             sure = max(sure, core(model, geoms[side]))
     context.part_pair_count = HULLS_WILL_DO
@@ -81,9 +85,10 @@ def _frame(context: Any, model: Any, data: Any, geom: int) -> tuple[Vector, Quat
 def _on_true_surface(context: Any, model: Any, data: Any, geom: int, other: int, outward: float, count: int) -> bool:
     """Tell whether each touch is where a hull lies on its mesh. The normals, times `outward`, point out of it."""
     hollow, (origin, turn) = hollow_at(geom_at(context.geoms, geom).hollow, 0), _frame(context, model, data, geom)
+    near = max(_ON_MESH, _BLUR * sweep_at(context.sweeps, geom).sway)
     for index in range(count):
         point = _own_point(context, pre_contact_at(context.touches, index), other, outward)
-        if not _on_mesh(hollow, rotated(conjugate(turn), plus(point, origin, -1.0))):
+        if not _on_mesh(hollow, rotated(conjugate(turn), plus(point, origin, -1.0)), near):
             return False
     return True
 
@@ -92,40 +97,44 @@ def _on_true_surface(context: Any, model: Any, data: Any, geom: int, other: int,
 def _own_point(context: Any, touch: Any, other: int, outward: float) -> Vector:
     """Return where a touch is on one geom. Its point is half way to the `other`, or on that if it is round."""
     share = 1.0 if geom_at(context.geoms, other).round else 0.5
-    return plus(vector_at(touch.pos, 0), vector_at(touch.normal, 0), -outward * share * touch.dist)
+    point, normal, gap = vector_at(touch.pos, 0), vector_at(touch.normal, 0), touch.dist
+    if context.mover >= 0:  # the point went back with the mover, and the gap grew
+        shift, still = vector_at(context.shift, 0), 1.0 * (context.mover == other)
+        point, gap = plus(point, shift, still), gap - outward * (1 - 2 * still) * dot(shift, normal)
+    return plus(point, normal, -outward * share * gap)
 
 
 @inlined
-def _on_mesh(hollow: Any, point: Vector) -> bool:
+def _on_mesh(hollow: Any, point: Vector, near: float) -> bool:
     for large in range(hollow.large_count):
-        for small in range(large * BRANCHES, (large + _holds(hollow.large_boxes, large, point)) * BRANCHES):
-            for face in range(small * BRANCHES, (small + _holds(hollow.small_boxes, small, point)) * BRANCHES):
-                if _on_triangle(floats(hollow.triangles + 36 * face), point):
+        for small in range(large * BRANCHES, (large + _holds(hollow.large_boxes, large, point, near)) * BRANCHES):
+            for face in range(small * BRANCHES, (small + _holds(hollow.small_boxes, small, point, near)) * BRANCHES):
+                if _on_triangle(floats(hollow.triangles + 36 * face), point, near):
                     return True
     return False
 
 
 @inlined
-def _holds(boxes: int, index: int, point: Vector) -> int:
+def _holds(boxes: int, index: int, point: Vector, near: float) -> int:
     box, inside = floats(boxes + 24 * index), 1
     for axis in range(3):
-        inside &= (box[axis] - _ON_MESH < point[axis]) & (point[axis] < box[axis + 3] + _ON_MESH)
+        inside &= (box[axis] - near < point[axis]) & (point[axis] < box[axis + 3] + near)
     return inside
 
 
 @inlined
-def _on_triangle(corners: Any, point: Vector) -> bool:
+def _on_triangle(corners: Any, point: Vector, near: float) -> bool:
     a = point[0] - corners[0], point[1] - corners[1], point[2] - corners[2]
     b = point[0] - corners[3], point[1] - corners[4], point[2] - corners[5]
     c = point[0] - corners[6], point[1] - corners[7], point[2] - corners[8]
     normal = cross(plus(b, a, -1.0), plus(c, a, -1.0))
-    if not dot(normal, a) ** 2 < _ON_MESH**2 * dot(normal, normal):
+    if not dot(normal, a) ** 2 < near**2 * dot(normal, normal):
         return False
     inside = True
     for _ in range(3):
         edge = plus(a, b, -1.0)
         across = plus(a, edge, -min(max(dot(a, edge) / dot(edge, edge), 0.0), 1.0))
-        if dot(across, across) < _ON_MESH**2:
+        if dot(across, across) < near**2:
             return True
         inside, a, b, c = inside and dot(cross(a, b), normal) > 0, b, c, a
     return inside
@@ -153,7 +162,7 @@ def _list_near(
     for index in range(count):
         touch = pre_contact_at(context.touches, index)
         nearest = min(nearest, dot(plus(vector_at(touch.pos, 0), origin, -1.0), towards) - abs(touch.dist))
-    nearest, towards = nearest - margin - _SHALLOW, rotated(conjugate(turn), towards)
+    nearest, towards = nearest - margin, rotated(conjugate(turn), towards)
     for part in range(first, first + hollow.part_count):
         place, box = vector_at(doubles(model.geom_pos), 3 * part), doubles(model.geom_aabb + 48 * part)
         if dot(place, towards) + doubles(model.geom_rbound)[part] < nearest:

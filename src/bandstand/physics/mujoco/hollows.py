@@ -16,7 +16,7 @@ from bandstand.physics.mujoco.contact_reduction import choose_contacts
 from bandstand.physics.mujoco.hollow_kernels import open_hollows
 from bandstand.physics.mujoco.kernel_records import HOLLOW, MOST_PART_PAIRS
 from bandstand.physics.mujoco.translation import MujocoTranslation
-from bandstand.physics.native import address_of, entry_point
+from bandstand.physics.native import address_of, entry_point, reserved
 from bandstand.scene.shapes import Shape
 
 
@@ -56,7 +56,7 @@ class Hollows:
             geoms["hollow"][placed.geom.id] = address_of(self._records[index:])
         geoms["link"][[part.id for sets in self._parts.values() for parts in sets for part in parts]] = -1
         if self._placed:
-            pairs, near = np.empty((MOST_PART_PAIRS, 2), np.int32), np.empty(len(geoms), np.int32)
+            pairs, near = reserved(2 * MOST_PART_PAIRS, np.int32), np.empty(len(geoms), np.int32)
             self._arrays += (pairs, near)
             context["part_pairs"], context["near_parts"] = address_of(pairs), address_of(near)
             context["open_hollows"] = entry_point(open_hollows, (numba.int64,) * 4)

@@ -18,19 +18,20 @@ CONTEXT = record_type(
         geoms surfaces fixed_geoms tight_boxes loose_boxes block_boxes pair_count pair_room pairs touches contact
         jointed_count jointed weld_count welds weld_bodies
         apply_effects carry_links effect_count effects twists carried
-        open_hollows choose_contacts near_parts part_pairs part_pair_count hulls_plausible
+        open_hollows choose_contacts near_parts part_pairs part_pair_count hulls_plausible mover
         contact_room sweeps balanced free_body_count free_bodies balance move_centres
         full lifted lift solve solve_on_offer sweeps_piles workers counters trees next_items dof_columns dof_entries
         impulses remembered_count remembered joint_impulses
     """,
-    numbers="step fall drop:3",
+    numbers="step fall drop:3 shift:3",
 )
 """All that a kernel is given: addresses, but for counts and flags. `data` takes the steps, and `probe` measures them.
 
 The first `fixed_geoms` geoms are on the world's body. `pairs` are of geoms, and a `pair_count` of -1 has them found
 anew. `jointed` and `welds` are pairs of links that do not collide. `twists` has a `TWIST` for each mocap body, which
 MuJoCo takes to be at rest, and `carried` tells whether any may be moving. `springs` has a `SPRING` for each equality.
-`drop` is what gravity adds to a step's travel, and `fall` its length.
+`drop` is what gravity adds to a step's travel, and `fall` its length. The present touches were found with the geom
+`mover`, if it is not -1, moved by `shift`.
 """
 
 AXIS = record_type(integers="qpos dof row binds_speed", numbers="offset")

@@ -8,7 +8,7 @@ from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.solver.records import COUNTERS, NEXT, WANTED, WORKER
 from bandstand.physics.mujoco.solver.solve import help_to_solve
 from bandstand.physics.mujoco.step_loop import advance
-from bandstand.physics.native import address_of
+from bandstand.physics.native import address_of, reserved
 from bandstand.support.threads import share, thread_count
 
 _FEWEST_TREES, _FEWEST_CONTACTS, _FEWEST_STEPS = 16, 200, 4
@@ -35,10 +35,11 @@ class SolverThreads:
         self.may_help = (
             compiled.model.ntree >= _FEWEST_TREES and not compiled.record["pyramidal"] and thread_count(None) > 1
         )
-        self._rooms = np.empty((1 + self.may_help, _LEAST_ROOM + _ROOM_PER_DOF * compiled.model.nv), np.uint8)
+        size = _LEAST_ROOM + _ROOM_PER_DOF * compiled.model.nv
+        self._rooms = [reserved(size, np.uint8) for _ in range(1 + self.may_help)]
         self.workers = np.zeros(len(self._rooms), WORKER)
         self.workers["room"] = [address_of(room) for room in self._rooms]
-        self.workers["end"] = self.workers["room"] + self._rooms.shape[1]
+        self.workers["end"] = self.workers["room"] + size
         compiled.record["counters"], compiled.record["workers"] = address_of(self._counters), address_of(self.workers)
         self._alone = 0
 

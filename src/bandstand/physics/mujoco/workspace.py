@@ -13,7 +13,7 @@ from bandstand.physics.mujoco.solver import records
 from bandstand.physics.mujoco.solver.solve import solve, solve_on_offer
 from bandstand.physics.mujoco.solver.warm_start import GEOMS
 from bandstand.physics.mujoco.solver_threads import SolverThreads
-from bandstand.physics.native import address_of, entry_point
+from bandstand.physics.native import address_of, entry_point, reserved
 
 _PAIRS_PER_GEOM, _LEAST_PAIRS = 1000, 2**20
 """Room costs nothing until it is used."""
@@ -47,16 +47,16 @@ class Workspace:
             "loose_boxes": np.zeros(model.ngeom, kernel_records.BOX),
             "block_boxes": np.zeros(model.ngeom // kernel_records.BLOCK + 1, kernel_records.BOX),
             "sweeps": np.zeros(model.ngeom, kernel_records.SWEEP),
-            "pairs": np.empty((pair_room, 2), np.int32),
+            "pairs": reserved(2 * pair_room, np.int32),
             "touches": np.zeros(kernel_records.MOST_TOUCHES, PRE_CONTACT),
             "contact": contact,
             "jointed": jointed,
             "trees": np.zeros(model.ntree, records.TREE),
-            "next_items": np.empty(joint_rows + contact_room, np.int64),
+            "next_items": reserved(joint_rows + contact_room, np.int64),
             "dof_columns": np.zeros(model.nv, np.int64),
             "dof_entries": np.zeros(model.nv, np.int64),
-            "impulses": np.empty(contact_room, records.IMPULSE),
-            "remembered": np.empty(contact_room, records.IMPULSE),
+            "impulses": reserved(contact_room, records.IMPULSE),
+            "remembered": reserved(contact_room, records.IMPULSE),
             "joint_impulses": np.zeros(model.nv, records.JOINT_IMPULSES),
             "lift": np.zeros(model.nv),
         }
