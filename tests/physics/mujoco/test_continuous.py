@@ -1,11 +1,11 @@
-"""Thin and small things stop at thin and open surfaces, and fast ones do not catch on seams."""
+"""Thin and small things stop at thin and open surfaces, and nothing catches on seams."""
 
 from itertools import product
 
 import numpy as np
 import pytest
 from physics.meshes import cup, held, sheet
-from physics.rigs import G, Rig, at, ball, body, surface
+from physics.rigs import Rig, at, ball, body, surface
 from PIL import Image
 from pytest import approx
 
@@ -40,7 +40,8 @@ def floor(request, tmp_path):
 @pytest.mark.parametrize("step", [0.001, 0.004, 0.01])
 def test_nothing_passes_through(floor, thing, step):
     random = np.random.default_rng(1)
-    rig = Rig(MujocoEngine, body("floor", floor, static=True), body("thing", THINGS[thing], mass=0.02), step=step)
+    thrown = body("thing", THINGS[thing], mass=0.02, center=(0.0, 0.0, 0.04 if thing == "cup" else 0.0))
+    rig = Rig(MujocoEngine, body("floor", floor, static=True), thrown, step=step)
     for speed, tilted in product((0, 4, 10, 20), (0, 1, 1)):
         rig.engine.reset()
         rig.engine.displace([1], at(*random.uniform(0.2, 0.5, 3), *random.uniform(-3, 3, 3) * tilted))
@@ -62,12 +63,23 @@ def test_a_pellet_stops_at_a_thin_wall_and_flies_past_its_edge(step):
     assert rig.position("missed") == approx((4.0, 0.51, 0))
 
 
-@pytest.mark.parametrize("step", [0.001, 0.01])
+@pytest.mark.parametrize("step", [0.001, 0.004, 0.01])
 @pytest.mark.parametrize("shape", [Box((0.1, 0.1, 0.02)), Cylinder(0.04, 0.02)])
-def test_a_fast_puck_crosses_the_seams_of_a_floor_as_if_there_were_none(shape, step):
-    slabs = [body(f"slab{i}", Box((1.0, 1.0, 0.1)), at(i, 0, -0.05), static=True) for i in range(10)]
-    rig = Rig(MujocoEngine, body("puck", shape, at(z=0.01), touch=surface(0.1)), *slabs, step=step)
+@pytest.mark.parametrize("speed", [0.05, 0.5, 2.1, 10.0])
+def test_a_puck_crosses_the_seams_of_a_floor_as_if_there_were_none(shape, step, speed):
+    slabs = [body(f"slab{i}", Box((0.1, 1.0, 0.1)), at(i / 10, 0, -0.05), static=True) for i in range(-1, 110)]
+    rig = Rig(MujocoEngine, body("puck", shape, at(z=0.01), touch=surface(0)), *slabs, step=step)
     rig.run(0.2)
-    rig.engine.set_velocity([0], (8.0, 0.0, 0.0), ZERO, ZERO)
-    rig.run(1.0)
-    assert rig.velocity("puck") == approx((8 - 0.1 * G, 0, 0), abs=0.05)
+    rig.engine.set_velocity([0], (speed, 0.0, 0.0), ZERO, ZERO)
+    rig.run(min(5.0, 10 / speed))
+    assert rig.velocity("puck")[0] == approx(speed, rel=0.005)
+
+
+@pytest.mark.parametrize("speed", [0.05, 10.0])
+def test_a_step_of_half_a_millimetre_is_no_seam(speed):
+    slabs = [body(f"slab{i}", Box((1.0, 1.0, 0.1)), at(i, 0, 0.0006 * i - 0.05), static=True) for i in range(2)]
+    rig = Rig(MujocoEngine, body("puck", Box((0.3, 0.3, 0.01)), at(0.3, 0, 0.005), touch=surface(0)), *slabs)
+    rig.run(0.2)
+    rig.engine.set_velocity([0], (speed, 0.0, 0.0), ZERO, ZERO)
+    rig.run(0.1 / speed)
+    assert rig.velocity("puck")[0] < 0.05 * speed

@@ -13,7 +13,15 @@ import numba
 
 from bandstand.geometry.pose import Vector
 from bandstand.physics.mujoco.c_api import pre_contact_at
-from bandstand.physics.mujoco.continuous import aim, guard_centre, look_ahead, measure_travel, mover_of
+from bandstand.physics.mujoco.continuous import (
+    aim,
+    guard_centre,
+    look_ahead,
+    measure_travel,
+    mover_of,
+    only_grazes,
+    piercer_of,
+)
 from bandstand.physics.mujoco.kernel_records import (
     BLOCK,
     HULLS_WILL_DO,
@@ -61,8 +69,7 @@ def collide(context: Any, address: int, model: Any, data: Any) -> bool:
             mover = mover_of(context, model, one, other) if any_fast and not ghostly else -1
             if looking_ahead and mover >= 0 and not geom_at(context.geoms, one + other - mover).hollow:
                 look_ahead(context, model, data, mover, one + other - mover, False)
-                if not geom_at(context.geoms, mover).hollow:  # or else its centre may be in the air
-                    aim(context, model, data, mover, one + other - mover)
+                aim(context, model, data, mover, one + other - mover)
             elif not (looking_ahead or _meet(context, address, model, data, one, other, mover)):
                 return False
     return True
@@ -174,6 +181,8 @@ def _meet(context: Any, address: int, model: Any, data: Any, one: int, other: in
             if context.part_pair_count == NO_PARTS_YET:
                 return False
             part_pairs, of_parts = context.part_pair_count, of_hulls + count
+        if count and moving < 0 and index < 0:
+            moving = piercer_of(context, model, first, second)
         if moving >= 0 and (index >= 0 or part_pairs == HULLS_WILL_DO):
             count = guard_centre(context, model, data, moving, first + second - moving, moving == first, count)
         if count and not add_contacts(context, model, data, whole, rest, count):
@@ -192,6 +201,8 @@ def _touch(context: Any, model: Any, data: Any, one: int, other: int, mover: int
         shift, home = look_ahead(context, model, data, mover, one + other - mover, True), vector_at(places, 3 * mover)
         store(places, 3 * mover, plus(home, shift, 1.0))
     count = find_touches(context, model, data, one, other)
+    if count and shift == _ZERO and only_grazes(context, model, data, one, other):
+        count = 0
     if mover >= 0:
         store(places, 3 * mover, home)
         store(context.shift, 0, shift)

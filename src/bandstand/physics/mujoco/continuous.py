@@ -16,7 +16,7 @@ import mujoco
 from bandstand.geometry.pose import Vector
 from bandstand.physics.mujoco.c_api import pre_contact_at, spatial_at
 from bandstand.physics.mujoco.effect_kernels import carried_motion
-from bandstand.physics.mujoco.kernel_records import REACH, geom_at, sweep_at
+from bandstand.physics.mujoco.kernel_records import REACH, geom_at, surface_at, sweep_at
 from bandstand.physics.mujoco.narrowphase import count_touches
 from bandstand.physics.native import doubles, ints, measure
 from bandstand.physics.vectors import cross, dot, plus, store, vector_at
@@ -28,6 +28,8 @@ _DEEPEST = 0.005
 """The furthest, in metres, that even a thick geom may go in a step without being swept."""
 _OVERSHOOT = 5e-4
 """How far past first touch contacts are found. At a seam in a floor, that makes their normals the floor's."""
+_LEVEL = 0.99
+"""The cosine of a slope that is surely a floor."""
 _MOST_ADVANCES, _HALVINGS = 12, 12
 _ZERO = (0.0, 0.0, 0.0)
 
@@ -67,10 +69,29 @@ def mover_of(context: Any, model: Any, one: int, other: int) -> int:
     first, second = sweep_at(context.sweeps, one), sweep_at(context.sweeps, other)
     if not (first.fast or second.fast):
         return -1
-    smaller = doubles(model.geom_rbound)[one] < doubles(model.geom_rbound)[other]
-    mover = one if geom_at(context.geoms, one).moves and (smaller or not geom_at(context.geoms, other).moves) else other
+    mover = _smaller(context, model, one, other)
     travel = _travel(context, mover, one + other - mover)
     return mover if _is_fast(model, mover, travel, sweep_at(context.sweeps, mover).sway) else -1
+
+
+@inlined
+def piercer_of(context: Any, model: Any, one: int, other: int) -> int:
+    """Return which of two rigid geoms that touch is so deep in the other that it needs a guard, or -1."""
+    if context.pyramidal or pre_contact_at(context.touches, 0).dist > -_OVERSHOOT:
+        return -1
+    for geom in (one, other):
+        surface = surface_at(context.surfaces, geom)
+        if surface.ghost or surface.tuned or surface.compliance:
+            return -1
+    smaller = _smaller(context, model, one, other)
+    return smaller if -pre_contact_at(context.touches, 0).dist > core(model, smaller) else -1
+
+
+@inlined
+def _smaller(context: Any, model: Any, one: int, other: int) -> int:
+    """Return the smaller of those of two geoms that can move."""
+    less = doubles(model.geom_rbound)[one] < doubles(model.geom_rbound)[other]
+    return one if geom_at(context.geoms, one).moves and (less or not geom_at(context.geoms, other).moves) else other
 
 
 @inlined
@@ -147,6 +168,28 @@ def _first_touch(
                 break
     store(places, 3 * mover, home)
     return share, normal
+
+
+@inlined
+def only_grazes(context: Any, model: Any, data: Any, one: int, other: int) -> bool:
+    """Tell whether the present touches are with the hidden side of a fixed geom, at a seam in a floor.
+
+    What rests on one slab lies a hair below the top of the next. Pushed a little further, it would be on top of that.
+    """
+    touch, first_moves = pre_contact_at(context.touches, 0), geom_at(context.geoms, one).moves
+    mover, obstacle = (one, other) if first_moves else (other, one)
+    inward = plus(_ZERO, vector_at(touch.normal, 0), 1.0 if first_moves else -1.0)
+    if geom_at(context.geoms, obstacle).moves or _is_ground(model, obstacle):
+        return False
+    depth = min(_OVERSHOOT, core(model, mover))
+    if dot(inward, vector_at(context.drop, 0)) > _LEVEL * context.fall or -touch.dist > depth / 2:
+        return False
+    places = doubles(data.geom_xpos)
+    home = vector_at(places, 3 * mover)
+    store(places, 3 * mover, plus(home, inward, touch.dist + depth))
+    gap = measure(context.mj_geomDistance, (context.model, context.data, obstacle, mover, REACH, 0))
+    store(places, 3 * mover, home)
+    return gap > -depth / 2  # type: ignore[no-any-return]
 
 
 @inlined

@@ -47,8 +47,9 @@ def open_hollows(address: int, one: int, other: int, count: int) -> None:
     for side in range(2):
         if geom_at(context.geoms, geoms[side]).hollow:
             true = true and _on_true_surface(context, model, data, geoms[side], geoms[1 - side], 1.0 - 2 * side, count)
-            if doubles(model.geom_rbound)[geoms[1 - side]] > 2 * doubles(model.geom_rbound)[geoms[side]]:
-                sure = max(sure, sweep_at(context.sweeps, geoms[side]).sway)  # by which its rim dips into a floor
+            x, y, z = vector_at(doubles(model.geom_aabb), 6 * geoms[1 - side] + 3)
+            if max(min(x, y), min(max(x, y), z)) > doubles(model.geom_rbound)[geoms[side]]:
+                sure = inf  # as broad as a floor, it cannot be inside
         elif ints(model.geom_type)[geoms[side]] != _MESH:  # a primitive has no tip so sharp as to be mistaken
             sure = max(sure, core(model, geoms[side]))
     context.part_pair_count = HULLS_WILL_DO
