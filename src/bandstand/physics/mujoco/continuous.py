@@ -76,7 +76,7 @@ def mover_of(context: Any, model: Any, one: int, other: int) -> int:
 
 @inlined
 def piercer_of(context: Any, model: Any, one: int, other: int) -> int:
-    """Return which of two rigid geoms that touch is so deep in the other that it needs a guard, or -1."""
+    """Return which of two rigid geoms that touch is loose and sticks through the other, and so needs a guard, or -1."""
     if context.pyramidal or pre_contact_at(context.touches, 0).dist > -_OVERSHOOT:
         return -1
     for geom in (one, other):
@@ -84,7 +84,9 @@ def piercer_of(context: Any, model: Any, one: int, other: int) -> int:
         if surface.ghost or surface.tuned or surface.compliance:
             return -1
     smaller = _smaller(context, model, one, other)
-    return smaller if -pre_contact_at(context.touches, 0).dist > core(model, smaller) else -1
+    loose = ints(model.body_dofnum)[ints(model.body_weldid)[ints(model.geom_bodyid)[smaller]]] == 6
+    thickness = 4 * core(model, one + other - smaller)
+    return smaller if loose and -pre_contact_at(context.touches, 0).dist > max(thickness, core(model, smaller)) else -1
 
 
 @inlined
