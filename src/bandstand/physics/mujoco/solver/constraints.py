@@ -128,17 +128,19 @@ def _work_out_jacobian(context: Any, model: Any, data: Any, constraint: Any, con
 @inlined
 def _whiten(context: Any, model: Any, data: Any, worker: Any, constraint: Any) -> Rows:
     """Turn J into Y, by substituting from the leaves to the root. Return the rows' velocities before the step."""
+    # Addresses are read once, since the compiler cannot know that the loops leave them alone.
+    entries, places, columns = constraint.entries, longs(context.dof_entries), worker.columns
+    starts, lengths, ancestors = ints(model.M_rowadr), ints(model.M_rownnz), ints(model.M_colind)
+    factors, speeds, first = doubles(data.qLD), doubles(data.qvel), entry_at(entries, 0).column
     velocity = mobility = load(NONE)
     for index in range(constraint.count):
-        entry = entry_at(constraint.entries, index)
-        velocity = added(velocity, load(entry.rows), doubles(data.qvel)[entry.dof])
-    first = entry_at(constraint.entries, 0).column
+        velocity = added(velocity, load(entry_at(entries, index).rows), speeds[entry_at(entries, index).dof])
     for index in range(constraint.count):
-        entry = entry_at(constraint.entries, index)
-        rows, start, column = load(entry.rows), ints(model.M_rowadr)[entry.dof], column_at(worker.columns, entry.column)
-        for element in range(start, start + ints(model.M_rownnz)[entry.dof] - 1):
-            ancestor = _entry_of(context, constraint, ints(model.M_colind)[element])
-            keep(ancestor.rows, added(load(ancestor.rows), rows, -doubles(data.qLD)[element]))
+        entry = entry_at(entries, index)
+        rows, start, column = load(entry.rows), starts[entry.dof], column_at(columns, entry.column)
+        for element in range(start + lengths[entry.dof] - 2, start - 1, -1):  # the parent first, which is needed next
+            ancestor = entry_at(entries, places[ancestors[element]])
+            keep(ancestor.rows, added(load(ancestor.rows), rows, -factors[element]))
         rows = times(rows, column.scale)
         keep(entry.rows, rows)
         mobility, column.first = added(mobility, times(rows, rows), 1.0), min(column.first, first)
