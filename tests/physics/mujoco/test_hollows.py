@@ -143,3 +143,11 @@ def test_a_sheet_with_a_face_on_each_side_is_cut_into_thin_parts():
 def test_a_soft_body_meeting_only_the_hull_is_a_finding():
     cloth = SoftBody(size=(0.05, 0.05), count=(3, 3)).model("cloth")
     assert "soft bodies meet the convex hull" in Rig(MujocoEngine, mug(), cloth).messages()
+
+
+@pytest.mark.parametrize("x", [0.0, 0.15])
+def test_a_cup_stands_inside_a_loose_bin_also_beside_its_wall(x):
+    tote = mug("tote", shape=cup(0.2, 0.01, 0.3, 0.01, sides=4), mass=2.0)
+    rig = Rig(MujocoEngine, TABLE, tote, mug(pose=at(x, 0, 0.02)))
+    rig.run(0.5)
+    assert rig.position("mug") == approx((x, 0, 0.01), abs=1e-4)

@@ -1,5 +1,5 @@
 """The MuJoCo engine.
 
 `translation` turns a layout into a MuJoCo model, and `step_loop` steps it. Contacts are found in `broadphase` and
-`narrowphase`, and `solver` finds their impulses with those of the joints' rows, which `constraint_rows` shapes.
+`pair_contacts`, and `solver` finds their impulses with those of the joints' rows, which `constraint_rows` shapes.
 """

@@ -47,11 +47,8 @@ def open_hollows(address: int, one: int, other: int, count: int) -> None:
     for side in range(2):
         if geom_at(context.geoms, geoms[side]).hollow:
             true = true and _on_true_surface(context, model, data, geoms[side], geoms[1 - side], 1.0 - 2 * side, count)
-            x, y, z = vector_at(doubles(model.geom_aabb), 6 * geoms[1 - side] + 3)
-            if max(min(x, y), min(max(x, y), z)) > doubles(model.geom_rbound)[geoms[side]]:
-                sure = inf  # as broad as a floor, it cannot be inside
-        elif ints(model.geom_type)[geoms[side]] != _MESH:  # a primitive has no tip so sharp as to be mistaken
-            sure = max(sure, core(model, geoms[side]))
+        else:
+            sure = _unmistakable_depth(model, geoms[side], geoms[1 - side])
     context.part_pair_count = HULLS_WILL_DO
     if true and depth < sure:
         return
@@ -71,6 +68,16 @@ def open_hollows(address: int, one: int, other: int, count: int) -> None:
             if found < MOST_PART_PAIRS and _may_meet(model, data, near[first], near[second], margin):
                 pairs[2 * found], pairs[2 * found + 1], found = near[first], near[second], found + 1
     context.part_pair_count = found
+
+
+@inlined
+def _unmistakable_depth(model: Any, solid: int, hollow: int) -> float:
+    """Return up to what depth a convex geom's overlap with a hull cannot be that of something inside the mesh."""
+    x, y, z = vector_at(doubles(model.geom_aabb), 6 * solid + 3)
+    if max(min(x, y), min(max(x, y), z)) > doubles(model.geom_rbound)[hollow]:
+        return inf  # it is as broad as a floor
+    # A mesh may have a tip so sharp that the shortest way out is through the wall. A primitive has none.
+    return _SHALLOW if ints(model.geom_type)[solid] == _MESH else max(_SHALLOW, core(model, solid))
 
 
 @inlined
