@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.geometry.cache import Entry, cached
-from bandstand.geometry.mesh import Indices, area_vectors
+from bandstand.geometry.mesh import Indices
 from bandstand.geometry.pose import Array
 
 _VERSION = b"3"
@@ -21,7 +21,7 @@ class Hull:
     """The smallest convex solid round a mesh."""
 
     corners: Array
-    """None if the mesh has no area."""
+    """There are none if the mesh has no area."""
     hollow: bool
     """Whether it fills space that the mesh leaves free."""
     triangles: NDArray[np.float32]
@@ -35,15 +35,6 @@ def hull_of_mesh(vertices: Array, faces: Indices) -> Hull:
     """Return the hull of a mesh. It is worked out once, and kept in the cache."""
     hollow, arrays = cached("hulls", (_VERSION, vertices.tobytes(), faces.tobytes()), lambda: _wrap(vertices, faces))
     return Hull(arrays[0], hollow, *arrays[1:])
-
-
-def hull_triangles(corners: Array) -> Indices:
-    """Return the faces of the hull of some points, wound anticlockwise seen from outside."""
-    from bandstand.geometry.solid import hull_of
-
-    hull = hull_of(corners)
-    inward = (area_vectors(corners[hull.simplices]) * hull.equations[:, :3]).sum(axis=1) < 0
-    return np.asarray(np.where(inward[:, None], hull.simplices[:, ::-1], hull.simplices))
 
 
 def _wrap(vertices: Array, faces: Indices) -> Entry:

@@ -82,6 +82,12 @@ def hull_of(points: Array) -> Any:
         return None
 
 
+def outward_faces(hull: Any) -> Indices:
+    """Return the faces of one of SciPy's hulls, wound anticlockwise seen from outside."""
+    inward = (area_vectors(hull.points[hull.simplices]) * hull.equations[:, :3]).sum(axis=1) < 0
+    return np.asarray(np.where(inward[:, None], hull.simplices[:, ::-1], hull.simplices))
+
+
 def welded(vertices: Array, faces: Indices) -> tuple[Array, Indices]:
     """Return a mesh with the vertices that coincide, by `WELD`, made one, and without collapsed or repeated faces."""
     kept, labels = distinct_rows(np.round(vertices / WELD))
@@ -196,6 +202,4 @@ def enclosing_triangles(vertices: Array, faces: Indices) -> tuple[Array, bool]:
         own = np.concatenate(corners)
         if np.linalg.det(own - vertices.mean(axis=0)).sum() / 6 > 1e-9 * hull.volume:
             return own, True
-    facets = vertices[hull.simplices]
-    inward = (area_vectors(facets) * hull.equations[:, :3]).sum(axis=1) < 0
-    return np.where(inward[:, None, None], facets[:, ::-1], facets), False
+    return vertices[outward_faces(hull)], False

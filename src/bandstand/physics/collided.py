@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from bandstand.geometry.hull import hull_triangles
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.physics.convex_solids import convex_solids
 from bandstand.physics.kinematic_tree import Tree
@@ -34,7 +33,11 @@ def _collided(tree: Tree, link: int, collision: Collision) -> Collision:
     if isinstance(shape, Mesh) and (shape.optimization == "convex_hull" or (shape.optimization and moves)):
         solids = convex_solids(shape, moves=moves, source=collision.source, findings=Findings())
         if solids and not solids[0].hull:
+            from bandstand.geometry.solid import hull_of, outward_faces  # which imports SciPy
+
             corners = [solid.pose.apply(solid.vertices) for solid in solids]
-            parts = tuple(TriangleMesh(vertices=each, faces=hull_triangles(each).astype(np.int32)) for each in corners)
+            parts = tuple(
+                TriangleMesh(vertices=each, faces=outward_faces(hull_of(each)).astype(np.int32)) for each in corners
+            )
             return replace(collision, shape=HeldMesh(shape.path, parts=parts))
     return collision

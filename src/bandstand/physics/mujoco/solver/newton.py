@@ -94,7 +94,6 @@ def _measure(worker: Any) -> tuple[float, float]:
 @inlined
 def _find_step(worker: Any) -> None:
     """Solve for the `step` of x, and for the `change` of each impulse that goes with it."""
-    worker.iterations += 1
     _assemble(worker)
     factor(worker)
     substitute(worker, worker.step)

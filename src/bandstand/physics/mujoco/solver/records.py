@@ -48,7 +48,7 @@ JOINT_IMPULSES = record_type(numbers="motor friction limit speed_limit")
 WORKER = record_type(
     integers="""
         room free end trees tree_count columns size constraints count change step lower upper elements
-        rigid_only iterations sweeps unsettled
+        rigid_only
     """,
     numbers="lightest heaviest least_error padding:8",
 )
@@ -56,9 +56,8 @@ WORKER = record_type(
 
 It has `size` columns and `count` constraints. `change` is the address of x, and `step` that of a change to it. `lower`
 and `upper` are the two halves of Newton's matrix, each of so many `elements`. `lightest` and `heaviest` are the masses
-of its floating trees, and `rigid_only` says that it has no others. `iterations`, `sweeps` and `unsettled` count, since
-the model was compiled, the factorings, the sweeps, and the islands on which Newton's method gave up. `padding` keeps
-two workers out of one cache line.
+of its floating trees, and `rigid_only` says that it has no others.
+`padding` keeps two workers out of one cache line.
 """
 
 CIRCLE, ELLIPSE, BOX = range(3)

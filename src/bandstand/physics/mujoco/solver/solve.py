@@ -112,7 +112,6 @@ def _find_impulses(context: Any, worker: Any, costly: bool) -> None:
             take_best(worker)
         if attempt < attempts - 1 or attempts == 1:
             sweep(worker, sweeps)
-    worker.unsettled += attempts > 1
 
 
 @inlined

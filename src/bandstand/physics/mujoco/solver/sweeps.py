@@ -25,7 +25,6 @@ def sweep(worker: Any, most: int) -> None:
         constraint = constraint_at(worker.constraints, index)
         push(constraint, load(constraint.impulse), worker.change)
     for _ in range(most):
-        worker.sweeps += 1
         largest = 0.0
         for index in range(worker.count):
             constraint = constraint_at(worker.constraints, index)
