@@ -3,7 +3,7 @@ from helpers.small_worlds import box, plugin, sdf, sensor, solid, turntable, wor
 
 import bandstand
 from bandstand import InputError
-from bandstand.bridges.spawning import spawn_confined
+from bandstand.bridges.spawning import spawn_confined, spawn_reporting
 
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
@@ -113,3 +113,23 @@ def test_a_camera_writes_no_files(sim, tmp_path):
     sim.run(0.03)
     assert not (tmp_path / "frames").exists()
     assert "<save>" in sim.findings[0].message
+
+
+def flawed(name, tags):
+    """A model with a plugin that does not run for each of `tags`, and a surface that the engine repairs."""
+    plugins = "".join(f'\n<plugin name="{tag}" filename="lib{tag}.so"/>' for tag in tags)
+    shape = "<geometry><sphere><radius>0.1</radius></sphere></geometry>"
+    soft = f'<collision name="c">{shape}<surface><contact><ode><kp>0</kp></ode></contact></surface></collision>'
+    return f'<sdf version="1.9"><model name="{name}">{plugins}\n<link name="l">{soft}</link></model></sdf>'
+
+
+def test_a_spawn_tells_its_client_and_the_log_all_of_its_own_findings_and_no_others(caplog):
+    with bandstand.load('<sdf version="1.9"><world name="empty"/></sdf>') as sim:
+        first, again = (spawn_reporting(sim, flawed("a", "xyz"), name=name) for name in ("one", "two"))
+        plain = spawn_reporting(sim, '<sdf version="1.9"><model name="b"><link name="l"/></model></sdf>')
+    assert len(first.lines) == 2
+    assert all(f"lib{tag}.so" in first.lines[0] for tag in "xyz")
+    assert "kp of 0" in first.lines[1]
+    assert again.answer == "\n".join(("Spawned 'two'.", *first.lines))
+    assert plain.answer == "Spawned 'b'."
+    assert caplog.messages == ["\n".join(first.lines)] * 2

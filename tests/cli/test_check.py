@@ -54,7 +54,7 @@ def test_json_has_a_version_the_tree_the_topics_and_the_findings_in_order(capsys
     )
     assert {topic["name"]: topic["rate"] for topic in data["topics"]}["/imu"] == 50
     assert [finding["line"] for finding in data["findings"]] == [6, 8, 9, 12]
-    assert set(data["findings"][0]) == {"kind", "file", "line", "message"}
+    assert set(data["findings"][0]) == {"kind", "file", "line", "message", "impact"}
 
 
 def test_a_file_that_is_refused_still_gives_json(robot, capsys):

@@ -3,17 +3,16 @@
 import logging
 import sys
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
 from typing import Any, TextIO
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bandstand.support.errors import Finding, Source
+from bandstand.support.errors import Finding, Impact, Source
+from bandstand.support.finding_lines import Digest, digest, short_path
 from bandstand.support.json_text import to_json
 from bandstand.support.progress import error_console
 
@@ -21,7 +20,6 @@ results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 remarks = error_console()
 
 _COLORS = {"repaired": "cyan", "approximated": "yellow", "ignored": "magenta", "suspicious": "red"}
-_FINDINGS_SHOWN = 5
 _kept_for_json: list[TextIO] = []
 
 
@@ -35,25 +33,22 @@ def warning(message: str) -> None:
     remarks.print(Text.assemble(("warning: ", "yellow"), message))
 
 
-def short_path(file: str) -> str:
-    """Return a path from the working folder, if it lies beneath it."""
-    path = Path(file)
-    return str(path.relative_to(Path.cwd())) if path.is_absolute() and path.is_relative_to(Path.cwd()) else file
-
-
 def finding_text(finding: Finding) -> Text:
     """Return a finding as one coloured line, with its file and line."""
     place = Source(short_path(finding.file), finding.line).prefix()
     return Text.assemble((place, "dim"), (f"{finding.kind}: ", _COLORS[finding.kind]), finding.message)
 
 
-def summarize_findings(findings: Sequence[Finding]) -> None:
-    """Show the first few findings, those that were ignored first, and count the rest."""
-    for finding in sorted(findings, key=lambda each: each.kind != "ignored")[:_FINDINGS_SHOWN]:
+def summarize_findings(findings: Iterable[Finding], *, lead: Impact = "behaviour", whole: bool = False) -> None:
+    """Show findings on standard error, as `finding_lines` ranks, folds and cuts them."""
+    _print_digest(digest(findings, lead=lead, whole=whole))
+
+
+def _print_digest(shown: Digest) -> None:
+    for finding in shown.findings:
         remarks.print(finding_text(finding))
-    if len(findings) > _FINDINGS_SHOWN:
-        counts = ", ".join(f"{count} {kind}" for kind, count in Counter(each.kind for each in findings).items())
-        remarks.print(f"{len(findings)} findings in all ({counts}). 'bandstand check FILE' lists them.")
+    if shown.rest:
+        remarks.print(shown.rest, style="dim")
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]], *, numbers_from: int | None = None) -> None:
@@ -101,7 +96,10 @@ def only_json() -> Iterator[None]:
 
 class _Remarks(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        remarks.print(record.getMessage(), style="dim")
+        if isinstance(record.msg, Digest):
+            _print_digest(record.msg)
+        else:
+            remarks.print(record.getMessage(), style="dim")
 
 
 @contextmanager
