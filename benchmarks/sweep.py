@@ -32,7 +32,7 @@ print(*(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, reso
 def seconds_of_command(trials: int, workers: int) -> float:
     """Time the whole command, with its start, its checks and its report."""
     with tempfile.TemporaryDirectory() as out:
-        words = ["sweep", ROVER, f"--trials={trials}", f"--workers={workers}", f"--out={out}"]
+        words = ["sweep", ROVER, f"--trials={trials}", f"--workers={workers}", f"--out={out}", "--min-success=0"]
         start = time.perf_counter()
         subprocess.run([sys.executable, "-m", "bandstand", *words], check=True, capture_output=True)
         return time.perf_counter() - start

@@ -86,9 +86,37 @@ def test_divergence_ends_an_episode_and_the_next_is_sound():
     )
     env.reset()
     with pytest.warns(UserWarning, match="diverged"):
-        assert env.step([1e30])[2]
+        assert env.step([1e30])[2:4] == (False, True)
     env.reset()
     assert env.step([1])[0][1] == approx(0.02)
+
+
+def test_a_plugin_that_raises_is_not_taken_for_the_end_of_an_episode():
+    class Faulty(bandstand.Plugin):
+        needs_model = False
+
+        def setup(self):
+            self.every(1000, lambda: 1 / 0)
+
+    env = Environment(lambda: bandstand.load(world(turntable())), **TABLE)
+    env.sim.add_plugin(Faulty())
+    env.reset()
+    with pytest.raises(bandstand.SimulationError, match="ZeroDivisionError"):
+        env.step([0])
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"reward": lambda *_: float("nan")}, "the reward at 0.01 s is nan"),
+        ({"observations": {lambda sim: None if sim.steps else 0.0: (0, 8)}}, "has no value now"),
+    ],
+)
+def test_a_step_gives_no_number_that_was_not_measured(change, words):
+    env = Environment(lambda: bandstand.load(world(turntable())), **TABLE | change)
+    env.reset()
+    with pytest.raises(bandstand.InputError, match=words):
+        env.step([0])
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,10 @@ def program(domain, backend, *arguments):
 
 @contextmanager
 def simulator(domain, backend, *arguments):
-    """Run `bandstand run --ros2`, which must live to the end. Its `said` and `printed` are then complete."""
+    """Run `bandstand run --ros2`, which must live to the end. Its `said` and `printed` are then complete.
+
+    It must end with status 0, or with 1 if its physics diverged on the way.
+    """
     with command(domain, backend, "run", *arguments, "--ros2") as process:
         try:
             process.said = ""
@@ -73,7 +76,7 @@ def simulator(domain, backend, *arguments):
                 process.kill()
             process.said += rest
             print(process.said, file=sys.stderr)
-        assert process.returncode == 0, process.said
+        assert process.returncode == (1 if "The simulation is reset" in process.said else 0), process.said
 
 
 def start_node(domain, job, *arguments, script=NODES):

@@ -45,7 +45,7 @@ COMMANDS = {
     "render a video": "render bandstand://rover -o {out}/rover.mp4 --size 320x240 --for 2s",
     "grasp": "grasp --only collide --trials 1 --untracked --workers 1 --out {out}/grasp",
     "test": "test {examples}/scenarios/drive_straight.yaml --workers 1 --record-all --junit {out}/j.xml --out {out}",
-    "sweep": "sweep {examples}/scenarios/random_rover.yaml --trials 3 --workers 1 --out {out}/sweep",
+    "sweep": "sweep {examples}/scenarios/random_rover.yaml --trials 3 --workers 1 --min-success 0 --out {out}/sweep",
     "calibrate": "calibrate {examples}/calibration/pendulum.yaml --workers 1 --out {out}/fit",
     "dataset": "dataset bandstand://room --count 3 --size 160x120 --workers 1 --out {out}/dataset",
     "matlab": "matlab",

@@ -13,6 +13,8 @@ from bandstand.support.errors import Error, InputError
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+_JUDGING = ("check", "compare", "grasp", "test", "sweep", "calibrate")
+"""The commands whose status is a verdict. One that is cut off before it gives its own has not passed."""
 
 COMMANDS = {
     "demo": "Drive the bundled rover round a room, and save a picture of what happened.",
@@ -46,7 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _say("Interrupted.")
         return INTERRUPTED
     except BrokenPipeError:  # whatever read the output, such as `head`, has had enough
-        return DONE
+        command = next(iter(sys.argv[1:] if arguments is None else arguments), "")
+        return FAILED if command in _JUDGING else DONE
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise

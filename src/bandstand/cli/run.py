@@ -1,6 +1,7 @@
 """``bandstand run``: simulates a world or a robot, with whatever the options attach to it."""
 
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from bandstand.cli.attachments.recording import RecordingOptions
 from bandstand.cli.attachments.ros2 import Ros2Options
 from bandstand.cli.attachments.serving import ServingOptions
 from bandstand.cli.attachments.viewing import ViewingOptions
+from bandstand.cli.main import DONE, FAILED
 from bandstand.cli.options import File, Json, ReadingOptions, SimulationOptions
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.summary import print_summary, summary_data
@@ -33,7 +35,7 @@ def run(
     viewing: ViewingOptions | None = None,
     serving: ServingOptions | None = None,
     ros2: Ros2Options | None = None,
-) -> None:
+) -> int:
     """Simulate a world or a robot.
 
     Args:
@@ -52,12 +54,16 @@ def run(
             sim.subscribe(topic, partial(_echo, topic, json=json))
         (ros2 := ros2 or Ros2Options()).attach(sim, reading or ReadingOptions())
         (viewing or ViewingOptions()).attach(sim, file)
-        outcome = (serving if serving and serving.wanted else ros2).watch(sim, seconds, rate)
-        output.summarize_findings(sim.findings[len(at_start) :])
-        if json:
-            output.print_json(summary_data(sim, outcome))
-        else:
-            print_summary(sim, outcome)
+        with suppress(BrokenPipeError):  # whatever read the messages, such as `head`, has had enough
+            outcome = (serving if serving and serving.wanted else ros2).watch(sim, seconds, rate)
+            output.summarize_findings(sim.findings[len(at_start) :])
+            if json:
+                output.print_json(summary_data(sim, outcome))
+            else:
+                print_summary(sim, outcome)
+        if failure := sim.runtime.failure:
+            output.error(f"the run failed before it was stopped: {failure}")
+        return FAILED if failure else DONE
 
 
 def _echo(topic: str, message: Any, *, json: bool) -> None:

@@ -28,7 +28,7 @@ def sweep(
     cluster: str | None = None,
     timeout: str | None = None,
     restart: Flag = False,
-    min_success: float = 0.0,
+    min_success: float = 1.0,
     json: Json = False,
 ) -> int:
     """Run a scenario over a grid or random draws, and report its success rate and what matters to it.
@@ -43,7 +43,7 @@ def sweep(
         cluster: The address of a Dask scheduler, whose workers are used instead.
         timeout: The wall time after which a trial counts as hung, such as 2min, in place of the file's.
         restart: Discard the trials that the folder holds.
-        min_success: Exit with status 1 if the success rate is below this, from 0 to 1.
+        min_success: Exit with status 1 if the success rate is below this, from 0 to 1. By default, all must pass.
     """
     from bandstand.experiments.scenarios import suite
     from bandstand.experiments.sweeps import report, sweeping
@@ -76,10 +76,21 @@ def sweep(
     else:
         _show(summary)
         output.results.print(f"\nWrote {folder / 'results.csv'} and {folder / report.REPORT}")
-    if summary.success_rate < min_success:
-        output.error(f"the success rate is below --min-success of {min_success:.1%}.")
-        return FAILED
-    return DONE
+    if problem := _shortfall(summary, min_success):
+        output.error(problem)
+    return FAILED if problem else DONE
+
+
+def _shortfall(summary: "Summary", min_success: float) -> str:
+    """Return why the sweep has failed, or nothing."""
+    if summary.statuses.keys().isdisjoint(("passed", "failed")):
+        return "no trial ran to its end."
+    if summary.success_rate >= min_success:
+        return ""
+    if min_success < 1:
+        return f"the success rate is below --min-success of {min_success:.1%}."
+    failed = f"{summary.trials - summary.passed:,} of {summary.trials:,} trials did not pass"
+    return f"{failed}. To allow for some, give the least success rate, as in --min-success 0.95."
 
 
 def _show(summary: "Summary") -> None:

@@ -40,6 +40,7 @@ def guarded(plugin: Culprit, hook: Hook, *, may_refuse: bool = False) -> Hook:
             ]
             lines = (*traceback.format_list(frames), *traceback.format_exception_only(error))
             message = f"plugin {plugin.name!r} failed at {plugin.sim.time:g} s:\n{''.join(lines).rstrip()}"
-            raise PluginError(message, plugin.source) from error
+            plugin.sim.runtime.note_failure(failure := PluginError(message, plugin.source))
+            raise failure from error
 
     return cast(Hook, call)

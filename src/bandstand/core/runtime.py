@@ -4,6 +4,7 @@ It is ``sim.runtime``. It is declared for bandstand's own packages, and is not p
 """
 
 from collections.abc import Callable, Hashable, Mapping
+from copy import copy
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -22,7 +23,7 @@ from bandstand.core.stepping import Stepper
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.scene.world import World
-from bandstand.support.errors import Findings, InputError
+from bandstand.support.errors import Findings, InputError, SimulationError
 
 
 class ModelFinder(Protocol):
@@ -46,6 +47,8 @@ class Runtime:
         control: The pace, the pause, the companions, and the queue of work from other threads.
         overrides: The changes of parameters that a reset undoes.
         finder: Where clients and the viewer may spawn from.
+        failure: The first divergence or failure of a plugin that a client was told of, or that the run outlived.
+            A reset does not clear it, so whoever ends the run can still say that it failed.
     """
 
     def __init__(
@@ -66,6 +69,7 @@ class Runtime:
         self._stepper, self._strict = stepper, strict
         self.bus, self.scheduler, self.control = bus, bus.scheduler, control
         self.overrides, self.finder = overrides, finder
+        self.failure: SimulationError | None = None
 
     # What is in the world
 
@@ -160,7 +164,15 @@ class Runtime:
 
     def take_steps(self, steps: int, stop: Stop = None) -> None:
         """Take steps at once, even in a pause, or fewer once `stop` returns true."""
-        self._stepper.take(steps, stop)
+        try:
+            self._stepper.take(steps, stop)
+        except SimulationError as error:
+            self.note_failure(error)
+            raise
+
+    def note_failure(self, error: SimulationError) -> None:
+        """Keep an error as `failure`, unless there was an earlier one. The copy holds no frames of the stack."""
+        self.failure = self.failure or copy(error)
 
     def stepper_for(self, steps: int) -> Callable[[int], None]:
         """Return the quickest function that may take the next `steps` steps, some at a time."""

@@ -4,11 +4,12 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib.util import find_spec
-from math import inf
+from math import inf, isfinite
 from typing import Any
 
 import numpy as np
 
+from bandstand.core.plugin_errors import PluginError
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.loading.load import load
@@ -118,7 +119,11 @@ class Environment(gymnasium.Env[Any, Any]):
 
         Returns:
             The observation, the reward, whether the episode was terminated, whether it was truncated, and a dictionary.
-                Physics that diverges terminates the episode, and the dictionary then has the reason under ``error``.
+                Physics that diverges truncates the episode, and the dictionary then has the reason under ``error``.
+
+        Raises:
+            SimulationError: A plugin has failed.
+            InputError: The reward is not finite, or something that is observed has no value.
         """
         if self._left is None:
             raise InputError("there is no episode to step in. Call reset first.")
@@ -127,12 +132,17 @@ class Environment(gymnasium.Env[Any, Any]):
         try:
             sim.runtime.advance(self._steps)
         except SimulationError as error:
-            warnings.warn(f"an episode ended early: {error}", stacklevel=2)
             self._left = None
-            return self._last, 0.0, True, False, {"error": str(error)}
+            if isinstance(error, PluginError):
+                raise
+            warnings.warn(f"an episode ended early: {error}", stacklevel=2)
+            # As a terminal state it would be worth zero, and a policy that pays costs would learn to seek it.
+            return self._last, 0.0, False, True, {"error": str(error)}
         self._left -= 1
         self._last = observation = self._observations.read()
         reward = float(self._reward(sim, observation, action))
+        if not isfinite(reward):
+            raise InputError(f"the reward at {sim.time:g} s is {reward}, and must be a finite number.")
         ended = self._terminated is not None and bool(self._terminated(sim, observation, action))
         return observation, reward, ended, self._left <= 0, {}
 

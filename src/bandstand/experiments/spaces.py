@@ -48,6 +48,10 @@ class Observations:
     def read(self) -> Any:
         """Return the present observation, clipped to any bounds."""
         values = [read() for read in self._readers]
+        for index, value in enumerate(values):
+            if value is None:  # as a number it would be NaN, or the greatest that its bounds allow
+                name = self._names[index]
+                raise InputError(f"{name!r} has no value now. Observe it through a function that gives a stand-in.")
         if self._apart:
             return {
                 name: _within(np.array(value, box.dtype).reshape(box.shape), box)

@@ -62,7 +62,10 @@ class Ros2Options:
         output.remarks.print(f"ROS 2: on {transport.name}, domain {discovery.domain}, discovery {discovery.range}.")
 
     def watch(self, sim: "Simulation", seconds: float | None, rate: float | None) -> RunOutcome:
-        """Run as usual, except that an endless run outlives physics that a client has made diverge."""
+        """Run as usual, except that an endless run outlives physics that a client has made diverge.
+
+        It still ends as a failure.
+        """
         while True:
             try:
                 return watch(sim, seconds, rate)
@@ -70,5 +73,6 @@ class Ros2Options:
                 if not self.ros2 or seconds is not None:
                     raise
                 output.error(f"{error} The simulation is reset, and waits until a client says to play.")
+                sim.runtime.note_failure(error)
                 sim.reset()
                 sim.runtime.control.paused = True

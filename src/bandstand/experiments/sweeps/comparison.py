@@ -29,6 +29,8 @@ class SimulatorVariant:
     interval: tuple[float, float]
     disagreements: int
     """The trials that pass on only one of the two."""
+    compared: int
+    """The trials that ran to their end on both. The differences are of those alone."""
     rms_difference: float | None
     """Over time and trials."""
     greatest_difference: float | None
@@ -99,6 +101,7 @@ def _simulator(settings: dict[str, Any], sums: _Sums) -> SimulatorVariant:
         passed=sums.passed,
         interval=wilson_interval(sums.passed, sums.trials),
         disagreements=sums.disagreements,
+        compared=pairs,
         rms_difference=(sums.squares / pairs) ** 0.5 if pairs else None,
         greatest_difference=sums.greatest if pairs else None,
         final_difference=float(sums.over_time[-1] / pairs) if pairs else None,

@@ -90,6 +90,9 @@ def simulators(summary: Summary) -> Listing:
         for index, each in enumerate(summary.simulators)
     ]
     note = "How far the trajectories differ from those of the first, on the same seeds, and the wall time of a trial."
+    for each in summary.simulators[1:]:
+        if lost := each.trials - each.compared:
+            note += f" Those of {values_text(each.settings)} leave out {lost:,} that broke off on either."
     columns = ["simulator", "passed", "disagree", "rms", "greatest", "at the end", "wall mean", "wall deviation"]
     return Listing("Simulators", note, columns, rows)
 
