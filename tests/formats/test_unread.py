@@ -29,7 +29,7 @@ def test_one_fault_on_many_lines_is_one_finding():
     link = f'\n<link name="l%d"><collision name="c">{BOX}<max_contacts>3</max_contacts></collision></link>'
     _, finding = with_finding(model("".join(link % index for index in range(50))))
     assert finding.line == 2
-    assert "49 more lines" in finding.message
+    assert f"also on lines {', '.join(map(str, range(3, 33)))} and 19 more" in finding.message
 
 
 def test_the_defaults_that_gazebos_window_writes_out_are_no_findings():

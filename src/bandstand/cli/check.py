@@ -9,7 +9,8 @@ from rich.text import Text
 
 from bandstand.cli import output
 from bandstand.cli.options import File, Flag, Json, ReadingOptions
-from bandstand.support.errors import Finding, Findings, InputError
+from bandstand.support.errors import Finding, Findings, InputError, that_matter
+from bandstand.support.finding_lines import folded, left_out
 from bandstand.support.phrases import counted
 
 if TYPE_CHECKING:
@@ -31,11 +32,11 @@ def check(
     json: Json = False,
     reading: ReadingOptions | None = None,
 ) -> int:
-    """Show what is in a file, what will run, and every finding.
+    """Show what is in a file, what will run, and its findings.
 
     Args:
-        strict: Exit with status 1 if there is any finding.
-        full: Show the links of a world's simple models too.
+        strict: Exit with status 1 if there is any finding to show.
+        full: Give each finding its own line, even for what Gazebo ignores too, and show the links of simple models.
     """
     from bandstand.formats.options import ReaderOptions
     from bandstand.formats.reading import read
@@ -48,13 +49,13 @@ def check(
         if json:
             output.print_json(_data(None, in_order(findings), error))
         else:
-            _print_findings(in_order(findings))
+            _print_findings(in_order(findings), full=full)
         raise
     if json:
         output.print_json(_data(report, in_order(findings), None))
     else:
         _print_report(report, in_order(findings), full=full)
-    return int(strict and len(findings) > 0)
+    return int(strict and len(findings if full else that_matter(findings)) > 0)
 
 
 def _data(report: "Report | None", findings: Sequence[Finding], error: InputError | None) -> dict[str, Any]:
@@ -96,13 +97,16 @@ def _print_report(report: "Report", findings: Sequence[Finding], *, full: bool) 
         )
         output.table(("Topic", "Type", "Direction", "Hz"), rows, numbers_from=3)
     output.results.print()
-    _print_findings(findings)
-    kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(Counter(each.kind for each in findings).items()))
-    output.results.print(f"{counted(len(findings), 'finding')}: {kinds}." if findings else "No findings.", style="bold")
+    _print_findings(findings, full=full)
+    shown = findings if full else that_matter(findings)
+    kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(Counter(each.kind for each in shown).items()))
+    output.results.print(f"{counted(len(shown), 'finding')}: {kinds}." if shown else "No findings.", style="bold")
+    if rest := left_out(0, len(findings) - len(shown)):
+        output.results.print(rest, style="dim")
 
 
-def _print_findings(findings: Sequence[Finding]) -> None:
-    for finding in findings:
+def _print_findings(findings: Sequence[Finding], *, full: bool) -> None:
+    for finding in findings if full else folded(that_matter(findings)):
         output.results.print(output.finding_text(finding))
 
 

@@ -16,7 +16,7 @@ def color_parts(element: Element, key: str, findings: Findings) -> tuple[float, 
     except InputError as error:
         if set(element.string(key)) - set("0123456789.,- \t\n"):
             raise
-        findings.ignored(error.source, f"a colour is left out: {error.message}")
+        findings.ignored(error.source, f"a colour is left out: {error.message}", impact="appearance")
         return None
 
 

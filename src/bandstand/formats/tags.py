@@ -7,6 +7,8 @@ A section is a kind of element. Its keys are paths from that element, ending in 
 from dataclasses import dataclass
 from typing import Literal
 
+from bandstand.support.errors import Impact
+
 Status = Literal["supported", "approximated", "ignored", "harmless"]
 
 
@@ -17,18 +19,20 @@ class TagSupport:
     status: Status
     note: str = ""
     defaults: tuple[str, ...] = ()
+    impact: Impact = "behaviour"
+    """What it changes that the tag is ignored."""
 
 
 Section = dict[str, TagSupport]
 Table = dict[str, Section]
 
 
-def _tags(status: Status, keys: str, note: str = "", under: str = "") -> Section:
+def _tags(status: Status, keys: str, note: str = "", under: str = "", impact: Impact = "behaviour") -> Section:
     section = {}
     for key in keys.split():
         path, _, defaults = key.partition("=")
         values = tuple(value.replace(",", " ") for value in defaults.split("|") if value)
-        section[f"{under}/{path}" if under else path] = TagSupport(status, note, values)
+        section[f"{under}/{path}" if under else path] = TagSupport(status, note, values, impact)
     return section
 
 
@@ -38,6 +42,15 @@ def _supported(keys: str, note: str = "", under: str = "", prefix: str = "") -> 
 
 def _ignored(keys: str, note: str, under: str = "") -> Section:
     return _tags("ignored", keys, note, under)
+
+
+def _undrawn(keys: str, note: str, under: str = "") -> Section:
+    return _tags("ignored", keys, note, under, "appearance")
+
+
+def _inert(keys: str, note: str, under: str = "") -> Section:
+    """Tags that Gazebo ignores too, or that tune its solver."""
+    return _tags("ignored", keys, note, under, "none")
 
 
 def _harmless(keys: str, note: str, under: str = "") -> Section:
@@ -80,10 +93,10 @@ SDF: Table = {
         **_supported("integrator solver iterations tolerance cone impratio", _OURS, prefix="bandstand:"),
         **_supported("noslip_iterations solref solimp density viscosity", _OURS, prefix="bandstand:"),
         **_supported("gravity magnetic_field", "Up to SDF 1.5. Later versions have them in `<world>`."),
-        **_ignored("type=quick|world iters=50 precon_iters=0 sor=1.3 min_step_size=0.0001", _ODE, "ode/solver"),
-        **_ignored("use_dynamic_moi_rescaling=0 friction_model=pyramid_model|cone_model", _ODE, "ode/solver"),
-        **_ignored("cfm=0 erp=0.2 contact_surface_layer=0.001", _ODE, "ode/constraints"),
-        **_ignored("max_contacts=20", "The engine decides how many points two shapes touch at."),
+        **_inert("type=quick|world iters=50 precon_iters=0 sor=1.3 min_step_size=0.0001", _ODE, "ode/solver"),
+        **_inert("use_dynamic_moi_rescaling=0 friction_model=pyramid_model|cone_model", _ODE, "ode/solver"),
+        **_inert("cfm=0 erp=0.2 contact_surface_layer=0.001", _ODE, "ode/constraints"),
+        **_inert("max_contacts=20", "The engine decides how many points two shapes touch at."),
         **_harmless("island_threads thread_position_correction", "Threads change no result.", "ode/solver"),
         **_harmless("real_time_factor real_time_update_rate", "A run is as fast as can be, unless `--rate` paces it."),
         **_harmless("@type dart bullet simbody", "`--engine` chooses the engine."),
@@ -93,7 +106,7 @@ SDF: Table = {
         **_supported("shadows", "Only directional lights cast them."),
         **_tags("approximated", "sky", "A blue gradient."),
         **_supported("type color start end density", under="fog"),
-        **_ignored("time=10 sunrise=6 sunset=20 clouds cubemap_uri", "The sky is plain.", "sky"),
+        **_undrawn("time=10 sunrise=6 sunset=20 clouds cubemap_uri", "The sky is plain.", "sky"),
         **_harmless("grid origin_visual", _GUI),
     },
     "include": {
@@ -132,7 +145,7 @@ SDF: Table = {
         **_supported("@name pose inertial collision visual light gravity kinematic self_collide enable_wind"),
         **_tags("approximated", "linear angular", _DECAY, "velocity_decay"),
         **_supported("sensor battery", _HANDED_ON),
-        **_ignored("projector particle_emitter", "It is not drawn."),
+        **_undrawn("projector particle_emitter", "It is not drawn."),
         **_ignored("audio_sink audio_source", _SOUND),
         **_ignored("plugin", "Gazebo runs no plugin in a link either. Move it to the model or to a sensor."),
         **_harmless("must_be_base_link", _OTHER_ENGINE),
@@ -147,7 +160,7 @@ SDF: Table = {
     },
     "collision": {
         **_supported("@name pose geometry surface laser_retro density"),
-        **_ignored("max_contacts=10", "The engine decides how many points two shapes touch at."),
+        **_inert("max_contacts=10", "The engine decides how many points two shapes touch at."),
         **_harmless("auto_inertia_params", "Inertias of meshes are exact integrals."),
         **_harmless("frame", _OLD_FRAME),
     },
@@ -159,7 +172,7 @@ SDF: Table = {
         **_supported("collide_without_contact collide_bitmask", under="contact"),
         **_supported("kp kd max_vel min_depth", under="contact/ode"),
         **_supported("solref solimp", _OURS, prefix="bandstand:"),
-        **_ignored("contact/ode/soft_cfm=0 contact/ode/soft_erp=0.2 friction/torsional/ode/slip=0", _ODE),
+        **_inert("contact/ode/soft_cfm=0 contact/ode/soft_erp=0.2 friction/torsional/ode/slip=0", _ODE),
         **_ignored("poissons_ratio=0.3 elastic_modulus=-1", "Give a stiffness as <kp>.", "contact"),
         **_ignored("category_bitmask=65535 collide_without_contact_bitmask=1", "Use <collide_bitmask>.", "contact"),
         **_harmless("friction/bullet contact/bullet soft_contact", _OTHER_ENGINE),
@@ -176,16 +189,16 @@ SDF: Table = {
         **_supported("uri filename scale submesh/name submesh/center @optimization", under="mesh"),
         **_supported("uri size pos texture/diffuse texture/size", under="heightmap"),
         **_ignored("image", "Use a heightmap of the same image."),
-        **_ignored("blend texture/normal", "Terrain is drawn with its first texture alone.", "heightmap"),
+        **_undrawn("blend texture/normal", "Terrain is drawn with its first texture alone.", "heightmap"),
         **_harmless("heightmap/use_terrain_paging heightmap/sampling", "Every pixel is used."),
         **_ignored("mesh/convex_decomposition", "The engine decides how finely to divide a mesh."),
     },
     "material": {
         **_supported("ambient diffuse specular emissive shininess lighting double_sided script/uri script/name"),
         **_supported("pbr/metal/albedo_map pbr/specular/albedo_map"),
-        **_ignored(f"roughness=0.5 metalness=0.5 roughness_map metalness_map {_PBR_MAPS}", _SHADING, "pbr/metal"),
-        **_ignored(f"glossiness=0 glossiness_map specular_map {_PBR_MAPS}", _SHADING, "pbr/specular"),
-        **_ignored("shader/normal_map render_order=0", _SHADING),
+        **_undrawn(f"roughness=0.5 metalness=0.5 roughness_map metalness_map {_PBR_MAPS}", _SHADING, "pbr/metal"),
+        **_undrawn(f"glossiness=0 glossiness_map specular_map {_PBR_MAPS}", _SHADING, "pbr/specular"),
+        **_undrawn("shader/normal_map render_order=0", _SHADING),
         **_harmless("shader/@type", "Every pixel is shaded."),
     },
     "light": {
@@ -199,7 +212,7 @@ SDF: Table = {
         **_supported("@name @type parent child pose axis axis2"),
         **_supported("thread_pitch screw_thread_pitch gearbox_ratio gearbox_reference_body"),
         **_supported("sensor", _HANDED_ON),
-        **_ignored("fudge_factor=0|1 cfm=0 erp=0.2 bounce=0 limit/cfm=0 limit/erp=0.2", _ODE, "physics/ode"),
+        **_inert("fudge_factor=0|1 cfm=0 erp=0.2 bounce=0 limit/cfm=0 limit/erp=0.2", _ODE, "physics/ode"),
         **_ignored("suspension/cfm=0 suspension/erp=0.2", "Use a prismatic joint with a spring.", "physics/ode"),
         **_ignored("max_force=0 velocity=0", "Command the joint instead.", "physics/ode"),
         **_harmless("cfm_damping implicit_spring_damper", "Damping is always implicit.", "physics/ode"),
@@ -224,13 +237,13 @@ URDF: Table = {
         **_supported("@name link joint material gazebo origin"),
         **_supported("ros2_control transmission", _HANDED_ON),
         **_ignored("sensor", "Gazebo does not run it either. Put an SDF <sensor> in <gazebo reference>."),
-        **_ignored("mujoco", "These are options for MuJoCo's own reader."),
+        **_inert("mujoco", "These are options for MuJoCo's own reader."),
         **_harmless("@version", "Every version is read alike."),
     },
     "origin": _supported("@xyz @rpy @quat_xyzw"),
     "link": {
         **_supported("@name inertial visual collision"),
-        **_ignored("contact", "Gazebo does not read it either. Give <mu1> and <mu2> in <gazebo reference>."),
+        **_inert("contact", "Gazebo does not read it either. Give <mu1> and <mu2> in <gazebo reference>."),
         **_harmless("@type self_collision_checking collision_checking", "This is for other tools."),
     },
     "inertial": {
@@ -264,8 +277,8 @@ URDF: Table = {
         **_supported("turnGravityOff selfCollide", "For the link and all that are fixed to it."),
         **_tags("approximated", "dampingFactor", _DECAY),
         **_supported("springStiffness springReference preserveFixedJoint disableFixedJointLumping"),
-        **_ignored("stopCfm=0 stopErp=0.2 fudgeFactor=0|1", _ODE),
-        **_ignored("maxContacts=10", "The engine decides how many points two shapes touch at."),
+        **_inert("stopCfm=0 stopErp=0.2 fudgeFactor=0|1", _ODE),
+        **_inert("maxContacts=10", "The engine decides how many points two shapes touch at."),
         **_harmless("implicitSpringDamper cfmDamping", "Damping is always implicit."),
         **_harmless("provideFeedback", "Joint forces are always known."),
         **_harmless("canonicalBody", "Gazebo does nothing with it."),

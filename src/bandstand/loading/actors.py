@@ -77,11 +77,15 @@ def _skin(actor: Actor, findings: Findings) -> tuple[VisualDescription, ...]:
     if actor.skin:
         if actor.animations:
             findings.approximated(
-                source, f"the limbs of actor {actor.name!r} are not animated: it keeps its rest pose."
+                source,
+                f"the limbs of actor {actor.name!r} are not animated: it keeps its rest pose.",
+                impact="appearance",
             )
         return (VisualDescription(name="skin", source=source, shape=Mesh(actor.skin, (scale, scale, scale))),)
     findings.approximated(
-        source, f"actor {actor.name!r} has no skin: it is a plain figure, whose limbs are not animated."
+        source,
+        f"actor {actor.name!r} has no skin: it is a plain figure, whose limbs are not animated.",
+        impact="appearance",
     )
     return tuple(
         VisualDescription(

@@ -54,7 +54,7 @@ def convex_solids(shape: Shape, *, moves: bool, source: Source, findings: Findin
     made = _MADE.get((shape, moves, id(parts)), make)
     for finding in made.findings:
         if not finding.file:  # the others are about the mesh's own file, and `triangles` has reported them
-            getattr(findings, finding.kind)(source, finding.message)
+            getattr(findings, finding.kind)(source, finding.message, finding.impact)
     return made.solids
 
 

@@ -1,9 +1,10 @@
 """Findings about what no engine does, and the error with which any stops."""
 
 from bandstand.physics import soft_bodies
+from bandstand.scene.dialect import gazebo_of
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import OVERLAY
-from bandstand.support.errors import Findings, SimulationError, nearest
+from bandstand.support.errors import Findings, Impact, SimulationError, nearest
 
 _SETTINGS = "integrator solver iterations tolerance cone impratio noslip_iterations solref solimp density viscosity"
 _KNOWN = [soft_bodies.TAG, *(f"bandstand:{name}" for name in _SETTINGS.split())]
@@ -24,7 +25,8 @@ def report_unused(layout: Layout, findings: Findings) -> None:
     for placed in layout.links:
         if any(placed.link.velocity_decay) and not placed.static:
             message = f"the velocity decay of link {placed.link.name!r} has no effect, as in gz-sim."
-            findings.ignored(placed.link.source, f"{message} For drag, give the world <bandstand:viscosity>.")
+            impact: Impact = "none" if gazebo_of(layout, placed.model) == "gz-sim" else "behaviour"
+            findings.ignored(placed.link.source, f"{message} For drag, give the world <bandstand:viscosity>.", impact)
     nodes = [
         node for placed in layout.models.values() for node in placed.model.extensions if node.tag != soft_bodies.TAG
     ]

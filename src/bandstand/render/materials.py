@@ -84,21 +84,27 @@ class MaterialTable:
         )
         subject = f"the texture{name} of visual {visual.name!r}"
         if isinstance(opened, InputError):
-            self._findings.ignored(visual.source, f"{subject} cannot be read: {opened}. A plain colour is used.")
+            self._findings.ignored(
+                visual.source, f"{subject} cannot be read: {opened}. A plain colour is used.", impact="appearance"
+            )
             return False
         if opened.shrunk:
             self._findings.approximated(
-                visual.source, f"{subject} is scaled down to {textures.MAX_SIDE} texels a side."
+                visual.source, f"{subject} is scaled down to {textures.MAX_SIDE} texels a side.", impact="appearance"
             )
         if opened.has_holes:
             self._findings.approximated(
-                visual.source, f"{subject} has holes that show only in colour. For depth, rays and shadows it is whole."
+                visual.source,
+                f"{subject} has holes that show only in colour. For depth, rays and shadows it is whole.",
+                impact="appearance",
             )
         first = self._first_levels[material.texture]
         last = first + len(opened.sizes) - 1
         if self._draw_list.parts[row].uv is None:
             self._findings.approximated(
-                visual.source, f"{subject} gives only its mean colour, as the shape has no texture coordinates."
+                visual.source,
+                f"{subject} gives only its mean colour, as the shape has no texture coordinates.",
+                impact="appearance",
             )
             first = last
         self.table[row, tables.TEXTURE_SIZE :] = (*opened.sizes[0], first, last)
@@ -118,7 +124,11 @@ class Lights:
     def __init__(self, lights: list[tuple[int, LightDescription]], ambience: Ambience, findings: Findings) -> None:
         for _, light in lights:
             if light.cast_shadows and ambience.shadows and light.type != "directional":
-                findings.ignored(light.source, f"light {light.name!r} casts no shadows: only directional lights do.")
+                findings.ignored(
+                    light.source,
+                    f"light {light.name!r} casts no shadows: only directional lights do.",
+                    impact="appearance",
+                )
         lights = [(link, light) for link, light in lights if light.on]
         self.records = np.array([_record(light, ambience) for _, light in lights], tables.LIGHT)
         self.cast_shadows = bool(self.records["shadows"].any())
@@ -153,12 +163,16 @@ def sky_and_fog_of(ambience: Ambience, source: Source, findings: Findings) -> ta
     horizon = zenith = _rgb(ambience.background)
     if ambience.sky:
         horizon, zenith = _HORIZON, _ZENITH
-        findings.approximated(source, "the sky is a blue gradient, with no clouds and no time of day.")
+        findings.approximated(
+            source, "the sky is a blue gradient, with no clouds and no time of day.", impact="appearance"
+        )
     fog = ambience.fog
     if fog is None:
         return tables.SkyAndFog(horizon, zenith, tables.CLEAR, horizon, 0.0, 0.0)
     if fog.type not in _FOGS:
-        findings.ignored(source, f"there is no fog of type {fog.type!r}, as in Gazebo. Use linear, exp or exp2.")
+        findings.ignored(
+            source, f"there is no fog of type {fog.type!r}, as in Gazebo. Use linear, exp or exp2.", impact="appearance"
+        )
     start, rate = (fog.start, 1 / max(fog.end - fog.start, 1e-6)) if fog.type == "linear" else (0.0, fog.density)
     return tables.SkyAndFog(
         horizon, zenith, _FOGS.get(fog.type, tables.CLEAR), _rgb(fog.color), float(start), float(rate)

@@ -41,7 +41,9 @@ def parts_of(surface: VisualDescription | Collision, findings: Findings) -> tupl
     except InputError as error:
         if isinstance(surface, Collision):
             raise
-        findings.ignored(surface.source, f"visual {surface.name!r} is not seen by sensors: {error.message}")
+        findings.ignored(
+            surface.source, f"visual {surface.name!r} is not seen by sensors: {error.message}", impact="appearance"
+        )
         return ()
 
 

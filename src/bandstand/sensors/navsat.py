@@ -95,6 +95,7 @@ class NavSat(SensorPlugin):
                 self.source,
                 f"{self.name} takes <heading_deg> of 180 for the usual cure of Gazebo Classic's reversed east and "
                 "north, so x is east, as it was there. It is not needed here.",
+                impact="minor",
             )
             return 0.0
         return heading

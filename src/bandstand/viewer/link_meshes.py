@@ -31,7 +31,9 @@ def visual_meshes(visuals: Iterable[VisualDescription], findings: Findings) -> l
         for mesh in _triangles_of(visual, findings):
             material = visual.material or mesh.material or _PLAIN
             if material.texture and not is_readable(material.texture):
-                findings.ignored(visual.source, f"the viewer cannot read a texture of {visual.name!r}.")
+                findings.ignored(
+                    visual.source, f"the viewer cannot read a texture of {visual.name!r}.", impact="appearance"
+                )
             if visual.transparency < 1 and len(mesh.faces):
                 meshes.append(PlacedMesh(mesh, visual.pose, material, 1 - visual.transparency))
     return meshes
@@ -130,7 +132,7 @@ def _triangles_of(part: VisualDescription | Collision, findings: Findings) -> tu
     try:
         return triangles(part.shape, part.source, findings)
     except InputError as error:
-        findings.ignored(part.source, f"the viewer cannot draw {part.name!r}: {error.message}")
+        findings.ignored(part.source, f"the viewer cannot draw {part.name!r}: {error.message}", impact="appearance")
         return ()
 
 

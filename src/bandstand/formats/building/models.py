@@ -28,7 +28,8 @@ from bandstand.scene.shapes import Heightmap
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support import arguments as check
-from bandstand.support.errors import Findings, InputError, suggest
+from bandstand.support.errors import Findings, InputError, suggest, that_matter
+from bandstand.support.finding_lines import finding_lines
 
 _ModelItem = LinkDescription | JointDescription | FrameDescription | ModelDescription | PluginRequest | Part
 _WorldItem = ModelDescription | JointDescription | FrameDescription | LightDescription | PluginRequest
@@ -156,8 +157,8 @@ def include(
     found = read(os.fspath(source), findings, options)
     if not isinstance(found, ModelDescription):
         raise InputError(f"{source} is a world, and only a model can be included. Load it, and spawn models into it.")
-    for finding in findings:
-        warn(str(finding), stacklevel=2)
+    for line in finding_lines(that_matter(findings), whole=True):
+        warn(line, stacklevel=2)
     return place(found, name=name, pose=pose, static=static)
 
 

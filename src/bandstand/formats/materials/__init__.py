@@ -24,5 +24,7 @@ def script_material(name: str, script_paths: Sequence[Path], source: Source, fin
         remedy = f"Did you mean {close[0]!r}?"
     else:
         remedy = "Name its .material file, or the folder that holds it, in a <uri> of the <script>."
-    findings.ignored(source, f"the material {name!r} is not defined in any script, so it is not used. {remedy}")
+    findings.ignored(
+        source, f"the material {name!r} is not defined in any script, so it is not used. {remedy}", impact="appearance"
+    )
     return None

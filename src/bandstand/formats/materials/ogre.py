@@ -50,10 +50,12 @@ class MaterialLibrary:
             try:
                 script = read_script(file)
             except Unreadable as error:
-                findings.ignored(source, f"the material script {error.about(file)}")
+                findings.ignored(source, f"the material script {error.about(file)}", impact="appearance")
                 continue
             if not script.balanced:
-                findings.repaired(Source(str(file)), "the braces of this script do not pair up. Check them.")
+                findings.repaired(
+                    Source(str(file)), "the braces of this script do not pair up. Check them.", impact="appearance"
+                )
             for statement in script.statements:
                 if statement.keyword != "import":
                     self._defined.setdefault((statement.keyword, statement.name), statement)
@@ -73,7 +75,9 @@ class MaterialLibrary:
         passes = _of(next((each.block for each in _of(block, "technique")), []), "pass")
         drawn = max((index for index, each in enumerate(passes) if not _blends(each.block)), default=0)
         for extra in passes[drawn + 1 :]:
-            self._findings.approximated(extra.source, f"{name!r} blends several passes, and only the first is drawn.")
+            self._findings.approximated(
+                extra.source, f"{name!r} blends several passes, and only the first is drawn.", impact="appearance"
+            )
         material = stock_material(self._stock_parent, self._source, self._findings) or Material()
         return self._with_pass(replace(material, name=name), passes[drawn].block if passes else [], block)
 
@@ -91,10 +95,10 @@ class MaterialLibrary:
             self._stock_parent = statement.parent
         elif parent is None:
             message = f"the parent {statement.parent!r} is not defined. Import the script that has it."
-            self._findings.ignored(statement.source, message)
+            self._findings.ignored(statement.source, message, impact="appearance")
         elif id(parent) in chain or len(chain) > 16 or self._parents > _MAX_PARENTS:
             message = f"the parent {statement.parent!r} inherits from itself, or through too many others."
-            self._findings.ignored(statement.source, message)
+            self._findings.ignored(statement.source, message, impact="appearance")
         else:
             return _overlaid(self._inherited(parent, (*chain, id(parent))), own)
         return own
@@ -104,7 +108,9 @@ class MaterialLibrary:
         aliases = {each.words[1]: each.words[-1] for each in _of(outer, "set_texture_alias") if len(each.words) > 2}
         units = _of(block, "texture_unit")
         for extra in units[1:]:
-            self._findings.approximated(extra.source, f"only the first texture of {material.name!r} is drawn.")
+            self._findings.approximated(
+                extra.source, f"only the first texture of {material.name!r} is drawn.", impact="appearance"
+            )
         settings = [each for each in block if each.keyword != "texture_unit"]
         for unit in units[:1]:
             names = [unit.name, *(each.name for each in _of(unit.block, "texture_alias"))]
@@ -116,7 +122,7 @@ class MaterialLibrary:
                 material = replace(material, **self._changes(material, setting, words))
             except (ValueError, IndexError, ZeroDivisionError):
                 message = f"{' '.join(setting.words)[:80]!r} cannot be read. Check its values."
-                self._findings.ignored(setting.source, message)
+                self._findings.ignored(setting.source, message, impact="appearance")
         return (
             material if _blends(block) or self._stock_parent else replace(material, diffuse=color(material.diffuse[:3]))
         )
@@ -145,7 +151,7 @@ class MaterialLibrary:
                 return {"diffuse": color(material.diffuse[:3], _numbers([opacity])[0])}
         if setting.keyword not in _HINTS and set(words) != {_DEFAULTS.get(setting.keyword)}:
             message = f"{' '.join(setting.words)[:80]!r} has no effect: only colours and one texture are drawn."
-            self._findings.ignored(setting.source, message)
+            self._findings.ignored(setting.source, message, impact="appearance")
         return {}
 
     def _texture(self, name: str, words: list[str], source: Source) -> Path | None:
@@ -153,7 +159,9 @@ class MaterialLibrary:
         found = find_companion(name, folder, self._folders) or find_companion(" ".join(words), folder, self._folders)
         if found is None:
             remedy = "Name its folder in a <uri> of the <script>."
-            self._findings.ignored(source, f"the texture {name!r} is not found, so a plain colour is drawn. {remedy}")
+            self._findings.ignored(
+                source, f"the texture {name!r} is not found, so a plain colour is drawn. {remedy}", impact="appearance"
+            )
         return found
 
 

@@ -149,6 +149,7 @@ def stock_material(name: str, source: Source, findings: Findings) -> Material | 
         source,
         f"{name} is drawn with a stand-in of the same mean colour, as its image comes only with Gazebo Classic. "
         "To draw a particular image, name it in a material script of your own.",
+        impact="appearance",
     )
     return replace(material, name=name, texture=_drawn(pattern))
 

@@ -148,7 +148,7 @@ class MjcfDocument:
                 continue
             kept = {key: attributes[key] for key in ("name", "type") if key in attributes}
             if node.tag == "texture":
-                self._findings.ignored(node.source, f"the texture is not drawn: {absence}")
+                self._findings.ignored(node.source, f"the texture is not drawn: {absence}", impact="appearance")
                 return kept | _STAND_IN_TEXTURE
             if node.tag != "mesh":
                 raise InputError(absence, node.source)

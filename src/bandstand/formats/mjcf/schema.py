@@ -72,7 +72,7 @@ def report_unheld(node: Node, findings: Findings, parent: str = "") -> None:
     """Report the elements and attributes that have no place in the description."""
     if node.tag in _UNREAD:
         if (node.children and parent == "mujoco") if node.tag in _SECTIONS else parent != "default":
-            findings.ignored(node.source, _UNREAD[node.tag])
+            findings.ignored(node.source, _UNREAD[node.tag], "appearance" if node.tag == "visual" else "behaviour")
         return
     if node.tag in _HELD:
         held = _HELD[node.tag].split()

@@ -65,7 +65,9 @@ class Visuals:
         try:
             parts = triangles(visual.shape, visual.source, self._findings)
         except InputError as error:
-            self._findings.ignored(visual.source, f"visual {visual.name!r} is left out: {error.message}")
+            self._findings.ignored(
+                visual.source, f"visual {visual.name!r} is left out: {error.message}", impact="appearance"
+            )
             return []
         stem = visual.shape.path.stem if isinstance(visual.shape, Mesh) else type(visual.shape).__name__
         pieces = []
@@ -117,7 +119,9 @@ class Visuals:
                     content = content if picture.format == "PNG" else png_bytes(pixels)
             except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
                 self._findings.ignored(
-                    source, f"the texture {stem!r} is left out, since it cannot be read as an image."
+                    source,
+                    f"the texture {stem!r} is left out, since it cannot be read as an image.",
+                    impact="appearance",
                 )
                 return self._textures.setdefault(image, "")
             file = self._bundle.add(f"{stem}.png", content)

@@ -55,7 +55,7 @@ def translate(robot: Element, reading: Reading) -> Element:
     if softer := [each.element for each in connections if _has_narrower_soft_limits(each.element)]:
         which = str(softer[0]) + (f" and {len(softer) - 1} more stop" if softer[1:] else " stops")
         message = f"{which} at <limit>, as in Gazebo, and not at the narrower limits of <safety_controller>."
-        findings.approximated(softer[0].where("safety_controller"), message)
+        findings.approximated(softer[0].where("safety_controller"), message, impact="none")
     for element in robot.children:
         if element.tag in ("ros2_control", "transmission") or element.tag.startswith(EXTENSION_PREFIX):
             _hand_over(element, model)
@@ -194,7 +194,9 @@ def _material(visual: Element, element: Element, palette: dict[str, Element], fi
         if name.startswith("Gazebo/") and name not in palette:
             put(visual, "material/script/name", name, element.source)
         elif name and name not in palette:
-            findings.ignored(element.source, f"no material {name!r} has a colour. {suggest(name, palette)}")
+            findings.ignored(
+                element.source, f"no material {name!r} has a colour. {suggest(name, palette)}", impact="appearance"
+            )
         element = palette.get(name, element)
     if rgba := color_parts(element, "color/@rgba", findings):
         for key in ("ambient", "diffuse"):

@@ -201,7 +201,9 @@ class Parts:
             folder, name = self._assets.script(value, value.texture)
             script = element("script", leaf("uri", folder), leaf("name", name))
             if value.texture_repeat != (1, 1):
-                self._findings.approximated(source, "gz-sim cannot repeat a texture, and will draw this one once.")
+                self._findings.approximated(
+                    source, "gz-sim cannot repeat a texture, and will draw this one once.", impact="appearance"
+                )
         return element(
             "material",
             script,

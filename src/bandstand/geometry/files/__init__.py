@@ -10,7 +10,14 @@ import numpy as np
 from bandstand.geometry.cache import Entry, cached
 from bandstand.geometry.files.companions import find_companion
 from bandstand.geometry.files.obj import read_mtl, read_obj
-from bandstand.geometry.files.reading import MeshContents, Unreadable, check_vertices, read_file
+from bandstand.geometry.files.reading import (
+    ONE_TEXTURE,
+    VERTEX_COLORS,
+    MeshContents,
+    Unreadable,
+    check_vertices,
+    read_file,
+)
 from bandstand.geometry.files.stl import read_stl
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
@@ -43,7 +50,12 @@ def read_mesh(path: Path, source: Source) -> MeshFile:
             check_vertices(part.vertices)
     except Unreadable as error:
         raise InputError(f"the mesh {error.about(path)}", source) from None
-    findings = Findings(Finding(kind, str(path), line, message) for message, (kind, line) in contents.notes.items())
+    findings = Findings(
+        Finding(
+            kind, str(path), line, message, "appearance" if message in (VERTEX_COLORS, ONE_TEXTURE) else "behaviour"
+        )
+        for message, (kind, line) in contents.notes.items()
+    )
     materials = dict.fromkeys(part.material for part in parts if part.material)
     if path.suffix.lower() == ".obj":
         found = _from_libraries(list(materials), contents.libraries, path, companions, findings)
@@ -122,6 +134,7 @@ def _with_texture(material: Material, named_in: Path, findings: Findings) -> Mat
             Source(str(named_in)),
             f"the texture {str(material.texture)!r} is not found, so a plain colour is drawn. "
             "Put it beside this file, or in ../materials/textures.",
+            impact="appearance",
         )
     return replace(material, texture=texture)
 
@@ -141,11 +154,12 @@ def _from_libraries(
             materials = read_mtl(read_file(library), str(library), findings)
             defined = {name: (material, library) for name, material in materials.items()} | defined
         except Unreadable as error:
-            findings.ignored(Source(str(path)), f"the material library {error.about(library)}")
+            findings.ignored(Source(str(path)), f"the material library {error.about(library)}", impact="appearance")
     if missing := [each.name for each in wanted if each.name not in defined and each.name not in ("None", "(null)")]:
         findings.ignored(
             Source(str(path)),
             f"no library defines the material {', '.join(map(repr, missing[:5]))}, so a plain colour is drawn. "
             f"Put {' and '.join(libraries[:3]) or 'its .mtl file'} beside the mesh.",
+            impact="appearance",
         )
     return {each: _with_texture(*defined[each.name], findings) for each in wanted if each.name in defined}

@@ -89,7 +89,7 @@ def read_mtl(data: bytes, file: str, findings: Findings) -> dict[str, Material]:
     for settings in materials.values():
         maps = [line for key, (_, line) in settings.items() if key not in ("map_kd", "map_ka") and _MAP.match(key)]
         if maps:
-            findings.ignored(Source(file, maps[0]), ONE_TEXTURE)
+            findings.ignored(Source(file, maps[0]), ONE_TEXTURE, impact="appearance")
             break
     return {name: _material(name, settings) for name, settings in materials.items()}
 

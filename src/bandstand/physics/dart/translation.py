@@ -166,6 +166,7 @@ class DartTranslation:
                     collision.source,
                     f"the wheel {self.tree.layout.links[link].link.name!r} collides as a thin disc, with one patch of "
                     "contact. A rigid cylinder would stand on both rims, and turn at the wrong rate.",
+                    impact="minor",
                 )
                 collision = replace(collision, shape=Cylinder(collision.shape.radius, collision.shape.length / 100))
             shape = shape_of(collision, moves=self.tree.rigid[link] != WORLD_INDEX, findings=self._findings)

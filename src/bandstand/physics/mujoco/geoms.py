@@ -110,6 +110,7 @@ class Geoms:
                 source,
                 f"the wheel {self._tree.layout.links[link].link.name!r} collides as a crowned tyre, with one patch of "
                 "contact. A rigid cylinder would stand on both rims, and turn at the wrong rate.",
+                impact="minor",
             )
             shape = crowned(shape)
         if primitive := primitive_attributes(shape):

@@ -103,7 +103,9 @@ class TrackController(Plugin):
         self.state, self._limits = TrackState(), settings.limits()
         self._belt = Belt(self, self.model.link(name), settings.track_orientation)
         if settings.debug:
-            self.findings.ignored(self.source, f"<debug> of {self.name} asks for markers, which are not drawn.")
+            self.findings.ignored(
+                self.source, f"<debug> of {self.name} asks for markers, which are not drawn.", impact="appearance"
+            )
         self.subscribe(settings.velocity_topic or track_topic(name, "track_cmd_vel"), Float64, self._on_speed)
         topic = settings.center_of_rotation_topic or track_topic(name, "track_cmd_center_of_rotation")
         self.subscribe(topic, Vector3, self._on_centre)

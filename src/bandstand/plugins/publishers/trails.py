@@ -40,7 +40,9 @@ class LinkPlot(Plugin):
             topic = f"/model/{{model}}/trail/{plot.link.replace('::', '/')}"
             measure = partial(self._locate, self.model.link(plot.link), plot.pose)
             self.provide(topic, PoseStamped, measure, rate=polling_rate(self, self.settings.frequency))
-            self.findings.approximated(self.source, f"a trail is not drawn. Its points go to {self.resolve(topic)}.")
+            self.findings.approximated(
+                self.source, f"a trail is not drawn. Its points go to {self.resolve(topic)}.", impact="appearance"
+            )
 
     def _locate(self, link: Link, link_from_point: Pose) -> PoseStamped:
         return PoseStamped(self.header("world"), geometry_msgs.Pose.from_pose(link.pose @ link_from_point))

@@ -159,10 +159,14 @@ class Hardware:
         findings, joints = self._plugin.findings, self._plugin.model.joints
         driver = node.find("hardware/plugin") or Node("plugin", source=node.source)
         if not driver.text.strip().startswith(_SIMULATED):
-            findings.approximated(driver.source, f"the hardware {driver.text.strip()!r} is simulated, not loaded.")
+            findings.approximated(
+                driver.source, f"the hardware {driver.text.strip()!r} is simulated, not loaded.", impact="minor"
+            )
         for name, parameter in _parameters(node.find("hardware") or node).items():
             if name != "calculate_dynamics" and parameter.text.strip().lower() not in ("false", "0", "0.0", ""):
-                findings.ignored(parameter.source, f"the hardware's parameter {name!r} has no effect in simulation.")
+                findings.ignored(
+                    parameter.source, f"the hardware's parameter {name!r} has no effect in simulation.", impact="minor"
+                )
         servos = []
         for part in node.children:
             name = _name(part)

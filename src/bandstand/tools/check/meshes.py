@@ -32,7 +32,9 @@ def check_files(layout: Layout, findings: Findings) -> None:
             try:
                 materials += [part.material for part in triangles(visual.shape, visual.source, findings)]
             except InputError as error:
-                findings.ignored(visual.source, f"visual {visual.name!r} is not drawn: {error.message}")
+                findings.ignored(
+                    visual.source, f"visual {visual.name!r} is not drawn: {error.message}", impact="appearance"
+                )
         for image in {material.texture for material in materials if material and material.texture} - opened:
             opened.add(image)
             _check_image(image, visual.source, findings)
@@ -47,7 +49,7 @@ def _check_image(image: Path | bytes, source: Source, findings: Findings) -> Non
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         name = "a texture inside the mesh" if isinstance(image, bytes) else f"the texture {image}"
         reason = "it is not an image" if isinstance(error, UnidentifiedImageError) else str(error).rstrip(".")
-        findings.ignored(source, f"{name} is not drawn: {reason}. Save it again as PNG or JPEG.")
+        findings.ignored(source, f"{name} is not drawn: {reason}. Save it again as PNG or JPEG.", impact="appearance")
 
 
 def check_units(layout: Layout, findings: Findings) -> set[int]:
