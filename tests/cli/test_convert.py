@@ -22,11 +22,10 @@ def test_it_says_what_it_wrote_and_what_the_format_lacks(capsys):
     assert "cone.sdf:2: approximated: URDF has no cone" in captured.err
 
 
-def test_the_input_is_not_overwritten_without_force(folder, capsys):
-    assert main(["convert", "cone.sdf", "cone.sdf"]) == 2
-    assert ((folder / "cone.sdf").read_text(), "--force" in capsys.readouterr().err) == (CONE, True)
-    assert main(["convert", "cone.sdf", "cone.sdf", "--force"]) == 0
-    assert "<inertial>" in (folder / "cone.sdf").read_text()
+@pytest.mark.parametrize("force", [[], ["--force"]])
+def test_the_input_is_not_overwritten(folder, capsys, force):
+    assert main(["convert", "cone.sdf", "cone.sdf", *force]) == 2
+    assert ((folder / "cone.sdf").read_text(), "an input" in capsys.readouterr().err) == (CONE, True)
 
 
 def test_mjcf_can_be_written_and_read_again(capsys):

@@ -178,7 +178,7 @@ def test_the_file_opens_between_any_two_writes(tmp_path):
             super()._write(at, data)
             states.append(path.read_bytes())
 
-    writer = WatchedWriter(path, force=False)
+    writer = WatchedWriter(path)
     channel = writer.add_channel("/n", "std_msgs/msg/Float64", "float64 data\n", "")
     for time in range(3):
         writer.add_messages([(channel, time, b"\0\1\0\0" + np.float64(time).tobytes())])
@@ -208,8 +208,8 @@ def test_a_copy_cut_short_or_damaged_gives_messages_or_a_clear_error(sample, tmp
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
-    writer = McapWriter(tmp_path / "later.mcap", force=False)
-    writer.add_metadata("bandstand", {"format": "2", "bandstand": "9.0"})
+    writer = McapWriter(tmp_path / "later.mcap")
+    writer.add_metadata("bandstand", {"format": "3", "bandstand": "9.0"})
     writer.close()
     with pytest.raises(InputError, match="Upgrade"):
         Recording(tmp_path / "later.mcap")

@@ -9,6 +9,7 @@ from bandstand.cli import output, values
 from bandstand.cli.options import OUT, Json, Seed
 from bandstand.cli.summary import print_summary, summary_data
 from bandstand.cli.watching import watch
+from bandstand.support.storage import reserve_outputs, together
 from bandstand.tools.demo.tour import LAP, Tour
 
 
@@ -33,12 +34,14 @@ def demo(
 
     seconds = values.duration(duration, "--for")
     check_format(picture)
-    tour = Tour(seed=seed, seconds=seconds)
     images = picture.with_name(f"{picture.stem}-camera.png")
+    reserve_outputs([picture, images], force=True)
+    tour = Tour(seed=seed, seconds=seconds)
     with tour.sim as sim:
         outcome = watch(sim, seconds, rate)
-        save_picture(tour, picture)
-        save_camera_images(tour, images)
+        with together():
+            save_picture(tour, picture)
+            save_camera_images(tour, images)
         if json:
             output.print_json({**summary_data(sim, outcome), "files": [str(picture), str(images)]})
         else:

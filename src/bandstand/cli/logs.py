@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from bandstand.cli import output
 from bandstand.cli.options import Repeated
 from bandstand.support.errors import Finding, InputError
-from bandstand.support.storage import refuse_existing, require_ending
+from bandstand.support.file_guard import check_outputs, note_inputs
+from bandstand.support.storage import require_ending, reserve_outputs
 
 if TYPE_CHECKING:
     from bandstand.reality.logs import Log
@@ -47,10 +48,10 @@ def check_output(file: str | None, endings: Sequence[str], logs: Iterable[str], 
     if file is None:
         return
     path = Path(file)
-    if path.exists() and any(Path(log).exists() and path.samefile(log) for log in logs):
-        raise InputError(f"{file} is a log that is being read. Choose another name.")
+    note_inputs(logs)
+    check_outputs(path)
     require_ending(path, endings)
-    refuse_existing(path, force)
+    reserve_outputs([path], force=force)
 
 
 def show_remarks(findings: Iterable[Finding], warnings: Iterable[str]) -> None:

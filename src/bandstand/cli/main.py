@@ -9,6 +9,7 @@ from contextlib import nullcontext, suppress
 from bandstand import __version__
 from bandstand.cli import interrupts
 from bandstand.support.errors import Error, InputError
+from bandstand.support.file_guard import guarding_files
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
@@ -80,7 +81,7 @@ def _dispatch(arguments: Sequence[str] | None) -> int:
     words = set(sys.argv[1:] if arguments is None else arguments)
     json = "--json" in words and words.isdisjoint(("--help", "-h", "--schema"))
     try:
-        with output.showing_warnings(), output.only_json() if json else nullcontext():
+        with guarding_files(), output.showing_warnings(), output.only_json() if json else nullcontext():
             status = app(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         output.error(f"{error} See 'bandstand {' '.join((*(error.command_chain or ()), '--help'))}'.")

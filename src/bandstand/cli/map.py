@@ -13,7 +13,8 @@ from bandstand.cli.watching import watch
 from bandstand.scene.values import parse_numbers
 from bandstand.support.arguments import bounded
 from bandstand.support.errors import NOWHERE, Findings, InputError, suggest
-from bandstand.support.storage import refuse_existing
+from bandstand.support.file_guard import check_outputs
+from bandstand.support.storage import reserve_outputs, together
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation
@@ -106,6 +107,7 @@ def map(
         sensed, solids, facts = _from_recording(file, {**given, "robots": tuple(without or ())})
     else:
         with (simulation or SimulationOptions()).load(file, reading or ReadingOptions()) as sim:
+            check_outputs()
             sensed, solids, facts = _from_world(sim, seconds, pub, given, without, visuals=visuals)
 
     def true(dimension: int) -> "OccupancyMap | OccupancyGrid":
@@ -124,8 +126,9 @@ def map(
             except InputError as error:
                 output.warning(f"the map is not scored: {error}")
         maps[dimension] = made.inflated(inflate) if inflate else made
-    for path, dimension in zip(paths, dimensions, strict=True):
-        maps[dimension].save(path)
+    with together():
+        for path, dimension in zip(paths, dimensions, strict=True):
+            maps[dimension].save(path)
     counts = {f"{dimension}d": len(made.occupied()) for dimension, made in maps.items()}
     facts |= {"files": [str(path) for path in paths], "resolution": resolution, "occupied": counts, "score": scores}
     (output.print_result if json else _show)(facts)
@@ -136,10 +139,9 @@ def _dimensions(paths: list[Path], force: bool) -> list[int]:
     from bandstand.mapping import files
 
     suffixes = [files.suffix(path, (*_FLAT, *_SOLID, ".png"), "a map") for path in paths]
-    for path, suffix in zip(paths, suffixes, strict=True):
-        partners = [path.with_suffix(".yaml" if suffix == ".pgm" else ".pgm")] if suffix in _FLAT else []
-        for each in (path, *partners):
-            refuse_existing(each, force)
+    flat = [(path, suffix) for path, suffix in zip(paths, suffixes, strict=True) if suffix in _FLAT]
+    partners = dict.fromkeys(path.with_suffix(".yaml" if suffix == ".pgm" else ".pgm") for path, suffix in flat)
+    reserve_outputs([*paths, *(each for each in partners if each not in paths)], force=force)
     in_space = any(suffix in _SOLID for suffix in suffixes)
     return [3 if suffix in _SOLID or (suffix == ".png" and in_space) else 2 for suffix in suffixes]
 
@@ -200,6 +202,7 @@ def _from_recording(file: str, given: dict[str, Any]) -> "Survey":
 
     findings = Findings()
     with Recording(file) as recording:
+        check_outputs()
         survey = BagSurvey(recording, settings_from(MapperSettings, given, owner="the mapper"), findings)
         space = survey.make_map()
         solids = survey.true_solids() if survey.has_truth else None

@@ -10,7 +10,7 @@ from bandstand.cli import output, values
 from bandstand.cli.logs import LogOptions, check_output, number, show_remarks
 from bandstand.cli.options import OUT, Flag, Json
 from bandstand.support.figures import FIGURE_ENDINGS
-from bandstand.support.storage import replacing
+from bandstand.support.storage import replacing, together
 
 
 def noise(
@@ -43,11 +43,12 @@ def noise(
     first, last = values.duration(start, "--from"), inf if end is None else values.duration(end, "--to")
     measured = measure_noise((reading or LogOptions()).read(log), signals, start=first, end=last)
     show_remarks(measured.findings, measured.warnings)
-    if out:
-        with replacing(Path(out)) as scratch:
-            scratch.write_text(measured.sdf(), encoding="utf-8")
-    if plot:
-        measured.plot(plot)
+    with together():
+        if out:
+            with replacing(Path(out)) as scratch:
+                scratch.write_text(measured.sdf(), encoding="utf-8")
+        if plot:
+            measured.plot(plot)
     if json:
         output.print_json(measured.to_dict())
         return

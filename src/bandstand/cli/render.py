@@ -15,6 +15,8 @@ from bandstand.cli.watching import watch
 from bandstand.geometry.pose import Pose
 from bandstand.scene.values import parse_numbers
 from bandstand.support.errors import NOWHERE, InputError
+from bandstand.support.file_guard import check_outputs
+from bandstand.support.storage import reserve_outputs
 
 _FILM_SECONDS = 5.0
 
@@ -56,10 +58,12 @@ def render(
     from bandstand.tools.picture.views import viewpoint
 
     film = is_film(path, fps)
+    reserve_outputs([path], force=True)
     seconds = _FILM_SECONDS * film if duration is None else values.duration(duration, "--for")
     commands = read_messages(pub)
     pixels, place = None if size is None else parse_size(size), None if pose is None else _pose(pose)
     with (simulation or SimulationOptions()).load(file, reading or ReadingOptions()) as sim:
+        check_outputs()
         keep_publishing(sim, commands)
         view = partial(
             viewpoint,

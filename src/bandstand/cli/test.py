@@ -15,6 +15,7 @@ from bandstand.formats.file_formats import folder_endings
 from bandstand.support.errors import Error, InputError
 from bandstand.support.phrases import first_few
 from bandstand.support.progress import Progress
+from bandstand.support.storage import reserve_outputs
 
 if TYPE_CHECKING:
     from bandstand.experiments.scenarios.suite import Case
@@ -55,6 +56,7 @@ def test(
         output.results.print_json(data=scenario_schema(), highlight=False)
         return DONE
     files, given, limit = _files(paths, junit), values.changes(changes or [], "--set"), values.time_limit(timeout)
+    reserve_outputs([junit] if junit else [], force=True)
     entries, errors = [], list[Error]()
     for file in files:
         try:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from bandstand.support.file_guard import note_inputs
+
 Value = TypeVar("Value")
 _Stamp = tuple[int, ...]
 Watch = Callable[[Path], None]
@@ -33,6 +35,7 @@ class Memo(Generic[Value]):
                 value, stamps, size = entry
                 if all(_stamp(path) == stamp for path, stamp in stamps.items()):
                     self._entries.move_to_end(key)
+                    note_inputs(stamps)
                     return value
                 del self._entries[key]
                 self._held -= size

@@ -8,10 +8,12 @@ from pathlib import Path
 from bandstand.formats.options import ReaderOptions
 from bandstand.formats.reading import read
 from bandstand.geometry.pose import IDENTITY, Pose
+from bandstand.scene.files import files_behind
 from bandstand.scene.model import ModelDescription, Named, noun_for
 from bandstand.scene.world import World
 from bandstand.support.arguments import brief
 from bandstand.support.errors import Findings, InputError
+from bandstand.support.file_guard import at_risk, check_outputs, note_inputs
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +40,14 @@ Loadable = str | Path | World | ModelDescription | ArmWithTools
 
 def description_of(source: Loadable, findings: Findings, options: ReaderOptions) -> World | ModelDescription:
     """Read a source if it is a file, and attach its tools if it has any. A description is returned as it is."""
+    description = _read(source, findings, options)
+    if at_risk():
+        note_inputs(files_behind(description))
+        check_outputs()
+    return description
+
+
+def _read(source: Loadable, findings: Findings, options: ReaderOptions) -> World | ModelDescription:
     if isinstance(source, World | ModelDescription):
         return source
     if isinstance(source, ArmWithTools):

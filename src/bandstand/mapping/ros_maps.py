@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.mapping import files
+from bandstand.support.storage import together
 
 _GREYS = np.array([254, 0, 205], np.uint8)
 """Free, occupied and unknown, as ROS saves them."""
@@ -17,6 +18,7 @@ def pixels(states: NDArray[np.int8]) -> NDArray[np.uint8]:
     return _GREYS[states[::-1]]
 
 
+@together()
 def write(path: Path, states: NDArray[np.int8], resolution: float, origin: tuple[float, ...]) -> None:
     """Write the image and its YAML side by side. `path` names either one.
 

@@ -2,21 +2,16 @@
 
 import os
 import platform
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
 from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
 
 from bandstand.core.simulation import Simulation
-from bandstand.scene.node import Node
-from bandstand.support.errors import Source
+from bandstand.scene.files import files_behind, named_files
 from bandstand.support.storage import file_digest
 
 _PACKAGES = ("mujoco-core", "dartpy", "numpy", "numba")
-_NAMED_BY_PLUGINS = (".py", ".yaml", ".yml", ".fmu")
 
 
 def about(sim: Simulation) -> dict[str, str]:
@@ -49,32 +44,17 @@ class InputFiles:
         world, hashes = sim.runtime.layout.world, {}
         fresh = [each for each in world.models if id(each) not in self._walked]
         self._walked = {id(each): each for each in world.models}
-        for name in _files((world.source, world.plugins, *fresh, *sim.runtime.members)):
+        for name in named_files((world.source, world.plugins, *fresh, *sim.runtime.members)):
             if name not in self._seen and (digest := file_digest(Path(name))):
                 hashes[_short(name)] = digest
             self._seen.add(name)
         return hashes
 
 
-def named_files(sim: Simulation) -> Iterator[str]:
-    """Yield whatever in a simulation's description may be the name of a file."""
+def described_files(sim: Simulation) -> list[Path]:
+    """Return what a simulation's description names, and what its meshes name."""
     world = sim.runtime.layout.world
-    return _files((world.source, world.plugins, *world.models, *sim.runtime.members))
-
-
-def _files(value: Any) -> Iterator[str]:
-    if isinstance(value, Source):
-        yield value.file
-    elif isinstance(value, Path) or (isinstance(value, str) and value.strip().endswith(_NAMED_BY_PLUGINS)):
-        yield str(value).strip()
-    elif isinstance(value, Node):
-        yield from _files((value.text, value.source, *value.children))
-    elif isinstance(value, tuple):
-        for each in value:
-            if not isinstance(each, float):
-                yield from _files(each)
-    elif is_dataclass(value):
-        yield from _files(tuple(getattr(value, each.name) for each in fields(value)))
+    return files_behind((world.source, world.plugins, *world.models, *sim.runtime.members))
 
 
 def _short(name: str) -> str:

@@ -16,8 +16,8 @@ from bandstand.recording.bags import Bag
 from bandstand.recording.scenes import RecordedScene, SceneReader
 from bandstand.support.errors import InputError
 
-FORMAT = 1
-"""The version of all that a recording holds beyond ROS's own topics."""
+FORMAT = 2
+"""The version of all that a recording holds beyond ROS's own topics. Version 1 had poses and vertices in 32 bits."""
 
 ABOUT, INPUTS = "bandstand", "bandstand.inputs"
 SCENE, POSES, JUMPS = "/bandstand/scene", "/bandstand/poses", "/bandstand/jumps"
@@ -35,7 +35,7 @@ class Recording(Bag):
         """Versions, seed, step and the like. Empty for a bag that bandstand did not write."""
         self.inputs = self.metadata.get(INPUTS, {})
         """The SHA-256 of each file that the run read."""
-        if self.about.get("format", str(FORMAT)) != str(FORMAT):
+        if self.about.get("format", str(FORMAT)) not in map(str, range(1, FORMAT + 1)):
             self.close()
             made = f"this was recorded by bandstand {self.about.get('bandstand')}, in format {self.about['format']}."
             raise InputError(f"{made} Upgrade bandstand to read it.", self.source)

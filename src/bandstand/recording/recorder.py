@@ -19,7 +19,8 @@ from bandstand.core.topic_names import absolute
 from bandstand.messages import Message, String, TFMessage, Time, cdr
 from bandstand.messages.classes import message_class
 from bandstand.messages.definitions import definition_text, type_name
-from bandstand.recording.provenance import InputFiles, about
+from bandstand.recording.destination import Destination
+from bandstand.recording.provenance import InputFiles, about, described_files
 from bandstand.recording.reading import ABOUT, FORMAT, INPUTS, JUMPS, POSES, SCENE
 from bandstand.recording.scenes import SceneWriter
 from bandstand.recording.transforms import TransformTree, trees
@@ -27,6 +28,8 @@ from bandstand.recording.writing import LARGEST_CHUNK, McapWriter
 from bandstand.scene.layout import Layout
 from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, SimulationError, suggest
+from bandstand.support.file_guard import guarding_files, note_inputs
+from bandstand.support.storage import reserve_outputs
 
 RATE = 20.0
 """In Hz, as ``robot_state_publisher`` has it."""
@@ -49,6 +52,7 @@ class _FileChannel(NamedTuple):
     encode: Callable[[Any], bytes]
 
 
+@guarding_files()
 def record(
     sim: Simulation,
     path: str | Path,
@@ -68,7 +72,7 @@ def record(
         skip: Names or patterns to leave out.
         rate: How often the links' poses, ``/tf`` of joints and ``/clock`` are written, in Hz of simulated time.
         notes: Text of your own, to keep beside the versions and the seed.
-        force: Replace the file if it exists.
+        force: Replace the file if it exists. It stays until the new one is finished, and for good if the run fails.
 
     Returns:
         The recorder. Close it, or use it in a ``with`` block, to finish the file before the simulation ends.
@@ -81,13 +85,15 @@ def record(
     rate = bounded(rate, "a recording's rate", above=0)
     if Path(path).suffix != ".mcap":
         raise InputError(f"a recording's name must end in .mcap, and {str(path)!r} does not.")
-    wanted = None if topics is None else _patterns(topics)
+    note_inputs(described_files(sim) if force and Path(path).exists() else ())
+    reserve_outputs([Path(path)], force=force)
+    wanted, skipped = None if topics is None else _patterns(topics), _patterns(skip)
     known = [*sim.topics, CLOCK, *(name for tree in trees(sim) for name in (tree.topic, tree.static_topic))]
     for pattern in wanted or ():
         if not any(_matches(name, [pattern]) for name in (*known, "/tf", "/tf_static")):
-            warnings.warn(f"there is no topic {pattern} to record yet. {suggest(pattern, known)}", stacklevel=2)
+            warnings.warn(f"there is no topic {pattern} to record yet. {suggest(pattern, known)}", stacklevel=3)
     facts = {str(name): str(text) for name, text in (notes or {}).items()} | about(sim) | {"format": str(FORMAT)}
-    return Recorder(sim, Path(path), McapWriter(Path(path), force=force), wanted, _patterns(skip), rate, facts)
+    return Recorder(sim, Destination(Path(path)), wanted, skipped, rate, facts)
 
 
 class _FileChannels(dict[tuple[str, type], _FileChannel | None]):
@@ -106,20 +112,21 @@ class Recorder:
     `close` it, or use it in a ``with`` block, to stop before the simulation does.
 
     Attributes:
-        path: The file that is being written.
+        path: The file that it makes.
     """
 
     def __init__(
         self,
         sim: Simulation,
-        path: Path,
-        writer: McapWriter,
+        destination: Destination,
         wanted: list[str] | None,
         skipped: list[str],
         rate: float,
         facts: dict[str, str],
     ) -> None:
-        self.path = path
+        self.path, self._destination, self._first_step = destination.path, destination, sim.steps
+        self._has_jumped = False
+        writer = McapWriter(destination.growing)
         self._sim, self._runtime, self._bus, self._writer = sim, sim.runtime, sim.runtime.bus, writer
         self._wanted, self._skipped = wanted, skipped
         self._file_channels = _FileChannels(self._open_channel)
@@ -136,7 +143,7 @@ class Recorder:
         self._trees: list[TransformTree] = []
         self._state_written_at = (-1, -1)
         self._save_by_ns, self._saved_at_wall = self._now() + _LONGEST_UNSAVED_NS, monotonic()
-        self._clock, self._poses = map(message_class, ("rosgraph_msgs/msg/Clock", "std_msgs/msg/Float32MultiArray"))
+        self._clock, self._poses = map(message_class, ("rosgraph_msgs/msg/Clock", "std_msgs/msg/Float64MultiArray"))
         self._task = self._bus.scheduler.task(self._write_state, Cadence(rate, self._runtime.step_ns), Phase.COMMAND)
         self._open = True
         self._bus.taps += (self._tap,)
@@ -154,7 +161,7 @@ class Recorder:
         except BaseException:
             self._detach()
             writer.abandon()
-            path.unlink(missing_ok=True)
+            destination.discard()
             raise
 
     def close(self) -> None:
@@ -168,6 +175,8 @@ class Recorder:
                     self._detach()
                     self._save()
                     self._guarded(self._writer.close)
+                    ran = self._has_jumped or self._sim.steps != self._first_step
+                    self._destination.settle(ran=ran, interrupted=self._runtime.control.interrupted)
 
     def __enter__(self) -> Self:
         return self
@@ -238,7 +247,7 @@ class Recorder:
         if runtime.layout is not self._layout or runtime.looks != self._looks:
             self._guarded(partial(self._write_scene, stamp, now))
         poses = runtime.engine.link_poses()
-        self._write_later(POSES, self._poses, lambda: self._poses(data=np.hstack(poses, dtype="f").ravel()), now)
+        self._write_later(POSES, self._poses, lambda: self._poses(data=np.hstack(poses).ravel()), now)
         for tree in self._trees:
             if tree.moves:
                 self._write_later(tree.topic, TFMessage, partial(tree.moving, stamp, poses), now)
@@ -262,7 +271,7 @@ class Recorder:
         self._layout, self._looks, self._scene = runtime.layout, dict(runtime.looks), scene
 
     def _jumped(self, left: int) -> None:
-        left_ns = left * self._runtime.step_ns
+        left_ns, self._has_jumped = left * self._runtime.step_ns, True
         if left != self._sim.steps:  # a step's gap keeps what came before the jump apart from what comes after
             self._offset_ns += left_ns - self._runtime.time_ns + self._runtime.step_ns
         jump = {"from": left_ns / 1e9, "to": self._sim.time, "seed": self._sim.seed}
@@ -286,7 +295,7 @@ class Recorder:
         self._writer.abandon()
         return SimulationError(
             f"cannot write {self.path}: {error.strerror or error}. The recording has stopped, and is whole up to "
-            f"{self._writer.saved_until / 1e9:g} s."
+            f"{self._writer.saved_until / 1e9:g} s.{self._destination.kept_apart}"
         )
 
     def _detach(self) -> None:

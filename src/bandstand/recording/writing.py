@@ -18,8 +18,7 @@ from mcap import records
 from mcap.data_stream import RecordBuilder
 from mcap.opcode import Opcode
 
-from bandstand.support.errors import InputError
-from bandstand.support.storage import exists_already
+from bandstand.support.storage import exists_already, unwritable
 
 MAGIC = b"\x89MCAP0\r\n"
 PREFIX = struct.Struct("<BQ")
@@ -44,29 +43,27 @@ _TAIL = _DATA_END + _FOOTER
 
 
 class McapWriter:
-    """A new MCAP file of ROS 2's profile. With `force`, it replaces one that exists.
+    """A new MCAP file of ROS 2's profile.
 
     Times are in nanoseconds, and never go back. What `flush` has returned from outlasts the process.
     """
 
-    def __init__(self, path: Path, *, force: bool) -> None:
+    def __init__(self, path: Path) -> None:
         start = MAGIC + _bytes(records.Header("ros2", "bandstand"))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if force and path.is_file():
-                path.unlink()  # whoever is reading or writing the old one keeps it
             self._file = path.open("xb", buffering=0)
         except OSError as error:
             if isinstance(error, FileExistsError) and path.is_file():
                 raise exists_already(path) from None
-            raise InputError(f"cannot write {path}: {error.strerror or error}.") from None
+            raise unwritable(path, error) from None
         self._end = len(start)
         try:
             self._write(0, start + _TAIL)
         except OSError as error:
             self._file.close()
             path.unlink()
-            raise InputError(f"cannot write {path}: {error.strerror or error}.") from None
+            raise unwritable(path, error) from None
         self._compressor = zstandard.ZstdCompressor(level=-1)
         self._schemas: dict[tuple[str, str], records.Schema] = {}
         self._channels: list[records.Channel] = []

@@ -4,13 +4,16 @@ import hashlib
 import logging
 import os
 import secrets
+import shutil
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 import platformdirs
 
+from bandstand.support import file_guard
 from bandstand.support.errors import InputError
 from bandstand.support.phrases import in_words
 
@@ -52,24 +55,126 @@ def exists_already(path: object) -> InputError:
     return InputError(f"{path} exists already. Choose another name, or replace it with --force.")
 
 
-def refuse_existing(path: Path, force: bool) -> None:
-    """Raise if an output would replace a file, unless that is forced."""
-    if not force and os.path.exists(path):  # noqa: PTH110  # which, unlike the method, takes a name that is too long
-        raise exists_already(path)
+def reserve_outputs(paths: Iterable[Path], *, force: bool) -> None:
+    """Before a job's work, refuse outputs that are its inputs or each other, that cannot be written, or that exist.
+
+    With `force`, they may exist.
+    """
+    file_guard.reserve(paths := list(paths))
+    for path in paths:
+        _require_writable(path)
+        if not force and os.path.lexists(path):
+            raise exists_already(path)
+
+
+def _require_writable(path: Path) -> None:
+    """The functions of `os.path`, unlike the methods of a path, take a name that is too long."""
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
+        kind = "a folder" if path.is_dir() else "a device or a pipe"
+        raise InputError(f"cannot write {path}, which is {kind}. Name a file.")
+    folder = next((each for each in path.parents if os.path.exists(each)), None)  # noqa: PTH110
+    if folder and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"cannot write {path}: {folder} is {'read-only' if folder.is_dir() else 'not a folder'}.")
+
+
+_waiting: ContextVar[dict[Path, Path | None] | None] = ContextVar("waiting", default=None)
+"""Inside `together`: for each output the scratch file that will take its place, or None if it is to be removed."""
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Hold back all that `replacing` and `remove_output` do in a block, until it has succeeded."""
+    if _waiting.get() is not None:
+        yield
+        return
+    waiting: dict[Path, Path | None] = {}
+    token = _waiting.set(waiting)
+    try:
+        yield
+        file_guard.check_outputs(*waiting)
+        for path, scratch in waiting.items():
+            with _naming_failures(path):
+                if scratch:
+                    put_in_place(scratch, path)
+                else:
+                    path.unlink(missing_ok=True)
+    finally:
+        _waiting.reset(token)
+        for scratch in waiting.values():
+            _discard(scratch)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same extension, which takes the place of `path` if the block succeeds."""
+    """Yield a scratch path with the same extension, which takes the place of an output if the block succeeds.
+
+    An input of the present job is never replaced: see `file_guard`.
+    """
+    file_guard.check_outputs(path)
+    _require_writable(path)
+    with _scratch_for(path) as scratch:
+        yield scratch
+        _require_room(scratch, sync=path.exists())
+    _hand_in(path, scratch)
+
+
+def remove_output(path: Path) -> None:
+    """Remove what an earlier run wrote. If the present job reads it, that is an error."""
+    _hand_in(path, None)
+
+
+def _hand_in(path: Path, scratch: Path | None) -> None:
+    with together():
+        waiting = _waiting.get()
+        assert waiting is not None
+        _discard(waiting.pop(path, None))
+        waiting[path] = scratch
+
+
+def staged(path: Path) -> Path:
+    """Return where the newest contents of an output can be read, even while `together` holds them back."""
+    return (_waiting.get() or {}).get(path) or path
+
+
+def put_in_place(finished: Path, path: Path) -> None:
+    """Rename a whole file over an output. What was private stays private."""
+    with suppress(OSError):
+        shutil.copymode(path, finished)
+    finished.replace(path)
+    file_guard.note_written(path, finished)
+
+
+def write_own(path: Path, *parts: bytes) -> None:
+    """Replace, whole and at once, a file that bandstand both reads and writes: a cache entry, or a job's progress."""
+    with _scratch_for(path) as scratch:
+        with scratch.open("wb") as file:
+            file.writelines(parts)
+        scratch.replace(path)
+
+
+@contextmanager
+def _scratch_for(path: Path) -> Iterator[Path]:
+    """Yield a new name beside a file. If the block fails, nothing is left under it."""
     scratch = path.with_name(f".{path.stem[:_LONGEST_STEM]}.{secrets.token_hex(4)}{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        _require_room(scratch)
-        scratch.replace(path)
+        with _naming_failures(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+    except BaseException:
+        _discard(scratch)
+        raise
+
+
+@contextmanager
+def _naming_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise unwritable(path, error) from error
-    finally:
+
+
+def _discard(scratch: Path | None) -> None:
+    if scratch:
         with suppress(OSError):
             scratch.unlink()
 
@@ -83,12 +188,17 @@ def file_digest(path: Path) -> str | None:
     return None
 
 
-def _require_room(path: Path) -> None:
-    """Raise if a file can grow no further. Pillow and FFmpeg do not always notice that a full disk cut theirs short."""
+def _require_room(path: Path, *, sync: bool) -> None:
+    """Raise if a file can grow no further. Pillow and FFmpeg do not always notice that a full disk cut theirs short.
+
+    `sync` forces it to the disk, so that a power cut cannot take both it and the file that it replaces.
+    """
     with path.open("r+b", buffering=0) as file:
         end = file.seek(0, os.SEEK_END)
         file.write(b"\0")
         file.truncate(end)
+        if sync:
+            os.fsync(file.fileno())
 
 
 def read_entry(path: Path) -> memoryview | None:
@@ -102,9 +212,7 @@ def read_entry(path: Path) -> memoryview | None:
 
 def write_entry(path: Path, content: bytes) -> None:
     """Keep bytes in a cache, after their CRC-32. Where they cannot be written, it raises `InputError`."""
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(_checksum(content))
-        file.write(content)
+    write_own(path, _checksum(content), content)
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

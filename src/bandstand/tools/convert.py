@@ -12,11 +12,13 @@ from bandstand.formats.options import ReaderOptions, Search
 from bandstand.geometry.pose import IDENTITY
 from bandstand.loading.overlays import overlays_of
 from bandstand.loading.sources import Loadable, description_of
+from bandstand.scene.files import named_files
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support.errors import Finding, Findings, InputError, suggest
+from bandstand.support.file_guard import check_outputs, guarding_files, note_inputs
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class Conversion:
     """What the source asks for and the output does not hold."""
 
 
+@guarding_files()
 def convert(
     source: Loadable,
     out: str | Path,
@@ -65,7 +68,8 @@ def convert(
         The files that were written, and the findings of both reading and writing.
 
     Raises:
-        InputError: If the source cannot be read, or a file exists with other contents. Nothing is then written.
+        InputError: If the source cannot be read, or an output is one of its files or exists with other contents.
+            Nothing is then written.
     """
     path, findings = _output_path(out), Findings()
     target = format_to_write(path, format)
@@ -81,6 +85,8 @@ def convert(
     layout = laid_out(description)
     if model is not None:
         description = _model_alone(model, layout, findings)
+    note_inputs(named_files(description))
+    check_outputs(path)
     bundle = Bundle(path)
     text = imported(target.writer)(description, bundle, findings)
     if strict and len(findings):

@@ -1,6 +1,5 @@
 """Replays a recording in the browser: served with a time slider, or written as one file of HTML."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -16,7 +15,8 @@ from bandstand.geometry.pose import Pose
 from bandstand.recording.reading import Recording
 from bandstand.scene.layout import WORLD_INDEX
 from bandstand.support.errors import Error, Finding, InputError
-from bandstand.support.storage import exists_already, replacing
+from bandstand.support.file_guard import guarding_files, note_inputs
+from bandstand.support.storage import replacing, reserve_outputs
 from bandstand.viewer import markup, message_display
 from bandstand.viewer.controls import ImageWindows, on_change, put
 from bandstand.viewer.markers import MarkerGroup
@@ -170,12 +170,13 @@ class Player:
             self._play.label, self._play.icon = label, Icon.PLAYER_PAUSE if self.playing else Icon.PLAYER_PLAY
 
 
+@guarding_files()
 def write_html(recording: Recording, path: Path, *, force: bool) -> list[Finding]:
     """Write a page that plays the scene and its laser scans by itself, and return what it cannot draw."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a replay is written as HTML, so end the name {path.name!r} in .html.")
-    if os.path.lexists(path) and not force:
-        raise exists_already(path)
+    note_inputs([recording.path])
+    reserve_outputs([path], force=force)
     server = start_server(LOOPBACK, 0, "")
     try:
         replay, serializer = ReplayScene(recording, server), server.get_scene_serializer()

@@ -39,7 +39,7 @@ SDF = """<sdf version='1.9'>
 
 def written(file, values):
     model = CalibratedModel(str(file), {"args": {}, "search": [], "step": None, "solver": {}, "ground": False})
-    checkpoint = Checkpoint(file.parent / "out", "", inputs=[file], force=False, restart=False)
+    checkpoint = Checkpoint(file.parent / "out", "", force=False, restart=False)
     with model.load() as sim:
         files = write_model(model, sim, values, checkpoint)
     with bandstand.load(files["corrected"], ground=False) as sim:

@@ -22,8 +22,9 @@ from bandstand.formats.documents import Section, read_document
 from bandstand.loading.load import load
 from bandstand.support.arguments import bounded, whole_number
 from bandstand.support.errors import Finding, InputError, SimulationError
+from bandstand.support.file_guard import check_outputs, guarding_files, note_inputs
 from bandstand.support.json_text import to_json
-from bandstand.support.storage import replacing
+from bandstand.support.storage import remove_output, replacing, reserve_outputs
 
 FORMAT_VERSION = 1
 _JOURNAL, _ANNOTATIONS = "journal.jsonl", "annotations.json"
@@ -51,6 +52,7 @@ class _RandomisationFile(Section):
     randomize: Randomisation | None = None
 
 
+@guarding_files()
 def write_dataset(
     world: Any,
     out: str | os.PathLike[str],
@@ -94,6 +96,8 @@ def write_dataset(
     options = DatasetOptions(
         randomisation=_randomisation(randomise), objects=patterns, camera=camera, size=size, settle=settle, seed=seed
     )
+    reserve_outputs([folder / _JOURNAL, folder / _ANNOTATIONS], force=True)
+    note_inputs(options.randomisation.files if options.randomisation else ())
     opening: Callable[[], Simulation] = world if callable(world) else partial(load, world)
     with opening() as sim:
         categories, findings = SceneGenerator(sim, options).categories, sim.findings
@@ -101,9 +105,11 @@ def write_dataset(
     pool = Pool(
         partial(_write_scene, folder), options, setup=lambda given: SceneGenerator(opening(), given), workers=workers
     )
+    discarded = _contents(folder) if restart else []
+    check_outputs(*discarded)
     with Journal(folder / _JOURNAL, inputs, restart=restart) as journal, pool:
-        if restart:
-            _discard(folder)
+        for path in discarded:
+            remove_output(path)
         run_trials(pool, count, journal=journal, progress="Rendering" if progress else None)
         failures = {each.index: each.message for each in journal if each.failure}
         if len(failures) == len(journal):
@@ -112,11 +118,10 @@ def write_dataset(
         return DatasetSummary(Path(out) / _ANNOTATIONS, len(journal) - len(failures), counts, failures, findings)
 
 
-def _discard(folder: Path) -> None:
-    (folder / _ANNOTATIONS).unlink(missing_ok=True)
-    for picture in (each for name in _FOLDERS.values() for each in (folder / name).glob("*.png")):
-        if re.fullmatch(r"\d{6,}", picture.stem):
-            picture.unlink()
+def _contents(folder: Path) -> list[Path]:
+    """Return the annotations and the pictures that an earlier run may have written."""
+    pictures = (each for name in _FOLDERS.values() for each in (folder / name).glob("*.png"))
+    return [folder / _ANNOTATIONS, *(each for each in pictures if re.fullmatch(r"\d{6,}", each.stem))]
 
 
 def _randomisation(given: Any) -> Randomisation | None:

@@ -16,12 +16,15 @@ from bandstand.experiments.running import Pool, run_trials
 from bandstand.formats.documents import Entry, parse
 from bandstand.formats.documents.sections import keys_of
 from bandstand.support.errors import InputError
-from bandstand.support.storage import replacing
+from bandstand.support.file_guard import check_outputs, guarding_files
+from bandstand.support.storage import replacing, reserve_outputs, together
 from bandstand.support.threads import core_count
 
+_TRIALS = "trials.csv"
 _MOTION = [f"{kind}_{axis}_{unit}" for kind, unit in (("rotation", "deg"), ("displacement", "mm")) for axis in "xyz"]
 
 
+@guarding_files()
 def run_grasps(
     file: str | os.PathLike[str] | None = None,
     *,
@@ -52,7 +55,7 @@ def run_grasps(
 
     def show_findings(rig: GraspRig) -> None:
         for finding in rig.findings:
-            warn(str(finding), stacklevel=4)
+            warn(str(finding), stacklevel=5)
 
     plan = changed(read_grasp_spec(file), only, trials=trials, seed=seed, force=grip)
     folder = None if out is None else Path(out)
@@ -87,6 +90,9 @@ def run_plan(
     if out and out.exists() and not (out.is_dir() and (force or not any(out.iterdir()))):
         raise InputError(f"{out} exists and is not an empty folder. Name another, or write into it with --force.")
     began, tasks = time.monotonic(), [(name, number) for name in plan.by_name for number in range(plan.trials)]
+    if out:
+        paths = [*(f"{name}_{number}.csv" for name, number in tasks), *(f"{name}.png" for name in plan.by_name)]
+        reserve_outputs((out / name for name in (_TRIALS, *(paths if plan.tracking_spec else ()))), force=True)
     workers = min(core_count() if workers is None else workers, len(tasks))
 
     def work(rig: GraspRig, task: tuple[str, int]) -> GraspTrial:
@@ -95,6 +101,7 @@ def run_plan(
 
     rig = GraspRig(plan)
     with rig.sim:
+        check_outputs()
         ready(rig)
         alone = workers in (0, 1)
         with Pool(work, rig, workers=0) if alone else Pool(work, plan, setup=GraspRig, workers=workers) as pool:
@@ -113,10 +120,11 @@ def run_plan(
     return {"version": 1, "seed": plan.seed, "simulated_s": simulated, "wall_s": wall, "experiments": results}
 
 
+@together()
 def _save(trials: Sequence[GraspTrial], folder: Path) -> None:
     """Write a row for each trial, a table of each tracked path, and a picture of each experiment's first."""
     blank = [""] * len(_MOTION)
-    with replacing(folder / "trials.csv") as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+    with replacing(folder / _TRIALS) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         tracked = [f"tracked_{name}" for name in _MOTION]
         writer.writerow(

@@ -19,6 +19,7 @@ from bandstand import __version__
 from bandstand.experiments.running.jobs import TrialOutcome
 from bandstand.geometry.pose import Pose
 from bandstand.support.errors import InputError, Source
+from bandstand.support.file_guard import check_outputs
 from bandstand.support.json_text import unwrapped
 from bandstand.support.phrases import first_few
 from bandstand.support.storage import file_digest
@@ -56,6 +57,7 @@ class Journal:
         self._offsets = array("q")
         self._count, self._synced = 0, time.monotonic()
         digests = {name: _digest(value) for name, value in {"bandstand's version": __version__, **inputs}.items()}
+        check_outputs(self.path)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self.path.open("a+b")

@@ -18,6 +18,7 @@ from bandstand.experiments.running.jobs import TrialOutcome, describe
 from bandstand.experiments.running.serialisation import pack, receive, send
 from bandstand.experiments.running.timeout import PREPARING_SECONDS, Deadline
 from bandstand.support.errors import Error
+from bandstand.support.file_guard import check_outputs, handover, note_inputs
 
 STARTS = 3
 """How many workers in a row may die while they set up."""
@@ -40,10 +41,13 @@ class _Worker:
         self.task: tuple[int, bytes] | None = None
         self.since, self._timeout = time.monotonic(), timeout
         self.allow(Deadline(max(timeout, PREPARING_SECONDS), timeout, None))
-        threading.Thread(target=self._listen, args=(job, inbox), daemon=True, name="bandstand-worker").start()
+        threading.Thread(
+            target=self._listen, args=(pack(handover()), job, inbox), daemon=True, name="bandstand-worker"
+        ).start()
 
-    def _listen(self, job: bytes, inbox: _Inbox) -> None:
+    def _listen(self, files: bytes, job: bytes, inbox: _Inbox) -> None:
         with self._replies, suppress(OSError, ValueError):
+            send(self._requests, files)
             send(self._requests, job)
             while (data := receive(self._replies)) is not None:
                 inbox.put((self, data))
@@ -135,9 +139,13 @@ class Processes:
             worker.give(worker.task)
             return None
         try:
-            word: TrialOutcome | Deadline = pickle.loads(data)
+            word: TrialOutcome | Deadline | list[str] = pickle.loads(data)
         except Exception as error:
             word = TrialOutcome(worker.task[0], None, "error", f"its result cannot be read: {describe(error)}")
+        if isinstance(word, list):
+            note_inputs(word)
+            check_outputs()
+            return None
         if isinstance(word, Deadline):
             worker.allow(word)
             return None

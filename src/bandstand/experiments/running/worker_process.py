@@ -6,13 +6,14 @@ Its standard input and output carry messages, so what a trial prints goes to sta
 import os
 import pickle
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import IO
 
 from bandstand.experiments.running import timeout
 from bandstand.experiments.running.jobs import TrialOutcome, describe
 from bandstand.experiments.running.serialisation import pack, receive, send
 from bandstand.support.errors import Error, InputError
+from bandstand.support.file_guard import guarding_files, new_inputs
 
 
 def serve() -> None:
@@ -21,7 +22,10 @@ def serve() -> None:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         sys.stdout = sys.stderr
-        _answer(requests, replies)
+        if (data := receive(requests)) is not None:
+            handover = pickle.loads(data)
+            with guarding_files(handover) if handover else nullcontext():
+                _answer(requests, replies)
 
 
 def _answer(requests: IO[bytes], replies: IO[bytes]) -> None:
@@ -36,7 +40,7 @@ def _answer(requests: IO[bytes], replies: IO[bytes]) -> None:
         send(replies, pack(problem))
         return
     send(replies, pack(None))
-    timeout.listeners.append(lambda deadline: send(replies, pack(deadline)))
+    timeout.listeners.append(lambda deadline: _report(replies, pack(deadline)))
     while (data := receive(requests)) is not None:
         outcome = job.attempt(state, *pickle.loads(data))
         try:
@@ -44,5 +48,12 @@ def _answer(requests: IO[bytes], replies: IO[bytes]) -> None:
         except InputError as error:
             reply = pack(TrialOutcome(outcome.index, None, "error", str(error), outcome.wall))
         sys.stderr.flush()
-        send(replies, reply)
+        _report(replies, reply)
     job.finish(state)
+
+
+def _report(replies: IO[bytes], reply: bytes) -> None:
+    """Send the files that have been read ahead of a reply, so that the parent writes over none of them."""
+    if files := new_inputs():
+        send(replies, pack(files))
+    send(replies, reply)

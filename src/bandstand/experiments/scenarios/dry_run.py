@@ -9,13 +9,15 @@ from typing import Any
 from bandstand.experiments.scenarios.controllers.process import command_files
 from bandstand.experiments.scenarios.events import Events
 from bandstand.experiments.scenarios.expectations.contacts import NeverTouches, collision_names
-from bandstand.experiments.scenarios.inputs import described_files, noting_reads
+from bandstand.experiments.scenarios.inputs import noting_reads
 from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.run import judge_context, measure
 from bandstand.experiments.scenarios.setup import ScenarioWorld, held_by
 from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.experiments.scenarios.timeline import Action, Timeline, located
+from bandstand.recording.provenance import described_files
 from bandstand.support.errors import Finding, Findings, InputError, Source
+from bandstand.support.file_guard import note_inputs
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ def dry_run(world: ScenarioWorld, changes: Mapping[str, Any], *, list_files: boo
                     rule.check_names(context, collisions)
         measure(scenario, timeline)
         findings.extend(sim.findings)
+        note_inputs(files)
         if list_files:
             files += [*described_files(sim), *world.code.files(), *_listed(scenario)]
     return DryRun(list(findings), drawn, sorted(set(files)))

@@ -5,33 +5,13 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
 
-from bandstand.core.simulation import Simulation
-from bandstand.geometry.files import read_mesh
-from bandstand.recording.provenance import named_files
-from bandstand.support.errors import NOWHERE, InputError
+from bandstand.support.file_guard import watching_opens
 from bandstand.support.storage import absolute, cache_folder
 
-_MESHES = (".dae", ".obj", ".gltf", ".glb")
-"""Those that can name other files."""
 _PACKAGE = Path(__file__).parents[2]
-
-_notebooks: list[dict[str, bool]] = []
-"""For each file that has been opened, whether it was only read."""
-
-
-@cache
-def _listen() -> None:
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if _notebooks and event == "open" and isinstance(arguments[0], str | os.PathLike):
-            name, writing = os.fspath(arguments[0]), arguments[2] & (os.O_WRONLY | os.O_RDWR)
-            _notebooks[-1][name] = not writing and _notebooks[-1].get(name, True)
-
-    sys.addaudithook(note)
 
 
 @contextmanager
@@ -41,15 +21,15 @@ def noting_reads(*, wanted: bool) -> Iterator[list[Path]]:
     A description does not name all that went into it: xacro's includes, manifests and material scripts leave no trace.
     """
     files: list[Path] = []
-    if wanted:
-        _listen()
-    _notebooks.append(opened := dict[str, bool]())
-    try:
+    opened: dict[str, bool] = {}
+
+    def note(name: str, writing: bool) -> None:
+        opened[name] = not writing and opened.get(name, True)
+
+    with watching_opens(note) if wanted else nullcontext():
         yield files
-    finally:
-        _notebooks.pop()
     foreign = _foreign_folders()
-    for path in (absolute(os.fsdecode(name)) for name, only_read in opened.items() if only_read):
+    for path in (absolute(name) for name, only_read in opened.items() if only_read):
         if path.suffix not in (".py", ".pyc") and not any(map(path.is_relative_to, foreign)) and path.is_file():
             files.append(path)
     files[:] = [path for path in files if not path.is_relative_to(_PACKAGE)]
@@ -61,14 +41,3 @@ def _foreign_folders() -> list[Path]:
     system = ["/proc", "/sys", "/dev", "/etc", "/run", "/usr/share/zoneinfo", "/usr/lib", "/usr/share/fonts"]
     caches = [str(cache_folder()), *filter(None, [os.environ.get("NUMBA_CACHE_DIR"), sys.pycache_prefix])]
     return [absolute(folder) for folder in (*libraries, *installed, *system, *caches)]
-
-
-def described_files(sim: Simulation) -> list[Path]:
-    """Return what the world names, and what its meshes name. Some of it is read only once a camera looks."""
-    files = [absolute(name) for name in dict.fromkeys(named_files(sim)) if os.path.isfile(name)]  # noqa: PTH113
-    for path in [path for path in files if path.suffix.lower() in _MESHES]:
-        with suppress(InputError):
-            mesh = read_mesh(path, NOWHERE)
-            textures = (part.material.texture for part in mesh.parts if part.material)
-            files += [absolute(each) for each in (*mesh.companions, *textures) if isinstance(each, Path)]
-    return files

@@ -18,6 +18,7 @@ from bandstand.experiments.scenarios.results import Result, ScenarioTrial, resul
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
 from bandstand.support.arguments import whole_number
 from bandstand.support.errors import Error, Finding, InputError, Source
+from bandstand.support.file_guard import check_outputs, guarding_files, note_inputs, reserve
 from bandstand.support.storage import replacing
 from bandstand.support.yaml_tree import Entry, parse_yaml
 
@@ -76,7 +77,11 @@ class Suite:
         """Return the findings of all their files, and what is wrong with any of them."""
         findings: list[Finding] = []
         errors: list[Error] = []
+        for scenario, _ in entries:
+            self._stem(scenario)
+            note_inputs(scenario.files)
         outcomes = self._pool.map((_dry_run, scenario, trial) for scenario, trial in entries)
+        check_outputs()
         for outcome in outcomes:  # one that hangs or crashes here does so again in its trial, and is reported there
             if isinstance(outcome.value, Error):
                 errors.append(outcome.value)
@@ -105,13 +110,14 @@ class Suite:
         yield from kept.items()
 
     def _stem(self, scenario: Scenario) -> str:
-        """Scenarios of one name in different folders must not share their files."""
+        """Name and reserve what a scenario may leave. Those of one name in different folders must not share files."""
         file = scenario.source.file
         if file not in self._stems:
             plain = re.sub(r"[^\w.-]", "_", Path(file).stem)[:100]
             numbered = (plain if number == 1 else f"{plain}-{number}" for number in range(1, len(self._stems) + 2))
             taken = {stem.casefold() for stem in self._stems.values()}
             self._stems[file] = next(stem for stem in numbered if stem.casefold() not in taken)
+            reserve(self._out / f"{self._stems[file]}{ending}" for ending in (".mcap", ".log", ".html"))
         return self._stems[file]
 
     def _keep(self, scratch: Path, stem: str) -> dict[str, str]:
@@ -177,6 +183,7 @@ def _write_replay(path: Path) -> Path:
     return page
 
 
+@guarding_files()
 def run_scenario(
     file: str | os.PathLike[str],
     *,

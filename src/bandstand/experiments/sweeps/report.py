@@ -12,7 +12,7 @@ from bandstand.experiments.sweeps.sensitivity import Influence
 from bandstand.experiments.sweeps.summary import Summary
 from bandstand.support.html_report import Html, element, note, page, table
 from bandstand.support.json_text import to_json
-from bandstand.support.storage import replacing
+from bandstand.support.storage import replacing, together
 
 REPORT, SUMMARY = "report.html", "summary.json"
 
@@ -27,6 +27,7 @@ _STYLE = """
 """
 
 
+@together()
 def write_report(summary: Summary, folder: Path) -> None:
     """Write `SUMMARY` and `REPORT` in a folder."""
     with replacing(folder / SUMMARY) as scratch:

@@ -22,6 +22,8 @@ from bandstand.experiments.sweeps.summary import Summary, summarise
 from bandstand.experiments.sweeps.tables import RESULTS, TIMINGS, ResultsTable
 from bandstand.formats.documents import read_entry
 from bandstand.support.errors import Error, Finding, InputError, Source
+from bandstand.support.file_guard import guarding_files, note_inputs
+from bandstand.support.storage import remove_output, reserve_outputs, together
 
 JOURNAL = "journal.jsonl"
 
@@ -31,6 +33,7 @@ class _Run(NamedTuple):
     tracked: bool
 
 
+@guarding_files()
 def sweep(
     file: str | os.PathLike[str],
     out: str | os.PathLike[str],
@@ -71,10 +74,12 @@ def sweep(
     for changes in plan.dry_runs():
         scenario.changed(changes)
     _refuse_to_overwrite(folder)
+    reserve_outputs((folder / name for name in (JOURNAL, RESULTS, TIMINGS, REPORT, SUMMARY)), force=True)
     options: dict[str, Any] = {"setup": ScenarioWorld, "timeout": PREPARING_SECONDS}
     with ExitStack() as opened:
         pool = opened.enter_context(Pool(_work, scenario, workers=1 if cluster else workers, **options))
         checked = _dry_run(pool, scenario, plan)
+        note_inputs(checked.files)
         if on_findings:
             on_findings(checked.findings)
         table = ResultsTable(scenario, plan, checked.drawn)
@@ -134,9 +139,10 @@ def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool) -> N
     def outcomes() -> Iterator[TrialOutcome]:
         return takewhile(lambda outcome: outcome.index < plan.count, journal)
 
-    table.write(folder, outcomes())
-    for name in (REPORT, SUMMARY):  # those of an earlier run would not match the rows
-        (folder / name).unlink(missing_ok=True)
+    with together():
+        table.write(folder, outcomes())
+        for name in () if len(journal) else (REPORT, SUMMARY):  # they tell of trials that have been discarded
+            remove_output(folder / name)
     try:
         with table.growing(folder) as add:
             run_trials(

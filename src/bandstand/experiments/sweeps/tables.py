@@ -13,7 +13,7 @@ from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.experiments.scenarios.suite import as_yaml
 from bandstand.experiments.sweeps.plan import SweepPlan
 from bandstand.support.errors import InputError
-from bandstand.support.storage import replacing
+from bandstand.support.storage import replacing, together
 from bandstand.tools.plot.tables import cell
 
 RESULTS, TIMINGS = "results.csv", "timings.csv"
@@ -59,6 +59,7 @@ class ResultsTable:
     def write(self, folder: Path, outcomes: Iterable[TrialOutcome]) -> None:
         """Write both files afresh, with a row for each outcome."""
         with (
+            together(),
             replacing(folder / RESULTS) as results,
             replacing(folder / TIMINGS) as timings,
             _opened(results, "w") as results_file,

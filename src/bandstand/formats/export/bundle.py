@@ -1,14 +1,12 @@
 """A document and the files that it names, which are saved together or not at all."""
 
 import hashlib
-import os
 from collections import defaultdict
-from contextlib import ExitStack
 from pathlib import Path, PurePath
 
 from bandstand.formats.export.names import UniqueNames, portable
-from bandstand.support.errors import InputError
-from bandstand.support.storage import exists_already, replacing, unreadable
+from bandstand.support.file_guard import read_output
+from bandstand.support.storage import replacing, reserve_outputs, together, unreadable
 
 
 class Bundle:
@@ -51,15 +49,11 @@ class Bundle:
         files = {self.output: document.encode()}
         files.update((self.output.parent / uri, content) for uri, content in self.assets().items())
         changed = {path: content for path, content in files.items() if not _holds(path, content)}
-        for path in changed:
-            if os.path.isdir(path):  # noqa: PTH112 (this never raises)
-                raise InputError(f"cannot write {path}, which is a folder. Name a file.")
-            if os.path.lexists(path) and not force:
-                raise exists_already(path)
-        # Every file is complete before any takes its place, and the document is the last to do so.
-        with ExitStack() as stack:
-            for path, content in changed.items():
-                stack.enter_context(replacing(path)).write_bytes(content)
+        reserve_outputs(changed, force=force)
+        with together():
+            for path, content in reversed(changed.items()):  # the document is the last to take its place
+                with replacing(path) as scratch:
+                    scratch.write_bytes(content)
         return tuple(files)
 
 
@@ -73,6 +67,6 @@ def read_bytes(path: Path) -> bytes:
 
 def _holds(path: Path, content: bytes) -> bool:
     try:
-        return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+        return path.is_file() and path.stat().st_size == len(content) and read_output(path) == content
     except OSError:
         return False

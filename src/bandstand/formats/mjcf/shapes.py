@@ -17,7 +17,7 @@ from bandstand.geometry.mesh import TriangleMesh
 from bandstand.geometry.pose import Pose, Vector
 from bandstand.scene.shapes import Box, Capsule, Cylinder, Ellipsoid, Heightmap, Mesh, Plane, Shape, Sphere
 from bandstand.support.errors import Findings, InputError
-from bandstand.support.storage import cache_folder, replacing
+from bandstand.support.storage import cache_folder, write_own
 
 _TYPE = mujoco.mjtGeom
 _UNSET_RGBA = (0.5, 0.5, 0.5, 1.0)
@@ -161,8 +161,7 @@ def _stored(content: bytes, suffix: str) -> Path:
 
 
 def _written(path: Path, content: bytes) -> Path:
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+    write_own(path, content)
     return path
 
 

@@ -11,9 +11,13 @@ from bandstand.reality.calibration.job import CalibrationJob
 from bandstand.reality.calibration.model import load_model
 from bandstand.reality.calibration.result import Calibration
 from bandstand.reality.calibration.spec import CalibrationSpec, read_spec
+from bandstand.support.file_guard import guarding_files
 from bandstand.support.progress import Progress
+from bandstand.support.storage import together
 
 
+@guarding_files()
+@together()
 def calibrate(
     file: str | Path,
     *,

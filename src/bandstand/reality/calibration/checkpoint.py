@@ -12,7 +12,8 @@ from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.least_squares import Descent
 from bandstand.reality.calibration.problem import Candidate
 from bandstand.support.errors import InputError, Source
-from bandstand.support.storage import replacing
+from bandstand.support.file_guard import read_output
+from bandstand.support.storage import remove_output, replacing, reserve_outputs, write_own
 
 VERSION = 1
 PROGRESS = "progress.json"
@@ -24,11 +25,11 @@ class Checkpoint:
     `fingerprint` stands for all that decides the fit. Progress that was made under another is dropped.
     """
 
-    def __init__(self, folder: Path, fingerprint: str, *, inputs: Iterable[Path], force: bool, restart: bool) -> None:
+    def __init__(self, folder: Path, fingerprint: str, *, force: bool, restart: bool) -> None:
         self.folder, self._force = folder, force
-        self._inputs = {each.resolve() for each in inputs}
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file, and the results need a folder. Choose another with --out.")
+        reserve_outputs([folder / PROGRESS], force=True)
         saved = self._read()
         self._written: dict[str, str] = saved.get("written", {})
         saved = saved if saved.get("fingerprint") == fingerprint and not restart else {}
@@ -64,40 +65,42 @@ class Checkpoint:
 
     def reserve(self, names: Iterable[str]) -> None:
         """Refuse, before any work is done, to replace an input, or any file but one written here and not changed."""
+        names = list(names)
+        reserve_outputs((self.folder / name for name in names), force=True)
         for name in names:
-            path = self.folder / name
-            if path.resolve() in self._inputs:
-                raise InputError(f"{path} is an input of this calibration. Choose another folder with --out.")
-            if path.exists() and not self._force and not self._is_ours(name):
-                remedy = "Move it, choose another folder with --out, or replace it with --force."
-                raise InputError(f"{path} exists, and is not as an earlier calibration left it. {remedy}")
+            self._refuse_foreign(name)
         self._save()
 
     def write(self, name: str, content: str | bytes) -> Path:
-        """Write a file in the folder, note it as ours, and return its path."""
+        """Write a file in the folder, note it as ours, and return its path. Inside `together`, that waits."""
         data = content.encode() if isinstance(content, str) else content
-        self.reserve([name])
-        with replacing(self.folder / name) as scratch:
-            scratch.write_bytes(data)
+        self._refuse_foreign(name)
         self._written[name] = hashlib.sha256(data).hexdigest()
-        self._save()
+        for path, held in ((self.folder / name, data), (self.folder / PROGRESS, self._progress())):
+            with replacing(path) as scratch:
+                scratch.write_bytes(held)
         return self.folder / name
 
     def withdraw(self, name: str) -> None:
         """Remove what an earlier calibration wrote and this one does not, so that it is not taken for a result."""
-        if self._is_ours(name) and (self.folder / name).resolve() not in self._inputs:
-            (self.folder / name).unlink()
+        if self._is_ours(name):
+            remove_output(self.folder / name)
+
+    def _refuse_foreign(self, name: str) -> None:
+        if (path := self.folder / name).exists() and not self._force and not self._is_ours(name):
+            remedy = "Move it, choose another folder with --out, or replace it with --force."
+            raise InputError(f"{path} exists, and is not as an earlier calibration left it. {remedy}")
 
     def _is_ours(self, name: str) -> bool:
         path = self.folder / name
-        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self._written.get(name)
+        return path.is_file() and hashlib.sha256(read_output(path)).hexdigest() == self._written.get(name)
 
     def _read(self) -> dict[str, Any]:
         path = self.folder / PROGRESS
         if not path.exists():
             return {}
         try:
-            saved = json.loads(path.read_bytes())
+            saved = json.loads(read_output(path))
         except (OSError, ValueError, RecursionError):
             saved = None
         parts = {"version": int, "fingerprint": str, "written": dict, "costs": dict, "descents": dict}
@@ -105,12 +108,14 @@ class Checkpoint:
             raise InputError("a newer bandstand wrote this. Upgrade, or choose another folder.", Source(str(path)))
         if isinstance(saved, dict) and all(type(saved.get(key)) is kind for key, kind in parts.items()):
             return saved
-        if not self._force or path.resolve() in self._inputs:
+        if not self._force:
             remedy = "Choose another folder with --out, or replace it with --force."
             raise InputError(f"this is not the progress of a calibration. {remedy}", Source(str(path)))
         return {}
 
-    def _save(self) -> None:
+    def _progress(self) -> bytes:
         saved = {"version": VERSION, "fingerprint": self._fingerprint, "written": self._written}
-        with replacing(self.folder / PROGRESS) as scratch:
-            scratch.write_text(json.dumps(saved | {"costs": self._costs, "descents": self._descents}), "utf-8")
+        return json.dumps(saved | {"costs": self._costs, "descents": self._descents}).encode()
+
+    def _save(self) -> None:
+        write_own(self.folder / PROGRESS, self._progress())

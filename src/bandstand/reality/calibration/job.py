@@ -12,6 +12,8 @@ from bandstand.reality.calibration.checkpoint import Checkpoint
 from bandstand.reality.calibration.outputs import RANGES, REPORT, RESULT, ranges_text
 from bandstand.reality.calibration.result import Calibration, Estimate
 from bandstand.reality.calibration.spec import CalibrationSpec
+from bandstand.recording.provenance import described_files
+from bandstand.support.file_guard import note_inputs
 from bandstand.support.json_text import to_json
 from bandstand.support.progress import Progress
 
@@ -40,9 +42,8 @@ class CalibrationJob:
         digest.update(_INCIDENTAL.sub("", repr(sim.runtime.layout.world)).encode())
         for part in deciding:
             digest.update(part)
-        checkpoint = Checkpoint(
-            self.folder, digest.hexdigest(), inputs=[file, *inputs], force=self.force, restart=self.restart
-        )
+        note_inputs([*inputs, *(described_files(sim) if self.folder.exists() else ())])
+        checkpoint = Checkpoint(self.folder, digest.hexdigest(), force=self.force, restart=self.restart)
         checkpoint.reserve([*names, RANGES, RESULT, REPORT])
         if checkpoint.resumed:
             self.progress.say(f"Resuming from what is in {self.folder}.")

@@ -17,6 +17,7 @@ from bandstand.reality.calibration.model import CalibratedModel
 from bandstand.reality.calibration.patching import patched, path_from
 from bandstand.reality.calibration.result import Estimate
 from bandstand.support.errors import InputError
+from bandstand.support.storage import staged
 
 RANGES, REPORT, RESULT = "ranges.yaml", "report.html", "result.json"
 
@@ -40,7 +41,7 @@ def write_model(
         files["corrected"] = files["model"] = checkpoint.write(copy, data)
     else:
         checkpoint.withdraw(copy)
-    if files and _loads_alike(CalibratedModel(str(files["model"]), options), sim, values):
+    if files and _loads_alike(CalibratedModel(str(staged(files["model"])), options), sim, values):
         checkpoint.withdraw(overlay)
         return files
     text = overlay_text(

@@ -9,6 +9,7 @@ from bandstand.reality.calibration import figures
 from bandstand.reality.calibration.metrics import Evidence
 from bandstand.reality.calibration.result import Calibration, Estimate, Gap, digits_of, shown
 from bandstand.support.html_report import Html, bullets, element, note, page, table
+from bandstand.support.storage import staged
 from bandstand.support.text import decode
 
 _MOST_RUNS_DRAWN, _MOST_CORRELATED, _MOST_LINES = 3, 16, 400
@@ -131,7 +132,7 @@ def _bar(estimate: Estimate) -> Html:
 
 def _changes(files: Mapping[str, Path], original: Path | None) -> Iterator[Html]:
     if original and "model" in files:
-        old, new = (decode(each.read_bytes()).splitlines() for each in (original, files["model"]))
+        old, new = (decode(each.read_bytes()).splitlines() for each in (original, staged(files["model"])))
         tags = {"+": "ins", "-": "del"}
         lines = (element(tags.get(line[:1], "span"), line[:300]) for line in changed_lines(old, new))
         yield element("h2", f"The changes in {files['model'].name}")
@@ -139,7 +140,7 @@ def _changes(files: Mapping[str, Path], original: Path | None) -> Iterator[Html]
     if "overlay" in files:
         yield element("h2", f"The overlay, {files['overlay'].name}")
         yield note("It holds all that was fitted and set. Load it in place of the model.")
-        yield element("pre", files["overlay"].read_text(encoding="utf-8"))
+        yield element("pre", staged(files["overlay"]).read_text(encoding="utf-8"))
 
 
 def changed_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from bandstand.messages.cdr import stored_decoder
 from bandstand.messages.definitions import definition_text
 from bandstand.recording.bags import BagMessage
 from bandstand.support.errors import InputError, Source
+from bandstand.support.file_guard import note_inputs
 
 _DAMAGE = (
     *(rosbag1.ReaderError, rosbag2.ReaderError, SerdeError, TypesysError, sqlite3.Error, struct.error),
@@ -32,6 +33,7 @@ class RosBag:
 
     def __init__(self, path: Path, *, ros1: bool) -> None:
         self.source, self._ros1 = Source(str(path)), ros1
+        note_inputs(path.glob("*.db3"))  # which SQLite opens by itself
         with self._reading():
             self._reader: Any = rosbag1.Reader(path) if ros1 else rosbag2.Reader(path)
             self._reader.open()

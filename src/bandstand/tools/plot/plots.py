@@ -8,13 +8,15 @@ from pathlib import Path
 from bandstand.recording.reading import Recording
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.figures import FIGURE_ENDINGS
-from bandstand.support.storage import refuse_existing, replacing, require_ending
+from bandstand.support.file_guard import guarding_files, note_inputs
+from bandstand.support.storage import replacing, require_ending, reserve_outputs
 from bandstand.tools.plot.drawing import draw_paths, draw_series
 from bandstand.tools.plot.fields import read_series
 from bandstand.tools.plot.paths import outlines, read_path
 from bandstand.tools.plot.tables import write_csv
 
 
+@guarding_files()
 def plot(
     recording: str | Path,
     fields: Sequence[str] | str,
@@ -41,7 +43,8 @@ def plot(
     """
     names, path = [fields] if isinstance(fields, str) else list(fields), Path(out)
     require_ending(path, (*FIGURE_ENDINGS, ".csv"))
-    refuse_existing(path, force)
+    note_inputs([recording])
+    reserve_outputs([path], force=force)
     if not start <= end:
         raise InputError(f"the start, {start:g} s, must not come after the end, {end:g} s.")
     with Recording(recording) as opened:
@@ -49,7 +52,7 @@ def plot(
             topics = suggest("", opened.topics, shown=100)
             raise InputError(f"name a topic and a field in it, such as /imu.angular_velocity.z. {topics}")
         if not opened.finished:
-            warnings.warn(f"{recording} was not closed, and holds what came up to {opened.end:g} s.", stacklevel=2)
+            warnings.warn(f"{recording} was not closed, and holds what came up to {opened.end:g} s.", stacklevel=3)
         paths = [read_path(opened, name, start, end) for name in names] if from_above else []
         columns = [each for route in paths for each in route.columns()] or read_series(opened, names, start, end)
         jumps = [time for time, _ in opened.jumps if start <= time <= end]

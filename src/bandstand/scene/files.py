@@ -1,0 +1,48 @@
+"""Finds the files that a description names, and those that its meshes name in turn."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from bandstand.scene.node import Node
+from bandstand.support.errors import NOWHERE, InputError, Source
+from bandstand.support.storage import absolute
+
+_NAMED_BY_PLUGINS = (".py", ".yaml", ".yml", ".fmu")
+_MESHES = (".dae", ".obj", ".gltf", ".glb")
+"""Those that can name other files."""
+
+
+def named_files(value: Any) -> Iterator[str]:
+    """Yield whatever may be the name of a file in a description, in a part of one, or in a tuple of those."""
+    if isinstance(value, Source):
+        yield value.file
+    elif isinstance(value, Path) or (isinstance(value, str) and value.strip().endswith(_NAMED_BY_PLUGINS)):
+        yield str(value).strip()
+    elif isinstance(value, Node):
+        yield from named_files((value.text, value.source, *value.children))
+    elif isinstance(value, tuple):
+        for each in value:
+            if not isinstance(each, float):
+                yield from named_files(each)
+    elif is_dataclass(value):
+        yield from named_files(tuple(getattr(value, each.name) for each in fields(value)))
+
+
+def files_behind(value: Any) -> list[Path]:
+    """Return those `named_files` that exist, with their meshes' textures, material libraries and buffers.
+
+    Some of them are read only once a camera looks.
+    """
+    from bandstand.geometry.files import read_mesh
+
+    files = [absolute(name) for name in dict.fromkeys(named_files(value)) if os.path.isfile(name)]  # noqa: PTH113
+    for path in [path for path in files if path.suffix.lower() in _MESHES]:
+        with suppress(InputError):
+            mesh = read_mesh(path, NOWHERE)
+            textures = (part.material.texture for part in mesh.parts if part.material)
+            files += [absolute(each) for each in (*mesh.companions, *textures) if isinstance(each, Path)]
+    return files
