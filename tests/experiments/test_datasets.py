@@ -2,15 +2,17 @@ import json
 
 import numpy as np
 import pytest
-from helpers.small_worlds import box, sensor, world
+from helpers.small_worlds import box, sdf, sensor, world
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 from pytest import approx
 
+import bandstand
 from bandstand import Pose
 from bandstand.cli.main import main
 from bandstand.experiments import write_dataset
+from bandstand.experiments.datasets.categories import categories_of
 from bandstand.experiments.datasets.coco import annotation
 from bandstand.support.errors import InputError
 
@@ -106,3 +108,43 @@ def test_a_folder_with_other_files_is_left_alone(tmp_path):
     (tmp_path / "annotations.json").write_text("mine")
     with pytest.raises(InputError, match="new or empty"):
         write_dataset(BOXES, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("same", "other", "categories"),
+    [
+        ("ur5 ur10", "", "ur5 ur10"),
+        ("ur5", "", "ur5"),
+        ("can can_2 can3 can_clone_0", "", "can can can can"),
+        ("can1 can2 can3", "", "can can can"),
+        ("can_5 can_12", "", "can can"),
+        ("ur5_1 ur5_2", "ur10_1", "ur5 ur5 ur10"),
+        ("ur_5_1 ur_5_2", "ur_10_1 ur_10_2", "ur_5 ur_5 ur_10 ur_10"),
+        ("marker_1 marker_3", "marker_2", "marker_1 marker_1 marker_2"),
+        ("marker1", "marker2", "marker1 marker2"),
+        ("tool", "tool_1", "tool tool_1"),
+        ("7 42", "", "7 42"),
+    ],
+)
+def test_only_copies_of_one_model_share_a_category(same, other, categories):
+    sizes = dict.fromkeys(same.split(), "1 1 1") | dict.fromkeys(other.split(), "1 1 2")
+    with bandstand.load(world(*(box(name, size=size, static=True) for name, size in sizes.items()))) as sim:
+        found = categories_of(sim.runtime.layout, list(sizes))
+    assert [found[name] for name in sizes] == categories.split()
+
+
+def test_models_from_one_file_share_a_category_however_they_are_numbered(tmp_path):
+    (tmp_path / "can.sdf").write_text(sdf(box("can", static=True)))
+    includes = (f"<include><uri>{tmp_path}/can.sdf</uri><name>can{number}</name></include>" for number in (4, 9))
+    with bandstand.load(world(*includes)) as sim:
+        assert categories_of(sim.runtime.layout, ["can4", "can9"]) == {"can4": "can", "can9": "can"}
+
+
+def test_a_texture_that_a_mesh_lacks_is_told_once(tmp_path, capsys):
+    (tmp_path / "can.obj").write_text("mtllib can.mtl\nusemtl tin\nv 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n")
+    (tmp_path / "can.mtl").write_text("newmtl tin\nmap_Kd label.png\n")
+    visual = "<visual name='mesh'><geometry><mesh><uri>can.obj</uri></mesh></geometry></visual>"
+    (tmp_path / "w.sdf").write_text(world(box("can", on_link=visual)))
+    options = ["--count", "2", "--size", "32x24", "--workers", "0", "-o", str(tmp_path / "set")]
+    assert main(["dataset", str(tmp_path / "w.sdf"), *options]) == 0
+    assert capsys.readouterr().err.count("the texture 'label.png' is not found") == 1

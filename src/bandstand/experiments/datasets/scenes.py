@@ -1,6 +1,5 @@
 """Randomises a simulation scene by scene, and renders each with its annotations."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from bandstand.core.handles.appearance import current
 from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
+from bandstand.experiments.datasets.categories import categories_of
 from bandstand.experiments.datasets.coco import annotation
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.geometry.pose import Pose
@@ -57,7 +57,8 @@ class SceneGenerator:
     def __init__(self, sim: Simulation, options: DatasetOptions) -> None:
         self.sim, self._options = sim, options
         self.objects = _objects(sim, options.objects)
-        self.categories = sorted(set(map(_category, self.objects)))
+        self._category = categories_of(sim.runtime.layout, self.objects)
+        self.categories = sorted(set(self._category.values()))
         if options.camera is not None and options.size:
             raise InputError("a camera has its own size. Leave the size out.")
         if options.camera is not None:
@@ -66,6 +67,7 @@ class SceneGenerator:
         given = options.randomisation
         self._randomisation = Randomisation(_usual_randomisation(sim)) if given is None else given
         self._randomisation.check(sim)
+        lit_renderer(sim, "visuals").renderer.prepare_color()  # so that broken meshes and textures are findings by now
 
     def close(self) -> None:
         """Close the simulation."""
@@ -103,7 +105,7 @@ class SceneGenerator:
         seen = np.flatnonzero(np.bincount(instances.ravel())[1:]).tolist()
         annotations = [
             {
-                "category_id": self.categories.index(_category(name := self.objects[number])) + 1,
+                "category_id": self.categories.index(self._category[name := self.objects[number]]) + 1,
                 **annotation(instances == number + 1),
                 "model": name,
                 "instance": number + 1,
@@ -149,11 +151,6 @@ def _objects(sim: Simulation, patterns: Sequence[str]) -> list[str]:
     if chosen := [name for name in visible if not all(isinstance(each, Plane | Heightmap) for each in shapes[name])]:
         return chosen
     raise InputError("the world has nothing to see but its ground. Add a model with a visual.", layout.world.source)
-
-
-def _category(model: str) -> str:
-    """``can``, ``can_2``, ``can3`` and Gazebo's ``can_clone_0`` are all of the category ``can``."""
-    return re.sub(r"([-_ ]?\d+|_clone){1,8}$", "", model) or model
 
 
 def _usual_randomisation(sim: Simulation) -> dict[str, Any]:
