@@ -49,10 +49,12 @@ class Filters:
         reach = min(self.max_range, scan.reach)
         if reach < inf:
             reach = min(reach, (LONGEST_RAY - 2) * space.resolution)
-        points, hits = np.empty((len(depths), 3)), np.empty(len(depths), np.bool_)
-        limits = tuple(map(float, (self.min_range, reach, self.min_height, self.max_height)))
-        count = filter_kernels.place(rays, depths, _transform(map_from_sensor.matrix), limits, points, hits)
-        points, hits = points[:count], hits[:count]
+        points, (hits, through) = np.empty((len(depths), 3)), np.empty((2, len(depths)), np.bool_)
+        limits = tuple(map(float, (self.min_range, reach, self.min_height, self.max_height, space.resolution)))
+        # Of the rays that end in one cell only the first is traced, so every other scan starts from the far corner.
+        backwards, placing = space.revision % 2 == 1, _transform(map_from_sensor.matrix)
+        count = filter_kernels.place(rays, depths, placing, limits, backwards, points, hits, through)
+        points, hits, through = points[:count], hits[:count], through[:count]
         if self.ground_distance:
             normal, offset = _ground(points, hits, self.ground_distance)
             hits &= np.abs(np.einsum("ij,j->i", points, normal) - offset) > self.ground_distance
@@ -64,8 +66,8 @@ class Filters:
             filter_kernels.spare_body(points, hits, box, grid_from_map, body.padded)
         if self.voxel_size and count:
             kept = _one_of_each_voxel(points, hits, self.voxel_size)
-            points, hits = points[kept], hits[kept]
-        space.insert(points, map_from_sensor.xyz, hits=hits)
+            points, hits, through = points[kept], hits[kept], through[kept]
+        space.insert(points, map_from_sensor.xyz, hits=hits, through=through, discretize=False)
 
 
 def _transform(matrix: Array) -> tuple[tuple[float, ...], ...]:

@@ -14,8 +14,9 @@ from bandstand.support.jit import inlined, lean_kernel
 FREE, HIT = 1, 2
 """What a scan says of a cell."""
 
-_IS_HIT, END_COLUMNS = 3, 4
-"""The row of a ray's end is x, y, z, and whether the ray hit something there."""
+_OUTCOME, END_COLUMNS = 3, 4
+_HITS, _STOPS, _GOES_ON = 1, 0, -1
+"""The row of a ray's end is x, y, z, and whether it hits something there, only stops, or was cut short."""
 
 _MIDDLE = 1 << 20
 """A cell near the scan is one integer: 21 bits an axis, each counted from this."""
@@ -76,8 +77,10 @@ def _length(x: Any, y: Any, z: Any) -> float:
 
 
 @lean_kernel
-def find_ends(points: Any, hits: Any, shift: Any, resolution: float, seen: Any, ends: Any) -> int:
-    """List the cells in which points lie, as x, y, z and whether it is a hit, and count them.
+def find_ends(
+    points: Any, hits: Any, through: Any, centred: bool, shift: Any, resolution: float, seen: Any, ends: Any
+) -> int:
+    """List an end for each cell in which points lie, and count them. It is the cell's first point, unless `centred`.
 
     `seen` forgets a cell when another takes its slot. That lets few through twice, and twice does no harm.
     """
@@ -88,9 +91,10 @@ def find_ends(points: Any, hits: Any, shift: Any, resolution: float, seen: Any, 
         y = np.floor(factor * np.float32(points[row, 1] - shift_y))
         z = np.floor(factor * np.float32(points[row, 2] - shift_z))
         hit, size = len(hits) == 0 or hits[row], abs(x) + abs(y) + abs(z)
+        outcome = _HITS if hit else _GOES_ON if len(through) and through[row] else _STOPS
         if size < _MIDDLE:
             key = _packed(int(x), int(y), int(z))
-            key = key if hit else ~key
+            key = key if hit else ~key if outcome == _STOPS else ~key ^ 1 << 62
             slot = np.uint64(key * 0x2545F4914F6CDD1D >> 40 & (len(seen) - 1))
             if seen[slot] == key:
                 continue
@@ -101,7 +105,9 @@ def find_ends(points: Any, hits: Any, shift: Any, resolution: float, seen: Any, 
         else:
             continue
         ends[count, 0], ends[count, 1] = (x + 0.5) * resolution, (y + 0.5) * resolution
-        ends[count, 2], ends[count, _IS_HIT] = (z + 0.5) * resolution, hit
+        ends[count, 2], ends[count, _OUTCOME] = (z + 0.5) * resolution, outcome
+        for axis in range(0 if centred or size >= _MIDDLE else 3):
+            ends[count, axis] = points[row, axis] - shift[axis]
         count += 1
     return count
 
@@ -119,7 +125,7 @@ def shorten(ends: Any, origin: Any, max_range: float, lower: Any, upper: Any) ->
             for axis in range(3):
                 direction = (ends[row, axis] - origin[axis]) / np.float32(length)
                 ends[row, axis] = origin[axis] + direction * np.float32(max_range)
-            ends[row, _IS_HIT], length = 0, max_range
+            ends[row, _OUTCOME], length = _STOPS, max_range
         longest, total = max(longest, length), total + length
         for axis in range(3):
             lower[axis], upper[axis] = min(lower[axis], ends[row, axis]), max(upper[axis], ends[row, axis])
@@ -166,7 +172,7 @@ def carve(table: Any, marks: Any, touched: Any, ends: Any, origin: Any, anchor: 
                 else:
                     cell, next_y = cell + step_y, next_y + gap_y
                 going = cell != end and (next_z <= length or next_x <= length or next_y <= length)
-        if ends[ray, _IS_HIT]:
+        if ends[ray, _OUTCOME] == _HITS:
             block = _block_of(table, end, anchor)
             if block < 0:
                 return ray
@@ -265,9 +271,28 @@ def mark_hits(box: Any, corner: Any, ends: Any, resolution: float) -> None:
     """Mark the cell at the end of each ray that hit something, in a dense box whose first cell is `corner`."""
     factor = 1.0 / resolution
     for ray in range(len(ends)):
-        if ends[ray, _IS_HIT]:
+        if ends[ray, _OUTCOME] == _HITS:
             x, y, z = floor(factor * ends[ray, 0]), floor(factor * ends[ray, 1]), floor(factor * ends[ray, 2])
             box[x - corner[0], y - corner[1], z - corner[2]] = HIT
+
+
+@lean_kernel
+def mark_passed(
+    table: Any, values: Any, marks: Any, touched: Any, ends: Any, anchor: Any, resolution: float, threshold: float
+) -> None:
+    """Mark as crossed the occupied cells in which rays were cut short.
+
+    A ray marks no miss in its last cell, so an obstacle at the greatest range would otherwise stay for ever.
+    """
+    factor = 1.0 / resolution
+    for ray in range(len(ends)):
+        if ends[ray, _OUTCOME] == _GOES_ON:
+            x, y, z = floor(factor * ends[ray, 0]), floor(factor * ends[ray, 1]), floor(factor * ends[ray, 2])
+            x, y, z = x + anchor[0], y + anchor[1], z + anchor[2]
+            block = _block(table, x >> 4, y >> 4, z >> 4, False)
+            if block >= 0 and values[block, x & 15, y & 15, z & 15] >= threshold:
+                touched[block] = True
+                marks[block << 12 | (x & 15) << 8 | (y & 15) << 4 | z & 15] |= FREE
 
 
 @lean_kernel

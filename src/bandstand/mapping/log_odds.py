@@ -19,7 +19,6 @@ HIT, MISS, CLAMP, THRESHOLD = 0.7, 0.4, (0.1192, 0.971), 0.5
 MAX_BYTES = 2**30
 
 _OCTOMAP_REACH = 32_768
-_ALL_HITS = np.empty(0, np.bool_)
 
 
 class SensorModel(NamedTuple):
@@ -57,24 +56,31 @@ class LogOdds:
         self.blocks = Blocks(bounded(max_bytes, "max_bytes", above=0))
 
     def insert(
-        self, points: ArrayLike, origin: ArrayLike, max_range: float | None, hits: ArrayLike | None = None
+        self,
+        points: ArrayLike,
+        origin: ArrayLike,
+        max_range: float | None,
+        hits: ArrayLike | None = None,
+        through: ArrayLike | None = None,
+        discretize: bool = True,
     ) -> None:
         """Add a scan, as `OccupancyMap.insert` describes: find the end cells, mark the rays, update each cell."""
         from bandstand.mapping import kernels, ray_insertion
 
         points, origin = arguments.point_array(points)[0], arguments.point(origin, "the origin")
         reach = inf if max_range is None else bounded(max_range, "max_range", above=0, infinite=True)
-        flags = _ALL_HITS if hits is None else np.require(np.ravel(hits), np.bool_, ("C", "W"))
-        if hits is not None and len(flags) != len(points):
-            raise InputError(f"hits needs a boolean for each of the {len(points)} points, and has {len(flags)}.")
+        flags, passed = _flags(hits, "hits", len(points)), _flags(through, "through", len(points))
         resolution, blocks, anchor = self.resolution, self.blocks, self.cells_within_reach(origin)
         if np.abs(anchor).max() < _OCTOMAP_REACH:
             anchor[:] = 0
         anchor &= -SIDE  # further out, 32-bit floats are only fine enough when measured from close by
         shift, ends = anchor * resolution, np.empty((len(points), kernels.END_COLUMNS), np.float32)
         seen = np.full(min(2 << len(points).bit_length(), 1 << 16), -1, np.int64)
-        ends = ends[: kernels.find_ends(points, flags, shift, resolution, seen, ends)]
+        ends = ends[: kernels.find_ends(points, flags, passed, discretize, shift, resolution, seen, ends)]
         ray_insertion.mark(blocks, ends, (origin - shift).astype(np.float32), anchor, resolution, reach)
+        if len(passed):
+            table, values = blocks.table, blocks.values
+            kernels.mark_passed(table, values, blocks.marks, blocks.touched, ends, anchor, resolution, self.threshold)
         kernels.apply_marks(blocks.values.reshape(-1), blocks.marks, blocks.touched, self.model)
 
     def cells_within_reach(self, points: Array) -> Cells:
@@ -98,6 +104,14 @@ class LogOdds:
 def chance_of(log_odds: ArrayLike) -> Array:
     """Return the probabilities that log-odds stand for."""
     return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(log_odds, float) / 2))
+
+
+def _flags(given: ArrayLike | None, name: str, count: int) -> NDArray[np.bool_]:
+    """Return a boolean for each of so many points, or none if none are given."""
+    flags = np.require(np.ravel(() if given is None else given), np.bool_, ("C", "W"))
+    if given is not None and len(flags) != count:
+        raise InputError(f"{name} needs a boolean for each of the {count} points, and has {len(flags)}.")
+    return flags
 
 
 def _log_odds(chance: float) -> np.float32:

@@ -100,7 +100,14 @@ class OccupancyMap:
         return extent and (extent[0].astype(float) * self.resolution, extent[1].astype(float) * self.resolution)
 
     def insert(
-        self, points: ArrayLike, origin: ArrayLike, max_range: float | None = None, *, hits: ArrayLike | None = None
+        self,
+        points: ArrayLike,
+        origin: ArrayLike,
+        max_range: float | None = None,
+        *,
+        hits: ArrayLike | None = None,
+        through: ArrayLike | None = None,
+        discretize: bool = True,
     ) -> None:
         """Add a scan: points that a sensor saw from `origin`, both in the map's frame.
 
@@ -112,8 +119,11 @@ class OccupancyMap:
             origin: Where the sensor was, in metres.
             max_range: A longer ray, in metres, only clears, up to this range.
             hits: A boolean for each point. A ray for which it is false only clears.
+            through: A boolean for each point, true where you have cut a ray short that went on through the point's
+                cell. Unless the scan hits that cell, an obstacle in it is cleared too.
+            discretize: Whether the one ray for each cell that has points goes to its centre, or to the first of them.
         """
-        self._cells.insert(points, origin, max_range, hits)
+        self._cells.insert(points, origin, max_range, hits, through, bool(discretize))
         self._changed()
 
     def state(self, points: ArrayLike) -> NDArray[np.int8]:

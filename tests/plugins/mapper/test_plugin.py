@@ -8,6 +8,7 @@ from pytest import approx
 import bandstand
 from bandstand import InputError, Mapper, Pose
 from bandstand.mapping import OccupancyGrid, OccupancyMap, score
+from bandstand.mapping.filters import Filters, Scan
 from bandstand.messages import Header, PointCloud2, cdr
 
 WALL = box("wall", "2.12 0 1 0 0 0", size="0.2 2 2", static=True)
@@ -163,3 +164,37 @@ def test_a_restore_and_a_reset_give_the_same_map():
 def test_wrong_settings_are_refused(settings):
     with pytest.raises(InputError):
         mapped(camera(), **settings)
+
+
+def beam(space, direction, depth, times=1, **limits):
+    scan = Scan(np.array([direction], np.float32), np.array([depth], np.float32))
+    for _ in range(times):
+        Filters(**limits).fuse(space, scan, Pose((0.013, 0.021, 0.017)))
+
+
+@pytest.mark.parametrize("longer", [3.0, inf])
+def test_a_hit_just_inside_the_greatest_range_is_cleared_by_longer_rays(longer):
+    """octomap_server too gives a miss to the cell in which a ray is cut."""
+    random = np.random.default_rng(0)
+    for direction, short in zip(random.normal(size=(60, 3)), random.uniform(1e-4, 0.05, 60), strict=True):
+        space, direction = OccupancyMap(0.05), direction / np.linalg.norm(direction)
+        beam(space, direction, 2 - short, max_range=2)
+        assert len(space.occupied()) == 1
+        beam(space, direction, longer, times=20, max_range=2)
+        assert len(space.occupied()) == 0
+
+
+def test_an_obstacle_stays_while_rays_end_in_its_cell_just_beyond_the_greatest_range():
+    space = OccupancyMap(0.05)
+    beam(space, (1, 0, 0), 1.995, max_range=2)
+    beam(space, (1, 0, 0), 2.01, times=20, max_range=2)
+    assert space.state((2.025, 0.025, 0.025)) == 1
+
+
+def test_a_scan_that_comes_seconds_late_goes_where_its_sensor_was():
+    sim, mapper = mapped(WALL, camera(), seconds=0)
+    sim.sensor("tripod::link::sensor").set_errors(latency=3)
+    sim.run(0.25)
+    sim.model("tripod").set_pose(Pose((-1, 0, 0.52)))
+    sim.run(3)
+    assert mapper.map.state([AHEAD, (1.025, 0.025, 0.525)]).tolist() == [1, 0]

@@ -208,7 +208,8 @@ class Mapper(Plugin):
     def _remember(self) -> None:
         """Note true poses as sensors measure, if any of them delivers late."""
         history, now = self.state.history, self.sim.time
-        if not any(each.sensor.error_settings.latency or each.sensor.error_settings.jitter for each in self._sources):
+        errors = [source.sensor.error_settings for source in self._sources]
+        if not (longest := max((each.latency + each.jitter for each in errors), default=0.0)):
             history.clear()
             return
         poses = {source.sensor.host: source.pose for source in self._sources}
@@ -218,7 +219,7 @@ class Mapper(Plugin):
                 model = self.sim.model(name)
                 poses |= {each.name: each.pose for each in (model, *model.links.values())}
         history.append((now, poses))
-        while history[0][0] < now - _REMEMBERED_SECONDS:
+        while history[0][0] < now - longest - _REMEMBERED_SECONDS:
             history.popleft()
 
     def _pose_at(self, time: float, name: str, now: Pose) -> Pose:
