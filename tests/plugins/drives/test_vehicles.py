@@ -186,11 +186,13 @@ def test_a_slipping_wheel_gives_the_same_bits_after_a_restore_and_a_reset():
     assert ends[0].rpy[2] > 0.005  # the left wheel loses ground
 
 
-def test_a_held_velocity_follows_an_edit_of_the_mass():
+@pytest.mark.parametrize("mass", [50, 0.01])
+def test_a_held_velocity_follows_an_edit_of_the_mass_from_the_next_step(mass):
     sim = bandstand.load(world(box("box", "0 0 5 0 0 0", inside=plugin("gz-sim-velocity-control-system"))))
-    sim.link("box::link").set_mass(50)
-    sim.run(0.1)
-    assert sim.model("box").linear_velocity[2] == approx(-9.8 * 0.001, rel=0.01)
+    sim.link("box::link").set_mass(mass)
+    for _ in range(100):
+        sim.step()
+        assert sim.model("box").linear_velocity[2] == approx(-9.8 * 0.001, rel=0.01)
 
 
 def test_wheels_stand_in_for_tracks():

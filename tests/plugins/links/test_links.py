@@ -55,7 +55,9 @@ def test_ros_1s_gripper_holds_what_is_near_until_it_is_switched_off():
     cup, small = box("cup", "0 0 2 0 0 0", size="0.1 0.1 0.05", static=True, inside=gripper), {"size": "0.1 0.1 0.05"}
     sim = bandstand.load(world(cup, box("near", "0 0 1.95 0 0 0", **small), box("far", "1 0 1.95 0 0 0", **small)))
     sim.call("/on")
-    sim.run(1)
+    sim.run(0.5)
+    sim.link("near::link").set_mass(0.3)  # an impulse for the old mass would throw it off
+    sim.run(0.5)
     assert sim.read("/held").data
     assert [sim.model(name).pose.xyz[2] for name in ("near", "far")] == approx([1.95, 0.025], abs=0.005)
     sim.call("/off")

@@ -32,14 +32,17 @@ def test_p3d_is_in_the_worlds_axes_with_the_noise_that_it_is_given():
     assert speeds.std(axis=0) == approx([0.1] * 3, rel=0.1)
 
 
-def test_a_crash_is_told_with_most_of_the_energy_of_the_fall():
+@pytest.mark.parametrize("mass", [1, 0.25])
+def test_a_crash_is_told_with_most_of_the_energy_of_the_fall(mass):
     monitor = plugin("gz-sim-kinetic-energy-monitor-system", link_name="link", kinetic_energy_threshold=0.1)
     sim = bandstand.load(world(box("box", "0 0 1.1 0 0 0", inside=monitor)))
     losses = sim.collect("/model/box/kinetic_energy")
-    sim.run(0.44)
+    sim.run(0.3)
+    sim.link("box::link").set_mass(mass)
+    sim.run(0.14)
     assert not losses
     sim.run(0.2)
-    assert sum(each.data for each in losses) == approx(9.8, rel=0.05)
+    assert sum(each.data for each in losses) == approx(mass * 9.8, rel=0.05)
 
 
 @pytest.mark.parametrize(("others", "count"), [("", 1), (box("weight", "0 0 0.3 0 0 0"), 0)])
@@ -53,6 +56,21 @@ def test_a_touch_counts_only_while_it_touches_nothing_else(others, count):
     assert not touches
     sim.run(0.5)
     assert len(touches) == count
+
+
+def test_a_break_of_two_steps_starts_the_time_of_a_touch_again():
+    touch = plugin("gz-sim-touchplugin-system", target="ground", time=0.2, namespace="box", enabled=True)
+    sim = bandstand.load(world(box("box", on_link=sensor("contact"), inside=touch)))
+    touches, model = sim.collect("/box/touched"), sim.model("box")
+    sim.run(0.102)
+    resting = model.pose
+    model.set_pose(bandstand.Pose((0, 0, 1)))
+    sim.step(2)
+    model.set_pose(resting)
+    sim.run(0.19)
+    assert not touches
+    sim.run(0.03)
+    assert len(touches) == 1
 
 
 def test_a_touch_of_a_few_steps_is_not_missed():

@@ -1,5 +1,6 @@
 """The velocity control and planar move plugins, which move a model at a commanded velocity with no wheels."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from math import inf
@@ -12,6 +13,7 @@ from bandstand.geometry.pose import IDENTITY, Vector, rotate
 from bandstand.messages import Twist
 from bandstand.plugins.drives import base
 from bandstand.plugins.polling import polling_rate
+from bandstand.support.errors import InputError
 
 _ZERO = (0.0, 0.0, 0.0)
 
@@ -28,8 +30,8 @@ class VelocityHolder:
         name = model.description.canonical_link
         self._base = model.link(name) if name else self._links[0]
         self._base_from_model = self._base.pose.inverse() @ model.pose
-        self._weighed = plugin.world
-        plugin.every(polling_rate(plugin), self._steer_kinematic if self._base.description.kinematic else self._reweigh)
+        if self._base.description.kinematic:
+            plugin.every(polling_rate(plugin), self._steer_kinematic)
 
     def hold(
         self, linear: Vector, angular: Vector, *, link: Link | None = None, until: float = inf, level: bool = False
@@ -49,12 +51,12 @@ class VelocityHolder:
         if self._base.description.kinematic:
             self._steer_kinematic()
 
-    def _reweigh(self) -> None:
-        """Follow edits of the links' masses."""
-        if self._weighed is not self._plugin.world:
-            from bandstand.plugins.links.kernels import inertias
+    def reweigh(self) -> None:
+        """Follow an edit of the links' masses. An impulse for over twice the true mass would diverge."""
+        from bandstand.plugins.links.kernels import inertias
 
-            self._weighed, masses = self._plugin.world, inertias(self._links)
+        masses = inertias(self._links)
+        with suppress(InputError):  # nothing is held yet
             self._plugin.effect_values("velocity")[-len(masses) :] = masses
 
     def _steer_kinematic(self) -> None:
@@ -95,6 +97,9 @@ class VelocityControl(Plugin):
     def start(self) -> None:
         self._holder.hold(self.settings.initial_linear, self.settings.initial_angular)
 
+    def world_changed(self) -> None:
+        self._holder.reweigh()
+
     def _on_twist(self, link: Link | None, twist: Twist) -> None:
         self._holder.hold(twist.linear.xyz, twist.angular.xyz, link=link)
 
@@ -128,6 +133,9 @@ class PlanarMove(base.Drive):
     def setup(self) -> None:
         self._holder = VelocityHolder(self)
         self.connect()
+
+    def world_changed(self) -> None:
+        self._holder.reweigh()
 
     def drive(self, forward: float, sideways: float, turn: float) -> None:
         until = self.sim.time + (self.settings.timeout or inf)

@@ -84,7 +84,12 @@ class VacuumGripper(Plugin):
         if self.state.on and self._stale():
             self._suck()
 
-    def _suck(self) -> None:
+    def world_changed(self) -> None:
+        """What it carries gets an impulse by its mass, which may have been edited."""
+        if self.state.on and self.settings.carries:
+            self._suck(grasping=self._grasping().data)
+
+    def _suck(self, *, grasping: bool = False) -> None:
         from bandstand.physics.effect_records import packed
         from bandstand.plugins.links.kernels import Vacuum, inertias, suck
 
@@ -93,7 +98,7 @@ class VacuumGripper(Plugin):
         for name, model in models.items():
             if name not in spared:
                 links += [each for own, each in model.links.items() if not (each.static or spared & {own, each.name})]
-        vacuum = Vacuum(settings.max_distance, settings.min_distance, settings.max_force, settings.carries)
+        vacuum = Vacuum(settings.max_distance, settings.min_distance, settings.max_force, settings.carries, grasping)
         self.set_effect("suction", suck, links=links, values=packed(vacuum) + inertias(links))
         self.state.models = list(models)
 

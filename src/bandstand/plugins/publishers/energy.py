@@ -1,5 +1,6 @@
 """The kinetic energy monitor, which detects crashes by the energy that a link loses."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bandstand.core.plugin import Plugin
@@ -7,6 +8,7 @@ from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
 from bandstand.messages import Float64
 from bandstand.plugins.polling import polling_rate
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +37,16 @@ class KineticEnergyMonitor(Plugin):
 
         log = EnergyLog(self.settings.kinetic_energy_threshold, inertia_of(self._link))
         self.set_effect("losses", note_losses, links=[self._link], values=packed(log) + [0.0] * self._room)
+
+    def world_changed(self) -> None:
+        """After an edit of the link's mass it counts afresh, so that the edit is not taken for a loss."""
+        from bandstand.physics.effect_records import packed, read
+        from bandstand.plugins.links.kernels import FIRST_LOSS, EnergyLog, inertia_of
+
+        with suppress(InputError):  # it has not started
+            log = read(EnergyLog, values := self.effect_values("losses"))
+            if packed(log.inertia) != packed(inertia := inertia_of(self._link)):
+                values[:FIRST_LOSS] = packed(log._replace(inertia=inertia, last_energy=0.0))
 
     def _publish_losses(self) -> None:
         from bandstand.plugins.links.kernels import FIRST_LOSS, LOSSES

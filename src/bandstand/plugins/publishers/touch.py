@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bandstand.core.plugin import Plugin
+from bandstand.core.scheduler import Phase
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import same, setting
 from bandstand.messages import Bool, Int32
@@ -56,6 +57,17 @@ class Touch(Plugin):
             self.serve(f"/{settings.namespace}/enable", SetBool, self._enable)
         looks = _LOOKS / max(settings.time, self.sim.step_size)
         self.every(max(polling_rate(self), polling_rate(self, looks)), self._feel)
+        scheduler = self.sim.runtime.scheduler
+        self._each_step = scheduler.task(self._feel, self.cadence_of(None), Phase.UPDATE)
+        self.add_cleanup(lambda: scheduler.stop(self._each_step))
+
+    def restored(self) -> None:
+        self._pace()
+
+    def _pace(self) -> None:
+        """While a touch is being timed it looks on every step, since a break of one step starts the time again."""
+        scheduler = self.sim.runtime.scheduler
+        (scheduler.stop if self.state.since is None else scheduler.start)(self._each_step)
 
     def _sensed_collisions(self) -> set[tuple[str, str]]:
         sensed: dict[str, set[tuple[str, str]]] = {}
@@ -77,6 +89,10 @@ class Touch(Plugin):
         return SetBool.Response(True)
 
     def _feel(self) -> None:
+        self._time_touch()
+        self._pace()
+
+    def _time_touch(self) -> None:
         state, now = self.state, self.sim.time
         if not state.enabled:
             return
