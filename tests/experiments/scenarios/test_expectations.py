@@ -24,35 +24,35 @@ def test_reaching_is_judged_by_the_nearest_approach(verdicts):
         """
         duration: 1.5s
         expect:
-          - reaches: {place: [1, 0], within: 0.205}
+          - reaches: {place: [1, 0], within: 0.2055}
           - reaches: {what: puck::body, place: [1, 0.3, 0.4], within: 0.25}
           - reaches: {place: [1, 0], by: 500ms}
-          - reaches: {what: puck.position.x, value: 1.2, within: 0.001}
+          - reaches: {what: puck.position.x, value: 1.2, within: 0.0005}
           - reaches: {place: wall, within: 0.7}
         """,
     )
-    assert (met.passed, met.time, met.margin) == (True, 0.8, approx(1))
+    assert (met.passed, met.time, met.margin) == (True, 0.795, approx(1))
     assert (beside.passed, beside.time, beside.value, beside.margin) == (False, 1.0, approx(0.5), approx(-1))
     assert (late.passed, late.time, late.value) == (False, 0.5, approx(0.5))
     assert (value.passed, value.time, other.passed, other.value) == (True, 1.2, True, approx(0.65))
     assert (met.name, met.line) == ("reaches_1", 6)
 
 
-def test_leaving_bounds_is_timed_from_the_first_sample_outside(verdicts):
+def test_leaving_bounds_is_timed_from_the_first_step_outside(verdicts):
     box, early, radius, free = verdicts(
         COASTING,
         """
         duration: 1s
         expect:
-          - stays_within: {min: [-1, -1], max: [0.595, 1]}
+          - stays_within: {min: [-1, -1], max: [0.5955, 1]}
           - stays_within: {what: puck.position.x, max: 0.6, until: 0.5s}
-          - stays_within: {distance: 0.305, from: 0.5s}
+          - stays_within: {distance: 0.3055, from: 0.5s}
           - stays_within: {max: [null, 0.1, 0.1]}
         """,
     )
-    assert (box.passed, box.time, box.value) == (False, 0.6, approx(-0.405))
+    assert (box.passed, box.time, box.value) == (False, 0.596, approx(-0.4045))
     assert (early.passed, early.value, free.passed) == (True, approx(0.1), True)
-    assert (radius.passed, radius.time) == (False, 0.81)
+    assert (radius.passed, radius.time) == (False, 0.806)
 
 
 def test_a_touch_is_found_on_its_step(verdicts):
@@ -96,7 +96,7 @@ def test_settling_takes_the_time_that_a_damper_needs(verdicts):
         code_py="def damp(sim):\n    return {'puck::body.force.x': -8 * sim.link('puck::body').linear_velocity[0]}",
     )
     assert (soon.passed, late.passed, never.passed, rest.passed) == (True, False, False, True)
-    assert soon.value == late.value == approx(log(20) / 4, abs=0.011)  # v = exp(-4 t), sampled at 100 Hz
+    assert soon.value == late.value == approx(log(20) / 4, abs=0.003)  # v = exp(-4 t)
     assert "0.75" in never.happened  # it stops after 1/4 m
 
 

@@ -8,12 +8,15 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from bandstand.support.errors import InputError
 from bandstand.support.text import decode
 
 SUFFIXES = (".yaml", ".yml")
 
-_KEY = re.compile(r"""^["']?(world|robots|duration|expect|commands|controller|faults|randomi[sz]e)["']? *:""", re.M)
-_FIRST_BYTES = 1 << 16
+_KEY = r"""["']?(world|robots|duration|expect|commands|controller|faults|randomi[sz]e)["']? *:"""
+_FIRST_LINE = re.compile(r"^(?:--- +)?( *)(?!---)([^\s#%])", re.M)
+_FIRST_BYTES = 1 << 20
+"""All that a scenario may have."""
 
 
 def likeness(path: Path) -> int:
@@ -24,8 +27,10 @@ def likeness(path: Path) -> int:
         with path.open("rb") as file:
             text = decode(file.read(_FIRST_BYTES))
     except OSError:
+        return 2  # whoever reads it as a scenario says why it cannot be read
+    if not (first := _FIRST_LINE.search(text)):
         return 0
-    keys = set(_KEY.findall(text))
+    keys = set(re.findall((r"(?:^|[{,])\s*" if first[2] == "{" else f"^{first[1]}") + _KEY, text, re.M))
     return len(keys) if keys & {"world", "robots", "expect"} else 0
 
 
@@ -36,14 +41,18 @@ def scenario_files(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Path],
     for path in map(Path, paths):
         if not path.is_dir():
             found.setdefault(path.absolute(), path)
-        for folder, children, names in os.walk(path):
+        for folder, children, names in os.walk(path, onerror=_refuse) if path.is_dir() else ():
             children[:] = sorted(name for name in children if not (name.startswith(".") or _is_installed(folder, name)))
             for file in (Path(folder, name) for name in sorted(names) if name.lower().endswith(SUFFIXES)):
-                if file.is_file() and likeness(file) >= 2:
+                if not file.exists() or (file.is_file() and likeness(file) >= 2):  # a broken link may be one
                     found.setdefault(file.absolute(), file)
                 else:
                     others.append(file)
     return list(found.values()), others
+
+
+def _refuse(error: OSError) -> None:
+    raise InputError(f"cannot look for scenarios in {error.filename}: {error.strerror}.")
 
 
 def _is_installed(folder: str, name: str) -> bool:

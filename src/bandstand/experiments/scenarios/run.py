@@ -45,7 +45,8 @@ def judge_context(world: ScenarioWorld, setup: TrialSetup, timeline: Timeline) -
     """Return what the judges of one trial work with."""
     controllers, process = setup.scenario.controllers, setup.scenario.process
     robot = setup.robots[0] if len(setup.robots) == 1 else None
-    return JudgeContext(timeline, world.code, robot, process.kind if process else "python" if controllers else None)
+    kind = process.kind if process else "python" if controllers else None
+    return JudgeContext(timeline, world.code, robot, kind, any(event.remove for event in setup.scenario.events))
 
 
 def run_trial(
@@ -56,6 +57,8 @@ def run_trial(
         scenario, sim = setup.scenario, setup.sim
         timeline = Timeline(sim, scenario.duration)
         opened.callback(timeline.close)
+        sim.runtime.jump_watchers.append(timeline.plan_again)
+        opened.callback(sim.runtime.jump_watchers.remove, timeline.plan_again)
         if recording:
             opened.callback(_record(sim, scenario, recording).close)
         judging, sampler = _Judging(scenario, judge_context(world, setup, timeline)), _MotionSampler(sim, setup.robots)
@@ -69,6 +72,8 @@ def run_trial(
                 judging.plan()
                 timeline.every(SAMPLES / scenario.duration, sampler.sample, 0, scenario.duration)
                 _run(scenario, timeline, log)
+                if sim.runtime.failure:  # only the controller was told, in the answer to a request
+                    raise sim.runtime.failure
                 measures = measure(scenario, timeline)
             except (Exception, SystemExit) as error:
                 status, message = failure_of(error), describe(error)

@@ -67,6 +67,10 @@ class Scenario(Section):
             object.__setattr__(self, name, tuple(map(absolute, getattr(self, name))))
         if len(processes := [each for each in self.controllers if each.kind != "python"]) > 1:
             raise InputError("only one controller can be a process. Start the rest from it.", processes[1].source)
+        if "expect" in self.lines and not self.expect:
+            raise InputError(
+                "'expect' lists nothing. Leave it out to check only that the run ends.", self.where("expect")
+            )
         late = f"is after the scenario's end at {self.duration:g} s."
         for event in self.events:
             if event.at > self.duration:

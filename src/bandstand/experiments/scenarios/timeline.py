@@ -23,6 +23,7 @@ class Timeline:
         self.end = max(self.step_at(duration), 1)
         """The last step."""
         self._tasks: list[Task] = []
+        self._once: list[tuple[Task, int]] = []
 
     def step_at(self, seconds: float) -> int:
         """Return the first step at or after a time."""
@@ -30,7 +31,8 @@ class Timeline:
 
     def at(self, seconds: float, action: Action) -> None:
         """Call once, on the first step at or after a time."""
-        self.sim.runtime.scheduler.once(self._task(action, None), self.step_at(seconds))
+        self._once.append((self._task(action, None), self.step_at(seconds)))
+        self.sim.runtime.scheduler.once(*self._once[-1])
 
     def every(self, rate: float | None, action: Callable[[], bool | None], start: float, until: float) -> None:
         """Call at `start`, at a rate or on every step, and at `until`, but no more once it returns True."""
@@ -59,6 +61,13 @@ class Timeline:
         """Cancel all that was planned."""
         for task in self._tasks:
             self.sim.runtime.scheduler.stop(task)
+
+    def plan_again(self, _: int) -> None:
+        """Follow a restore, by which a refused request is undone. It drops all that was to happen once."""
+        for task, step in self._once:
+            if task.running:
+                self.sim.runtime.scheduler.stop(task)
+                self.sim.runtime.scheduler.once(task, step)
 
     def _task(self, action: Action, cadence: Cadence | None) -> Task:
         self._tasks.append(self.sim.runtime.scheduler.task(action, cadence, Phase.COMMAND))

@@ -136,7 +136,7 @@ class UserFunctions:
         if path not in self._files:
             module = ModuleType(_MODULE.format(path.stem))
             module.__file__, sys.modules[module.__name__] = str(path), module
-            exec(compile(self._texts[path], path, "exec"), vars(module))
+            exec(compile(self._texts[path], path, "exec", optimize=0), vars(module))
             self._files[path] = module
         return self._files[path]
 

@@ -19,6 +19,8 @@ class JudgeContext(NamedTuple):
     """The model that is meant where none is named, if there is just one."""
     controller: str | None
     """The kind of controller, if there is one."""
+    removes: bool
+    """Whether the scenario removes any model."""
 
     def about(self, named: str | None) -> str:
         """Return what a rule is about: what it names, or else the only robot."""

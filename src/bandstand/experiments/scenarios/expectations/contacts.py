@@ -2,14 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from math import hypot
+from math import hypot, inf
 
 from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Judgement, Rule
-from bandstand.experiments.scenarios.expectations.motion import shown
+from bandstand.experiments.scenarios.expectations.ground import Ground
+from bandstand.experiments.scenarios.expectations.observables import shown
 from bandstand.formats.settings import setting
 from bandstand.loading.parameters.matching import fits
+from bandstand.physics.collision_filter import collision_groups, jointed_pairs
+from bandstand.physics.engine import ContactPoint
+from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.layout import Layout
-from bandstand.scene.shapes import Plane
 from bandstand.support.errors import InputError, suggest
 
 Part = tuple[int, int]
@@ -19,7 +22,7 @@ Part = tuple[int, int]
 @dataclass(frozen=True, kw_only=True)
 class NeverTouches(Rule):
     what: str | None = setting(None, doc="A model, link or collision, or a pattern. By default, the only robot.")
-    others: tuple[str, ...] = setting((), doc="What it must not touch. By default all but itself and ground planes.")
+    others: tuple[str, ...] = setting((), doc="What it must not touch. By default all but itself and the ground.")
     allowed: tuple[str, ...] = setting((), tag="except", doc="What it may touch all the same.")
     rate: float | None = setting(None, unit="Hz", above=0, doc="How often it is checked. By default, on every step.")
 
@@ -60,6 +63,8 @@ class _ContactJudge(Judge):
     def __init__(self, rule: NeverTouches, context: JudgeContext) -> None:
         self._rule, self._sim, self._what = rule, context.timeline.sim, context.about(rule.what)
         self._touch: Judgement | None = None
+        self._grounds: dict[str, Ground] = {}
+        self._could_touch = False
         self._survey()
         others = " or ".join(rule.others) or "anything but the ground"
         allowed = f", except {' and '.join(rule.allowed)}" if rule.allowed else ""
@@ -70,19 +75,29 @@ class _ContactJudge(Judge):
         rule, names = self._rule, collision_names(layout)
         self._names, self._own = names, _matching(names, self._what)
         self._links = {link for link, _ in self._own}
-        if rule.others:
-            self._others = _matching(names, *rule.others)
-        else:
-            self._others = {
-                part for part in names if not isinstance(layout.links[part[0]].link.collisions[part[1]].shape, Plane)
-            } - self._own
+        self._others = _matching(names, *rule.others) if rule.others else names.keys() - self._own
         self._others -= _matching(names, *rule.allowed)
+        if rule.others:
+            self._could_touch |= _can_collide(layout, self._links, {link for link, _ in self._others})
+        else:
+            self._could_touch |= _can_collide(layout, self._links, {link for link, _ in names})
+            models = sorted({layout.links[link].name.partition("::")[0] for link in self._links})
+            self._grounds = {name: self._grounds.get(name) or Ground(self._sim, name) for name in models}
+            for ground in self._grounds.values():
+                ground.survey()
+
+    def _contacts(self) -> list[ContactPoint]:
+        engine = self._sim.runtime.engine
+        if self._rule.others:
+            return engine.contacts(self._links)
+        return [
+            each for ground in self._grounds.values() for each in ground.others_among(engine.contacts(ground.links))
+        ]
 
     def look(self) -> bool:
-        runtime = self._sim.runtime
-        if runtime.layout is not self._layout:
+        if self._sim.runtime.layout is not self._layout:
             self._survey()
-        for contact in runtime.engine.contacts(self._links):
+        for contact in self._contacts():
             one, other = zip(contact.links, contact.collisions, strict=True)
             if not (one in self._own and other in self._others):
                 one, other = other, one
@@ -94,4 +109,19 @@ class _ContactJudge(Judge):
         return False
 
     def judge(self) -> Judgement:
+        if not (self._touch or self._could_touch):
+            happened = "nothing was checked: those were not there together, or the physics lets them pass through"
+            hint = "Links of one model collide only with 'self_collide', and static ones never do"
+            return Judgement(False, f"{happened}. {hint}", self._sim.time, None, -inf)
         return self._touch or Judgement(True, "it did not", self._sim.time, 0.0, 1.0)
+
+
+def _can_collide(layout: Layout, links: set[int], others: set[int]) -> bool:
+    """Tell whether the physics would find a contact between any of some links and any of the others."""
+    groups = collision_groups(tree := Tree(layout))
+    jointed = set(jointed_pairs(tree, groups))
+    return any(
+        groups[one] != groups[other] and (min(one, other), max(one, other)) not in jointed
+        for one in links
+        for other in others
+    )

@@ -1,0 +1,172 @@
+"""Bounds hold on every step and every message, and no expectation passes on data that never came."""
+
+import numpy as np
+import pytest
+from helpers.scenario_files import COASTING, IN_SPACE, ROVER, write
+from pytest import approx
+
+from bandstand import InputError
+from bandstand.experiments import run_scenario
+from bandstand.experiments.scenarios.expectations import motion
+
+JOLT = """
+duration: 0.7s
+commands:
+  - {at: 0.602s, for: 1ms, push: puck, force: [2000, 0, 0]}
+  - {at: 0.603s, for: 1ms, push: puck, force: [-2000, 0, 0]}
+"""
+"""The 2 kg puck goes at 1 m/s on one step alone, which is at 0.603 s."""
+
+
+@pytest.fixture
+def run(tmp_path):
+    return lambda start, text="", **files: run_scenario(write(tmp_path, start, text, **files))
+
+
+@pytest.mark.parametrize("engine", ["mujoco", "dart"])
+def test_an_excursion_of_one_step_is_seen(run, engine):
+    if engine == "dart":
+        pytest.importorskip("dartpy")
+    result = run(
+        f"engine: {engine}\n{IN_SPACE}{JOLT}",
+        """
+        expect:
+          - stays_within: {what: puck.linear_velocity.x, min: -0.1, max: 0.1}
+          - stays_within: {what: puck.linear_acceleration, max: 10}
+          - stays_within: {what: /imu.linear_acceleration.x, max: 10}
+          - settles: {what: puck.linear_velocity, within: 0.1, by: 0.5s}
+          - function: {python: code.py:speed, from: 0s, max: 0.1}
+          - reaches: {what: puck.linear_velocity.x, value: 1, within: 0.01}
+          - stays_within: {what: puck.linear_velocity.x, max: 0.1, until: 0.602s}
+          - stays_within: {what: puck.linear_velocity.x, max: 0.1, from: 0.604s}
+        """,
+        code_py="def speed(sim):\n    return sim.model('puck').linear_velocity[0]",
+    )
+    assert [each.passed for each in result.verdicts] == [False] * 5 + [True] * 3
+    assert [each.time for each in result.verdicts[:6]] == [0.603, 0.603, 0.603, 0.604, 0.603, 0.603]
+    assert [each.value for each in result.verdicts[:3]] == approx([-0.9, -990, -990])
+
+
+@pytest.mark.parametrize(
+    "what",
+    [
+        "rover",
+        "rover::left_wheel.pose",
+        "rover::left_wheel.rpy",
+        "rover::left_wheel.orientation.y",
+        "rover::base_link::lidar.linear_velocity",
+        "rover.angular_velocity.z",
+        "rover::left_wheel_joint.position",
+        "rover::left_wheel_joint.velocity",
+    ],
+)
+def test_the_compiled_log_has_what_python_reads_and_changes_no_bit(run, monkeypatch, what):
+    seen = {}
+
+    def take(judge, samples):
+        seen.setdefault(judge.compiled, []).append(np.column_stack(samples[:2]))
+
+    monkeypatch.setattr(motion._BoundsJudge, "compiled", property(lambda judge: bool(judge._log)), raising=False)
+    monkeypatch.setattr(motion._BoundsJudge, "take", take)
+    drive = """
+        duration: 0.6s
+        commands:
+          - {publish: /cmd_vel, message: {linear: {x: 0.5}, angular: {z: 1}}}
+          - {at: 0.1s, parameters: {base_link.mass: 4}}
+          - {at: 0.2s, spawn: {file: puck.sdf, pose: [3, 3, 1]}}
+        expect: {stays_within: {what: %s, max: 1 %s}}
+        """
+    logged, read = (run(ROVER, drive % (what, rate)) for rate in ("", ", rate: 1000"))
+    assert logged.fingerprint == read.fingerprint and not logged.message
+    assert len(np.vstack(seen[True])) == 601
+    assert np.vstack(seen[True]) == approx(np.vstack(seen[False]), abs=1e-12)
+
+
+def test_a_message_counts_though_another_follows_it_on_the_same_step(run):
+    commands = "".join(f"\n  - {{at: 53ms, command: {{/cmd_vel.linear.x: {speed}}}}}" for speed in (9, 0))
+    (verdict,) = run(
+        f"{ROVER}commands:{commands}\nduration: 0.1s\nexpect: {{stays_within: {{what: /cmd_vel.linear.x, max: 1}}}}"
+    ).verdicts
+    assert (verdict.passed, verdict.time, verdict.value) == (False, 0.053, -8)
+
+
+def test_each_scan_is_checked(run):
+    (verdict,) = run(
+        ROVER,
+        """
+        duration: 0.5s
+        commands:
+          - {at: 0.25s, spawn: {file: wall.sdf, name: wall}}
+          - {at: 0.35s, remove: wall}
+        expect: {stays_within: {what: /scan.ranges, min: 2.5}}
+        """,
+        wall_sdf=WALL,
+    ).verdicts
+    assert (verdict.passed, verdict.time) == (False, 0.3)
+
+
+WALL = """<sdf version="1.9"><model name="wall"><static>true</static><pose>2 0 0 0 0 0</pose><link name="link">
+<collision name="face"><geometry><box><size>0.1 4 4</size></box></geometry></collision>
+<visual name="face"><geometry><box><size>0.1 4 4</size></box></geometry></visual></link></model></sdf>"""
+
+
+def test_a_bound_that_was_left_before_the_physics_diverged_is_reported(run):
+    faults = "faults: {at: 0.1s, push: puck, force: [1e300, 0, 0]}"
+    result = run(COASTING, f"duration: 1s\n{faults}\nexpect: {{stays_within: {{max: 0.0505}}}}")
+    assert (result.status, result.verdicts[0].time) == ("diverged", 0.051)
+
+
+def test_a_model_that_is_replaced_is_followed_and_one_that_is_gone_is_an_error(run):
+    expect = "duration: 0.2s\nexpect: {stays_within: {what: puck, max: 0.5}}\n"
+    events = "faults: [{at: 0.1s, remove: puck}, {at: 0.1s, spawn: {file: puck.sdf, pose: [1, 0]}}]"
+    assert run(IN_SPACE, expect + events).verdicts[0].time == 0.1
+    code = "def go(sim):\n    if sim.steps == 100:\n        sim.remove('puck')"
+    assert run(IN_SPACE, expect + "controller: code.py:go", code_py=code).status == "error"
+
+
+@pytest.mark.parametrize(
+    ("expectation", "words"),
+    [
+        ("stays_within: {what: /imu.linear_acceleration.x, max: 99}", "dead"),
+        ("stays_within: {what: /cmd_vel.linear.x, max: 1}", "never had a value"),
+        ("stays_within: {what: /joint_states.position, max: [9, 9, 9, 9, 9, 9, 9]}", "it left"),
+        ("settles: {what: /cmd_vel.linear.x}", "no value"),
+        ("reaches: {what: /cmd_vel.linear.x, value: 0}", "never had"),
+        ("function: {python: code.py:nothing, rate: 10, max: 1}", "never returned a number"),
+        ("function: {python: code.py:undefined, from: 0s}", "nan"),
+        ("never_touches: {what: rover::left_wheel, others: rover::right_wheel}", "nothing was checked"),
+        ("never_touches: {what: rover, others: ground_plane, except: ground_plane}", "nothing was checked"),
+        ("never_touches: {what: puck, until: 0.1s}", "nothing was checked"),
+    ],
+)
+def test_what_could_not_be_checked_does_not_pass(run, expectation, words):
+    events = "faults: [{at: 0.1s, sensor: imu}, {at: 0.15s, spawn: {file: puck.sdf, pose: [3, 3, 1], namespace: p}}]"
+    code = "def nothing(sim):\n    pass\ndef undefined(sim):\n    return float('nan')"
+    (verdict,) = run(ROVER, f"duration: 0.2s\n{events}\nexpect: [{{{expectation}}}]", code_py=code).verdicts
+    assert not verdict.passed and words in verdict.happened
+
+
+@pytest.mark.parametrize(
+    ("expect", "words"), [("[]", "lists nothing"), ("{stays_within: {max: [null, null]}}", "bound nothing")]
+)
+def test_a_check_that_cannot_fail_is_refused(run, expect, words):
+    with pytest.raises(InputError, match=words):
+        run(IN_SPACE, f"duration: 0.1s\nexpect: {expect}")
+
+
+CLIENT = """
+import bandstand
+
+with bandstand.connect() as sim:
+    sim.step(10)
+    try:
+        sim.step(1, set={"puck.position.y": 0, "puck::body.mass": -1})
+    except bandstand.InputError:
+        sim.step(690)
+"""
+
+
+def test_a_refused_lockstep_request_cancels_no_fault(run):
+    expect = "controller: {lockstep: python client.py}\nexpect: {stays_within: {what: puck.linear_velocity, max: 0.1}}"
+    result = run(IN_SPACE + JOLT, expect, client_py=CLIENT)
+    assert (result.status, result.verdicts[0].time) == ("failed", 0.603)
