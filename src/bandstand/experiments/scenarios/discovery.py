@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from bandstand.support.errors import InputError
 from bandstand.support.text import decode
 
 SUFFIXES = (".yaml", ".yml")
@@ -52,6 +51,8 @@ def scenario_files(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Path],
 
 
 def _refuse(error: OSError) -> None:
+    from bandstand.support.errors import InputError
+
     raise InputError(f"cannot look for scenarios in {error.filename}: {error.strerror}.")
 
 

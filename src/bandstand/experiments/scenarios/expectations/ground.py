@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from math import cos, dist, hypot, inf, radians
 
+import numpy as np
+
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Pose
 from bandstand.physics.engine import ContactPoint
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.shapes import Heightmap, Plane
+from bandstand.sensors.ray_casting import ray_caster
 
 _STEEPEST = cos(radians(45))
 _HIGHEST_SEAM = 0.01
 """In metres. What rises further above the floor is an obstacle."""
-_THICKEST_FLOOR = 0.06
-"""In metres. A surface that is further above the origin of another static shape is a shelf."""
+_THICKEST_COVER, _THICKEST_FLOOR = 0.06, 0.3
+"""In metres. How far below a floor there may be another static link, and more of its own. Else it is a shelf."""
 _LONGEST_DROP = 0.2
 """In metres. A model is often spawned a little above its floor."""
 
@@ -64,7 +67,7 @@ class Ground:
             else:
                 doubtful.append((height, contact))
         known = max(level, self._level)
-        if doubtful and known == -inf and self._free and self._is_first_floor(*(lowest := min(doubtful))):
+        if doubtful and known == -inf and self._free and self._is_first_floor((lowest := min(doubtful))[1]):
             known = lowest[0]
         for height, contact in doubtful:
             if height <= known + _HIGHEST_SEAM:
@@ -75,15 +78,11 @@ class Ground:
         self._level = level if level > -inf else self._level
         return others
 
-    def _is_first_floor(self, height: float, contact: ContactPoint) -> bool:
-        """Tell whether the first thing that bears the model is where it was put down, or the bottom of the world."""
+    def _is_first_floor(self, contact: ContactPoint) -> bool:
+        """Tell whether the first thing that bears the model is where it was put down, or has nothing beneath it."""
         if dist(self._model.pose.xyz, self._start) <= _LONGEST_DROP:
             return True
-        positions, quaternions = self._sim.runtime.engine.link_poses()
-        origins = (
-            (Pose(positions[link], quaternions[link]) @ collision.pose).position
-            for link in self._static
-            for number, collision in enumerate(self._sim.runtime.layout.links[link].link.collisions)
-            if (link, number) != (contact.links[1], contact.collisions[1])
-        )
-        return all(height <= _THICKEST_FLOOR - origin @ self._down for origin in origins)
+        caster, here = ray_caster(self._sim, "collisions"), Pose(contact.position)
+        down = np.array([self._down], np.float32)
+        over_another = caster.hits(here, down, _THICKEST_COVER, inf).links[0] in self._static - {contact.links[1]}
+        return not over_another and bool(np.isinf(caster.cast(here, down, _THICKEST_FLOOR, inf)[0]))

@@ -145,13 +145,13 @@ def _frame_quantity(quantity: str, states: Array, link_from_frame: Pose) -> Arra
     world_from_link: Any = turn.T
     arm = np.transpose(rotate(world_from_link, link_from_frame.xyz))
     if quantity == "position":
-        return position + arm
+        return np.asarray(position + arm)
     if quantity in ("linear_velocity", "angular_velocity"):
         return spin if quantity == "angular_velocity" else velocity + np.cross(spin, arm)
     world_from_frame = multiply(world_from_link, link_from_frame.wxyz)
     if quantity != "rpy":
         return np.column_stack((position + arm, *world_from_frame) if quantity == "pose" else world_from_frame)
-    (xx, yx, zx), (xy, yy, zy), (_, _, zz) = (rotate(world_from_frame, axis) for axis in np.eye(3))
+    (xx, yx, zx), (xy, yy, zy), (_, _, zz) = (rotate(world_from_frame, axis) for axis in np.eye(3).tolist())
     upright = (level := np.hypot(xx, yx)) < 1e-9
     roll, yaw = np.where(upright, 0.0, np.arctan2(zy, zz)), np.where(upright, np.arctan2(-xy, yy), np.arctan2(yx, xx))
     return np.column_stack((roll, np.arctan2(-zx, level), yaw))
