@@ -102,7 +102,7 @@ def test_no_code_runs_even_from_the_search_path_or_after_a_restore(sim, tmp_path
     sim.restore(snapshot)
     assert not (tmp_path / "ran").exists()
     assert ["a client cannot have the server run code" in each.message for each in sim.findings] == [True]
-    sim.spawn(model)
+    bandstand.load(model, run_code=True)
     assert (tmp_path / "ran").exists()
 
 

@@ -57,7 +57,35 @@ def folder(tmp_path):
 
 
 def test_a_world_names_a_python_file(folder):
+    assert speed_after_a_second(bandstand.load(folder / "world.sdf", run_code=True)) == approx(2)
+
+
+def test_it_is_not_even_imported_until_the_user_says_so(folder):
+    with pytest.raises(InputError, match="--run-code, run_code=True or BANDSTAND_RUN_CODE=1") as refusal:
+        bandstand.load(folder / "world.sdf")
+    assert refusal.value.source.file == str(folder / "world.sdf")
+    (finding,) = (each for each in bandstand.check(folder / "world.sdf") if "push.py" in each.message)
+    assert "--run-code" in finding.message
+    assert not (folder / "ran").exists()
+
+
+def test_the_environment_allows_it_but_never_against_the_keyword_or_in_check(folder, monkeypatch):
+    monkeypatch.setenv("BANDSTAND_RUN_CODE", "1")
+    bandstand.check(folder / "world.sdf")
+    bandstand.load(folder / "world.sdf", run_code=False)
+    assert not (folder / "ran").exists()
     assert speed_after_a_second(bandstand.load(folder / "world.sdf")) == approx(2)
+    for value, complaint in (("0", "--run-code"), ("perhaps", "must be 1 or 0")):
+        monkeypatch.setenv("BANDSTAND_RUN_CODE", value)
+        with pytest.raises(InputError, match=complaint):
+            bandstand.load(folder / "world.sdf")
+
+
+def test_passing_the_file_as_a_plugin_allows_that_file_alone(folder):
+    assert speed_after_a_second(bandstand.load(folder / "world.sdf", plugins=[folder / "push.py"])) == approx(2)
+    (folder / "other.py").write_text((folder / "push.py").read_text())
+    with pytest.raises(InputError, match="--run-code"):
+        bandstand.load(folder / "world.sdf", plugins=[folder / "other.py"])
 
 
 def test_check_and_convert_never_run_it(folder):
@@ -74,7 +102,9 @@ def test_a_downloaded_model_runs_code_only_when_trusted(folder, monkeypatch):
         (folder / name).rename(downloads / name)
     bandstand.load(floating()).step()  # compiles, if need be, into the usual cache
     monkeypatch.setenv("BANDSTAND_CACHE", str(folder / "cache"))
-    (finding,) = bandstand.load(downloads / "world.sdf").findings
+    with pytest.raises(InputError, match="--trust-downloads"):
+        bandstand.load(downloads / "world.sdf")
+    (finding,) = bandstand.load(downloads / "world.sdf", run_code=True).findings
     assert ("--trust-downloads" in finding.message, (downloads / "ran").exists()) == (True, False)
     bandstand.load(downloads / "world.sdf", trust_downloads=True)
     assert (downloads / "ran").exists()
@@ -94,7 +124,11 @@ def test_an_installed_package_offers_a_plugin_by_entry_point(folder, monkeypatch
     (folder / "mine-1.dist-info/entry_points.txt").write_text("[bandstand.plugins]\nlibmine.so = push:Push\n")
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setattr(user_code, "_installed", user_code._installed.__wrapped__)
-    assert speed_after_a_second(bandstand.load(floating(plugin("libmine.so", force=4)))) == approx(4)
+    text = floating(plugin("libmine.so", force=4))
+    with pytest.raises(InputError, match="push:Push"):
+        bandstand.load(text)
+    assert not (folder / "ran").exists()
+    assert speed_after_a_second(bandstand.load(text, run_code=True)) == approx(4)
 
 
 def test_a_plugin_added_from_python_has_checked_settings_hooks_and_state_that_snapshots_keep():
@@ -122,7 +156,7 @@ def test_an_exception_stops_the_run_with_the_plugin_the_time_and_its_own_traceba
     assert all(part in printed for part in ("'Bad' failed at 0.25 s", 'bad.py", line 4', "ZeroDivisionError"))
     assert "scheduler" not in printed
     with pytest.raises(PluginError) as caught:
-        bandstand.load(floating(plugin(tmp_path / "bad.py"))).run(1)
+        bandstand.load(floating(plugin(tmp_path / "bad.py")), run_code=True).run(1)
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
 
 
@@ -133,7 +167,7 @@ def test_a_file_that_holds_no_plugin_is_named(tmp_path, source, complaint):
     if source:
         (tmp_path / "mine.py").write_text(source)
     with pytest.raises(InputError, match=complaint):
-        bandstand.load(floating(plugin(tmp_path / "mine.py")))
+        bandstand.load(floating(plugin(tmp_path / "mine.py")), run_code=True)
 
 
 def test_a_sensor_can_be_attached_while_running_and_a_bad_one_changes_nothing():

@@ -16,6 +16,9 @@ Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON."
 Flag = Annotated[bool, Parameter(show_default=False)]
 Repeated = Annotated[list[str], Parameter(show_default=False)]
 Workers = Annotated[int | None, Parameter(help="How many processes. By default one for each core; with 0, this one.")]
+RunCode = Annotated[
+    bool, Parameter(help="Run the Python files and FMUs that a world or a model names.", show_default=False)
+]
 Seed = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 
 OUT = Parameter(name=("--out", "--output", "-o"))
@@ -39,6 +42,8 @@ class ReadingOptions:
     """Which world, by name, in a file that has several."""
     physics: str | None = None
     """Which physics profile, by name."""
+    any_path: Flag = False
+    """Let files that you trust read and write wherever they like, and not only in their package and the search path."""
 
     def keywords(self) -> dict[str, Any]:
         """Return them as `bandstand.load` takes them."""
@@ -49,6 +54,7 @@ class ReadingOptions:
             "download": self.download,
             "world": self.world,
             "physics": self.physics,
+            "any_path": self.any_path or None,
         }
 
 
@@ -71,8 +77,9 @@ class SimulationOptions:
     """A solver setting as NAME=VALUE, such as integrator=rk4. May repeat."""
     plugin: Repeated = field(default_factory=list)
     """A Python file of plugins, to stand in for compiled ones or else to run on the world. May repeat."""
+    run_code: RunCode = False
     trust_downloads: Flag = False
-    """Let models from Fuel run the Python files that they name."""
+    """Run that code even for a model from Fuel."""
     controllers: Repeated = field(default_factory=list)
     """ros2_control's YAML, for a robot whose file does not name it, or auto for an arm without any. May repeat."""
     activate: Repeated = field(default_factory=list)
@@ -104,6 +111,7 @@ class SimulationOptions:
             step=step,
             solver=values.assignments(self.solver, "--solver"),
             plugins=plugins,
+            run_code=self.run_code or None,
             trust_downloads=self.trust_downloads,
             fixed=self.fixed,
             self_collide=self.self_collide,

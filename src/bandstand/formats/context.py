@@ -7,13 +7,14 @@ from typing import Literal
 
 from bandstand.formats import limits
 from bandstand.formats.confinement import OUT_OF_REACH, is_confined, within_reach
-from bandstand.formats.fuel import fetch, is_fuel_url
+from bandstand.formats.fuel import cache_folders, fetch, is_fuel_url
 from bandstand.formats.options import ReaderOptions
 from bandstand.formats.packages import is_file, is_folder
 from bandstand.formats.search import Finder
 from bandstand.formats.uris import is_remote
 from bandstand.geometry.material import Material
 from bandstand.support.errors import Findings, InputError, Source, suggest
+from bandstand.support.reach import Reach, out_of_reach
 from bandstand.support.storage import absolute
 
 TEXT = "<text>"
@@ -39,11 +40,13 @@ class Reading:
     """The materials that have been looked up, by name and script files."""
     parts: int = 0
     _near: dict[tuple[str, tuple[Path, ...]], tuple[Path, ...]] = field(default_factory=dict)
+    _reaches: dict[tuple[str, tuple[Path, ...]], Reach] = field(default_factory=dict)
+    _allowed: dict[tuple[Path, str, tuple[Path, ...]], bool] = field(default_factory=dict)
 
     @classmethod
     def start(cls, findings: Findings, options: ReaderOptions, overlays: int = 0) -> "Reading":
         """Begin a reading. A search folder that does not exist is refused here."""
-        finder = Finder(options.search)
+        finder = Finder(options.search, options.hints)
         return cls(findings=findings, finder=finder, options=options, overlays=overlays)
 
     def near(self, source: Source) -> tuple[Path, ...]:
@@ -54,11 +57,59 @@ class Reading:
             self._near[key] = tuple(dict.fromkeys((own, *self.folders, *map(absolute, self.options.near))))
         return self._near[key]
 
-    def locate(self, uri: str, source: Source, what: str, need: Need, *, folder: bool = False) -> Path | None:
-        """Return the file that `uri` means, or with `folder` the file or folder. `what` names it for the user."""
+    def is_users_own(self, source: Source) -> bool:
+        """Whether what stands at `source` may name any path: the user wrote it, or has said so."""
+        if is_confined():
+            return False
+        if self.options.any_path or self.overlays:
+            return bool(self.options.any_path)
+        if not source.file:  # the name that the user has given, before any file is open
+            return not self.folders
+        return self.options.any_path is None and source.file == TEXT
+
+    def reach(self, source: Source) -> Reach:
+        """Return what a mesh or a script that is named at `source` may name in its turn, besides what is beside it."""
+        key = (source.file, self.folders)
+        if key not in self._reaches:
+            near, world = self.near(source), tuple(map(absolute, self.options.near))
+            own = near if source.file == TEXT else (near[0], *self.folders) if source.file else self.folders
+            self._reaches[key] = Reach(
+                homes=tuple(dict.fromkeys(own)),
+                search=(*self.finder.named_folders, *cache_folders()),
+                around=(*world, *map(absolute, self.options.hints)),
+                anywhere=bool(self.options.any_path) and not is_confined(),
+            )
+        return self._reaches[key]
+
+    def allows(self, path: Path, source: Source) -> bool:
+        """Whether what stands at `source` may have this file or folder read."""
+        key = (path, source.file, self.folders)
+        if key not in self._allowed:
+            self._allowed[key] = within_reach(path) and (
+                self.is_users_own(source)
+                or self.reach(source).allows(path, Path(source.file))
+                or self.finder.finds_package_of(path, self.near(source))
+            )
+        return self._allowed[key]
+
+    def why_refused(self, path: Path) -> str:
+        """Say why a file that `allows` refuses is not read, and how to allow it."""
+        return OUT_OF_REACH if is_confined() else out_of_reach(path)
+
+    def locate(
+        self, uri: str, source: Source, what: str, need: Need, *, folder: bool = False, opened: bool = True
+    ) -> Path | None:
+        """Return the file that `uri` means, or with `folder` the file or folder. `what` names it for the user.
+
+        A file that the description may not name counts as missing, unless it is only to be found and not `opened`.
+        """
         uri = re.sub(r"^file:/+(?=package://)", "", uri)  # file://$(find NAME), of a package that is absent
         found = self.finder.find(uri, self.near(source), guess=not folder)
-        found = found if found and within_reach(found.path) else None
+        if found and not within_reach(found.path):
+            found = None
+        if found and opened and not self.allows(found.path, source):
+            self._go_without(f"cannot use {what} {uri!r}", self.why_refused(found.path), source, need)
+            return None
         if found and (is_file(found.path) or (folder and is_folder(found.path))):
             if found.doubt:
                 self.findings.repaired(source, f"{what} {uri!r} is taken to be {found.path}: {found.doubt}.")
@@ -78,12 +129,15 @@ class Reading:
             remedy = f"{found.path} is not an ordinary file. Name one."
         else:
             remedy = self.finder.explain(uri, self.near(source))
-        if need == "essential":
-            raise InputError(f"cannot find {what} {uri!r}. {remedy}", source)
-        if need == "required" and not self.options.skip_missing:
-            raise InputError(f"cannot find {what} {uri!r}. {remedy} To go on without it, use --skip-missing.", source)
-        self.findings.ignored(source, f"cannot find {what} {uri!r}, so it is left out. {remedy}")
+        self._go_without(f"cannot find {what} {uri!r}", remedy, source, need)
         return None
+
+    def _go_without(self, problem: str, remedy: str, source: Source, need: Need) -> None:
+        if need == "essential":
+            raise InputError(f"{problem}. {remedy}", source)
+        if need == "required" and not self.options.skip_missing:
+            raise InputError(f"{problem}. {remedy} To go on without it, use --skip-missing.", source)
+        self.findings.ignored(source, f"{problem}, so it is left out. {remedy}")
 
     def report_unused_args(self, source: Source) -> None:
         """Add a finding for each xacro argument that was given and that no file has asked for."""

@@ -16,8 +16,16 @@ _XACRO = re.compile(r"xmlns:xacro\b|<xacro:")
 _EXPRESSION = re.compile(r"\$\{|\$\((arg|env|optenv|eval)\s")
 
 
-def description_file(path: Path, source: Source) -> Path:
+def description_file(path: Path, source: Source, reading: Reading) -> Path:
     """Return `path`, or if it is a model's folder or manifest, the file of the newest SDF version that it lists."""
+    file = _chosen_file(path, source)
+    folder = path if is_folder(path) else path.parent
+    if file != path and not reading.allows(file, Source(str(folder / _MANIFESTS[0]))):
+        raise InputError(f"cannot use the model in {folder}. {reading.why_refused(file)}", source)
+    return file
+
+
+def _chosen_file(path: Path, source: Source) -> Path:
     if is_folder(path):
         manifest = next((path / name for name in _MANIFESTS if is_file(path / name)), None)
     elif path.name in _MANIFESTS:

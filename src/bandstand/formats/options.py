@@ -26,6 +26,10 @@ class ReaderOptions:
     """Which world, by name, in a file that has several."""
     physics: str | None = None
     """Which physics profile, by name."""
+    any_path: bool | None = None
+    """Whether the description is the user's own, and may name any path. None means that XML text may and files not."""
+    hints: tuple[Path, ...] = ()
+    """Folders that an overlay adds to the search. Unlike `search`, they allow only the packages and models in them."""
 
     @classmethod
     def from_keywords(
@@ -37,6 +41,7 @@ class ReaderOptions:
         download: bool = False,
         world: str | None = None,
         physics: str | None = None,
+        any_path: bool | None = None,
     ) -> "ReaderOptions":
         """Make them from the keywords of `bandstand.load`: `search` may be one folder, and `args` need not be text."""
         return cls(
@@ -46,15 +51,20 @@ class ReaderOptions:
             download=download,
             world=world,
             physics=physics,
+            any_path=any_path,
         )
 
-    def for_model(self, *, search: Search = (), args: Mapping[str, object] | None = None) -> "ReaderOptions":
+    def for_model(
+        self, *, search: Search = (), args: Mapping[str, object] | None = None, any_path: bool | None = None
+    ) -> "ReaderOptions":
         """Return those for a further model, such as one that is spawned or attached.
 
         It has its own `args`, its own `search` folders come first, and it has no world or physics profile to pick.
         """
         own = self.from_keywords(search=search, args=args)
-        return replace(self, search=(*own.search, *self.search), args=own.args, world=None, physics=None)
+        any_path = self.any_path if any_path is None else any_path
+        folders = (*own.search, *self.search)
+        return replace(self, search=folders, args=own.args, world=None, physics=None, any_path=any_path)
 
 
 def as_xml_text(value: object) -> str:

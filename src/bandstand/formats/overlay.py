@@ -41,7 +41,7 @@ def read_overlay(text: str, name: str, reading: Reading) -> World | ModelDescrip
     options = replace(
         given,
         args={**{part.attributes["name"]: part.attributes["value"] for part in root.find_all("arg")}, **given.args},
-        search=(*given.search, *(folder / part.attributes["folder"] for part in root.find_all("search"))),
+        hints=(*given.hints, *(folder / part.attributes["folder"] for part in root.find_all("search"))),
     )
     try:
         found = read_source(
@@ -61,7 +61,7 @@ def _check(root: Node) -> None:
     if version > VERSION:
         message = f"this is version {version} of an overlay, and bandstand reads up to {VERSION}. Upgrade it."
         raise InputError(message, root.source)
-    if not root.attributes.get("model"):
+    if not root.attributes.get("model") or "<" in root.attributes["model"]:
         raise InputError('an overlay needs the file that it changes, as in model="robot.urdf".', root.source)
     for part in root.children:
         if part.tag not in _PARTS:

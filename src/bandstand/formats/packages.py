@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -78,12 +77,6 @@ def listing(folder: Path, most: int = _ENTRIES) -> list[os.DirEntry[str]]:
             return sorted((entry for entry, _ in zip(entries, range(most), strict=False)), key=lambda entry: entry.name)
     except (OSError, ValueError):
         return []
-
-
-def is_crowded(folder: Path) -> bool:
-    """Whether a folder holds unrelated things, as the root, a home or the temporary folder does."""
-    home = Path(os.path.expanduser("~"))  # noqa: PTH111 - unlike Path.home(), this cannot fail
-    return folder == folder.parent or folder in (home, home.parent, Path(tempfile.gettempdir()), Path("/tmp"))
 
 
 def is_file(path: Path) -> bool:

@@ -42,8 +42,10 @@ def read_source(source: str | Path, reading: Reading) -> World | ModelDescriptio
         if builtin := read_builtin(source, reading):
             return builtin
     path = _find(os.fspath(source), reading)
-    # MJCF and overlays can name any file on this machine, so a stranger's model is never taken for one unasked.
+    # An overlay can stand for any model on this machine, so a download is read as Gazebo reads it.
     only_sdf = path != Path(source) and is_downloaded(path)
+    if str(path) == TEXT:  # a file of this name must not pass for the user's own text
+        path = path.absolute()
     return _read_text(markup.read_text(path, str(path), NOWHERE), str(path), reading, only_sdf=only_sdf)
 
 
@@ -61,7 +63,7 @@ def _find(name: str, reading: Reading) -> Path:
     assert path is not None
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"cannot find the file {name!r}.{similar_file(path) or ' Check the path.'}")
-    return description_file(path, NOWHERE)
+    return description_file(path, NOWHERE, reading)
 
 
 def _read_text(text: str, name: str, reading: Reading, *, only_sdf: bool = False) -> World | ModelDescription:

@@ -10,7 +10,6 @@ from urllib.parse import unquote
 from bandstand.formats.packages import (
     Package,
     Survey,
-    is_crowded,
     is_file,
     is_folder,
     listing,
@@ -22,6 +21,7 @@ from bandstand.formats.packages import (
 from bandstand.formats.uris import split_uri
 from bandstand.support.errors import InputError, nearest
 from bandstand.support.phrases import first_few
+from bandstand.support.reach import in_package, is_crowded, packages_around
 from bandstand.support.storage import absolute
 
 _GAZEBO_PATHS = (
@@ -61,13 +61,17 @@ class _Places:
 class Finder:
     """Searches for one reading of a file, and remembers what it has seen of the disk."""
 
-    def __init__(self, search: Sequence[str | Path]) -> None:
-        folders = tuple(absolute(os.path.expanduser(folder)) for folder in search)  # noqa: PTH111
-        for given, folder in zip(search, folders, strict=True):
+    def __init__(self, search: Sequence[str | Path], hints: Sequence[Path] = ()) -> None:
+        """`search` are the user's folders. `hints` are searched next, but only a file has named them."""
+        folders = tuple(absolute(os.path.expanduser(folder)) for folder in (*search, *hints))  # noqa: PTH111
+        for given, folder in zip((*search, *hints), folders, strict=True):
             if not is_folder(folder):
                 raise InputError(f"cannot search {given}, which is not a folder.")
         self._given = _Places(folders, folders)
         self._environment = _from_environment()
+        self.named_folders = (*folders[: len(search)], *self._environment.folders)
+        """The folders that the user has put on the search path, by an option or an environment variable."""
+        self._packages_found: set[Path] = set()
         self._near: dict[Path, _Places] = {}
         self._surveys: dict[Path, Survey] = {}
         self._found: dict[tuple[str, tuple[Path, ...], bool], Found | None] = {}
@@ -85,7 +89,21 @@ class Finder:
 
     def package(self, name: str, near: tuple[Path, ...]) -> Path | None:
         """Return the folder of the ROS package `name`, if the search finds one."""
-        return next(self._named(name, near, package=True), None)
+        folder = next(self._named(name, near, package=True), None)
+        if folder and Path(name).name == name != "..":
+            self._packages_found.add(folder)
+        return folder
+
+    def finds_package_of(self, path: Path, near: tuple[Path, ...]) -> bool:
+        """Whether a file is part of a package or a model that the search finds by its name."""
+        for folder in packages_around(path):
+            package = read_package(folder)
+            found = self._named(package.name if package else folder.name, near, package=bool(package))
+            if folder in self._packages_found or any(each.samefile(folder) for each in found):
+                self._packages_found.add(folder)
+                if in_package(path, folder):
+                    return True
+        return False
 
     def search_path(self, near: tuple[Path, ...]) -> tuple[Path, ...]:
         """Return the folders that the user has named, with those of `near` and their packages, but no guesses."""

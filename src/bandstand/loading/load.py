@@ -19,6 +19,7 @@ from bandstand.loading.solver import with_solver
 from bandstand.loading.sources import Loadable, description_of
 from bandstand.loading.user_code import UserPlugins, plugin_classes
 from bandstand.scene.world import World
+from bandstand.support.consent import may_run_code
 from bandstand.support.errors import Findings, InputError
 
 
@@ -32,8 +33,9 @@ def load(
     step: float | None = None,
     solver: Mapping[str, object] | None = None,
     plugins: Sequence[type[Plugin] | str | Path] = (),
-    run_code: bool = True,
+    run_code: bool | None = None,
     trust_downloads: bool = False,
+    any_path: bool | None = None,
     strict: bool = False,
     skip_missing: bool = False,
     download: bool = False,
@@ -53,15 +55,19 @@ def load(
 
     Args:
         source: An SDF, URDF, xacro, MJCF or overlay file, a model's folder or URI, XML text, or a description.
-        search: Folders in which to look first for models and packages, also for later spawns.
+        search: Folders in which to look first for models and packages, also for later spawns. Files may name all
+            that is in them.
         args: Values for xacro's arguments.
         seed: Decides all noise.
         engine: The physics engine.
         step: The length of a step in seconds, in place of the file's.
         solver: Settings in place of the file's, such as ``{"integrator": "rk4"}``.
         plugins: Your own classes, or files of them, for the files to name or for compiled plugins that they replace.
-        run_code: Whether a file may have Python run, by naming a ``.py`` file or an installed plugin.
-        trust_downloads: Whether a model from Fuel may, too.
+        run_code: Whether the ``.py`` files, FMUs and installed plugins that a file names run. False leaves each out,
+            with a finding. By default one is an error, unless the environment has ``BANDSTAND_RUN_CODE=1``.
+        trust_downloads: Run that code even for a model from Fuel, which you may not have read.
+        any_path: Whether the description is your own, and may read and write wherever it likes. By default XML text
+            may, and a file reads only its own package and the search path.
         strict: Refuse a file, here and in `Simulation.spawn`, that has any finding.
         skip_missing: Leave out includes and collision meshes that cannot be found, each with a finding.
         download: Fetch Fuel models that no folder or cache has.
@@ -80,8 +86,15 @@ def load(
     findings, engine_type = Findings(), engine_named(engine)
     options = spawn_options(namespace, controllers, activate)
     reader_options = ReaderOptions.from_keywords(
-        search=search, args=args, skip_missing=skip_missing, download=download, world=world, physics=physics
+        search=search,
+        args=args,
+        skip_missing=skip_missing,
+        download=download,
+        world=world,
+        physics=physics,
+        any_path=any_path,
     )
+    run_code = may_run_code(True if trust_downloads and run_code is None else run_code)
     description = description_of(source, findings, reader_options)
     if (file := Path(description.source.file)).is_file():
         reader_options = replace(reader_options, near=(file.absolute().parent,))

@@ -78,6 +78,8 @@ def _value(parameter: "Parameter", node: Node) -> Any:
     text, what = node.attributes.get("value", ""), repr(node.attributes["name"])
     if parameter.kind in ("light", "visual") or (parameter.kind in ("joint", "model") and parameter.quantity in STATES):
         raise InputError(f"{what} is a state or a look, which an overlay does not hold.", node.source)
+    if parameter.quantity == "heat_signature":
+        raise InputError(f"{what} names a file, which an overlay does not. Name it in the model.", node.source)
     if parameter.components:
         return parse_numbers(text, (len(parameter.components),), what, node.source)
     if parameter.type is str:

@@ -1,6 +1,7 @@
 """Users' own plugins: classes that they pass, ``.py`` files and FMUs that a world names, and installed packages."""
 
 import hashlib
+import os
 import sys
 import traceback
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from bandstand.core.plugin import Plugin
 from bandstand.formats.fuel import is_downloaded
 from bandstand.scene.dialect import library_name
 from bandstand.scene.model import CODE_SUFFIXES, PluginRequest
+from bandstand.support.consent import HOW_TO_ALLOW
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source, suggest
 
 if TYPE_CHECKING:
@@ -30,8 +32,8 @@ class UserPlugins:
     """The classes that the user has passed to `load`, and whether a file may have more code run."""
 
     offered: tuple[type[Plugin], ...] = ()
-    run: bool = True
-    """Whether a file may have code imported by naming it."""
+    run: bool | None = None
+    """Whether a file may have code imported by naming it. False leaves that code out, and None stops at it."""
     trust_downloads: bool = False
 
     def find(self, request: PluginRequest, findings: Findings, *, installed: bool) -> type[Plugin] | None:
@@ -44,7 +46,7 @@ class UserPlugins:
             if wanted in {library_name(name) for name in (kind.__name__, *kind.replaced_names())}:
                 return kind
         is_file = request.filename.endswith(CODE_SUFFIXES)
-        if not (self.run and (installed or is_file) and names_user_code(request)):
+        if not ((installed or is_file) and names_user_code(request)):
             return None
         if request.from_client:
             findings.ignored(
@@ -53,10 +55,24 @@ class UserPlugins:
                 "Start the server with this model, in the world or by --spawn.",
             )
             return None
+        path = Path(request.source.file).parent / request.filename
+        if is_file and (passed := [kind for kind in self.offered if _is_defined_in(kind, path)]):
+            return _chosen(passed, request)
+        downloaded = is_file and (is_downloaded(path) or is_downloaded(request.source.file))
+        # A request without a file was made by the user's own program.
+        if self.run is False or (self.run is None and request.source.file):
+            code = str(path) if is_file else _installed()[wanted].value
+            remedy = "Read it, and then allow it with --trust-downloads." if downloaded else HOW_TO_ALLOW
+            if self.run is None:
+                problem = f"plugin {path.name!r} would run the code in {code}, with your rights"
+                raise InputError(f"{problem}. {remedy}", request.source)
+            findings.ignored(
+                request.source, f"plugin {path.name!r} does not run unasked: it is code, in {code}. {remedy}"
+            )
+            return None
         if not is_file:
             return _installed_class(_installed()[wanted], request.source)
-        path = Path(request.source.file).parent / request.filename
-        if not self.trust_downloads and (is_downloaded(path) or is_downloaded(request.source.file)):
+        if downloaded and not self.trust_downloads:
             findings.ignored(
                 request.source,
                 f"plugin {path.name!r} does not run: it is code from a downloaded model. Read it, and then allow it "
@@ -120,6 +136,11 @@ def classes_in(path: Path, source: Source) -> list[type[Plugin]]:
     if not classes:
         raise InputError(f"{path} defines no subclass of bandstand.Plugin.", source)
     return classes
+
+
+def _is_defined_in(kind: type[Plugin], path: Path) -> bool:
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return file is not None and os.path.realpath(file) == os.path.realpath(path)
 
 
 def _chosen(classes: list[type[Plugin]], request: PluginRequest) -> type[Plugin]:

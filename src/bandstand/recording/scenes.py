@@ -21,6 +21,7 @@ from bandstand.scene import dynamics, model, node, shapes, world
 from bandstand.scene.layout import Layout
 from bandstand.scene.triangles import triangles
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source
+from bandstand.support.reach import is_part_of_model
 
 Looks = Mapping[tuple[str, str], Any]
 
@@ -33,7 +34,7 @@ _CLASSES = {
 }
 """By their names in the file format, which never change: a `LinkDescription` is stored as a ``Link``."""
 _STORED_NAMES: dict[type, str] = {kind: name for name, kind in _CLASSES.items()}
-_NOT_SEEN = {"source", "plugins", "control", "extensions", "actors", "batteries", "physics", "surface"}
+_NOT_SEEN = {"source", "plugins", "control", "extensions", "actors", "batteries", "physics", "surface", "any_path"}
 _KINDS_OF_LOOK = ("visual", "light", "ambience")
 _STORED_AS = {"f": "<f4", "i": "<i4"}
 
@@ -114,7 +115,7 @@ class SceneWriter:
     def _texture(self, path: Path) -> Any:
         if path not in self._textures:
             try:
-                self._textures[path] = self._plain(path.read_bytes())
+                self._textures[path] = self._plain(path.read_bytes()) if is_part_of_model(path) else None
             except OSError:
                 self._textures[path] = None
         return self._textures[path]

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from bandstand.scene.node import Node
+from bandstand.scene.shapes import Mesh
 from bandstand.support.errors import NOWHERE, InputError, Source
+from bandstand.support.reach import NEARBY, Reach
 from bandstand.support.storage import absolute
 
 _NAMED_BY_PLUGINS = (".py", ".yaml", ".yml", ".fmu")
@@ -18,18 +20,25 @@ _MESHES = (".dae", ".obj", ".gltf", ".glb")
 
 def named_files(value: Any) -> Iterator[str]:
     """Yield whatever may be the name of a file in a description, in a part of one, or in a tuple of those."""
+    return (name for name, _ in _named(value))
+
+
+def _named(value: Any) -> Iterator[tuple[str, Reach]]:
+    """Yield those names, each with what its file may name in turn."""
     if isinstance(value, Source):
-        yield value.file
+        yield value.file, NEARBY
     elif isinstance(value, Path) or (isinstance(value, str) and value.strip().endswith(_NAMED_BY_PLUGINS)):
-        yield str(value).strip()
+        yield str(value).strip(), NEARBY
+    elif isinstance(value, Mesh):
+        yield str(value.path), value.reach
     elif isinstance(value, Node):
-        yield from named_files((value.text, value.source, *value.children))
+        yield from _named((value.text, value.source, *value.children))
     elif isinstance(value, tuple):
         for each in value:
             if not isinstance(each, float):
-                yield from named_files(each)
+                yield from _named(each)
     elif is_dataclass(value):
-        yield from named_files(tuple(getattr(value, each.name) for each in fields(value)))
+        yield from _named(tuple(getattr(value, each.name) for each in fields(value)))
 
 
 def files_behind(value: Any) -> list[Path]:
@@ -39,10 +48,11 @@ def files_behind(value: Any) -> list[Path]:
     """
     from bandstand.geometry.files import read_mesh
 
-    files = [absolute(name) for name in dict.fromkeys(named_files(value)) if os.path.isfile(name)]  # noqa: PTH113
-    for path in [path for path in files if path.suffix.lower() in _MESHES]:
+    named = {absolute(name): reach for name, reach in dict(_named(value)).items() if os.path.isfile(name)}  # noqa: PTH113
+    files = list(named)
+    for path in [path for path in named if path.suffix.lower() in _MESHES]:
         with suppress(InputError):
-            mesh = read_mesh(path, NOWHERE)
+            mesh = read_mesh(path, NOWHERE, named[path])
             textures = (part.material.texture for part in mesh.parts if part.material)
             files += [absolute(each) for each in (*mesh.companions, *textures) if isinstance(each, Path)]
     return files

@@ -65,6 +65,8 @@ class SensorDescription(Named):
     parameters: Node = field(default_factory=lambda: Node("sensor"))
     """All of the ``<sensor>`` element but its pose and plugins."""
     plugins: tuple[PluginRequest, ...] = ()
+    any_path: bool = field(default=True, compare=False, repr=False)
+    """Whether it is the user's own, so that it may save its pictures outside the working folder."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

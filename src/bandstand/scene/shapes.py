@@ -1,10 +1,11 @@
 """The shapes of collisions and visuals, in metres. Each is centred on its frame, with any axis along z."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.geometry.pose import Vector
+from bandstand.support.reach import NEARBY, Reach
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,8 @@ class Mesh:
     center_submesh: bool = False
     optimization: str = ""
     """For collisions: ``convex_hull``, ``convex_decomposition``, or empty for the triangles as they are."""
+    reach: Reach = field(default=NEARBY, kw_only=True, compare=False, repr=False)
+    """Where its textures and buffers may be, besides the project that the file is in."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,7 @@ from bandstand.scene.shapes import (
     Sphere,
 )
 from bandstand.support.errors import Findings, InputError, Source, suggest
+from bandstand.support.reach import Reach
 
 _MEBIBYTE = 2**20
 
@@ -48,7 +49,8 @@ def triangles(shape: Shape, source: Source, findings: Findings) -> tuple[Triangl
     """Return a shape's triangles in its own frame, in at least one part. Equal shapes give the same objects."""
     if isinstance(shape, HeldMesh):
         return shape.parts
-    made = _SHAPES.get(shape, lambda watch: _make(shape, source, watch))
+    key = (shape, shape.reach) if isinstance(shape, Mesh) else shape
+    made = _SHAPES.get(key, lambda watch: _make(shape, source, watch))
     findings.extend(made.findings)
     return made.parts
 
@@ -109,7 +111,7 @@ def _make(shape: Shape, source: Source, watch: Watch) -> MeshFile:
     findings = Findings()
     match shape:
         case Mesh():
-            file = _file(shape.path, source, watch)
+            file = _file(shape.path, shape.reach, source, watch)
             return MeshFile(_placed(file.parts, shape, source), file.findings)
         case Heightmap():
             watch(shape.path)
@@ -147,18 +149,18 @@ def _terrain(grid: HeightGrid, source: Source, findings: Findings) -> TriangleMe
     return grid.mesh()
 
 
-def _file(path: Path, source: Source, watch: Watch) -> MeshFile:
+def _file(path: Path, reach: Reach, source: Source, watch: Watch) -> MeshFile:
     """Read a file once, however many scales and submeshes are made from it."""
 
     def read(watch_file: Watch) -> MeshFile:
         watch_file(path)
-        file = read_mesh(path, source)
+        file = read_mesh(path, source, reach)
         for companion in file.companions:
             watch_file(companion)
         return file
 
     watch(path)
-    file = _FILES.get(path, read)
+    file = _FILES.get((path, reach), read)
     for companion in file.companions:
         watch(companion)
     return file

@@ -49,6 +49,7 @@ def convert(
     download: bool = False,
     world: str | None = None,
     physics: str | None = None,
+    any_path: bool | None = None,
 ) -> Conversion:
     """Write a world, a model or a robot as SDF, URDF or MJCF, with its meshes and textures in a folder beside it.
 
@@ -62,7 +63,7 @@ def convert(
         resolution: For the image of a plan, its scale in metres a pixel.
         wall_height: For a plan, the height of its walls in metres. By default, 2.5.
         thinnest: For a plan, the width in metres below which a line is left out.
-        search, args, skip_missing, download, world, physics: As for `load`.
+        search, args, skip_missing, download, world, physics, any_path: As for `load`.
 
     Returns:
         The files that were written, and the findings of both reading and writing.
@@ -74,7 +75,13 @@ def convert(
     path, findings = _output_path(out), Findings()
     target = format_to_write(path, format)
     reader_options = ReaderOptions.from_keywords(
-        search=search, args=args, skip_missing=skip_missing, download=download, world=world, physics=physics
+        search=search,
+        args=args,
+        skip_missing=skip_missing,
+        download=download,
+        world=world,
+        physics=physics,
+        any_path=any_path,
     )
     plan = _world_of_plan(source, resolution=resolution, height=wall_height, thinnest=thinnest)
     description = plan or description_of(source, findings, reader_options)

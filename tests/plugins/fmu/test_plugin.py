@@ -80,7 +80,7 @@ def integrator(library, tmp_path):
 
 def sprung(file, ports=SPRING, **options):
     """A turntable, set turning, on which the FMU acts as a spring of 2 N m/rad."""
-    sim = bandstand.load(world(turntable(plugin(file, ports, name="spring"))), **options)
+    sim = bandstand.load(world(turntable(plugin(file, ports, name="spring"))), run_code=True, **options)
     sim.joint("table::pivot").set_position(0, velocity=1)
     return sim
 
@@ -181,7 +181,7 @@ def test_a_world_s_fmu_drives_a_rover_by_fields_of_messages(integrator):
         "<input name='flow'>/odom.twist.twist.linear.x</input><output name='clock'>/cmd_vel.linear.x</output>"
         "<output name='total'>/distance</output>"
     )
-    with bandstand.load(world(rover(), plugin(integrator(), ports, rate=200))) as sim:
+    with bandstand.load(world(rover(), plugin(integrator(), ports, rate=200)), run_code=True) as sim:
         sim.run(1)
         assert sim.model("rover").pose.xyz[0] == approx(0.5, abs=0.02)
         assert sim.read("/distance").data == approx(0.5, abs=0.02)
@@ -254,7 +254,7 @@ def test_an_fmu_is_code_and_obeys_the_rules_for_code(tmp_path, monkeypatch):
     (folder / "broken.fmu").write_text("no archive")
     for home, name in ((tmp_path, "fuel/broken.fmu"), (folder, "broken.fmu")):
         (home / "model.sdf").write_text(sdf(turntable(plugin(name, SPRING))))
-        with bandstand.load(home / "model.sdf") as sim:
+        with bandstand.load(home / "model.sdf", run_code=True) as sim:
             assert "--trust-downloads" in sim.findings[0].message
         with pytest.raises(InputError, match="no usable FMU"):
             bandstand.load(home / "model.sdf", trust_downloads=True)
@@ -266,5 +266,7 @@ def test_an_fmu_is_code_and_obeys_the_rules_for_code(tmp_path, monkeypatch):
     with bandstand.load(world(), search=[folder]) as sim:
         spawn_confined(sim, "model.sdf")
         assert "a client cannot have the server run code" in sim.findings[0].message
-        with pytest.raises(InputError, match="no usable FMU"):
+        with pytest.raises(InputError, match="--run-code"):
             sim.spawn(folder / "model.sdf")
+        with pytest.raises(InputError, match="no usable FMU"):
+            bandstand.load(folder / "model.sdf", run_code=True)

@@ -7,17 +7,21 @@ from bandstand.formats.materials.ogre import MaterialLibrary
 from bandstand.formats.materials.stock import stock_material, stock_names
 from bandstand.geometry.material import Material
 from bandstand.support.errors import Findings, Source, nearest
+from bandstand.support.reach import NEARBY, Reach
 
 
-def script_material(name: str, script_paths: Sequence[Path], source: Source, findings: Findings) -> Material | None:
+def script_material(
+    name: str, script_paths: Sequence[Path], source: Source, findings: Findings, reach: Reach = NEARBY
+) -> Material | None:
     """Return the material called `name`, or None, with a finding unless the name is SDFormat's default.
 
     `script_paths` are the files and folders that the script's ``<uri>`` elements name, of scripts and of textures.
+    `reach` is what the scripts may name besides their own projects.
     """
     name = name.strip()
     if name in ("", "__default__"):
         return None
-    library = MaterialLibrary(script_paths, source, findings)
+    library = MaterialLibrary(script_paths, source, findings, reach)
     if material := library.material(name) or stock_material(name, source, findings):
         return material
     if close := nearest(name, [*library.names, *stock_names()]):

@@ -9,10 +9,11 @@ from typing import Any
 
 from bandstand.formats.materials.script import Statement, read_script
 from bandstand.formats.materials.stock import stock_material, stock_names
-from bandstand.geometry.files.companions import find_companion
+from bandstand.geometry.files.companions import find_companion, why_refused
 from bandstand.geometry.files.reading import Unreadable, color
 from bandstand.geometry.material import Material
 from bandstand.support.errors import Findings, Source
+from bandstand.support.reach import Reach, out_of_reach
 
 _NESTED = ("technique", "pass", "texture_unit")
 _MAX_PARENTS = 200
@@ -39,14 +40,18 @@ _DEFAULTS = {
 class MaterialLibrary:
     """The scripts at some paths, and those that they import."""
 
-    def __init__(self, paths: Sequence[Path], source: Source, findings: Findings) -> None:
+    def __init__(self, paths: Sequence[Path], source: Source, findings: Findings, reach: Reach) -> None:
         self._source, self._findings = source, findings
         self._folders = [path if path.is_dir() else path.parent for path in paths]
+        self._reach = replace(reach, homes=(*reach.homes, *self._folders))
         self._defined: dict[tuple[str, str], Statement] = {}
         self._parents = 0
         self._stock_parent = ""
         files = [file for path in paths for file in _scripts_at(path)]
         for file in files:
+            if not self._reach.allows(file):
+                findings.ignored(source, f"the material script {file.name!r} is not read. {out_of_reach(file)}")
+                continue
             try:
                 script = read_script(file)
             except Unreadable as error:
@@ -59,7 +64,7 @@ class MaterialLibrary:
             for statement in script.statements:
                 if statement.keyword != "import":
                     self._defined.setdefault((statement.keyword, statement.name), statement)
-                elif (found := find_companion(statement.words[-1], file.parent, self._folders)) and found not in files:
+                elif (found := self._find(statement.words[-1], file)) and found not in files:
                     files.append(found)
 
     @property
@@ -155,14 +160,17 @@ class MaterialLibrary:
         return {}
 
     def _texture(self, name: str, words: list[str], source: Source) -> Path | None:
-        folder = Path(source.file).parent
-        found = find_companion(name, folder, self._folders) or find_companion(" ".join(words), folder, self._folders)
+        script = Path(source.file)
+        found = self._find(name, script) or self._find(" ".join(words), script)
         if found is None:
-            remedy = "Name its folder in a <uri> of the <script>."
+            remedy = why_refused(name, script, self._folders) or "Name its folder in a <uri> of the <script>."
             self._findings.ignored(
                 source, f"the texture {name!r} is not found, so a plain colour is drawn. {remedy}", impact="appearance"
             )
         return found
+
+    def _find(self, name: str, script: Path) -> Path | None:
+        return find_companion(name, script, self._reach, self._folders)
 
 
 def _scripts_at(path: Path) -> list[Path]:

@@ -17,6 +17,7 @@ from xml.sax.saxutils import quoteattr
 import mujoco
 
 from bandstand.formats import markup
+from bandstand.formats.context import Reading
 from bandstand.formats.mjcf.limits import DEEPEST_INCLUDE, MOST_INCLUDES, require_modest
 from bandstand.formats.mjcf.schema import explain
 from bandstand.scene.node import Node
@@ -33,12 +34,12 @@ _SETTLED = ("meshdir", "texturedir", "assetdir", "strippath", "discardvisual", "
 class MjcfDocument:
     """MuJoCo's `spec` and compiled `model` of a file, which can trace each element back to its file and line."""
 
-    def __init__(self, root: Node, findings: Findings) -> None:
+    def __init__(self, root: Node, reading: Reading) -> None:
         self.roots: list[Node] = []
         """The main model and those that it attaches, each with its includes in place."""
         self.missing: dict[Source, str] = {}
         """For each mesh whose file was not found, a sentence that says where it was looked for."""
-        self._findings = findings
+        self._reading, self._findings = reading, reading.findings
         self._lines: list[Node] = []
         self._attached: dict[str, bytes] = {}
         self._opened = 0
@@ -46,7 +47,7 @@ class MjcfDocument:
         text = self._text(root, (Path(root.source.file).resolve(),))
         require_modest(self.roots)
         try:
-            with remarks_as_findings(self.source, findings):
+            with remarks_as_findings(self.source, self._findings):
                 self.spec = mujoco.MjSpec.from_string(text, include=self._attached)
                 self.model = self.spec.compile()
         except (ValueError, mujoco.FatalError, MemoryError) as error:
@@ -105,7 +106,7 @@ class MjcfDocument:
     def _open(self, node: Node, folder: Path, trail: tuple[Path, ...]) -> tuple[Node, tuple[Path, ...]]:
         if not node.attributes.get("file"):
             raise InputError(f'<{node.tag}> names no file. Add file="…".', node.source)
-        path, absence = _find(node.attributes["file"], folder, Path(node.source.file).parent)
+        path, absence = self._find(node.attributes["file"], node.source, folder, Path(node.source.file).parent)
         if path is None:
             raise InputError(absence, node.source)
         if path in trail:
@@ -142,7 +143,7 @@ class MjcfDocument:
             if key == "file":
                 attributes.setdefault("name", written.stem)
             name = written.name if options.get("strippath") == "true" else str(written)
-            path, absence = _find(name, folder / below, beside, beside / below)
+            path, absence = self._find(name, node.source, folder / below, beside, beside / below)
             if path is not None:
                 attributes[key] = str(path)
                 continue
@@ -155,6 +156,18 @@ class MjcfDocument:
             self.missing[node.source] = absence
             return kept | _STAND_IN_MESH
         return attributes
+
+    def _find(self, name: str, source: Source, *folders: Path) -> tuple[Path | None, str]:
+        """Return the file of this name in the first of some folders that has it, or else None and the reason."""
+        written = [(folder / name.replace("\\", "/")).absolute() for folder in folders]
+        candidates = {os.path.realpath(path): path for path in reversed(written)}
+        found = next(filter(os.path.isfile, map(os.path.realpath, written)), None)
+        if found is None:
+            looked = " and ".join(dict.fromkeys(map(os.path.realpath, written)))
+            return None, f"cannot find {name!r}. Looked for {looked}. Correct the path, or put the file there."
+        if any(self._reading.allows(candidates[found], each) for each in (self.source, source)):
+            return Path(found), ""
+        return None, f"cannot use {name!r}. {self._reading.why_refused(Path(found))}"
 
 
 @contextmanager
@@ -181,13 +194,6 @@ def _as_model(node: Node, root: Node, trail: tuple[Path, ...]) -> tuple[Node, tu
     if root.tag != "mujoco":
         raise InputError(f"the attached file starts with <{root.tag}>. Convert it to MJCF first.", node.source)
     return root, trail
-
-
-def _find(name: str, *folders: Path) -> tuple[Path | None, str]:
-    candidates = list(dict.fromkeys(os.path.realpath(folder / name.replace("\\", "/")) for folder in folders))
-    found = next(filter(os.path.isfile, candidates), None)
-    absence = f"cannot find {name!r}. Looked for {' and '.join(candidates)}. Correct the path, or put the file there."
-    return (Path(found) if found else None), absence
 
 
 def _is_numeric(value: str) -> bool:

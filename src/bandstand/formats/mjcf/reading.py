@@ -48,7 +48,7 @@ def read_mjcf(text: str, name: str, reading: Reading) -> World | ModelDescriptio
     The result is a model if the file holds one robot with no floor, under ordinary gravity, and otherwise a world.
     """
     root = markup.parse(text, name).node()
-    document = MjcfDocument(root, reading.findings)
+    document = MjcfDocument(root, reading)
     for one in document.roots:
         report_unheld(one, reading.findings)
     try:

@@ -114,5 +114,6 @@ def _scripted(material: Element, reading: Reading) -> Material | None:
     paths = [reading.locate(uri.text, uri.source, "the script", "optional", folder=True) for uri in uris]
     key = (name, tuple(path for path in paths if path))
     if key not in reading.scripts:
-        reading.scripts[key] = script_material(name, key[1], script.where("name"), reading.findings)
+        reach = reading.reach(script.source)
+        reading.scripts[key] = script_material(name, key[1], script.where("name"), reading.findings, reach)
     return reading.scripts[key]

@@ -99,7 +99,7 @@ class _SdfReader:
             if (found := reading.locate(uri, source, "the include", "required", folder=True)) is None:
                 return None
             try:
-                self._paths[key] = description_file(found, source)
+                self._paths[key] = description_file(found, source, reading)
             except InputError as error:
                 if not reading.options.skip_missing:
                     raise

@@ -2,14 +2,20 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
+from bandstand.formats import markup
 from bandstand.formats.confinement import is_confined
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.export.names import UniqueNames
+from bandstand.formats.packages import is_file
 from bandstand.formats.sdf.frames import FrameVertex, Scope
+from bandstand.geometry.files.companions import find_companion
 from bandstand.scene.model import CODE_SUFFIXES, PluginRequest, SensorDescription
 from bandstand.scene.node import Node
+from bandstand.support.errors import InputError, Source
+from bandstand.support.storage import absolute
 
 _COUNTS = ("horizontal/samples", "vertical/samples", "image/width", "image/height")
 _FRACTION = re.compile(r"([1-9]\d*)\.0*[1-9]\d*")
@@ -36,7 +42,13 @@ def read_sensors(owner: Element, entry: FrameVertex, scope: Scope, reading: Read
         parameters = _without_saving(element.node(without=("pose", "plugin", "frame")), reading)
         sensors.append(
             SensorDescription(
-                name=name, source=element.source, type=kind, pose=pose, parameters=parameters, plugins=plugins
+                name=name,
+                source=element.source,
+                type=kind,
+                pose=pose,
+                parameters=parameters,
+                plugins=plugins,
+                any_path=reading.is_users_own(element.source),
             )
         )
     return tuple(sensors)
@@ -56,15 +68,48 @@ def _plugin(element: Element, reading: Reading) -> PluginRequest:
     for parameter in element.walk():
         if "$(" in parameter.text or parameter.text.endswith((".yaml", ".yml")):
             parameter.text = _with_full_paths(parameter, reading)
-        if parameter.tag == "heat_signature" and is_confined():
-            parameter.text = str(reading.locate(parameter.text, parameter.source, "the texture", "essential"))
+        if parameter.tag == "heat_signature" and parameter.text:
+            parameter.text = _heat_signature(parameter, reading)
+        if parameter.tag == "parameters":
+            _require_allowed(parameter, "the controller settings", reading)
     name, filename = element.attribute("name"), element.attribute("filename")
     if filename.endswith(CODE_SUFFIXES):
-        filename = str(reading.locate(filename, element.source, "the plugin", "optional") or filename)
+        filename = _full_path(filename, element.source, reading) or filename
     parameters = _without_saving(element.node(), reading)
     return PluginRequest(
         name=name, source=element.source, filename=filename, parameters=parameters, from_client=is_confined()
     )
+
+
+def _full_path(name: str, source: Source, reading: Reading) -> str | None:
+    """Find a file without opening it. Code needs the user's word to run, and settings are checked where they count."""
+    path = reading.locate(name, source, "the file", "optional", opened=False)
+    return str(path) if path else None
+
+
+def _heat_signature(parameter: Element, reading: Reading) -> str:
+    """Return the full path of a thermal plugin's texture, or its name as written if there is no such file."""
+    name, source = parameter.text, parameter.source
+    if is_confined():
+        return str(reading.locate(name, source, "the texture", "essential"))
+    beside = find_companion(name, Path(source.file), reading.reach(source))
+    parameter.text = str(beside or _full_path(name, source, reading) or name)
+    _require_allowed(parameter, "the heat signature", reading)
+    return parameter.text
+
+
+def _require_allowed(parameter: Element, what: str, reading: Reading) -> None:
+    """Refuse the name of a file that a stock plugin would open, and that the description may not name."""
+    path = absolute(parameter.source.file).parent / parameter.text
+    if not is_file(path) or reading.allows(path, parameter.source):
+        return
+    # A converted robot keeps the full path of its controllers' YAML, which goes into no output.
+    if is_confined() or parameter.tag != "parameters" or not _holds_ros_parameters(path, parameter.source):
+        raise InputError(f"cannot use {what} {parameter.text!r}. {reading.why_refused(path)}", parameter.source)
+
+
+def _holds_ros_parameters(path: Path, source: Source) -> bool:
+    return path.suffix in (".yaml", ".yml") and "ros__parameters:" in markup.read_text(path, str(path), source)
 
 
 def _without_saving(node: Node, reading: Reading) -> Node:
@@ -80,7 +125,7 @@ def _without_saving(node: Node, reading: Reading) -> Node:
 def _with_full_paths(parameter: Element, reading: Reading) -> str:
     """Make the name of a settings file usable from anywhere. One that is not found is left for its user to report."""
     names_settings = parameter.text.endswith((".yaml", ".yml"))
-    if names_settings and (path := reading.locate(parameter.text, parameter.source, "the settings file", "optional")):
-        return str(path)
+    if names_settings and (path := _full_path(parameter.text, parameter.source, reading)):
+        return path
     near = reading.near(parameter.source)
     return _FIND.sub(lambda found: str(reading.finder.package(found[1], near) or found[0]), parameter.text)

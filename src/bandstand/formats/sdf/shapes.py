@@ -121,7 +121,7 @@ def _mesh(element: Element, owner: Element, need: Need, reading: Reading) -> Mes
     if path and not (x and y and z):
         reading.findings.ignored(element.source, f"the mesh of {owner} has a scale of 0, so it is left out.")
         return None
-    return Mesh(path, (x, y, z), submesh, center, optimization) if path else None
+    return Mesh(path, (x, y, z), submesh, center, optimization, reach=reading.reach(element.source)) if path else None
 
 
 def _heightmap(element: Element, owner: Element, need: Need, reading: Reading) -> Heightmap | None:

@@ -12,16 +12,17 @@ import numpy as np
 
 from bandstand.formats.export.bundle import Bundle, read_bytes
 from bandstand.formats.export.meshes import image_suffix, obj_bytes, png_bytes
+from bandstand.formats.export.names import portable
 from bandstand.formats.writing.markup import spell
-from bandstand.geometry.files.companions import find_companion
+from bandstand.geometry.files.companions import find_companion, why_refused
 from bandstand.geometry.files.reading import decode
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh, area_vectors, unit
 from bandstand.scene.shapes import Shape
 from bandstand.scene.triangles import triangles
-from bandstand.support.errors import Findings, InputError, Source
+from bandstand.support.errors import NOWHERE, Findings, InputError, Source
+from bandstand.support.reach import NEARBY, PICTURES, Reach, is_part_of_model
 
-_IMAGES = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".gif", ".dds", ".webp", ".ktx", ".ktx2")
 _COLLADA_IMAGE = re.compile(r"(<image\b[^>]*(?<!/)>(?:(?!</image>).)*?<init_from>\s*(?:<ref>)?)([^<]+)", re.DOTALL)
 _DECLARED_ENCODING = re.compile(r"""\A(\s*<\?xml[^>]*encoding\s*=\s*["'])[^"']*""")
 _OBJ_LIBRARY = re.compile(r"^([ \t]*mtllib[ \t]+)(.*\S)", re.MULTILINE)
@@ -37,14 +38,19 @@ class Assets:
     def __init__(self, bundle: Bundle, findings: Findings) -> None:
         self._bundle, self._findings = bundle, findings
         self._copies: dict[Path, str] = {}
+        self._reach = NEARBY
+        """That of the mesh which is being copied."""
 
     def image(self, image: Path | bytes) -> str:
         """Keep an image, given as a file or as its contents."""
         return self._bundle.uri(self._image(image))
 
-    def mesh(self, path: Path, source: Source) -> str:
-        """Keep a mesh file with the textures, material libraries and buffers that it names."""
+    def mesh(self, path: Path, source: Source, reach: Reach = NEARBY) -> str:
+        """Keep a mesh file with the textures, material libraries and buffers that it names and that are in `reach`."""
+        if not self._may_copy(path, source):
+            return path.name
         if path not in self._copies:
+            self._reach = reach
             self._copies[path] = self._bundle.add(path.name, self._rewritten(path, source))
         return self._bundle.uri(self._copies[path])
 
@@ -77,9 +83,19 @@ class Assets:
     def _image(self, image: Path | bytes) -> str:
         if isinstance(image, bytes):
             return self._bundle.add(f"texture{image_suffix(image)}", image)
-        if image not in self._copies:
-            self._copies[image] = self._bundle.copy(image)
-        return self._copies[image]
+        return self._copy(image) if self._may_copy(image, NOWHERE) else portable(image.name)
+
+    def _copy(self, path: Path) -> str:
+        if path not in self._copies:
+            self._copies[path] = self._bundle.copy(path)
+        return self._copies[path]
+
+    def _may_copy(self, path: Path, source: Source) -> bool:
+        """A model that lies among the user's files must not pass one of those off as a part of itself."""
+        if is_part_of_model(path) or not path.is_file():
+            return True
+        self._findings.ignored(source, f"{path} is neither a mesh nor a picture, so it is not copied.")
+        return False
 
     def _material(self, index: int, material: Material) -> str:
         colors = {"Ka": material.ambient, "Kd": material.diffuse, "Ks": material.specular, "Ke": material.emissive}
@@ -100,22 +116,27 @@ class Assets:
             return content if after == before else after.encode()
         return self._gltf(content, path, source) if suffix in (".gltf", ".glb") else content
 
-    def _companion(self, name: str, beside: Path, source: Source, kinds: tuple[str, ...] = _IMAGES) -> str | None:
+    def _companion(self, name: str, beside: Path, source: Source, kinds: tuple[str, ...] = PICTURES) -> str | None:
         """Only images and buffers are copied, so that a mesh cannot pull any other file of the user's along."""
-        found = find_companion(name.strip(), beside.parent)
-        if found is not None and found.suffix.lower() in kinds:
-            return self._image(found)
+        found = find_companion(name.strip(), beside, self._reach)
+        if found is not None and found.resolve().suffix.lower() in kinds:
+            return self._copy(found)
         problem = "was not found" if found is None else "is not an image"
-        self._findings.ignored(source, f"{beside.name} names {name.strip()!r}, which {problem}, so it is not copied.")
+        self._report_not_copied(name.strip(), beside, source, problem, found=found is not None)
         return None
+
+    def _report_not_copied(self, name: str, named_in: Path, source: Source, problem: str, *, found: bool) -> None:
+        refusal = "" if found else why_refused(name, named_in)
+        reason = f"is not copied. {refusal}" if refusal else f"{problem}, so it is not copied."
+        self._findings.ignored(source, f"{named_in.name} names {name!r}, which {reason}")
 
     def _libraries(self, names: str, mesh: Path, source: Source) -> str | None:
         """One line may name one file with spaces in its name, or several files."""
-        whole = find_companion(names, mesh.parent)
-        paths = [whole] if whole else [find_companion(name, mesh.parent) for name in names.split()]
-        copies = [self._library(path, source) for path in paths if path and path.suffix.lower() == ".mtl"]
+        whole = find_companion(names, mesh, self._reach)
+        paths = [whole] if whole else [find_companion(name, mesh, self._reach) for name in names.split()]
+        copies = [self._library(path, source) for path in paths if path and path.resolve().suffix.lower() == ".mtl"]
         if not copies:
-            self._findings.ignored(source, f"{mesh.name} names {names!r}, which was not found, so it is not copied.")
+            self._report_not_copied(names, mesh, source, "was not found", found=any(paths))
         return " ".join(copies) or None
 
     def _library(self, path: Path, source: Source) -> str:
@@ -132,7 +153,7 @@ class Assets:
         except (ValueError, AttributeError, TypeError, RecursionError):
             raise InputError(f"the mesh {path} is not glTF. Export it again.", source) from None
         for entry in outside:
-            entry["uri"] = self._companion(entry["uri"], path, source, (*_IMAGES, ".bin")) or entry["uri"]
+            entry["uri"] = self._companion(entry["uri"], path, source, (*PICTURES, ".bin")) or entry["uri"]
         if not outside:
             return content
         text = json.dumps(tree).encode()

@@ -268,7 +268,7 @@ class Parts:
                 return [element(tag, uri, optional("size", size), optional("pos", position, (0, 0, 0)))]
             case shapes.Mesh(path, scale, submesh, center, optimization):
                 part = element("submesh", leaf("name", submesh), optional("center", center, False)) if submesh else None
-                uri = leaf("uri", self._assets.mesh(path, source))
+                uri = leaf("uri", self._assets.mesh(path, source, shape.reach))
                 return [element(tag, uri, part, optional("scale", scale, (1, 1, 1)), optimization=optimization or None)]
 
     def _axis(self, tag: str, axis: Axis, joint: JointDescription) -> Node:

@@ -195,7 +195,7 @@ class _UrdfWriter:
                         part.source, f"URDF cannot ask for a mesh's {optimization.replace('_', ' ')}."
                     )
                 if not submesh:
-                    uri = self._assets.mesh(path, part.source)
+                    uri = self._assets.mesh(path, part.source, part.shape.reach)
                     return [(element("mesh", filename=uri, scale=None if scale == (1, 1, 1) else scale), 0.0)]
             case shapes.Plane(_, (width, depth)) if isinstance(part, Collision):
                 message = f"URDF has no plane, so this one becomes a mesh that ends after {width:g} × {depth:g} m."

@@ -9,6 +9,7 @@ from typing import Any
 from bandstand.formats import markup
 from bandstand.formats.confinement import is_confined
 from bandstand.formats.context import Reading
+from bandstand.formats.xacro.environment import looks_secret
 from bandstand.formats.xacro.expressions import MATH, PYTHON, ExpressionError, Interpreter, Namespace
 from bandstand.formats.xacro.tables import Lazy, SymbolTable, literal
 from bandstand.support.errors import InputError, Source, nearest, suggest
@@ -138,6 +139,11 @@ class Substituter:
                 raise ExpressionError(f"a client cannot read the server's environment. Pass {name} as an argument")
             case ["optenv", _, *default] if is_confined():
                 return " ".join(default)
+            case ["env" | "optenv", name, *_] if looks_secret(name, os.environ.get(name, "")):
+                if not self.reading.is_users_own(source):
+                    problem = f"{name} looks like a secret, which a model is not given"
+                    raise ExpressionError(f"{problem}. If you trust the model with it, use --any-path")
+                return os.environ[name]
             case ["env", name]:
                 if name not in os.environ:
                     raise ExpressionError(f"the environment has no {name}. Set it, or use $(optenv {name} default)")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.cache import Entry, cached
-from bandstand.geometry.files.companions import find_companion
+from bandstand.geometry.files.companions import find_companion, why_refused
 from bandstand.geometry.files.obj import read_mtl, read_obj
 from bandstand.geometry.files.reading import (
     ONE_TEXTURE,
@@ -22,6 +22,7 @@ from bandstand.geometry.files.stl import read_stl
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.support.errors import Finding, Findings, InputError, Source
+from bandstand.support.reach import NEARBY, Reach
 
 _VERSION = b"4"
 """Raise it when a reader's result changes, so that cached meshes are read again."""
@@ -37,12 +38,12 @@ class MeshFile:
     """The other files that went into it."""
 
 
-def read_mesh(path: Path, source: Source) -> MeshFile:
-    """Read an STL, COLLADA, OBJ or glTF file, which `source` refers to."""
+def read_mesh(path: Path, source: Source, reach: Reach = NEARBY) -> MeshFile:
+    """Read an STL, COLLADA, OBJ or glTF file, which `source` refers to. It may name its project and `reach`."""
     companions: list[Path] = []
     try:
         with np.errstate(all="ignore"):
-            contents = _contents(path, companions)
+            contents = _contents(path, companions, reach)
         parts = [part for part in contents.parts if len(part.faces)]
         if not parts:
             raise Unreadable("has no triangles. Export it again, with its faces.")
@@ -58,19 +59,19 @@ def read_mesh(path: Path, source: Source) -> MeshFile:
     )
     materials = dict.fromkeys(part.material for part in parts if part.material)
     if path.suffix.lower() == ".obj":
-        found = _from_libraries(list(materials), contents.libraries, path, companions, findings)
+        found = _from_libraries(list(materials), contents.libraries, path, companions, findings, reach)
     else:
-        found = {material: _with_texture(material, path, findings) for material in materials}
+        found = {material: _with_texture(material, path, findings, reach) for material in materials}
     parts = [replace(part, material=found.get(part.material)) if part.material else part for part in parts]
     return MeshFile(tuple(parts), findings, companions)
 
 
-def _contents(path: Path, companions: list[Path]) -> MeshContents:
+def _contents(path: Path, companions: list[Path], reach: Reach) -> MeshContents:
     suffix = path.suffix.lower()
     if suffix in (".gltf", ".glb"):  # already arrays, so as quick to read as the cache
         from bandstand.geometry.files.gltf import read_gltf
 
-        return read_gltf(read_file(path), path, companions)
+        return read_gltf(read_file(path), path, companions, reach)
     if suffix not in _READERS:
         raise Unreadable("is not STL, COLLADA (.dae), OBJ or glTF (.gltf, .glb). Convert it to one of those.")
     data = read_file(path)
@@ -124,29 +125,31 @@ def _unpacked(entry: Entry) -> MeshContents:
     return MeshContents(meshes, notes, libraries)
 
 
-def _with_texture(material: Material, named_in: Path, findings: Findings) -> Material:
+def _with_texture(material: Material, named_in: Path, findings: Findings, reach: Reach) -> Material:
     """Replace the name of a material's texture with the path where it is."""
     if not isinstance(material.texture, Path):
         return material
-    texture = find_companion(str(material.texture), named_in.parent)
+    name = str(material.texture)
+    texture = find_companion(name, named_in, reach)
     if texture is None:
+        refusal = why_refused(name, named_in)
         findings.ignored(
             Source(str(named_in)),
-            f"the texture {str(material.texture)!r} is not found, so a plain colour is drawn. "
-            "Put it beside this file, or in ../materials/textures.",
+            f"the texture {name!r} is not {'used' if refusal else 'found'}, so a plain colour is drawn. "
+            + (refusal or "Put it beside this file, or in ../materials/textures."),
             impact="appearance",
         )
     return replace(material, texture=texture)
 
 
 def _from_libraries(
-    wanted: list[Material], libraries: list[str], path: Path, companions: list[Path], findings: Findings
+    wanted: list[Material], libraries: list[str], path: Path, companions: list[Path], findings: Findings, reach: Reach
 ) -> dict[Material, Material]:
     """Look up the materials of an OBJ by name. ``mtllib`` may name several files, or one with spaces in it."""
     for names in dict.fromkeys(libraries if wanted else ()):
-        whole = find_companion(names.strip('"'), path.parent)
-        companions += filter(None, [whole] if whole else [find_companion(name, path.parent) for name in names.split()])
-    if not companions and (namesake := find_companion(f"{path.stem}.mtl", path.parent)):
+        whole = find_companion(names.strip('"'), path, reach)
+        companions += filter(None, [whole] if whole else [find_companion(name, path, reach) for name in names.split()])
+    if not companions and (namesake := find_companion(f"{path.stem}.mtl", path, reach)):
         companions.append(namesake)
     defined: dict[str, tuple[Material, Path]] = {}
     for library in companions:
@@ -156,10 +159,11 @@ def _from_libraries(
         except Unreadable as error:
             findings.ignored(Source(str(path)), f"the material library {error.about(library)}", impact="appearance")
     if missing := [each.name for each in wanted if each.name not in defined and each.name not in ("None", "(null)")]:
+        refusal = why_refused(libraries[0], path) if libraries and not companions else ""
         findings.ignored(
             Source(str(path)),
             f"no library defines the material {', '.join(map(repr, missing[:5]))}, so a plain colour is drawn. "
-            f"Put {' and '.join(libraries[:3]) or 'its .mtl file'} beside the mesh.",
+            + (refusal or f"Put {' and '.join(libraries[:3]) or 'its .mtl file'} beside the mesh."),
             impact="appearance",
         )
-    return {each: _with_texture(*defined[each.name], findings) for each in wanted if each.name in defined}
+    return {each: _with_texture(*defined[each.name], findings, reach) for each in wanted if each.name in defined}

@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote
+
+from bandstand.support.reach import Reach, out_of_reach
 
 _TEXTURE_FOLDERS = (
     "../materials/textures",
@@ -18,11 +21,22 @@ _TEXTURE_FOLDERS = (
 )
 
 
-def find_companion(name: str, folder: Path, others: Iterable[Path] = ()) -> Path | None:
-    """Look for a file where `name` says, from `folder`, then in `others`, then where models usually keep textures.
+def find_companion(name: str, named_in: Path, reach: Reach, others: Iterable[Path] = ()) -> Path | None:
+    """Look for a file where `name` says, from the file `named_in`, then in `others`, then where models keep textures.
 
-    The name may be a URL, have backslashes or the wrong letter case, or be a path on its author's machine.
+    The name may be a URL, have backslashes or the wrong letter case, or be a path on its author's machine. A file
+    that is neither in the project of `named_in` nor within `reach` is passed over.
     """
+    reach = replace(reach, homes=(named_in.parent, *reach.homes))
+    return next((path for path in _matches(name, named_in.parent, others) if reach.allows(path, named_in)), None)
+
+
+def why_refused(name: str, named_in: Path, others: Iterable[Path] = ()) -> str:
+    """For a file that `find_companion` did not return, say how to allow it if it exists, and otherwise nothing."""
+    return next(map(out_of_reach, _matches(name, named_in.parent, others)), "")
+
+
+def _matches(name: str, folder: Path, others: Iterable[Path]) -> Iterator[Path]:
     folders = [folder, *others, *(folder / usual for usual in _TEXTURE_FOLDERS)]
     candidates = list(dict.fromkeys(_candidates(name, folders)))
     for look in (_as_spelt, _in_any_case):
@@ -30,8 +44,7 @@ def find_companion(name: str, folder: Path, others: Iterable[Path] = ()) -> Path
             with suppress(OSError, ValueError):
                 if (path := look(base, parts)).is_file():
                     tidy = Path(os.path.normpath(path))
-                    return tidy if tidy.is_file() and tidy.samefile(path) else path
-    return None
+                    yield tidy if tidy.is_file() and tidy.samefile(path) else path
 
 
 def _candidates(name: str, folders: list[Path]) -> Iterator[tuple[Path, tuple[str, ...]]]:

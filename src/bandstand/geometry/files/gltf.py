@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.geometry.files.companions import find_companion
+from bandstand.geometry.files.companions import find_companion, why_refused
 from bandstand.geometry.files.reading import (
     MAX_COORDINATE,
     MAX_TRIANGLES,
@@ -32,6 +32,7 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh, unit
 from bandstand.geometry.pose import Array, Pose
 from bandstand.support.errors import InputError
+from bandstand.support.reach import Reach
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
@@ -41,11 +42,11 @@ _UNDERSTOOD = ("KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_
 _OTHER_TEXTURES = ("normalTexture", "occlusionTexture", "emissiveTexture", "metallicRoughnessTexture")
 
 
-def read_gltf(data: bytes, path: Path, companions: list[Path]) -> MeshContents:
+def read_gltf(data: bytes, path: Path, companions: list[Path], reach: Reach) -> MeshContents:
     """Read the contents of `path`, and add the buffers that it has in other files to `companions`."""
     text, binary = _chunks(data) if data.startswith(b"glTF") else (data, b"")
     try:
-        return _GltfReader(json.loads(decode(text)), binary, path, companions).read()
+        return _GltfReader(json.loads(decode(text)), binary, path, companions, reach).read()
     except json.JSONDecodeError as error:
         raise Unreadable(f"is cut short or is not JSON: {error.msg}. Export it again.", error.lineno) from None
     except KeyError as error:
@@ -69,8 +70,9 @@ def _chunks(data: bytes) -> tuple[bytes, bytes]:
 class _GltfReader:
     """Walks the scene of one document, loading each buffer and image once."""
 
-    def __init__(self, document: Any, binary: bytes, path: Path, companions: list[Path]) -> None:
+    def __init__(self, document: Any, binary: bytes, path: Path, companions: list[Path], reach: Reach) -> None:
         self._document, self._binary, self._path, self._companions = document, binary, path, companions
+        self._reach = reach
         self._contents = MeshContents()
         self._instances: list[tuple[int, Array, str]] = []
         self._nodes = 0
@@ -201,9 +203,11 @@ class _GltfReader:
         if uri not in self._buffers:
             if uri.startswith("data:"):
                 self._buffers[uri] = base64.b64decode(uri.partition(",")[2])
-            elif path := find_companion(uri, self._path.parent):
+            elif path := find_companion(uri, self._path, self._reach):
                 self._companions.append(path)
                 self._buffers[uri] = read_file(path)
+            elif refusal := why_refused(uri, self._path):
+                raise Unreadable(f"keeps its data in {uri[:200]!r}. {refusal}")
             else:
                 raise Unreadable(f"keeps its data in {uri[:200]!r}, which is not found. Put that beside it.")
         return self._buffers[uri]

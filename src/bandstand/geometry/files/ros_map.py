@@ -1,5 +1,6 @@
 """Maps as ROS's ``map_server`` reads them, an image with a YAML file beside it, and images of floor plans."""
 
+import os
 import warnings
 from dataclasses import dataclass
 from math import isfinite
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.support.errors import InputError, Source
+from bandstand.support.reach import Reach
 from bandstand.support.storage import unreadable
 from bandstand.support.text import decode
 from bandstand.support.yaml_tree import parse_yaml
@@ -59,7 +61,12 @@ def read_ros_map(path: Path) -> RosMap:
     if not 0 <= free <= occupied <= 1:
         raise InputError("the map needs 0 ≤ free_thresh ≤ occupied_thresh ≤ 1.", source)
 
-    grey, opaque = read_grey(path.parent / entries["image"], source)
+    image = path.parent / entries["image"]
+    if os.path.exists(image) and not Reach((path.parent,)).allows(image, path):  # noqa: PTH110 - never raises
+        raise InputError(
+            f"the image {image} is not part of this map's project. Put both in a folder of their own.", source
+        )
+    grey, opaque = read_grey(image, source)
     levels = np.arange(256)
     chance = levels / 255 if negate.lower() in ("1", "true") else 1 - levels / 255
     if mode == "raw":

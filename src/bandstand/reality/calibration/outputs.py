@@ -75,7 +75,9 @@ def _loads_alike(model: CalibratedModel, fitted: Simulation, values: Mapping[str
         with model.load(step=None, solver={}) as sim:
             found, wanted = Parameters(sim), Parameters(fitted)
             named = all(_close([*found.values(name).values()], [*wanted.values(name).values()]) for name in values)
-            return named and _close(_mechanics(sim), _mechanics(fitted))
+            # From its new folder, the copy may not be allowed the meshes that lie beside the original.
+            whole = len(sim.findings) <= len(fitted.findings)
+            return named and whole and _close(_mechanics(sim), _mechanics(fitted))
     except InputError:
         return False
 

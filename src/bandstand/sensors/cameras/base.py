@@ -21,6 +21,7 @@ from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.formats import DEPTH_FORMATS, ENCODINGS, encoded
 from bandstand.sensors.cameras.imager import Imager, Layer, Pixels
 from bandstand.sensors.cameras.lenses import PlainLens, lens_of
+from bandstand.sensors.cameras.saving import in_working_folder, unused_stem
 from bandstand.sensors.cameras.settings import CameraElement, CameraSettings, given
 from bandstand.sensors.cameras.spellings import CameraOutlet
 from bandstand.sensors.cameras.warping import OPTICAL
@@ -72,7 +73,8 @@ class Camera(SensorPlugin):
             if any(imager.name == name for imager in self.imagers):
                 raise InputError(f"two of its cameras are named {name!r}. Give each a name of its own.")
             self.imagers.append(Imager(self, view, self.lens(view), name, self._encoding(view)))
-        self._unsaved = {imager for imager in self.imagers if imager.view.save}
+        self._unsaved = {imager for imager in self.imagers if imager.view.save and self._may_save(imager)}
+        self._stems: dict[Imager, str] = {}
         for outlet in self.outlets:
             self.connect(outlet)
 
@@ -231,12 +233,26 @@ class Camera(SensorPlugin):
             self.header(frame_id), form, np.frombuffer(image_noise.jpeg(pixels, _JPEG_QUALITY), np.uint8)
         )
 
+    def _may_save(self, imager: Imager) -> bool:
+        folder = given(imager.view.save_path) or "."
+        if self.sim.runtime.layout.sensors[self.host].sensor.any_path or in_working_folder(Path(folder)):
+            return True
+        self.findings.ignored(
+            self.source,
+            f"{self.name} saves no images: {folder} is outside the working folder, or hidden. "
+            "Run from there, or if you trust the file, allow it with --any-path or any_path=True.",
+        )
+        return False
+
     def _save(self, imager: Imager, encoding: str, pixels: Callable[[], Pixels]) -> None:
         from PIL.Image import fromarray
 
         image = imager.picture() if encoding in ("bgr8", "rgb16") else pixels()
-        stem = re.sub(r"\W+", "_", self.name if len(self.imagers) == 1 else f"{self.name}_{imager.name}")
-        with replacing(Path(given(imager.view.save_path), f"{stem}_{self.index:06}.png")) as scratch:
+        folder = Path(given(imager.view.save_path))
+        if imager not in self._stems:
+            stem = re.sub(r"\W+", "_", self.name if len(self.imagers) == 1 else f"{self.name}_{imager.name}")
+            self._stems[imager] = unused_stem(folder, stem)
+        with replacing(folder / f"{self._stems[imager]}_{self.index:06}.png") as scratch:
             fromarray(millimetres(image) if encoding == "32FC1" else image).save(scratch, compress_level=1)
 
 

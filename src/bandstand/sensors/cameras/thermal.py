@@ -1,5 +1,6 @@
 """The thermal camera, and the plugins that set temperatures and its range."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
@@ -45,7 +46,7 @@ class Temperature(Plugin):
         if not settings.heat_signature:
             if self._heat is None:
                 raise InputError("it needs a <temperature> or a <heat_signature>.")
-        elif not (texture := _find(settings.heat_signature, Path(self.source.file))):
+        elif not os.path.isfile(texture := Path(self.source.file).parent / settings.heat_signature):  # noqa: PTH113
             self.findings.ignored(self.source, f"the heat signature {settings.heat_signature!r} cannot be found.")
         else:
             air = self.world.atmosphere.temperature
@@ -60,13 +61,6 @@ class Temperature(Plugin):
         if self._heat is not None:
             for visual in visuals_under(self):
                 set_heat(visual, self._heat)
-
-
-def _find(name: str, near: Path) -> Path | None:
-    """Look for a file in the folders above another. A URI may or may not name the folder that it is found in."""
-    scheme, _, path = name.rpartition("://")
-    ends = (path, path.partition("/")[2]) if scheme in ("model", "package") else (path,)
-    return next((file for folder in near.absolute().parents for end in ends if (file := folder / end).is_file()), None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,6 +37,7 @@ def check(
     download: bool = False,
     world: str | None = None,
     physics: str | None = None,
+    any_path: bool | None = None,
 ) -> list[Finding]:
     """Return all that a run would report, and what looks like a mistake, in the order of files and lines.
 
@@ -44,7 +45,7 @@ def check(
 
     Args:
         source: Whatever `load` takes.
-        search, args, skip_missing, download, world, physics: As for `load`.
+        search, args, skip_missing, download, world, physics, any_path: As for `load`.
 
     Returns:
         The findings, each with its kind, file, line and message. A file with nothing wrong has none.
@@ -54,7 +55,13 @@ def check(
     """
     findings = Findings()
     reader_options = ReaderOptions.from_keywords(
-        search=search, args=args, skip_missing=skip_missing, download=download, world=world, physics=physics
+        search=search,
+        args=args,
+        skip_missing=skip_missing,
+        download=download,
+        world=world,
+        physics=physics,
+        any_path=any_path,
     )
     examine(description_of(source, findings, reader_options), findings)
     return in_order(findings)
