@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -23,6 +24,17 @@ def test_a_recording_has_its_scene_its_poses_and_its_messages():
     felt = reality.read_log(SAMPLES / "recording.mcap").signal("/imu.linear_acceleration.z")
     assert felt.times == approx([0.1, 0.2, 0.3, 0.4, 0.5])
     assert felt.values == approx([0] * 5, abs=1e-9)
+
+
+def test_a_recording_of_format_2_has_exact_poses_its_sensors_frames_and_its_soft_bodies():
+    """It is of the world.sdf beside it, whose box falls for half a second in UTM coordinates, near a pinned rope."""
+    with Recording(SAMPLES.with_name("formats_2") / "recording.mcap") as recording:
+        time, scene, positions, _ = list(recording.frames())[-1]
+        rope = recording.soft_points_at(time)["rope"]
+    assert positions[0, :2].tolist() == [500000.125, 5000000.0625]
+    assert positions[0, 2] == approx(5 - 9.8 * 0.5**2 / 2, abs=0.005)
+    assert [(each.sensor, each.frame_id) for each in scene.sensor_frames] == [("box::link::lidar", "laser")]
+    assert rope - (500003, 5000000.0625, 5) == approx(np.array([[-0.5, 0, 0], [0, 0, 0], [0.5, 0, 0]]), abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["map.bt", "map.ot"])

@@ -9,8 +9,9 @@ from pytest import approx
 
 import bandstand
 from bandstand.cli.main import main
+from bandstand.physics.soft_bodies import SoftBody
 from bandstand.recording.reading import Recording
-from bandstand.viewer.replaying import Player
+from bandstand.viewer.replaying import Player, ReplayScene
 from bandstand.viewer.serving import start_server, stop_server
 
 
@@ -70,6 +71,26 @@ def test_it_plays_to_the_end_and_stops(page):
     page.set("Speed", "10×")
     page.press("Play")
     page.until(lambda: ">2.000 s" in page.html and page.control("Play"))
+
+
+def test_a_soft_body_is_replayed(tmp_path):
+    cloth = SoftBody(size=(1, 1), count=(3, 3), pinned=(0, 2)).model("cloth", bandstand.Pose((0, 0, 2)))
+    with bandstand.load(world()) as sim:
+        bandstand.record(sim, tmp_path / "run.mcap")
+        sim.run(0.1)
+        sim.spawn(cloth)
+        sim.run(0.2)
+        points = sim.model("cloth").points
+    server = start_server("127.0.0.1", 0, "run")
+    with Recording(tmp_path / "run.mcap") as recording:
+        assert not recording.soft_points_at(0.05)
+        ReplayScene(recording, server).show(0.3)
+    visitor = Visitor(f"http://127.0.0.1:{server.get_port()}")
+    try:
+        assert visitor.until(lambda: visitor.nodes("/soft/"))[0]["vertices"] == approx(points.ravel(), abs=1e-6)
+    finally:
+        visitor.vanish()
+        stop_server(server)
 
 
 def test_html_replaces_no_file_without_force(run, tmp_path, capsys):

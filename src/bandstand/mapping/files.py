@@ -39,9 +39,15 @@ def write_image(path: str | Path, pixels: NDArray[np.uint8]) -> None:
         Image.fromarray(pixels).save(scratch)
 
 
+def coordinate_type(centres: NDArray[np.float64], resolution: float) -> str:
+    """Return NumPy's name for 32-bit numbers if they place cells to 1% of their width, and otherwise for doubles."""
+    return "<f4" if np.abs(centres).max(initial=0) < 2**16 * resolution else "<f8"
+
+
 def ply(centres: NDArray[np.float64], resolution: float) -> bytes:
     """Return a PLY file of points, coloured by height. Those far from zero are doubles."""
-    kind, name = ("<f4", "float") if np.abs(centres).max(initial=0) < 2**16 * resolution else ("<f8", "double")
+    kind = coordinate_type(centres, resolution)
+    name = "float" if kind == "<f4" else "double"
     lines = ["ply", "format binary_little_endian 1.0", f"comment centres of cells {resolution!r} m wide"]
     lines += [f"element vertex {len(centres)}", *(f"property {name} {axis}" for axis in "xyz")]
     lines += [*(f"property uchar {color}" for color in ("red", "green", "blue")), "end_header\n"]

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import chain, pairwise
-from math import inf
+from math import inf, prod
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,11 @@ from bandstand.recording.scenes import RecordedScene, SceneReader
 from bandstand.support.errors import InputError
 
 FORMAT = 2
-"""The version of all that a recording holds beyond ROS's own topics. Version 1 had poses and vertices in 32 bits."""
+"""The version of all that a recording holds beyond ROS's own topics. Version 1 had 32-bit poses, and no soft bodies."""
 
 ABOUT, INPUTS = "bandstand", "bandstand.inputs"
 SCENE, POSES, JUMPS = "/bandstand/scene", "/bandstand/poses", "/bandstand/jumps"
+SOFT_POINTS = "/bandstand/soft_points"
 
 
 class Recording(Bag):
@@ -71,6 +72,18 @@ class Recording(Bag):
         """Return the last positions (n×3) and quaternions (n×4, w first) of the links of `scene_at` that time."""
         time = max(time, self._scenes[0][0])
         return self._poses(time, self.latest(POSES, time))
+
+    def soft_points_at(self, time: float) -> dict[str, Array]:
+        """Return the last points of each soft body, with an axis for each of its sides and then x, y and z."""
+        time = max(time, self._scenes[0][0])
+        if not (counts := self.scene_at(time).soft_bodies):
+            return {}
+        try:
+            points = np.asarray(self.latest(SOFT_POINTS, time).data, float).reshape(-1, 3)
+            parts = np.split(points, np.cumsum([prod(count) for count in counts.values()])[:-1])
+            return {name: part.reshape(*count, 3) for (name, count), part in zip(counts.items(), parts, strict=True)}
+        except (ValueError, AttributeError):
+            raise InputError(f"the soft bodies at {time:g} s do not fit the scene.", self.source) from None
 
     def frames(self, *, start: float = -inf, end: float = inf) -> Iterator[tuple[float, RecordedScene, Array, Array]]:
         """Yield each of `pose_times`, with the scene and the poses then."""

@@ -19,15 +19,16 @@ from bandstand.core.topic_names import absolute
 from bandstand.messages import Message, String, TFMessage, Time, cdr
 from bandstand.messages.classes import message_class
 from bandstand.messages.definitions import definition_text, type_name
+from bandstand.physics.soft_bodies import soft_bodies
 from bandstand.recording.destination import Destination
 from bandstand.recording.provenance import InputFiles, about, described_files
-from bandstand.recording.reading import ABOUT, FORMAT, INPUTS, JUMPS, POSES, SCENE
-from bandstand.recording.scenes import SceneWriter
-from bandstand.recording.transforms import TransformTree, trees
+from bandstand.recording.reading import ABOUT, FORMAT, INPUTS, JUMPS, POSES, SCENE, SOFT_POINTS
+from bandstand.recording.scenes import RecordedScene, SceneWriter
+from bandstand.recording.transforms import TransformTree, sensor_frames, trees
 from bandstand.recording.writing import LARGEST_CHUNK, McapWriter
 from bandstand.scene.layout import Layout
 from bandstand.support.arguments import bounded
-from bandstand.support.errors import InputError, SimulationError, suggest
+from bandstand.support.errors import Findings, InputError, SimulationError, suggest
 from bandstand.support.file_guard import guarding_files, note_inputs
 from bandstand.support.storage import reserve_outputs
 
@@ -140,6 +141,7 @@ class Recorder:
         self._layout: Layout | None = None
         self._looks: dict[tuple[str, str], Any] = {}
         self._scene = ""
+        self._described = RecordedScene(sim.runtime.layout, {}, (), {})
         self._trees: list[TransformTree] = []
         self._state_written_at = (-1, -1)
         self._save_by_ns, self._saved_at_wall = self._now() + _LONGEST_UNSAVED_NS, monotonic()
@@ -227,7 +229,7 @@ class Recorder:
             self._queue.append((target.number, now, lambda: target.encode(make())))
 
     def _open_channel(self, topic: str, kind: Any) -> _FileChannel | None:
-        if topic not in (SCENE, POSES, JUMPS) and not self._chooses(topic):
+        if topic not in (SCENE, POSES, SOFT_POINTS, JUMPS) and not self._chooses(topic):
             return None
         try:
             if not issubclass(kind, Message):
@@ -248,6 +250,9 @@ class Recorder:
             self._guarded(partial(self._write_scene, stamp, now))
         poses = runtime.engine.link_poses()
         self._write_later(POSES, self._poses, lambda: self._poses(data=np.hstack(poses).ravel()), now)
+        if names := self._described.soft_bodies:
+            points = runtime.engine.soft_points()
+            self._write(SOFT_POINTS, self._poses(data=np.concatenate([points[name] for name in names]).ravel()), now)
         for tree in self._trees:
             if tree.moves:
                 self._write_later(tree.topic, TFMessage, partial(tree.moving, stamp, poses), now)
@@ -257,7 +262,10 @@ class Recorder:
 
     def _write_scene(self, stamp: Time, now: int) -> None:
         runtime = self._runtime
-        if (scene := self._scenes.write(runtime.layout, runtime.looks)) != self._scene:
+        if runtime.layout is not self._layout:
+            soft = {name: each.body.count for name, each in soft_bodies(runtime.layout, Findings()).items()}
+            self._described = RecordedScene(runtime.layout, {}, sensor_frames(self._sim), soft)
+        if (scene := self._scenes.write(self._described._replace(looks=runtime.looks))) != self._scene:
             self._write(SCENE, String(scene), now)
         if runtime.layout is not self._layout:
             if hashes := self._inputs.new(self._sim):

@@ -36,7 +36,17 @@ _CLASSES = {
 _STORED_NAMES: dict[type, str] = {kind: name for name, kind in _CLASSES.items()}
 _NOT_SEEN = {"source", "plugins", "control", "extensions", "actors", "batteries", "physics", "surface", "any_path"}
 _KINDS_OF_LOOK = ("visual", "light", "ambience")
-_STORED_AS = {"f": "<f4", "i": "<i4"}
+_FAR = 64.0
+"""The metres within which 32 bits hold a vertex to 4 µm."""
+
+
+class SensorFrame(NamedTuple):
+    """A frame that a sensor's messages name, with its pose in the sensor's own frame, and the sensor's topics."""
+
+    sensor: str
+    frame_id: str
+    pose: Pose
+    topics: tuple[str, ...]
 
 
 class RecordedScene(NamedTuple):
@@ -45,6 +55,9 @@ class RecordedScene(NamedTuple):
     layout: Layout
     looks: Looks
     """The lights and visuals that had been edited, as in `Runtime.looks`."""
+    sensor_frames: tuple[SensorFrame, ...]
+    soft_bodies: Mapping[str, tuple[int, ...]]
+    """How many points lie along each side of each, in the order in which its points are recorded."""
 
 
 class SceneWriter:
@@ -57,8 +70,9 @@ class SceneWriter:
         self._shapes: dict[shapes.Shape, Any] = {}
         self._textures: dict[Path, Any] = {}
 
-    def write(self, layout: Layout, looks: Looks) -> str:
+    def write(self, recorded: RecordedScene) -> str:
         """Store the parts that are new, and return the text that names them."""
+        layout, looks, sensor_frames, soft_bodies = recorded
         known, self._models = self._models, {}
         for each in layout.world.models:
             self._models[id(each)] = known.get(id(each)) or (each, self._part(self._plain(each)))
@@ -67,6 +81,8 @@ class SceneWriter:
             "models": [self._models[id(each)][1] for each in layout.world.models],
             "links": self._part([link.name for link in layout.links]),
             "looks": [[*key, self._plain(edit)] for key, edit in looks.items() if key[0] in _KINDS_OF_LOOK],
+            "sensor_frames": self._part(self._plain(sensor_frames)),
+            "soft_bodies": list(soft_bodies.items()),
         }
         return json.dumps(scene)
 
@@ -97,7 +113,7 @@ class SceneWriter:
             case Path():
                 return self._texture(value)
             case np.ndarray():
-                kind = _STORED_AS[value.dtype.kind]
+                kind = "<i4" if value.dtype.kind == "i" else "<f8" if _needs_doubles(value) else "<f4"
                 return {"array": self._blob(value.astype(kind).tobytes()), "type": kind, "shape": value.shape}
             case shapes.Mesh() | shapes.Heightmap():
                 return self._mesh(value, source)
@@ -132,6 +148,11 @@ class SceneWriter:
         return self._shapes[shape]
 
 
+def _needs_doubles(values: np.ndarray) -> bool:
+    """A survey's mesh may have its vertices in UTM coordinates."""
+    return bool(np.abs(values).max(initial=0) > _FAR and (values.astype(np.float32) != values).any())
+
+
 class SceneReader:
     """Makes scenes from what `SceneWriter` wrote. `fetch` returns the bytes of a part, given its name."""
 
@@ -147,7 +168,11 @@ class SceneReader:
             layout = Layout(replace(self._value(scene["world"]), models=self._value(scene["models"])))
             rows = {name: row for row, name in enumerate(self._value(scene["links"]))}
             looks = {(kind, name): self._value(edit) for kind, name, edit in scene["looks"]}
-            return RecordedScene(layout, looks), [rows[link.name] for link in layout.links]
+            frames = tuple(SensorFrame(*each) for each in self._value(scene.get("sensor_frames", [])))
+            soft = {name: tuple(map(int, count)) for name, count in scene.get("soft_bodies", ())}
+            if not {each.sensor for each in frames} <= layout.sensors.keys():
+                raise ValueError("a frame belongs to no sensor")
+            return RecordedScene(layout, looks, frames, soft), [rows[link.name] for link in layout.links]
         except (ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError) as error:
             raise InputError(f"the scene in this recording is damaged ({error!r}).", self._source) from None
 
@@ -171,7 +196,7 @@ class SceneReader:
                 return self._images.get(name) or self._images.setdefault(name, self._fetch(name))
             case {"name": name}:
                 return Path(name)
-            case {"array": name, "type": "<f4" | "<i4" as kind, "shape": shape}:
+            case {"array": name, "type": "<f4" | "<f8" | "<i4" as kind, "shape": shape}:
                 return np.frombuffer(self._fetch(name), kind).reshape(shape)
             case dict():
                 raise ValueError(f"unknown value with {sorted(plain)[:4]}")

@@ -10,6 +10,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.core.topic_names import absolute
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.messages import Header, TFMessage, Time, Transform, TransformStamped
+from bandstand.recording.scenes import SensorFrame
 from bandstand.scene.layout import WORLD_INDEX, PlacedFrame
 from bandstand.scene.model import WORLD
 
@@ -148,6 +149,19 @@ def trees(sim: Simulation) -> list[TransformTree]:
         if placed.links and (jointed or member.name in running):
             found.append(TransformTree(sim, member.name, namespace, taken.setdefault(namespace, set())))
     return found
+
+
+def sensor_frames(sim: Simulation) -> tuple[SensorFrame, ...]:
+    """Return each frame that a sensor's messages name."""
+    topics: dict[str, list[str]] = {}
+    for name, channel in sim.runtime.channels.items():
+        for publisher in channel.publishers:
+            topics.setdefault(publisher.owner, []).append(name)
+    found: dict[tuple[str, str], SensorFrame] = {}
+    for plugin in (each for each in sim.plugins.values() if each.host in sim.runtime.layout.sensors):
+        for name, pose in getattr(plugin, "header_frames", {}).items():
+            found[plugin.host, name] = SensorFrame(plugin.host, name, pose, tuple(topics.get(plugin.name, ())))
+    return tuple(found.values())
 
 
 def _published(sim: Simulation, model: str, topic: str) -> dict[str, str]:

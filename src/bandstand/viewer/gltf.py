@@ -18,6 +18,7 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.memo import Memo, Watch
 from bandstand.geometry.mesh import TriangleMesh, unit
 from bandstand.geometry.pose import Pose
+from bandstand.viewer.precision import anchor_of
 
 LARGEST_TEXTURE = 1024
 """A texture is scaled down to this many pixels a side, so that a world comes quickly through a tunnel."""
@@ -70,7 +71,8 @@ class _Document:
     def add(self, placed: PlacedMesh) -> None:
         """Add a mesh as one node. glTF has v = 0 at the top of an image, and quaternions as x, y, z, w."""
         mesh, material = placed.mesh, placed.material
-        attributes = {"POSITION": self._accessor(mesh.vertices, "VEC3")}
+        anchor = anchor_of(mesh.vertices)
+        attributes = {"POSITION": self._accessor(mesh.vertices - anchor, "VEC3")}
         if mesh.normals is not None:
             attributes["NORMAL"] = self._accessor(unit(mesh.normals), "VEC3")
         texture = material.texture if mesh.uv is not None and material.texture else None
@@ -83,7 +85,9 @@ class _Document:
         }
         w, x, y, z = placed.pose.wxyz
         number = self._append("meshes", {"primitives": [primitive]})
-        self._append("nodes", {"mesh": number, "translation": placed.pose.xyz, "rotation": (x, y, z, w)})
+        self._append(
+            "nodes", {"mesh": number, "translation": (placed.pose @ Pose(anchor)).xyz, "rotation": (x, y, z, w)}
+        )
 
     def packed(self) -> bytes:
         """Return the file: a header, the JSON chunk and the binary chunk, each a multiple of four bytes long."""

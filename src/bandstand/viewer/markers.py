@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 from viser import SceneApi
 
 from bandstand.geometry.pose import Array
+from bandstand.viewer.precision import anchor_of
+
+COLORS = ((31, 119, 180), (214, 39, 40), (44, 160, 44), (148, 103, 189), (255, 127, 14), (23, 190, 207))
+"""For telling paths or bodies apart."""
 
 
 class MarkerGroup:
@@ -47,18 +51,19 @@ class MarkerGroup:
     def surface(self, key: str, vertices: Array, faces: NDArray[np.intp], color: Any) -> None:
         """Draw two-sided triangles. While the faces stay the same, only the vertices are sent again."""
         self._drawn.add(key)
-        node = self._nodes.get(key)
+        node, anchor = self._nodes.get(key), anchor_of(vertices)
         if node and np.array_equal(node.faces, faces):
-            node.vertices = vertices.astype(np.float32)
+            node.position, node.vertices = anchor, (vertices - anchor).astype(np.float32)
         else:
-            self._nodes[key] = self._scene.add_mesh_simple(
-                self._node_name(key), vertices, faces, color=color, side="double", flat_shading=True
-            )
+            style: dict[str, Any] = {"color": color, "side": "double", "flat_shading": True, "position": anchor}
+            self._nodes[key] = self._scene.add_mesh_simple(self._node_name(key), vertices - anchor, faces, **style)
 
     def _draw(self, key: str, add: Any, points: Array, colors: Any, style: dict[str, Any]) -> None:
         if len(points):
             self._drawn.add(key)
-            self._nodes[key] = add(self._node_name(key), points.astype(np.float32), colors, **style)
+            anchor = anchor_of(points)
+            near = (points - anchor).astype(np.float32)
+            self._nodes[key] = add(self._node_name(key), near, colors, position=anchor, **style)
 
     def _node_name(self, key: str) -> str:
         return f"/{self._name}/{key.encode().hex()}"

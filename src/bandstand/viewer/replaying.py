@@ -1,8 +1,9 @@
 """Replays a recording in the browser: served with a time slider, or written as one file of HTML."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from queue import Empty, Queue
 from time import monotonic
@@ -11,17 +12,18 @@ from typing import Any
 import numpy as np
 from viser import Icon, ViserServer
 
-from bandstand.geometry.pose import Pose
 from bandstand.recording.reading import Recording
-from bandstand.scene.layout import WORLD_INDEX
-from bandstand.support.errors import Error, Finding, InputError
+from bandstand.support.errors import Error, Finding, Findings, InputError
 from bandstand.support.file_guard import guarding_files, note_inputs
+from bandstand.support.phrases import first_few
 from bandstand.support.storage import replacing, reserve_outputs
 from bandstand.viewer import markup, message_display
 from bandstand.viewer.controls import ImageWindows, on_change, put
 from bandstand.viewer.markers import MarkerGroup
+from bandstand.viewer.recorded_scans import RecordedScans
 from bandstand.viewer.scene import BrowserScene, add_layer_controls
 from bandstand.viewer.serving import LOOPBACK, start_server, stop_server
+from bandstand.viewer.soft_bodies import draw_soft_bodies
 
 _FRAME = 1 / 30
 _SPEEDS = ("0.1×", "0.25×", "0.5×", "1×", "2×", "5×", "10×", "50×")
@@ -37,14 +39,16 @@ class ReplayScene:
         self._recording, self._markers = recording, MarkerGroup(server.scene, "clouds")
         self.browser_scene = BrowserScene(server)
         self._scene: Any = None
-        self._times = cache(recording.times)
+        self._soft, self._soft_shown = MarkerGroup(server.scene, "soft"), -1
+        self.scans = RecordedScans(recording)
+        self.scans.check()
         self.show(recording.start)
         self.browser_scene.frame_all()
 
     @property
-    def lidar_topics(self) -> list[str]:
-        """The recorded topics whose type holds points or ranges."""
-        return [topic for topic, kind in self._recording.topics.items() if kind in message_display.POINT_TYPES]
+    def findings(self) -> list[Finding]:
+        """What could not be drawn of the moments that have been shown so far."""
+        return [*self.scans.findings, *self.browser_scene.findings]
 
     def show(self, time: float) -> None:
         """Draw the scene as it was at a time."""
@@ -52,30 +56,16 @@ class ReplayScene:
             self._scene = scene
             self.browser_scene.show(scene.layout, scene.looks)
         self.browser_scene.move(*self._recording.poses_at(time))
+        if (moment := bisect_right(self._recording.pose_times, time + 5e-10)) != self._soft_shown:
+            self._soft_shown = moment
+            draw_soft_bodies(self._soft, self._recording.soft_points_at(time))
 
     def show_points(self, time: float, topics: list[str]) -> None:
-        """Draw each topic's last points from where its sensor was then. Those of no known lidar are left out."""
+        """Draw each topic's last points from where its lidar was then."""
         with self._markers.frame():
             for topic in topics:
-                message = self._recording.latest(topic, time)
-                if message and (pose := self._lidar_pose(message.header.frame_id, topic, time)):
-                    self._markers.points(topic, pose.apply(message_display.points(message)[0]), (255, 30, 30), 0.045)
-
-    def _lidar_pose(self, frame_id: str, topic: str, time: float) -> Pose | None:
-        times = self._times(topic)
-        taken = times[max(int(np.searchsorted(times, time, "right")) - 1, 0)]
-        lidars = [
-            each
-            for each in self._recording.scene_at(taken).layout.sensors.values()
-            if each.sensor.type.endswith(("ray", "lidar")) and each.frame.link != WORLD_INDEX
-        ]
-        words = {*frame_id.replace("::", "/").split("/"), *topic.split("/")}
-        scores = [len(words.intersection(each.name.split("::"))) for each in lidars]
-        if not lidars or scores.count(best := max(scores)) > 1 or (best == 0 and len(self.lidar_topics) > 1):
-            return None
-        frame = lidars[scores.index(best)].frame
-        positions, quaternions = self._recording.poses_at(taken)
-        return Pose(positions[frame.link], quaternions[frame.link]) @ frame.pose
+                for lidar, points in self.scans.points(topic, time):
+                    self._markers.points(f"{lidar} {topic}", points, (255, 30, 30), 0.045)
 
 
 class Player:
@@ -97,7 +87,7 @@ class Player:
         self._speed = gui.add_dropdown("Speed", _SPEEDS, initial_value="1×")
         with gui.add_folder("Show"):
             add_layer_controls(self._replay.browser_scene, gui, when_changed)
-            self._lidars = gui.add_checkbox("Lidar points", True, visible=bool(self._replay.lidar_topics))
+            self._lidars = gui.add_checkbox("Lidar points", True, visible=bool(self._replay.scans.topics))
             images = [topic for topic, kind in recording.topics.items() if kind == message_display.IMAGE]
             self._cameras = {topic: gui.add_checkbox(markup.ending(topic), False, hint=topic) for topic in images}
         with gui.add_folder("About", expand_by_default=False):
@@ -116,7 +106,7 @@ class Player:
     @property
     def findings(self) -> list[Finding]:
         """What the viewer could not draw of the scenes that it has shown so far."""
-        return list(self._replay.browser_scene.findings)
+        return self._replay.findings
 
     def serve(self) -> None:
         """Answer the page until Ctrl-C, or until `stopped` is set."""
@@ -161,7 +151,7 @@ class Player:
 
     def _draw(self) -> None:
         self._replay.show(self.time)
-        self._replay.show_points(self.time, self._replay.lidar_topics if self._lidars.value else [])
+        self._replay.show_points(self.time, self._replay.scans.topics if self._lidars.value else [])
         wanted = (topic for topic, switch in self._cameras.items() if switch.value)
         self._windows.show({topic: self._recording.latest(topic, self.time) for topic in wanted})
         put(self._slider, round(self.time, 3))
@@ -180,7 +170,7 @@ def write_html(recording: Recording, path: Path, *, force: bool) -> list[Finding
     server = start_server(LOOPBACK, 0, "")
     try:
         replay, serializer = ReplayScene(recording, server), server.get_scene_serializer()
-        scans = [topic for topic in replay.lidar_topics if recording.topics[topic].endswith("LaserScan")]
+        scans = [topic for topic in replay.scans.topics if recording.topics[topic].endswith("LaserScan")]
         seconds = recording.end - recording.start
         frames = min(max(round(seconds / _FRAME), 1), MOST_FRAMES)
         for frame, time in enumerate(np.linspace(recording.start, recording.end, frames + 1)):
@@ -193,4 +183,8 @@ def write_html(recording: Recording, path: Path, *, force: bool) -> list[Finding
         stop_server(server)
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
-    return list(replay.browser_scene.findings)
+    findings = Findings(replay.findings)
+    if clouds := replay.scans.more_than(scans):
+        left_out = f"the page holds only laser scans, and not the points on {first_few(clouds, 3)}."
+        findings.ignored(recording.source, f"{left_out} Replay without --out to see a lidar's.")
+    return list(findings)

@@ -17,6 +17,7 @@ from bandstand.scene.shapes import Plane
 from bandstand.support.errors import Findings
 from bandstand.viewer import link_meshes
 from bandstand.viewer.gltf import PlacedMesh, binary_gltf
+from bandstand.viewer.precision import anchor_of
 
 SOLID, SEE_THROUGH = "Solid", "See-through"
 MARKS = ("Collision shapes", "Frames", "Joint axes", "Centres of mass", "Inertia boxes")
@@ -150,11 +151,13 @@ class BrowserScene:
         return middle + _FROM * max(1.5 * across, 1.2), middle
 
     def frame_all(self) -> None:
-        """Have each page that opens from now on see the whole world."""
+        """Have each page that opens from now on see the whole world. The grid goes to one far from the origin."""
         camera, (position, middle) = self._server.initial_camera, self.viewpoint()
         camera.position, camera.look_at, camera.fov = position, middle, 0.85
         distance = float(np.linalg.norm(position - middle))
         camera.near, camera.far = min(max(distance / 400, 0.01), 0.5), max(1000.0, 10 * distance)
+        if anchor_of(middle)[:2].any():
+            self.grid.position = (round(middle[0]), round(middle[1]), 0)
 
     def _new_link(self, link: PlacedLink) -> DrawnLink:
         """Nodes go by number, since a slash in a name would nest them."""

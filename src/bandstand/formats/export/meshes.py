@@ -18,7 +18,8 @@ def obj_bytes(parts: Iterable[TriangleMesh], *, library: str = "") -> bytes:
         columns = []
         for key, values in (("v", part.vertices), ("vt", part.uv), ("vn", part.normals)):
             if values is not None:
-                pieces.append(_rows(key + " %.9g" * values.shape[1] + "\n", values))
+                digits = 9 if np.abs(values).max(initial=0) < 1000 else 15  # a survey's vertices may be in UTM
+                pieces.append(_rows(key + f" %.{digits}g" * values.shape[1] + "\n", values))
                 columns.append(part.faces + counts[key] + 1)
                 counts[key] += len(values)
         corner = "%d" + ("/%d" if part.uv is not None else "/" * (part.normals is not None))

@@ -7,13 +7,12 @@ from functools import partial
 from math import floor, inf
 from typing import Any
 
-import numpy as np
-
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.mapping.bodies import Clearance, LinkVolume
+from bandstand.mapping.files import coordinate_type
 from bandstand.mapping.filters import Scan
 from bandstand.mapping.log_odds import OCCUPIED
 from bandstand.mapping.occupancy import OccupancyMap
@@ -266,7 +265,8 @@ class Mapper(Plugin):
         return message
 
     def _centres(self) -> PointCloud2:
-        points = self.map.occupied().astype(np.float32).view([(axis, "f4") for axis in "xyz"])
+        kind = coordinate_type(centres := self.map.occupied(), self.map.resolution)
+        points = centres.astype(kind).view([(axis, kind) for axis in "xyz"])
         return PointCloud2.from_array(self.header(self._frame), points.reshape(1, -1), is_dense=True)
 
     def _grid(self) -> OccupancyGrid:

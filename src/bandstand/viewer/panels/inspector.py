@@ -17,6 +17,7 @@ from bandstand.support.errors import InputError
 from bandstand.viewer import link_meshes, markup
 from bandstand.viewer.controls import put
 from bandstand.viewer.page import Page, Panel
+from bandstand.viewer.precision import anchor_of
 from bandstand.viewer.scene import SEE_THROUGH, SOLID, DrawnLink
 
 _HELP = "Click something in the scene or the tree. Hold Ctrl or ⌘ and drag a loose body to pull it."
@@ -204,7 +205,11 @@ class MouseSpring(Panel):
             pull *= min(1.0, _HARDEST_PULL / (float(np.linalg.norm(pull)) or 1.0))
             mass = self.sim.model(link.name.partition("::")[0]).mass
             link.apply_wrench(mass * pull, point=point, duration=_PUSH_SECONDS, name="viewer")
-            self._line.points = np.array([[held, self._target]], np.float32)
+            anchor = anchor_of(held)
+            self._line.position, self._line.points = (
+                anchor,
+                np.array([[held - anchor, self._target - anchor]], np.float32),
+            )
 
     def _make_draggable(self, drawn: DrawnLink, layer: str, node: GlbHandle) -> None:
         async def dragged(event: Any) -> None:

@@ -3,18 +3,16 @@
 from collections import deque
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bandstand.geometry.mesh import grid_faces
 from bandstand.geometry.pose import Array
 from bandstand.physics.soft_bodies import soft_bodies
 from bandstand.support.errors import Findings
-from bandstand.viewer.markers import MarkerGroup
+from bandstand.viewer.markers import COLORS, MarkerGroup
 from bandstand.viewer.page import Page, Panel
+from bandstand.viewer.soft_bodies import draw_soft_bodies
 
 _MOST_CONTACTS = 400
 _MOST_TRAILS, _LONGEST_TRAIL, _TRAIL_SPACING = 24, 1500, 0.03
-_COLORS = ((31, 119, 180), (214, 39, 40), (44, 160, 44), (148, 103, 189), (255, 127, 14), (23, 190, 207))
 
 
 class ContactsPanel(Panel):
@@ -62,7 +60,7 @@ class PathsPanel(Panel):
                 self._extend_trails()
                 trails = [(name, trail) for name, trail in self._trails.items() if len(trail) > 1][:_MOST_TRAILS]
                 for number, (name, trail) in enumerate(trails):
-                    self._markers.path(f"model {name}", np.array(trail), _COLORS[number % len(_COLORS)])
+                    self._markers.path(f"model {name}", np.array(trail), COLORS[number % len(COLORS)])
                 for topic, about in self.sim.topics.items():
                     if about.type and about.type.ros_type == "nav_msgs/msg/Path" and (plan := self.sim.read(topic)):
                         places = (each.pose.position for each in plan.poses)
@@ -85,26 +83,12 @@ class SoftBodiesPanel(Panel):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._markers = MarkerGroup(page.scene, "soft")
-        self._faces: dict[str, NDArray[np.intp] | None] = {}
+        self._counts: dict[str, tuple[int, ...]] = {}
 
     def rebuild(self) -> None:
-        self._faces = {name: skin(each.body.count) for name, each in soft_bodies(self.page.layout, Findings()).items()}
+        self._counts = {name: each.body.count for name, each in soft_bodies(self.page.layout, Findings()).items()}
         self.refresh()
 
     def refresh(self) -> None:
-        with self._markers.frame():
-            for number, (name, faces) in enumerate(self._faces.items()):
-                points, color = self.sim.model(name).points, _COLORS[number % len(_COLORS)]
-                if faces is None:
-                    self._markers.path(name, points, color, 4.0)
-                else:
-                    self._markers.surface(name, points, faces, color)
-
-
-def skin(count: tuple[int, ...]) -> NDArray[np.intp] | None:
-    """Return the outer triangles of a grid of points, or None for a rope."""
-    if len(count) == 1:
-        return None
-    numbers = np.arange(np.prod(count)).reshape(count)
-    sides = [numbers] if len(count) == 2 else [numbers.take(end, axis) for axis in range(3) for end in (0, -1)]
-    return np.concatenate([side.ravel()[grid_faces(*side.shape)] for side in sides])
+        grids = {name: self.sim.model(name).points.reshape(*count, 3) for name, count in self._counts.items()}
+        draw_soft_bodies(self._markers, grids)
