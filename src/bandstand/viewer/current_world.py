@@ -1,14 +1,18 @@
 """Describes a running world with its models and joints where they now are."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
+from bandstand.core.handles.appearance import ambience
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
-from bandstand.scene.model import JointDescription, ModelDescription
+from bandstand.scene.model import JointDescription, ModelDescription, Named
 from bandstand.scene.world import World
+
+Part = TypeVar("Part", bound=Named)
 
 _SINGLE_AXIS = ("revolute", "continuous", "prismatic")
 
@@ -17,6 +21,9 @@ def current_world(sim: Simulation) -> World:
     """Return the description of a world that starts, at rest, where this one now is."""
     layout = sim.runtime.layout
     shifts = _shifts(sim, layout)
+
+    def as_now(kind: str, scope: str, parts: tuple[Part, ...]) -> tuple[Part, ...]:
+        return tuple(sim.runtime.looks.get((kind, scoped(scope, part.name)), part) for part in parts)
 
     def joints(scope: str, described: tuple[JointDescription, ...]) -> tuple[JointDescription, ...]:
         def started(joint: JointDescription) -> JointDescription:
@@ -33,7 +40,12 @@ def current_world(sim: Simulation) -> World:
         world_from_model = shifts.get(placed.frame.link, IDENTITY) @ placed.pose
         model_from_world = world_from_model.inverse()
         links = (
-            replace(link, pose=model_from_world @ shifts[index] @ layout.links[index].pose)
+            replace(
+                link,
+                pose=model_from_world @ shifts[index] @ layout.links[index].pose,
+                visuals=as_now("visual", layout.links[index].name, link.visuals),
+                lights=as_now("light", layout.links[index].name, link.lights),
+            )
             for index, link in zip(placed.links, model.links, strict=False)
         )
         return replace(
@@ -46,20 +58,28 @@ def current_world(sim: Simulation) -> World:
 
     world = layout.world
     models = tuple(moved(model, "", IDENTITY) for model in world.models)
-    return replace(world, models=models, joints=joints("", world.joints))
+    lights, look = as_now("light", "", world.lights), ambience(layout, sim.runtime.looks)
+    return replace(world, models=models, joints=joints("", world.joints), lights=lights, ambience=look)
 
 
 def _shifts(sim: Simulation, layout: Layout) -> dict[int, Pose]:
-    """Return, for each link, how the root of its tree of joints has moved in the world since it was described."""
+    """Return, for each link, how the root of its tree of joints has moved in the world since it was described.
+
+    SDF cannot say where a ball or a planar joint starts. It has no limits, so its child is described where it is.
+    """
     holders = {joint.child: joint for joint in reversed(layout.joints) if joint.joint.type != "floating"}
     shifts = {}
     for index in range(len(layout.links)):
-        root, seen = index, {index, WORLD_INDEX}
+        root, seen, bent = index, {index, WORLD_INDEX}, IDENTITY
         while root in holders and holders[root].parent not in seen:
+            if holders[root].joint.type in ("ball", "planar"):
+                parent, child = layout.links[holders[root].parent], layout.links[root]
+                parent_from_child = sim.link(parent.name).pose.inverse() @ sim.link(child.name).pose
+                bent = parent.pose @ parent_from_child @ child.pose.inverse() @ bent
             seen.add(root := holders[root].parent)
         link = layout.links[root]
         travel = _travel(sim, holders[root]) if root in holders else IDENTITY
-        shifts[index] = sim.link(link.name).pose @ travel.inverse() @ link.pose.inverse()
+        shifts[index] = sim.link(link.name).pose @ travel.inverse() @ link.pose.inverse() @ bent
     return shifts
 
 
