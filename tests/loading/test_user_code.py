@@ -66,6 +66,7 @@ def test_it_is_not_even_imported_until_the_user_says_so(folder):
     assert refusal.value.source.file == str(folder / "world.sdf")
     (finding,) = (each for each in bandstand.check(folder / "world.sdf") if "push.py" in each.message)
     assert "--run-code" in finding.message
+    assert [main(["check", str(folder / "world.sdf"), "--strict", *flag]) for flag in ([], ["--run-code"])] == [1, 0]
     assert not (folder / "ran").exists()
 
 

@@ -29,6 +29,7 @@ def check(
     *,
     strict: Flag = False,
     full: Flag = False,
+    run_code: Flag = False,
     json: Json = False,
     reading: ReadingOptions | None = None,
 ) -> int:
@@ -37,6 +38,7 @@ def check(
     Args:
         strict: Exit with status 1 if there is any finding to show.
         full: Give each finding its own line, even for what Gazebo ignores too, and show the links of simple models.
+        run_code: Say that you would allow the code that the file names, so that it is no finding. It does not run here.
     """
     from bandstand.formats.options import ReaderOptions
     from bandstand.formats.reading import read
@@ -44,7 +46,7 @@ def check(
 
     findings, options = Findings(), ReaderOptions.from_keywords(**(reading or ReadingOptions()).keywords())
     try:
-        report = examine(read(file, findings, options), findings)
+        report = examine(read(file, findings, options), findings, run_code or None)
     except InputError as error:
         if json:
             output.print_json(_data(None, in_order(findings), error))

@@ -12,6 +12,7 @@ from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
+from bandstand.support.consent import HOW_TO_ALLOW, may_run_code
 from bandstand.support.errors import Finding, Findings
 from bandstand.tools.check.contents import ContentsTree, TreeEntry
 from bandstand.tools.check.masses import check_masses
@@ -38,6 +39,7 @@ def check(
     world: str | None = None,
     physics: str | None = None,
     any_path: bool | None = None,
+    run_code: bool | None = None,
 ) -> list[Finding]:
     """Return all that a run would report, and what looks like a mistake, in the order of files and lines.
 
@@ -46,6 +48,7 @@ def check(
     Args:
         source: Whatever `load` takes.
         search, args, skip_missing, download, world, physics, any_path: As for `load`.
+        run_code: Say that you would allow that code, so that it is no finding. It still does not run here.
 
     Returns:
         The findings, each with its kind, file, line and message. A file with nothing wrong has none.
@@ -63,14 +66,15 @@ def check(
         physics=physics,
         any_path=any_path,
     )
-    examine(description_of(source, findings, reader_options), findings)
+    examine(description_of(source, findings, reader_options), findings, run_code)
     return in_order(findings)
 
 
-def examine(description: World | ModelDescription, findings: Findings) -> Report:
+def examine(description: World | ModelDescription, findings: Findings, run_code: bool | None = None) -> Report:
     """Run every check, adding to `findings`, and return what the description holds.
 
-    What needs no engine comes first, since it may explain why the engine then refuses the description.
+    What needs no engine comes first, since it may explain why the engine then refuses the description. The
+    code that it names never runs. That is a finding, unless `run_code` or the environment allows it for a run.
     """
     layout = laid_out(description)
     tree = Tree(layout)
@@ -84,7 +88,8 @@ def examine(description: World | ModelDescription, findings: Findings) -> Report
     check_ghosts(tree, findings)
     check_twins(layout, findings)
     with load(description, run_code=False) as sim:
-        findings.extend(sim.findings)
+        allowed = may_run_code(run_code)
+        findings.extend(each for each in sim.findings if not (allowed and each.message.endswith(HOW_TO_ALLOW)))
         check_overlaps(sim.runtime.layout, sim.runtime.engine, findings)
         return Report(ContentsTree(tree, sim.plugins).of(description), sim.topics)
 
