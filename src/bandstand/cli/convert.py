@@ -48,8 +48,6 @@ def convert(
     if json:
         output.print_result({"files": list(map(str, done.files)), "findings": list(map(asdict, done.findings))})
         return
-    for finding in done.findings:
-        output.remarks.print(output.finding_text(finding))
     document, *assets = done.files
     beside = f", and {counted(len(assets), 'file')} in {assets[0].parent}" if assets else ""
     output.results.print(f"Wrote {document}{beside}")

@@ -57,7 +57,6 @@ def dataset(
         restart=restart,
         progress=True,
     )
-    output.summarize_findings(summary.findings)
     for index, message in list(summary.failures.items())[:5]:
         output.warning(f"scene {index} has no image: {message}")
     if unseen := [name for name, seen in summary.annotations.items() if not seen]:

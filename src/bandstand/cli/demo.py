@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from bandstand.cli import output, values
+from bandstand.cli.findings import showing_findings
 from bandstand.cli.options import OUT, Json, Seed
 from bandstand.cli.summary import print_summary, summary_data
 from bandstand.cli.watching import watch
@@ -38,7 +39,8 @@ def demo(
     reserve_outputs([picture, images], force=True)
     tour = Tour(seed=seed, seconds=seconds)
     with tour.sim as sim:
-        outcome = watch(sim, seconds, rate)
+        with showing_findings(sim, live=True):
+            outcome = watch(sim, seconds, rate)
         with together():
             save_picture(tour, picture)
             save_camera_images(tour, images)

@@ -56,8 +56,7 @@ def check_output(file: str | None, endings: Sequence[str], logs: Iterable[str], 
 
 def show_remarks(findings: Iterable[Finding], warnings: Iterable[str]) -> None:
     """Print every finding and warning on standard error."""
-    for finding in findings:
-        output.remarks.print(output.finding_text(finding))
+    output.summarize_findings(findings, whole=True)
     for warning in warnings:
         output.warning(warning)
 

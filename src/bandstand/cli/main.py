@@ -20,7 +20,7 @@ _JUDGING = ("check", "compare", "grasp", "test", "sweep", "calibrate")
 COMMANDS = {
     "demo": "Drive the bundled rover round a room, and save a picture of what happened.",
     "run": "Simulate a world or a robot.",
-    "check": "Show what is in a file, what will run, and every finding.",
+    "check": "Show what is in a file, what will run, and its findings.",
     "convert": "Write a world or a robot as SDF, URDF or MJCF.",
     "plot": "Draw fields of a recording over time, or paths from above, or export them as CSV.",
     "replay": "Play a recording in the browser, or write it as one HTML file.",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from bandstand.cli import output, values
+from bandstand.cli.findings import showing_findings
 from bandstand.cli.options import OUT, Flag, Json, ReadingOptions, Repeated, SimulationOptions
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.watching import watch
@@ -164,12 +165,12 @@ def _from_world(
     names = without or robots(sim.runtime.layout)
     sensed = None
     facts: dict[str, Any] = {"source": "geometry"}
-    if seconds is not None:
-        names = without or [name for name in names if not sim.model(name).static]
-        sensed, facts = _from_run(sim, seconds, pub, {**given, "robots": tuple(names)})
-    surfaces: Any = "visuals" if visuals else "both" if sensed else "collisions"
-    solids = None if "poses" in given else present_solids(sim, surfaces, names)
-    output.summarize_findings(sim.findings)
+    with showing_findings(sim, live=False):
+        if seconds is not None:
+            names = without or [name for name in names if not sim.model(name).static]
+            sensed, facts = _from_run(sim, seconds, pub, {**given, "robots": tuple(names)})
+        surfaces: Any = "visuals" if visuals else "both" if sensed else "collisions"
+        solids = None if "poses" in given else present_solids(sim, surfaces, names)
     return sensed, solids, {**facts, "without": names}
 
 

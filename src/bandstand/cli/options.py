@@ -89,7 +89,7 @@ class SimulationOptions:
     fixed: Flag = False
     """Join a lone robot's base to the world."""
     strict: Flag = False
-    """Refuse files that have any finding."""
+    """Refuse files that have any finding to show."""
 
     def load(self, file: str, reading: ReadingOptions) -> "Simulation":
         """Load a file as the flags ask, with its tools attached, its models spawned and the user's plugins started."""

@@ -9,6 +9,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from bandstand.cli import output, values
+from bandstand.cli.findings import showing_findings
 from bandstand.cli.options import OUT, File, Flag, Json, ReadingOptions, SimulationOptions
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.watching import watch
@@ -78,13 +79,15 @@ def render(
             film=film,
         )
         take = view()  # refuses a wrong name before the run
+        showing = showing_findings(sim, live=False, lead="appearance")
         if film:
-            with filming(sim, take, path, frame_rate=fps, seconds=seconds):
+            with filming(sim, take, path, frame_rate=fps, seconds=seconds), showing:
                 watch(sim, seconds, None)
         else:
-            watch(sim, seconds, None)
-            save_picture(view()(), path)
-        output.summarize_findings(sim.findings)
+            with showing:
+                watch(sim, seconds, None)
+                picture = view()()
+            save_picture(picture, path)
         output.print_written(path, json=json, time=sim.time)
 
 

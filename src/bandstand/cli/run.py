@@ -12,6 +12,7 @@ from bandstand.cli.attachments.recording import RecordingOptions
 from bandstand.cli.attachments.ros2 import Ros2Options
 from bandstand.cli.attachments.serving import ServingOptions
 from bandstand.cli.attachments.viewing import ViewingOptions
+from bandstand.cli.findings import showing_findings
 from bandstand.cli.main import DONE, FAILED
 from bandstand.cli.options import File, Json, ReadingOptions, SimulationOptions
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
@@ -46,7 +47,7 @@ def run(
     seconds = None if duration is None else values.duration(duration, "--for")
     commands = read_messages(pub)
     with (simulation or SimulationOptions()).load(file, reading or ReadingOptions()) as sim, catching_interrupt(sim):
-        output.summarize_findings(at_start := sim.findings)
+        output.summarize_findings(sim.runtime.findings.take_unshown())
         (recording or RecordingOptions()).attach(sim, file)
         keep_publishing(sim, commands)
         for topic in echo or ():
@@ -55,8 +56,8 @@ def run(
         (ros2 := ros2 or Ros2Options()).attach(sim, reading or ReadingOptions())
         (viewing or ViewingOptions()).attach(sim, file)
         with suppress(BrokenPipeError):  # whatever read the messages, such as `head`, has had enough
-            outcome = (serving if serving and serving.wanted else ros2).watch(sim, seconds, rate)
-            output.summarize_findings(sim.findings[len(at_start) :])
+            with showing_findings(sim, live=True):
+                outcome = (serving if serving and serving.wanted else ros2).watch(sim, seconds, rate)
             if json:
                 output.print_json(summary_data(sim, outcome))
             else:

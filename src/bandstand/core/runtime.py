@@ -23,7 +23,8 @@ from bandstand.core.stepping import Stepper
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.scene.world import World
-from bandstand.support.errors import Findings, InputError, SimulationError
+from bandstand.support.errors import Findings, InputError, SimulationError, that_matter
+from bandstand.support.finding_lines import folded
 
 
 class ModelFinder(Protocol):
@@ -131,9 +132,9 @@ class Runtime:
         return self._world.findings
 
     def refuse_if_strict(self, findings: Findings) -> None:
-        """Raise an `InputError` that lists `findings`, if there are any and the simulation was loaded as strict."""
-        if self._strict and len(findings):
-            listed = "".join(f"\n  {finding}" for finding in findings)
+        """Raise an `InputError` that lists `findings`, if any has an impact and the simulation is strict."""
+        if self._strict and (refused := that_matter(findings)):
+            listed = "".join(f"\n  {finding}" for finding in folded(refused))
             raise InputError(f"strict mode refuses a file that does not get all it asks for:{listed}")
 
     # The clock

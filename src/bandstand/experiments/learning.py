@@ -17,6 +17,7 @@ from bandstand.loading.parameters import Parameters
 from bandstand.support.arguments import bounded, number, whole_number
 from bandstand.support.errors import InputError, SimulationError
 from bandstand.support.extras import missing
+from bandstand.support.finding_lines import log_findings
 
 if not find_spec("gymnasium"):
     raise missing("learning", "learning needs Gymnasium")
@@ -81,6 +82,7 @@ class Environment(gymnasium.Env[Any, Any]):
         except BaseException:
             self.sim.close()
             raise
+        log_findings(self.sim.runtime.findings.take_unshown())
         self.period = self._steps * self.sim.step_size
         self.observation_space, self.action_space = self._observations.space, self._actions.space
         self.metadata = {**self.metadata, "render_fps": 1 / self.period}

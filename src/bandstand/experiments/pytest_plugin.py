@@ -80,14 +80,17 @@ class ScenarioItem(pytest.Item):
         from bandstand.experiments.scenarios.spec import read_scenario
         from bandstand.experiments.scenarios.suite import trial_of
         from bandstand.support.errors import Error
+        from bandstand.support.finding_lines import log_findings
 
         try:
             here, suite = Path.cwd(), _suite(self.config)
             scenario = read_scenario(self.path.relative_to(here) if self.path.is_relative_to(here) else self.path)
             entries = [(scenario, trial_of(scenario, self.config.getoption("--bandstand-seed"), {}))]
-            if errors := suite.dry_run(entries)[1]:
+            findings, errors = suite.dry_run(entries)
+            if errors:
                 return str(errors[0])
             ((_, case),) = suite.run(entries)
+            log_findings(findings + suite.findings.take_unshown())
         except Error as error:
             return str(error)
         return "" if case.result.passed else f"{case.result.reason()}\n\n{case.explain()}"

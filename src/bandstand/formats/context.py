@@ -13,7 +13,7 @@ from bandstand.formats.packages import is_file, is_folder
 from bandstand.formats.search import Finder
 from bandstand.formats.uris import is_remote
 from bandstand.geometry.material import Material
-from bandstand.support.errors import Findings, InputError, Source, suggest
+from bandstand.support.errors import Findings, Impact, InputError, Source, suggest
 from bandstand.support.reach import Reach, out_of_reach
 from bandstand.support.storage import absolute
 
@@ -137,7 +137,8 @@ class Reading:
             raise InputError(f"{problem}. {remedy}", source)
         if need == "required" and not self.options.skip_missing:
             raise InputError(f"{problem}. {remedy} To go on without it, use --skip-missing.", source)
-        self.findings.ignored(source, f"{problem}, so it is left out. {remedy}")
+        impact: Impact = "appearance" if need == "wanted" else "behaviour"
+        self.findings.ignored(source, f"{problem}, so it is left out. {remedy}", impact)
 
     def report_unused_args(self, source: Source) -> None:
         """Add a finding for each xacro argument that was given and that no file has asked for."""

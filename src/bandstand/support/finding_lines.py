@@ -62,14 +62,22 @@ def log_findings(findings: Iterable[Finding], *, lead: Impact = "behaviour", who
 def digest(findings: Iterable[Finding], *, lead: Impact = "behaviour", whole: bool = False) -> Digest:
     """Rank, fold and cut findings. The arguments are those of `finding_lines`."""
     findings = list(dict.fromkeys(findings))
-    mattering, impacts = that_matter(findings), get_args(Impact)
-    mattering.sort(key=lambda each: (each.impact != lead, impacts.index(each.impact), _KINDS.index(each.kind)))
+    mattering = ranked(findings, lead)
     groups, tails = _repeats(mattering), _tails(mattering)
     kept = groups if whole else groups[:_LINES_SHOWN]
     lines = [_as_one(group, tails, whole=whole) for group in kept]
     cut = sum(map(len, groups[len(kept) :]))
     return Digest(
         [replace(each, file=tails[each.file]) for each in lines], left_out(cut, len(findings) - len(mattering))
+    )
+
+
+def ranked(findings: Iterable[Finding], lead: Impact = "behaviour") -> list[Finding]:
+    """Return the findings that have an impact: first those whose impact is `lead`, and then by impact and by kind."""
+    impacts = get_args(Impact)
+    return sorted(
+        that_matter(findings),
+        key=lambda each: (each.impact != lead, impacts.index(each.impact), _KINDS.index(each.kind)),
     )
 
 

@@ -17,8 +17,9 @@ from bandstand.scene.layout import Layout
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
-from bandstand.support.errors import Finding, Findings, InputError, suggest
+from bandstand.support.errors import Finding, Findings, InputError, suggest, that_matter
 from bandstand.support.file_guard import check_outputs, guarding_files, note_inputs
+from bandstand.support.finding_lines import folded, log_findings
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +97,11 @@ def convert(
     check_outputs(path)
     bundle = Bundle(path)
     text = imported(target.writer)(description, bundle, findings)
-    if strict and len(findings):
-        raise InputError("\n  ".join(("nothing was written, since strict allows no finding:", *map(str, findings))))
+    if strict and (refused := that_matter(findings)):
+        raise InputError(
+            "\n  ".join(("nothing was written, since strict allows no finding:", *map(str, folded(refused))))
+        )
+    log_findings(findings, whole=True)
     return Conversion(bundle.save(text, force=force), tuple(findings))
 
 

@@ -72,8 +72,7 @@ def test_without_a_named_flange_the_tool_goes_on_the_end_of_the_chain_and_its_se
 def test_the_real_gripper_leaves_the_world_for_the_real_arm(corpus):
     arm = corpus / "ur_description/ur_description/urdf/ur.urdf.xacro"
     gripper = corpus / "robotiq/robotiq_description/urdf/robotiq_2f_85_gripper.urdf.xacro"
-    with pytest.warns(UserWarning):
-        both = build.attach(build.include(arm, args={"ur_type": "ur10", "name": "ur"}), gripper)
+    both = build.attach(build.include(arm, args={"ur_type": "ur10", "name": "ur"}), gripper)
     robot = bandstand.load(both, joint_positions={"shoulder_lift_joint": -1.0}).models["ur"]
     assert between(robot, "tool0", "robotiq_85_base_link").matrix == approx(np.eye(4), abs=1e-9)
 

@@ -16,7 +16,8 @@ from bandstand.core.simulation import Simulation
 from bandstand.core.snapshot import Snapshot
 from bandstand.geometry.pose import Pose
 from bandstand.support.arguments import bounded, brief, number, numbers, whole_number
-from bandstand.support.errors import InputError, SimulationError, suggest
+from bandstand.support.errors import InputError, SimulationError, suggest, that_matter
+from bandstand.support.finding_lines import finding_lines
 
 T = TypeVar("T")
 Reply = dict[str, Any]
@@ -86,7 +87,8 @@ class LockstepSession:
         sim, findings = self._sim, self._sim.runtime.findings
         reply["time"], reply["steps"] = self._packer.plain(sim.time), sim.steps
         if len(findings) > self._findings_told:
-            reply["findings"] = [str(each) for each in list(findings)[self._findings_told :]]
+            if lines := finding_lines(that_matter(list(findings)[self._findings_told :]), whole=True):
+                reply["findings"] = lines
             self._findings_told = len(findings)
         return self._packer.frame(reply)
 

@@ -23,6 +23,7 @@ from bandstand.loading.load import load
 from bandstand.support.arguments import bounded, whole_number
 from bandstand.support.errors import Finding, InputError, SimulationError
 from bandstand.support.file_guard import check_outputs, guarding_files, note_inputs
+from bandstand.support.finding_lines import log_findings
 from bandstand.support.json_text import to_json
 from bandstand.support.storage import remove_output, replacing, reserve_outputs
 
@@ -101,6 +102,8 @@ def write_dataset(
     opening: Callable[[], Simulation] = world if callable(world) else partial(load, world)
     with opening() as sim:
         categories, findings = SceneGenerator(sim, options).categories, sim.findings
+        sim.runtime.refuse_if_strict(sim.runtime.findings)
+        log_findings(findings, lead="appearance")
         inputs = {"the world": sha256(_without_places(sim).encode()).hexdigest(), "the options": repr(options)}
     pool = Pool(
         partial(_write_scene, folder), options, setup=lambda given: SceneGenerator(opening(), given), workers=workers

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from warnings import warn
 
 from bandstand.experiments.grasp.report import summary
 from bandstand.experiments.grasp.rig import GraspRig, GraspTrial
@@ -17,6 +16,7 @@ from bandstand.formats.documents import Entry, parse
 from bandstand.formats.documents.sections import keys_of
 from bandstand.support.errors import InputError
 from bandstand.support.file_guard import check_outputs, guarding_files
+from bandstand.support.finding_lines import log_findings
 from bandstand.support.storage import replacing, reserve_outputs, together
 from bandstand.support.threads import core_count
 
@@ -54,8 +54,7 @@ def run_grasps(
     """
 
     def show_findings(rig: GraspRig) -> None:
-        for finding in rig.findings:
-            warn(str(finding), stacklevel=5)
+        log_findings(rig.findings)
 
     plan = changed(read_grasp_spec(file), only, trials=trials, seed=seed, force=grip)
     folder = None if out is None else Path(out)

@@ -25,7 +25,7 @@ from bandstand.loading.parameters import Parameters
 from bandstand.loading.solver import with_solver
 from bandstand.loading.user_code import plugin_classes, start_unnamed
 from bandstand.scene.world import World
-from bandstand.support.errors import InputError
+from bandstand.support.errors import Findings, InputError
 
 _MOST_KEPT = 8
 _IMPORTING_SECONDS = 60.0
@@ -59,6 +59,8 @@ class ScenarioWorld:
         self.scenario, self.code = scenario, UserFunctions(scenario.folder)
         self._kept: dict[str, _Loaded] = {}
         self._spoilt = False
+        self.findings = Findings()
+        """Of all its simulations, with those that only a trial brings out, as when a camera first looks."""
 
     @contextmanager
     def set_for(self, trial: ScenarioTrial, *, draw: bool = True) -> Iterator[TrialSetup]:
@@ -81,10 +83,12 @@ class ScenarioWorld:
                     for function in scenario.functions:
                         self.code.module(function)
                 yield TrialSetup(scenario, sim, loaded.robots, drawn)
+            sim.runtime.refuse_if_strict(sim.runtime.findings)
             reusable = not (
                 self._spoilt or _has_users_plugin(sim) or sim.runtime.control.companions
             ) and parts == _parts(sim)
         finally:
+            self.findings.extend(sim.findings)
             if reusable:
                 for subscription in _listeners(sim) - listeners:
                     if subscription.owner not in sim.plugins:

@@ -17,8 +17,9 @@ from bandstand.experiments.running.timeout import PREPARING_SECONDS
 from bandstand.experiments.scenarios.results import Result, ScenarioTrial, result_of
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
 from bandstand.support.arguments import whole_number
-from bandstand.support.errors import Error, Finding, InputError, Source
+from bandstand.support.errors import Error, Finding, Findings, InputError, Source
 from bandstand.support.file_guard import check_outputs, guarding_files, note_inputs, reserve
+from bandstand.support.finding_lines import log_findings
 from bandstand.support.storage import replacing
 from bandstand.support.yaml_tree import Entry, parse_yaml
 
@@ -72,10 +73,11 @@ class Suite:
         self._pool = Pool(_call, workers=workers, timeout=PREPARING_SECONDS)
         self._out, self._record_all = out, record
         self._stems: dict[str, str] = {}
+        self.findings = Findings()
+        """Of all the dry runs and trials so far."""
 
     def dry_run(self, entries: Sequence[tuple[Scenario, ScenarioTrial]]) -> tuple[list[Finding], list[Error]]:
-        """Return the findings of all their files, and what is wrong with any of them."""
-        findings: list[Finding] = []
+        """Return the findings of their files that are new to this suite, and what is wrong with any of them."""
         errors: list[Error] = []
         for scenario, _ in entries:
             self._stem(scenario)
@@ -86,8 +88,8 @@ class Suite:
             if isinstance(outcome.value, Error):
                 errors.append(outcome.value)
             else:
-                findings += outcome.value or []
-        return list(dict.fromkeys(findings)), errors
+                self.findings.extend(outcome.value or ())
+        return self.findings.take_unshown(), errors
 
     def run(self, entries: Sequence[tuple[Scenario, ScenarioTrial]]) -> Iterator[tuple[int, Case]]:
         """Yield each case with its index: those that need nothing kept as they finish, and then the rest."""
@@ -97,6 +99,7 @@ class Suite:
             kept: dict[int, Case] = {}
             for outcome in self._pool.stream(enumerate(tasks)):
                 scenario, trial = entries[outcome.index]
+                self.findings.extend((outcome.value or {}).get("findings", ()))
                 case = Case(scenario, trial, result_of(outcome, trial.seed))
                 if case.result.passed and not self._record_all:
                     yield outcome.index, case
@@ -168,7 +171,7 @@ def _run_trial(scenario: Scenario, trial: ScenarioTrial, stem: Path) -> dict[str
 
     with closing(ScenarioWorld(scenario)) as world:
         found = run_trial(world, trial, recording=Path(f"{stem}.mcap"), log=Path(f"{stem}.log"))
-    return {"result": found.result.plain()}
+    return {"result": found.result.plain(), "findings": list(world.findings)}
 
 
 def _write_replay(path: Path) -> Path:
@@ -212,8 +215,11 @@ def run_scenario(
 
     trial = trial_of(scenario := read_scenario(file), seed, set or {})
     with closing(ScenarioWorld(scenario)) as world:
-        dry_run(world, trial.changes)
-        return run_trial(world, trial, recording=None if record is None else Path(record)).result
+        world.findings.extend(dry_run(world, trial.changes).findings)
+        log_findings(world.findings.take_unshown())
+        result = run_trial(world, trial, recording=None if record is None else Path(record)).result
+        log_findings(world.findings.take_unshown())
+        return result
 
 
 def trial_of(scenario: Scenario, seed: int | None, changes: Mapping[str, Any]) -> ScenarioTrial:

@@ -12,6 +12,7 @@ from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.mapping.voxelisation import SolidMesh, Surfaces, solids_of
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import Findings
+from bandstand.support.finding_lines import log_findings
 
 HEIGHTS = (0.05, 0.5)
 
@@ -33,7 +34,9 @@ def true_map(
         surfaces: ``collisions``, ``visuals`` or ``both``.
         without: The models to leave out. By default, robots and actors.
     """
-    return ground_truth.map_of(present_solids(sim, surfaces, without), resolution, region)
+    solids = present_solids(sim, surfaces, without)
+    log_findings(sim.runtime.findings.take_unshown())
+    return ground_truth.map_of(solids, resolution, region)
 
 
 def true_grid(
@@ -57,7 +60,9 @@ def true_grid(
         surfaces: As for `true_map`.
         without: As for `true_map`.
     """
-    return ground_truth.grid_of(present_solids(sim, surfaces, without), resolution, heights, region, start)
+    solids = present_solids(sim, surfaces, without)
+    log_findings(sim.runtime.findings.take_unshown())
+    return ground_truth.grid_of(solids, resolution, heights, region, start)
 
 
 def present_solids(sim: Simulation, surfaces: Surfaces, without: Sequence[str] | None) -> list[SolidMesh]:

@@ -19,6 +19,7 @@ from bandstand.sensors.cameras.shared_renderer import SharedRenderer, renderer_o
 from bandstand.sensors.ray_casting import Surfaces
 from bandstand.support.arguments import number
 from bandstand.support.errors import InputError, suggest
+from bandstand.support.finding_lines import log_findings
 
 Picture = NDArray[np.uint8]
 
@@ -59,7 +60,7 @@ def picture(
     Raises:
         InputError: A `camera` or a `pose` is given with another argument that would decide the view.
     """
-    return viewpoint(
+    image = viewpoint(
         sim,
         camera=camera,
         model=model,
@@ -69,6 +70,8 @@ def picture(
         elevation=elevation,
         collisions=collisions,
     )()
+    log_findings(sim.runtime.findings.take_unshown(), lead="appearance")
+    return image
 
 
 def viewpoint(

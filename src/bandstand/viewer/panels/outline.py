@@ -3,6 +3,7 @@
 from html import escape
 
 from bandstand.scene.layout import Layout
+from bandstand.support.finding_lines import folded, ranked
 from bandstand.viewer import markup
 from bandstand.viewer.controls import put
 from bandstand.viewer.page import Page, Panel
@@ -61,7 +62,7 @@ class FindingsPanel(Panel):
 
     def refresh(self) -> None:
         self._list.content = markup.findings(
-            list(dict.fromkeys((*self.sim.findings, *self.page.browser_scene.findings)))
+            folded(ranked(dict.fromkeys((*self.sim.findings, *self.page.browser_scene.findings))))
         )
 
 
