@@ -68,6 +68,7 @@ def write_dataset(
     workers: int | None = None,
     restart: bool = False,
     progress: bool = False,
+    run_code: bool | None = None,
 ) -> DatasetSummary:
     """Render `count` randomised scenes into a folder. The same call resumes, and a greater count adds more.
 
@@ -84,6 +85,7 @@ def write_dataset(
         workers: How many processes render. By default one for each core; with 0, this one.
         restart: Discard the scenes that `out` holds.
         progress: Show a bar on standard error.
+        run_code: As for `bandstand.load`: whether the code that the world and its models name runs.
 
     Returns:
         The path of ``annotations.json``, the counts of images and annotations, and why any scene failed.
@@ -99,7 +101,7 @@ def write_dataset(
     )
     reserve_outputs([folder / _JOURNAL, folder / _ANNOTATIONS], force=True)
     note_inputs(options.randomisation.files if options.randomisation else ())
-    opening: Callable[[], Simulation] = world if callable(world) else partial(load, world)
+    opening: Callable[[], Simulation] = world if callable(world) else partial(load, world, run_code=run_code)
     with opening() as sim:
         categories, findings = SceneGenerator(sim, options).categories, sim.findings
         sim.runtime.refuse_if_strict(sim.runtime.findings)
