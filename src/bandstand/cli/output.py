@@ -12,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from bandstand.support.errors import Finding, Impact, Source
-from bandstand.support.finding_lines import Digest, digest, short_path
+from bandstand.support.finding_lines import Digest, digest
+from bandstand.support.finding_lines import short_path as short_path
 from bandstand.support.json_text import to_json
 from bandstand.support.progress import error_console
 

@@ -79,8 +79,8 @@ class LogOdds:
         ends = ends[: kernels.find_ends(points, flags, passed, discretize, shift, resolution, seen, ends)]
         ray_insertion.mark(blocks, ends, (origin - shift).astype(np.float32), anchor, resolution, reach)
         if len(passed):
-            table, values = blocks.table, blocks.values
-            kernels.mark_passed(table, values, blocks.marks, blocks.touched, ends, anchor, resolution, self.threshold)
+            table, values, threshold = blocks.table, blocks.values, float(self.threshold)
+            kernels.mark_passed(table, values, blocks.marks, blocks.touched, ends, anchor, resolution, threshold)
         kernels.apply_marks(blocks.values.reshape(-1), blocks.marks, blocks.touched, self.model)
 
     def cells_within_reach(self, points: Array) -> Cells:

@@ -21,7 +21,7 @@ def categories_of(layout: Layout, models: Sequence[str]) -> dict[str, str]:
         alike.setdefault((_stems(name)[-1], _looks(layout, name)), []).append(name)
     groups = [group for names in alike.values() for group in _by_stem(layout, names).items()]
     users = Counter(stem for _, names in groups for stem in {stem for name in names for stem in _stems(name)})
-    categories = {}
+    categories: dict[str, str] = {}
     for shortest, names in groups:
         shared = set.intersection(*(set(_stems(name)) for name in names))
         free = [stem for stem in shared if users[stem] == 1 and len(stem) >= len(shortest)]
