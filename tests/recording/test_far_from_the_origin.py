@@ -11,6 +11,7 @@ import bandstand
 from bandstand import reality
 from bandstand.cli.main import main
 from bandstand.mapping import OccupancyGrid
+from bandstand.plugins.mapper.plugin import Mapper
 from bandstand.recording.reading import Recording
 from bandstand.scene.triangles import triangles
 from bandstand.support.errors import NOWHERE, Findings
@@ -64,6 +65,13 @@ def test_a_mesh_keeps_its_vertices_in_a_recording_and_in_a_converted_model(run, 
 def test_a_map_has_the_wall_where_it_is(run, tmp_path):
     assert main(["map", str(run[0]), "-o", str(tmp_path / "map.yaml")]) == 0
     assert OccupancyGrid.load(tmp_path / "map.yaml").occupied()[:, 1] - NORTH == approx(2.125, abs=1e-6)
+
+
+def test_the_mapper_publishes_the_wall_where_it_is(run):
+    with bandstand.load(run[0].with_name("utm.sdf")) as sim:
+        sim.add_plugin(Mapper(resolution=0.05))
+        sim.run(0.2)
+        assert sim.read("/octomap_point_cloud_centers").xyz()[:, 1] - NORTH == approx(2.125, abs=1e-6)
 
 
 def test_a_replay_draws_the_scan_on_the_wall(run):

@@ -27,6 +27,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 8),  # UTM coordinates are written out
     "agg.path.chunksize": 10_000,
 }
 _IN_A_PAGE: Any = {"svg.fonttype": "none", "font.size": 9}

@@ -63,7 +63,10 @@ def source_of(model: CalibratedModel, sim: Simulation) -> Path | None:
 
 def ranges_text(estimates: Mapping[str, Estimate]) -> str:
     """Return YAML that randomises each parameter within its interval."""
-    ranges = {name: [float(f"{end:.7g}") for end in (each.low, each.high)] for name, each in estimates.items()}
+    ranges = {
+        name: [float(f"{end:.7g}" if abs(end) < 1000 else f"{end:.4f}") for end in (each.low, each.high)]
+        for name, each in estimates.items()
+    }
     text = yaml.safe_dump(
         {"version": 1, "randomise": ranges}, default_flow_style=None, sort_keys=False, allow_unicode=True
     )
