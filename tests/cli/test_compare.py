@@ -9,6 +9,7 @@ from pytest import approx
 import bandstand
 from bandstand.bundled import ROVER
 from bandstand.cli.main import main
+from bandstand.messages import Twist, Vector3
 
 T = np.arange(500) / 100
 
@@ -59,12 +60,30 @@ def test_a_simulation_that_ends_early_or_turns_to_nan_fails_the_gate(capsys, row
     angle = np.where(np.arange(500) < numbers, np.sin(3 * T), np.nan)
     table("short.csv", time=T[:rows], angle=angle[:rows], x=T[:rows], y=0)
     found, _, err = run(capsys, f"short.csv real.csv {words}")
-    assert (found, "s before the real one" in err) == (status, bool(status))
+    assert (found, "s of the real one" in err) == (status, bool(status))
 
 
 def test_a_real_log_may_be_the_shorter(capsys):
     table("short.csv", time=T[:300], angle=np.sin(3 * T[:300]))
     assert run(capsys, "sim.csv short.csv --threshold 0.2")[0] == 0
+
+
+def test_a_path_in_another_place_fails_until_a_frame_is_chosen(capsys):
+    table("away.csv", time=T, angle=np.sin(3 * T), x=T + 5, y=3)
+    status, _, err = run(capsys, "away.csv real.csv --threshold 0.01")
+    assert status == 1 and "starts 5.83 m from the real one" in err
+    assert run(capsys, "away.csv real.csv --threshold 0.01 --frame start")[0] == 0
+
+
+def test_a_recorded_topic_that_turns_to_nan_for_a_moment_fails(capsys):
+    for name, lost in (("sim.mcap", 20), ("real.mcap", None)):
+        with bandstand.load(ROVER, step=0.01) as sim, bandstand.record(sim, name, topics=["/cmd_vel"]):
+            for count in range(40):
+                sim.publish("/cmd_vel", Twist(linear=Vector3(z=np.nan if count == lost else 1.0)))
+                sim.step()
+    assert run(capsys, "real.mcap real.mcap --threshold 0.01")[0] == 0
+    status, _, err = run(capsys, "sim.mcap real.mcap --threshold 0.01")
+    assert status == 1 and "/cmd_vel.linear.z has no value" in err
 
 
 def test_each_log_has_options_of_its_own(capsys):

@@ -29,7 +29,7 @@ def compare(
     path: Several = None,
     chirp: str | None = None,
     align: Annotated[str, Parameter(allow_leading_hyphen=True)] = "auto",
-    frame: str = "auto",
+    frame: str = "none",
     start: Annotated[str, Parameter(name="--from", show_default=False)] = "0",
     end: Annotated[str | None, Parameter(name="--to")] = None,
     rpe_interval: str = "1s",
@@ -49,7 +49,7 @@ def compare(
         path: A path to compare, such as x,y,yaw or /odom, or two as SIM=REAL. May repeat.
         chirp: The input that sweeps in frequency, as NAME or as SIM=REAL. By default one is looked for.
         align: How to match the clocks: clock, start, signal, or what the real clock reads at the simulation's 0.
-        frame: How to match the frames of paths: start, fit or none.
+        frame: How to match the frames of paths, if the logs have different ones: start, fit, or auto for either.
         start: Leave out so much of the time that the logs share, such as 2s.
         end: Stop so far into the time that the logs share.
         rpe_interval: The time over which relative pose error is taken.
@@ -146,4 +146,4 @@ def _moved(name: str, path: "PathError") -> str:
         return ""
     how = "start on the real one" if path.frame == "start" else "fit the real one best"
     angle = degrees(2 * atan2(sine, path.quaternion[0]))
-    return f"The simulated {name} was moved {distance:.3g} m and turned {angle:.3g}° to {how}; --frame none leaves it."
+    return f"The simulated {name} was moved {distance:.3g} m and turned {angle:.3g}° to {how}."

@@ -162,7 +162,9 @@ def _print_scores(scores: Results) -> None:
 
     sides = [side for side in ("true", "tracked", "study") if any(each[side] for each in scores.values())]
     readings = ("as_mm", "as_metres")
-    output.results.print("\nScore against the real robot, with its displacements read as mm and as m:")
+    output.results.print(
+        "\nScore against the real robot, as the study scores (metres read as mm), and with metres read as m:"
+    )
     output.table(
         ["Experiment", *(f"{side} ({unit})" for unit in ("mm", "m") for side in sides)],
         [

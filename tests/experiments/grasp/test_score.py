@@ -54,6 +54,13 @@ def test_a_drop_in_one_world_alone_scores_nothing():
     assert published_scores("left", STILL, dropped=True)[:2] == (0, 0)
 
 
+@pytest.mark.parametrize("name", TOTALS)
+def test_a_simulation_that_moves_as_the_studys_does_gets_the_studys_scores(name):
+    simulated = PUBLISHED[name].simulated
+    in_millimetres = (*simulated[:3], *(1000 * each for each in simulated[3:]))
+    assert published_scores(name, in_millimetres)[:2] == approx(TOTALS[name], abs=5.1e-5)
+
+
 def test_a_simulation_in_millimetres_meets_the_figures_read_as_metres():
     assert published_scores("centre", (0, 0, 0, 0.249, 0, 0.198)).as_metres == approx(1)
 

@@ -129,7 +129,7 @@ def circle(radius, turned=0.0, shift=0j):
 
 
 def test_a_circle_that_is_too_wide_has_the_errors_of_its_geometry_in_any_frame(compared):
-    result = compared(circle(1.1), circle(1, 2.0, 5 - 3j))
+    result = compared(circle(1.1), circle(1, 2.0, 5 - 3j), frame="auto")
     path, chord = result.paths["path"], 2 * np.sin(pi / 20)
     assert (path.ape, path.ape_max, path.rpe) == approx((0.1 * sqrt(2), 0.2, 0.1 * chord))
     assert (path.ape_rotation, path.rpe_rotation, result.signals["yaw"].rmse) == approx((0, 0, 0), abs=1e-9)
@@ -192,6 +192,73 @@ def test_the_most_particular_threshold_holds(compared):
     assert (breached({"bias": 0.1}), breached({"lag": 0.1}), breached({"b.lag": 0.1})) == (["a.bias"], [], ["b.lag"])
     with pytest.raises(InputError, match=r"Did you mean 'a\.bias'"):
         result.breaches({"a.bais": 1})
+
+
+def without(start, end):
+    return np.where((start <= T) & (end > T), np.nan, wavy(T))
+
+
+def rows(kept):
+    return {"time": T[kept], "a": wavy(T[kept])}
+
+
+WHOLE = rows(T >= 0)
+
+
+@pytest.mark.parametrize(
+    ("simulated", "real", "options", "breach"),
+    [
+        ({"a": without(2, 18)}, WHOLE, {}, "a.shortfall"),
+        ({"a": without(0, 16)}, WHOLE, {}, "a.shortfall"),
+        ({"a": without(0, 16)}, WHOLE, {"start": 1}, "a.shortfall"),
+        ({"a": without(4.995, 5.005)}, WHOLE, {}, "a.shortfall"),
+        ({"a": without(0, 0.995)}, WHOLE, {"start": 1}, ""),
+        ({"a": without(12, 14)}, WHOLE, {"end": 10}, ""),
+        ({"a": np.where(np.arange(2000) % 7, np.nan, wavy(T))}, WHOLE, {}, ""),  # a slower signal in a faster table
+        ({"a": without(0, 5), "b": T}, {"a": without(0, 5), "b": T}, {}, "a.shortfall"),
+        (rows(T > 3), WHOLE, {}, "a.shortfall"),
+        (rows(T > 0.5), WHOLE, {}, ""),
+        (rows(T > 3), WHOLE, {"end": 16}, ""),
+        (rows(abs(T - 9) > 2), WHOLE, {}, "a.shortfall"),
+        (rows([0, 1000, -1]), WHOLE, {}, "a.samples"),
+        (WHOLE, rows([0, 1000, -1]), {}, ""),
+        (WHOLE, rows(T < 2), {}, "a.unmatched"),
+        (WHOLE, rows(T < 2), {"end": 2}, ""),
+        (WHOLE, {"a": without(3, 11)}, {}, "a.unmatched"),
+        (WHOLE, {"a": without(3, 5)}, {}, ""),
+        (WHOLE, WHOLE | {"b": T}, {}, "b.missing"),
+        (WHOLE, WHOLE | {"b": T}, {"signals": "a"}, ""),
+        (WHOLE | {"b": T}, WHOLE, {}, ""),
+        (WHOLE, WHOLE | {"time": T + 1.7e9}, {}, "offset"),
+        (WHOLE, WHOLE | {"time": T + 1.7e9}, {"align": "start"}, ""),
+        ({"x": T + 5, "y": 3}, {"x": T, "y": 0}, {"paths": "x,y"}, "x,y.ape"),
+        ({"x": T + 5, "y": 3}, {"x": T, "y": 0}, {"paths": "x,y", "frame": "fit"}, ""),
+        ({"p.x": T, "p.y": 0}, {"p.x": T, "p.y": 0, "p.z": T}, {"paths": "p"}, "p.z.missing"),
+        ({"x": wavy(T), "y": without(5, 6)}, {"x": wavy(T), "y": wavy(T)}, {"paths": "x,y"}, "x,y.shortfall"),
+    ],
+)
+def test_a_threshold_is_met_only_by_what_was_checked(compared, simulated, real, options, breach):
+    result = compared(simulated, real, **options)
+    assert " ".join(each.name for each in result.breaches(0.01)) == breach
+    assert all(map(str, result.breaches(0.01))) and not result.breaches({})
+
+
+def test_so_many_seconds_may_be_allowed_to_lack(compared):
+    result = compared({"a": without(2, 4)}, WHOLE)
+    assert result.shortfalls == approx({"a": 2}, abs=0.02)
+    assert result.breaches({"": 0.01, "shortfall": 1}) and not result.breaches({"": 0.01, "shortfall": 3})
+
+
+def test_a_figure_is_not_passed_over_because_the_simulation_is_too_wrong_to_have_it(compared):
+    sweep = signal.chirp(T, 0.1, 20, 6, phi=-90)
+    real = {"u": sweep, "y": sweep * np.exp(-T / 9), "dead": sweep * np.exp(-T / 5)}
+    found = compared(real | {"dead": 0}, real).breaches({"lag": 0.1, "gain_error": 1})
+    assert {each.name for each in found} == {"dead.lag", "dead.gain_error"}
+
+
+def test_unlike_quantities_are_not_compared(compared):
+    with pytest.raises(InputError, match=r"in N and the real .* in kg"):
+        compared({"load (N)": T}, {"load (kg)": T})
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,51 @@ def test_a_unit_in_the_head_is_converted(saved, head, si, value):
     assert (signal.unit, signal.values[0]) == (si, approx(value))
 
 
+@pytest.mark.parametrize(
+    ("head", "si", "value"),
+    [
+        ("weight (g)", "kg", 0.5),
+        ("Mass [mg]", "kg", 5e-4),
+        ("inertia (g cm^2)", "kg·m²", 5e-5),
+        ("thrust (g)", "N", 0.5 * 9.80665),
+        ("Fz (kg)", "N", 500 * 9.80665),
+        ("G-Force (g)", "m/s²", 500 * 9.80665),
+        ("AccelX (mg)", "m/s²", 0.5 * 9.80665),
+        ("acc_z (G)", "m/s²", 500 * 9.80665),
+        ("mag_x (mG)", "T", 5e-5),
+        ("torque (kg.cm)", "N·m", 5 * 9.80665),
+        ("torque (nm)", "N·m", 500),
+        ("speed_ms", "m/s", 500),
+        ("speed_loop_time_ms", "s", 0.5),
+        ("v (ms⁻¹)", "m/s", 500),
+        ("b (ms^-2)", "m/s²", 500),
+        ("w (degs-1)", "rad/s", radians(500)),
+        ("gap (in)", "m", 12.7),
+        ("duration (min)", "s", 30000),
+    ],
+)
+def test_a_unit_with_several_meanings_has_the_one_that_suits_the_name(saved, head, si, value):
+    signal = read_log(saved(f"time,{head}\n0,500\n")).signal(head)
+    assert (signal.unit, signal.values[0]) == (si, approx(value))
+
+
+@pytest.mark.parametrize(
+    "head", ["load (g)", "cell_x (g)", "range (min)", "yaw (psi)", "voltage (in)", "temp (deg)", "motor (rps)"]
+)
+def test_one_that_the_name_does_not_settle_is_a_question(saved, head):
+    path = saved(f"time,{head},other\n0,500,1\n")
+    assert read_log(path).signal("other").values[0] == 1
+    with pytest.raises(InputError, match="Give its unit"):
+        read_log(path).signal(head)
+    assert read_log(path, units={head: "1"}).signal(head).values[0] == 500
+
+
+def test_a_row_of_units_and_a_given_unit_are_settled_too(saved):
+    log = read_log(saved("tick,weight,mass,b\nmin,g,,\n1,500,500,1\n"), time="tick", units={"mass": "g", "b": "g"})
+    assert [each.values[0] for each in log.signals(["weight", "mass", "b"])] == [0.5, 0.5, 9.80665]
+    assert log.start == 60
+
+
 def test_a_given_unit_overrides_the_files_and_an_unknown_one_is_reported(saved):
     log = read_log(saved("t,a,b,q[1]\n[s],[deg],[furlongs],\n2,3,4,5\n"), units={"a": "mm", "t": "min"})
     assert [each.values[0] for each in log.signals(["a", "b", "q[1]"])] == [0.003, 4, 5]

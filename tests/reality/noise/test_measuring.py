@@ -96,17 +96,27 @@ def test_channels_are_known_by_name_or_unit_and_converted(tmp_path):
     assert {each.channel: each.stddev for each in signals} == approx(expected, rel=0.03)
 
 
-def test_motion_is_noticed_and_can_be_left_out(tmp_path):
+def test_motion_is_left_out_and_vibration_is_refused(tmp_path):
     path = table(tmp_path / "a.csv", time=T, gx=normal(0.01) + (T > 190) * np.sin(9 * T))
-    assert "gx does not look at rest at 190 s" in measure_noise(path).warnings[0]
+    measured = measure_noise(path)
+    assert "gx does not look at rest at 190 s" in measured.warnings[0]
+    assert measured.signals["gx"].stddev == approx(0.01, rel=0.03)
     assert not measure_noise(path, end=189).warnings
     shaken = table(tmp_path / "b.csv", time=T, gx=normal(0.01) + np.sin(3 * T))
-    assert "Was it at rest" in measure_noise(shaken).warnings[0]
+    with pytest.raises(InputError, match="Was it at rest"):
+        measure_noise(shaken)
+
+
+def test_a_unit_tells_the_sensor_better_than_a_name_does(tmp_path):
+    columns = {"gx (g)": normal(0.002), "force_y (g)": normal(1)}
+    signals = measure_noise(table(tmp_path / "a.csv", time=T, **columns)).signals
+    assert {name: each.channel for name, each in signals.items()} == {"gx (g)": "linear_acceleration.x"}
 
 
 def test_logs_that_show_no_noise_or_the_wrong_unit_say_so(tmp_path):
-    measured = measure_noise(table(tmp_path / "a.csv", time=T, ax=0, ay=normal(0.002), az=1 + normal(0.002)))
-    assert "ax never changes" in measured.warnings[0] and "reads 1 at rest" in measured.warnings[1]
+    assert "ax never changes" in measure_noise(table(tmp_path / "a.csv", time=T, ax=0)).warnings[0]
+    with pytest.raises(InputError, match="reads 1 at rest"):
+        measure_noise(table(tmp_path / "a.csv", time=T, ax=0, ay=normal(0.002), az=1 + normal(0.002)))
     with pytest.raises(InputError, match="has 50 samples"):
         measure_noise(table(tmp_path / "a.csv", time=T[:50], a=normal(1)[:50]))
     with pytest.raises(InputError, match="Name one sensor's signals"):

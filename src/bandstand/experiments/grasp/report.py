@@ -14,7 +14,10 @@ from bandstand.support.errors import InputError, SimulationError, suggest
 
 
 def summary(plan: GraspSpec, name: str, trials: Sequence[GraspTrial]) -> dict[str, Any]:
-    """Sum up one experiment. Its means are over the trials that were carried out, dropped or not."""
+    """Sum up one experiment. Its means are over the trials that were carried out, dropped or not.
+
+    A score needs every trial, since those that fail or leave the camera's sight are likely to be the worst.
+    """
     experiment, box = plan.by_name[name], plan.object_spec
     done = [each for each in trials if not each.reason]
     drops = [{"trial": each.number, "after_s": each.dropped_after} for each in done if each.dropped_after is not None]
@@ -36,9 +39,9 @@ def summary(plan: GraspSpec, name: str, trials: Sequence[GraspTrial]) -> dict[st
     if plan.tracking_spec:
         unseen = [{"trial": each.number, "message": each.message} for each in done if not each.tracked]
         result["tracked"] = {"trials": len(tracked), **_statistics(tracked), "out_of_sight": unseen}
-    if true and plan.follows_the_study(name):
+    if true and len(done) == len(trials) and plan.follows_the_study(name):
         ours = published_scores(name, np.mean(true, axis=0), bool(drops))
-        seen = published_scores(name, np.mean(tracked, axis=0), bool(drops)) if tracked else None
+        seen = published_scores(name, np.mean(tracked, axis=0), bool(drops)) if len(tracked) == len(done) else None
         result["score"] = {
             "true": {"as_mm": ours.as_mm, "as_metres": ours.as_metres},
             "tracked": seen and {"as_mm": seen.as_mm, "as_metres": seen.as_metres},
@@ -70,8 +73,8 @@ def score_of(
 ) -> float:
     """Return the mean score of the true motion with some named parameters changed: an objective, of which 1 is best.
 
-    An experiment scores 0 if a trial drops the object, cannot be carried out or diverges. `reading` is the unit in
-    which the published displacements are taken.
+    An experiment scores 0 if a trial drops the object, cannot be carried out or diverges. `reading` chooses
+    between the two kinds of `Scores`.
     """
     scored = [name for name in rig.plan.by_name if rig.plan.follows_the_study(name)]
     for name in experiments or scored or rig.plan.by_name:

@@ -44,7 +44,11 @@ PUBLISHED = {
 
 
 class Scores(NamedTuple):
-    """A simulation's score and the study's own, with the printed displacements read as millimetres and as metres."""
+    """A simulation's score and the study's own, each with both sides in one unit.
+
+    ``as_mm`` scores as the thesis does: displacements in metres, held to limits that are meant for millimetres. Only
+    that can be set beside its published totals. ``as_metres`` turns both sides into millimetres first.
+    """
 
     as_mm: float
     as_metres: float
@@ -105,7 +109,7 @@ def published_scores(experiment: str, simulated: ArrayLike, dropped: bool = Fals
     real, study = map(np.array, PUBLISHED[experiment])
     from_metres = np.array([1, 1, 1, 1000, 1000, 1000])
     return Scores(
-        grasp_score(simulated, real, dropped=(dropped, False)),
+        grasp_score(np.divide(numbers(simulated, 6, "simulated"), from_metres), real, dropped=(dropped, False)),
         grasp_score(simulated, real * from_metres, dropped=(dropped, False)),
         grasp_score(study, real),
         grasp_score(study * from_metres, real * from_metres),

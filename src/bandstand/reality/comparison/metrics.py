@@ -64,6 +64,18 @@ def signal_error(name: str, simulated: Signal, real: Signal, overlap: Overlap) -
     )
 
 
+def hides_lag(error: SignalError) -> bool:
+    """Tell whether a signal has no lag because the two differ too much, where the real one's shape would show one."""
+    if error.lag is not None or error.samples < 4:
+        return False
+    times = error.times - error.times[0]
+    shape = error.real - np.polyval(np.polyfit(times, error.real, 1), times)
+    size = rms(shape)
+    # What is left of a constant or a ramp is rounding, or noise that changes by more than its size at each sample.
+    shaped = size > max(1e-6 * rms(error.real), rms(np.diff(shape)))
+    return shaped and float(np.std(error.simulated - error.real)) > size / 2
+
+
 def unit_warning(name: str, error: SignalError) -> str:
     """Return a warning if the two differ by a factor that looks like a unit, or in sign."""
     ours, theirs = error.simulated, error.real

@@ -6,27 +6,40 @@ from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bandstand.reality.comparison.coverage import FEWEST_SAMPLES
 from bandstand.reality.comparison.differences import PathError, ResponseError, SignalError
 from bandstand.support.errors import Finding, InputError, suggest
 from bandstand.support.json_text import for_json
 
 JSON_VERSION = 1
-_SHORTFALL = ".shortfall"
+_UNCHECKED = {
+    "shortfall": "the simulated {name} has no value for {value:.4g} s of the real one, so it meets no threshold. If "
+    "that is meant, choose a part with --from and --to, or allow so many seconds with --threshold shortfall=SECONDS.",
+    "unmatched": "the real log has no {name} for {value:.4g} s of the simulated one, so it meets no threshold. If that "
+    "is meant, choose a part with --from and --to, or allow so many seconds with --threshold unmatched=SECONDS.",
+    "samples": "only {value:g} samples of {name} are compared, which is too few to meet a threshold.",
+    "missing": "the simulated log lacks the real one's {name}, so that is not checked. Name what to compare with "
+    "--signal, or a path's columns with --path.",
+    "offset": "the logs were only taken to start together, so no threshold is met. If they do, give --align start.",
+}
+"""Why there may be too little behind a figure, by how the name of that breach ends."""
+_ALLOWANCES = ("shortfall", "unmatched")
 
 
 class Breach(NamedTuple):
-    """A figure that is beyond its threshold or, with a value of None, could not be measured."""
+    """A figure that is beyond its threshold or, with a value of None, could not be measured.
+
+    A name that ends in ``shortfall``, ``unmatched``, ``samples``, ``missing`` or ``offset`` tells what was not checked.
+    """
 
     name: str
     value: float | None
     threshold: float
 
     def __str__(self) -> str:
-        if self.name.endswith(_SHORTFALL):
-            return (
-                f"the simulated {self.name.removesuffix(_SHORTFALL)} stops {self.value:.4g} s before the real one, so "
-                "it meets no threshold. If that is meant, say where to stop with --to."
-            )
+        name, _, measure = self.name.rpartition(".")
+        if measure in _UNCHECKED:
+            return _UNCHECKED[measure].format(name=name, value=self.value)
         if self.value is None:
             return f"{self.name} cannot be measured, and has a threshold of {self.threshold:g}."
         return f"{self.name} is {self.value:.4g}, beyond the threshold of {self.threshold:g}."
@@ -57,7 +70,17 @@ class Comparison:
     paths: dict[str, PathError]
     responses: dict[str, ResponseError]
     shortfalls: dict[str, float]
-    """For each simulated signal or path that ends early or turns to NaN, the seconds of the real one that it lacks."""
+    """For each simulated signal or path that has NaN or lacks over 5% of the real one, the seconds that it lacks."""
+    unmatched: dict[str, float]
+    """For each whose real one is too short or has too many gaps, the simulated seconds that are left unchecked."""
+    too_few: dict[str, int]
+    """For each that is compared at fewer than ten samples where the real log has more, that number."""
+    missing: list[str]
+    """The real log's signals that were to be compared, and that the simulated one does not have."""
+    unmeasured: list[str]
+    """The figures, such as ``angle.lag``, that would have a value if the simulation were more like the real log."""
+    offset_guessed: bool
+    """Whether the logs were taken to start together, without that being asked for."""
     warnings: list[str]
     findings: list[Finding]
 
@@ -68,14 +91,15 @@ class Comparison:
             thresholds: The most that each figure may be, in its own unit. A key is a signal or a path (its ``rmse`` or
                 ``ape``), a measure such as ``lag`` (wherever it was measured), or both, as in ``angle.lag``. The key
                 ``""``, or a bare number, holds every ``rmse`` and ``ape``. Where several keys name one figure, the most
-                particular holds.
+                particular holds. ``shortfall`` and ``unmatched`` allow so many seconds of those.
 
         Returns:
-            The name, the value and the threshold of each. What has a shortfall meets no threshold.
+            The name, the value and the threshold of each. What was not fully checked meets no threshold, and is
+            listed too.
         """
         limits = dict(thresholds) if isinstance(thresholds, Mapping) else {"": thresholds}
         figures = list(self._figures())
-        known = list(dict.fromkeys(key for keys, _ in figures for key in keys))
+        known = list(dict.fromkeys(key for keys, _ in figures for key in (*keys, *_ALLOWANCES)))
         for key, limit in limits.items():
             if key not in known:
                 raise InputError(f"no figure is called {key!r}. {suggest(key, filter(None, known))}")
@@ -85,12 +109,10 @@ class Comparison:
         for keys, value in figures:
             for key in [each for each in keys if each in limits][:1]:
                 measured = any(other is not None for names, other in figures if key in names)
+                measured = measured and keys[0] not in self.unmeasured
                 if not measured or (value is not None and not abs(value) <= limits[key]):
                     found.append(Breach(keys[0], value, limits[key]))
-        for name, seconds in self.shortfalls.items():
-            if any(keys[0].rpartition(".")[0] == name and limits.keys() & keys for keys, _ in figures):
-                found.append(Breach(name + _SHORTFALL, seconds, 0.0))
-        return found
+        return [*found, *self._unchecked(limits)] if limits else []
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``bandstand compare --json`` prints. What is not finite is None."""
@@ -103,8 +125,24 @@ class Comparison:
         title = f"{Path(self.simulated).name} against {Path(self.real).name}"
         draw(Path(path), title, self.signals, self.paths, self.responses, self.start)
 
+    def _unchecked(self, limits: Mapping[str, float]) -> Iterator[Breach]:
+        """Yield what is lacking in the data behind the figures that have thresholds."""
+        held = {keys[0].rpartition(".")[0] for keys, _ in self._figures() if limits.keys() & keys}
+        for kind, lacking in (("shortfall", self.shortfalls), ("unmatched", self.unmatched)):
+            for name, seconds in lacking.items():
+                if (name in held or kind in limits) and seconds > (allowed := limits.get(kind, 0.0)):
+                    yield Breach(f"{name}.{kind}", seconds, allowed)
+        yield from (Breach(f"{name}.samples", n, FEWEST_SAMPLES) for name, n in self.too_few.items() if name in held)
+        if limits.keys() & {"", *(measure for each in _MEASURES.values() for measure in each)}:
+            yield from (Breach(f"{name}.missing", None, 0.0) for name in self.missing)
+        if self.offset_guessed:
+            yield Breach("offset", self.offset, 0.0)
+
     def _figures(self) -> Iterator[tuple[list[str], float | None]]:
         """Yield each figure with the keys that name it, the most particular first."""
+        for figure in self.unmeasured:
+            if (measure := figure.rpartition(".")[2]) in _MEASURES[ResponseError]:  # it has no response to list it
+                yield [figure, measure], None
         for name, error in (*self.signals.items(), *self.paths.items(), *self.responses.items()):
             for measure in _MEASURES[type(error)]:
                 keys = [name, measure, ""] if measure in ("rmse", "ape") else [measure]

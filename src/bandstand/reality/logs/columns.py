@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import numpy as np
 
 from bandstand.geometry.pose import Array
+from bandstand.reality.logs.ambiguous_units import settled
 from bandstand.reality.logs.headers import TIME_NAMES
 from bandstand.reality.logs.log import Log
 from bandstand.reality.logs.numbers import ambiguity, decimal_marks, is_missing, is_number, read_numbers
@@ -28,7 +30,12 @@ class Columns:
         self.table, self.findings, self._decimal = table, findings, decimal
         self.source = Source(table.file, table.header_line)
         self._bare = [split_unit(head)[0] for head in table.heads]
-        self._given = {self.index(name): parse_unit(unit, self.source) for name, unit in units.items()}
+        self._given = {
+            (index := self.index(name)): parse_unit(
+                settled(unit, self._bare[index], self.source, given=True), self.source
+            )
+            for name, unit in units.items()
+        }
         self._numbers: dict[int, Array] = {}
 
     def index(self, name: str) -> int:
@@ -47,16 +54,19 @@ class Columns:
 
     def first_cells(self, index: int) -> list[str]:
         """Return the first few cells that hold something."""
-        cells = re.split("\0+", self.table.packed[index], maxsplit=200)[:200]
-        return [cell for cell in cells if not is_missing(cell)][:9]
+        cells = (match[0] for match in re.finditer("[^\0]+", self.table.packed[index]))
+        return list(islice(filterfalse(is_missing, cells), 9))
 
     def holds_numbers(self, index: int) -> bool:
         """Return whether at least half of a column's first values are numbers."""
         cells = self.first_cells(index)
         return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
 
-    def unit(self, index: int) -> Unit | None:
-        """Return a column's unit: the caller's, or else the one in its head or below it. None if none is known."""
+    def unit(self, index: int, measures: str = "") -> Unit | None:
+        """Return a column's unit: the caller's, or else the one in its head or below it. None if none is known.
+
+        `measures` stands in for the column's name in settling a unit that has several meanings.
+        """
         if index in self._given:
             return self._given[index]
         head = self.table.heads[index]
@@ -66,6 +76,7 @@ class Columns:
         spelt = next((each for each in spellings if (unit := find_unit(each)) and unit.si), "".join(spellings[:1]))
         if not spelt and (bracketed := re.search(r"\s[(\[](\D[^()\[\]]*)[)\]]$", head)):
             spelt = bracketed[1]
+        spelt = settled(spelt, measures or re.sub(r"\s*[(\[].*", "", self._bare[index]), self.source)
         if spelt and not find_unit(spelt):
             self.findings.ignored(self.source, f"{spelt!r} is no known unit, so {head!r} is read as it stands.")
         return find_unit(spelt) if spelt else None
@@ -136,7 +147,7 @@ class Columns:
         return times
 
     def _seconds_in_one(self, index: int) -> float:
-        head, unit = self.table.heads[index], self.unit(index)
+        head, unit = self.table.heads[index], self.unit(index, "time")
         named = next(filter(None, (each.fullmatch(head) for each in TIME_NAMES)), None)
         if not (unit and unit.si) and named and named["unit"]:
             unit = find_unit(named["unit"].lower())

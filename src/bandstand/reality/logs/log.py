@@ -25,8 +25,7 @@ class Log(ABC):
     def __init__(self, path: Path, findings: Findings) -> None:
         self.path, self.findings = path, findings
         self._signals: dict[str, Signal] = {}
-        self._last_rows: dict[str, float] = {}
-        """For each signal, the time of its last row or message, whether or not that held a number."""
+        self._row_times: dict[str, Array] = {}
 
     @property
     def names(self) -> list[str]:
@@ -78,8 +77,12 @@ class Log(ABC):
 
     def last_time(self, name: str) -> float:
         """Return the time in seconds of the last row or message of the signal `name`, even if that held no number."""
+        return float(self.row_times(name)[-1])
+
+    def row_times(self, name: str) -> Array:
+        """Return the times in seconds of all rows or messages of the signal `name`, with those that held no number."""
         self.signal(name)
-        return self._last_rows[name]
+        return self._row_times[name]
 
     @abstractmethod
     def _read(self, names: list[str]) -> list[Signal]: ...
@@ -92,7 +95,7 @@ class Log(ABC):
         known = np.isfinite(times) & np.isfinite(values)
         if not known.any():
             raise InputError(f"{name!r} has no values.", source)
-        self._last_rows[name] = float(times[np.isfinite(times)][-1])
+        self._row_times[name] = times[np.isfinite(times)]
         times, values = times[known], values[known]
         if len(huge := np.flatnonzero(np.abs(values) > _LARGEST)):
             where = f"{values[huge[0]]:.3g} at {times[huge[0]]:.15g} s"

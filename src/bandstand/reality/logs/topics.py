@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import cached_property
 from itertools import filterfalse, islice
-from math import inf, isfinite, nan
+from math import inf, isfinite
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,11 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.messages.field_paths import FieldPath, follow, leaves
+from bandstand.reality.logs.ambiguous_units import settled
 from bandstand.reality.logs.log import Log
 from bandstand.reality.logs.signals import Signal
 from bandstand.reality.logs.units import Unit, parse_unit
-from bandstand.support.errors import Findings, InputError
+from bandstand.support.errors import NOWHERE, Findings, InputError
 from bandstand.tools.plot.fields import samples, split
 
 CLOCKS = ("header", "received")
@@ -36,7 +37,7 @@ class BagLog(Log):
         """`opener` gives a `Recording` or a `RosBag`. It is called for each pass, so that no file stays open."""
         super().__init__(path, Findings())
         self._open, self._clock = opener, clock
-        self._units = {name: parse_unit(unit) for name, unit in units.items()}
+        self._units = {name: parse_unit(settled(unit, name, NOWHERE, given=True)) for name, unit in units.items()}
         with closing(opener()) as bag:
             self._start = float(bag.start)
             for name in units:
@@ -76,13 +77,15 @@ class BagLog(Log):
                     values = [_value(message, path, name, missed) for name, path in fields.items()]
                     rows.append((time, _stamp(message), *values))
                 table = np.array(rows, float).reshape(-1, 2 + len(fields))
-                for name, column in zip(fields, table.T[2:], strict=True):
+                for index, (name, column) in enumerate(zip(fields, table.T[2:], strict=True), 2):
                     known = np.isfinite(column)
                     if not known.any():
                         raise InputError(f"{name} has no values. {missed.get(name, '')}".strip(), bag.source)
                     times = self._times(origin, table[known, 0], table[known, 1], bag)
                     signals[name] = self._signal(name, times, column[known], self._units.get(name, Unit("")))
-                    self._last_rows[name] += table[-1, 0] - table[known, 0][-1]
+                    blank = table[[row for row in np.flatnonzero(~known) if rows[row][index] is not None], 0]
+                    blank = blank + np.interp(blank, table[known, 0], times - table[known, 0])
+                    self._row_times[name] = np.union1d(times, blank)
         return [signals[name] for name in names]
 
     def _times(self, topic: str, received: Array, stamps: Array, bag: Any) -> Array:
@@ -119,12 +122,13 @@ def _stamp(message: Any) -> float:
     return float(getattr(getattr(getattr(message, "header", None), "stamp", None), "seconds", 0.0))
 
 
-def _value(message: Any, path: FieldPath, name: str, missed: dict[str, str]) -> float:
+def _value(message: Any, path: FieldPath, name: str, missed: dict[str, str]) -> float | None:
+    """Return a field's number, or None if this message has no such field."""
     try:
         value = follow(message, path)
     except LookupError as error:
         missed[name] = error.args[0]
-        return nan
+        return None
     if not _is_number(value := getattr(value, "seconds", value)):
         inside = (label for label, each in islice(leaves(value, name), 100) if _is_number(each))
         example = next((f" Name one in it, such as {each}." for each in inside if not _UNLISTED.search(each)), "")

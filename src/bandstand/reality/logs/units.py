@@ -45,10 +45,12 @@ _SPELLINGS: dict[str, tuple[float, dict[str, int]]] = {
     "mdps": (pi / 180e3, {"rad": 1, "s": -1}),
     "mph": (0.44704, {"m": 1, "s": -1}),
     "kph": (1 / 3.6, {"m": 1, "s": -1}),
-    "g": (STANDARD_GRAVITY, {"m": 1, "s": -2}),
-    "mg": (STANDARD_GRAVITY / 1000, {"m": 1, "s": -2}),
+    "g gn": (STANDARD_GRAVITY, {"m": 1, "s": -2}),
+    "mg mgn": (STANDARD_GRAVITY / 1000, {"m": 1, "s": -2}),
     "kg": (1, {"kg": 1}),
     "gram grams": (1e-3, {"kg": 1}),
+    "milligram milligrams": (1e-6, {"kg": 1}),
+    "gf": (STANDARD_GRAVITY / 1000, {"N": 1}),
     "newton newtons": (1, {"N": 1}),
     "kgf": (STANDARD_GRAVITY, {"N": 1}),
     "lbf": (0.45359237 * STANDARD_GRAVITY, {"N": 1}),
@@ -60,6 +62,7 @@ _SPELLINGS: dict[str, tuple[float, dict[str, int]]] = {
     "mbar": (1e2, {"Pa": 1}),
     "psi": (6894.757293168, {"Pa": 1}),
     "gauss": (1e-4, {"T": 1}),
+    "milligauss": (1e-7, {"T": 1}),
     "% percent": (0.01, {}),
     "1 tick ticks count counts raw lsb": (1, {}),
 }
@@ -74,14 +77,30 @@ _WHOLE = {
     **dict.fromkeys(("°F", "degF", "deg F", "fahrenheit"), Unit("K", 5 / 9, 459.67 * 5 / 9)),
     **dict.fromkeys(("", "-"), Unit("")),
 }
+_ALIKE = {"J": "N·m", "kg·m/s²": "N", "N/m²": "Pa", "A·V": "W"}
 _TERM = re.compile(r"(/?)\s*([^\W\d_]+|[°%1])\^?(-?[1-4])?\s*(?:[*·⋅.-]\s*)?")
+_RUN_TOGETHER = re.compile(r"^(?:(rad|deg)(?=s\^?-[12]$)|(m)(?=s\^?-2$))")
+"""``rads-1`` and ``ms^-2`` lack a space: nobody means them as a power of radians or of milliseconds."""
 _BRACKETED = re.compile(r"(.*\S)\s*(?:\(([^()]+)\)|\[([^\[\]]+)\])")
 _SUFFIX = re.compile(r"(.+?)[_ /]+(?:in )?(deg|rad|mm|cm|ms|us|ns|rpm|dps|(?:deg|rad|mm|m)[_/]s2?)")
 
 
-def find_unit(text: str) -> Unit | None:
-    """Return what a unit is worth, or None if it is not known. ``g`` is standard gravity, as accelerometers have it."""
+def normalised(text: str) -> str:
+    """Return a unit with plain letters, digits and signs, so that ``m s⁻²`` is ``m s-2``."""
     text = unicodedata.normalize("NFKC", text.replace("º", "°")).replace("−", "-").replace("**", "^").strip()
+    return _RUN_TOGETHER.sub(r"\g<0> ", text)
+
+
+def same_dimension(one: str, other: str) -> bool:
+    """Tell whether values in two SI units can be compared. A unit that is empty or not known goes with any."""
+    units = [unit.si if (unit := find_unit(each)) else "" for each in (one, other)]
+    spelt = {_ALIKE.get(each, each) for each in units}
+    return "" in spelt or len(spelt) == 1 or spelt in ({"rad/s", "1/s"}, {"Hz", "1/s"})
+
+
+def find_unit(text: str) -> Unit | None:
+    """Return what a unit is usually worth, or None if it is not known. `ambiguous_units` has the other meanings."""
+    text = normalised(text)
     if text in _WHOLE:
         return _WHOLE[text]
     terms = _TERM.findall(text)

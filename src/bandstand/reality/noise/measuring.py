@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from math import inf, sqrt
 from pathlib import Path
 
@@ -10,11 +12,12 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.reality.logs import Log, Signal, read_log
+from bandstand.reality.logs.ambiguous_units import settled
 from bandstand.reality.logs.signals import GAP
-from bandstand.reality.logs.units import parse_unit, split_unit
+from bandstand.reality.logs.units import parse_unit, same_dimension, split_unit
 from bandstand.reality.noise.allan import Fit, allan_variance, fit, uncertainty
 from bandstand.reality.noise.results import MeasuredNoise, SignalNoise
-from bandstand.support.errors import InputError, Source
+from bandstand.support.errors import NOWHERE, InputError, Source
 
 FEWEST_SAMPLES = 100
 _QUANTITIES = {
@@ -23,6 +26,8 @@ _QUANTITIES = {
     "magnetic_field": ("T", r"mag|^m_?[xyz]$"),
 }
 _AXIS = re.compile(r"([xyz])$|^([xyz])[_ .]?(?:acc|gyr|mag)")
+_ROUGH, _UNEXPLAINED = 0.6, 1.39
+"""Logarithms of a ratio of Allan variances. The second is a factor of 2 in the deviation."""
 _FLAT_TO_INSTABILITY = 0.664
 """√(2 ln 2 / π): flicker noise levels the Allan deviation off at this share of the bias instability."""
 
@@ -40,26 +45,35 @@ def measure_noise(
 
     Returns:
         The noise parameters of each signal, in its SI unit, with warnings where the log does not show them well.
+        Where the sensor was bumped or moved, they are those of the longest part in which it lay still.
+
+    Raises:
+        InputError: The log is too short, is not of a sensor at rest, or is of an accelerometer in an unknown unit.
     """
     if not 0 <= start < end:
         raise InputError(f"the start, {start:g} s, must be 0 or more and come before the end, {end:g} s.")
     log = log if isinstance(log, Log) else read_log(log)
-    source, warnings, found, means = Source(str(log.path)), list[str](), dict[str, SignalNoise](), []
+    source, warnings, found, forces = Source(str(log.path)), list[str](), dict[str, SignalNoise](), []
     duration = 0.0
     for whole in log.signals(_chosen(log, [signals] if isinstance(signals, str) else list(signals))):
         kept = (whole.times >= log.start + start) & (whole.times <= log.start + end)
         if kept.sum() < FEWEST_SAMPLES:
             raise InputError(f"{whole.name!r} has {kept.sum()} samples here, and noise needs {FEWEST_SAMPLES}.", source)
         signal = replace(whole, times=whole.times[kept] - log.start, values=whole.values[kept])
-        noise = _noise(signal, warnings)
+        signal = _still_part(signal, source, warnings)
+        noise = _noise(signal, source, warnings)
         if twin := next((name for name, each in found.items() if each.channel == noise.channel != ""), None):
             raise InputError(
                 f"{twin!r} and {signal.name!r} are both {noise.channel}. Name one sensor's signals.", source
             )
         found[signal.name], duration = noise, max(duration, float(np.ptp(signal.times)))
-        means += [signal.values.mean()] if noise.channel.startswith("linear") else []
-    if len(means) == 3 and not 9 < (gravity := float(np.linalg.norm(means))) < 10.6 and gravity > 0.5:
-        warnings.append(f"the accelerometer reads {gravity:.3g} at rest, and not 9.8 m/s². Give its unit, such as g.")
+        forces += [signal] if noise.channel.startswith("linear") else []
+    gravity = float(np.linalg.norm([each.values.mean() for each in forces]))
+    if len(forces) == 3 and not 9 < gravity < 10.6 and gravity > 0.5:
+        fault = f"the accelerometer reads {gravity:.3g} at rest, and not 9.8 m/s²."
+        if not all(each.unit for each in forces):
+            raise InputError(f"{fault} Give the unit of each axis, as in --unit {forces[0].name}=g.", source)
+        warnings.append(fault)
     if walks := [name for name, each in found.items() if each.dynamic_bias_correlation_time > duration]:
         warnings.append(
             f"the log is too short to show the correlation time of {', '.join(walks)}. It is written as ten times "
@@ -76,10 +90,14 @@ def measure_noise(
 
 def _channel(name: str, unit: str = "") -> str:
     bare, spelt = split_unit(name)
-    bare, unit = bare.lower(), unit or parse_unit(spelt).si
+    with suppress(InputError):  # reading the signal asks what its unit means
+        unit = unit or parse_unit(settled(spelt, bare, NOWHERE)).si
+    bare = bare.lower()
     if not (axis := _AXIS.search(bare)) or re.search(r"angular.?acc", bare):
         return ""
-    quantity = next((each for each, (si, words) in _QUANTITIES.items() if unit == si or re.search(words, bare)), "")
+    by_unit = (each for each, (si, _) in _QUANTITIES.items() if unit and same_dimension(unit, si))
+    by_name = (each for each, (_, words) in _QUANTITIES.items() if not unit and re.search(words, bare))
+    quantity = next(chain(by_unit, by_name), "")
     return quantity and f"{quantity}.{axis[1] or axis[2]}"
 
 
@@ -93,7 +111,7 @@ def _chosen(log: Log, asked: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _noise(signal: Signal, warnings: list[str]) -> SignalNoise:
+def _noise(signal: Signal, source: Source, warnings: list[str]) -> SignalNoise:
     name, values, steps = signal.name, signal.values, np.diff(signal.times)
     interval = float(steps[steps <= GAP * signal.interval].mean())
     if steps.max() > GAP * signal.interval:
@@ -107,10 +125,12 @@ def _noise(signal: Signal, warnings: list[str]) -> SignalNoise:
         first = _past_the_filter(counts, variances)
         model, precision = fit(times[first:], variances[first:], duration, first > 0), _step(values)
         misses = np.abs(np.log(np.maximum(variances, 1e-300) / model.variance(times)))
-        if (moved := _moved(signal)) is not None:
-            warnings.append(f"{name} does not look at rest at {moved:.4g} s. Choose a still part with --from and --to.")
-        elif (misses > 0.6 + 4 * uncertainty(times, duration))[first:].any():
-            warnings.append(f"white noise and a drift do not explain {name}. Was it at rest, and free of vibration?")
+        worst = (misses - 4 * uncertainty(times, duration))[first:].max()
+        if worst > _UNEXPLAINED:
+            remedy = "Was it at rest, and free of vibration? Choose a still part with --from and --to."
+            raise InputError(f"white noise and a drift do not explain {name!r}. {remedy}", source)
+        if worst > _ROUGH:
+            warnings.append(f"white noise and a drift match the Allan deviation of {name} only to a factor of 2.")
         elif first:
             warnings.append(
                 f"{name} is filtered. Its stddev matches its averages over {times[first]:.2g} s and longer."
@@ -154,9 +174,21 @@ def _step(values: Array) -> float:
     return step if np.abs(gaps - steps * step)[steps <= 4].max() < 0.2 * step else 0.0
 
 
-def _moved(signal: Signal) -> float | None:
-    """Return the first time at which it varies far more than it usually does."""
-    length = max(len(signal.values) // 200, 25)
-    spreads = signal.values[: len(signal.values) // length * length].reshape(-1, length).std(axis=1)
+def _still_part(signal: Signal, source: Source, warnings: list[str]) -> Signal:
+    """Return the longest part of a signal in which it never varies far more than it usually does."""
+    count = len(signal.values)
+    length = max(count // 200, 25)
+    spreads = signal.values[: count // length * length].reshape(-1, length).std(axis=1)
     restless = np.flatnonzero(spreads > 4 * np.median(spreads))
-    return float(signal.times[restless[0] * length]) if len(restless) and np.median(spreads) > 0 else None
+    if not len(restless) or np.median(spreads) == 0:
+        return signal
+    # A motion's faint beginning and end lie in the blocks next to it.
+    firsts, lasts = np.r_[0, (restless + 2) * length], np.r_[(restless - 1) * length, count]
+    longest = int(np.argmax(lasts - firsts))
+    kept = slice(firsts[longest], lasts[longest])
+    fault = f"{signal.name} does not look at rest at {signal.times[restless[0] * length]:.4g} s"
+    if kept.stop - kept.start < FEWEST_SAMPLES:
+        raise InputError(f"{fault}, and never lies still for the {FEWEST_SAMPLES} samples that noise needs.", source)
+    times = signal.times[kept]
+    warnings.append(f"{fault}, so it is measured from {times[0]:.4g} to {times[-1]:.4g} s.")
+    return replace(signal, times=times, values=signal.values[kept])
