@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from bandstand.cli import output
+from bandstand.cli.main import FAILED
 from bandstand.cli.options import OUT, Flag, Json, Workers
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def calibrate(
     restart: Flag = False,
     force: Flag = False,
     json: Json = False,
-) -> None:
+) -> int | None:
     """Fit a model's parameters to logs of the real robot, and check the fit on runs that it never saw.
 
     Args:
@@ -43,12 +44,17 @@ def calibrate(
         file, out=out, seed=seed, workers=workers, restart=restart, force=force, progress=True
     )
     output.summarize_findings(found.findings)
-    for warning in found.warnings:
+    for warning in (each for each in found.warnings if each not in found.failures):
         output.warning(warning)
     if json:
         output.print_json(found.to_dict())
     else:
         _print(found)
+    for failure in found.failures:
+        output.error(failure)
+    if found.failures:
+        output.remarks.print("The fit failed, so these values are written to no model.")
+    return None if found.passed else FAILED
 
 
 def _print(found: "Calibration") -> None:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from math import ceil, inf
 from typing import Self
@@ -51,8 +53,8 @@ class Dispatcher:
         )
         self._free = np.flatnonzero(self._doubts.all(axis=0) & fit_initial)
 
-    def problem(self) -> Problem:
-        """Return the windows to fit as a least-squares problem."""
+    def problem(self, held_joints: tuple[str, ...]) -> Problem:
+        """Return the windows to fit as a least-squares problem, in which some joints are held still."""
         outputs, windows = self._setup.channels.outputs, self._setup.windows[: len(self._fitted)]
         kinds = list(dict.fromkeys(each.kind for each in outputs))
         blocks, elapsed, rows = [], [], 0
@@ -72,24 +74,25 @@ class Dispatcher:
             nudges=np.clip(0.01 * doubts, 1e-5, 1e-3) / doubts,
             elapsed=np.concatenate(elapsed),
             spreads=np.sqrt([np.mean(each) for each in variances]),
-            errors=self._errors,
+            errors=partial(self._errors, held_joints),
         )
 
     def open_loop(
-        self, windows: range, candidates: Sequence[dict[str, float]], *, held: bool
+        self, windows: range, candidates: Sequence[dict[str, float]], *, held: bool, held_joints: tuple[str, ...]
     ) -> list[list[Array | None]]:
         """Return, for each set of values, the errors of windows that start as logged."""
         states = np.array([self._setup.windows[index].state for index in windows])
         of_model, of_log = self._selection.of_model, self._selection.of_log
-        return self._play([ReplayRequest(of_model(each), of_log(each), windows, states, held) for each in candidates])
+        request = partial(ReplayRequest, windows=windows, states=states, held=held, held_joints=held_joints)
+        return self._play([request(of_model(each), of_log(each)) for each in candidates])
 
-    def _errors(self, points: Sequence[Candidate]) -> list[Array | None]:
+    def _errors(self, held_joints: tuple[str, ...], points: Sequence[Candidate]) -> list[Array | None]:
         requests = []
         for point in points:
             values, states = values_at(self._selection.unknowns, point.places), self._states.copy()
             states[:, self._free] += point.shifts * self._doubts[:, self._free]
             of_model, of_log = self._selection.of_model(values), self._selection.of_log(values)
-            requests.append(ReplayRequest(of_model, of_log, self._fitted, states, point.held, point.finer))
+            requests.append(ReplayRequest(of_model, of_log, self._fitted, states, point.held, point.finer, held_joints))
         found: list[Array | None] = []
         for errors in self._play(requests):
             whole = [each for each in errors if each is not None]
@@ -131,13 +134,6 @@ def _split(request: ReplayRequest, shares: int) -> list[ReplayRequest]:
     count = len(request.windows)
     edges = np.linspace(0, count, min(shares, count) + 1).astype(int).tolist()
     return [
-        ReplayRequest(
-            request.values,
-            request.biases,
-            request.windows[first:last],
-            request.states[first:last],
-            request.held,
-            request.finer,
-        )
+        replace(request, windows=request.windows[first:last], states=request.states[first:last])
         for first, last in pairwise(edges)
     ]

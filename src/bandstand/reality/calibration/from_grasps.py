@@ -24,6 +24,7 @@ from bandstand.reality.calibration.result import Calibration, Gap
 from bandstand.reality.calibration.spec import CalibrationSpec, bounds_of
 from bandstand.reality.calibration.unknowns import Unknown, values_at
 from bandstand.support.errors import InputError, suggest
+from bandstand.support.phrases import in_words
 
 BUNDLED = "bundled"
 VALUES = "parameters.yaml"
@@ -78,7 +79,14 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
         job.progress.update(label="Validating")
         fit, validation = gap(fitted), gap(held_out) if held_out else None
 
+    failures = list(metrics.failures(fit, validation, _AS_WELL))
+    if lost := [
+        name for each in filter(None, (fit, validation)) for name, run in each.runs.items() if run["after"] == 1
+    ]:
+        failures.append(f"with the fitted values, the grasp fails or drops the object in {in_words(lost)}.")
+    text = _values_text({**plan.parameters, **selection.of_model(values)})
     warnings = [
+        *failures,
         f"a score has no noise to give confidence intervals. Each range here spans the candidates that scored within "
         f"{_AS_WELL:g} of the best.",
         *(
@@ -96,7 +104,8 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
         warnings=tuple(warnings),
         method=method,
         evaluations=count,
-        files={"parameters": checkpoint.write(VALUES, _values_text({**plan.parameters, **selection.of_model(values)}))},
+        failures=tuple(failures),
+        files={} if failures else {"parameters": checkpoint.write(VALUES, text)},
         findings=findings,
     )
 

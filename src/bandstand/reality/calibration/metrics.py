@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import inf
+from math import inf, isfinite
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from bandstand.reality.calibration.result import Change, Errors, Estimate, Gap
 from bandstand.reality.calibration.uncertainty import Uncertainty
 from bandstand.reality.calibration.unknowns import Unknown
 from bandstand.reality.calibration.windows import Window
-from bandstand.support.phrases import in_words
+from bandstand.support.phrases import first_few, in_words
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +46,12 @@ class Evidence:
             parts = (_by_output(outputs, window, each) for each in (before, after))
             runs.setdefault(names[window.run], []).append(Replayed(window, *parts))
         return cls(outputs, runs)
+
+    def spread(self) -> float:
+        """Return the standard deviation of the first output's log, against which an error is large or small."""
+        return float(
+            np.mean([each.window.outputs[0].values.std(axis=0).max() for run in self.runs.values() for each in run])
+        )
 
     def gap(self) -> Gap:
         """Return the errors before and after the fit: in all, for each output and for each run."""
@@ -147,6 +153,19 @@ def doubts(unknowns: Sequence[Unknown], places: Array, uncertainty: Uncertainty)
             "the errors that are left are more than noise, so the model lacks something that the real system has. "
             "The intervals are widened for that, but the values may be making up for it."
         )
+
+
+def failures(fit: Gap, validation: Gap | None, negligible: float) -> Iterator[str]:
+    """Yield a sentence if the fitted model diverges on a run, or is clearly worse on those that are held out.
+
+    `negligible` is an error so small that a rise by it tells nothing.
+    """
+    for gap in filter(None, (fit, validation)):
+        if lost := [name for name, each in gap.runs.items() if not isfinite(each["after"])]:
+            yield f"the fitted model diverges or gives no output on {first_few(lost, 3)}. Try a shorter 'step'."
+    if validation and inf > validation.after > 1.25 * validation.before + negligible:
+        change = f"from {validation.before:.3g} to {validation.after:.3g} {validation.unit}".rstrip()
+        yield f"the fit makes the held-out runs worse: their error rises {change}."
 
 
 def verdict(validation: Gap | None) -> Iterator[str]:

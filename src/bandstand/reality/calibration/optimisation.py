@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,19 +41,58 @@ def evolved(
     return sorted(tried, key=lambda each: each[0])
 
 
+class Found(NamedTuple):
+    """A search's fit, with its errors."""
+
+    search: "Search"
+    descent: Descent
+    errors: Array
+
+
+def best_of(searches: Sequence["Search"]) -> list[Found]:
+    """Fit the same data by rival models. Return the best fit, and then the others that the data do not rule out.
+
+    Each gets one descent, and only the most promising the whole search. The list is empty if nothing could be replayed.
+    """
+    firsts = [each.direct() for each in searches] if searches[1:] else []
+    cost = searches[0].cost
+    leader = int(np.argmin([cost(each) for each in firsts] or [0]))
+    best = searches[leader].best()
+    fits = [
+        best if index == leader else min(firsts[index], each.direct(best[0].point.places), key=cost)
+        for index, each in enumerate(searches)
+    ]
+    found = [Found(each, fit[0], fit[1]) for each, fit in zip(searches, fits, strict=True) if fit[1] is not None]
+    found.sort(key=lambda each: cost((each.descent, each.errors)))
+    return [each for each in found if each.search.problem.fits_as_well(each.errors, found[0].errors)]
+
+
 class Search:
     """The search for the best fit to logs, which saves its progress in a checkpoint."""
 
     def __init__(
-        self, spec: CalibrationSpec, problem: Problem, checkpoint: Checkpoint, *, either_way: bool, progress: Progress
+        self,
+        spec: CalibrationSpec,
+        problem: Problem,
+        checkpoint: Checkpoint,
+        *,
+        name: str,
+        either_way: bool,
+        progress: Progress,
     ) -> None:
-        self._spec, self._problem, self._memory = spec, problem, checkpoint
+        """`name` tells its descents from those of other searches in the same checkpoint."""
+        self.problem, self._spec, self._memory, self._name = problem, spec, checkpoint, name
         self._either_way, self._progress = either_way, progress
+
+    def direct(self, places: Array | None = None) -> Fit:
+        """Return where least squares leads from some places, or else from the model's own values."""
+        start = self._start() if places is None else places
+        return self._descend("direct" if places is None else "again", self.problem.point(start), self._spec.iterations)
 
     def best(self) -> Fit:
         """Return the best fit that is found, and its errors. They are None if no candidate could be replayed."""
-        spec, problem = self._spec, self._problem
-        start = np.array([each.first_place for each in problem.unknowns])
+        spec, problem = self._spec, self.problem
+        start = self._start()
         if spec.method in SEARCHES:
             self._progress.update(label=f"Searching by {spec.method}")
             places = evolved(spec, start, self._costs, self._memory, spec.method)[0][1]
@@ -60,13 +100,16 @@ class Search:
                 "polish", problem.point(places), min(spec.iterations, _POLISHING_ITERATIONS)
             )
             return replace(descent, settled=True), errors
-        fits = [self._descend("direct", problem.point(start), spec.iterations)]
+        fits = [self.direct()]
         for attempt, begin in enumerate((lambda: start, self._scouted)):
-            descent, errors = min(fits, key=self._cost)
+            descent, errors = min(fits, key=self.cost)
             if errors is not None and (not descent.settled or self._is_good(errors)):
                 break
             fits.append(self._by_horizons(f"attempt {attempt}", problem.point(begin())))
-        return min(fits, key=self._cost)
+        return min(fits, key=self.cost)
+
+    def _start(self) -> Array:
+        return np.array([each.first_place for each in self.problem.unknowns])
 
     def _by_horizons(self, stage: str, point: Candidate) -> Fit:
         """Fit the beginnings of the windows first, where a wrong frequency has not yet become a wrong cycle."""
@@ -77,7 +120,7 @@ class Search:
     def _scouted(self) -> Array:
         """Return the best of some places that are spread over the bounds, as a Latin hypercube."""
         self._progress.update(label="Looking for a better start")
-        count, generator = len(self._problem.unknowns), np.random.default_rng(self._spec.seed)
+        count, generator = len(self.problem.unknowns), np.random.default_rng(self._spec.seed)
         size = 8 + 4 * count
         places = (np.array([generator.permutation(size) for _ in range(count)]).T + 0.5) / size
         best: Array = places[np.argmin(self._costs(list(places)))]
@@ -86,22 +129,23 @@ class Search:
     def _descend(self, stage: str, point: Candidate, iterations: int, horizon: float = 1.0) -> Fit:
         self._progress.update(label="Fitting by least squares")
         return descend(
-            self._problem,
-            self._memory.descent(stage) or Descent(point),
+            self.problem,
+            self._memory.descent(self._name + stage) or Descent(point),
             iterations=iterations,
             horizon=horizon,
             either_way=self._either_way and horizon == 1,
-            on_step=partial(self._memory.keep_descent, stage),
+            on_step=partial(self._memory.keep_descent, self._name + stage),
         )
 
     def _costs(self, candidates: Sequence[Array]) -> list[float]:
-        problem = self._problem
+        problem = self.problem
         return [problem.cost(errors) for errors in problem.errors([problem.point(each) for each in candidates])]
 
-    def _cost(self, fit: Fit) -> float:
-        return self._problem.cost(fit[1])
+    def cost(self, fit: Fit) -> float:
+        """Return how badly a fit matches the log."""
+        return self.problem.cost(fit[1])
 
     def _is_good(self, errors: Array) -> bool:
         """Tell whether the errors are small, or else as ragged as noise, of which no other start would leave less."""
-        problem = self._problem
+        problem = self.problem
         return bool(np.all(problem.scales(errors) < np.maximum(_POOR * problem.spreads, 1.2 * problem.noises(errors))))

@@ -11,6 +11,11 @@ from numpy.typing import NDArray
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.unknowns import Unknown
 
+UNDECIDED = 3.84
+"""The rise in χ² within which the logs do not rule out another way to replay them."""
+_AT_REST = 1e-3
+"""An output that never changes in the log has no spread to judge by, and may be off by this much in SI units."""
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
@@ -86,7 +91,13 @@ class Problem:
 
     def fits_poorly(self, errors: Array) -> bool:
         """Tell whether an output's error is over half of the log's own spread, and well above its noise."""
-        return bool(np.any(self.scales(errors) > np.maximum(0.5 * self.spreads, 1.5 * self.noises(errors))))
+        allowed = np.where(self.spreads > 1e-9, 0.5 * self.spreads, _AT_REST)
+        return bool(np.any(self.scales(errors) > np.maximum(allowed, 1.5 * self.noises(errors))))
+
+    def fits_as_well(self, errors: Array, best: Array) -> bool:
+        """Tell whether some errors exceed the least that were found by no more than chance would make them."""
+        independent = float(np.sum((best * self.weights(best)) ** 2))
+        return independent * ((self.cost(errors) / self.cost(best)) ** 2 - 1) < UNDECIDED
 
     def weights(self, errors: Array) -> Array:
         """Return the weight of each row, against that of a logged initial state.

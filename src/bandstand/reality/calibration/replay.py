@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bandstand.core.handles.joint import Joint
 from bandstand.core.signals import Signals
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Array, Pose
@@ -17,6 +18,9 @@ from bandstand.reality.calibration.model import CalibratedModel, signals_of
 from bandstand.reality.calibration.playback import profile_of
 from bandstand.reality.calibration.windows import Window
 from bandstand.support.errors import SimulationError
+
+_STILL = 1e-5
+"""A joint that moves by no more radians or metres than this has stayed where it was."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,8 @@ class ReplayRequest:
     """A row for each of those windows."""
     held: bool = True
     finer: bool = False
+    held_joints: tuple[str, ...] = ()
+    """The scoped names of joints without an input, which a motor keeps where each window starts them."""
 
 
 class Replayer:
@@ -66,8 +72,33 @@ class Replayer:
             world.close()
 
 
+def swinging_joints(
+    sim: Simulation, setup: Setup, values: Mapping[str, Any], names: Sequence[str], held: tuple[str, ...]
+) -> tuple[str, ...]:
+    """Return those of some joints that move in a replay, with no plugin or controller applying an effort to them."""
+    joints = {name: sim.joint(name) for name in names}
+    began: dict[str, float] = {}
+    moved, commanded = set[str](), set[str]()
+
+    def watch(first: bool) -> None:
+        for name, joint in joints.items():
+            if first:
+                began[name] = joint.position
+            elif joint.effort:
+                commanded.add(name)
+            elif abs(joint.position - began[name]) > _STILL:
+                moved.add(name)
+
+    states = np.array([each.state for each in setup.windows])
+    _ReplayWorld(sim, setup, watch).play(ReplayRequest(values, {}, range(len(states)), states, held_joints=held))
+    sim.reset()
+    return tuple(name for name in names if name in moved - commanded)
+
+
 class _ReplayWorld:
-    def __init__(self, sim: Simulation, setup: Setup) -> None:
+    def __init__(self, sim: Simulation, setup: Setup, watch: Callable[[bool], None] | None = None) -> None:
+        """`watch` is called at each reading, and is told whether that is a window's first."""
+        self._watch = watch
         self._sim, self._channels, self._windows = sim, setup.channels, setup.windows
         self._signals, self._parameters = signals_of(sim), Parameters(sim)
         self._readers = [_reader(self._signals, each) for each in setup.channels.outputs]
@@ -87,6 +118,8 @@ class _ReplayWorld:
         for index, state in zip(request.windows, request.states, strict=True):
             sim.restore(fresh)
             self._place(state, request.biases)
+            for name in request.held_joints:
+                self._hold(sim.joint(name))
             for number, delay in delays.items():
                 self._command(index, number, delay, request.held)
             try:
@@ -118,6 +151,13 @@ class _ReplayWorld:
         for channel, part in turned:
             rotation = Pose(quaternion=self._signals.reader(f"{channel.owner}.orientation")()).rotation
             self._signals.settings({channel.name: rotation @ part})[0]()
+
+    def _hold(self, joint: Joint) -> None:
+        master = self._sim.runtime.claimant(joint.name)
+        for axis in range(len(joint.description.axes)):
+            position = joint.state(axis).position
+            joint.set_position(position, axis=axis)
+            joint.command(position=position, axis=axis, master=master)
 
     def _command(self, index: int, number: int, delay: float, held: bool) -> None:
         channel, window, step = self._channels.inputs[number], self._windows[index], self._sim.step_size
@@ -155,6 +195,8 @@ class _ReplayWorld:
             now = stop
             for read in readers:
                 keep(read())
+            if self._watch:
+                self._watch(stop == 0)
             if stop in orders:
                 for change in self._signals.commands(orders[stop]):
                     change()

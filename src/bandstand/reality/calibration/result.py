@@ -70,6 +70,8 @@ class Calibration:
     fit: Gap
     validation: Gap | None
     warnings: tuple[str, ...]
+    failures: tuple[str, ...] = ()
+    """Those of the warnings for which the values cannot be trusted. With any, no model and no ranges are written."""
     method: str
     evaluations: int
     """How many times the runs were simulated. What was done before a resumption is not counted."""
@@ -77,10 +79,15 @@ class Calibration:
     """`corrected` is the one to load: the `overlay` if there is one, or else the changed `model`."""
     findings: tuple[Finding, ...] = ()
 
+    @property
+    def passed(self) -> bool:
+        """Whether the fit succeeded: it has no `failures`."""
+        return not self.failures
+
     def to_dict(self) -> dict[str, Any]:
         """Return what ``bandstand calibrate --json`` prints. What is infinite or was not measured is None."""
         whole = replace(self, validation=self.validation or Gap(nan, nan, self.fit.unit))
-        return {"version": VERSION, **for_json(whole)}
+        return {"version": VERSION, "passed": self.passed, **for_json(whole)}
 
 
 def shown(value: float | None, digits: int = 4) -> str:

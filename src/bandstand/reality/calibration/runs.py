@@ -4,7 +4,7 @@ import glob
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,11 +15,14 @@ from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.channels import Channels, LoggedChannel
 from bandstand.reality.calibration.spec import CalibrationSpec, Column, Logs, logs_of
 from bandstand.reality.logs import Log, Signal, read_log, read_runs
-from bandstand.reality.logs.units import split_unit
+from bandstand.reality.logs.units import same_dimension, split_unit
 from bandstand.support.errors import Findings, InputError, Source, suggest
 
 _FLAG = re.compile(r"--(time|rate|decimal|separator)\b")
 _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.)\s*(\d+)")
+_BRIDGED = 0.01
+"""A gap is bridged if what that may miss is worth no more than so many seconds of the input's usual size."""
+_FEWEST_IN_A_PART = 10
 
 
 class ChannelSamples(NamedTuple):
@@ -69,7 +72,7 @@ class RunReader:
             for files in [logs.file] if len(logs.file) > 1 else [(each,) for each in self._matching(logs)]:
                 tables = [self._open(file, logs.source, alone=len(files) == 1) for file in files]
                 for label in self._chosen(logs, tables):
-                    found.append(self._run(files, label, [table[label] for table in tables], logs))
+                    found += self._parts(files, label, [table[label] for table in tables], logs)
         return found
 
     def _matching(self, logs: Logs) -> list[Path]:
@@ -116,7 +119,8 @@ class RunReader:
                 raise InputError(f"{logs.file[0].name} has no run {wanted!r}. {suggest(wanted, labels)}", logs.source)
             yield from matches
 
-    def _run(self, files: tuple[Path, ...], label: str, logs: list[Log], chosen: Logs) -> Run:
+    def _parts(self, files: tuple[Path, ...], label: str, logs: list[Log], chosen: Logs) -> list[Run]:
+        """Return one run or, where an input has gaps that could hide much, a run for each part between those."""
         name = " + ".join(file.name for file in files) + (f", run {label}" if label else "")
         channels = self._channels
         signals = self._signals(logs)
@@ -138,14 +142,25 @@ class RunReader:
         start, end = float(max(first, chosen.start)), float(min(last, chosen.end))
         if start >= end:
             raise InputError(f"{name} lasts {last:g} s, and 'from' and 'to' leave nothing of it.", chosen.source)
-        for each in steady[: len(steady) - len(channels.outputs)]:
-            if gaps := [gap for gap in signals[each.column.column[0]].gaps() if start <= gap[0] - zero < end]:
-                where = f"from {gaps[0][0] - zero:g} to {gaps[0][1] - zero:g} s of the run"
-                more = f", and {len(gaps) - 1} more" if gaps[1:] else ""
-                message = f"the input {each.column.column[0]!r} has a gap {where}{more}. What it did then is a guess."
-                self._findings.approximated(Source(str(files[0])), message)
         digest = hashlib.sha256(b"".join(series[each.column].values.tobytes() for each in steady)).hexdigest()
-        return Run(name, series, start, end, files, digest, chosen.source)
+        run, cuts = Run(name, series, start, end, files, digest, chosen.source), list[tuple[float, float]]()
+        for each in (each for each in channels.inputs if each in steady and each.column.between != "hold"):
+            column = each.column.column[0]
+            gaps = [(a - zero, b - zero) for a, b in signals[column].gaps() if start < b - zero and a - zero < end]
+            if not gaps:
+                continue
+            wide = [gap for gap in gaps if _hides_much(series[each.column], gap[1] - gap[0])]
+            fault = (
+                f"the input {column!r} has a gap from {(wide or gaps)[0][0]:g} to {(wide or gaps)[0][1]:g} s of {name}"
+            )
+            fault += f", and {len(gaps) - 1} more." if gaps[1:] else "."
+            if wide and not all(one.of_joint and one.quantity == "position" for one in channels.outputs):
+                remedy = "List the parts on either side with 'from' and 'to', or give 'between: hold' if it was held."
+                raise InputError(f"{fault} {remedy}", chosen.source)
+            done = "The replay starts again from the log after it." if wide else "It is short, and is bridged."
+            self._findings.approximated(Source(str(files[0])), f"{fault} {done}")
+            cuts += wide
+        return _between_gaps(run, cuts, series[channels.outputs[0].column].times) if cuts else [run]
 
     def _signals(self, logs: list[Log]) -> dict[str, Signal]:
         names = list(dict.fromkeys(name for each in self._channels.all() for name in each.column.column))
@@ -178,9 +193,31 @@ def refuse_overlap(fitted: Sequence[Run], held_out: Sequence[Run]) -> None:
         by_digest[run.digest].append(run)
 
 
+def _hides_much(series: ChannelSamples, length: float) -> bool:
+    """Tell whether bridging a gap would err much, by how far such a bridge misses the samples that are there."""
+    times, values = series.times, series.values[:, 0]
+    before, after = (np.interp(times + side * length / 2, times, values) for side in (-1, 1))
+    return bool(np.std(values - (before + after) / 2) * length > _BRIDGED * np.std(values))
+
+
+def _between_gaps(run: Run, gaps: Sequence[tuple[float, float]], sampled: Array) -> list[Run]:
+    parts, start = [], run.start
+    for begins, ends in sorted([*gaps, (run.end, run.end)]):
+        if np.count_nonzero((sampled >= start) & (sampled <= begins)) >= _FEWEST_IN_A_PART:
+            parts.append(replace(run, start=start, end=min(begins, run.end)))
+        start = max(start, ends)
+    if not parts:
+        raise InputError(f"the gaps in its inputs leave too little of {run.name} to replay.", run.source)
+    return parts
+
+
 def _series(channel: LoggedChannel, signals: dict[str, Signal], zero: float) -> ChannelSamples:
     column = channel.column
     parts = [signals[name] for name in column.column]
+    for part in parts if column.scale == 1 else ():
+        if not same_dimension(part.unit, channel.unit):
+            fault = f"{part.name!r} is in {part.unit}, and {channel.name!r} in {channel.unit}"
+            raise InputError(f"{fault}. Give the column's true 'unit', or a 'scale' that converts it.", column.source)
     times = parts[0].times
     for part in parts[1:]:
         times = np.intersect1d(times, part.times)

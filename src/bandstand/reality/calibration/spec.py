@@ -84,6 +84,8 @@ class CalibrationSpec(Section):
     outputs: Mapping[str, Entry] = EMPTY
     initial: Mapping[str, Entry] = EMPTY
     fit_initial: bool = True
+    held: tuple[str, ...] = ()
+    passive: tuple[str, ...] = ()
 
     parameters: Mapping[str, Entry] = setting(doc="Name each, with its bounds, as in {pivot.damping: [0, 0.5]}.")
     fit: tuple[Entry, ...] = setting(doc="List the runs to fit.")

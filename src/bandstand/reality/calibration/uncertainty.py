@@ -15,7 +15,7 @@ from scipy.special import chdtri, stdtrit
 
 from bandstand.geometry.pose import Array
 from bandstand.reality.calibration.least_squares import Linearised, central_slopes
-from bandstand.reality.calibration.problem import Candidate, ErrorBlock, Problem
+from bandstand.reality.calibration.problem import UNDECIDED, Candidate, ErrorBlock, Problem
 
 _LAGS = 20
 _FLAT = 1e-6
@@ -23,8 +23,6 @@ _FLAT = 1e-6
 _TWINS = 0.99
 """Two unknowns whose estimates correlate more than this can hardly be told apart."""
 _LEAST_GROUPS = 4
-_UNDECIDED = 3.84
-"""The rise in χ² within which the logs do not rule out the other way to fill in the inputs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,11 +84,13 @@ def assess(problem: Problem, point: Candidate, errors: Array, *, either_way: boo
         change = (other - errors) * weights
         move = -inverse @ (slopes.T @ change)
         left = weighted + _unexplained(linear, change + slopes @ move)
-        if np.sum(left**2) < np.sum(weighted**2) * (1 + _UNDECIDED / len(errors)):
+        if np.sum(left**2) < np.sum(weighted**2) * (1 + UNDECIDED / len(errors)):
             low, high = low + np.minimum(move, 0), high + np.maximum(move, 0)
     # What the logs do not determine may be anywhere within its bounds.
     free = [*np.flatnonzero(idle).tolist(), *(index for group in tangled for index in group)]
     low[free], high[free] = 0.0, 1.0
+    if len(errors) - taken < 1:  # no sample is left over to show the noise
+        low[:], high[:] = 0.0, 1.0
 
     deviations = np.sqrt(np.maximum(np.diag(inverse), 1e-300))
     correlation = inverse / np.outer(deviations, deviations)
