@@ -9,7 +9,6 @@ from pytest import approx
 import bandstand
 from bandstand.bundled import ROVER
 from bandstand.cli.main import main
-from bandstand.messages import Twist, Vector3
 
 T = np.arange(500) / 100
 
@@ -75,15 +74,11 @@ def test_a_path_in_another_place_fails_until_a_frame_is_chosen(capsys):
     assert run(capsys, "away.csv real.csv --threshold 0.01 --frame start")[0] == 0
 
 
-def test_a_recorded_topic_that_turns_to_nan_for_a_moment_fails(capsys):
-    for name, lost in (("sim.mcap", 20), ("real.mcap", None)):
-        with bandstand.load(ROVER, step=0.01) as sim, bandstand.record(sim, name, topics=["/cmd_vel"]):
-            for count in range(40):
-                sim.publish("/cmd_vel", Twist(linear=Vector3(z=np.nan if count == lost else 1.0)))
-                sim.step()
-    assert run(capsys, "real.mcap real.mcap --threshold 0.01")[0] == 0
-    status, _, err = run(capsys, "sim.mcap real.mcap --threshold 0.01")
-    assert status == 1 and "/cmd_vel.linear.z has no value" in err
+def test_a_recording_meets_any_threshold_against_itself(capsys):
+    """The messages on /tf hold different transforms, and those that one lacks are not missing values."""
+    with bandstand.load(ROVER, step=0.01) as sim, bandstand.record(sim, "run.mcap", topics=["/tf"]):
+        sim.run(0.4)
+    assert run(capsys, "run.mcap run.mcap --threshold 1e-9")[0] == 0
 
 
 def test_each_log_has_options_of_its_own(capsys):
@@ -114,7 +109,7 @@ def test_a_recordings_true_path_is_held_against_its_odometry(capsys):
         ("sim.csv real.csv --threshold angel=1", "Did you mean 'angle'"),
         ("sim.csv real.csv --threshold angle", "--threshold"),
         ("sim.csv real.csv --unit deg", "NAME=UNIT"),
-        ("sim.csv real.csv --plot real.csv --force", "is a log that is being read"),
+        ("sim.csv real.csv --plot real.csv --force", "it is an input"),
         ("sim.csv real.csv --plot gap.pdf", "End it in .png or .svg"),
     ],
 )

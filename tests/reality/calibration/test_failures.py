@@ -47,13 +47,13 @@ def test_the_replay_starts_again_after_a_gap_in_an_input(lab):
     found = calibrate(lab.config(validate=None))
     assert {name: each.value for name, each in found.parameters.items()} == approx(TRUTH, rel=0.005)
     assert len(found.fit.runs) == 2 and "has a gap from 1.89" in str(found.findings)
-    with pytest.raises(InputError, match="has a gap .* 'from' and 'to'"):
+    with pytest.raises(InputError, match=r"has a gap .* 'from' and 'to'"):
         calibrate(lab.config(validate=None, outputs={"arm.rpy.pitch": "angle"}))
 
 
 def test_a_column_of_another_quantity_is_refused(lab):
     save(lab, "run_00.csv", np.column_stack(swing(0)[:3]), "time,torque (mA),angle")
-    with pytest.raises(InputError, match="is in A, and 'pivot.effort' in N m"):
+    with pytest.raises(InputError, match=r"is in A, and 'pivot\.effort' in N m"):
         calibrate(lab.config(validate=None))
 
 

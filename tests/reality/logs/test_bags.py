@@ -13,12 +13,12 @@ from rosbags.typesys import Stores, get_typestore
 
 import bandstand
 from bandstand import InputError, build
-from bandstand.reality import read_log
+from bandstand.reality import compare, read_log
 
 START = 1_700_000_000
 
 
-def write_bag(path, kind, stamps=(0, 1, 2), late=0.25):
+def write_bag(path, kind, stamps=(0, 1, 2), late=0.25, lost=None):
     ros1 = kind == "ros1"
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
     plugin = rosbag2.StoragePlugin.MCAP if kind == "mcap" else rosbag2.StoragePlugin.SQLITE3
@@ -31,7 +31,8 @@ def write_bag(path, kind, stamps=(0, 1, 2), late=0.25):
         for index, second in enumerate(stamps):
             header = new("std_msgs/Header", *[index] * ros1, new("builtin_interfaces/Time", START + second, 0), "odom")
             turn = new("geometry_msgs/Quaternion", 0.0, 0.0, sin(index / 4), cos(index / 4))
-            pose = new("geometry_msgs/Pose", new("geometry_msgs/Point", 2.0 * index, 0.0, 0.0), turn)
+            x = np.nan if index == lost else 2.0 * index
+            pose = new("geometry_msgs/Pose", new("geometry_msgs/Point", x, 0.0, 0.0), turn)
             joints = new("sensor_msgs/JointState", header, ["a", "elbow"], np.array([9.0, index]), *[np.empty(0)] * 2)
             for topic, message in {"/joints": joints, "/pose": new("geometry_msgs/PoseStamped", header, pose)}.items():
                 if topic not in connections:
@@ -52,6 +53,11 @@ def test_each_kind_of_bag_gives_the_same_signals_at_their_stamps(tmp_path, kind,
     assert (elbow.values, yaw.values) == (approx([0, radians(1), radians(2)]), approx([0, 0.5, 1]))
     assert {"/joints.position[a]", "/pose.pose.position.x"} < set(log.names) and len(log.names) == 9
     assert not log.findings
+
+
+def test_one_message_with_nan_is_a_shortfall(tmp_path):
+    broken, whole = (write_bag(tmp_path / str(lost), "mcap", range(30), lost=lost) for lost in (12, None))
+    assert compare(broken, whole, signals="/pose.pose.position.x").shortfalls == {"/pose.pose.position.x": 1}
 
 
 def test_a_bag_from_before_iron_needs_no_definitions(tmp_path):

@@ -56,8 +56,13 @@ class CalibrationJob:
         ranged: Mapping[str, Estimate],
         page: Callable[[Calibration], str],
     ) -> Calibration:
-        """Write the ranges of `ranged`, the report that `page` draws, and the result. Return that, with its files."""
-        files = {**found.files, "ranges": checkpoint.write(RANGES, ranges_text(ranged))}
+        """Write the ranges of `ranged`, the report that `page` draws, and the result. Return that, with its files.
+
+        A fit that failed has no ranges.
+        """
+        files = dict(found.files)
+        if found.passed:
+            files["ranges"] = checkpoint.write(RANGES, ranges_text(ranged))
         if self.report:
             self.progress.update(label="Drawing")
             files["report"] = checkpoint.write(REPORT, page(found))

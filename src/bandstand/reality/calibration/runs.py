@@ -160,7 +160,7 @@ class RunReader:
             done = "The replay starts again from the log after it." if wide else "It is short, and is bridged."
             self._findings.approximated(Source(str(files[0])), f"{fault} {done}")
             cuts += wide
-        return _between_gaps(run, cuts, series[channels.outputs[0].column].times) if cuts else [run]
+        return _between_gaps(run, cuts, channels) if cuts else [run]
 
     def _signals(self, logs: list[Log]) -> dict[str, Signal]:
         names = list(dict.fromkeys(name for each in self._channels.all() for name in each.column.column))
@@ -200,11 +200,17 @@ def _hides_much(series: ChannelSamples, length: float) -> bool:
     return bool(np.std(values - (before + after) / 2) * length > _BRIDGED * np.std(values))
 
 
-def _between_gaps(run: Run, gaps: Sequence[tuple[float, float]], sampled: Array) -> list[Run]:
-    parts, start = [], run.start
+def _between_gaps(run: Run, gaps: Sequence[tuple[float, float]], channels: Channels) -> list[Run]:
+    """Each part keeps only its own samples, so that its initial state is not estimated across a gap."""
+    parts, start, inputs = [], run.start, {each.column for each in channels.inputs}
     for begins, ends in sorted([*gaps, (run.end, run.end)]):
-        if np.count_nonzero((sampled >= start) & (sampled <= begins)) >= _FEWEST_IN_A_PART:
-            parts.append(replace(run, start=start, end=min(begins, run.end)))
+        end, series = min(begins, run.end), dict(run.series)
+        for column in series.keys() - inputs:
+            times, values = series[column]
+            kept = (times >= start) & (times <= end)
+            series[column] = ChannelSamples(times[kept], values[kept])
+        if min(len(each.times) for each in series.values()) >= _FEWEST_IN_A_PART:
+            parts.append(replace(run, series=series, start=start, end=end))
         start = max(start, ends)
     if not parts:
         raise InputError(f"the gaps in its inputs leave too little of {run.name} to replay.", run.source)
