@@ -104,6 +104,9 @@ def test_markers_out_of_sight_are_named_and_leave_empty_cells(tmp_path):
     assert not hidden and hidden.missing == (0, 1)
     with pytest.raises(InputError, match=r"none of 1 frames.*marker 0 is out of sight"):
         Track([hidden]).change()
+    with pytest.raises(InputError, match="not located in the last 1 of 3 frames"):
+        path.change()
+    assert errors(Track(filter(None, path.sightings)).change(), Pose())[0] < 2
 
     path.save(tmp_path / "path.csv", axes="unity")
     path.save(tmp_path / "path.png")

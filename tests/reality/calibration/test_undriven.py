@@ -2,10 +2,12 @@
 
 from functools import partial
 
+import numpy as np
 import pytest
 from helpers.swinging import URDF
 from pytest import approx
 
+import bandstand
 from bandstand import InputError, reality
 
 calibrate = partial(reality.calibrate, report=False, workers=1)
@@ -71,3 +73,30 @@ def test_where_the_log_cannot_tell_the_interval_spans_both(lab):
     found = calibrate(wheeled(lab).config(parameters={"pivot.damping": [0, 1], "pivot.armature": [0, 0.1]}))
     armature = found.parameters["pivot.armature"]
     assert armature.low < 0.0101 and armature.high > 0.0299 and "span both" in about_joints(found)
+
+
+def test_a_joint_with_a_servo_is_held_where_it_is_started_and_not_where_the_model_has_it(lab):
+    """Bending the elbow changes the inertia about the base, and so how far a torque turns the arm."""
+    with bandstand.load("bandstand://arm", name="arm", activate=(), ground=False, step=0.005) as sim:
+        elbow, base, rows = sim.joint("arm::elbow_joint"), sim.joint("arm::shoulder_pan_joint"), []
+        elbow.set_position(bent := elbow.position - 1)
+        elbow.command(position=bent)
+        base.set_dynamics(damping=4.0)
+        for count in range(150):
+            rows.append((sim.time, torque := 20 * np.cos(0.06 * count), base.position))
+            base.command(effort=torque)
+            sim.run(0.01)
+    np.savetxt(lab.folder / "run_00.csv", rows, delimiter=",", header="time,torque,angle", comments="")
+    found = calibrate(
+        lab.config(
+            model="bandstand://arm",
+            step=0.005,
+            inputs={"shoulder_pan_joint.effort": "torque"},
+            outputs={"shoulder_pan_joint.position": "angle"},
+            initial={"elbow_joint.position": bent},
+            parameters={"shoulder_pan_joint.damping": [0, 10]},
+            validate=None,
+        )
+    )
+    assert found.parameters["shoulder_pan_joint.damping"].value == approx(4, rel=0.01)
+    assert "elbow_joint" in about_joints(found) and "passive:" not in about_joints(found)

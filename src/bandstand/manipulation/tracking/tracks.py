@@ -40,9 +40,21 @@ class Track:
         return [each.pose for each in self.sightings if each.pose is not None]
 
     def change(self, frames: int = 1) -> Pose:
-        """Return the last pose that was seen in the frame of the first. Each end is the mean of so many `frames`."""
+        """Return the last pose that was seen in the frame of the first. Each end is the mean of so many `frames`.
+
+        Raises:
+            InputError: The object was out of sight for over a tenth of the frames at either end.
+        """
         frames = whole_number(frames, "the frames at each end", at_least=1)
         poses = self._located()
+        located = np.flatnonzero([bool(each) for each in self.sightings])
+        count, before, after = len(self.sightings), located[0], len(self.sightings) - 1 - located[-1]
+        if max(before, after) > count / 10:
+            end, unseen = ("last", self.sightings[-1]) if after >= before else ("first", self.sightings[0])
+            raise InputError(
+                f"the object was not located in the {end} {max(before, after)} of {count} frames, so its change is not "
+                f"known: {unseen.reason} For the part that was seen, use Track(filter(None, track.sightings))."
+            )
         frames = max(min(frames, len(poses) // 2), 1)
         return _mean(poses[:frames]).inverse() @ _mean(poses[-frames:])
 

@@ -59,7 +59,7 @@ def calibrate_to_logs(job: CalibrationJob, model: CalibratedModel, sim: Simulati
         names_for(str(original or model.file)),
     )
 
-    setup = Setup(model, channels, (*windows, *checks))
+    setup = Setup(model, channels, (*windows, *checks), undriven.released)
     with Dispatcher(
         setup, selection, len(windows), fit_initial=spec.fit_initial, workers=job.workers, progress=job.progress
     ) as dispatcher:

@@ -156,14 +156,14 @@ def doubts(unknowns: Sequence[Unknown], places: Array, uncertainty: Uncertainty)
 
 
 def failures(fit: Gap, validation: Gap | None, negligible: float) -> Iterator[str]:
-    """Yield a sentence if the fitted model diverges on a run, or is clearly worse on those that are held out.
+    """Yield a sentence if the fitted model diverges on a run, or is twice as far off on those that are held out.
 
     `negligible` is an error so small that a rise by it tells nothing.
     """
     for gap in filter(None, (fit, validation)):
         if lost := [name for name, each in gap.runs.items() if not isfinite(each["after"])]:
             yield f"the fitted model diverges or gives no output on {first_few(lost, 3)}. Try a shorter 'step'."
-    if validation and inf > validation.after > 1.25 * validation.before + negligible:
+    if validation and inf > validation.after > 2 * validation.before + negligible:
         change = f"from {validation.before:.3g} to {validation.after:.3g} {validation.unit}".rstrip()
         yield f"the fit makes the held-out runs worse: their error rises {change}."
 

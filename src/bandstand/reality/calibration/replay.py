@@ -30,6 +30,8 @@ class Setup:
     model: CalibratedModel
     channels: Channels
     windows: tuple[Window, ...]
+    released: tuple[str, ...] = ()
+    """The joints that idle ros2_control hardware would pull back to where the model starts them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,7 @@ def swinging_joints(
 class _ReplayWorld:
     def __init__(self, sim: Simulation, setup: Setup, watch: Callable[[bool], None] | None = None) -> None:
         """`watch` is called at each reading, and is told whether that is a window's first."""
-        self._watch = watch
+        self._watch, self._released = watch, setup.released
         self._sim, self._channels, self._windows = sim, setup.channels, setup.windows
         self._signals, self._parameters = signals_of(sim), Parameters(sim)
         self._readers = [_reader(self._signals, each) for each in setup.channels.outputs]
@@ -113,6 +115,8 @@ class _ReplayWorld:
         delays = {index: float(parameters.get(name)) for index, name in names.items()}
         if any(delays.values()):
             parameters.set(dict.fromkeys(names.values(), 0.0))
+        for name in self._released:
+            sim.joint(name).release()
         fresh = sim.snapshot()
         errors: list[Array | None] = []
         for index, state in zip(request.windows, request.states, strict=True):

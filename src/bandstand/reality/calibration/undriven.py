@@ -1,7 +1,7 @@
 """Finds the joints that a log does not drive, and the ways in which the real robot may have treated them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from math import isfinite
 from typing import Any
@@ -26,12 +26,14 @@ _HOLDABLE = ("revolute", "continuous", "prismatic", "screw", "universal", "revol
 class Undriven:
     """The joints that nothing drives in a replay, by their scoped names."""
 
+    released: tuple[str, ...]
+    """Those that ros2_control has, and no controller commands."""
     held: tuple[str, ...]
     """Those that the file says were held."""
     doubtful: tuple[str, ...]
     """Those that would swing, and of which neither the file nor the log tells whether they did."""
     limited: tuple[str, ...]
-    """The doubtful ones that have stops, as an arm's joints do and a caster's do not."""
+    """The doubtful ones that have stops or a servo, as an arm's joints do and a caster's do not."""
 
     @property
     def choices(self) -> list[tuple[str, ...]]:
@@ -43,7 +45,7 @@ class Undriven:
         if not self.doubtful:
             return
         done = {
-            "held at the start, as the model or 'initial' has it": [each for each in self.doubtful if each in chosen],
+            "held where the model or 'initial' starts them": [each for each in self.doubtful if each in chosen],
             "left passive": [each for each in self.doubtful if each not in chosen],
         }
         what = " ".join(f"{how.capitalize()}: {in_words(names)}." for how, names in done.items() if names)
@@ -71,8 +73,18 @@ def undriven_joints(
     owners |= {joint.name.partition("::")[0] for joint in of_channel.values()}
     settled = {*held, *passive, *_seen_to_move(channels, of_channel, runs)}
     left = [name for name in joints if name not in settled and (name.partition("::")[0] in owners or not any(owners))]
-    doubtful = swinging_joints(sim, setup, values, left, held) if left else ()
-    return Undriven(held, doubtful, tuple(name for name in doubtful if all(map(isfinite, joints[name].limits))))
+    released = tuple(name for name, joint in joints.items() if sim.runtime.claimant(name) and _is_idle(joint))
+    doubtful = swinging_joints(sim, replace(setup, released=released), values, left, held) if left else ()
+    limited = tuple(name for name in doubtful if name in released or all(map(isfinite, joints[name].limits)))
+    return Undriven(released, held, doubtful, limited)
+
+
+def _is_idle(joint: Joint) -> bool:
+    try:
+        joint.release()
+    except InputError:  # an active controller has it
+        return False
+    return True
 
 
 def _listed(spec: CalibrationSpec, key: str, joints: Mapping[str, Joint]) -> tuple[str, ...]:
