@@ -7,6 +7,8 @@ from pytest import approx
 
 from bandstand.cli.main import main
 from bandstand.experiments import run_grasps
+from bandstand.experiments.grasp.rig import GraspRig, GraspTrial
+from bandstand.support.errors import SimulationError
 
 EXAMPLE = Path(__file__).parents[2] / "examples/grasp/forces.yaml"
 BRIEF = "trials: 1\nexperiments: {brief: {hold: 0.3, speed: 0.5}}\n"
@@ -27,7 +29,7 @@ def grasp(tmp_path, capsys):
 def test_the_report_sets_the_turn_beside_geometry_and_the_study(grasp, tmp_path):
     status, printed, _ = grasp("--only", "collide", "--trials", 1, "--out", tmp_path / "out")
     assert status == 0
-    for figure in ("28.3°", "33.6°", "30.5°", "0.828289", "0.59779", "tracked", "Ruiz"):
+    for figure in ("28.3°", "33.6°", "30.5°", "0.828289", "0.822", "0.59779", "tracked", "Ruiz"):
         assert figure in printed
     assert {each.name for each in (tmp_path / "out").iterdir()} == {"trials.csv", "collide_0.csv", "collide.png"}
     (row,) = csv.DictReader((tmp_path / "out/trials.csv").read_text().splitlines())
@@ -41,6 +43,18 @@ def test_workers_give_the_same_json_as_one_process(grasp):
     assert status == 0
     assert {name: each["dropped"] for name, each in results.items()} == {"firm": 0, "swinging": 0, "weak": 2}
     assert results == run_grasps(EXAMPLE, trials=2, workers=0)["experiments"]
+
+
+def test_a_trial_that_diverges_is_status_1_and_leaves_no_score(grasp, monkeypatch):
+    def trial(_, name, number):
+        if number:
+            raise SimulationError("it diverged.")
+        return GraspTrial(experiment=name, number=number, true=(0.0,) * 6, slip=(0.0, 0.0))
+
+    monkeypatch.setattr(GraspRig, "trial", trial)
+    status, printed, remarks = grasp("--only", "centre", "--trials", 2, "--workers", 0, "--untracked", "--json")
+    assert (status, json.loads(printed)["experiments"]["centre"]["score"]) == (1, None)
+    assert "1 of 2 trials failed" in remarks
 
 
 def test_a_recording_holds_the_trial(grasp, tmp_path):

@@ -62,7 +62,8 @@ class RunReader:
         try:
             return self._runs(entries)
         except InputError as error:  # a log's remedies are worded as flags, which here are keys
-            raise InputError(_FLAG.sub(r"\1:", error.message), error.source) from None
+            message = error.message.replace("--unit NAME=UNIT", "units: {NAME: UNIT}")
+            raise InputError(_FLAG.sub(r"\1:", message), error.source) from None
 
     def _runs(self, entries: Sequence[Entry]) -> list[Run]:
         found = []
