@@ -151,7 +151,7 @@ def _read_xml(block, runs):
         document[0].append(etree.parse(bandstand.bundled.ROVER).find("model"))
         document.xpath("//*[@name=$name]", name=block.markers.get("inside", usual))[0].extend(elements)
         source.write_bytes(etree.tostring(document))
-    with bandstand.load(source) as sim:
+    with bandstand.load(source, run_code=True) as sim:
         ignored = [str(finding) for finding in sim.findings if finding.kind == "ignored"]
     assert not ignored, ignored
 

@@ -13,7 +13,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples/plugins"
 
 def test_push_accelerates_a_link_again_after_a_reset():
     sim = bandstand.load(
-        world(box("box", inside=plugin(EXAMPLES / "push.py", link="link", force=3)), gravity=0, ground=False)
+        world(box("box", inside=plugin(EXAMPLES / "push.py", link="link", force=3)), gravity=0, ground=False),
+        run_code=True,
     )
     for _ in range(2):
         sim.run(1)
@@ -23,7 +24,7 @@ def test_push_accelerates_a_link_again_after_a_reset():
 
 def test_the_failing_gps_is_silent_in_each_outage_and_the_same_after_a_reset():
     gps = sensor("navsat", plugin(EXAMPLES / "failing_gps.py", period=1, outage=0.45), topic="fix", update_rate=10)
-    sim = bandstand.load(world(box("mast", static=True, on_link=gps)))
+    sim = bandstand.load(world(box("mast", static=True, on_link=gps)), run_code=True)
     fixes = sim.collect("/fix")
     for _ in range(2):
         sim.run(2.95)
@@ -35,7 +36,7 @@ def test_the_failing_gps_is_silent_in_each_outage_and_the_same_after_a_reset():
 
 def test_the_thermometer_reads_the_standard_atmosphere_and_takes_noise():
     thermometer = sensor("custom", plugin(EXAMPLES / "thermometer.py"), topic="air", update_rate=1000)
-    sim = bandstand.load(world(box("balloon", "0 0 1000 0 0 0", static=True, on_link=thermometer)))
+    sim = bandstand.load(world(box("balloon", "0 0 1000 0 0 0", static=True, on_link=thermometer)), run_code=True)
     assert sim.read("/air").data == approx(288.15 - 6.5)
     sim.sensor("balloon::link::sensor").set_errors({"temperature.stddev": 0.5})
     readings = sim.collect("/air")

@@ -21,6 +21,7 @@ from bandstand.geometry.mesh import TriangleMesh, area_vectors, unit
 from bandstand.scene.shapes import Shape
 from bandstand.scene.triangles import triangles
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source
+from bandstand.support.file_guard import note_inputs
 from bandstand.support.reach import NEARBY, PICTURES, Reach, is_part_of_model
 
 _COLLADA_IMAGE = re.compile(r"(<image\b[^>]*(?<!/)>(?:(?!</image>).)*?<init_from>\s*(?:<ref>)?)([^<]+)", re.DOTALL)
@@ -116,9 +117,15 @@ class Assets:
             return content if after == before else after.encode()
         return self._gltf(content, path, source) if suffix in (".gltf", ".glb") else content
 
+    def _find(self, name: str, named_in: Path) -> Path | None:
+        """What a mesh names is an input, which no output may replace, even if it is then not copied."""
+        found = find_companion(name, named_in, self._reach)
+        note_inputs([found] if found else [])
+        return found
+
     def _companion(self, name: str, beside: Path, source: Source, kinds: tuple[str, ...] = PICTURES) -> str | None:
         """Only images and buffers are copied, so that a mesh cannot pull any other file of the user's along."""
-        found = find_companion(name.strip(), beside, self._reach)
+        found = self._find(name.strip(), beside)
         if found is not None and found.resolve().suffix.lower() in kinds:
             return self._copy(found)
         problem = "was not found" if found is None else "is not an image"
@@ -132,8 +139,8 @@ class Assets:
 
     def _libraries(self, names: str, mesh: Path, source: Source) -> str | None:
         """One line may name one file with spaces in its name, or several files."""
-        whole = find_companion(names, mesh, self._reach)
-        paths = [whole] if whole else [find_companion(name, mesh, self._reach) for name in names.split()]
+        whole = self._find(names, mesh)
+        paths = [whole] if whole else [self._find(name, mesh) for name in names.split()]
         copies = [self._library(path, source) for path in paths if path and path.resolve().suffix.lower() == ".mtl"]
         if not copies:
             self._report_not_copied(names, mesh, source, "was not found", found=any(paths))
