@@ -85,6 +85,7 @@ def test_one_bad_file_stops_all_before_any_runs(bandstand, tmp_path):
     [
         ["test"],
         ["test", "absent.yaml"],
+        ["test", "case.yaml", "empty"],
         ["test", "case.yaml", "--junit", "case.yaml"],
         ["test", "case.yaml", "--set", "step"],
         ["test", "case.yaml", "--workers", "-1"],
@@ -96,5 +97,6 @@ def test_one_bad_file_stops_all_before_any_runs(bandstand, tmp_path):
 )
 def test_bad_usage_has_status_2(bandstand, tmp_path, words):
     write(tmp_path, IN_SPACE, "duration: 1s")
+    (tmp_path / "empty").mkdir()
     status, _, err = bandstand(*words)
     assert status == 2 and err.startswith("error: ")

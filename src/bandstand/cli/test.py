@@ -99,8 +99,8 @@ def _files(paths: Sequence[str], junit: Path | None) -> list[Path]:
     if others:
         names = first_few(others, 3)
         output.remarks.print(f"Not scenarios, so left out: {names}.", style="dim")
-    if not files:
-        raise InputError(f"there is no scenario in {', '.join(paths)}. One is a YAML file with a world and a duration.")
+    if empty := [path for path in paths if not scenario_files([path])[0]]:
+        raise InputError(f"there is no scenario in {', '.join(empty)}. One is a YAML file with a world and a duration.")
     return files
 
 

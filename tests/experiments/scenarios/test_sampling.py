@@ -154,6 +154,13 @@ def test_a_check_that_cannot_fail_is_refused(run, expect, words):
         run(IN_SPACE, f"duration: 0.1s\nexpect: {expect}")
 
 
+def test_a_soft_body_is_not_silently_left_out_of_what_may_not_be_touched(run):
+    rope = "<bandstand:soft_body><size>1</size><count>3</count></bandstand:soft_body>"
+    text = "duration: 0.1s\ncommands: {spawn: {file: rope.sdf, pose: [5, 5]}}\nexpect: {never_touches: {}}"
+    with pytest.raises(InputError, match="soft body 'rope'"):
+        run(IN_SPACE, text, rope_sdf=f'<sdf version="1.9"><model name="rope">{rope}</model></sdf>')
+
+
 CLIENT = """
 import bandstand
 

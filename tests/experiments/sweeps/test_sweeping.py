@@ -109,6 +109,17 @@ def test_a_sweep_grows_but_refuses_other_inputs(tmp_path):
     assert sweep(path, out, trials=1, seed=5, workers=0, restart=True).trials == len(rows(out)) == 1
 
 
+def test_trials_are_not_resumed_once_a_file_that_they_read_has_changed(tmp_path):
+    code = "import pathlib\ndef gain(sim):\n    return float(pathlib.Path(__file__).with_name('gain.txt').read_text())"
+    text = "duration: 0.01s\nexpect: {function: {python: code.py:gain, max: 2}}"
+    path, out = write(tmp_path, IN_SPACE, text, code_py=code, gain_txt="1"), tmp_path / "out"
+    assert [sweep(path, out, trials=count, workers=0).passed for count in (2, 3)] == [2, 3]
+    (tmp_path / "gain.txt").write_text("5")
+    with pytest.raises(InputError, match=r"Changed: gain\.txt\. "):
+        sweep(path, out, trials=3, workers=0)
+    assert sweep(path, out, trials=3, workers=0, restart=True).passed == 0
+
+
 def test_nothing_is_written_for_a_bad_grid_or_over_other_results(tmp_path):
     with pytest.raises(InputError, match=r"case\.yaml:5: .*Did you mean 'body\.mass'"):
         sweep(write(tmp_path, IN_SPACE, "duration: 1s\ngrid:\n  body.mas: [1, 2]"), tmp_path / "out", workers=0)

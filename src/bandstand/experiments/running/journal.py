@@ -90,13 +90,17 @@ class Journal:
             self._file.truncate(0)
             self._append({_KEY: VERSION, "inputs": digests})
             return
-        if changed := [name for name in {**digests, **before} if before.get(name) != digests.get(name)]:
+        self.refuse_changes([name for name in {**digests, **before} if before.get(name) != digests.get(name)])
+        self._file.truncate(end)
+
+    def refuse_changes(self, changed: list[str]) -> None:
+        """Raise an `InputError` that names the inputs which have changed since the outcomes were made, if any have."""
+        if changed:
             names = first_few(changed, 5)
             raise InputError(
                 f"{self.path.parent} holds trials that were run from other inputs. Changed: {names}. "
                 "Put that back to resume, or choose another folder, or discard them with --restart."
             )
-        self._file.truncate(end)
 
     def _header(self, line: bytes) -> dict[str, str]:
         start = f'{{"{_KEY}"'.encode()

@@ -13,9 +13,9 @@ from bandstand.experiments.running.timeout import PREPARING_SECONDS
 from bandstand.experiments.scenarios.dry_run import DryRun, dry_run
 from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.run import run_trial
-from bandstand.experiments.scenarios.setup import ScenarioWorld
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
 from bandstand.experiments.scenarios.suite import trial_of
+from bandstand.experiments.sweeps import late_inputs
 from bandstand.experiments.sweeps.plan import SweepPlan, plan_of
 from bandstand.experiments.sweeps.report import REPORT, SUMMARY, write_report
 from bandstand.experiments.sweeps.summary import Summary, summarise
@@ -75,7 +75,7 @@ def sweep(
         scenario.changed(changes)
     _refuse_to_overwrite(folder)
     reserve_outputs((folder / name for name in (JOURNAL, RESULTS, TIMINGS, REPORT, SUMMARY)), force=True)
-    options: dict[str, Any] = {"setup": ScenarioWorld, "timeout": PREPARING_SECONDS}
+    options: dict[str, Any] = {"setup": late_inputs.SweptWorld, "timeout": PREPARING_SECONDS}
     with ExitStack() as opened:
         pool = opened.enter_context(Pool(_work, scenario, workers=1 if cluster else workers, **options))
         checked = _dry_run(pool, scenario, plan)
@@ -88,6 +88,7 @@ def sweep(
             files = [*checked.files, Path(file)]
             pool = opened.enter_context(Pool(_work, scenario, cluster=cluster, files=files, **options))
         journal = opened.enter_context(Journal(folder / JOURNAL, _inputs(scenario, plan, checked), restart=restart))
+        late_inputs.refuse_stale_trials(journal, scenario.folder)
         _run(pool, journal, table, progress)
         pool.close()
         summary = summarise(table, journal)
@@ -157,12 +158,13 @@ def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool) -> N
         table.write(folder, outcomes())
 
 
-def _work(world: ScenarioWorld, task: _Run | Mapping[str, Any]) -> Any:
+def _work(world: late_inputs.SweptWorld, task: _Run | Mapping[str, Any]) -> Any:
     if not isinstance(task, _Run):
         try:
             return dry_run(world, task, list_files=True)
         except InputError as error:
             return error
-    found = run_trial(world, task.trial)
+    with world.noting_inputs() as read:
+        found = run_trial(world, task.trial)
     track = {"track": base64.b64encode(found.track.astype("<f8").tobytes()).decode(), "samples": len(found.track)}
-    return {"result": found.result.plain(), **(track if task.tracked else {})}
+    return {"result": found.result.plain(), **(track if task.tracked else {}), late_inputs.KEY: read}

@@ -18,7 +18,10 @@ _GRACE = 3.0
 
 
 def command_files(controller: ControllerSpec, folder: Path) -> list[Path]:
-    """Return the files that a command names. One whose program or script is missing is refused."""
+    """Return the files that a command names, and what a Python script among them can import from beside itself.
+
+    A command whose program or script is missing is refused.
+    """
     words, source = controller.words({}), controller.where(controller.kind)
     if not shutil.which(_program(words[0], folder), path=controller.env.get("PATH")):
         raise InputError(f"cannot run {words[0]!r}: there is no such program, or it is not executable.", source)
@@ -26,7 +29,12 @@ def command_files(controller: ControllerSpec, folder: Path) -> list[Path]:
         scripts = sorted(path.name for path in folder.glob("*.py"))
         raise InputError(f"there is no {words[1]} beside the scenario. {suggest(words[1], scripts)}", source)
     named = (word.rpartition("=")[2] for word in words)
-    return [folder / word for word in named if not Path(word).is_absolute() and os.path.isfile(folder / word)]  # noqa: PTH113
+    files = [folder / word for word in named if not Path(word).is_absolute() and os.path.isfile(folder / word)]  # noqa: PTH113
+    homes = {file.parent for file in files if file.suffix == ".py"}
+    for home in sorted(homes):
+        files += home.glob("*.py")
+        files += [file for mark in home.glob("*/__init__.py") for file in mark.parent.rglob("*.py")]
+    return files
 
 
 def _program(word: str, folder: Path) -> str:

@@ -79,6 +79,8 @@ class _ContactJudge(Judge):
         self._others -= _matching(names, *rule.allowed)
         if rule.others:
             self._could_touch |= _can_collide(layout, self._links, {link for link, _ in self._others})
+        elif soft := self._sim.runtime.engine.soft_points():
+            raise InputError(f"a touch of the soft body {min(soft)!r} cannot be seen. Name what counts in 'others'.")
         else:
             self._could_touch |= _can_collide(layout, self._links, {link for link, _ in names})
             models = sorted({layout.links[link].name.partition("::")[0] for link in self._links})
