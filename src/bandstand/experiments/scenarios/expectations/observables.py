@@ -22,6 +22,7 @@ Numbers = tuple[float, ...] | Array
 Point = float | tuple[float, ...]
 
 _OF_A_FRAME = re.compile(r"(.+)\.(pose|position|orientation|rpy|linear_velocity|angular_velocity)(?:\.(\w+))?")
+_UNIT_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 _AXIS_COLUMNS = {"position": effects.AXIS_POSITION, "velocity": effects.AXIS_VELOCITY}
 
 
@@ -151,7 +152,7 @@ def _frame_quantity(quantity: str, states: Array, link_from_frame: Pose) -> Arra
     world_from_frame = multiply(world_from_link, link_from_frame.wxyz)
     if quantity != "rpy":
         return np.column_stack((position + arm, *world_from_frame) if quantity == "pose" else world_from_frame)
-    (xx, yx, zx), (xy, yy, zy), (_, _, zz) = (rotate(world_from_frame, axis) for axis in np.eye(3).tolist())
+    (xx, yx, zx), (xy, yy, zy), (_, _, zz) = (rotate(world_from_frame, axis) for axis in _UNIT_AXES)
     upright = (level := np.hypot(xx, yx)) < 1e-9
     roll, yaw = np.where(upright, 0.0, np.arctan2(zy, zz)), np.where(upright, np.arctan2(-xy, yy), np.arctan2(yx, xx))
     return np.column_stack((roll, np.arctan2(-zx, level), yaw))
