@@ -29,7 +29,7 @@ PRIVATE = {
     "SensorPlugin": "header_frames",
     "Plugin": FOR_STOCK_PLUGINS,
     "SensorSettings": "extra_parameters",
-    "Log": "fields last_time",
+    "Log": "fields last_time row_times",
     "Parameter": "accessor bounds",
     "Pose": "unchecked",
     "Randomisation": "files from_entry json_schema",
