@@ -12,7 +12,7 @@ from bandstand.cli import output, values
 from bandstand.cli.attachments.recording import RecordingOptions
 from bandstand.cli.attachments.viewing import ViewingOptions
 from bandstand.cli.main import BAD_INPUT, FAILED
-from bandstand.cli.options import OUT, Flag, Json, Repeated, Workers
+from bandstand.cli.options import OUT, Flag, Json, Repeated, RunCode, Workers
 from bandstand.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ def grasp(
     untracked: Flag = False,
     workers: Workers = None,
     out: Annotated[Path | None, OUT] = None,
+    run_code: RunCode = False,
     json: Json = False,
     robot: RobotOptions | None = None,
     recording: RecordingOptions | None = None,
@@ -90,7 +91,11 @@ def grasp(
     if recorder.force and file and file.replace(".", "", 1).isdecimal():
         raise InputError(f"--force replaces files. For the force on each pad, say --grip {file}.")
     plan = changed(
-        (robot or RobotOptions()).applied_to(read_grasp_spec(file)), only, trials=trials, seed=seed, force=grip
+        (robot or RobotOptions()).applied_to(read_grasp_spec(file, run_code or None)),
+        only,
+        trials=trials,
+        seed=seed,
+        force=grip,
     )
     plan = replace(plan, tracking=False) if untracked else plan
 

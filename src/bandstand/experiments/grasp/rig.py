@@ -65,7 +65,7 @@ class GraspRig:
             self._markers, lift = scene.markers(item), max(each.lift for each in plan.by_name.values())
             models[0] = add_markers(item.model, self._markers, link=item.link)
             models.append(scene.camera(item, tracking, lift, self._markers[0].size))
-        self.sim = sim = load(build.world("grasp", models), search=plan.search)
+        self.sim = sim = load(build.world("grasp", models), search=plan.search, run_code=plan.run_code)
         above = Pose.from_xyz_rpy(y=item.size[1] / 2 + _READY, roll=pi / 2) @ Pose.from_xyz_rpy(yaw=pi / 2)
         self._arm = spawn_arm(sim, robot, plan, self._findings, ready=item.world_from_axes @ above)
         with blaming(plan.where("parameters")):

@@ -35,6 +35,7 @@ def run_grasps(
     workers: int | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: bool = False,
+    run_code: bool | None = None,
 ) -> dict[str, Any]:
     """Run the experiments of a grasp file, or the five bundled ones.
 
@@ -47,6 +48,7 @@ def run_grasps(
         workers: How many processes; by default one for each core. With 0 all runs in this one.
         out: A new or empty folder for a table of the trials and the tracked paths.
         progress: Show a bar on standard error.
+        run_code: As for `bandstand.load`: whether the code that the world and its models name runs.
 
     Returns:
         What ``bandstand grasp --json`` prints. Under ``experiments``, each has its mean rotation in degrees and
@@ -56,7 +58,7 @@ def run_grasps(
     def show_findings(rig: GraspRig) -> None:
         log_findings(rig.findings)
 
-    plan = changed(read_grasp_spec(file), only, trials=trials, seed=seed, force=grip)
+    plan = changed(read_grasp_spec(file, run_code), only, trials=trials, seed=seed, force=grip)
     folder = None if out is None else Path(out)
     return run_plan(plan, workers=workers, out=folder, ready=show_findings, progress="Grasping" if progress else None)
 

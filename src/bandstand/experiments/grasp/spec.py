@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from bandstand.formats.documents import EMPTY, Section, read_document
+from bandstand.formats.documents.sections import NO_KEY
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import IDENTITY, Pose
+from bandstand.support.consent import may_run_code
 from bandstand.support.errors import InputError, suggest
 
 BAR = (0.02, 0.05, 0.225)
@@ -113,6 +115,8 @@ class GraspSpec(Section):
     gripper: GripperSpec | str | None = setting(GripperSpec(), doc="A file, keys, or none.")
     object: ObjectSpec | str = setting(ObjectSpec(), doc="A file, or keys. By default, the study's bar.")
     search: tuple[Path, ...] = setting((), doc="Folders in which to look for packages and models.")
+    run_code: bool | None = setting(None, tag=NO_KEY)
+    """Whether the code that its models name runs. The user says so, and never the file."""
     force: float = setting(150.0, unit="N", above=0, at_most=1e5, doc="On each pad.")
     trials: int = setting(10, at_least=1, at_most=MOST_TRIALS, doc="Of each experiment.")
     seed: int = setting(0, at_least=0, doc="Decides the scatter and the camera's noise.")
@@ -184,6 +188,7 @@ def _stated(experiment: Experiment) -> dict[str, Any]:
     return {key: getattr(experiment, key) for key in experiment.lines}
 
 
-def read_grasp_spec(path: str | os.PathLike[str] | None) -> GraspSpec:
+def read_grasp_spec(path: str | os.PathLike[str] | None, run_code: bool | None = None) -> GraspSpec:
     """Read a grasp file or, with None, return the study's experiments on the bundled robot."""
-    return GraspSpec() if path is None else read_document(path, GraspSpec, what="a grasp file")
+    spec = GraspSpec() if path is None else read_document(path, GraspSpec, what="a grasp file")
+    return replace(spec, run_code=may_run_code(run_code))
