@@ -43,7 +43,6 @@ def calibrate(
     found = calibrating.calibrate(
         file, out=out, seed=seed, workers=workers, restart=restart, force=force, progress=True
     )
-    output.summarize_findings(found.findings)
     for warning in (each for each in found.warnings if each not in found.failures):
         output.warning(warning)
     if json:

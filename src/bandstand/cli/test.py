@@ -73,6 +73,7 @@ def test(
             for index, case in () if errors else suite.run(entries):
                 cases[index] = case
                 progress.advance()
+        output.summarize_findings(suite.findings.take_unshown())
     in_order = [cases[index] for index in sorted(cases)]
     passed = all(case.result.passed for case in in_order)
     for message in dict.fromkeys(map(str, errors)):

@@ -4,6 +4,7 @@ import base64
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import astuple
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,8 +22,9 @@ from bandstand.experiments.sweeps.report import REPORT, SUMMARY, write_report
 from bandstand.experiments.sweeps.summary import Summary, summarise
 from bandstand.experiments.sweeps.tables import RESULTS, TIMINGS, ResultsTable
 from bandstand.formats.documents import read_entry
-from bandstand.support.errors import Error, Finding, InputError, Source
+from bandstand.support.errors import Error, Finding, Findings, InputError, Source
 from bandstand.support.file_guard import guarding_files, note_inputs
+from bandstand.support.finding_lines import log_findings
 from bandstand.support.storage import remove_output, reserve_outputs, together
 
 JOURNAL = "journal.jsonl"
@@ -63,7 +65,8 @@ def sweep(
         timeout: The wall seconds after which a trial counts as hung, in place of the file's.
         restart: Discard the trials that `out` holds.
         progress: Show a bar on standard error.
-        on_findings: Called before the first trial with what the world's files ask for and do not get.
+        on_findings: Called before the first trial with what the world's files ask for and do not get, and after the
+            last with any more that the trials brought out. By default, they are logged.
 
     Returns:
         The success rate, the parameters that matter and the worst trials. Trials that fail raise nothing.
@@ -80,8 +83,8 @@ def sweep(
         pool = opened.enter_context(Pool(_work, scenario, workers=1 if cluster else workers, **options))
         checked = _dry_run(pool, scenario, plan)
         note_inputs(checked.files)
-        if on_findings:
-            on_findings(checked.findings)
+        findings, show = Findings(checked.findings), on_findings or log_findings
+        show(findings.take_unshown())
         table = ResultsTable(scenario, plan, checked.drawn)
         if cluster:
             pool.close()
@@ -89,8 +92,10 @@ def sweep(
             pool = opened.enter_context(Pool(_work, scenario, cluster=cluster, files=files, **options))
         journal = opened.enter_context(Journal(folder / JOURNAL, _inputs(scenario, plan, checked), restart=restart))
         late_inputs.refuse_stale_trials(journal, scenario.folder)
-        _run(pool, journal, table, progress)
+        _run(pool, journal, table, progress, findings)
         pool.close()
+        if later := findings.take_unshown():
+            show(later)
         summary = summarise(table, journal)
         write_report(summary, folder)
     return summary
@@ -134,7 +139,7 @@ def _inputs(scenario: Scenario, plan: SweepPlan, checked: DryRun) -> dict[str, A
     return inputs
 
 
-def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool) -> None:
+def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool, findings: Findings) -> None:
     plan, folder = table.plan, journal.path.parent
 
     def outcomes() -> Iterator[TrialOutcome]:
@@ -146,13 +151,18 @@ def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool) -> N
             remove_output(folder / name)
     try:
         with table.growing(folder) as add:
+
+            def take(outcome: TrialOutcome) -> None:
+                findings.extend(Finding(*each) for each in (outcome.value or {}).get("findings", ()))
+                add(outcome)
+
             run_trials(
                 pool,
                 plan.count,
                 item_of=lambda index: _Run(plan.trial(index), bool(plan.simulator_axes)),
                 journal=journal,
                 progress=table.scenario.title if progress else None,
-                on_outcome=add,
+                on_outcome=take,
             )
     finally:
         table.write(folder, outcomes())
@@ -167,4 +177,10 @@ def _work(world: late_inputs.SweptWorld, task: _Run | Mapping[str, Any]) -> Any:
     with world.noting_inputs() as read:
         found = run_trial(world, task.trial)
     track = {"track": base64.b64encode(found.track.astype("<f8").tobytes()).decode(), "samples": len(found.track)}
-    return {"result": found.result.plain(), **(track if task.tracked else {}), late_inputs.KEY: read}
+    findings = [astuple(each) for each in world.findings.take_unshown()]
+    return {
+        "result": found.result.plain(),
+        "findings": findings,
+        **(track if task.tracked else {}),
+        late_inputs.KEY: read,
+    }

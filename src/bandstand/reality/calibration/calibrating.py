@@ -12,6 +12,7 @@ from bandstand.reality.calibration.model import load_model
 from bandstand.reality.calibration.result import Calibration
 from bandstand.reality.calibration.spec import CalibrationSpec, read_spec
 from bandstand.support.file_guard import guarding_files
+from bandstand.support.finding_lines import log_findings
 from bandstand.support.progress import Progress
 from bandstand.support.storage import together
 
@@ -58,7 +59,10 @@ def calibrate(
         if spec.grasp:
             from bandstand.reality.calibration.from_grasps import calibrate_to_grasps
 
-            return calibrate_to_grasps(job)
-        model, sim = load_model(spec)
-        with sim:
-            return calibrate_to_logs(job, model, sim)
+            found = calibrate_to_grasps(job)
+        else:
+            model, sim = load_model(spec)
+            with sim:
+                found = calibrate_to_logs(job, model, sim)
+    log_findings(found.findings)
+    return found
