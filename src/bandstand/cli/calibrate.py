@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from bandstand.cli import output
 from bandstand.cli.main import FAILED
-from bandstand.cli.options import OUT, Flag, Json, Workers
+from bandstand.cli.options import OUT, Flag, Json, RunCode, Workers
 
 if TYPE_CHECKING:
     from bandstand.reality.calibration.result import Calibration
@@ -27,6 +27,7 @@ def calibrate(
     workers: Workers = None,
     restart: Flag = False,
     force: Flag = False,
+    run_code: RunCode = False,
     json: Json = False,
 ) -> int | None:
     """Fit a model's parameters to logs of the real robot, and check the fit on runs that it never saw.
@@ -41,7 +42,14 @@ def calibrate(
     from bandstand.reality.calibration import calibrating
 
     found = calibrating.calibrate(
-        file, out=out, seed=seed, workers=workers, restart=restart, force=force, progress=True
+        file,
+        out=out,
+        seed=seed,
+        workers=workers,
+        restart=restart,
+        force=force,
+        run_code=run_code or None,
+        progress=True,
     )
     for warning in (each for each in found.warnings if each not in found.failures):
         output.warning(warning)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from bandstand.cli import output, values
 from bandstand.cli.main import DONE, FAILED, INTERRUPTED
-from bandstand.cli.options import OUT, Flag, Json, Workers
+from bandstand.cli.options import OUT, Flag, Json, RunCode, Workers
 from bandstand.cli.test import Changes
 from bandstand.support.errors import InputError
 
@@ -29,6 +29,7 @@ def sweep(
     timeout: str | None = None,
     restart: Flag = False,
     min_success: float = 1.0,
+    run_code: RunCode = False,
     json: Json = False,
 ) -> int:
     """Run a scenario over a grid or random draws, and report its success rate and what matters to it.
@@ -58,6 +59,7 @@ def sweep(
             scenario,
             folder,
             trials=trials,
+            run_code=run_code or None,
             seed=seed,
             grid=values.changes(grid or [], "--grid", several=True),
             set=values.changes(changes or [], "--set"),

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from bandstand.cli import output, values
 from bandstand.cli.main import BAD_INPUT, DONE, FAILED
-from bandstand.cli.options import OUT, Flag, Json, Workers
+from bandstand.cli.options import OUT, Flag, Json, RunCode, Workers
 from bandstand.formats.file_formats import folder_endings
 from bandstand.support.errors import Error, InputError
 from bandstand.support.phrases import first_few
@@ -34,6 +34,7 @@ def test(
     record_all: Flag = False,
     verbose: Annotated[Flag, Parameter(name=("--verbose", "-v"))] = False,
     schema: Flag = False,
+    run_code: RunCode = False,
     json: Json = False,
 ) -> int:
     """Run scenarios in parallel, and say which meet their expectations.
@@ -60,7 +61,7 @@ def test(
     entries, errors = [], list[Error]()
     for file in files:
         try:
-            scenario = read_scenario(file)
+            scenario = read_scenario(file, run_code or None)
             entries.append((scenario.with_timeout(limit), trial_of(scenario, seed, given)))
         except InputError as error:
             errors.append(error)

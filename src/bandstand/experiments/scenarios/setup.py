@@ -131,6 +131,7 @@ def _load(scenario: Scenario) -> _Loaded:
             step=scenario.step,
             solver=scenario.solver,
             plugins=plugins,
+            run_code=scenario.run_code,
             strict=scenario.strict,
             skip_missing=scenario.skip_missing,
         )

@@ -17,6 +17,7 @@ from bandstand.experiments.scenarios.user_code import Function
 from bandstand.formats.documents import EMPTY, Entry, Section, parse, read_document, schema_of
 from bandstand.formats.documents.sections import NO_KEY
 from bandstand.formats.settings import Setting, setting
+from bandstand.support.consent import may_run_code
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.storage import absolute
 
@@ -59,6 +60,8 @@ class Scenario(Section):
     files: tuple[Path, ...] = setting((), doc="More files or folders that your code reads, for resuming and clusters.")
     folder: Path = setting(Path(), tag=NO_KEY)
     """Where its file is. Unlike `source`, it is moved to where a cluster's worker has its copy."""
+    run_code: bool | None = setting(None, tag=NO_KEY)
+    """Whether the code that its models name runs. The user says so, and never the file."""
 
     def __post_init__(self) -> None:
         if self.world is None and not self.robots:
@@ -175,10 +178,10 @@ def _with_option(controllers: list[ControllerSpec], key: str, entry: Entry) -> t
     return tuple(map(changed, controllers))
 
 
-def read_scenario(path: str | os.PathLike[str]) -> Scenario:
+def read_scenario(path: str | os.PathLike[str], run_code: bool | None = None) -> Scenario:
     """Read and check a scenario's YAML file. Bad input is an `InputError` with its line."""
     scenario = read_document(path, Scenario, what="a scenario", version=VERSION)
-    return replace(scenario, folder=absolute(path).parent)
+    return replace(scenario, folder=absolute(path).parent, run_code=may_run_code(run_code))
 
 
 def scenario_schema() -> dict[str, Any]:

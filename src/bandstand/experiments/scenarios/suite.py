@@ -193,6 +193,7 @@ def run_scenario(
     seed: int | None = None,
     set: Mapping[str, Any] | None = None,
     record: str | os.PathLike[str] | None = None,
+    run_code: bool | None = None,
 ) -> Result:
     """Run a scenario once in this process, where a debugger can follow it and no time limit holds.
 
@@ -202,6 +203,7 @@ def run_scenario(
         set: Values in place of the file's, by name: of a parameter, ``engine``, ``step``, ``solver.X`` or
             ``controller.X``.
         record: An MCAP file to write.
+        run_code: As for `bandstand.load`: whether the code that the world and its models name runs.
 
     Returns:
         Its status and verdicts. An unmet expectation or a run that breaks off is a result, and raises nothing.
@@ -213,7 +215,7 @@ def run_scenario(
     from bandstand.experiments.scenarios.run import run_trial
     from bandstand.experiments.scenarios.setup import ScenarioWorld
 
-    trial = trial_of(scenario := read_scenario(file), seed, set or {})
+    trial = trial_of(scenario := read_scenario(file, run_code), seed, set or {})
     with closing(ScenarioWorld(scenario)) as world:
         world.findings.extend(dry_run(world, trial.changes).findings)
         log_findings(world.findings.take_unshown())

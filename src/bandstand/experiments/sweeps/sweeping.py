@@ -50,6 +50,7 @@ def sweep(
     restart: bool = False,
     progress: bool = False,
     on_findings: Callable[[list[Finding]], object] | None = None,
+    run_code: bool | None = None,
 ) -> Summary:
     """Run a scenario many times, and write a table and a report into the folder `out`. A stopped sweep resumes.
 
@@ -67,11 +68,12 @@ def sweep(
         progress: Show a bar on standard error.
         on_findings: Called before the first trial with what the world's files ask for and do not get, and after the
             last with any more that the trials brought out. By default, they are logged.
+        run_code: As for `bandstand.load`: whether the code that the world and its models name runs.
 
     Returns:
         The success rate, the parameters that matter and the worst trials. Trials that fail raise nothing.
     """
-    scenario, folder = read_scenario(file).with_timeout(timeout), Path(out)
+    scenario, folder = read_scenario(file, run_code).with_timeout(timeout), Path(out)
     first = trial_of(scenario, seed, set or {})
     plan = plan_of(scenario, trials, first.seed, grid or {}, first.changes)
     for changes in plan.dry_runs():

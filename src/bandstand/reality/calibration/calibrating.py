@@ -11,6 +11,7 @@ from bandstand.reality.calibration.job import CalibrationJob
 from bandstand.reality.calibration.model import load_model
 from bandstand.reality.calibration.result import Calibration
 from bandstand.reality.calibration.spec import CalibrationSpec, read_spec
+from bandstand.support.consent import may_run_code
 from bandstand.support.file_guard import guarding_files
 from bandstand.support.finding_lines import log_findings
 from bandstand.support.progress import Progress
@@ -29,6 +30,7 @@ def calibrate(
     force: bool = False,
     report: bool = True,
     progress: bool = False,
+    run_code: bool | None = None,
 ) -> Calibration:
     """Fit the parameters that a calibration file names, and write the results.
 
@@ -41,11 +43,12 @@ def calibrate(
         force: Replace files in the folder that no calibration wrote, or that were changed since. Inputs never are.
         report: Whether to draw the HTML report.
         progress: Whether to show progress on standard error.
+        run_code: As for `bandstand.load`: whether the code that the world and its models name runs.
 
     Returns:
         The fitted values with their intervals, the errors before and after, warnings, and the files that were written.
     """
-    spec, file = read_spec(file), Path(file)
+    spec, file = replace(read_spec(file), run_code=may_run_code(run_code)), Path(file)
     if seed is not None:
         key = keys_of(CalibrationSpec)["seed"]
         spec = replace(spec, seed=parse(Entry.of(seed), key.type, "'seed'", key))

@@ -36,7 +36,7 @@ def calibrate_to_grasps(job: CalibrationJob) -> Calibration:
     """Search for the values with the best score, validate them, and write the results."""
     spec = job.spec
     file = None if spec.grasp == BUNDLED else spec.path_of(spec.grasp or "")
-    plan = read_grasp_spec(file)
+    plan = read_grasp_spec(file, spec.run_code)
     fitted, held_out = _experiments(plan, spec.fit), _experiments(plan, spec.validate)
     for entry in spec.validate:
         if entry.value in fitted:

@@ -58,6 +58,7 @@ def load_model(spec: CalibrationSpec) -> tuple[CalibratedModel, Simulation]:
     file = spec.model_path
     options = {"search": [each.absolute() for each in spec.search], "args": dict(spec.args), "fixed": spec.fixed}
     options |= {"step": spec.step, "solver": dict(spec.solver), "seed": spec.seed, "ground": spec.ground is True}
+    options |= {"run_code": spec.run_code}
     # A controller would claim the joints that the log is to drive.
     direct = spec.inputs and not any(name.startswith("/") for name in spec.inputs)
     options |= {"controllers": [each.absolute() for each in spec.controllers]}

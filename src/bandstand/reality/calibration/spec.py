@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from bandstand.formats.documents import EMPTY, Entry, Section, parse, read_document
+from bandstand.formats.documents.sections import NO_KEY
 from bandstand.formats.settings import setting
 from bandstand.support.errors import InputError, Source
 
@@ -65,6 +66,8 @@ class CalibrationSpec(Section):
     trials: int = setting(1, at_least=1, at_most=1000)
     reading: Literal["metres", "mm"] = "metres"
     search: tuple[Path, ...] = ()
+    run_code: bool | None = setting(None, tag=NO_KEY)
+    """Whether the code that its models name runs. The user says so, and never the file."""
     args: Mapping[str, str] = EMPTY
     step: float | None = setting(None, unit="s", above=0)
     solver: Mapping[str, Any] = EMPTY
