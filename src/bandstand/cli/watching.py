@@ -1,7 +1,6 @@
 """Runs a simulation for a command, with a progress bar and a clean end at Ctrl-C."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,11 +8,15 @@ from dataclasses import dataclass
 from bandstand.cli import interrupts
 from bandstand.core.simulation import Simulation
 from bandstand.support.progress import Progress
+from bandstand.support.stopwatch import Stopwatch
 
 
 @dataclass(frozen=True, slots=True)
 class RunOutcome:
-    """How long a run took, in simulated and in wall seconds, and whether Ctrl-C ended it."""
+    """How long a run took, in simulated and in wall seconds, and whether Ctrl-C ended it.
+
+    The wall time leaves out the compiling and loading of kernels.
+    """
 
     simulated: float
     wall: float
@@ -28,13 +31,13 @@ class RunOutcome:
 class _RunMeter:
     """Counts a run's simulated and wall time between steps, and shows them."""
 
-    def __init__(self, sim: Simulation, progress: Progress) -> None:
+    def __init__(self, sim: Simulation, progress: Progress, stopwatch: Stopwatch) -> None:
         self._control, self._step_ns, self._progress = sim.runtime.control, sim.runtime.step_ns, progress
-        self._first, self._began = self._control.steps_driven, time.monotonic()
+        self._first, self._stopwatch = self._control.steps_driven, stopwatch
 
     def outcome(self) -> RunOutcome:
         simulated = (self._control.steps_driven - self._first) * self._step_ns / 1e9
-        return RunOutcome(simulated, time.monotonic() - self._began, self._control.interrupted)
+        return RunOutcome(simulated, self._stopwatch.seconds, self._control.interrupted)
 
     def between_steps(self) -> None:
         so_far = self.outcome()
@@ -50,8 +53,9 @@ def watch(sim: Simulation, seconds: float | None, rate: float | None) -> RunOutc
     control = sim.runtime.control
     control.rate = control.rate if rate is None else rate
     label = "Running" if seconds else "Running until Ctrl-C"
-    with catching_interrupt(sim), Progress(label, seconds, unit=None, shown=sys.stderr.isatty()) as progress:
-        control.attach(meter := _RunMeter(sim, progress))
+    progress = Progress(label, seconds, unit=None, shown=sys.stderr.isatty())
+    with catching_interrupt(sim), progress, Stopwatch() as stopwatch:
+        control.attach(meter := _RunMeter(sim, progress, stopwatch))
         try:
             sim.step(sys.maxsize if seconds is None else round(seconds / sim.step_size))
         except interrupts.CompilingAbandoned:

@@ -1,9 +1,10 @@
 """Limits a trial's wall time, without counting loading or the compiling of kernels."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+
+from bandstand.support.stopwatch import Stopwatch
 
 PREPARING_SECONDS = 900.0
 """What loading or compiling may take. After an install, every kernel is still to be compiled."""
@@ -22,37 +23,16 @@ listeners: list[Callable[[Deadline], None]] = []
 """Empty, except in a worker."""
 
 
-class Stopwatch:
-    """Counts wall seconds, except while Numba compiles or loads a kernel."""
+class _TrialStopwatch(Stopwatch):
+    """Tells the listeners how long is left, whenever it stops or goes on."""
 
     def __init__(self, limit: float, last_words: Any) -> None:
+        super().__init__()
         self._limit, self._last_words = limit, last_words
-        self._spent, self._since, self._pauses = 0.0, time.perf_counter(), 0
         self._tell(limit)
 
-    @property
-    def seconds(self) -> float:
-        """The wall seconds that have been counted so far."""
-        return self._spent + time.perf_counter() - self._since
-
-    def notify(self, event: Any) -> None:
-        """Numba calls this as it takes and releases its compiler's lock."""
-        if event.is_start:
-            self._pause()
-        else:
-            self._resume()
-
-    def _pause(self) -> None:
-        self._pauses += 1
-        if self._pauses == 1:
-            self._spent = self.seconds
-            self._tell(PREPARING_SECONDS)
-
-    def _resume(self) -> None:
-        self._pauses -= 1
-        if not self._pauses:
-            self._since = time.perf_counter()
-            self._tell(self._limit - self._spent)
+    def switched(self, *, running: bool) -> None:
+        self._tell(self._limit - self.seconds if running else PREPARING_SECONDS)
 
     def _tell(self, seconds_left: float) -> None:
         for listener in listeners:
@@ -62,8 +42,5 @@ class Stopwatch:
 @contextmanager
 def time_limit(seconds: float, last_words: Any = None) -> Iterator[Stopwatch]:
     """In a worker, have the rest of the trial stopped after so many wall seconds, whatever the pool's own limit."""
-    from numba.core import event
-
-    event.Listener.register(Stopwatch)
-    with event.install_listener("numba:compiler_lock", stopwatch := Stopwatch(seconds, last_words)):
+    with _TrialStopwatch(seconds, last_words) as stopwatch:
         yield stopwatch
