@@ -5,7 +5,6 @@ Python raises that wherever the program happens to be. An import would turn it i
 callback from C would print it and carry on, so there it is put off for a moment.
 """
 
-import _thread
 import signal
 import sys
 import threading
@@ -15,8 +14,14 @@ from contextlib import ExitStack, contextmanager
 from types import FrameType
 from typing import Any
 
-_FRAGILE_MODULES = {"importlib._bootstrap", "_frozen_importlib", "llvmlite.binding.executionengine"}
-_COMPILING = {("numba.core.compiler", "compile_extra"), ("bandstand.support.storage", "taking_turns")}
+from bandstand.support.interruption import (
+    InterruptHandler,
+    interrupt_main_thread,
+    is_fragile,
+    is_waiting_long,
+    repeat_later,
+)
+
 _MOMENT = 0.01
 _LONGEST_DELAY = 20.0
 """In seconds. A user's module may do all its work while it is imported."""
@@ -43,16 +48,12 @@ class _Handler:
             self._first_at = self._first_at or time.monotonic()
         if self.count > 1:
             raise KeyboardInterrupt
-        calls = set(_calls(frame))
         if self.request_stop:
             self.request_stop()
             self._forbid_compiling()
-            if not calls & _COMPILING:
+            if not is_waiting_long(frame):
                 return
-        if (
-            any(module in _FRAGILE_MODULES for module, _ in calls)
-            and time.monotonic() < self._first_at + _LONGEST_DELAY
-        ):
+        if is_fragile(frame) and time.monotonic() < self._first_at + _LONGEST_DELAY:
             self._echo()
         else:
             raise CompilingAbandoned if self.request_stop else KeyboardInterrupt
@@ -76,19 +77,14 @@ class _Handler:
         self.undo.enter_context(event.install_listener("numba:compile", listener))
 
     def _echo(self) -> None:
-        """Have the signal come again. It avoids `Thread`, whose locks the interrupted code may hold."""
-        main = threading.main_thread().ident or 0
+        """Have the signal come again."""
 
         def send() -> None:
-            time.sleep(_MOMENT)
             if _handler is self:
                 self._echoes += 1
-                if sys.platform == "win32":
-                    signal.raise_signal(signal.SIGINT)
-                else:
-                    signal.pthread_kill(main, signal.SIGINT)
+                interrupt_main_thread()
 
-        _thread.start_new_thread(send, ())
+        repeat_later(send, _MOMENT)
 
 
 _handler: _Handler | None = None
@@ -113,7 +109,7 @@ def handling(afterwards: Callable[[int, object], None] | None = None) -> Iterato
             undo.callback(_forget, sys.unraisablehook)
             sys.unraisablehook = _handler.on_unraisable
             for number in (signal.SIGINT, signal.SIGTERM):
-                earlier = signal.signal(number, _handler.on_signal)
+                earlier = signal.signal(number, InterruptHandler(_handler.on_signal, defers=False))
                 undo.callback(signal.signal, number, afterwards or earlier)
         try:
             yield
@@ -138,9 +134,3 @@ def asking(request_stop: Callable[[], None]) -> Iterator[bool]:
 def _forget(hook: Callable[[Any], object]) -> None:
     global _handler
     _handler, sys.unraisablehook = None, hook
-
-
-def _calls(frame: FrameType | None) -> Iterator[tuple[str, str]]:
-    while frame is not None:
-        yield frame.f_globals.get("__name__", ""), frame.f_code.co_name
-        frame = frame.f_back

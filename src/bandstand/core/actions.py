@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 from weakref import WeakValueDictionary
 
@@ -11,6 +12,7 @@ from bandstand.core.topic_names import absolute
 from bandstand.messages.base import Action, Message
 from bandstand.messages.conversion import to_command
 from bandstand.support.errors import InputError, SimulationError, Source, suggest
+from bandstand.support.interruption import call_each, calls_back, uninterrupted
 
 Ending = Literal["succeeded", "aborted", "canceled"]
 
@@ -36,6 +38,7 @@ class Goal:
         """Whether it has ended, in any way."""
         return self.status != "executing"
 
+    @uninterrupted
     def cancel(self) -> None:
         """Ask the action to give the goal up. It does nothing to one that has ended."""
         if not self.done:
@@ -67,7 +70,7 @@ class ActionServer:
         if goal := self.actions.running.get(number):
             goal.feedback = message
             if goal._on_feedback:
-                goal._on_feedback(message)
+                call_each([partial(goal._on_feedback, message)])
 
     def finish(self, number: int, status: Ending, result: Message) -> None:
         """End the goal with this number."""
@@ -105,6 +108,7 @@ class Actions:
         self.servers[name] = ActionServer(self, name, kind, accept, cancel)
         return self.servers[name]
 
+    @calls_back
     def send(self, name: str, message: Any, on_feedback: Callable[[Any], object] | None) -> Goal:
         """Check a goal and hand it to its action. One that is rejected is an `InputError`."""
         name = absolute(name)
@@ -117,9 +121,11 @@ class Actions:
         goal._on_feedback = on_feedback
         try:
             server.accept(number, message)
-        except InputError as error:
-            del self.running[number]
-            raise InputError(f"{refusal}: {error.message}") from None
+        except BaseException as error:
+            self.running.pop(number, None)
+            if isinstance(error, InputError):
+                raise InputError(f"{refusal}: {error.message}") from None
+            raise
         return goal
 
     def describe(self) -> dict[str, type[Action]]:

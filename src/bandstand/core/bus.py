@@ -6,13 +6,17 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from bandstand.core.scheduler import Cadence, Phase, Scheduler, Task
+from bandstand.core.scheduler import Cadence, Phase, Scheduler, Task, Unfinished
 from bandstand.messages import Message, TFMessage
 from bandstand.support.errors import NOWHERE, InputError, Source
+from bandstand.support.interruption import abandonable, calls_back, postpone, raise_errors, this_thread, uninterrupted
 
 MessageType = type[Message]
 Callback = Callable[[Any], object]
 Measure = Callable[[], Message | None]
+
+_MOST_AFTER_AN_ERROR = 10_000
+"""How many messages are delivered before an error is raised, since callbacks may answer each other for ever."""
 
 USER = ""
 """The owner of what the user's own code does on the bus."""
@@ -51,6 +55,7 @@ class Subscription:
     def __init__(self, bus: "Bus", channel: Channel, callback: Callback, owner: str) -> None:
         self._bus, self._channel, self._callback, self.owner = bus, channel, callback, owner
 
+    @uninterrupted
     def close(self) -> None:
         """Stop the calls. Closing twice is harmless."""
         channel = self._channel
@@ -81,8 +86,11 @@ class Publisher:
         """Send a message, at once or on the first step at least `delay` seconds from now."""
         if delay > 0:
             self._bus.post(self._channel.name, message, delay)
-        else:
+            return
+        try:
             self._bus.send(self._channel, message)
+        except BaseException as error:  # it is a subscriber's, and must not cut the publisher's work short
+            postpone(error)
 
     def close(self) -> None:
         """Stop publishing."""
@@ -102,7 +110,7 @@ class Bus:
         self._now, self._step_ns = now, step_ns
         self._queue: deque[tuple[Channel, Any]] = deque()
         self._delayed: dict[Task, tuple[int, str, Message]] = {}
-        self._delivering = False
+        self._delivering, self._sends = False, 0
         self.taps: tuple[Callable[[Channel, Any], object], ...] = ()
         """Each sees every message before its subscribers do, and counts as none of them."""
         self.watchers: tuple[Callable[[Channel], object], ...] = ()
@@ -136,13 +144,22 @@ class Bus:
     ) -> Publisher:
         """Publish what `measure` returns, or else call `sample`, at a cadence and only while someone listens."""
 
+        @abandonable
         def publish() -> None:
-            if (message := measure()) is not None:
-                self.send(channel, message)
+            sends = self._sends
+            try:
+                if sample:
+                    sample()
+                elif (message := measure()) is not None:
+                    self.send(channel, message)
+            except BaseException as error:
+                if this_thread.postponed.abandoning and self._sends == sends:
+                    raise Unfinished(error) from None  # measuring changes nothing, so it can start again
+                raise
 
         publisher = self.advertise(channel, owner)
         publisher.measure = measure
-        publisher._task = self.scheduler.task(sample or publish, cadence, Phase.MEASURE)
+        publisher._task = self.scheduler.task(publish, cadence, Phase.MEASURE)
         self.update(channel)
         return publisher
 
@@ -156,25 +173,46 @@ class Bus:
                 switch(publisher._task)
         if not (channel.publishers or channel.subscriptions) and self.channels.get(channel.name) is channel:
             del self.channels[channel.name]
+            channel.last = None
 
+    @calls_back
     def send(self, channel: Channel, message: Any) -> None:
-        """Deliver a message. One that is sent from a callback waits until the present one has reached everyone."""
+        """Deliver a message. One that is sent from a callback waits until the present one has reached everyone.
+
+        If a subscriber raises, the others still get this message and those that wait. Then its error is raised.
+        """
         queue = self._queue
+        if not this_thread.postponed.depth:
+            self._send_uninterrupted(channel, message)
+            return
         queue.append((channel, message))
         if self._delivering:
             return
-        self._delivering = True
+        self._delivering, errors, left = True, [], _MOST_AFTER_AN_ERROR
         try:
-            while queue:
+            while queue and left:
                 channel, message = queue.popleft()
                 for tap in self.taps:
-                    tap(channel, message)
+                    try:
+                        tap(channel, message)
+                    except BaseException as error:
+                        errors.append(error)
                 for subscription in channel.subscriptions:
-                    subscription._callback(message)
+                    try:
+                        subscription._callback(message)
+                    except BaseException as error:
+                        errors.append(error)
                 channel.last = message
                 channel.count += 1
+                if errors:
+                    left -= 1
         finally:
             self._delivering = False
+            self._sends += 1
+        if errors:
+            raise_errors(errors)
+
+    _send_uninterrupted = uninterrupted(send)
 
     def post(self, topic: str, message: Message, delay: float) -> None:
         """Send a message on the first step that is at least `delay` simulated seconds from now."""
@@ -190,6 +228,8 @@ class Bus:
         self._delayed[task] = (step, topic, message)
         self.scheduler.once(task, step)
 
+    @abandonable
+    @calls_back
     def read(self, channel: Channel) -> Any:
         """Measure a topic now, or return its last message if nothing on it measures."""
         readings = [publisher.measure() for publisher in channel.publishers if publisher.measure]
@@ -221,6 +261,14 @@ class Bus:
 
     def reset(self) -> None:
         self.load(({}, [], []))
+
+    def close(self) -> None:
+        """Let go of all messages, and of the subscribers, which may hold many more."""
+        for channel in self.channels.values():
+            channel.subscriptions, channel.last = (), None
+        self.scheduler.clear()
+        self._delayed.clear()
+        self._queue.clear()
 
 
 def _describe(channel: Channel) -> TopicInfo:

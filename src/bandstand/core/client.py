@@ -11,6 +11,7 @@ from bandstand.messages import Message
 from bandstand.messages.conversion import to_command, to_message
 from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, nearest, suggest
+from bandstand.support.interruption import postpone
 
 
 class UserClient:
@@ -38,7 +39,7 @@ class UserClient:
             topic = self.unchecked.pop()
             silent = topic in self._bus.channels and topic not in live and topic not in self._published
             if silent and not self._bus.channels[topic].type and nearest(topic, live):
-                warnings.warn(f"nothing publishes on {topic}. {suggest(topic, live)}", stacklevel=4)
+                warnings.warn(f"nothing publishes on {topic}. {suggest(topic, live)}", stacklevel=5)
 
     def publish(self, topic: str, message: Any, rate: float | None) -> None:
         topic = absolute(topic)
@@ -48,9 +49,14 @@ class UserClient:
         message = self.checked(topic, message)
         if not (channel and channel.subscriptions):
             heard = [name for name, other in self._bus.channels.items() if other.subscriptions and not other.publishers]
-            warnings.warn(f"nobody listens on {topic}. {suggest(topic, heard) if heard else ''}".strip(), stacklevel=3)
+            warnings.warn(f"nobody listens on {topic}. {suggest(topic, heard) if heard else ''}".strip(), stacklevel=4)
         self._published.add(topic)
-        self._bus.send(self._bus.channel(topic), message)
+        try:
+            self._bus.send(self._bus.channel(topic), message)
+        except InputError:
+            raise
+        except BaseException as error:  # a subscriber failed, and the message has been sent all the same
+            postpone(error)
         self.stop_repeating(topic)
         if rate:
             self._repeat(topic, message, rate)

@@ -8,6 +8,7 @@ from bandstand.geometry.pose import Array
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import Findings, InputError
+from bandstand.support.interruption import uninterrupted
 
 
 class Follower(Protocol):
@@ -78,6 +79,7 @@ class LiveWorld:
         self._rebind()
         self.on_change()
 
+    @uninterrupted
     def retune(self, layout: Layout) -> None:
         """Change parameters, such as masses, surfaces, axes or gravity. The parts stay the same."""
         self.engine.rebuild(layout, self.findings)

@@ -10,6 +10,7 @@ from bandstand.core.plugin_manager import PluginManager
 from bandstand.physics.editing import with_parts
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import InputError
+from bandstand.support.interruption import uninterrupted
 
 
 class Key(NamedTuple):
@@ -52,6 +53,7 @@ class Overrides:
         """Return what a reset would leave."""
         return self._originals[key] if key in self._originals else self.get(key)
 
+    @uninterrupted
     def apply(self, changes: Mapping[Key, Any]) -> None:
         """Make all of some changes or, if one is refused, none."""
         before, layout = {key: self.get(key) for key in changes}, self._world.layout

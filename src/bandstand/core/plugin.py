@@ -27,6 +27,7 @@ from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.arguments import bounded
 from bandstand.support.errors import NOWHERE, Findings, InputError, Source
+from bandstand.support.interruption import call_each
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation
@@ -346,5 +347,5 @@ class Plugin:
 
     def _detach(self) -> None:
         while self._undo:
-            self._undo.pop()()
-        guarded(self, self.close)()
+            call_each([self._undo.pop()])
+        call_each([guarded(self, self.close)])

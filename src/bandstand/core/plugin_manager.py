@@ -14,6 +14,7 @@ from bandstand.formats.settings import settings_from
 from bandstand.physics.engine import StaticJointError
 from bandstand.scene.layout import Layout, scoped
 from bandstand.support.errors import NOWHERE, Findings, InputError
+from bandstand.support.interruption import call_each, calls_back
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -170,19 +171,16 @@ class PluginManager:
         for name, plugin in self.plugins.items():
             state, plugin.tuning = saved.get(name) or (self._first_states[name], plugin.tuning)
             plugin.state = deepcopy(state)
-        for plugin in self.plugins.values():
-            guarded(plugin, plugin.restored)()
+        call_each([guarded(plugin, plugin.restored) for plugin in self.plugins.values()])
 
     def _tell_of_change(self) -> None:
-        for plugin in list(self.plugins.values()):
-            if type(plugin).world_changed is not Plugin.world_changed:
-                guarded(plugin, plugin.world_changed)()
+        told = [plugin for plugin in self.plugins.values() if type(plugin).world_changed is not Plugin.world_changed]
+        call_each([guarded(plugin, plugin.world_changed) for plugin in told])
 
     def reset(self) -> None:
         for name, plugin in self.plugins.items():
             plugin.state = deepcopy(self._first_states[name])
-        for plugin in list(self.plugins.values()):
-            guarded(plugin, plugin.start)()
+        call_each([guarded(plugin, plugin.start) for plugin in self.plugins.values()])
 
 
 def _state_of(plugin: Plugin) -> Any:
@@ -193,6 +191,7 @@ def _state_of(plugin: Plugin) -> Any:
         raise InputError(f"the state of plugin {plugin.name!r} must be plain data: {error}.", plugin.source) from None
 
 
+@calls_back
 def _located(plugin: Plugin, hook: Callable[[], None]) -> None:
     """Run a hook, and give a complaint about a name or value the place in the file that asked for it."""
     try:

@@ -12,6 +12,8 @@ from typing import Any, Protocol
 
 from bandstand.core.live_world import LiveWorld
 from bandstand.support.arguments import bounded
+from bandstand.support.errors import SimulationError
+from bandstand.support.interruption import call_each, calls_back, checkpoint, uninterrupted
 
 SLICE = 0.02
 """The wall seconds for which a steered run goes on between two looks around."""
@@ -74,6 +76,7 @@ class RunControl:
             self._refuse_waiting()
         return future
 
+    @uninterrupted
     def attend(self, wait: float = 0.0) -> None:
         """Do the work that has been handed in, waiting up to some wall seconds for any, and visit the companions."""
         driving, self.driving = self.driving, True  # so that steps which the work takes are not paused or paced
@@ -93,7 +96,9 @@ class RunControl:
             self._next_visit = now + SLICE / 2
             for companion in list(self.companions):
                 companion.between_steps()
+        checkpoint()
 
+    @uninterrupted
     def drive(self, steps: int, take: Callable[[int, Stop], None], stop: Stop) -> None:
         """Have steps taken in slices, attending to all else between them."""
         self.driving = True
@@ -108,13 +113,18 @@ class RunControl:
     def close(self) -> None:
         """Close all companions, and cancel the work that is waiting."""
         while self.companions:
-            self.companions.pop().close()
+            call_each([self.companions.pop().close])
         self._refuse_waiting()
 
     def _take_slice(self, most: int, take: Callable[[int, Stop], None], stop: Stop) -> int:
         rate, step_size, began = self._rate, self._world.step_ns / 1e9, monotonic()
         steps = min(most, self._slice_steps, max(round(SLICE * rate / step_size), 1) if rate else most)
-        take(steps, stop)
+        first = self._world.engine.steps
+        try:
+            take(steps, stop)
+        except BaseException:
+            self.steps_driven += 0 if self._world.closed else self._world.engine.steps - first
+            raise
         self.steps_driven += steps
         self._slice_steps = max(steps // 2, 1) if monotonic() - began > SLICE else max(self._slice_steps, 2 * steps)
         if rate:
@@ -131,9 +141,13 @@ class RunControl:
                 self._inbox.get_nowait()[1].cancel()
 
 
+@calls_back
 def _carry_out(function: Callable[[], Any], future: Future[Any]) -> None:
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(function())
         except Exception as error:
             future.set_exception(error)
+        except BaseException:
+            future.set_exception(SimulationError("the simulation was interrupted."))
+            raise

@@ -7,6 +7,8 @@ from fractions import Fraction
 from heapq import heapify, heappop, heappush, heapreplace
 from itertools import count
 
+from bandstand.support.interruption import calls_back, postpone
+
 NEVER = 2**62
 _ROOM = 2**16
 """Between the places of two tasks, for those that `inserting` makes."""
@@ -44,6 +46,10 @@ class Cadence:
     def after(self, step: int) -> int:
         """Return the step of the first sample after a step."""
         return -((step * self._samples // self._steps + 1) * self._steps // -self._samples)
+
+
+class Unfinished(BaseException):
+    """Is raised, with the reason, by a task that was interrupted before it did anything and is to run again."""
 
 
 class Task:
@@ -106,12 +112,17 @@ class Scheduler:
         self._queue[:] = [(task.cadence.after(now), order, task) for _, order, task in self._queue if task.cadence]
         heapify(self._queue)
 
+    def clear(self) -> None:
+        """Drop all tasks."""
+        self._queue.clear()
+
     def next_due(self) -> int:
         """Return the step on which the next task is due, or `NEVER`."""
         return self._queue[0][0] if self._queue else NEVER
 
+    @calls_back
     def run_due(self, step: int) -> None:
-        """Run what is due. A task is requeued before it runs, so one that raises leaves the queue whole."""
+        """Run all that is due, and postpone the errors. A task that is `Unfinished` stays due, with those after it."""
         queue = self._queue
         while queue and queue[0][0] <= step:
             _, order, task = queue[0]
@@ -120,4 +131,12 @@ class Scheduler:
                 task.running = False
             else:
                 heapreplace(queue, (task.cadence.after(step), order, task))
-            task.action()
+            try:
+                task.action()
+            except Unfinished as unfinished:
+                self.stop(task)
+                self.once(task, step)
+                postpone(unfinished.args[0])
+                return
+            except BaseException as error:
+                postpone(error)

@@ -7,6 +7,7 @@ from bandstand.core.topic_names import absolute
 from bandstand.messages.base import Message, Service
 from bandstand.messages.conversion import to_command
 from bandstand.support.errors import InputError, Source, suggest
+from bandstand.support.interruption import calls_back
 
 
 class Services:
@@ -24,6 +25,7 @@ class Services:
         self._offered[name] = (kind, handler)
         return lambda: self._offered.pop(name)
 
+    @calls_back
     def call(self, name: str, request: Any) -> Message:
         """Check a request, hand it to its service, and return the response."""
         name = absolute(name)

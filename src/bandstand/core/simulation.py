@@ -1,7 +1,6 @@
 """`Simulation`: a running world, as users' programs step it, read it and change it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from math import radians
@@ -10,6 +9,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
+from bandstand.core import open_worlds
 from bandstand.core.actions import Actions, Goal
 from bandstand.core.bus import Bus, Subscription, TopicInfo
 from bandstand.core.client import UserClient
@@ -42,6 +42,7 @@ from bandstand.scene.model import ModelDescription, SensorDescription
 from bandstand.scene.world import Location, World
 from bandstand.support.arguments import bounded, number, vector, whole_number
 from bandstand.support.errors import Finding, Findings, InputError
+from bandstand.support.interruption import abandonable, call_each, raise_errors, this_thread, uninterrupted
 
 P = TypeVar("P", bound=Plugin)
 
@@ -78,7 +79,9 @@ class Simulation:
         strict: bool,
     ) -> None:
         self._registry = registry
+        open_worlds.free_dropped()
         live = self._world = LiveWorld(Layout(world), engine, findings, whole_number(seed, "the seed"))
+        open_worlds.enter(live)
         scheduler = Scheduler(lambda: live.engine.steps)
         bus = self._bus = Bus(scheduler, lambda: live.engine.steps, live.step_ns)
         client = self._client = UserClient(bus, live.step_ns)
@@ -262,6 +265,7 @@ class Simulation:
 
         Raises:
             SimulationError: The physics diverged, or a plugin failed.
+            KeyboardInterrupt: Ctrl-C, once all that is due on the present step is done. The run can go on from there.
         """
         self._stepper.run(bounded(seconds, "the time to run", at_least=0), rate)
 
@@ -271,6 +275,7 @@ class Simulation:
             count = whole_number(count, "step counts steps, where run takes seconds, so its count", at_least=0)
         self._stepper.advance(count)
 
+    @uninterrupted
     def subscribe(self, topic: str, callback: Callable[[Any], object]) -> Subscription:
         """Call a function with each message on a topic. Subscribers share a message, so copy it to change it.
 
@@ -283,12 +288,14 @@ class Simulation:
         """
         return self._client.subscribe(topic, callback)
 
+    @uninterrupted
     def collect(self, topic: str) -> list[Any]:
         """Return a list that fills with the messages of `topic` as the simulation runs."""
         messages: list[Any] = []
         self._client.subscribe(topic, messages.append)
         return messages
 
+    @uninterrupted
     def publish(self, topic: str, message: Any, *, rate: float | None = None) -> None:
         """Send a message on a topic, which its subscribers get at once.
 
@@ -299,10 +306,12 @@ class Simulation:
         """
         self._client.publish(topic, message, rate)
 
+    @uninterrupted
     def read(self, topic: str) -> Any:
         """Measure a sensor's `topic` now, which changes nothing. On other topics, return the last message or None."""
         return self._client.read(topic)
 
+    @uninterrupted
     def call(self, service: str, request: Any = None) -> Any:
         """Call a service, in no simulated time.
 
@@ -315,6 +324,7 @@ class Simulation:
         """
         return self._services.call(service, request)
 
+    @uninterrupted
     def send_goal(self, action: str, goal: Any, *, on_feedback: Callable[[Any], object] | None = None) -> Goal:
         """Start an action, which goes on as the simulation runs.
 
@@ -386,6 +396,7 @@ class Simulation:
         self._grow(world, self._member(name.partition("::")[0]), Findings(), only=scoped(name, sensor.name))
         return self.sensor(scoped(name, sensor.name))
 
+    @uninterrupted
     def add_plugin(self, plugin: P, *, model: str | Model | None = None, name: str | None = None) -> P:
         """Start a plugin of your own, on a model or else on the world. It runs until that is removed.
 
@@ -402,6 +413,7 @@ class Simulation:
         self._plugins.add(plugin, self.model(_name(model)).name if model else "", name)
         return plugin
 
+    @uninterrupted
     def remove(self, model: str | Model) -> None:
         """Take a `model`, given by handle or name, out of the world, with its sensors, plugins and topics."""
         name = self._member(self.model(_name(model)).name).name
@@ -410,6 +422,7 @@ class Simulation:
         appearance.forget(self._world, name)
         self.runtime.overrides.forget(name)
 
+    @uninterrupted
     def snapshot(self) -> Snapshot:
         """Return all state. Restoring it and running on gives the same bits as never stopping."""
         self._stepper.refuse_from_callback("take a snapshot")
@@ -424,6 +437,7 @@ class Simulation:
             _states=tuple(part.save() for part in self._stateful),
         )
 
+    @uninterrupted
     def restore(self, snapshot: Snapshot) -> None:
         """Return to a `snapshot`, with the models that there were then. Your subscriptions stay."""
         self._stepper.refuse_from_callback("restore")
@@ -439,12 +453,12 @@ class Simulation:
             self._plugins.dismiss_all()
             live.change_to(Layout(snapshot._world), live.findings)
             live.structure, self._plugins.added = snapshot._structure, added
-            for member in members:
-                self._plugins.admit(member, live.findings)
+            call_each([partial(self._plugins.admit, member, live.findings) for member in members])
         if snapshot._world != live.layout.world:
             live.retune(Layout(snapshot._world))
         self._jump([partial(part.load, saved) for part, saved in zip(self._stateful, snapshot._states, strict=True)])
 
+    @uninterrupted
     def reset(self, *, seed: int | None = None) -> None:
         """Go back to time zero, with every model where it began, spawned ones too, and no command in force.
 
@@ -458,9 +472,10 @@ class Simulation:
 
     def close(self) -> None:
         """Stop all plugins and free the engine. Closing twice is harmless."""
-        with ExitStack() as closing:
-            for close in (self._world.close, self._plugins.dismiss_all, self.runtime.control.close):
-                closing.callback(close)
+        try:
+            self._close()
+        finally:
+            open_worlds.leave(self._world)
 
     def __enter__(self) -> Self:
         return self
@@ -472,22 +487,31 @@ class Simulation:
         state = "closed" if self._world.closed else f"at {self.time:g} s"
         return f"<Simulation of {self._world.layout.world.name!r}, {state}>"
 
+    @uninterrupted
+    def _close(self) -> None:
+        call_each((self.runtime.control.close, self._plugins.dismiss_all, self._bus.close, self._world.close))
+
     def _member(self, name: str) -> Member:
         for member in self._plugins.members:
             if member.name == name and not member.added:
                 return member
         raise InputError(f"{name!r} is part of another model. Only a whole model can be removed.")
 
+    @uninterrupted
+    @abandonable
     def _grow(self, world: World, member: Member, findings: Findings, *, only: str | None = None) -> None:
         """Change to a world with a new model or sensor, and start what is new. If that fails, change back."""
         live, had = self._world, self._plugins.members.get(member)
         before, kept = live.layout, None if had is None else len(had)
+        errors = this_thread.postponed.errors
+        earlier = len(errors)
         live.change_to(Layout(world), findings)
         try:
             self._plugins.admit(member, findings, only=only)
             if had is None:
                 self._registry.settle(self, world.models[-1], findings)
             self.runtime.refuse_if_strict(findings)
+            raise_errors(errors, earlier)
         except BaseException:
             self._plugins.dismiss(member, keep=kept)
             live.change_to(before, Findings())
@@ -500,8 +524,7 @@ class Simulation:
         for part, change in zip(self._stateful, changes, strict=True):
             change()
             if part is self._client:
-                for watcher in self._world.jump_watchers:
-                    watcher(left)
+                call_each([partial(watcher, left) for watcher in self._world.jump_watchers])
 
     def _attach(self, plugin: Plugin, blueprint: Blueprint, findings: Findings) -> None:
         plugin._attach(self, blueprint, findings)

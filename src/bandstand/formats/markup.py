@@ -120,6 +120,8 @@ class _ElementBuilder:
             self.parser.Parse(text.encode("utf-8", "replace"), True)
         except expat.ExpatError as error:
             raise _MalformedError(self._explain(error), Source(self.name, error.lineno)) from None
+        finally:
+            del self.parser  # its handlers refer back to this, which would keep every element until a collection
         return self.document.children[0]
 
     def _here(self) -> Source:

@@ -160,6 +160,11 @@ class Instrument(Plugin):
                 result, moment = measure(), now
             return result
 
+        def forget() -> None:
+            nonlocal moment, result
+            moment = result = None
+
+        self.add_cleanup(forget)  # it may be a large image, and a plugin outlives its model until the collector runs
         return shared
 
     @property

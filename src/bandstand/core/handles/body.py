@@ -15,6 +15,7 @@ from bandstand.physics.energy import Totals, totals
 from bandstand.scene.dynamics import Surface
 from bandstand.support.arguments import number, vector
 from bandstand.support.errors import InputError, suggest
+from bandstand.support.interruption import uninterrupted
 
 _SURFACE_FIELDS = tuple(name for name in Surface.__dataclass_fields__ if name != "source")
 
@@ -88,6 +89,7 @@ class Body(Frame):
         self._layout()
         return contacts(self._world, self._links())
 
+    @uninterrupted
     def set_velocity(self, linear: Iterable[float] = (0, 0, 0), angular: Iterable[float] = (0, 0, 0)) -> None:
         """Set its free base moving at once. Its joints keep their velocities.
 
@@ -99,6 +101,7 @@ class Body(Frame):
         self._engine.set_velocity(self._links(), linear, angular, self.pose.xyz)
         self._world.edits += 1
 
+    @uninterrupted
     def set_friction(self, mu: float, mu2: float | None = None) -> None:
         """Change the friction of all its collisions. Of two surfaces that touch, the slipperier decides.
 
@@ -109,6 +112,7 @@ class Body(Frame):
         mu = number(mu, "a coefficient of friction")
         self.set_surface(mu=mu, mu2=mu if mu2 is None else number(mu2, "a coefficient of friction"))
 
+    @uninterrupted
     def set_surface(self, *, collision: str | None = None, **changes: Any) -> None:
         """Change the contact properties of its collisions, such as `slip1`, `kp` or `solref`.
 

@@ -13,6 +13,7 @@ from bandstand.physics.engine import Axes
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.support.arguments import vector
 from bandstand.support.errors import InputError
+from bandstand.support.interruption import uninterrupted
 
 Numbers = Sequence[float] | Array
 
@@ -75,6 +76,7 @@ class JointGroup:
         targets: Any = effort if effort is not None else position if position is not None else velocity
         self._world.engine.command_joints(self._axes(), kind, targets)
 
+    @uninterrupted
     def set_positions(self, positions: Numbers) -> None:
         """Put the joints at `positions` at once, at rest."""
         if len(positions) != len(self._joints) or not np.isfinite(positions).all():
@@ -102,6 +104,7 @@ class JointGroup:
         on_link = (placed.pose @ Pose(vector(point, "a point"))).xyz
         return self._world.engine.jacobian(self._axes(), self._at(positions), placed.link, on_link)
 
+    @uninterrupted
     def mass_matrix(self, positions: Numbers | None = None) -> Array:
         """Return the n×n inertia of the joints at these `positions`, with that of their motors' rotors."""
         return self._world.engine.mass_matrix(self._axes(), self._at(positions))

@@ -29,6 +29,7 @@ from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.model import JointDescription
 from bandstand.support.arguments import bounded, number
 from bandstand.support.errors import InputError, suggest
+from bandstand.support.interruption import uninterrupted
 
 _DYNAMICS = ("damping", "friction", "spring_stiffness", "spring_reference", "lower", "upper", "effort", "velocity")
 
@@ -211,6 +212,7 @@ class Joint(Handle):
         self._refuse_if_claimed(master)
         self._engine.command(self._place, None, axis)
 
+    @uninterrupted
     def set_position(self, position: float, *, velocity: float = 0.0, axis: int = 0) -> None:
         """Put the joint at a position at once. Its command, if it has one, goes on.
 
@@ -223,6 +225,7 @@ class Joint(Handle):
         self._engine.set_joint_state(self._place, position, velocity, axis)
         self._world.edits += 1
 
+    @uninterrupted
     def set_actuator(
         self,
         motor: DcMotor | None = None,
@@ -250,6 +253,7 @@ class Joint(Handle):
         )
         self._engine.set_actuator(self._place, actuator, axis)
 
+    @uninterrupted
     def set_dynamics(self, *, axis: int = 0, **changes: float) -> None:
         """Change the joint's damping, friction, spring or limits.
 

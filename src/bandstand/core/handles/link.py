@@ -16,6 +16,7 @@ from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
 from bandstand.scene.model import LinkDescription
 from bandstand.support.arguments import number, vector
 from bandstand.support.errors import InputError
+from bandstand.support.interruption import uninterrupted
 
 _ZERO = (0.0, 0.0, 0.0)
 
@@ -53,6 +54,7 @@ class Link(Body):
         """Whether it belongs to a static model, so that no force moves it."""
         return bool(self._layout().links[self._place].static)
 
+    @uninterrupted
     def apply_wrench(
         self,
         force: Iterable[float] = _ZERO,
@@ -83,6 +85,7 @@ class Link(Body):
         wrench = held_wrench(self._place, force, torque, point=point, in_link_axes=axes == "link", until=until)
         self._engine.set_effect(f"wrench {self._name} {name}", wrench if any((*force, *torque)) else None)
 
+    @uninterrupted
     def set_mass(self, mass: float, *, center: Iterable[float] | None = None, inertia: Array | None = None) -> None:
         """Change its mass, and perhaps how that is spread.
 
@@ -100,6 +103,7 @@ class Link(Body):
         inertial = Inertial.from_tensor(mass, center, np.asarray(inertia, float))
         self._world.retune(edited(self._layout(), inertials={self._place: inertial}))
 
+    @uninterrupted
     def set_surface_velocity(
         self, linear: Iterable[float] = _ZERO, angular: Iterable[float] = _ZERO, *, belt: Iterable[float] = _ZERO
     ) -> None:
@@ -115,10 +119,12 @@ class Link(Body):
         parts = (vector(part, "a surface's velocity") for part in (linear, angular, belt))
         self._engine.set_surface_velocity(self._place, *parts)
 
+    @uninterrupted
     def weld(self, other: "Link | None") -> None:
         """Hold it where it now is against the link `other`, or with None the world. The two stop colliding."""
         self._engine.weld(self._place, self._index_of(other))
 
+    @uninterrupted
     def unweld(self, other: "Link | None") -> None:
         """Undo its weld to the link `other`, or with None to the world."""
         self._engine.unweld(self._place, self._index_of(other))

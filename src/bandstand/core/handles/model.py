@@ -13,6 +13,7 @@ from bandstand.geometry.pose import Array, Pose
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import InputError
+from bandstand.support.interruption import uninterrupted
 
 _SINGLE_AXIS = ("revolute", "continuous", "prismatic", "screw")
 
@@ -98,6 +99,7 @@ class Model(Body):
             raise InputError(f"a group needs a list of one or more joints of {self._name!r}, each once, not {names!r}.")
         return JointGroup([self.joint(name) for name in names])
 
+    @uninterrupted
     def follow(self, times: Sequence[float], poses: Sequence[Pose], *, loop: bool = False) -> None:
         """Carry a static or kinematic model evenly from each pose to the next.
 
@@ -114,6 +116,7 @@ class Model(Body):
         self._engine.set_effect(f"path {self._name}", path)
         self._world.edits += 1
 
+    @uninterrupted
     def set_pose(self, pose: Pose) -> None:
         """Put the model at a `pose` in the world at once, at rest. Its joints keep their positions."""
         if not isinstance(pose, Pose):

@@ -8,6 +8,7 @@ from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Frame, Link
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
 from bandstand.support.errors import InputError
+from bandstand.support.interruption import uninterrupted
 
 
 class Sensor(Frame):
@@ -44,6 +45,7 @@ class Sensor(Frame):
         """Every error by name, such as ``latency`` or ``angular_velocity.z.stddev``."""
         return dict(self._running().errors)
 
+    @uninterrupted
     def set_errors(self, errors: Mapping[str, Any] | None = None, /, *, preset: str = "", **more: Any) -> None:
         """Change errors by name, after those of a preset. Snapshots keep them, and a reset leaves them.
 
@@ -57,6 +59,7 @@ class Sensor(Frame):
         """
         self._running().set_errors(errors, preset=preset, **more)
 
+    @uninterrupted
     def add_fault(
         self,
         type: Literal["stuck", "offset", "dead"],
@@ -77,6 +80,7 @@ class Sensor(Frame):
         """
         self._running().add_fault(type, start=start, duration=duration, channel=channel, value=value)
 
+    @uninterrupted
     def clear_faults(self) -> None:
         """Remove every fault, those of its file too."""
         self._running().clear_faults()

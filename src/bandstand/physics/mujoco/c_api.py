@@ -66,6 +66,17 @@ def struct_address(model_or_data: Any) -> int:
     return int(model_or_data._address)  # noqa: SLF001  # the bindings offer it under no other name
 
 
+def data_with_arena(model: Any, size: int) -> Any:
+    """Make an ``MjData`` with an arena of `size` bytes. The bindings take that from the model, and cannot set it."""
+    kind, offset = _structure("mjModel").fields["narena"]
+    narena = np.ctypeslib.as_ctypes_type(kind).from_address(struct_address(model) + offset)
+    usual, narena.value = narena.value, size
+    try:
+        return mujoco.MjData(model)
+    finally:
+        narena.value = usual
+
+
 def stop_timers() -> None:
     """Take out the clock that MuJoCo's bindings put in with each new mjData. Reading it costs a tenth of a step."""
     if mujoco.get_mjcb_time() is None:  # or else it is the user's own

@@ -18,6 +18,7 @@ from bandstand.physics.mujoco import kernel_records
 from bandstand.physics.mujoco.c_api import (
     SET_LOG_HANDLER,
     check_library,
+    data_with_arena,
     quiet_handler,
     stop_timers,
     struct_address,
@@ -36,6 +37,8 @@ from bandstand.support.errors import NOWHERE, Findings, InputError
 
 _LEAST_ARENA, _ARENA_PER_GEOM = 2**28, 2**19
 """Bytes of room for contacts and the solver. The system hands over only the pages that are used."""
+_LEAST_PROBE_ARENA, _PROBE_ARENA_PER_DOF = 2**24, 2**15
+"""The probe finds no contacts, and needs only a stack."""
 _ROUND = [int(kind) for kind in (mujoco.mjtGeom.mjGEOM_SPHERE, mujoco.mjtGeom.mjGEOM_ELLIPSOID)]
 _SLEEP = int(mujoco.mjtEnableBit.mjENBL_SLEEP)
 
@@ -71,7 +74,8 @@ class CompiledModel:
         self._add_spare_welds()
         self.hollows = Hollows(translation, structure.opened)
         self.model = model = self._compile()
-        self.data, self.probe = mujoco.MjData(model), mujoco.MjData(model)
+        self.data = mujoco.MjData(model)
+        self.probe = data_with_arena(model, min(_LEAST_PROBE_ARENA + _PROBE_ARENA_PER_DOF * model.nv, model.narena))
         stop_timers()
 
         self.link_bodies = [0] * len(layout.links)

@@ -1,5 +1,6 @@
 """A compiled model with all that it needs to take steps: its contacts' workspace, its attachments and its forces."""
 
+import weakref
 from typing import Any
 
 import mujoco
@@ -24,8 +25,9 @@ class RunningModel(CompiledModel):
 
     def __init__(self, layout: Layout, findings: Findings, structure: Structure) -> None:
         super().__init__(layout, findings, structure)
-        self.forces = MujocoForces(self)
-        self.attachments, self.workspace = Attachments(self, self.forces), Workspace(self)
+        owner = weakref.proxy(self)  # in a cycle, the arenas would stay until the collector runs
+        self.forces = MujocoForces(owner)
+        self.attachments, self.workspace = Attachments(owner, self.forces), Workspace(self)
         self.moved_statics()
         self.initial: Any = None
 
