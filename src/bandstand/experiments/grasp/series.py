@@ -2,7 +2,6 @@
 
 import csv
 import os
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from bandstand.formats.documents.sections import keys_of
 from bandstand.support.errors import InputError
 from bandstand.support.file_guard import check_outputs, guarding_files
 from bandstand.support.finding_lines import log_findings
+from bandstand.support.stopwatch import Stopwatch
 from bandstand.support.storage import replacing, reserve_outputs, together
 from bandstand.support.threads import core_count
 
@@ -90,7 +90,7 @@ def run_plan(
     """
     if out and out.exists() and not (out.is_dir() and (force or not any(out.iterdir()))):
         raise InputError(f"{out} exists and is not an empty folder. Name another, or write into it with --force.")
-    began, tasks = time.monotonic(), [(name, number) for name in plan.by_name for number in range(plan.trials)]
+    tasks = [(name, number) for name in plan.by_name for number in range(plan.trials)]
     if out:
         paths = [*(f"{name}_{number}.csv" for name, number in tasks), *(f"{name}.png" for name in plan.by_name)]
         reserve_outputs((out / name for name in (_TRIALS, *(paths if plan.tracking_spec else ()))), force=True)
@@ -100,8 +100,7 @@ def run_plan(
         trial = rig.trial(*task)
         return trial if out else replace(trial, track=None)
 
-    rig = GraspRig(plan)
-    with rig.sim:
+    with Stopwatch() as stopwatch, (rig := GraspRig(plan)).sim:
         check_outputs()
         ready(rig)
         alone = workers in (0, 1)
@@ -114,7 +113,7 @@ def run_plan(
         for (name, number), each in zip(tasks, outcomes, strict=True)
     ]
     results = {name: summary(plan, name, [t for t in trials if t.experiment == name]) for name in plan.by_name}
-    wall = time.monotonic() - began
+    wall = stopwatch.seconds
     if out:
         _save(trials, out)
     simulated = sum(trial.seconds for trial in trials)
