@@ -8,6 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote
 
+from bandstand.support.file_guard import note_inputs
 from bandstand.support.reach import Reach, out_of_reach
 
 _TEXTURE_FOLDERS = (
@@ -28,7 +29,11 @@ def find_companion(name: str, named_in: Path, reach: Reach, others: Iterable[Pat
     that is neither in the project of `named_in` nor within `reach` is passed over.
     """
     reach = replace(reach, homes=(named_in.parent, *reach.homes))
-    return next((path for path in _matches(name, named_in.parent, others) if reach.allows(path, named_in)), None)
+    for path in _matches(name, named_in.parent, others):
+        note_inputs([path])  # even one that is passed over must not be replaced by an output
+        if reach.allows(path, named_in):
+            return path
+    return None
 
 
 def why_refused(name: str, named_in: Path, others: Iterable[Path] = ()) -> str:
