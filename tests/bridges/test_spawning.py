@@ -96,13 +96,13 @@ def test_the_environment_is_hidden(sim, monkeypatch):
 
 def test_no_code_runs_even_from_the_search_path_or_after_a_restore(sim, tmp_path):
     model = sdf(box("coded", inside=plugin(tmp_path / "open/open_crate/code.py")))
-    spawn_confined(sim, model)
+    spawn_confined(sim, model, run_code=True)
     snapshot = sim.snapshot()
     sim.remove("coded")
     sim.restore(snapshot)
     assert not (tmp_path / "ran").exists()
     assert ["a client cannot have the server run code" in each.message for each in sim.findings] == [True]
-    bandstand.load(model, run_code=True)
+    sim.spawn(model, run_code=True)
     assert (tmp_path / "ran").exists()
 
 

@@ -89,6 +89,15 @@ def test_passing_the_file_as_a_plugin_allows_that_file_alone(folder):
         bandstand.load(folder / "world.sdf", plugins=[folder / "other.py"])
 
 
+def test_a_spawn_is_allowed_code_by_itself_and_a_refused_one_changes_nothing(folder):
+    sim, model = bandstand.load(floating()), sdf(box("coded", inside=plugin(folder / "push.py", force=1)))
+    with pytest.raises(InputError, match="--run-code"):
+        sim.spawn(model, any_path=True)
+    assert ("coded" in sim.models, (folder / "ran").exists()) == (False, False)
+    sim.spawn(model, run_code=True)
+    assert (folder / "ran").exists()
+
+
 def test_check_and_convert_never_run_it(folder):
     assert main(["check", str(folder / "world.sdf")]) == 0
     assert main(["convert", str(folder / "world.sdf"), str(folder / "out/world.sdf")]) == 0

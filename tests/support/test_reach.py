@@ -186,7 +186,7 @@ def test_a_spawned_file_does_not_read_the_project_of_the_world_though_the_users_
     with bandstand.load(world) as sim:
         with pytest.raises(InputError, match="--search"):
             sim.spawn(file)
-        assert list(sim.spawn(text).links) == [WORD]
+        assert list(sim.spawn(file, any_path=True).links) == list(sim.spawn(text).links) == [WORD]
     with pytest.raises(InputError, match="--search"):
         bandstand.load(text, any_path=False)
 

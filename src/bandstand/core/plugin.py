@@ -49,6 +49,8 @@ class SpawnOptions:
     """Whether an arm or a gripper that has no controller gets one."""
     activate: tuple[str, ...] | None = None
     """The controllers to start. None leaves the choice to the controller manager."""
+    run_code: bool | None = None
+    """Whether the code that its file names runs. None leaves that to the options of `load`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -50,7 +50,9 @@ P = TypeVar("P", bound=Plugin)
 class Registry(ModelFinder, Protocol):
     """What the core leaves to the layers above it: reading files, and knowing sensors and plugins by name."""
 
-    def read_model(self, source: Any, findings: Findings, *, args: Any, search: Any) -> ModelDescription:
+    def read_model(
+        self, source: Any, findings: Findings, *, args: Any, search: Any, any_path: bool | None
+    ) -> ModelDescription:
         """Read what `Simulation.spawn` was given."""
 
     def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]:
@@ -355,6 +357,8 @@ class Simulation:
         joint_positions: Mapping[str, float] | None = None,
         controllers: str | Path | Sequence[str | Path] = (),
         activate: str | Sequence[str] | None = None,
+        run_code: bool | None = None,
+        any_path: bool | None = None,
     ) -> Model:
         """Add a model from a file, a ``model://`` URI, XML text or a description. If that fails, nothing changes.
 
@@ -370,12 +374,13 @@ class Simulation:
             joint_positions: Where its joints start, by name, in radians or metres.
             controllers: ros2_control's YAML files, where the model does not name them, or ``"auto"``.
             activate: The names of the controllers to start.
+            run_code, any_path: As for `bandstand.load`, for this model alone. By default, what `load` was given.
 
         Returns:
             The handle of the new model.
         """
         findings, before = Findings(), self._world.layout
-        model = self._registry.read_model(source, findings, args=args, search=search)
+        model = self._registry.read_model(source, findings, args=args, search=search, any_path=any_path)
         model = prepared(
             model,
             before.world,
@@ -385,7 +390,7 @@ class Simulation:
             self_collide=self_collide,
             joint_positions=joint_positions,
         )
-        member = Member(name=model.name, options=spawn_options(namespace, controllers, activate))
+        member = Member(name=model.name, options=spawn_options(namespace, controllers, activate, run_code))
         self._grow(replace(before.world, models=(*before.world.models, model)), member, findings)
         return self.model(model.name)
 

@@ -12,6 +12,7 @@ from bandstand.scene.model import WORLD, JointDescription, LinkDescription, Mode
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
 from bandstand.support.arguments import number
+from bandstand.support.consent import may_run_code
 from bandstand.support.errors import InputError, suggest
 
 
@@ -45,7 +46,10 @@ def prepared(
 
 
 def spawn_options(
-    namespace: str, controllers: str | Path | Sequence[str | Path], activate: str | Sequence[str] | None
+    namespace: str,
+    controllers: str | Path | Sequence[str | Path],
+    activate: str | Sequence[str] | None,
+    run_code: bool | None = None,
 ) -> SpawnOptions:
     """Check the keywords of `Simulation.spawn` that say how a model runs."""
     if not isinstance(namespace, str):
@@ -56,7 +60,11 @@ def spawn_options(
     # A YAML file's paths arrive joined to its folder, so the word is known by the last part alone.
     named = tuple(path for path in paths if path.name != "auto" or path.is_file())
     return SpawnOptions(
-        namespace=namespace, controllers=named, plain_controllers=len(named) < len(paths), activate=names
+        namespace=namespace,
+        controllers=named,
+        plain_controllers=len(named) < len(paths),
+        activate=names,
+        run_code=None if run_code is None else may_run_code(run_code),
     )
 
 

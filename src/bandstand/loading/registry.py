@@ -42,10 +42,18 @@ class StockRegistry:
     code: UserPlugins
 
     def read_model(
-        self, source: Loadable, findings: Findings, *, args: Mapping[str, object] | None, search: Search
+        self,
+        source: Loadable,
+        findings: Findings,
+        *,
+        args: Mapping[str, object] | None,
+        search: Search,
+        any_path: bool | None,
     ) -> ModelDescription:
         """Read a model to spawn, with the changes that its plugins make to it. A world is refused."""
-        description = description_of(source, findings, self.options.for_model(search=search, args=args))
+        description = description_of(
+            source, findings, self.options.for_model(search=search, args=args, any_path=any_path)
+        )
         if isinstance(description, World) and len(description.actors) == 1 and not description.models:
             description = as_model(description.actors[0], findings)
         if isinstance(description, World):
@@ -67,4 +75,5 @@ class StockRegistry:
     def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]:
         """Return the sensors and plugins to start for one model or for the world, and report what none serves."""
         report_unserved_parts(layout, member.name, findings)
-        return list(Wiring(layout, member, self.code, findings).blueprints())
+        code = self.code if member.options.run_code is None else replace(self.code, run=member.options.run_code)
+        return list(Wiring(layout, member, code, findings).blueprints())

@@ -269,4 +269,4 @@ def test_an_fmu_is_code_and_obeys_the_rules_for_code(tmp_path, monkeypatch):
         with pytest.raises(InputError, match="--run-code"):
             sim.spawn(folder / "model.sdf")
         with pytest.raises(InputError, match="no usable FMU"):
-            bandstand.load(folder / "model.sdf", run_code=True)
+            sim.spawn(folder / "model.sdf", run_code=True)

@@ -56,7 +56,7 @@ def repeat_command(scenario: Scenario, trial: ScenarioTrial) -> str:
         words += ["--set", f"{name}={as_yaml(value)}"]
     if scenario.timeout and "timeout" not in scenario.lines:
         words += ["--timeout", f"{scenario.timeout:g}s"]
-    return shlex.join(words)
+    return shlex.join([*words, "--run-code"] if scenario.run_code else words)
 
 
 def as_yaml(value: Any) -> str:
