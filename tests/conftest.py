@@ -45,3 +45,10 @@ def corpus(shared):
 def measured(shared):
     """What both Gazebos did in the worlds of behaviour."""
     return json.loads((shared / "gazebo/behaviour/measured.json").read_text())
+
+
+@pytest.fixture(params=["mujoco", "dart"])
+def engine_name(request):
+    if request.param == "dart":
+        pytest.importorskip("dartpy", reason="the extra 'dart' is not installed")
+    return request.param

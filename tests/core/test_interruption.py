@@ -35,13 +35,6 @@ def _usual_handler():
     signal.signal(signal.SIGINT, earlier)
 
 
-@pytest.fixture(params=["mujoco", "dart"])
-def engine(request):
-    if request.param == "dart":
-        pytest.importorskip("dartpy", reason="the extra 'dart' is not installed")
-    return request.param
-
-
 @pytest.fixture
 def sim():
     with bandstand.load(world(rover())) as sim:
@@ -151,10 +144,10 @@ def pressing_at(moment):
         sys.setprofile(None)
 
 
-def test_ctrl_c_at_random_moments_changes_nothing(tmp_path, engine):
-    plugin = Counter if engine == "mujoco" else EveryStep  # so that one takes its steps in batches
+def test_ctrl_c_at_random_moments_changes_nothing(tmp_path, engine_name):
+    plugin = Counter if engine_name == "mujoco" else EveryStep  # so that one takes its steps in batches
     for _ in range(2):  # the first time imports and compiles
-        unbroken, lengths = Session(engine, tmp_path / "run.mcap", plugin), []
+        unbroken, lengths = Session(engine_name, tmp_path / "run.mcap", plugin), []
         for line in unbroken.script():
             with pressing_at(None) as count:
                 line()
@@ -162,7 +155,7 @@ def test_ctrl_c_at_random_moments_changes_nothing(tmp_path, engine):
         expected = unbroken.outcome()
     presses = 0
     for seed in range(ROUNDS):
-        session, draw = Session(engine, tmp_path / "run.mcap", plugin), random.Random(seed)
+        session, draw = Session(engine_name, tmp_path / "run.mcap", plugin), random.Random(seed)
         for line, length in zip(session.script(), lengths, strict=True):
             for _ in range(3):
                 try:
@@ -210,8 +203,8 @@ def test_callbacks_that_fail_at_random_change_nothing(tmp_path, error):
     assert outcomes[0] == outcomes[1]
 
 
-def test_a_ball_is_where_the_clock_says_after_a_signal_from_another_thread(engine):
-    with bandstand.load(world(box("ball"), gravity=0, ground=False), engine=engine) as sim:
+def test_a_ball_is_where_the_clock_says_after_a_signal_from_another_thread(engine_name):
+    with bandstand.load(world(box("ball"), gravity=0, ground=False), engine=engine_name) as sim:
         sim.model("ball").set_velocity((1, 0, 0))
         sim.step(1)
         timer = threading.Timer(0.05, interruption.interrupt_main_thread)

@@ -24,11 +24,9 @@ def _no_collector():
     gc.enable()
 
 
-@pytest.fixture(params=["mujoco", "dart"])
-def sim(request):
-    if request.param == "dart":
-        pytest.importorskip("dartpy", reason="the extra 'dart' is not installed")
-    with bandstand.load("bandstand://rover", engine=request.param) as sim:
+@pytest.fixture
+def sim(engine_name):
+    with bandstand.load("bandstand://rover", engine=engine_name) as sim:
         yield sim
 
 

@@ -3,13 +3,6 @@ import pytest
 from bandstand.loading.engines import engine_named
 
 
-@pytest.fixture(params=["mujoco", "dart"])
-def engine_name(request):
-    if request.param == "dart":
-        pytest.importorskip("dartpy", reason="the extra 'dart' is not installed")
-    return request.param
-
-
 @pytest.fixture
 def engine_class(engine_name):
     """Tests that take this are the conformance suite: they run on every engine."""

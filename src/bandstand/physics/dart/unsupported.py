@@ -13,7 +13,7 @@ from bandstand.support.errors import Findings
 _ADVICE = "The engine 'mujoco' can."
 _RIGID_KP = 1e12
 """SDFormat's default."""
-_MOST_CONTACTS = 1000
+MOST_CONTACTS = 1000
 """DART's default, which dartpy cannot change."""
 _SETTINGS_MET = {"integrator": "euler", "cone": "pyramidal"}
 
@@ -26,12 +26,10 @@ def report_unsupported(layout: Layout, findings: Findings) -> None:
             findings.ignored(physics.source, f"DART cannot take the solver setting {name!r}. {_ADVICE}")
     for name, soft in soft_bodies(layout, findings).items():
         findings.ignored(soft.body.source, f"DART cannot simulate the soft body {name!r}. {_ADVICE}")
-    if (
-        moving := sum(len(placed.link.collisions) for placed in layout.links if not placed.static)
-    ) > _MOST_CONTACTS / 4:
+    if (moving := sum(len(placed.link.collisions) for placed in layout.links if not placed.static)) > MOST_CONTACTS / 4:
         findings.approximated(
             layout.world.source,
-            f"DART keeps {_MOST_CONTACTS} contacts in a step, which {moving} moving shapes may pass. They would then "
+            f"DART keeps {MOST_CONTACTS} contacts in a step, which {moving} moving shapes may pass. They would then "
             "rock or sink. The engine 'mujoco' has no such limit.",
         )
     for placed in layout.links:

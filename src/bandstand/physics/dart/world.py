@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from math import comb
 from typing import Any, NamedTuple
 
 import dartpy
@@ -13,6 +14,7 @@ from bandstand.physics.dart.forces import DartForces, read_forces
 from bandstand.physics.dart.motors import ABSURD, Motors
 from bandstand.physics.dart.shapes import isometry
 from bandstand.physics.dart.translation import DartTranslation
+from bandstand.physics.dart.unsupported import MOST_CONTACTS
 from bandstand.physics.diagnostics import divergence
 from bandstand.physics.dofs import AxisKey, couplings, dofs_of
 from bandstand.physics.effect_table import EffectTable
@@ -64,6 +66,7 @@ class DartWorld:
         """The second link's pose on the first, which may be the world."""
         self._forces: DartForces | None = DartForces()
         self._accelerated = False
+        self._crowded = comb(sum(len(placed.link.collisions) for placed in layout.links), 2) >= MOST_CONTACTS
         self._riders: dict[int, list[Branch]] = {link: [] for link in self.tree.grounded}
         for branch in self.tree.branches:
             if branch.parent in self._riders:
@@ -96,6 +99,8 @@ class DartWorld:
                 body.clearExternalForces()
             if fault is not None:
                 raise self._divergence(self.translation.dof_links[fault])
+            if self._crowded:
+                self._require_room_for_contacts()
             if mobile:
                 velocities = np.concatenate([skeleton.getVelocities() for skeleton, _ in mobile])
                 if not (speeds := np.abs(velocities)).max() < _FASTEST:
@@ -263,6 +268,22 @@ class DartWorld:
         if slots:
             targets[slots] = axes[:, effects.AXIS_TARGET]
         return states, wrenches
+
+    def _require_room_for_contacts(self) -> None:
+        """Take back a step in which DART kept only one contact for each pair. Any further pairs got none."""
+        found = self.world.getLastCollisionResult()
+        if found.getNumContacts() >= MOST_CONTACTS:
+            pairs = {
+                (each.collisionObject1.getShapeFrame().getName(), each.collisionObject2.getShapeFrame().getName())
+                for each in found.getContacts()
+            }
+            if len(pairs) >= MOST_CONTACTS:
+                self.push()
+                self._forces = DartForces()
+                raise SimulationError(
+                    f"DART ran out of room for contacts at {round((self.steps + 1) * self.step, 9):g} s: "
+                    f"{MOST_CONTACTS} pairs of shapes touch. Use the engine 'mujoco'."
+                )
 
     def _divergence(self, link: int) -> SimulationError:
         """Take back the step."""
