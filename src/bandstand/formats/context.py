@@ -40,6 +40,7 @@ class Reading:
     """The materials that have been looked up, by name and script files."""
     parts: int = 0
     _near: dict[tuple[str, tuple[Path, ...]], tuple[Path, ...]] = field(default_factory=dict)
+    _search_path: tuple[Path, ...] = ()
     _reaches: dict[tuple[str, tuple[Path, ...]], Reach] = field(default_factory=dict)
     _allowed: dict[tuple[Path, str, tuple[Path, ...]], bool] = field(default_factory=dict)
 
@@ -47,7 +48,8 @@ class Reading:
     def start(cls, findings: Findings, options: ReaderOptions, overlays: int = 0) -> "Reading":
         """Begin a reading. A search folder that does not exist is refused here."""
         finder = Finder(options.search, options.hints)
-        return cls(findings=findings, finder=finder, options=options, overlays=overlays)
+        folders = (*finder.named_folders, *cache_folders())
+        return cls(findings=findings, finder=finder, options=options, overlays=overlays, _search_path=folders)
 
     def near(self, source: Source) -> tuple[Path, ...]:
         """Return the folders from which to search for something that is named at `source`."""
@@ -75,7 +77,7 @@ class Reading:
             own = near if source.file == TEXT else (near[0], *self.folders) if source.file else self.folders
             self._reaches[key] = Reach(
                 homes=tuple(dict.fromkeys(own)),
-                search=(*self.finder.named_folders, *cache_folders()),
+                search=self._search_path,
                 around=(*world, *map(absolute, self.options.hints)),
                 anywhere=bool(self.options.any_path) and not is_confined(),
             )

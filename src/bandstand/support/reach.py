@@ -54,8 +54,8 @@ class Reach:
             return False
         real = _real(path)
         return (
-            any(real.is_relative_to(_real(folder)) for folder in self.search)
-            or any(_in_project(real, _real(home)) for home in self.homes)
+            any(_in_project(real, _real(home)) for home in self.homes)
+            or any(real.is_relative_to(_real(folder)) for folder in self.search)
             or any(_in_folder_for_models(real, _real(folder), None) for folder in self.around)
             or (named_in is not None and _is_namesake(real, named_in))
             or any(_is_installed(folder) and _openly_in(real, folder) for folder in packages_around(real))
@@ -166,7 +166,8 @@ def _is_namesake(real: Path, named_in: Path) -> bool:
 
 def _openly_in(real: Path, folder: Path) -> bool:
     """Whether a file is below a folder, and not hidden there as ``.env`` and ``.git`` are."""
-    return real.is_relative_to(folder) and not any(part.startswith(".") for part in real.parts[len(folder.parts) :])
+    depth = len(folder.parts)
+    return real.parts[:depth] == folder.parts and not any(part.startswith(".") for part in real.parts[depth:])
 
 
 def _upwards(folder: Path) -> Iterator[Path]:
@@ -179,16 +180,18 @@ def _upwards(folder: Path) -> Iterator[Path]:
 
 def _is_shared(folder: Path) -> bool:
     """Whether things from anywhere land in a folder, as they do in ``Downloads``."""
-    if folder.name.lower() in _PERSONAL or folder.parent.name == "Users" or folder.parent == Path("/home"):
+    parts = folder.parts
+    if len(parts) < 2 or parts[-1].lower() in _PERSONAL or parts[-2] == "Users" or parts[1:-1] == ("home",):
         return True
-    return is_crowded(folder) or folder in _personal_folders(os.path.expanduser("~"), tempfile.gettempdir())  # noqa: PTH111
+    return folder in _personal_folders(os.path.expanduser("~"), tempfile.gettempdir())  # noqa: PTH111
 
 
 @cache
-def _personal_folders(*known: str) -> frozenset[Path]:
+def _personal_folders(home: str, temporary: str) -> frozenset[Path]:
     """Return where the home and temporary folders really are, and what the user's language calls ``Downloads``."""
     names = (platformdirs.user_downloads_dir(), platformdirs.user_desktop_dir(), platformdirs.user_documents_dir())
-    return frozenset(_real(Path(each)) for each in (*known, *names, "/tmp", "/var/tmp"))
+    folders = [Path(each) for each in (home, Path(home).parent, temporary, *names, "/tmp", "/var/tmp")]
+    return frozenset((*folders, *map(_real, folders)))
 
 
 def _is_installed(folder: Path) -> bool:
