@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-import sysconfig
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,13 +43,10 @@ def command(domain, backend, *arguments):
 
 
 def program(domain, backend, *arguments):
-    """Start Python. For rclpy, it is the peer's, with this one's packages."""
-    python, variables = sys.executable, _environment(domain, ros=backend == "rclpy")
-    folders = [str(Path(bandstand.__file__).parents[1])]
-    if backend == "rclpy":
-        python, folders = f"{PEER}/bin/python", [*folders, sysconfig.get_path("purelib")]
-    variables |= {"PYTHONPATH": os.pathsep.join(folders), "COLUMNS": "1000"}
-    words = [python, *map(str, arguments)]
+    """Start this Python, for rclpy with the peer's ROS sourced."""
+    variables = _environment(domain, ros=backend == "rclpy")
+    variables |= {"PYTHONPATH": str(Path(bandstand.__file__).parents[1]), "COLUMNS": "1000"}
+    words = [sys.executable, *map(str, arguments)]
     return subprocess.Popen(words, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

@@ -1,7 +1,11 @@
-"""Spawns models for a client of a bridge, which may read only the server's search path and may run no code."""
+"""Spawns models for the clients of bridges, and places them as each Gazebo would.
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import fields, is_dataclass
+A client on the network may read only the server's search path, and may run no code.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import fields, is_dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +15,19 @@ from bandstand.formats import markup
 from bandstand.formats.confinement import OUT_OF_REACH, confined, within_reach
 from bandstand.formats.context import TEXT
 from bandstand.formats.packages import is_file, is_folder
-from bandstand.scene.model import ModelDescription
+from bandstand.formats.reading import read
+from bandstand.geometry.pose import Pose
+from bandstand.scene.model import ModelDescription, PluginRequest
+from bandstand.scene.node import Node
 from bandstand.scene.world import World
-from bandstand.support.errors import Finding, InputError, Source
+from bandstand.support.errors import Finding, Findings, InputError, Source
 from bandstand.support.finding_lines import finding_lines, log_findings
+
+Place = Callable[[ModelDescription], tuple[ModelDescription, dict[str, Any]]]
+"""Takes a model as it was read, and returns what to spawn, with keywords for `Simulation.spawn`."""
+
+AS_GAZEBO: dict[str, Any] = {"activate": ()}
+"""The keywords with which a model starts only what Gazebo would start."""
 
 
 class Spawned(NamedTuple):
@@ -29,32 +42,100 @@ class Spawned(NamedTuple):
         return "\n".join((f"Spawned {self.model.name!r}.", *self.lines))
 
 
-def spawn_reporting(sim: Simulation, source: str, **options: Any) -> Spawned:
-    """Do `spawn_confined`, and log the model's findings, even those that an earlier copy of it had."""
+def spawn_reporting(sim: Simulation, source: str, *, own: bool = False, **options: Any) -> Spawned:
+    """Do `spawn_confined`, and log the model's findings, even those that an earlier copy of it had.
+
+    If the request is the user's `own`, and not from the network, it may name any file, and its sender shows them.
+    """
     findings, before = sim.runtime.findings, sim.runtime.layout.world
     log_findings(findings.take_unshown())
     known = set(findings)
     with findings.listening() as heard:
-        model = spawn_confined(sim, source, **options)
-    own = _own(heard, known, before, model.description)
+        model = _spawn(sim, source, any_path=True, **options) if own else spawn_confined(sim, source, **options)
+    its_own = _own(heard, known, before, model.description)
     findings.take_unshown()
-    log_findings(own, whole=True)
-    return Spawned(model, finding_lines(own, whole=True))
+    log_findings(() if own else its_own, whole=True)
+    return Spawned(model, finding_lines(its_own, whole=True))
 
 
 def spawn_confined(sim: Simulation, source: str, **options: Any) -> Model:
-    """Spawn a model from text, a URI, or a path within the search path. `options` are `Simulation.spawn`'s."""
+    """Spawn a model from text, a URI, or a path within the search path. `options` are `Simulation.spawn`'s.
+
+    Or they are one `Place`, as ``place``, which gives those.
+    """
     folders = sim.runtime.finder.search_path()
     with confined(folders):
         if source.lstrip("\ufeff \t\r\n").startswith("<"):
             _refuse_files_in_mjcf(source)
-            return sim.spawn(source, **options)
+            return _spawn(sim, source, **options)
         if source.startswith(("model://", "package://", "https://", "http://")):
-            return sim.spawn(source, **options)
+            return _spawn(sim, source, **options)
         for path in (*(folder / source for folder in folders), Path(source).absolute()):
             if within_reach(path) and (is_file(path) or is_folder(path)):
-                return sim.spawn(path, **options)
+                return _spawn(sim, path, **options)
     raise InputError(f"cannot find {source[:200]!r}. {OUT_OF_REACH}")
+
+
+def free_name(sim: Simulation, name: str, first: int) -> str:
+    """Return a name, with the lowest number from `first` that makes it differ from every model's."""
+    taken = sim.models
+    return next(each for number in count(first) if (each := f"{name}_{number}") not in taken) if name in taken else name
+
+
+def as_gz_places(sim: Simulation, name: str, pose: Pose | None, *, rename: bool) -> Place:
+    """Return gz-sim's way: a pose replaces the file's, and a name that is taken is refused unless it may `rename`."""
+
+    def place(model: ModelDescription) -> tuple[ModelDescription, dict[str, Any]]:
+        wanted = name or model.name
+        return model, {"name": free_name(sim, wanted, 0) if rename else wanted, "pose": pose, **AS_GAZEBO}
+
+    return place
+
+
+def as_classic_places(name: str, pose: Pose, namespace: str) -> Place:
+    """Return ``gazebo_ros``'s way: the file's pose counts from `pose`, and a namespace replaces each plugin's own."""
+
+    def place(model: ModelDescription) -> tuple[ModelDescription, dict[str, Any]]:
+        placed = _in_namespace(model, namespace) if namespace else model
+        return placed, {"name": name or None, "pose": pose @ model.pose, **AS_GAZEBO}
+
+    return place
+
+
+def _in_namespace(model: ModelDescription, namespace: str) -> ModelDescription:
+    added = Node("ros", children=(Node("namespace", namespace),))
+
+    def moved(requests: tuple[PluginRequest, ...]) -> tuple[PluginRequest, ...]:
+        nodes = (replace(each.parameters, children=(*each.parameters.children, added)) for each in requests)
+        return tuple(replace(each, parameters=node) for each, node in zip(requests, nodes, strict=True))
+
+    def carrying(part: Any) -> Any:
+        return replace(part, sensors=tuple(replace(each, plugins=moved(each.plugins)) for each in part.sensors))
+
+    return replace(
+        model,
+        plugins=moved(model.plugins),
+        links=tuple(map(carrying, model.links)),
+        joints=tuple(map(carrying, model.joints)),
+        models=tuple(_in_namespace(each, namespace) for each in model.models),
+    )
+
+
+def _spawn(sim: Simulation, source: str | Path, *, place: Place | None = None, **options: Any) -> Model:
+    """Gazebo takes a world's only model for the model, so that is read first."""
+    if place is None:
+        return sim.spawn(source, **options)
+    findings = Findings()
+    found: Any = read(source, findings, sim.runtime.finder.options.for_model(any_path=options.get("any_path")))
+    if isinstance(found, World) and len(found.models) == 1:
+        (found,) = found.models
+    if isinstance(found, ModelDescription):
+        found, placing = place(found)
+        options |= placing
+    sim.runtime.refuse_if_strict(findings)
+    model = sim.spawn(found, **options)
+    sim.runtime.findings.extend(findings)
+    return model
 
 
 def _refuse_files_in_mjcf(text: str) -> None:

@@ -91,8 +91,11 @@ class SimulationOptions:
     strict: Flag = False
     """Refuse files that have any finding to show."""
 
-    def load(self, file: str, reading: ReadingOptions) -> "Simulation":
-        """Load a file as the flags ask, with its tools attached, its models spawned and the user's plugins started."""
+    def load(self, file: str, reading: ReadingOptions, *, unasked: bool = True) -> "Simulation":
+        """Load a file as the flags ask, with its tools attached, its models spawned and the user's plugins started.
+
+        Controllers that no flag names start only if they may do so `unasked`.
+        """
         from bandstand.loading.load import load
         from bandstand.loading.sources import ArmWithTools, Tool
         from bandstand.loading.user_code import plugin_classes, start_unnamed
@@ -100,7 +103,10 @@ class SimulationOptions:
         step = None if self.step is None else values.duration(self.step, "--step")
         placements, keywords = [values.placement(text) for text in self.spawn], reading.keywords()
         plugins = plugin_classes(self.plugin)
-        control: dict[str, Any] = {"controllers": self.controllers, "activate": self.activate or None}
+        control: dict[str, Any] = {
+            "controllers": self.controllers,
+            "activate": self.activate or (None if unasked else ()),
+        }
         tools = [values.attachment(text) for text in self.attach]
         own = {"controllers": []} if placements else dict(control)
         own["controllers"] = [*own["controllers"], *(each for _, files in tools for each in files)]

@@ -1,7 +1,7 @@
 """``bandstand run``: simulates a world or a robot, with whatever the options attach to it."""
 
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -36,6 +36,7 @@ def run(
     viewing: ViewingOptions | None = None,
     serving: ServingOptions | None = None,
     ros2: Ros2Options | None = None,
+    stand_in: Annotated[str | None, Parameter(show=False)] = None,
 ) -> int:
     """Simulate a world or a robot.
 
@@ -43,17 +44,28 @@ def run(
         duration: How much simulated time, such as 10s or 2min. By default, until Ctrl-C.
         rate: Pace the run: 1 is real time. By default, as fast as possible.
         echo: Print a topic's messages. May repeat.
+        stand_in: The command line of the Gazebo in whose place it runs.
     """
     seconds = None if duration is None else values.duration(duration, "--for")
     commands = read_messages(pub)
-    with (simulation or SimulationOptions()).load(file, reading or ReadingOptions()) as sim, catching_interrupt(sim):
+    simulation, reading, ros2 = simulation or SimulationOptions(), reading or ReadingOptions(), ros2 or Ros2Options()
+    with ExitStack() as opened:
+        if stand_in:
+            from bandstand.cli.attachments.standing_in import standing_in
+
+            loading = standing_in(stand_in, file, simulation, reading, viewing or ViewingOptions(), ros2.ros2)
+            (sim, gazebos_seconds), viewing = opened.enter_context(loading), None
+            seconds = gazebos_seconds if seconds is None else seconds
+        else:
+            sim = opened.enter_context(simulation.load(file, reading))
+        opened.enter_context(catching_interrupt(sim))
         output.summarize_findings(sim.runtime.findings.take_unshown())
         (recording or RecordingOptions()).attach(sim, file)
         keep_publishing(sim, commands)
         for topic in echo or ():
             sim.read(topic)  # refuses a topic that does not exist
             sim.subscribe(topic, partial(_echo, topic, json=json))
-        (ros2 := ros2 or Ros2Options()).attach(sim, reading or ReadingOptions())
+        ros2.attach(sim, reading)
         (viewing or ViewingOptions()).attach(sim, file)
         with suppress(BrokenPipeError):  # whatever read the messages, such as `head`, has had enough
             with showing_findings(sim, live=True):

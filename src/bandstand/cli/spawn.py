@@ -1,6 +1,7 @@
 """``bandstand spawn``: asks a running simulation, over ROS 2, to add a model."""
 
 import os
+import shlex
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal
@@ -30,6 +31,7 @@ def spawn(
     timeout: str = "60s",
     ros2_backend: Literal["auto", "rclpy", "cyclonedds"] = "auto",
     json: Json = False,
+    ros_arguments: Annotated[str, Parameter(show=False)] = "",
 ) -> None:
     """Add a model to a simulation that runs with --ros2, and print its name.
 
@@ -45,6 +47,7 @@ def spawn(
         service: The simulator's spawn service.
         timeout: How long to wait for the topic, the simulator and its answer, each.
         ros2_backend: By default rclpy where ROS is installed, and otherwise cyclonedds.
+        ros_arguments: What follows --ros-args, which the relay's node takes.
     """
     from bandstand.bridges.ros2.naming import is_legal
     from bandstand.bridges.ros2.spawner import latched_text, request_spawn
@@ -65,9 +68,14 @@ def spawn(
     request.entity_namespace = namespace
     request.initial_pose.pose = PoseMessage.from_pose(Pose.from_xyz_rpy(x, y, z, roll, pitch, yaw))
     node = f"bandstand_spawn_{os.getpid()}"
-    with closing(open_transport(ros2_backend, node, "", Discovery.from_environment())) as transport:
-        request.resource_string = latched_text(transport, absolute(topic), seconds) if topic else string or ""
-        spawned = request_spawn(transport, absolute(service), request, seconds)
+    ros = shlex.split(ros_arguments)
+    own = next((each.removeprefix("__ns:=") for each in ros if each.startswith("__ns:=")), "")
+    with closing(open_transport(ros2_backend, node, "", Discovery.from_environment(), ros)) as transport:
+        topic = topic and absolute("" if topic.startswith("/") else own, topic)
+        request.resource_string = latched_text(transport, topic, seconds) if topic else string or ""
+        spawned, findings = request_spawn(transport, absolute(service), request, seconds)
+    if findings:
+        output.remarks.print(findings)
     if json:
         output.print_result({"name": spawned})
     else:

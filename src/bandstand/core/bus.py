@@ -85,10 +85,10 @@ class Publisher:
     def publish(self, message: Message, *, delay: float = 0.0) -> None:
         """Send a message, at once or on the first step at least `delay` seconds from now."""
         if delay > 0:
-            self._bus.post(self._channel.name, message, delay)
+            self._bus.post(self._channel.name, message, delay, self.owner)
             return
         try:
-            self._bus.send(self._channel, message)
+            self._bus.send(self._channel, message, self.owner)
         except BaseException as error:  # it is a subscriber's, and must not cut the publisher's work short
             postpone(error)
 
@@ -108,9 +108,11 @@ class Bus:
         self.scheduler = scheduler
         self.channels: dict[str, Channel] = {}
         self._now, self._step_ns = now, step_ns
-        self._queue: deque[tuple[Channel, Any]] = deque()
-        self._delayed: dict[Task, tuple[int, str, Message]] = {}
+        self._queue: deque[tuple[Channel, Any, str]] = deque()
+        self._delayed: dict[Task, tuple[int, str, Message, str]] = {}
         self._delivering, self._sends = False, 0
+        self.sender = USER
+        """The owner of the publisher whose message is being delivered."""
         self.taps: tuple[Callable[[Channel, Any], object], ...] = ()
         """Each sees every message before its subscribers do, and counts as none of them."""
         self.watchers: tuple[Callable[[Channel], object], ...] = ()
@@ -151,7 +153,7 @@ class Bus:
                 if sample:
                     sample()
                 elif (message := measure()) is not None:
-                    self.send(channel, message)
+                    self.send(channel, message, owner)
             except BaseException as error:
                 if this_thread.postponed.abandoning and self._sends == sends:
                     raise Unfinished(error) from None  # measuring changes nothing, so it can start again
@@ -176,22 +178,22 @@ class Bus:
             channel.last = None
 
     @calls_back
-    def send(self, channel: Channel, message: Any) -> None:
+    def send(self, channel: Channel, message: Any, sender: str = USER) -> None:
         """Deliver a message. One that is sent from a callback waits until the present one has reached everyone.
 
         If a subscriber raises, the others still get this message and those that wait. Then its error is raised.
         """
         queue = self._queue
         if not this_thread.postponed.depth:
-            self._send_uninterrupted(channel, message)
+            self._send_uninterrupted(channel, message, sender)
             return
-        queue.append((channel, message))
+        queue.append((channel, message, sender))
         if self._delivering:
             return
         self._delivering, errors, left = True, [], _MOST_AFTER_AN_ERROR
         try:
             while queue and left:
-                channel, message = queue.popleft()
+                channel, message, self.sender = queue.popleft()
                 for tap in self.taps:
                     try:
                         tap(channel, message)
@@ -214,18 +216,18 @@ class Bus:
 
     _send_uninterrupted = uninterrupted(send)
 
-    def post(self, topic: str, message: Message, delay: float) -> None:
+    def post(self, topic: str, message: Message, delay: float, sender: str) -> None:
         """Send a message on the first step that is at least `delay` simulated seconds from now."""
-        self._post(self._now() - round(delay * 1e9) // -self._step_ns, topic, message)
+        self._post(self._now() - round(delay * 1e9) // -self._step_ns, topic, message, sender)
 
-    def _post(self, step: int, topic: str, message: Message) -> None:
+    def _post(self, step: int, topic: str, message: Message, sender: str) -> None:
         def deliver() -> None:
             del self._delayed[task]
             if topic in self.channels:
-                self.send(self.channels[topic], message)
+                self.send(self.channels[topic], message, sender)
 
         task = self.scheduler.task(deliver, None, Phase.DELIVER)
-        self._delayed[task] = (step, topic, message)
+        self._delayed[task] = (step, topic, message, sender)
         self.scheduler.once(task, step)
 
     @abandonable
@@ -247,7 +249,7 @@ class Bus:
             for name, channel in self.channels.items()
             if channel.last is not None and not any(publisher.measure for publisher in channel.publishers)
         }
-        return deepcopy((last, list(self._delayed.values()), [(each.name, message) for each, message in self._queue]))
+        return deepcopy((last, list(self._delayed.values()), [(each.name, *rest) for each, *rest in self._queue]))
 
     def load(self, saved: Any) -> None:
         """Return to a saved state. The scheduler must have been rewound."""
@@ -256,8 +258,8 @@ class Bus:
             channel.last = last.get(name)
         self._queue.clear()
         self._delayed.clear()
-        for step, topic, message in [(self._now(), *each) for each in queued] + delayed:
-            self._post(step, topic, message)
+        for posted in [(self._now(), *each) for each in queued] + delayed:
+            self._post(*posted)
 
     def reset(self) -> None:
         self.load(({}, [], []))

@@ -17,7 +17,7 @@ from bandstand.core.handles.sensor import Sensor
 from bandstand.core.plugin_errors import guarded
 from bandstand.core.randomness import generator
 from bandstand.core.scheduler import Cadence, Phase
-from bandstand.core.spelling import Spelling
+from bandstand.core.spelling import Dialect, Spelling
 from bandstand.core.topic_names import TopicResolver
 from bandstand.geometry.pose import Array
 from bandstand.messages import Header, Message, Time
@@ -68,6 +68,8 @@ class Blueprint:
     topics: TopicResolver = field(default_factory=TopicResolver)
     options: SpawnOptions = field(default_factory=SpawnOptions)
     source: Source = NOWHERE
+    dialect: Dialect = "bandstand"
+    """Whose topics it has: those of ROS, or those of one Gazebo's own transport."""
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Further attributes for the plugin, such as a sensor's outlets."""
 
@@ -227,9 +229,8 @@ class Plugin:
             kind: Its class, such as ``messages.Trigger``.
             handler: Takes a request, and returns the response.
         """
-        self._undo.append(
-            self.sim._services.offer(self.resolve(service), kind, guarded(self, handler, may_refuse=True), self.source)
-        )
+        answer = guarded(self, handler, may_refuse=True)
+        self._undo.append(self.sim._services.offer(self.resolve(service), kind, answer, self.name, self.source))
 
     def serve_action(
         self, action: str, kind: type[Action], accept: Callable[[int, Any], object], cancel: Callable[[int], object]

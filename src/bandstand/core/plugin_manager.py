@@ -9,6 +9,7 @@ from bandstand.core.live_world import LiveWorld
 from bandstand.core.plugin import Blueprint, Plugin, SpawnOptions
 from bandstand.core.plugin_errors import guarded
 from bandstand.core.scheduler import Scheduler
+from bandstand.core.spelling import Dialect
 from bandstand.core.topic_names import TopicResolver
 from bandstand.formats.settings import settings_from
 from bandstand.physics.engine import StaticJointError
@@ -153,6 +154,10 @@ class PluginManager:
         """Stop the plugins of one model at the top of the world, or with None all plugins."""
         for member in reversed([each for each in self.members if model in (None, each.name)]):
             self.dismiss(member)
+
+    def dialect_of(self, name: str) -> Dialect:
+        """Return the dialect of the plugin of this name, or bandstand's own if there is none."""
+        return self._blueprints[name][0].dialect if name in self._blueprints else "bandstand"
 
     def members_after(self, members: Sequence[Member], added: Added) -> tuple[list[Member], Added]:
         """Return who runs once these members are restored. Plugins added since stay, if their models do."""

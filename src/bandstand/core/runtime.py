@@ -19,7 +19,10 @@ from bandstand.core.live_world import F, LiveWorld, Looks
 from bandstand.core.overrides import Overrides
 from bandstand.core.plugin_manager import Member, PluginManager
 from bandstand.core.run_control import RunControl, Stop
+from bandstand.core.services import Services
+from bandstand.core.spelling import Dialect
 from bandstand.core.stepping import Stepper
+from bandstand.formats.options import ReaderOptions
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.scene.world import World
@@ -29,6 +32,10 @@ from bandstand.support.finding_lines import folded
 
 class ModelFinder(Protocol):
     """Knows where the models are that someone other than the user may spawn."""
+
+    @property
+    def options(self) -> ReaderOptions:
+        """Those with which the world was read."""
 
     def search_path(self) -> tuple[Path, ...]:
         """Return the folders from which a client may spawn."""
@@ -59,6 +66,7 @@ class Runtime:
         bus: Bus,
         client: UserClient,
         actions: Actions,
+        services: Services,
         plugins: PluginManager,
         stepper: Stepper,
         control: RunControl,
@@ -67,7 +75,7 @@ class Runtime:
         strict: bool,
     ) -> None:
         self._world, self._client, self._actions, self._plugins = world, client, actions, plugins
-        self._stepper, self._strict = stepper, strict
+        self._stepper, self._services, self._strict = stepper, services, strict
         self.bus, self.scheduler, self.control = bus, bus.scheduler, control
         self.overrides, self.finder = overrides, finder
         self.failure: SimulationError | None = None
@@ -120,6 +128,10 @@ class Runtime:
     def plugin_of(self, sensor: Sensor) -> Any:
         """Return the plugin that measures for a sensor. One whose type is not simulated is an `InputError`."""
         return sensor._running()
+
+    def dialect_of(self, plugin: str) -> Dialect:
+        """Return the dialect whose topics the plugin of this name has. Anything else is bandstand's own."""
+        return self._plugins.dialect_of(plugin)
 
     def claimant(self, joint: str) -> Any:
         """Return the plugin that has claimed the joint with this scoped name, or None."""
@@ -190,6 +202,10 @@ class Runtime:
     def action_servers(self) -> Mapping[str, ActionServer]:
         """The actions that plugins serve, by name."""
         return self._actions.servers
+
+    def service_owner(self, service: str) -> str:
+        """Return the name of the plugin that offers a service."""
+        return self._services.owner(service)
 
     def deliver(self, channel: Channel, message: Any) -> None:
         """Send a message that came from outside. One that a plugin must not act on is an `InputError`."""

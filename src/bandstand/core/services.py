@@ -14,15 +14,15 @@ class Services:
     """The services that plugins offer."""
 
     def __init__(self) -> None:
-        self._offered: dict[str, tuple[type[Service], Callable[[Any], Message]]] = {}
+        self._offered: dict[str, tuple[type[Service], Callable[[Any], Message], str]] = {}
 
     def offer(
-        self, name: str, kind: type[Service], handler: Callable[[Any], Message], source: Source
+        self, name: str, kind: type[Service], handler: Callable[[Any], Message], owner: str, source: Source
     ) -> Callable[[], object]:
-        """Offer a service, and return what withdraws it."""
+        """Offer a service for the plugin that `owner` names, and return what withdraws it."""
         if name in self._offered:
             raise InputError(f"two plugins offer the service {name}. Give their models different namespaces.", source)
-        self._offered[name] = (kind, handler)
+        self._offered[name] = (kind, handler, owner)
         return lambda: self._offered.pop(name)
 
     @calls_back
@@ -31,9 +31,13 @@ class Services:
         name = absolute(name)
         if name not in self._offered:
             raise InputError(f"there is no service {name}. {suggest(name, self._offered)}")
-        kind, handler = self._offered[name]
+        kind, handler, _ = self._offered[name]
         return handler(to_command(kind.Request, {} if request is None else request, f"cannot call {name}"))
+
+    def owner(self, name: str) -> str:
+        """Return the name of the plugin that offers a service."""
+        return self._offered[name][2]
 
     def describe(self) -> dict[str, type[Service]]:
         """Return the type of each service, by name."""
-        return {name: kind for name, (kind, _) in sorted(self._offered.items())}
+        return {name: kind for name, (kind, _, _) in sorted(self._offered.items())}

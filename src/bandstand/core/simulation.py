@@ -98,6 +98,7 @@ class Simulation:
             bus=bus,
             client=client,
             actions=self._actions,
+            services=self._services,
             plugins=plugins,
             stepper=stepper,
             control=control,

@@ -24,7 +24,7 @@ from bandstand.support.phrases import first_few
 from bandstand.support.reach import in_package, is_crowded, packages_around
 from bandstand.support.storage import absolute
 
-_GAZEBO_PATHS = (
+GAZEBO_PATHS = (
     "GZ_SIM_RESOURCE_PATH",
     "IGN_GAZEBO_RESOURCE_PATH",
     "GAZEBO_MODEL_PATH",
@@ -34,7 +34,7 @@ _GAZEBO_PATHS = (
     "SDF_PATH",
 )
 _ROS_PREFIXES = ("AMENT_PREFIX_PATH", "COLCON_PREFIX_PATH", "CMAKE_PREFIX_PATH")
-PATH_VARIABLES = (*_GAZEBO_PATHS, *_ROS_PREFIXES, "ROS_PACKAGE_PATH")
+PATH_VARIABLES = (*GAZEBO_PATHS, *_ROS_PREFIXES, "ROS_PACKAGE_PATH")
 _LEVELS = 3
 """How many folders above a file that is in no package are tried."""
 
@@ -265,7 +265,7 @@ def _from_environment() -> _Places:
     trees = paths("ROS_PACKAGE_PATH")
     shares = [prefix / "share" for prefix in paths(*_ROS_PREFIXES)]
     home = Path(os.path.expanduser("~"), ".gazebo", "models")  # noqa: PTH111
-    return _Places(_existing([*paths(*_GAZEBO_PATHS), *trees, *shares, home]), _existing(trees))
+    return _Places(_existing([*paths(*GAZEBO_PATHS), *trees, *shares, home]), _existing(trees))
 
 
 def _existing(folders: Iterable[Path]) -> tuple[Path, ...]:

@@ -98,7 +98,9 @@ SDF: Table = {
         **_inert("cfm=0 erp=0.2 contact_surface_layer=0.001", _ODE, "ode/constraints"),
         **_inert("max_contacts=20", "The engine decides how many points two shapes touch at."),
         **_harmless("island_threads thread_position_correction", "Threads change no result.", "ode/solver"),
-        **_harmless("real_time_factor real_time_update_rate", "A run is as fast as can be, unless `--rate` paces it."),
+        **_supported(
+            "real_time_factor real_time_update_rate", "They pace only the stand-ins. For `run`, use `--rate`."
+        ),
         **_harmless("@type dart bullet simbody", "`--engine` chooses the engine."),
     },
     "scene": {

@@ -69,6 +69,7 @@ class Wiring:
                     topics=TopicResolver(model_namespace=options.namespace, words=self._words(placed)),
                     options=options,
                     source=placed.model.source,
+                    dialect="ROS 2",
                 )
 
     def _words(self, placed: PlacedModel) -> dict[str, str]:
@@ -95,6 +96,7 @@ class Wiring:
                     topics=topics,
                     options=self._member.options,
                     source=request.source,
+                    dialect="ROS 2" if "ros2_control" in spelling.filename else spelling.dialect,
                 )
             elif outcome == "does not run":
                 self._findings.ignored(request.source, why_not(request, misplaced=match is not None))
@@ -134,7 +136,7 @@ class Wiring:
                 Outlet(*self._read(request, match[1], kind.OutletSettings, words), match[1].dialect, request.source)
                 for request, match in matches
                 if match
-            ]
+            ] or [self._own_outlet(placed, kind, settings, words)]
             yield Blueprint(
                 name=self._names.claim(placed.name),
                 make=kind,
@@ -143,7 +145,8 @@ class Wiring:
                 host=placed.name,
                 topics=TopicResolver(model_namespace=self._member.options.namespace, words=words),
                 source=sensor.source,
-                extras={"outlets": tuple(outlets) or (self._own_outlet(placed, kind, settings, words),)},
+                dialect=outlets[0].dialect,
+                extras={"outlets": tuple(outlets)},
             )
             others = [request for request, match in matches if not match]
             yield from self._plugins(others, placed.model, placed.name, words)

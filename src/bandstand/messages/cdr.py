@@ -77,6 +77,12 @@ def stored_decoder(name: str, text: str) -> Callable[[Bytes], Any]:
     return _decoder(parse_definitions(name, text), None)
 
 
+def stored_encoder(name: str, text: str) -> Callable[[Any], bytes]:
+    """Return `encode` for a type as `text` defines it. It takes any message that has those fields."""
+    function: Callable[[Any], bytes] = _EncoderGenerator(parse_definitions(name, text), careful=True).function()
+    return function
+
+
 def _decoder(definitions: Definitions, kind: type[Message] | None) -> Callable[[Bytes], Any]:
     name, classes = next(iter(definitions)), classes_for(definitions, kind)
     functions: dict[bytes, Any] = {}

@@ -28,8 +28,11 @@ def _named(name: str) -> Any:
     return classes_for(definitions_of(name))[name]
 
 
-def classes_for(definitions: Definitions, kind: type[Message] | None = None) -> dict[str, Any]:
-    """Return a class for each definition. `kind` and the classes inside it come before any others."""
+def classes_for(definitions: Definitions, kind: type[Message] | None = None, *, stock: bool = True) -> dict[str, Any]:
+    """Return a class for each definition. `kind` and the classes inside it come before any others.
+
+    Without `stock`, none is bandstand's own, so that each holds exactly the classes that the definitions say.
+    """
     given = {type_name(each): each for each in _inside(kind)} if kind else {}
     chosen: dict[str, Any] = {}
 
@@ -37,7 +40,7 @@ def classes_for(definitions: Definitions, kind: type[Message] | None = None) -> 
         if name not in chosen:
             fields = definitions[name].fields
             held = tuple(choose(each.type) if "/" in each.type else None for each in fields)
-            ours = given.get(name) or stock_classes(name.partition("/")[0]).get(name)
+            ours = given.get(name) or (stock_classes(name.partition("/")[0]).get(name) if stock else None)
             chosen[name] = ours if ours and _agrees(ours, fields, held) else _made(name, fields, held)
         return chosen[name]
 

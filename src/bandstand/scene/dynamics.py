@@ -64,4 +64,8 @@ class Physics:
     """Of the medium, in kg/m³. It causes drag, not buoyancy."""
     viscosity: float = 0.0
     """Of the medium, in Pa s."""
+    real_time_factor: float = field(default=1.0, compare=False, repr=False)
+    """The pace to which gz-sim holds the world, and so its stand-in. It changes no result."""
+    real_time_update_rate: float = field(default=1000.0, compare=False, repr=False)
+    """Gazebo Classic's pace, in steps a wall second."""
     source: Source = field(default=NOWHERE, compare=False)

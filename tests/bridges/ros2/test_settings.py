@@ -4,8 +4,8 @@ import runpy
 
 import pytest
 
-import bandstand
-from bandstand.bridges.ros2.naming import Naming, read_bridge_file
+from bandstand.bridges.ros2.naming import Naming
+from bandstand.bridges.ros2.routes import read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery
 from bandstand.bridges.ros2.wire import cyclone_settings
 from bandstand.cli.main import main
@@ -66,7 +66,8 @@ def test_discovery_stays_on_loopback_unless_it_is_widened():
 def test_the_launch_file_takes_gazebos_arguments(capsys):
     assert main(["launchfile"]) == 0
     command = runpy.run_path(capsys.readouterr().out.strip())["command"]
-    assert command("-r -s -v2 'my world.sdf'", "--view") == ["bandstand", "run", "my world.sdf", "--ros2", "--view"]
-    assert command("-v 4 a.sdf --seed 3")[2:] == ["a.sdf", "--ros2", "--ros2-paused", "--seed", "3"]
+    assert command("-r -v2 'my world.sdf'", "--view") == [
+        *("bandstand", "exec", "--ros2", "--view", "--"),
+        *("gz", "sim", "-s", "-r", "-v2", "my world.sdf"),
+    ]
     assert command("-g -v2") is None
-    assert list(bandstand.load(command("-r empty.sdf")[2]).models) == ["ground_plane"]

@@ -17,7 +17,8 @@ from helpers.cyclone_peer import Peer
 import bandstand
 from bandstand.bridges.ros2.bridge import Bridge
 from bandstand.bridges.ros2.description import Description
-from bandstand.bridges.ros2.naming import Naming, read_bridge_file
+from bandstand.bridges.ros2.naming import Naming
+from bandstand.bridges.ros2.routes import read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, Qos
 from bandstand.bridges.ros2.with_cyclonedds import CycloneNode
 from bandstand.messages.cdr import decode, encode

@@ -1,8 +1,6 @@
 """Spawning, deleting, listing and moving models, as ``simulation_interfaces`` and ``gazebo_msgs`` ask for it."""
 
-import logging
 import re
-from itertools import count
 from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
@@ -13,7 +11,7 @@ from bandstand.bridges.ros2.naming import is_legal
 from bandstand.bridges.ros2.publishers import now
 from bandstand.bridges.ros2.services import Refusal
 from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes
-from bandstand.bridges.spawning import spawn_confined
+from bandstand.bridges.spawning import Spawned, as_classic_places, as_gz_places, free_name, spawn_reporting
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.model import Model
 from bandstand.formats.markup import first_tag
@@ -35,8 +33,6 @@ FARTHEST = 1e7
 _NO_BOUNDS, _BOX, _SPHERE = 0, 1, 3
 _ROBOT, _DYNAMIC_OBJECT, _STATIC_OBJECT = 1, 4, 5
 _CLASSES = {"alpha": "A-Za-z", "digit": "0-9", "alnum": "A-Za-z0-9", "upper": "A-Z", "lower": "a-z", "space": r"\s"}
-
-log = logging.getLogger("bandstand")
 
 
 def done(service: str, **fields: Any) -> Any:
@@ -63,14 +59,24 @@ class EntityServices:
         source = request.uri or _xml(request.resource_string)
         source = url2pathname(urlparse(source).path) if source.startswith("file://") else source
         pose = self._placed(request.initial_pose.pose, request.initial_pose.header.frame_id)
-        name = self._spawn(source, request.name, request.entity_namespace, pose, rename=request.allow_renaming)
-        return done("SpawnEntity", entity_name=name)
+        name, namespace = self._named(request.name, request.entity_namespace, rename=request.allow_renaming)
+        placing = {"place": as_gz_places(self._sim, name, pose, rename=request.allow_renaming)}
+        spawned = self._spawn(
+            source, namespace, placing if self._session.as_gazebo else {"name": name or None, "pose": pose}
+        )
+        response = done("SpawnEntity", entity_name=spawned.model.name)
+        response.result.error_message = "\n".join(spawned.lines)
+        return response
 
     def spawn_classic(self, request: Any) -> Any:
         """Answer ``gazebo_msgs/SpawnEntity``, for which the frame ``map`` is the world."""
         pose = self._placed(request.initial_pose, "" if request.reference_frame == "map" else request.reference_frame)
-        name = self._spawn(_xml(request.xml), request.name, request.robot_namespace, pose, rename=False)
-        return message_class("gazebo_msgs/srv/SpawnEntity_Response")(True, f"Spawned {name!r}.")
+        name, namespace = self._named(request.name, request.robot_namespace, rename=False)
+        if self._session.as_gazebo:
+            spawned = self._spawn(_xml(request.xml), "", {"place": as_classic_places(name, pose, namespace)})
+        else:
+            spawned = self._spawn(_xml(request.xml), namespace, {"name": name or None, "pose": pose})
+        return message_class("gazebo_msgs/srv/SpawnEntity_Response")(True, spawned.answer)
 
     def delete(self, request: Any) -> Any:
         """Answer ``simulation_interfaces/DeleteEntity``."""
@@ -112,7 +118,7 @@ class EntityServices:
             raise
         return done("SetEntityState")
 
-    def _spawn(self, source: str, name: str, namespace: str, pose: Pose, *, rename: bool) -> str:
+    def _named(self, name: str, namespace: str, *, rename: bool) -> tuple[str, str]:
         sim = self._sim
         if "::" in name or name == "world" or len(name) > LONGEST_NAME:
             raise Refusal(f"a name cannot be 'world', hold '::' or pass {LONGEST_NAME} characters.", NAME_INVALID)
@@ -120,19 +126,17 @@ class EntityServices:
             raise Refusal(f"there is already a model named {name!r}. Choose another name.", NAME_NOT_UNIQUE)
         if not is_legal(namespace):
             raise Refusal(f"ROS does not allow the namespace {namespace[:LONGEST_NAME]!r}.", NAMESPACE_INVALID)
-        if name in (taken := sim.models):
-            name = next(each for number in count(1) if (each := f"{name}_{number}") not in taken)
-        known = len(sim.findings)
+        return free_name(sim, name, 1), namespace.strip("/")
+
+    def _spawn(self, source: str, namespace: str, placing: dict[str, Any]) -> Spawned:
         try:
-            model = spawn_confined(sim, source, name=name or None, pose=pose, namespace=namespace.strip("/"))
+            spawned = spawn_reporting(self._sim, source, namespace=namespace, **placing)
         except InputError as error:
             raise Refusal(str(error), PARSE_ERROR) from None
-        self._texts.pop(model.name, None)
+        self._texts.pop(spawned.model.name, None)
         if source.startswith("<") and first_tag(source) == "robot" and "<xacro:" not in source:
-            self._texts[model.name] = source
-        if findings := sim.findings[known:]:
-            log.warning(f"{model.name!r} was spawned with {len(findings)} findings. The first: {findings[0]}")
-        return model.name
+            self._texts[spawned.model.name] = source
+        return spawned
 
     def _model(self, name: str) -> Model:
         if name not in (models := self._sim.models):

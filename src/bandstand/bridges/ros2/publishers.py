@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from time import monotonic
 
-from bandstand.bridges.ros2.naming import CLOCK
+from bandstand.bridges.ros2.routes import CLOCK, Route
 from bandstand.bridges.ros2.session import BridgeSession
 from bandstand.bridges.ros2.transport import Qos
 from bandstand.core.scheduler import Cadence, Phase
@@ -37,6 +37,7 @@ class PeriodicPublisher:
         phase: Phase = Phase.MEASURE,
     ) -> None:
         self._session, self._measure = session, measure
+        self._told, self._told_at = -1, 0.0
         self._writer = session.transport.writer(topic, kind, qos)
         self._task = session.sim.runtime.scheduler.task(self.send, Cadence(rate, session.sim.runtime.step_ns), phase)
 
@@ -48,6 +49,12 @@ class PeriodicPublisher:
     def send(self) -> None:
         """Measure and publish one message now."""
         self._writer.send(encode(self._measure(now(self._session))))
+        self._told, self._told_at = self._session.sim.steps, monotonic()
+
+    def catch_up(self) -> None:
+        """Publish if steps have been taken since the last message."""
+        if self._task.running and self._told != self._session.sim.steps:
+            self.send()
 
     def close(self) -> None:
         """Stop, and withdraw the topic."""
@@ -58,21 +65,15 @@ class PeriodicPublisher:
 class ClockPublisher(PeriodicPublisher):
     """Publishes ``/clock``: before the messages that are due with it, and after every stretch of steps."""
 
-    def __init__(self, session: BridgeSession) -> None:
-        topic = session.naming.remapped("/clock")
-        super().__init__(session, topic, CLOCK, CLOCK_RATE, message_class(CLOCK), Qos(), Phase.UPDATE)
-        self._told, self._told_at = -1, 0.0
-
-    def send(self) -> None:
-        super().send()
-        self._told, self._told_at = self._session.sim.steps, monotonic()
+    def __init__(self, session: BridgeSession, route: Route) -> None:
+        qos = Qos(depth=route.publisher_queue or 10, reliable=route.reliable is not False)
+        super().__init__(session, route.ros, CLOCK, CLOCK_RATE, message_class(CLOCK), qos, Phase.UPDATE)
 
     def catch_up(self) -> None:
         """Publish if steps have been taken since the last message, or if time has stood still for a while."""
-        if self._task.running and (
-            self._told != self._session.sim.steps or monotonic() > self._told_at + _CLOCK_REPEAT
-        ):
-            self.send()
+        if monotonic() > self._told_at + _CLOCK_REPEAT:
+            self._told = -1
+        super().catch_up()
 
 
 class LatchedPublisher:

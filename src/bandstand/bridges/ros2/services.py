@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes, reason
+from bandstand.bridges.ros2.transport import FurtherNode
 from bandstand.messages.base import Message
 from bandstand.messages.classes import message_class
 from bandstand.messages.controller_manager_msgs import ListControllers
@@ -79,10 +80,21 @@ class OfferedService:
         return response
 
 
-def plugin_services(session: BridgeSession) -> dict[tuple[Any, ...], Callable[[], OfferedService]]:
-    """Return what offers each service of the plugins, for a `Mirror`."""
+def plugin_nodes(session: BridgeSession) -> dict[tuple[Any, ...], Callable[[], FurtherNode]]:
+    """Return what shows each node that a plugin stands for, for a `Mirror`. Such a node answers for its parameters."""
+    beneath = (name.rpartition("/") for name in session.sim.services)
+    names = (session.naming.ros(node) for node, _, last in beneath if node and last == "list_parameters")
+    return {(name,): partial(session.transport.further_node, name) for name in names}
+
+
+def plugin_services(
+    session: BridgeSession, shown: Callable[[str], bool] = lambda _: True
+) -> dict[tuple[Any, ...], Callable[[], OfferedService]]:
+    """Return what offers each service of the plugins that is `shown`, by its name on the bus, for a `Mirror`."""
     handlers: dict[tuple[str, str], Handler] = {}
     for name, kind in session.sim.services.items():
+        if not shown(name):
+            continue
         handlers[name, kind.ros_type] = partial(_call, session, name)
         if kind is ListControllers:
             for service, part, handler in _PARAMETERS:

@@ -8,7 +8,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from bandstand.bridges.connection import ConnectionLostError
 from bandstand.bridges.ros2.naming import Naming
+from bandstand.bridges.ros2.routes import Route, Side
 from bandstand.bridges.ros2.transport import MissingType, Transport
 from bandstand.core.simulation import Simulation
 from bandstand.messages import Message, Twist
@@ -19,6 +21,7 @@ LARGEST_NUMBER, FASTEST = 1e6, 1e3
 """In a command, and in a twist. Beyond them lies no real robot, but overflow in the controllers and the engine."""
 
 _MOST_WARNINGS = 200
+_SIDES: dict[str, Side] = {"gz-sim": "gazebo", "Classic": "gazebo", "ROS 1": "ros", "ROS 2": "ros"}
 
 log = logging.getLogger("bandstand")
 
@@ -30,13 +33,21 @@ class BridgeSession:
     sim: Simulation
     transport: Transport
     naming: Naming
+    complain: Callable[[str], object] = log.warning
+    """Shows a warning."""
+    as_gazebo: bool = False
+    """Whether it stands in for Gazebo, and so does only what that would."""
     _warned: set[object] = field(default_factory=set)
 
     def warn(self, text: str, key: object = None) -> None:
         """Say a thing once, however often a peer gives cause."""
         if (key or text) not in self._warned and len(self._warned) < _MOST_WARNINGS:
             self._warned.add(key or text)
-            log.warning(text[:1000])
+            self.complain(text[:1000])
+
+    def carries(self, route: Route, owner: str) -> bool:
+        """Whether a route is for the messages of the plugin that `owner` names."""
+        return route.side == "any" or side_of(self.sim, owner) in ("any", route.side)
 
     @contextmanager
     def surviving(self, what: str) -> Iterator[None]:
@@ -44,10 +55,16 @@ class BridgeSession:
         try:
             yield
         except MissingType as error:
-            remedy = "Install it, or use --ros2-backend cyclonedds"
-            self.warn(f"{error}, so {what} and others of its types are left out. {remedy}.", str(error))
+            self.warn(f"{error}, so {what} and others of its types are left out. Install it to have them.", str(error))
+        except ConnectionLostError:  # whoever owns the connection says so
+            pass
         except Exception as error:
             self.warn(f"{what}: {reason(error)}", (what, type(error), reason(error)[:40]))
+
+
+def side_of(sim: Simulation, owner: str) -> Side:
+    """Return where a plugin's topics would be in Gazebo. Those of a plugin that Gazebo lacks may be on either side."""
+    return _SIDES.get(sim.runtime.dialect_of(owner), "any")
 
 
 def reason(error: Exception) -> str:

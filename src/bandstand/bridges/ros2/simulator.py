@@ -1,6 +1,6 @@
 """The services that steer the simulator itself, under the names that the two Gazebos give them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -14,6 +14,9 @@ from bandstand.messages.classes import message_class
 from bandstand.messages.std_srvs import Empty
 
 PREFIX = "/gzserver"
+GROUPS = ("simulation_interfaces", "init", "factory")
+"""The standard services, and those of two of Classic's system plugins."""
+
 STOPPED, PLAYING, PAUSED, QUITTING = range(4)
 
 _TIME, _STATE, _SPAWNED = 1, 2, 4
@@ -44,8 +47,15 @@ _QUIT_DELAY = 0.5
 class SimulatorServices:
     """The services that pause, step, reset and quit the simulation, with those of `EntityServices`."""
 
-    def __init__(self, session: BridgeSession, texts: dict[str, str], changed: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        session: BridgeSession,
+        texts: dict[str, str],
+        changed: Callable[[], None],
+        groups: Collection[str] = GROUPS,
+    ) -> None:
         """`changed` is called when models may have come or gone, before the client hears of it."""
+        self._groups = groups
         self._session, self._sim, self._changed = session, session.sim, changed
         self._entities = EntityServices(session, texts)
         self._start, self._first_models = self._sim.snapshot(), set(self._sim.models)
@@ -67,17 +77,22 @@ class SimulatorServices:
             "set_simulation_state": self._set_state,
             "get_simulator_features": self._features,
         }
-        listed: list[tuple[str, str, Handler]] = [
-            *(
+        groups: dict[str, list[tuple[str, str, Handler]]] = {
+            "simulation_interfaces": [
                 (f"{PREFIX}/{name}", f"simulation_interfaces/srv/{name.title().replace('_', '')}", handler)
                 for name, handler in standard.items()
-            ),
-            ("/spawn_entity", "gazebo_msgs/srv/SpawnEntity", entities.spawn_classic),
-            ("/delete_entity", "gazebo_msgs/srv/DeleteEntity", entities.delete_classic),
-            ("/pause_physics", Empty.ros_type, partial(_plainly, partial(self._pause, True))),
-            ("/unpause_physics", Empty.ros_type, partial(_plainly, partial(self._pause, False))),
-            ("/reset_simulation", Empty.ros_type, partial(_plainly, self._sim.reset)),
-        ]
+            ],
+            "factory": [
+                ("/spawn_entity", "gazebo_msgs/srv/SpawnEntity", entities.spawn_classic),
+                ("/delete_entity", "gazebo_msgs/srv/DeleteEntity", entities.delete_classic),
+            ],
+            "init": [
+                ("/pause_physics", Empty.ros_type, partial(_plainly, partial(self._pause, True))),
+                ("/unpause_physics", Empty.ros_type, partial(_plainly, partial(self._pause, False))),
+                ("/reset_simulation", Empty.ros_type, partial(_plainly, self._sim.reset)),
+            ],
+        }
+        listed = (service for group in self._groups for service in groups[group])
         named = ((self._session.naming.ros(name), kind, handler) for name, kind, handler in listed)
         return {
             (name, kind): partial(OfferedService, self._session, name, kind, partial(self._handle, handler))

@@ -18,8 +18,8 @@ def latched_text(transport: Transport, topic: str, timeout: float) -> str:
     return decode(String, _awaited(transport, reader.take, timeout, silence)[-1]).data
 
 
-def request_spawn(transport: Transport, service: str, request: Any, timeout: float) -> str:
-    """Send a ``SpawnEntity`` request, and return the name of the new model.
+def request_spawn(transport: Transport, service: str, request: Any, timeout: float) -> tuple[str, str]:
+    """Send a ``SpawnEntity`` request, and return the name of the new model and the text of its findings.
 
     It waits up to `timeout` wall seconds for the service to appear, and as long again for the answer.
     """
@@ -30,7 +30,7 @@ def request_spawn(transport: Transport, service: str, request: Any, timeout: flo
     response = _awaited(transport, client.take, timeout, f"{service} has not answered in {timeout:g} s.")
     if response.result.result != OK:
         raise InputError(f"the simulator refuses: {response.result.error_message}")
-    return str(response.entity_name)
+    return response.entity_name, response.result.error_message
 
 
 def _awaited(transport: Transport, poll: Callable[[], Any], timeout: float, complaint: str) -> Any:

@@ -45,6 +45,12 @@ class StatePublisher:
         for publisher in self._publishers:
             publisher.survey()
 
+    def catch_up(self) -> None:
+        """Publish the present joint states and transforms, where the last ones are older than the clock."""
+        for publisher in self._publishers:
+            if isinstance(publisher, PeriodicPublisher):
+                publisher.catch_up()
+
     def close(self) -> None:
         """Withdraw the topics, and delete the meshes that were written for the URDFs."""
         self._publishers.close()

@@ -1,15 +1,16 @@
-"""The interface to a ROS 2 node, and the choice between rclpy and cyclonedds to provide it.
+"""The interface to a ROS 2 node, and the choice between the relay and cyclonedds to provide it.
 
-Nothing here waits or calls back: the bridge asks for what has arrived, on the simulation's thread.
+Nothing here waits for a peer or calls back: the bridge asks for what has arrived, on the simulation's thread.
 Names are ROS's, such as ``/scan`` and ``sensor_msgs/msg/LaserScan``.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, Protocol
 
+from bandstand.bridges.ros2.installation import ros_python
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.extras import missing
 
@@ -41,7 +42,10 @@ class MissingType(InputError):
 
 
 class TopicWriter(Protocol):
-    """A publisher."""
+    """A publisher, with its `topic`'s full name in ROS, and whether it is `latched`."""
+
+    topic: str
+    latched: bool
 
     def send(self, data: bytes) -> None:
         """Publish CDR. It never waits for a subscriber."""
@@ -54,7 +58,9 @@ class TopicWriter(Protocol):
 
 
 class TopicReader(Protocol):
-    """A subscription."""
+    """A subscription, with its `topic`'s full name in ROS."""
+
+    topic: str
 
     def take(self) -> list[bytes]:
         """Return the CDR that has arrived."""
@@ -89,6 +95,13 @@ class ServiceClient(Protocol):
         """Return the response to the last request, or None if it has not come."""
 
 
+class FurtherNode(Protocol):
+    """A node beside a transport's own."""
+
+    def close(self) -> None:
+        """Withdraw it."""
+
+
 class Transport(Protocol):
     """One ROS 2 node. `name` is its back end's, and each `kind` is the name of a type."""
 
@@ -106,6 +119,9 @@ class Transport(Protocol):
     def client(self, service: str, kind: str) -> ServiceClient:
         """Make a client of a service."""
 
+    def further_node(self, name: str) -> FurtherNode:
+        """Show a node of this full name, which owns what is opened beneath that name from now on."""
+
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         """Return the publishers that other nodes have on a topic."""
 
@@ -113,7 +129,7 @@ class Transport(Protocol):
         """Do what is due for the node itself. It must be called often."""
 
     def close(self) -> None:
-        """Leave ROS."""
+        """Leave ROS. Closing twice is harmless."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -132,26 +148,43 @@ class Discovery:
             raise InputError(f"ROS_DOMAIN_ID must be a whole number from 0 to {HIGHEST_DOMAIN}, not {domain!r}.")
         if variables.get("ROS_LOCALHOST_ONLY") == "1":
             return cls(domain=int(domain))
-        reach = variables.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").strip() or "LOCALHOST"
+        unset = "SUBNET" if variables.get("ROS_LOCALHOST_ONLY") == "0" else "LOCALHOST"  # Humble's word for it
+        reach = variables.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").strip() or unset
         if reach not in RANGES:
             raise InputError(f"ROS_AUTOMATIC_DISCOVERY_RANGE cannot be {reach!r}. {suggest(reach.upper(), RANGES)}")
         peers = tuple(filter(None, map(str.strip, variables.get("ROS_STATIC_PEERS", "").split(";"))))
         return cls(domain=int(domain), range=reach, peers=peers if reach in ("LOCALHOST", "SUBNET") else ())
 
+    def environment(self, variables: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables with which a node of any release discovers no further than this."""
+        own = {"ROS_DOMAIN_ID": str(self.domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": self.range}
+        own["ROS_STATIC_PEERS"] = ";".join(self.peers)
+        if variables.get("ROS_DISTRO") == "humble" and self.range == "LOCALHOST" and not self.peers:
+            own["ROS_LOCALHOST_ONLY"] = "1"
+        return {name: value for name, value in {**variables, **own}.items() if value or name not in own}
 
-def open_transport(backend: Backend, node: str, namespace: str, discovery: Discovery) -> Transport:
-    """Start a node with rclpy if that can be imported, and otherwise with cyclonedds."""
-    transport: Transport = backend_module(backend).open_node(node, namespace, discovery)
+
+def owner_among(nodes: Iterable[str], name: str) -> str:
+    """Return the node beneath which a name most closely lies, or an empty name if there is none."""
+    return max((node for node in nodes if name.startswith(f"{node}/")), key=len, default="")
+
+
+def open_transport(
+    backend: Backend, node: str, namespace: str, discovery: Discovery, ros_arguments: Sequence[str] = ()
+) -> Transport:
+    """Start a node through the relay if ROS is sourced, and otherwise with cyclonedds, which has no `ros_arguments`."""
+    transport: Transport = backend_module(backend).open_node(node, namespace, discovery, ros_arguments)
     return transport
 
 
 def backend_module(backend: Backend) -> Any:
-    """Import and return the module of a back end, which has ``open_node``. Raise an `InputError` if none imports."""
-    reasons = []
-    for name in ("rclpy", "cyclonedds") if backend == "auto" else (backend,):
-        try:
-            return import_module(f"bandstand.bridges.ros2.with_{name}")
-        except ImportError as error:  # also where ROS was built for another Python
-            reasons.append(f"{name}: {str(error).partition(chr(10))[0]}")
-    problem = f"there is nothing to speak ROS 2 with ({'; '.join(reasons)})"
-    raise InputError(f"{problem}. Source your ROS's setup file.") if backend == "rclpy" else missing("ros2", problem)
+    """Import and return the module of a back end, which has ``open_node``. Raise an `InputError` if none is there."""
+    if backend != "cyclonedds" and os.name == "posix" and ros_python():
+        return import_module("bandstand.bridges.ros2.with_relay")
+    if backend == "rclpy":
+        raise InputError("there is no ROS 2 to relay through. Source your ROS's setup file.")
+    try:
+        return import_module("bandstand.bridges.ros2.with_cyclonedds")
+    except ImportError as error:
+        reason = str(error).partition("\n")[0]
+        raise missing("ros2", f"no ROS 2 is sourced, and there is nothing else to speak it with ({reason})") from None

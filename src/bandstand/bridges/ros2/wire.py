@@ -35,6 +35,10 @@ _ONE_FRAGMENT_A_PACKET = (
 """As Fast DDS sends them. An image is then 20 packets, where Cyclone's defaults make 90."""
 
 
+_FOR_LATECOMERS = "<SPDPInterval>1s</SPDPInterval><InitialLocatorPruneDelay>inf</InitialLocatorPruneDelay>"
+"""A node that looks only by multicast, as ROS's do by default, is found by calling at its port, whenever it starts."""
+
+
 def _described(definition: Definition) -> dict[str, object]:
     fields = definition.fields or (Field("structure_needs_at_least_one_member", "uint8"),)
     return {"type_name": definition.name, "fields": [{"name": each.name, "type": _typed(each)} for each in fields]}
@@ -65,7 +69,7 @@ def cyclone_settings(discovery: Discovery, own: str = "") -> str:
         peers = "".join(f"<Peer address={quoteattr(each)}/>" for each in ("127.0.0.1", *discovery.peers))
         search = (
             f"<ParticipantIndex>auto</ParticipantIndex><Peers>{peers}</Peers>"
-            f"<MaxAutoParticipantIndex>{_PARTICIPANTS}</MaxAutoParticipantIndex>"
+            f"<MaxAutoParticipantIndex>{_PARTICIPANTS}</MaxAutoParticipantIndex>{_FOR_LATECOMERS}"
         )
     ours = (
         f"<CycloneDDS><Domain><General>{general}</General><Discovery>{search}</Discovery>"

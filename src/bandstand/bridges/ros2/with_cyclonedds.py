@@ -3,6 +3,7 @@
 import logging
 import os
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
@@ -21,7 +22,7 @@ from cyclonedds.topic import Topic
 
 from bandstand.bridges.ros2.dds_types import raw_type, ros_name
 from bandstand.bridges.ros2.message_conversion import convert_message
-from bandstand.bridges.ros2.transport import Discovery, PublisherInfo, Qos, Transport
+from bandstand.bridges.ros2.transport import Discovery, PublisherInfo, Qos, Transport, owner_among
 from bandstand.bridges.ros2.wire import cyclone_settings, type_hash
 from bandstand.messages.cdr import decode, encode
 from bandstand.messages.classes import message_class
@@ -50,7 +51,7 @@ _domains: dict[Discovery, Any] = {}
 _members: dict[Discovery, set["CycloneNode"]] = {}
 
 
-def open_node(node: str, namespace: str, discovery: Discovery) -> Transport:
+def open_node(node: str, namespace: str, discovery: Discovery, _: Sequence[str] = ()) -> Transport:
     """Start a node with Cyclone DDS."""
     return CycloneNode(node, namespace, discovery)
 
@@ -76,6 +77,7 @@ class CycloneNode:
         self._discovery = discovery
         _members.setdefault(discovery, set()).add(self)
         self.endpoints: dict[_Endpoint, None] = {}
+        self.further_nodes: dict[str, _FurtherNode] = {}
         self.changed = True
         self._warned = False
         self._publications = BuiltinDataReader(self.participant, BuiltinTopicDcpsPublication)
@@ -95,6 +97,9 @@ class CycloneNode:
     def client(self, service: str, kind: str) -> "_CycloneClient":
         return _CycloneClient(self, service, kind)
 
+    def further_node(self, name: str) -> "_FurtherNode":
+        return _FurtherNode(self, name)
+
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         return [info for name, info in self._discovered.values() if name == f"rt{topic}"]
 
@@ -113,14 +118,15 @@ class CycloneNode:
             self._announce()
 
     def close(self) -> None:
+        if self not in _members.get(self._discovery, ()):
+            return
         for end in [*self.endpoints, self._graph]:
             end.close()
         for entity in (self._publications, self.participant):
             _delete(entity)
-        if self in (members := _members[self._discovery]):
-            members.remove(self)
-            if not members:  # or it would keep its ports, and what it has learnt of peers
-                _delete(_domains.pop(self._discovery))
+        (members := _members[self._discovery]).remove(self)
+        if not members:  # or it would keep its ports, and what it has learnt of peers
+            _delete(_domains.pop(self._discovery))
 
     def on_the_wire(self, kind: str) -> str:
         """Return the definition that the peers' release has for a type."""
@@ -128,30 +134,44 @@ class CycloneNode:
 
     def _warn_of_fast_dds(self) -> None:
         """Fast DDS puts a request's id where Cyclone cannot see it, so the service is found and the call hangs."""
-        ours = {end.topic for end in self.endpoints if isinstance(end, _CycloneReader) and end.topic.startswith("rq/")}
+        ours = {end.dds_topic for end in self.endpoints if type(end) is _CycloneReader and end.dds_topic[:3] == "rq/"}
         for key, (topic, _) in self._discovered.items():
             if topic in ours and key.bytes.startswith(_FAST_DDS) and not self._warned:
                 self._warned = True
                 log.warning(
                     f"a node on Fast DDS is a client of {topic[2:].removesuffix('Request')}, and can get no answer "
-                    "from Cyclone DDS. Start it with RMW_IMPLEMENTATION=rmw_cyclonedds_cpp."
+                    "from Cyclone DDS. Source ROS's setup file before you start bandstand, which then speaks through "
+                    "ROS itself, or start the node with RMW_IMPLEMENTATION=rmw_cyclonedds_cpp."
                 )
 
     def _announce(self) -> None:
-        """Tell ROS's graph which readers and writers belong to this node."""
+        """Tell ROS's graph which readers and writers belong to which of our nodes."""
         graph = message_class(_GRAPH)()
         gid, size = message_class("rmw_dds_common/msg/Gid"), 24 if self._humble else 16
 
         def named(entity: Any) -> Any:
             return gid(np.frombuffer(entity.guid.bytes.ljust(size, b"\0"), np.uint8))
 
-        groups = (
-            [named(end.entity) for end in self.endpoints if type(end) is side]
-            for side in (_CycloneReader, _CycloneWriter)
-        )
         graph.gid = named(self.participant)
-        graph.node_entities_info_seq = [message_class("rmw_dds_common/msg/NodeEntitiesInfo")(*self._names, *groups)]
+        for node in ("", *self.further_nodes):
+            own = [end for end in self.endpoints if owner_among(self.further_nodes, end.topic) == node]
+            sides = (
+                [named(end.entity) for end in own if type(end) is side] for side in (_CycloneReader, _CycloneWriter)
+            )
+            namespace, _, name = node.rpartition("/")
+            names = (namespace or "/", name) if node else self._names
+            graph.node_entities_info_seq.append(message_class("rmw_dds_common/msg/NodeEntitiesInfo")(*names, *sides))
         self._graph.send(encode(convert_message(message_class(self.on_the_wire(_GRAPH)), graph)))
+
+
+class _FurtherNode:
+    def __init__(self, node: CycloneNode, name: str) -> None:
+        self._node, self._name = node, name
+        node.further_nodes[name], node.changed = self, True
+
+    def close(self) -> None:
+        self._node.further_nodes.pop(self._name, None)
+        self._node.changed = True
 
 
 class _Endpoint:
@@ -159,7 +179,7 @@ class _Endpoint:
 
     def __init__(self, node: CycloneNode, topic: str, kind: str, qos: Qos, role: str = "") -> None:
         self._node, self._raw = node, raw_type(kind, node.on_the_wire(kind))
-        self.topic = topic
+        self.dds_topic, self.topic, self.latched = topic, topic[2:], qos.latched
         self._topic = Topic(node.participant, topic, self._raw)
         policies = DdsQos(
             Policy.History.KeepLast(qos.depth),

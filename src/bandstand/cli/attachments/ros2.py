@@ -43,7 +43,8 @@ class Ros2Options:
             return
         from bandstand.bridges.ros2.bridge import Bridge
         from bandstand.bridges.ros2.description import Description
-        from bandstand.bridges.ros2.naming import Naming, read_bridge_file
+        from bandstand.bridges.ros2.naming import Naming
+        from bandstand.bridges.ros2.routes import read_bridge_file
         from bandstand.bridges.ros2.transport import Discovery, open_transport
 
         if self.description and self.no_state_publisher:

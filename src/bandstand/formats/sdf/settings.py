@@ -50,6 +50,8 @@ def read_physics(profile: Element) -> Physics:
         solimp=profile.numbers("bandstand:solimp", (3, 4, 5)),
         density=profile.number("bandstand:density", 0.0),
         viscosity=profile.number("bandstand:viscosity", 0.0),
+        real_time_factor=profile.number("real_time_factor", 1.0),
+        real_time_update_rate=profile.number("real_time_update_rate", 1000.0),
     )
 
 

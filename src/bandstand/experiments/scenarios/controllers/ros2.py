@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bandstand.bridges.ros2.bridge import Bridge
-from bandstand.bridges.ros2.naming import Naming, read_bridge_file
+from bandstand.bridges.ros2.naming import Naming
+from bandstand.bridges.ros2.routes import read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, backend_module, open_transport
 from bandstand.core.run_control import SLICE
 from bandstand.core.simulation import Simulation

@@ -1,0 +1,39 @@
+"""Turns CDR between bandstand's layout of a type and that of the installed ROS, where a release has changed it."""
+
+from collections.abc import Callable
+
+from bandstand.bridges.ros2.message_conversion import convert_message
+from bandstand.messages.cdr import decode, encode, stored_decoder, stored_encoder
+from bandstand.messages.classes import classes_for, message_class
+from bandstand.messages.definitions import NUMBERS, Definitions, definitions_of, parse_definitions
+from bandstand.support.errors import InputError
+
+Translate = Callable[[bytes], bytes]
+
+
+def translations(kind: str, installed: str) -> tuple[Translate, Translate]:
+    """Return the functions to ROS and from it, for a type whose definition there is the text `installed`.
+
+    Fields go by name. One that only the receiver has stays at zero. Where the layouts agree, bytes pass untouched.
+    """
+    theirs = parse_definitions(kind, installed)
+    try:
+        ours = definitions_of(kind)
+    except InputError:  # a user's own class, which its annotations define
+        return bytes, bytes
+    if _layout(ours, kind) == _layout(theirs, kind):
+        return bytes, bytes
+    own_class, their_class = message_class(kind), classes_for(theirs, stock=False)[kind]
+    write, read = stored_encoder(kind, installed), stored_decoder(kind, installed)
+    return (
+        lambda data: write(convert_message(their_class, decode(own_class, data))),
+        lambda data: encode(convert_message(own_class, read(data))),
+    )
+
+
+def _layout(definitions: Definitions, kind: str) -> object:
+    """Return all that decides a type's bytes, and the names of its fields."""
+    if kind not in definitions:
+        return NUMBERS.get(kind, kind)
+    fields = definitions[kind].fields
+    return [(each.name, each.sequence or str(each.length), _layout(definitions, each.type)) for each in fields]

@@ -1,0 +1,104 @@
+"""`RosNode`, which keeps one ROS 2 node's topics, services and actions in step with a simulation."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from time import monotonic
+from typing import Any
+
+from bandstand.bridges.ros2.actions import OfferedAction
+from bandstand.bridges.ros2.routes import Route
+from bandstand.bridges.ros2.services import OfferedService
+from bandstand.bridges.ros2.session import BridgeSession, Mirror
+from bandstand.bridges.ros2.topics import TopicBridge
+from bandstand.bridges.ros2.transport import FurtherNode
+
+Makers = dict[tuple[Any, ...], Callable[[], Any]]
+"""What a `Mirror` takes."""
+
+_SURVEY_PERIOD = 0.05
+"""The wall seconds between two looks at who publishes and subscribes."""
+
+_REPORT_AFTER = 20.0
+"""The wall seconds after which a bridged topic is reported missing. Its robot may be spawned late."""
+
+
+class RosNode:
+    """A subclass says what the node shows. It attaches itself, and closes the transport in the end."""
+
+    def __init__(self, session: BridgeSession) -> None:
+        self.session, self.topics = session, TopicBridge(session, self.routes)
+        self._nodes: Mirror[FurtherNode] = Mirror(session)
+        self._services: Mirror[OfferedService] = Mirror(session)
+        self._actions: Mirror[OfferedAction] = Mirror(session)
+        self._next_survey, self._report_at, self._paused_at = 0.0, monotonic() + _REPORT_AFTER, -1
+        self._offered: object = None
+        with ExitStack() as opened:
+            for part in (session.transport, self._nodes, self.topics, self._services, self._actions):
+                opened.callback(part.close)
+            self.open(opened)
+            self.survey()
+            self._opened = opened.pop_all()
+        session.sim.runtime.control.attach(self)
+
+    def open(self, opened: ExitStack) -> None:
+        """Make a subclass's own parts before the first survey, and say on `opened` how they close."""
+
+    def routes(self) -> Iterable[Route]:
+        """Return the topics that cross. It is asked again whenever those of the bus change."""
+        return ()
+
+    def services(self) -> Makers:
+        """Return what offers each service. It is asked again whenever the plugins' services change."""
+        return {}
+
+    def actions(self) -> Makers:
+        """Return what offers each action."""
+        return {}
+
+    def further_nodes(self) -> Makers:
+        """Return what shows each node beside this one."""
+        return {}
+
+    def report_unmatched(self) -> None:
+        """Warn of the names that the user has given, and that have matched nothing so far."""
+
+    def catch_up(self) -> None:
+        """Publish the state of the moment at which the simulation has paused."""
+        for topic in self.topics.outgoing:
+            topic.catch_up()
+
+    def between_steps(self) -> None:
+        """Publish the clock, deliver the messages that have come from ROS, and answer requests."""
+        runtime = self.session.sim.runtime
+        self.session.transport.keep_up()
+        if monotonic() >= self._next_survey:
+            self.survey()
+        for clock in self.topics.clocks:
+            clock.catch_up()
+        for topic in self.topics.incoming:
+            topic.deliver()
+        for server in (*self._services, *self._actions):
+            server.attend()
+        if runtime.control.paused and self._paused_at != runtime.time_ns:
+            self._paused_at = runtime.time_ns
+            self.catch_up()
+
+    def survey(self) -> None:
+        """Catch up with what has come or gone in the simulation, and with who publishes and subscribes in ROS."""
+        sim, now = self.session.sim, monotonic()
+        self._next_survey = now + _SURVEY_PERIOD
+        if (offered := (sim.services, sim.actions)) != self._offered:
+            self._offered = offered
+            self._nodes.match(self.further_nodes())
+            self.topics.survey()  # so that whoever has waited for a service finds the topics too
+            self._actions.match(self.actions())
+            self._services.match(self.services())
+        self.topics.survey()
+        if now > self._report_at:
+            self._report_at = float("inf")
+            self.report_unmatched()
+
+    def close(self) -> None:
+        """Detach from the simulation, and leave ROS."""
+        self.session.sim.runtime.control.detach(self)
+        self._opened.close()

@@ -1,0 +1,1 @@
+"""What answers in Gazebo's place under ``bandstand exec``: its programs, its ROS packages and its stock worlds."""

@@ -1,0 +1,92 @@
+"""Where the stand-ins for ``gz``, ``ign``, ``gazebo``, ``gzserver`` and ``gzclient`` start.
+
+python -m bandstand.cli.stand_in PROGRAM ARGUMENTS…
+
+Scripts call ``gz topic`` and its like many times, so those import only the control socket.
+"""
+
+import os
+import shlex
+import shutil
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from bandstand import __version__
+from bandstand.bridges.relay.control_socket import UnreachableError, call, connect, to_terminal
+
+_SIMULATING = {"gz": "sim", "ign": "gazebo"}
+_GZ_VERSIONS = {"humble": 6, "iron": 6, "jazzy": 8, "kilted": 9}
+"""The release of gz-sim that goes with each of ROS. Launch files choose their plugins' names by it."""
+_NEWEST_GZ = 10
+
+
+def start(words: Sequence[str]) -> int:
+    """Run one of Gazebo's command lines, and return its exit status."""
+    program, tool = words[0], words[1] if len(words) > 1 else ""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        if program not in _SIMULATING or tool == _SIMULATING[program]:
+            return _simulate(words)
+        return _pass_on(words)
+    except KeyboardInterrupt:
+        return 0
+    except UnreachableError as error:
+        to_terminal("error", str(error))
+        return 1
+
+
+def _simulate(words: Sequence[str]) -> int:
+    from bandstand.bridges.stand_ins.arguments import read_command
+    from bandstand.bridges.stand_ins.prefix import RUN_OPTIONS
+    from bandstand.bridges.stand_ins.resources import add_exported_paths, find_world
+    from bandstand.cli.process import run_as_process
+    from bandstand.support.errors import InputError
+
+    try:
+        command = read_command(words)
+        if command.version:
+            print(_version(command.gazebo, bare="--versions" in words))
+            return 0
+        if not command.server:
+            return _keep_window_open()
+        add_exported_paths()
+        world = find_world(command.world, command.gazebo)
+    except InputError as error:
+        to_terminal("error", str(error))
+        return 2
+    options = shlex.split(os.environ.get(RUN_OPTIONS, ""))
+    sys.argv[1:] = ["run", *options, f"--stand-in={shlex.join(words)}", "--", world]
+    return run_as_process()
+
+
+def _version(gazebo: str, *, bare: bool) -> str:
+    major = 11 if gazebo == "Classic" else _GZ_VERSIONS.get(os.environ.get("ROS_DISTRO", ""), _NEWEST_GZ)
+    title = "Gazebo multi-robot simulator" if gazebo == "Classic" else "Gazebo Sim"
+    return f"{major}.0.0" if bare else f"{title}, version {major}.0.0\nbandstand {__version__} stands in for it."
+
+
+def _keep_window_open() -> int:
+    """Have each simulator that comes show its viewer, for as long as this program runs."""
+    while True:
+        stream = connect(to_terminal)
+        with suppress(UnreachableError):
+            return int(call(stream, to_terminal, "window")["status"])
+
+
+def _pass_on(words: Sequence[str]) -> int:
+    """Leave a tool that has no stand-in, such as ``gz fuel``, to the real program."""
+    own = Path(os.environ.get("BANDSTAND_STAND_INS", ""), "bin")
+    folders = [each for each in os.get_exec_path() if Path(each) != own]
+    if real := shutil.which(words[0], path=os.pathsep.join(folders)):
+        os.execv(real, list(words))
+    asked = " ".join(words[:2])
+    to_terminal("error", f"'{asked}' has no stand-in, and Gazebo is not installed. bandstand stands in for sim.")
+    return 2
+
+
+if __name__ == "__main__":
+    raise SystemExit(start(sys.argv[1:]))
