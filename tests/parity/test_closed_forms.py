@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import nnls
+from scipy.optimize import brentq, nnls
 
 import bandstand
 from benchmarks.gazebo.cases import Case
@@ -102,14 +102,36 @@ def test_a_box_that_slides_is_turned_by_a_small_torque():
     assert math.degrees(abs(ours[2] - plain[2])) < AGREE.degrees
 
 
-def test_a_husky_whose_tyres_grip_best_along_their_run_turns_at_the_rate_of_its_wheels(corpus):
-    """Each friction is bounded by itself, and 1 x 0.285 m of half track beats 0.5 x 0.256 m of half wheelbase."""
-    rate = turn_rate("robot-gz-husky-spin", "bot", 1.5, 2, {"corpus": corpus})
-    assert rate == pytest.approx(1.7293 * 0.1651 / 0.2854, rel=0.01)
+def share_of_turn(half_track, lever, width):
+    """Return how fast a skid-steer turns on tyres that bear evenly, as a share of its rate on their middles.
+
+    The tyres slide sideways with half the friction that they have along their run, at a mean `lever` from the centre.
+    To overcome that, each pulls with a share f of its friction. Its tread then sticks on a line f w / 2 outside its
+    middle, slides one way inside that and the other way outside, and resists with a torque of (1 - f²) w / 4.
+    """
+    pull = brentq(lambda f: f * half_track - lever / 2 - (1 - f * f) * width / 4, 0, 1)
+    return half_track / (half_track + pull * width / 2)
+
+
+HUSKY_TURN = share_of_turn(0.2854, 0.256, 0.1143)
+
+
+@pytest.mark.parametrize("peer", ["gz", "classic"])
+def test_a_husky_turns_as_tyres_that_bear_evenly_turn_it(peer, corpus):
+    rate = turn_rate(f"robot-{peer}-husky-spin", "bot", 1.5, 2, {"corpus": corpus})
+    # The tyres' middles would give 10% more, and their outer rims 8% less.
+    assert rate == pytest.approx(1.7293 * 0.1651 / 0.2854 * HUSKY_TURN, rel=0.01)
+
+
+def test_a_vehicle_on_sixteen_wheels_turns_as_tyres_that_bear_evenly_turn_it():
+    rate = turn_rate("gz-track_drive-drive", "vehicle_blue", 1, 1.5, {"peers": PEERS})
+    share = share_of_turn(0.1985, np.mean([0.25, 0.1786, 0.1072, 0.0358]), 0.09728)
+    # The form takes the loads as equal, which they are not. The middles would give 11% more, and the rims 11% less.
+    assert rate == pytest.approx(0.7 * 0.493 / (2 * 0.1985) * share, rel=0.03)
 
 
 def skidding_husky(speed, turn, duration, step=1e-3):
-    """Return x and y of a Husky whose wheels grip along their run, and slide across it with a `mu` of 0.5.
+    """Return x and y of a Husky that turns as even tyres let it, while they slide sideways with a `mu` of 0.5.
 
     The command rises in four parts, 0.1 s apart. The axles slide opposite ways, so the sideways force is `mu` times
     the difference of their loads, until one of them stops sliding.
@@ -120,7 +142,7 @@ def skidding_husky(speed, turn, duration, step=1e-3):
     place, heading, forward, sideways = np.zeros(2), 0.0, 0.0, 0.0
     for count in range(round(duration / step)):
         share = min(count // round(0.1 / step) + 1, 4) / 4
-        rate = share * turn
+        rate = share * turn * HUSKY_TURN
         push = np.clip((share * speed - rate * centre[1] - forward) / step, -GRAVITY, GRAVITY)
         forward += step * push
         rear_less_front = ((push - rate * sideways) * height - GRAVITY * centre[0]) / half_wheelbase
@@ -141,3 +163,40 @@ def test_a_husky_drifts_as_load_moves_between_its_axles(manoeuvre, speed, turn, 
 def test_a_tricycle_turns_as_its_front_wheel_points():
     rate = turn_rate("own-classic-steered_wheel", "bot", 2, 4, {})
     assert rate == pytest.approx(5 * 0.1 * math.sin(0.3) / 0.6, rel=0.01)
+
+
+def test_a_waffle_drifts_out_of_its_arc_by_its_slip_times_the_centripetal_force(corpus):
+    before, after = path("robot-gz-nav2_waffle-arc", "bot", [2, 2.5], {"corpus": corpus})
+    chord = (after - before)[:2] @ rotation((before[2] + after[2]) / 2)
+    # Two links have SDFormat's default of 1 kg. A ball that rolls round the arc adds I / r² to the mass.
+    mass = 2 + 1.362 + 2 * 1e-5 / 0.006**2
+    # The wheels share the force. gz-sim drifts twice as fast.
+    assert -chord[1] / 0.5 == pytest.approx(0.035 / 2 * mass * 0.3 * 0.5, rel=0.03)
+
+
+def test_a_pioneer_whose_wheels_slip_along_y_follows_them_with_a_lag(corpus):
+    """The four slips average `slip1` times a quarter of m dv/dt, so v lags the wheels by 0.5 x 20 kg / 4 = 2.5 s."""
+    step = 0.02
+    times = [round(0.5 + step * (count + 0.5), 2) for count in range(175)]
+    poses = path("robot-classic-pioneer3at-arc", "bot", [*times, 4], {"corpus": corpus})
+    y = speed = 0.0
+    for time, heading in zip(times, poses[:-1, 2], strict=True):
+        rolling = 0.1 * min((time - 0.4) // 0.1, 4) * math.sin(heading)
+        gain = (rolling - speed) * -math.expm1(-step / 2.5)
+        y, speed = y + step * (speed + gain / 2), speed + gain
+    assert poses[-1, 1] == pytest.approx(y, abs=AGREE.metres / 4)
+
+
+def test_a_vehicle_that_spins_all_its_wheels_gains_speed_at_mu_g():
+    """All its weight is on wheels that slide, wherever the load moves. It is told 3 m/s at 0.2 s."""
+    (ours,) = path("gz-triggered_publisher-start", "vehicle_blue", [1], {"peers": PEERS})
+    assert ours[0] == pytest.approx(3 * 0.8 - 3**2 / (2 * GRAVITY), abs=3 * 2e-3)  # two steps' travel
+
+
+def test_a_burger_whose_chassis_clears_a_step_rolls_onto_it_without_a_pause(corpus):
+    """It leans back 1 mm onto a caster 81 mm behind, which lifts its front, 38 mm ahead, 0.5 mm above the step."""
+    (ours,) = path("robot-classic-burger-step_1cm", "bot", [2.3], {"corpus": corpus})
+    swing = math.acos(1 - 0.01 / 0.033)  # about the edge, in which the axle's path is longer than its advance
+    rolled = 0.1 * (0.05 + 0.1 + 0.15) + 1.5 * 0.2
+    # Classic is 31 mm behind by then.
+    assert ours[0] == pytest.approx(rolled - 0.033 * (swing - math.sin(swing)), abs=0.003)

@@ -1,6 +1,7 @@
 """Coulomb friction and tyres, against closed forms."""
 
 from dataclasses import replace
+from itertools import product
 from math import hypot, pi, radians, tan
 
 import numpy as np
@@ -12,7 +13,7 @@ from pytest import approx
 from bandstand.physics.commands import Gains, Pid, Velocity
 from bandstand.physics.mujoco.engine import MujocoEngine
 from bandstand.scene.dynamics import Surface
-from bandstand.scene.model import ModelDescription
+from bandstand.scene.model import Collision, ModelDescription
 from bandstand.scene.shapes import Box, Cylinder, Sphere
 
 ZERO = (0.0, 0.0, 0.0)
@@ -70,20 +71,68 @@ def test_a_step_in_wheel_speed_accelerates_by_friction_and_load_transfer_without
     assert np.abs(heights - 0.08).max() < 1e-5
 
 
-def test_a_steered_wheel_under_a_loop_without_damping_settles_as_it_rolls():
-    links = (
-        link("base", Box((0.4, 0.2, 0.05)), at(0.2, 0, 0.2), 10.0),
-        link("fork", None, at(0.5, 0, 0.1), 0.3),
-        *(wheel(name, x, y, 0.1, 0.5) for name, x, y in (("front", 0.5, 0), ("left", 0, 0.2), ("right", 0, -0.2))),
-    )
+def tricycle(touch):
+    wheels = [
+        link(name, Cylinder(0.1, 0.04), at(x, y, 0.1, -pi / 2), 0.5, touch)
+        for name, x, y in (("front", 0.5, 0), ("left", 0, 0.2), ("right", 0, -0.2))
+    ]
+    links = (link("base", Box((0.4, 0.2, 0.05)), at(0.2, 0, 0.2), 10.0), link("fork", None, at(0.5, 0, 0.1), 0.3))
     joints = [joint(name, "base", name, direction=Z) for name in ("fork", "left", "right")]
     joints.append(joint("front", "fork", "front", direction=Z))
-    rig = Rig(MujocoEngine, ground(), ModelDescription(name="tricycle", links=links, joints=tuple(joints)))
+    return ModelDescription(name="tricycle", links=(*links, *wheels), joints=tuple(joints))
+
+
+def test_a_steered_wheel_under_a_loop_without_damping_settles_as_it_rolls():
+    rig = Rig(MujocoEngine, ground(), tricycle(surface()))
     rig.command("fork", Pid(0.3, Gains(p=20.0)))
     rig.command("front", Velocity(5.0))
     rig.run(2.0)
     assert rig.trace(1.0, lambda: rig.angle("fork")) == approx(0.3, abs=0.002)
     assert rig.state("base").angular_velocity[2] == approx(rig.state("base").linear_velocity[0] * tan(0.3) / 0.5, 0.02)
+
+
+def skid_steer(touch, width, slices):
+    """Four wheels, each a tyre, or else a row of so many balls, which bear evenly with no law for tyres."""
+    wheels = []
+    for x, y in product((0.15, -0.15), (0.2, -0.2)):
+        each = link(f"wheel{len(wheels)}", Cylinder(0.1, width), at(x, y, 0.1, -pi / 2), 0.5, touch)
+        places = [at(z=width * ((k + 0.5) / slices - 0.5)) for k in range(slices)]
+        row = [Collision(name=f"{k}", shape=Sphere(0.1), pose=place, surface=touch) for k, place in enumerate(places)]
+        wheels.append(replace(each, collisions=tuple(row) or each.collisions))
+    joints = tuple(joint(each.name, "base", each.name, direction=Z) for each in wheels)
+    links = (link("base", Box((0.4, 0.2, 0.05)), at(z=0.1), 10.0), *wheels)
+    return ModelDescription(name="skid", links=links, joints=joints)
+
+
+@pytest.mark.parametrize("width", [0.04, 0.16])
+@pytest.mark.parametrize("speeds", [(-2.0, 2.0), (1.0, 4.0)], ids=["spin", "arc"])
+@pytest.mark.parametrize(
+    "touch",
+    [surface(0.8), Surface(mu=0.3, mu2=0.9, fdir1=Z), Surface(mu=0.9, mu2=0.8, fdir1=Z)],
+    ids=["round", "grips_along", "grips_across"],
+)
+def test_a_tyre_turns_a_skid_steer_as_a_row_of_balls_across_its_width_does(touch, speeds, width):
+    def turn_rate(slices):
+        rig = Rig(MujocoEngine, ground(), skid_steer(touch, width, slices))
+        for number, speed in enumerate(speeds * 2):
+            rig.command(f"wheel{number}", Velocity(speed))
+        rig.run(0.4)
+        return rig.trace(0.05, lambda: rig.state("base").angular_velocity[2]).mean()
+
+    # The row sticks at one of its balls, which may be w / 32 from the true line: 2% of the wide tyre's track.
+    # On the arc a tread also gives as it rolls, which balls do not.
+    assert turn_rate(0) == approx(turn_rate(16), rel=0.02 if sum(speeds) == 0 else 0.03)
+
+
+@pytest.mark.parametrize(
+    ("touch", "mu"), [(surface(0.6), 0.6), (Surface(mu=0.3, mu2=0.9, fdir1=Z), 0.9)], ids=["round", "box"]
+)
+def test_a_standing_tyre_resists_steering_with_its_friction_along_its_run_at_a_quarter_of_its_width(touch, mu):
+    rig = Rig(MujocoEngine, ground(), tricycle(touch))
+    rig.run(0.2)
+    rig.command("fork", Velocity(0.5))
+    rig.run(0.2)
+    assert rig.effort("fork") == approx(mu * (0.4 * 10 + 0.3 + 0.5) * G * 0.04 / 4, rel=0.01)
 
 
 def test_a_slip_of_zero_holds_on_a_slope_whatever_the_other_is():

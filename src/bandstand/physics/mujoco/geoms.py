@@ -27,8 +27,8 @@ RIGID_KP = 1e12
 """SDFormat's default."""
 _GEOM = mujoco.mjtGeom
 _FILTER_BITS = 31
-_PATCH = 3 * pi / 16 / 4
-"""The arm of a tyre's friction against pivoting, as a share of its width: Hertz's, for a patch half as wide as it."""
+_PATCH = 1 / 4
+"""The arm of a tyre's friction against pivoting, as a share of its width, across which it bears evenly."""
 _SLAB = 0.02
 """The thickness, in metres, of a plane that moves."""
 

@@ -10,6 +10,7 @@ from bandstand.physics.mujoco.c_api import CONTACT, contact_at, pre_contact_at
 from bandstand.physics.mujoco.contact_patch import spread
 from bandstand.physics.mujoco.effect_kernels import surface_velocity
 from bandstand.physics.mujoco.kernel_records import MOST_TOUCHES, OWN_SOLVER, REACH, geom_at, surface_at
+from bandstand.physics.mujoco.tyre_kernels import tyre_torsion
 from bandstand.physics.native import ask, doubles, ints, longs
 from bandstand.physics.vectors import cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.support.jit import inlined
@@ -126,8 +127,7 @@ def _set_friction(context: Any, model: Any, data: Any, normal: Vector) -> None:
     pressed = sqrt(max(one.surface_radius, other.surface_radius) * max(-contact.dist, 0.0))
     torsion = 3 * pi / 16 * max(one.patch_radius, other.patch_radius, pressed) * min(one.torsion, other.torsion)
     if not (torsion or context.pyramidal):  # a mu above 1 stands for a tyre that never slips, not one that cannot steer
-        tyre = max(geom_at(context.geoms, contact.geom[0]).patch, geom_at(context.geoms, contact.geom[1]).patch)
-        torsion = tyre * min(mu, mu2, 1.0)
+        torsion = tyre_torsion(context, data, contact, min(mu, 1.0), min(mu2, 1.0))
     contact.dim = 4 if torsion > 0 else 3 if max(mu, mu2) > 0 else 1
     store(friction, 0, (max(mu, _LEAST_FRICTION), max(mu2, _LEAST_FRICTION), max(torsion, _LEAST_FRICTION)))
     friction[3] = friction[4] = _LEAST_FRICTION

@@ -13,6 +13,7 @@ from bandstand.physics.mujoco.effect_kernels import carried_motion, surface_velo
 from bandstand.physics.mujoco.kernel_records import REACH, geom_at, surface_at
 from bandstand.physics.mujoco.solver.records import BOX, ELLIPSE
 from bandstand.physics.mujoco.solver.rows import NONE, Rows, added, keep, times
+from bandstand.physics.mujoco.tyre_kernels import pivoting_slips, rolling_slips
 from bandstand.physics.native import doubles, ints
 from bandstand.physics.vectors import cross, dot, plus, vector_at
 from bandstand.support.jit import inlined
@@ -28,10 +29,6 @@ _HARD_BLOW, _IMPACT_GIVE = 0.005, 1e-4
 """A contact that bounces, or closes by so many metres in a step, keeps only this share of its speed."""
 _PATCH_ANGLE = 1e-3
 """The roll, in radians, after which two rigid surfaces touch with other points."""
-_SLIP_ANGLE = 1e-4
-"""At which a tyre's force equals its load. Too small to see, it keeps two wheels on an axle from fighting."""
-_FULL_SPIN = 17.0
-"""A rolling tyre's whole patch slides on a curve whose radius is less than this many times its friction's arm."""
 _LIFTING_TIME, _FASTEST_LIFT = 0.025, 1.0
 """An overlap too deep to part within this many seconds is lifted out besides, at up to so many m/s."""
 _ZERO = (0.0, 0.0, 0.0)
@@ -157,14 +154,15 @@ def shape_friction(context: Any, model: Any, data: Any, constraint: Any, contact
         grained = belted or max(one.direction_body, other.direction_body) >= 0
         share = contact.mu / context.step  # slip is for the force of the whole pair, and `mu` counts its points
         first, second = share * (one.slip1 + other.slip1), share * (one.slip2 + other.slip2)
-        creepage, spin_slip = _tyre_slips(context, model, data, contact, constraint.impulse[0])
+        creepage, spin_slip = rolling_slips(context, model, data, contact, constraint.impulse[0])
         slips = (0.0, first + creepage, second + creepage, spin_slip)
-    keep(constraint.compliance, added((constraint.compliance[0], grip, grip, turn), slips, 1.0))
-    keep(constraint.friction, (0.0, mu, mu2, torsion))
     if grained and mu != mu2:
-        constraint.shape = BOX
+        first, second, kept = pivoting_slips(context, model, data, contact, constraint.impulse)
+        constraint.shape, slips, torsion = BOX, (0.0, slips[1] + first, slips[2] + second, slips[3]), kept * torsion
     elif not (contact.dim == 3 and mu == mu2 and slips[1] == slips[2]):
         constraint.shape = ELLIPSE
+    keep(constraint.compliance, added((constraint.compliance[0], grip, grip, turn), slips, 1.0))
+    keep(constraint.friction, (0.0, mu, mu2, torsion))
 
 
 @inlined
@@ -177,26 +175,6 @@ def _unrolled(context: Any, model: Any, data: Any, contact: Any) -> float:
         plus(spatial_at(data.cvel, first)[0], spatial_at(data.cvel, second)[0], -1.0), vector_at(contact.frame, 0)
     )
     return 1 / (1 + context.step * sqrt(dot(rolling, rolling)) / _PATCH_ANGLE)  # type: ignore[no-any-return]
-
-
-@inlined
-def _tyre_slips(context: Any, model: Any, data: Any, contact: Any, load: float) -> tuple[float, float]:
-    """Return the compliances along the ground and against pivoting that a tyre has because it rolls: the brush model.
-
-    Its tread enters the patch unstrained, so the force grows with the angle of slip, and the torque with the curvature
-    of its path, until the patch slides. `load` is its normal impulse.
-    """
-    speed = arm = 0.0
-    for side in range(2):
-        geom = geom_at(context.geoms, contact.geom[side])
-        if geom.patch > arm:
-            spin = spatial_at(data.cvel, ints(model.geom_bodyid)[contact.geom[side]])[0]
-            centre = vector_at(doubles(data.geom_xpos), 3 * contact.geom[side])
-            rim = cross(spin, plus(vector_at(contact.pos, 0), centre, -1.0))
-            speed, arm = sqrt(dot(rim, rim)), geom.patch
-    if not (arm and load > 1e-12):
-        return 0.0, 0.0
-    return _SLIP_ANGLE * speed / load, speed / (_FULL_SPIN * arm * contact.friction[2] * load)
 
 
 @inlined
