@@ -11,8 +11,8 @@ from pathlib import Path
 
 import bandstand
 
-PEER = os.environ.get("BANDSTAND_ROS2_PEER", "")
-"""The environment that `.ci/setup/ros2.sh` makes, with the real rclpy."""
+PEER, KILTED = os.environ.get("BANDSTAND_ROS2_PEER", ""), os.environ.get("BANDSTAND_KILTED_PEER", "")
+"""The environments that `.ci/setup/ros2.sh` makes, with the real rclpy of Jazzy and of Kilted."""
 
 PATIENCE = 240
 NODES = Path(__file__).parents[1] / "bridges/ros2/nodes.py"
@@ -32,10 +32,11 @@ def own_domain():
     raise RuntimeError("no ROS domain is free")
 
 
-def _environment(domain, *, ros):
-    foreign = ("ROS_", "RMW_", "CYCLONEDDS", "FASTRTPS", "FASTDDS", "AMENT", "PYTHONPATH")
+def clean_environment(domain, peer):
+    """Return this environment with no ROS sourced but a peer's, if one is given."""
+    foreign = ("ROS_", "RMW_", "CYCLONEDDS", "FASTRTPS", "FASTDDS", "AMENT", "PYTHONPATH", "GZ_", "IGN_", "GAZEBO_")
     variables = {name: value for name, value in os.environ.items() if not name.startswith(foreign)} | domain
-    return variables | ({"AMENT_PREFIX_PATH": PEER, "RCUTILS_LOGGING_USE_STDOUT": "0"} if ros else {})
+    return variables | ({"AMENT_PREFIX_PATH": peer} if peer else {})
 
 
 def command(domain, backend, *arguments):
@@ -44,7 +45,7 @@ def command(domain, backend, *arguments):
 
 def program(domain, backend, *arguments):
     """Start this Python, for rclpy with the peer's ROS sourced."""
-    variables = _environment(domain, ros=backend == "rclpy")
+    variables = clean_environment(domain, PEER if backend == "rclpy" else "")
     variables |= {"PYTHONPATH": str(Path(bandstand.__file__).parents[1]), "COLUMNS": "1000"}
     words = [sys.executable, *map(str, arguments)]
     return subprocess.Popen(words, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
@@ -77,7 +78,7 @@ def simulator(domain, backend, *arguments):
 
 def start_node(domain, job, *arguments, script=NODES):
     words = [f"{PEER}/bin/python", str(script), job, *map(str, arguments)]
-    return subprocess.Popen(words, env=_environment(domain, ros=True), stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(words, env=clean_environment(domain, PEER), stdout=subprocess.PIPE, text=True)
 
 
 def node(domain, job, *arguments, script=NODES):

@@ -1,6 +1,7 @@
 """Finds worlds and models where Gazebo would: on its paths, in packages' exports, and among its stock worlds."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from bandstand.support.phrases import first_few
 
 STOCK = Path(__file__).with_name("worlds")
 
+_STOCK_FOLDER = re.compile(r"\.|(.*/gazebo-\d+/)?worlds")
 _DEFAULT_WORLDS = {"gz-sim": "default.sdf", "Classic": "empty.world"}
 _INSTALLED = {
     "gz-sim": (
@@ -43,7 +45,7 @@ def find_world(name: str, gazebo: Gazebo) -> str:
     if found := find_resource(name, Path()):
         return found
     # Classic's own are named as worlds/empty.world, and launch files name them in the system's folder too.
-    stock = STOCK / Path(name).name if Path(name).parent.name in ("", "worlds") else None
+    stock = STOCK / Path(name).name if _STOCK_FOLDER.fullmatch(str(Path(name).parent)) else None
     prefixes = (*ament_prefixes(), Path("/usr/local"), Path("/usr"))
     examples = (
         folder / name for prefix in prefixes for pattern in _INSTALLED[gazebo] for folder in prefix.glob(pattern)
