@@ -5,6 +5,7 @@ from helpers.real_files import manifest, reading
 from helpers.small_worlds import inertial, plugin, sdf, solid, tags
 
 import bandstand
+from bandstand.messages.rcl_interfaces import ParameterValue
 
 TRAJECTORY = "joint_trajectory_controller/JointTrajectoryController"
 
@@ -59,7 +60,7 @@ def trajectory(*points, names=("a", "b"), **fields):
 
 
 def manager_plugin(path, inside=""):
-    return plugin("gz_ros2_control-system", inside, name="control", parameters=path)
+    return plugin("gz_ros2_control-system", tags(parameters=path) + inside, name="control")
 
 
 def real(corpus, identifier, controllers="", **options):
@@ -67,3 +68,54 @@ def real(corpus, identifier, controllers="", **options):
     entry = manifest(corpus)[identifier]
     files = [corpus / each for each in entry.get("related", ()) if controllers and each.endswith(f"/{controllers}")]
     return bandstand.load(corpus / entry["path"], controllers=files, **reading(corpus, entry), **options)
+
+
+def call(sim, service, **request):
+    return sim.call(f"/controller_manager/{service}", request)
+
+
+def switch(sim, on=(), off=(), strictness=2):
+    return call(sim, "switch_controller", activate_controllers=on, deactivate_controllers=off, strictness=strictness)
+
+
+def listed(sim):
+    return {each.name: each for each in call(sim, "list_controllers").controller}
+
+
+def states(sim):
+    return {name: each.state for name, each in listed(sim).items()}
+
+
+def active(sim):
+    return {name for name, state in states(sim).items() if state == "active"}
+
+
+def set_parameter(sim, node, name, value):
+    """Do as ``ros2 param set`` does. The numbers of the types are those of ``rcl_interfaces/ParameterType``."""
+    code, field = {
+        bool: (1, "bool_value"),
+        int: (2, "integer_value"),
+        float: (3, "double_value"),
+        str: (4, "string_value"),
+        list: (9, "string_array_value"),
+    }[type(value)]
+    parameter = {"name": name, "value": ParameterValue(code, **{field: value})}
+    return sim.call(f"/{node}/set_parameters", {"parameters": [parameter]}).results[0]
+
+
+def spawn(sim, name, *, until="active", **parameters):
+    """Make the calls of ros2_control's spawner, which first gives the manager a controller's `parameters`."""
+    if name not in listed(sim):
+        for key, value in parameters.items():
+            assert set_parameter(sim, "controller_manager", f"{name}.{key}", value).successful
+        if not call(sim, "load_controller", name=name).ok:
+            return False
+    if until != "unconfigured" and not call(sim, "configure_controller", name=name).ok:
+        return False
+    return until != "active" or switch(sim, [name]).ok
+
+
+def as_in_gazebo(file, inside=""):
+    """Load a robot whose plugin names a file, with a manager that does only what it is asked."""
+    every = hardware(*(joint_interfaces(name, "position", "velocity", "effort") for name in "ab"))
+    return bandstand.load(gantry(every + manager_plugin(file, inside)), activate="on_request")

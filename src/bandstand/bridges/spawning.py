@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bandstand.core.handles.model import Model
+from bandstand.core.plugin import ON_REQUEST
 from bandstand.core.simulation import Simulation
 from bandstand.formats import markup
 from bandstand.formats.confinement import OUT_OF_REACH, confined, within_reach
@@ -26,7 +27,7 @@ from bandstand.support.finding_lines import finding_lines, log_findings
 Place = Callable[[ModelDescription], tuple[ModelDescription, dict[str, Any]]]
 """Takes a model as it was read, and returns what to spawn, with keywords for `Simulation.spawn`."""
 
-AS_GAZEBO: dict[str, Any] = {"activate": ()}
+AS_GAZEBO: dict[str, Any] = {"activate": ON_REQUEST}
 """The keywords with which a model starts only what Gazebo would start."""
 
 

@@ -83,7 +83,7 @@ class SimulationOptions:
     controllers: Repeated = field(default_factory=list)
     """ros2_control's YAML, for a robot whose file does not name it, or auto for an arm without any. May repeat."""
     activate: Repeated = field(default_factory=list)
-    """A controller to start, in place of the usual choice. May repeat."""
+    """A controller to start, in place of the usual choice, or on_request to leave all to spawners. May repeat."""
     self_collide: Flag = False
     """Let a lone robot's links hit each other."""
     fixed: Flag = False
@@ -96,6 +96,7 @@ class SimulationOptions:
 
         Controllers that no flag names start only if they may do so `unasked`.
         """
+        from bandstand.core.plugin import ON_REQUEST
         from bandstand.loading.load import load
         from bandstand.loading.sources import ArmWithTools, Tool
         from bandstand.loading.user_code import plugin_classes, start_unnamed
@@ -105,7 +106,7 @@ class SimulationOptions:
         plugins = plugin_classes(self.plugin)
         control: dict[str, Any] = {
             "controllers": self.controllers,
-            "activate": self.activate or (None if unasked else ()),
+            "activate": self.activate or (None if unasked else ON_REQUEST),
         }
         tools = [values.attachment(text) for text in self.attach]
         own = {"controllers": []} if placements else dict(control)

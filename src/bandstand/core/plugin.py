@@ -1,6 +1,7 @@
 """The base of everything that acts or measures in a simulation: sensors, drives, controllers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -32,6 +33,9 @@ from bandstand.support.interruption import call_each
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation
 
+ON_REQUEST = "on_request"
+"""The value of ``activate=`` with which the controller manager does only what its clients ask, as in Gazebo."""
+
 
 @dataclass(frozen=True)
 class NoSettings:
@@ -51,6 +55,11 @@ class SpawnOptions:
     """The controllers to start. None leaves the choice to the controller manager."""
     run_code: bool | None = None
     """Whether the code that its file names runs. None leaves that to the options of `load`."""
+
+    @property
+    def on_request(self) -> bool:
+        """Whether no controller is loaded until a client asks for it."""
+        return self.activate == (ON_REQUEST,)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,6 +118,7 @@ class Plugin:
     """Parameters edited while running. Replace it whole, never in place. Snapshots keep it, and `reset` leaves it."""
 
     _given: Mapping[str, Any] = MappingProxyType({})
+    _undo: list[Callable[[], object]]
 
     def __init__(self, **settings: Any) -> None:
         """Keep settings for `Simulation.add_plugin`. All other work belongs in `setup`."""
@@ -160,6 +170,31 @@ class Plugin:
     def add_cleanup(self, action: Callable[[], object]) -> None:
         """Have a function called when the plugin stops, before `close`. The last to be added runs first."""
         self._undo.append(action)
+
+    @contextmanager
+    def revocable(self) -> Iterator[Callable[[], None]]:
+        """Give a function that closes the topics, services, actions and timers that are opened within the block.
+
+        They close by themselves if the block raises, or else when the plugin stops.
+        """
+        outer, own = self._undo, list[Callable[[], object]]()
+
+        def revoke() -> None:
+            while own:
+                own.pop()()
+            if revoke in outer:
+                outer.remove(revoke)
+
+        self._undo = own
+        try:
+            yield revoke
+        except BaseException:
+            revoke()
+            raise
+        else:
+            outer.append(revoke)
+        finally:
+            self._undo = outer
 
     def every(self, rate: float | None, action: Callable[[], object]) -> None:
         """Call a function at a rate, before sensors measure.
@@ -341,7 +376,7 @@ class Plugin:
         self.name, self.sim, self.findings = blueprint.name, sim, findings
         self.settings, self.source = blueprint.settings, blueprint.source
         self.host, self.options, self.topic_resolver = blueprint.host, blueprint.options, blueprint.topics
-        self._undo: list[Callable[[], object]] = []
+        self._undo = []
         self._effects: set[str] = set()
         if blueprint.model:
             self.model = sim.model(blueprint.model)

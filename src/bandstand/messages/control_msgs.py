@@ -182,3 +182,35 @@ class MecanumDriveControllerState(Message):
     back_right_wheel_velocity: float = 0.0
     front_right_wheel_velocity: float = 0.0
     reference_velocity: Twist = field(default_factory=Twist)
+
+
+@message
+class MultiDOFCommand(Message):
+    dof_names: list[str] = field(default_factory=list)
+    values: NDArray[np.float64] = array(np.float64)
+    values_dot: NDArray[np.float64] = array(np.float64)
+
+
+@message
+class SingleDOFState(Message):
+    name: str = ""
+    reference: float = 0.0
+    feedback: float = 0.0
+    feedback_dot: float = 0.0
+    error: float = 0.0
+    error_dot: float = 0.0
+    time_step: float = 0.0
+    output: float = 0.0
+
+
+@message
+class MultiDOFStateStamped(Message):
+    header: Header = field(default_factory=Header)
+    dof_states: list[SingleDOFState] = field(default_factory=list)
+
+
+@message
+class DynamicInterfaceGroupValues(Message):
+    header: Header = field(default_factory=Header)
+    interface_groups: list[str] = field(default_factory=list)
+    interface_values: list[InterfaceValue] = field(default_factory=list)

@@ -6,6 +6,10 @@ from typing import ClassVar
 from bandstand.messages.base import Message, Service, message
 from bandstand.messages.builtin_interfaces import Duration
 from bandstand.messages.lifecycle_msgs import State
+from bandstand.messages.std_msgs import Header
+
+LIST_REQUESTED = "list_requested_controllers"
+"""A manager's service that is not in ROS. It is `ListControllers` without those that were loaded unasked."""
 
 
 @message
@@ -141,3 +145,48 @@ class SwitchController(Service):
     class Response(Message):
         ok: bool = False
         message: str = ""
+
+
+class CleanupController(Service):
+    @message
+    class Request(Message):
+        name: str = ""
+
+    @message
+    class Response(Message):
+        ok: bool = False
+
+
+class ReloadControllerLibraries(Service):
+    @message
+    class Request(Message):
+        force_kill: bool = False
+
+    @message
+    class Response(Message):
+        ok: bool = False
+
+
+class SetHardwareComponentState(Service):
+    @message
+    class Request(Message):
+        name: str = ""
+        target_state: State = field(default_factory=State)
+
+    @message
+    class Response(Message):
+        ok: bool = False
+        state: State = field(default_factory=State)
+
+
+@message
+class NamedLifecycleState(Message):
+    name: str = ""
+    state: State = field(default_factory=State)
+
+
+@message
+class ControllerManagerActivity(Message):
+    header: Header = field(default_factory=Header)
+    controllers: list[NamedLifecycleState] = field(default_factory=list)
+    hardware_components: list[NamedLifecycleState] = field(default_factory=list)

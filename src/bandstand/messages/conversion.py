@@ -65,7 +65,7 @@ def to_plain(value: Any) -> Any:
 def not_finite(value: Any, path: str = "") -> Iterator[str]:
     """Yield the path of each field that holds NaN or an infinity."""
     if isinstance(value, Message):
-        for name in field_types(type(value)):
+        for name in () if takes_any_number(value) else field_types(type(value)):
             yield from not_finite(getattr(value, name), f"{path}.{name}" if path else name)
     elif isinstance(value, list):
         for index, item in enumerate(value):
@@ -75,6 +75,11 @@ def not_finite(value: Any, path: str = "") -> Iterator[str]:
             yield path
     elif isinstance(value, np.ndarray) and not np.isfinite(value).all():
         yield path
+
+
+def takes_any_number(message: Message) -> bool:
+    """Return whether NaN and the infinities mean something in a message, as they do in a parameter's value."""
+    return message.ros_type == "rcl_interfaces/msg/ParameterValue"
 
 
 def field_types(kind: Any) -> dict[str, Any]:

@@ -136,12 +136,12 @@ def spawn_box(text):
     return {"name": spawned.entity_name, "codes": codes, "position": [position.x, position.y, position.z]}
 
 
-def start_controller(controller):
+def start_controller(controller, file):
     """Make the calls of ros2_control's spawner."""
     from controller_manager_msgs.srv import ConfigureController, ListControllers, LoadController, SwitchController
 
     manager = "/controller_manager"
-    parameter = Parameter(f"{controller}.params_file", value=["controllers.yaml"]).to_parameter_msg()
+    parameter = Parameter(f"{controller}.params_file", value=[file]).to_parameter_msg()
     steps = [
         call(SetParameters, f"{manager}/set_parameters", parameters=[parameter]).results[0].successful,
         call(LoadController, f"{manager}/load_controller", name=controller).ok,
@@ -149,7 +149,8 @@ def start_controller(controller):
         call(SwitchController, f"{manager}/switch_controller", activate_controllers=[controller], strictness=2).ok,
     ]
     listed = call(ListControllers, f"{manager}/list_controllers").controller
-    return {"steps": steps, "active": [each.name for each in listed if each.state == "active"]}
+    claims = {each.name: list(each.claimed_interfaces) for each in listed if each.state == "active"}
+    return {"steps": steps, "claims": claims}
 
 
 def move_arm(controller):

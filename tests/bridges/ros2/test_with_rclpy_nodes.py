@@ -89,7 +89,9 @@ def test_a_node_spawns_a_box_and_moves_the_ur10(corpus, domain):
 
 def test_a_node_makes_the_spawners_calls_for_a_controller_that_already_runs(domain, tmp_path):
     with simulator(domain, "rclpy", gantry(), "--controllers", settings(tmp_path, arm=arm())):
-        assert node(domain, "start_controller", "arm") == {"steps": [True] * 4, "active": ["arm"]}
+        (file := tmp_path / "launch_params_1").write_text("arm:\n  ros__parameters: {joints: [b]}")
+        outcome = node(domain, "start_controller", "arm", str(file))
+        assert outcome == {"steps": [True] * 4, "claims": {"arm": ["b/position"]}}
 
 
 @each_backend

@@ -1,19 +1,22 @@
 import pytest
 from helpers.controlled_robots import (
     TRAJECTORY,
+    active,
     arm,
+    call,
     gantry,
     hardware,
     joint_interfaces,
     manager_plugin,
     settings,
+    switch,
     trajectory,
 )
 from helpers.small_worlds import plugin, sensor, tags
 from pytest import approx
 
 import bandstand
-from bandstand.plugins.ros2_control.parameters import ParameterFiles
+from bandstand.plugins.ros2_control.parameter_files import ParameterFiles
 from bandstand.support.errors import NOWHERE, Findings, InputError
 
 STATES = {"type": "joint_state_broadcaster/JointStateBroadcaster"}
@@ -23,18 +26,6 @@ SPEED = {"type": "velocity_controllers/JointGroupVelocityController", "joints": 
 @pytest.fixture
 def file(tmp_path):
     return settings(tmp_path, arm=arm(), other_arm=arm(), speed=SPEED, states=STATES)
-
-
-def call(sim, service, **request):
-    return sim.call(f"/controller_manager/{service}", request)
-
-
-def switch(sim, on=(), off=(), strictness=2):
-    return call(sim, "switch_controller", activate_controllers=on, deactivate_controllers=off, strictness=strictness)
-
-
-def active(sim):
-    return {each.name for each in call(sim, "list_controllers").controller if each.state == "active"}
 
 
 def written(tmp_path, text, robot=None, **options):
@@ -81,14 +72,14 @@ def test_a_strict_switch_is_all_or_nothing(file):
     assert active(sim) == {"speed", "states"}
 
 
-def test_a_spawner_succeeds_for_a_running_controller_and_for_another_of_its_kind(file):
+def test_a_controller_that_started_by_itself_makes_way_for_a_spawner_and_one_that_was_asked_for_does_not(file):
     sim = bandstand.load(gantry(), controllers=file)
 
     def spawn(name):
         return call(sim, "configure_controller", name=name).ok and switch(sim, [name]).ok
 
-    assert spawn("states") and not spawn("speed") and spawn("other_arm") and not spawn("arm")
-    assert active(sim) == {"other_arm", "states"}
+    assert spawn("states") and spawn("speed") and not spawn("other_arm") and not spawn("arm") and spawn("speed")
+    assert active(sim) == {"speed", "states"}
 
 
 def test_an_unloaded_controller_must_be_loaded_and_configured_again(file):
@@ -247,7 +238,7 @@ def test_every_topic_can_be_heard_without_changing_the_result(file, namespace):
         sim.run(0.5)
         results.append(sim.joint("gantry::a").position)
     assert results[0] == results[1]
-    assert sorted(map(len, heard.values())) == [0, 50, 50, 50]  # the other arm is not active
+    assert sorted(map(len, heard.values())) == [0, 0, 50, 50, 50]  # the other arm is not active, and none switches
 
 
 def test_a_parameter_given_twice_is_reported_with_both_lines(tmp_path):

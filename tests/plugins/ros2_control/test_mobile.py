@@ -1,7 +1,7 @@
 from math import atan, cos, sin
 
 import pytest
-from helpers.controlled_robots import settings
+from helpers.controlled_robots import settings, switch
 from helpers.small_worlds import inertial, rover, sdf, tags, twist
 from pytest import approx
 
@@ -89,3 +89,28 @@ def test_a_tricycle_waits_for_its_steering_before_it_turns_on_the_spot(tmp_path)
     assert (fork.position, wheel.velocity) == approx((0.5, 2 * sin(0.5)), abs=0.04)
     sim.run(1.5)
     assert (fork.position, wheel.velocity) == approx((1.5708, 2), abs=1e-3)
+
+
+def test_a_base_takes_its_speeds_from_one_controller_and_hands_its_wheels_to_others(tmp_path):
+    loops = {
+        f"{side}_loop": {
+            "type": "pid_controller/PidController",
+            "dof_names": [f"{side}_joint"],
+            "command_interface": "velocity",
+            "reference_and_state_interfaces": ["velocity"],
+            "gains": {f"{side}_joint": {"i": 50.0, "feedforward_gain": 0.5}},
+        }
+        for side in ("left", "right")
+    }
+    base = DIFFERENTIAL | {f"{side}_wheel_names": [f"{side}_loop/{side}_joint"] for side in ("left", "right")}
+    speeds = {"type": "velocity_controllers/JointGroupVelocityController", "joints": ["base/linear", "base/angular"]}
+    sim = bandstand.load(sdf(rover("")), controllers=settings(tmp_path, speeds=speeds, base=base, **loops))
+    sim.publish("/speeds/commands", [0.2, 0.4])
+    sim.run(2)
+    velocity = sim.read("/base/odom").twist.twist
+    assert (velocity.linear.x, velocity.angular.z) == approx((0.2, 0.4), abs=1e-3)
+    assert switch(sim, off=["speeds"]).ok
+    sim.run(1)
+    odometry = sim.read("/base/odom")
+    assert odometry.twist.twist.linear.x == approx(0, abs=1e-3)
+    assert odometry.pose.pose.position.x == approx(0.5 * sin(0.8), abs=0.01)

@@ -12,6 +12,8 @@ _GROUPING = "entity_resource"
 
 _OTHER_NAMES = {
     **{"desired": "reference", "actual": "feedback"},
+    **{"multi_dof_desired": "multi_dof_reference", "multi_dof_actual": "multi_dof_feedback"},
+    **{"traction_command": "linear_velocity_command"},
     **{"activate_controllers": "start_controllers", "deactivate_controllers": "stop_controllers"},
 }
 """Where a field's value is, if the sender lacks that field or leaves it empty. Humble has both names."""

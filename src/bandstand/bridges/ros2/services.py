@@ -8,7 +8,7 @@ from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes, reas
 from bandstand.bridges.ros2.transport import FurtherNode
 from bandstand.messages.base import Message
 from bandstand.messages.classes import message_class
-from bandstand.messages.controller_manager_msgs import ListControllers
+from bandstand.messages.controller_manager_msgs import LIST_REQUESTED
 from bandstand.support.errors import InputError
 
 Handler = Callable[[Any], Any]
@@ -91,53 +91,14 @@ def plugin_services(
     session: BridgeSession, shown: Callable[[str], bool] = lambda _: True
 ) -> dict[tuple[Any, ...], Callable[[], OfferedService]]:
     """Return what offers each service of the plugins that is `shown`, by its name on the bus, for a `Mirror`."""
-    handlers: dict[tuple[str, str], Handler] = {}
+    offered: dict[tuple[Any, ...], Callable[[], OfferedService]] = {}
     for name, kind in session.sim.services.items():
-        if not shown(name):
-            continue
-        handlers[name, kind.ros_type] = partial(_call, session, name)
-        if kind is ListControllers:
-            for service, part, handler in _PARAMETERS:
-                manager = name.rpartition("/")[0]
-                handlers[f"{manager}/{service}", f"rcl_interfaces/srv/{part}"] = partial(handler, session, name)
-    return {
-        (session.naming.ros(name), kind): partial(OfferedService, session, session.naming.ros(name), kind, handler)
-        for (name, kind), handler in handlers.items()
-    }
+        if shown(name) and not name.endswith(f"/{LIST_REQUESTED}"):
+            in_ros, handler = session.naming.ros(name), partial(_call, session, name)
+            offered[in_ros, kind.ros_type] = partial(OfferedService, session, in_ros, kind.ros_type, handler)
+    return offered
 
 
 def _call(session: BridgeSession, name: str, request: Any) -> Any:
     check_magnitudes(request)
     return session.sim.call(name, request)
-
-
-def _set_parameters(session: BridgeSession, listing: str, request: Any) -> Any:
-    """A spawner with ``--param-file`` sets these before it loads a controller, and gives up if it is refused."""
-    result, results = message_class("rcl_interfaces/msg/SetParametersResult"), []
-    declared = {each.name for each in session.sim.call(listing).controller}
-    for parameter in request.parameters:
-        controller, _, setting = parameter.name.rpartition(".")
-        if known := setting in ("type", "params_file", "fallback_controllers", "node_options_args"):
-            fate = "keeps the settings that it was spawned with" if controller in declared else "must be declared first"
-            session.warn(
-                f"what a spawner sets for {controller!r} has no effect: it {fate}. Name its YAML in the robot's file, "
-                "or with --controllers."
-            )
-        results.append(result(known, "" if known else "parameters do not change while running"))
-    return message_class("rcl_interfaces/srv/SetParameters_Response")(results)
-
-
-def _get_parameters(_: BridgeSession, __: str, request: Any) -> Any:
-    unset = message_class("rcl_interfaces/msg/ParameterValue")
-    return message_class("rcl_interfaces/srv/GetParameters_Response")([unset() for _ in request.names])
-
-
-def _list_parameters(*_: object) -> Any:
-    return message_class("rcl_interfaces/srv/ListParameters_Response")()
-
-
-_PARAMETERS: tuple[tuple[str, str, Callable[[BridgeSession, str, Any], Any]], ...] = (
-    ("set_parameters", "SetParameters", _set_parameters),
-    ("get_parameters", "GetParameters", _get_parameters),
-    ("list_parameters", "ListParameters", _list_parameters),
-)

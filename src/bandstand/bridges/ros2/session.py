@@ -14,11 +14,14 @@ from bandstand.bridges.ros2.routes import Route, Side
 from bandstand.bridges.ros2.transport import MissingType, Transport
 from bandstand.core.simulation import Simulation
 from bandstand.messages import Message, Twist
-from bandstand.messages.conversion import field_types
+from bandstand.messages.conversion import field_types, takes_any_number
 from bandstand.support.errors import Error, InputError
 
 LARGEST_NUMBER, FASTEST = 1e6, 1e3
 """In a command, and in a twist. Beyond them lies no real robot, but overflow in the controllers and the engine."""
+
+_NOT_IN_HUMBLE = ("/msg/ControllerManagerActivity", "/srv/CleanupController")
+"""Types that a release lacks although their package is installed. None of its nodes can miss them."""
 
 _MOST_WARNINGS = 200
 _SIDES: dict[str, Side] = {"gz-sim": "gazebo", "Classic": "gazebo", "ROS 1": "ros", "ROS 2": "ros"}
@@ -55,6 +58,8 @@ class BridgeSession:
         try:
             yield
         except MissingType as error:
+            if any(name in str(error) for name in _NOT_IN_HUMBLE):
+                return
             self.warn(f"{error}, so {what} and others of its types are left out. Install it to have them.", str(error))
         except ConnectionLostError:  # whoever owns the connection says so
             pass
@@ -79,7 +84,7 @@ def check_magnitudes(value: Any, path: str = "", most: float = LARGEST_NUMBER) -
     """
     if isinstance(value, Message):
         most = FASTEST if isinstance(value, Twist) else most
-        for name in field_types(type(value)):
+        for name in () if takes_any_number(value) else field_types(type(value)):
             check_magnitudes(getattr(value, name), f"{path}.{name}" if path else name, most)
     elif isinstance(value, list):
         for item in value:

@@ -8,7 +8,6 @@ from bandstand.plugins.ros2_control.controller import Controller
 from bandstand.plugins.ros2_control.gripper import GripperController, ParallelGripperController
 from bandstand.plugins.ros2_control.parameters import RosParameters
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
-from bandstand.scene.node import Node
 from bandstand.support.errors import Source
 
 
@@ -19,9 +18,7 @@ def plain_controllers(model: Model, present: Collection[Controller], source: Sou
         return not any(isinstance(each, kinds) for each in present)
 
     def declared(name: str, kind: str, **values: object) -> RosParameters:
-        lists = {key: each if isinstance(each, list) else [each] for key, each in {"type": kind, **values}.items()}
-        nodes = {key: tuple(Node(key, str(item), source=source) for item in each) for key, each in lists.items()}
-        return RosParameters(name, source, nodes)
+        return RosParameters(name, source).with_values({"type": kind, **values}, source)
 
     described = {name: joint.description.axes for name, joint in model.joints.items()}
     axes = {name: each[0] for name, each in described.items() if len(each) == 1}
@@ -29,7 +26,9 @@ def plain_controllers(model: Model, present: Collection[Controller], source: Sou
     driven = [name for name, axis in axes.items() if not axis.mimic]
     arm, fingers = [name for name in driven if name not in leaders], [name for name in driven if name in leaders]
     if arm and lacks(TrajectoryController):
-        yield declared("plain_arm_controller", "joint_trajectory_controller/JointTrajectoryController", joints=arm)
+        yield declared(
+            "plain_arm_controller", "joint_trajectory_controller/JointTrajectoryController", joints=tuple(arm)
+        )
     if len(fingers) == 1 and lacks(GripperController, ParallelGripperController):
         stroke = axes[fingers[0]].upper - axes[fingers[0]].lower
         yield declared(
@@ -37,7 +36,7 @@ def plain_controllers(model: Model, present: Collection[Controller], source: Sou
             "position_controllers/GripperActionController",
             joint=fingers[0],
             goal_tolerance=min(stroke / 100, 0.01),
-            allow_stalling="true",
+            allow_stalling=True,
             stall_timeout=0.1,
         )
     if lacks(JointStateBroadcaster):

@@ -1,16 +1,19 @@
-"""The broadcasters: controllers that publish joint states, IMU readings and wrenches, and command nothing."""
+"""The broadcasters: controllers that publish what joints and sensors measure, and command nothing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from math import nan
+from operator import attrgetter
 from typing import Any, ClassVar
 
 import numpy as np
 
 from bandstand.formats.settings import Meaning, NoEffect, setting
-from bandstand.messages import Imu, JointState, Message, Vector3, Wrench, WrenchStamped
+from bandstand.messages import Float64, Imu, JointState, Message, Range, Vector3, Wrench, WrenchStamped
 from bandstand.messages.control_msgs import DynamicJointState, InterfaceValue
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
-from bandstand.plugins.ros2_control.hardware import INTERFACES
+from bandstand.plugins.ros2_control.hardware import INTERFACES, MissingJointError
 from bandstand.support.errors import InputError, suggest
 
 _COMPONENTS = [f"{part}.{axis}" for part in ("force", "torque") for axis in "xyz"]
@@ -34,6 +37,7 @@ class JointStateBroadcaster(Controller):
     """Publishes `joint_states` and `dynamic_joint_states`."""
 
     Settings = JointStateBroadcasterSettings
+    read_only = ("*",)
     settings: JointStateBroadcasterSettings
 
     def connect(self) -> None:
@@ -47,7 +51,7 @@ class JointStateBroadcaster(Controller):
             }
         self._joints = {name: joints.get(name) for name in (*own, *settings.extra_joints)}
         self.reads = [f"{name}/{each}" for name, states in self._states.items() for each in states]
-        topic = self.topic if settings.use_local_topics else lambda name: manager.prefix + name
+        topic = self.topic if settings.use_local_topics else lambda name: self.common_topic(manager.prefix + name)
         self.provide(topic("joint_states"), JointState, self._measure)
         if settings.publish_dynamic_joint_states:
             self.provide(topic("dynamic_joint_states"), DynamicJointState, self._measure_dynamic)
@@ -58,7 +62,7 @@ class JointStateBroadcaster(Controller):
         for name in self.settings.joints:
             if name not in movable:
                 message = f"{self.name!r} names no movable joint with {name!r}. {suggest(name, movable)}"
-                raise InputError(message, self.parameters.source_of(name))
+                raise MissingJointError(message, self.parameters.source_of(name))
 
     def _measure(self) -> JointState:
         states = [(each.position, each.velocity, each.effort) if each else (0.0,) * 3 for each in self._joints.values()]
@@ -87,13 +91,7 @@ class _SensorBroadcaster(Controller):
     def configure(self) -> None:
         super().configure()
         name = self.settings.sensor_name
-        topics = {
-            publisher: topic
-            for topic, facts in self.sim.topics.items()
-            if facts.type is self.kind
-            for publisher in facts.publishers
-        }
-        sensors = {own: topics[each.name] for own, each in self.manager.model.sensors.items() if each.name in topics}
+        sensors = self.manager.sensor_topics(self.kind)
         self._from = sensors.get(name, "")
         if not self._from:
             self.unusable_because = (
@@ -159,20 +157,25 @@ class ForceTorqueBroadcaster(_SensorBroadcaster):
     """Publishes `~/wrench`."""
 
     Settings, kind = ForceTorqueBroadcasterSettings, WrenchStamped
+    chainable, live = True, ("offset.*", "multiplier.*")
 
     def configure(self) -> None:
-        parameters, self._corrections = self.parameters, []
-        for component in _COMPONENTS:
-            names = ("offset", "multiplier", "interface_names")
-            values = {name: parameters.values.pop(f"{name}.{component}", ()) for name in names}
-            self._corrections.append(replace(parameters, values=values).read(_Correction, self.findings))
+        parts = [self.parameters.take(suffix=component) for component in _COMPONENTS]
+        self._corrections = [each.read(_Correction, self.findings) for each in parts]
         named = [each.interface_names.rpartition("/")[0] for each in self._corrections if each.interface_names]
-        self._defaults = {"sensor_name": named[0]} if named else {}
+        self._defaults = {**self._defaults, "sensor_name": named[0] if named else ""}
         super().configure()
+        self.exported_states = {
+            f"{self.settings.sensor_name}/{component}": partial(self._component, component) for component in _COMPONENTS
+        }
 
     def connect(self) -> None:
         for name in dict.fromkeys(("wrench", self.settings.topic_name)):
             self.provide(self.topic(name), WrenchStamped, self._measure)
+
+    def _component(self, name: str) -> float:
+        message = self._measure()
+        return float(attrgetter(name)(message.wrench)) if message else nan
 
     def _measure(self) -> WrenchStamped | None:
         if (message := self._reading()) is None:
@@ -182,3 +185,44 @@ class ForceTorqueBroadcaster(_SensorBroadcaster):
             (value + each.offset) * each.multiplier for value, each in zip(readings, self._corrections, strict=True)
         ]
         return WrenchStamped(message.header, Wrench(Vector3(*values[:3]), Vector3(*values[3:])))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RangeBroadcasterSettings(SensorBroadcasterSettings):
+    radiation_type: int = setting(0, at_least=0, at_most=1, doc="0 is ultrasound, and 1 infrared.")
+    field_of_view: float = setting(0.52, unit="rad", at_least=0, doc="Reported with each reading.")
+    min_range: float = setting(0.52, unit="m", doc="Likewise.")
+    max_range: float = setting(4.0, unit="m", doc="Likewise.")
+    variance: float = setting(0.0, unit="m²", at_least=0, doc="Likewise.")
+
+
+class RangeBroadcaster(_SensorBroadcaster):
+    """Publishes `~/range`."""
+
+    Settings, kind = RangeBroadcasterSettings, Range
+
+    def connect(self) -> None:
+        self.provide(self.topic("range"), Range, self._measure)
+
+    def _measure(self) -> Any:
+        message, names = self._reading(), ("radiation_type", "field_of_view", "min_range", "max_range", "variance")
+        return message and replace(message, **{name: getattr(self.settings, name) for name in names})
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpeedScalingSettings(ControllerSettings):
+    state_publish_rate: float = setting(100.0, unit="Hz", at_least=0, doc="Of `~/speed_scaling`.")
+    tf_prefix: str = setting("", doc="Before the name of the `speed_scaling` sensor.")
+
+
+class SpeedScalingBroadcaster(Controller):
+    """Publishes `~/speed_scaling` of a UR arm, in per cent. A simulated arm runs at full speed."""
+
+    Settings = SpeedScalingSettings
+
+    def configure(self) -> None:
+        super().configure()
+        self.need_states([f"{self.settings.tf_prefix}speed_scaling/speed_scaling_factor"])
+
+    def connect(self) -> None:
+        self.provide(self.topic("speed_scaling"), Float64, lambda: Float64(100.0), self.settings.state_publish_rate)

@@ -1,12 +1,21 @@
 """Which controller, with which defaults, each ``type:`` of ROS 2 and ROS 1 stands for."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any
 
-from bandstand.plugins.ros2_control.broadcasters import ForceTorqueBroadcaster, ImuBroadcaster, JointStateBroadcaster
+from bandstand.plugins.ros2_control.broadcasters import (
+    ForceTorqueBroadcaster,
+    ImuBroadcaster,
+    JointStateBroadcaster,
+    RangeBroadcaster,
+    SpeedScalingBroadcaster,
+)
 from bandstand.plugins.ros2_control.controller import Controller
 from bandstand.plugins.ros2_control.forward import ForwardController
+from bandstand.plugins.ros2_control.gpio import DriverController, GpioController, RobotiqActivationController
 from bandstand.plugins.ros2_control.gripper import GripperController, ParallelGripperController
+from bandstand.plugins.ros2_control.pid import PidController
 from bandstand.plugins.ros2_control.steered import SteeringController, TricycleController
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
 from bandstand.plugins.ros2_control.wheeled import DiffDriveController, MecanumController
@@ -20,6 +29,19 @@ _FORWARD = (
     ("velocity", "position"),
 )
 """Each interface, with what its controller's commands are."""
+
+_FOR_DRIVERS = (
+    *(
+        f"ur_controllers/{name}Controller"
+        for name in (
+            *("GPIO", "URConfiguration", "ForceMode", "FreedriveMode", "ToolContact"),
+            *("PassthroughTrajectory", "GravityUpdate", "FrictionModel"),
+        )
+    ),
+    "pose_broadcaster/PoseBroadcaster",
+    "picknik_twist_controller/PicknikTwistController",
+    "picknik_reset_fault_controller/PicknikResetFaultController",
+)
 
 TYPES: dict[str, tuple[type[Controller], Mapping[str, Any]]] = {
     "joint_state_broadcaster/JointStateBroadcaster": (JointStateBroadcaster, {}),
@@ -54,4 +76,17 @@ TYPES: dict[str, tuple[type[Controller], Mapping[str, Any]]] = {
     "tricycle_steering_controller/TricycleSteeringController": (SteeringController, {}),
     "bicycle_steering_controller/BicycleSteeringController": (SteeringController, {}),
     "tricycle_controller/TricycleController": (TricycleController, {}),
+    "pid_controller/PidController": (PidController, {}),
+    "range_sensor_broadcaster/RangeSensorBroadcaster": (RangeBroadcaster, {}),
+    "ur_controllers/SpeedScalingStateBroadcaster": (SpeedScalingBroadcaster, {}),
+    "gpio_controllers/GpioCommandController": (GpioController, {}),
+    "robotiq_controllers/RobotiqActivationController": (RobotiqActivationController, {}),
+    **dict.fromkeys(_FOR_DRIVERS, (DriverController, {})),
 }
+
+
+def not_built_in(type_name: str) -> str:
+    """Return the sentence that says so of a controller's type, with the type that may have been meant."""
+    close = get_close_matches(type_name[:200], TYPES, n=1, cutoff=0.9)  # all types share long endings
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return f"its type, {type_name!r}, is not built in.{hint}"

@@ -6,8 +6,9 @@ from typing import Literal
 
 from bandstand.formats.settings import setting
 from bandstand.messages import Float64, Float64MultiArray
+from bandstand.physics.commands import Gains
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
-from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.plugins.ros2_control.hardware import GainSettings, Servo
 from bandstand.support.errors import InputError
 
 
@@ -27,13 +28,18 @@ class ForwardController(Controller):
     def configure(self) -> None:
         parameters = self.parameters
         self._single = "joint" in parameters.values
-        names = [node.text for node in parameters.values.get("joints", ())]
+        names = parameters.texts("joints")
         loops = [parameters.take("pid")] if self._single else [parameters.take(f"{name}.pid") for name in names]
         super().configure()
         interface = self.settings.interface_name
         self._quantity = self.settings.quantity or interface
-        self._servos = [self.take(name, interface) for name in self.settings.joints]
         closed = interface == "effort" != self._quantity
+        self._servos: dict[str, Servo] = {}
+        for name in self.settings.joints:
+            if self._quantity == interface and self.manager.hardware.is_elsewhere(name):
+                self.take_interface(f"{name}/{interface}")
+            else:
+                self._servos[name] = self.take(name, interface, may_chain=False)
         self._gains = [each.read(GainSettings, self.findings).gains() if closed else None for each in loops]
         if any(gains and not (gains.p or gains.i or gains.d) for gains in self._gains):
             raise InputError(f"{self.name!r} needs gains, such as 'pid: {{p: 100, d: 10}}'.", self.source)
@@ -48,12 +54,23 @@ class ForwardController(Controller):
             self.subscribe(topic, Float64MultiArray, lambda message: self._command(message.data.tolist()))
 
     def activate(self) -> None:
-        self._command([servo.joint.position if self._quantity == "position" else 0.0 for servo in self._servos])
+        for name, gains in zip(self.settings.joints, self._gains, strict=True):
+            if servo := self._servos.get(name):
+                self._pass_on(name, servo.joint.position if self._quantity == "position" else 0.0, gains)
 
     def _command(self, targets: Sequence[float]) -> None:
-        if len(targets) != len(self._servos):
-            raise InputError(f"it takes a number for each of {', '.join(self.claims)}, and got {len(targets)}.")
-        for servo, target, gains in zip(self._servos, targets, self._gains, strict=True):
+        names = self.settings.joints
+        if len(targets) != len(names):
+            reason = f"it takes a number for each of {', '.join(names)}, and got {len(targets)}."
+            self.manager.fall_back(self.name, reason)
+            raise InputError(reason)
+        for name, target, gains in zip(names, targets, self._gains, strict=True):
+            self._pass_on(name, target, gains)
+
+    def _pass_on(self, name: str, target: float, gains: Gains | None) -> None:
+        if servo := self._servos.get(name):
             axis = servo.joint.description.axes[0]
             reachable = min(max(target, axis.lower), axis.upper) if self._quantity == "position" else target
             servo.command(self._quantity, reachable, gains)
+        else:
+            self.manager.write(f"{name}/{self._quantity}", target)

@@ -56,9 +56,10 @@ class GripperController(Controller):
     def configure(self) -> None:
         loop = self.parameters.take(f"gains.{self.parameters.text('joint')}").read(GainSettings, self.findings)
         super().configure()
-        self._servo = self.take(self.settings.joint, self.settings.interface_name)
+        interface = self.settings.interface_name
+        self._servo = self.take(self.settings.joint, interface, may_chain=interface == "position")
         self._joint = self._servo.joint
-        self._gains = loop.gains() if self.settings.interface_name == "effort" else None
+        self._gains = loop.gains() if interface == "effort" else None
         if self._gains and not self._gains.p:
             raise InputError(f"{self.name!r} needs 'gains.{self.settings.joint}.p'.", self.source)
 
@@ -119,6 +120,7 @@ class ParallelGripperController(GripperController):
     """The same, with goals that are joint states."""
 
     action = ParallelGripperCommand
+    read_only = ("joint", "action_monitor_rate")
 
     def _targets_of(self, goal: Any) -> tuple[float, float, float]:
         command, joint = goal.command, self.settings.joint

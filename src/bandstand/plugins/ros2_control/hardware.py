@@ -56,6 +56,10 @@ class GainSettings:
         )
 
 
+class MissingJointError(InputError):
+    """A controller names a joint that the model lacks."""
+
+
 @dataclass(slots=True)
 class Servo:
     """One joint's command and state interfaces."""
@@ -68,6 +72,8 @@ class Servo:
     loops: dict[str, Gains] = field(default_factory=dict)
     """For a position or velocity that the hardware reaches by PID, not by an ideal motor."""
     bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
+    powered: bool = True
+    """Whether its hardware component is active, and so takes commands."""
 
     @property
     def follows(self) -> bool:
@@ -84,7 +90,7 @@ class Servo:
         max_velocity: float = inf,
     ) -> None:
         """Command a position, velocity or effort. A mimic joint is left to its leader."""
-        if self.follows:
+        if self.follows or not self.powered:
             return
         if quantity in self.bounds:
             least, most = self.bounds[quantity]
@@ -106,13 +112,27 @@ class Servo:
 
 @dataclass(frozen=True, slots=True)
 class Component:
-    """One ``<ros2_control>`` element: its joints, and the names of its sensors' state interfaces."""
+    """One ``<ros2_control>`` element: its joints, and the names of its sensors' and GPIOs' interfaces."""
 
     name: str
     type: str
     plugin: str
     servos: list[Servo]
     sensor_states: list[str]
+    gpio_commands: list[str]
+    gpio_states: dict[str, float]
+    """Each with its ``initial_value``."""
+
+    @property
+    def commands(self) -> list[str]:
+        """The full names of its command interfaces."""
+        return [f"{servo.name}/{name}" for servo in self.servos for name in servo.commands] + self.gpio_commands
+
+    @property
+    def states(self) -> list[str]:
+        """The full names of its state interfaces."""
+        of_joints = (f"{servo.name}/{name}" for servo in self.servos for name in servo.states)
+        return [*of_joints, *self.sensor_states, *self.gpio_states]
 
 
 class Hardware:
@@ -149,10 +169,28 @@ class Hardware:
         joints = self._plugin.model.joints
         return [name for name, joint in joints.items() if joint.type in ("revolute", "continuous", "prismatic")]
 
+    def is_elsewhere(self, name: str) -> bool:
+        """Return whether a name in a list of joints is a GPIO's or, as ``pid/wheel`` is, another controller's."""
+        gpios = (each.rpartition("/")[0] for component in self.components for each in component.gpio_commands)
+        return name not in self.movable() and ("/" in name or name in gpios)
+
+    def joint_behind(self, name: str, source: Source) -> Joint:
+        """Return the joint with a name, or the one at the end of a name that leads through controllers."""
+        movable, words = self.movable(), name.split("/")
+        for joint in ("/".join(words[first:]) for first in range(len(words))):
+            if joint in movable:
+                return self._plugin.model.joint(joint)
+        raise self._missing(name, source)
+
+    def _missing(self, name: str, source: Source) -> MissingJointError:
+        model = self._plugin.model.name
+        return MissingJointError(
+            f"model {model!r} has no movable joint {name!r}. {suggest(name, self.movable())}", source
+        )
+
     def _add(self, name: str, source: Source) -> Servo:
-        if name not in (movable := self.movable()):
-            model = self._plugin.model.name
-            raise InputError(f"model {model!r} has no movable joint {name!r}. {suggest(name, movable)}", source)
+        if name not in self.movable():
+            raise self._missing(name, source)
         return self.servos.setdefault(name, Servo(name, self._plugin.model.joint(name), self._plugin))
 
     def _add_component(self, node: Node) -> None:
@@ -172,12 +210,21 @@ class Hardware:
             name = _name(part)
             if part.tag == "joint" and not (name in joints and joints[name].type == "fixed"):
                 servos.append(self._add_joint(part))
+            elif part.tag == "gpio":
+                findings.approximated(part.source, f"<gpio> {name!r} drives nothing. Its states echo its commands.")
             elif part.tag not in ("hardware", "sensor"):
                 findings.ignored(part.source, f"<{part.tag}> {name!r} of <ros2_control> is not simulated.")
-        sensors = node.find_all("sensor")
-        states = [f"{_name(sensor)}/{_name(each)}" for sensor in sensors for each in sensor.find_all("state_interface")]
-        kind = node.attributes.get("type", "system")
-        self.components.append(Component(_name(node), kind, driver.text.strip(), servos, states))
+        self.components.append(
+            Component(
+                _name(node),
+                node.attributes.get("type", "system"),
+                driver.text.strip(),
+                servos,
+                list(_interfaces(node, "sensor", "state_interface")),
+                list(_interfaces(node, "gpio", "command_interface")),
+                {name: _first_value(each) for name, each in _interfaces(node, "gpio", "state_interface").items()},
+            )
+        )
 
     def _add_joint(self, node: Node) -> Servo:
         servo, findings = self._add(_name(node), node.source), self._plugin.findings
@@ -246,6 +293,20 @@ def initial_velocities(model: ModelDescription) -> dict[str, float]:
 
 def _joint_nodes(model: ModelDescription) -> Iterator[Node]:
     return (joint for node in model.control if node.tag == "ros2_control" for joint in node.find_all("joint"))
+
+
+def _interfaces(component: Node, part: str, kind: str) -> dict[str, Node]:
+    return {
+        f"{_name(owner)}/{_name(each)}": each for owner in component.find_all(part) for each in owner.find_all(kind)
+    }
+
+
+def _first_value(interface: Node) -> float:
+    """Return the ``initial_value`` of a GPIO's state. One that is no number, such as ``true``, is 1 or 0."""
+    try:
+        return _number(interface, "initial_value", 0.0)
+    except InputError:
+        return float(_parameters(interface)["initial_value"].text.strip().lower() == "true")
 
 
 def _name(node: Node) -> str:

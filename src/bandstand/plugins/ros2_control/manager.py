@@ -1,25 +1,31 @@
-"""The controller manager: loads controllers from their parameter files, and activates and deactivates them."""
+"""The controller manager: reads its parameter files, and starts the controllers that are to run from the first."""
 
+import logging
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from difflib import get_close_matches
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from bandstand.core.plugin import SpawnOptions
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, same, setting
 from bandstand.plugins.ros2_control.auto_controllers import plain_controllers
-from bandstand.plugins.ros2_control.controller import Controller
-from bandstand.plugins.ros2_control.controller_types import TYPES
-from bandstand.plugins.ros2_control.hardware import GainSettings, Hardware, Servo, as_hardware_says, initial_velocities
-from bandstand.plugins.ros2_control.host import ControllerHost, ManagerSettings, ManagerState
-from bandstand.plugins.ros2_control.parameters import ParameterFiles, RosParameters
+from bandstand.plugins.ros2_control.controller_types import TYPES, not_built_in
+from bandstand.plugins.ros2_control.hardware import GainSettings, Hardware, as_hardware_says, initial_velocities
+from bandstand.plugins.ros2_control.host import Loaded, ManagerSettings, ManagerState
+from bandstand.plugins.ros2_control.lifecycle import Lifecycle
+from bandstand.plugins.ros2_control.parameter_files import ParameterFiles
+from bandstand.plugins.ros2_control.parameters import RosParameters
 from bandstand.plugins.ros2_control.services import ManagerServices
+from bandstand.plugins.ros2_control.switching import Switch, conflicts
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
 from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import Findings, InputError, Source, nearest, suggest
+
+_OF_EACH_CONTROLLER = ("type", "params_file", "fallback_controllers", "node_options_args")
+"""The manager's parameters that stand beneath a controller's name."""
+
+log = logging.getLogger("bandstand")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +34,15 @@ class _OwnParameters:
 
     update_rate: float = setting(100.0, unit="Hz", above=0, doc="Of broadcasts. Joints are served on every step.")
     enforce_command_limits: bool = setting(False, doc="Whether each command interface's `min` and `max` hold.")
+    strictness: Literal["best_effort", "strict"] = setting(
+        "best_effort", tag="defaults.switch_controller.strictness", doc="Of a switch that gives none."
+    )
+    unconfigured: tuple[str, ...] = setting(
+        (), tag="hardware_components_initial_state.unconfigured", doc="The components that start unconfigured."
+    )
+    inactive: tuple[str, ...] = setting(
+        (), tag="hardware_components_initial_state.inactive", doc="The components that start inactive."
+    )
     extra_parameters: ClassVar[Mapping[str, Meaning]] = {"overruns.print_warnings": NoEffect("It never overruns.")}
 
 
@@ -35,6 +50,7 @@ _FROM_THE_FILE = NoEffect("The description is the model's own.")
 _ROS_2: dict[str, Meaning] = {
     **same("parameters", "controller_manager_name", "hold_joints"),
     **dict.fromkeys(("robot_param", "robot_param_node"), _FROM_THE_FILE),
+    "position_proportional_gain": NoEffect("An ideal motor follows positions, as with a gain of 1.", only=("1", "1.0")),
     "robot_sim_type": NoEffect("It is the default.", only=("gazebo_ros2_control/gazebosystem",)),
 }
 _ROS_1: dict[str, Meaning] = {
@@ -45,7 +61,7 @@ _ROS_1: dict[str, Meaning] = {
 }
 
 
-class ControllerManager(ControllerHost):
+class ControllerManager(Lifecycle):
     """Runs ros2_control's controllers on the joints of ``<ros2_control>``, or ros_control's on transmissions."""
 
     Settings = ManagerSettings
@@ -58,7 +74,7 @@ class ControllerManager(ControllerHost):
 
     @classmethod
     def implied(cls, model: ModelDescription, options: SpawnOptions) -> bool:
-        described = any(node.tag == "ros2_control" for node in model.control)
+        described = any(node.tag == "ros2_control" for node in model.control) and not options.on_request
         asked = options.controllers or options.plain_controllers
         return described or bool(asked and any(joint.axes for joint in model.joints))
 
@@ -67,19 +83,24 @@ class ControllerManager(ControllerHost):
         return as_hardware_says(model, findings)
 
     def setup(self) -> None:
-        self.state = ManagerState()
-        self.controllers: dict[str, Controller] = {}
-        self.declared: dict[str, str] = {}
-        """The type of every controller in the files, whether or not it can run."""
-        name = self.settings.controller_manager_name
+        self.state = self._present = ManagerState()
+        self._first_loaded: dict[str, Loaded] = {}
+        self._first_active: list[str] = []
+        self._first_hardware: dict[str, str] = {}
+        self._services: ManagerServices | None = None
+        name, paths = self.settings.controller_manager_name, list(self._files())
         self.namespace = self.resolve(".").removesuffix("/.")
-        files = ParameterFiles(self._files(), self.namespace, self.findings)
+        self.files = files = ParameterFiles(paths, self.namespace, self.findings)
         self.prefix = f"{files.namespace}/" if files.namespace and not self.namespace else ""
-        own, self.ros_1 = files.of(name), files.ros_1
-        declarations = list(self._declarations(files, own))
+        self.own, self.ros_1 = files.of(name), files.ros_1
+        declared = self._declare_controllers()
+        own = self.own.copy()
+        for suffix in _OF_EACH_CONTROLLER:
+            own.take(suffix=suffix)
         named = (each.removeprefix("pid_gains.").rpartition(".")[0] for each in own.values if "pid_gains." in each)
         loops = {joint: own.take(f"pid_gains.{joint}") for joint in dict.fromkeys(named)}
         values = own.read(_OwnParameters, self.findings)
+        self.own.declared.update(own.declared)
         self.rate, self.hardware = values.update_rate, Hardware(self, bounded=values.enforce_command_limits)
         plain = self.options.plain_controllers and "::" not in self.model.name
         if not plain and self._meant_for_another(files):
@@ -87,61 +108,72 @@ class ControllerManager(ControllerHost):
         for joint, gains in loops.items():
             servo = self.hardware.servo(joint, gains.source)
             servo.loops = dict.fromkeys(("position", "velocity"), gains.read(GainSettings, self.findings).gains())
-        for parameters in declarations:
-            self._load(parameters)
-        if plain:
-            self._load_plain()
-        if not self.declared:
-            remedy = "Name their YAML in controllers=, or for an arm say 'auto'."
-            self.findings.ignored(self.source, f"{self.model.name!r} has no controllers. {remedy}")
-        self._report_loose_base()
-        self._first = self._first_controllers()
-        for joint, servo in self.hardware.servos.items():
-            self.claim(servo.joint, partial(self.holder, joint))
-        for controller in self.controllers.values():
-            controller.connect()
-        if self.declared:
-            ManagerServices(self, self.prefix + name)
+        self._choose_hardware_states(values)
+        if self.options.on_request:
+            if plain:
+                self._declare_plain()
+        else:
+            self._load_unasked(declared, plain=plain)
+        self.claim_joints()
+        self._serve(name, needed=bool(self._first_loaded), useful=bool(paths or self.options.on_request))
 
     def start(self) -> None:
-        self.state = ManagerState(dict.fromkeys(self.controllers, True), wanted=set(self.options.activate or ()))
+        # What a spawner has set up outlasts a reset, as in Gazebo, since the spawner is gone by then.
+        before = self._present
+        if before.announced:
+            self.state = replace(before, active={}, written={}, loops={}, updated={})
+        else:
+            wanted = set() if self.options.on_request else set(self.options.activate or ())
+            self.state = ManagerState(dict(self._first_loaded), wanted=wanted, hardware=dict(self._first_hardware))
+        self._present = self.state
+        super().restored()
         for name, velocity in initial_velocities(self.model.description).items():
             if velocity:
                 joint = self.model.joint(name)
                 joint.set_position(joint.position, velocity=velocity)
         for servo in self.hardware.servos.values():
-            self._hold(servo)
-        for name in self._first if self.controllers else ():
-            self.activate(name)
+            self.hold(servo)
+        self.switch((), before.active if before.announced else self._first_active)
+        self._tell_of_changes()
 
-    def activate(self, name: str) -> None:
-        """Start a controller with a fresh state. The caller has made sure that its joints are free."""
-        self.state.active[name] = None
-        self.controllers[name].activate()
+    def restored(self) -> None:
+        self._present = self.state
+        super().restored()
+        self._tell_of_changes()
 
-    def deactivate(self, name: str) -> None:
-        """Stop an active controller, and hold or release its joints as ``hold_joints`` says."""
-        controller = self.controllers[name]
-        controller.deactivate()
-        del self.state.active[name]
-        for joint in controller.claims:
-            self._hold(self.hardware.servos[joint])
+    def fall_back(self, name: str, reason: str) -> None:
+        if fallbacks := self.state.loaded[name].fallbacks:
+            self.stop_with_preceding([name])
+            plan = Switch(self, [each for each in fallbacks if each not in self.state.active], (), force=True)
+            self.switch(plan.stopping, plan.starting)
+            faults = " ".join(plan.failed + plan.skipped)
+            log.warning(f"{name!r} has failed and falls back on {', '.join(fallbacks)}: {reason} {faults}".strip())
+            self._tell_of_changes()
 
-    def holder(self, joint: str) -> str | None:
-        """Return the name of the active controller that commands a joint, if one does."""
-        return next((name for name in self.state.active if joint in self.controllers[name].claims), None)
+    def _tell_of_changes(self) -> None:
+        if self._services:
+            self._services.tell_of_changes()
 
-    def conflicts(self, name: str, others: list[str]) -> dict[str, str]:
-        """Return those of some controllers that command a joint of this one, each with such a joint."""
-        claims = self.controllers[name].claims
-        return {other: joint for other in others for joint in self.controllers[other].claims if joint in claims}
+    def _serve(self, name: str, *, needed: bool, useful: bool) -> None:
+        """A manager that has loaded nothing leaves its name to another that has it."""
+        service = self.resolve(self.names_of(name).within_model("~/list_controllers"))
+        if needed or (useful and service not in self.sim.services):
+            self._services = ManagerServices(self, name)
+        elif self.options.on_request:
+            message = f"another robot offers {service}, so no client can reach this one's. Give it another namespace."
+            self.findings.ignored(self.source, message)
 
-    def _hold(self, servo: Servo) -> None:
-        if servo.commands and not servo.follows:
-            if self.settings.hold_joints or "position" in servo.commands:
-                servo.joint.command(position=servo.joint.position, master=self)
-            else:
-                servo.joint.release(master=self)
+    def _choose_hardware_states(self, values: _OwnParameters) -> None:
+        names = [each.name for each in self.hardware.components]
+        for label in ("unconfigured", "inactive"):
+            for name in getattr(values, label):
+                source = self.own.source_of(name)
+                if name not in names:
+                    self.findings.ignored(source, f"there is no hardware component {name!r}. {suggest(name, names)}")
+                elif self.options.on_request:
+                    self._first_hardware[name] = label
+                else:
+                    self.findings.ignored(source, f"{name!r} starts active, as controllers start by themselves.")
 
     def _report_loose_base(self) -> None:
         """Mock hardware has no physics, so an arm that was written for it need not say what holds it up."""
@@ -170,75 +202,107 @@ class ControllerManager(ControllerHost):
             alone or self.hardware.described or self.settings.parameters or files.mentions(self.hardware.movable())
         )
 
-    def _declarations(self, files: ParameterFiles, own: RosParameters) -> Iterator[RosParameters]:
-        """A controller's type stands among the manager's parameters, or else among its own."""
-        listed = [name.removesuffix(".type") for name in own.values if name.endswith(".type")]
-        for name in dict.fromkeys((*listed, *files.nodes())):
-            parameters = files.of(name)
-            if name in listed:
-                parameters.values["type"] = own.values.pop(f"{name}.type")
+    def _declare_controllers(self) -> list[str]:
+        """Return the controllers' names. Each one's type stands among the manager's parameters, or else its own."""
+        listed = [name.removesuffix(".type") for name in self.own.values if name.endswith(".type")]
+        for name in self.files.nodes():
+            parameters = self.files.of(name)
+            if name in listed or name == self.own.name:
+                continue
             if parameters.text("type"):
-                parameters.source = parameters.values["type"][0].source
-                yield parameters
-            elif name != own.name:
+                self._declare(parameters)
+            elif not self.options.on_request:
                 hint = f" Did you mean {close[0]!r}?" if (close := nearest(name, listed)) else ""
                 self.findings.ignored(parameters.source, f"{name!r} is not a controller: nothing gives its type.{hint}")
+        return [
+            name.removesuffix(".type") for name, nodes in self.own.values.items() if name.endswith(".type") and nodes
+        ]
 
-    def _load(self, parameters: RosParameters) -> None:
-        name, type_name = parameters.name, parameters.text("type")
-        self.declared[name] = type_name
-        if type_name not in TYPES:
-            close = get_close_matches(type_name, TYPES, n=1, cutoff=0.9)  # all types share long endings
-            hint = f" Did you mean {close[0]!r}?" if close else ""
-            message = f"controller {name!r} does not run: its type, {type_name!r}, is not built in.{hint}"
-            self.findings.ignored(parameters.source, message)
-            return
-        kind, defaults = TYPES[type_name]
-        controller = kind(self, type_name, parameters, defaults)
+    def _declare(self, parameters: RosParameters) -> None:
+        (node, *_), declared = parameters.values["type"], self.own.declared
+        self.own = self.own.with_values({f"{parameters.name}.type": node.text}, node.source)
+        self.own.declared.update(declared)
+
+    def _load_unasked(self, declared: list[str], *, plain: bool) -> None:
+        """Load and configure every controller that can run, and choose those that start."""
+        found: dict[str, Loaded] = {}
+        for name in declared:
+            found |= self._try(name)
+        if plain:
+            own = dict(self.controllers)
+            added: dict[str, Loaded] = {}
+            for name in self._declare_plain():
+                added |= self._try(name)
+            found = added | found  # so that they are the first to want their joints
+            if any(self.controllers[name].claims for name in self.controllers.keys() - own):
+                message = f"the robot's files lack controllers, so it is given {', '.join(added)}."
+                self.findings.repaired(self.model.description.source, message)
+        elif not declared:
+            remedy = "Name their YAML in controllers=, or for an arm say 'auto'."
+            self.findings.ignored(self.source, f"{self.model.name!r} has no controllers. {remedy}")
+        while lacking := next(((name, lack) for name in self.controllers if (lack := self.chains.lack(name))), None):
+            del self.controllers[lacking[0]]
+            self._give_up(found.pop(lacking[0]).parameters, lacking[1])
+        for name, loaded in found.items():
+            self.become(name, loaded, self.controllers.pop(name))
+        self._report_loose_base()
+        self._first_loaded, self._first_active = found, self._first_controllers(list(found))
+
+    def _try(self, name: str) -> dict[str, Loaded]:
+        """Have a declared controller read its parameters, and keep it among `controllers` unless that fails."""
+        (node, *_) = self.own.values[f"{name}.type"]
+        if node.text not in TYPES:
+            self.findings.ignored(node.source, f"controller {name!r} does not run: {not_built_in(node.text)}")
+            return {}
+        parameters = RosParameters(name, node.source)
         try:
-            controller.configure()
+            loaded = self.describe(name, self.findings)
+            parameters = replace(loaded.parameters, source=node.source)
+            loaded = replace(loaded, parameters=parameters, configured=parameters)
+            controller = self.make(loaded)
+            controller.read(parameters, self.findings)
         except InputError as error:
             if self.options.activate is None or name in self.options.activate:
                 raise
-            controller.unusable_because = error.message.rstrip(".")
-        if not controller.unusable_because:
-            self.controllers[name] = controller
-        elif name in (self.options.activate or ()):
-            raise InputError(
-                f"controller {name!r} cannot be activated: {controller.unusable_because}.", parameters.source
-            )
-        else:
-            self.findings.ignored(
-                parameters.source, f"controller {name!r} does not run: {controller.unusable_because}."
-            )
+            self._give_up(parameters, error.message.rstrip("."))
+            return {}
+        if controller.unusable_because:
+            self._give_up(parameters, controller.unusable_because)
+            return {}
+        self.controllers[name] = controller
+        return {name: loaded}
 
-    def _load_plain(self) -> None:
-        """They come before the files' controllers, so that they are the first to want their joints."""
-        own = dict(self.controllers)
+    def _give_up(self, parameters: RosParameters, reason: str) -> None:
+        if parameters.name in (self.options.activate or ()):
+            raise InputError(f"controller {parameters.name!r} cannot be activated: {reason}.", parameters.source)
+        self.findings.ignored(parameters.source, f"controller {parameters.name!r} does not run: {reason}.")
+
+    def _declare_plain(self) -> list[str]:
+        """Declare the controllers that ``controllers="auto"`` adds, and return their names."""
         self.hardware.described = False  # so that it is no finding if <ros2_control> leaves their joints out
-        for parameters in plain_controllers(self.model, own.values(), self.source):
-            self._load(parameters)
-        added = {name: each for name, each in self.controllers.items() if name not in own}
-        self.controllers = added | own
-        if any(each.claims for each in added.values()):
-            message = f"the robot's files lack controllers, so it is given {', '.join(added)}."
-            self.findings.repaired(self.model.description.source, message)
+        added = list(plain_controllers(self.model, self.controllers.values(), self.source))
+        for parameters in added:
+            self._declare(parameters)
+            self.implicit[parameters.name] = parameters
+        return [each.name for each in added]
 
-    def _first_controllers(self) -> list[str]:
-        """Those that ``activate=`` names, and the broadcasters; without it, also the first to want each joint."""
+    def _first_controllers(self, names: list[str]) -> list[str]:
+        """Those that ``activate=`` names, and the broadcasters; without it, also the first to want each joint.
+
+        Each brings those that it needs.
+        """
         asked = self.options.activate
         first: list[str] = []
         for name in asked or ():
-            if name not in self.controllers:
-                raise InputError(
-                    f"activate= names {name!r}, which is no controller that runs. {suggest(name, self.controllers)}"
-                )
-        for name, controller in self.controllers.items():
-            conflicts = self.conflicts(name, first)
-            if asked is None or name in asked or (asked and not controller.claims):
-                if not conflicts:
-                    first.append(name)
+            if name not in names:
+                raise InputError(f"activate= names {name!r}, which is no controller that runs. {suggest(name, names)}")
+        for name in names:
+            if asked is None or name in asked or (asked and not self.controllers[name].commands):
+                chain = [each for each in self.chains.with_following([name]) if each not in first]
+                clashes = [(each, *clash) for each in chain for clash in conflicts(self, each, first + chain).items()]
+                if not clashes:
+                    first += chain
                 elif asked:
-                    other, joint = conflicts.popitem()
-                    raise InputError(f"{other!r} and {name!r} both command joint {joint!r}. Activate only one of them.")
+                    each, other, wanted = clashes[0]
+                    raise InputError(f"{other!r} and {each!r} both command {wanted}. Activate only one of them.")
         return first

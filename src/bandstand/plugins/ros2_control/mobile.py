@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, isnan
 from typing import Any, ClassVar
 
 from bandstand.formats.settings import Meaning, NoEffect, setting
@@ -107,6 +107,9 @@ class MobileController(Controller):
     odometry_topic: ClassVar[str] = "odometry"
     own_tf_topic: ClassVar[str] = "tf_odometry"
     limited: ClassVar[tuple[str, ...]] = ("linear.x", "angular.z")
+    reference_names: ClassVar[tuple[str, ...]] = ("linear/velocity", "angular/velocity")
+    """By which another controller may command it, in the order of `limited`."""
+    chainable = True
     wheels: Sequence[Servo]
     timeout: float
 
@@ -128,6 +131,7 @@ class MobileController(Controller):
             for axis in ("linear.x", "linear.y", "angular.z")
         ]
         super().configure()
+        self.references = list(self.reference_names)
         for name in ("pose_covariance_diagonal", "twist_covariance_diagonal"):
             if len(getattr(self.settings, name)) != 6:
                 raise InputError(
@@ -153,7 +157,7 @@ class MobileController(Controller):
         rate = settings.publish_rate
         self.provide(self.topic(self.odometry_topic), Odometry, lambda: writer.odometry(*self.odometry()), rate)
         if settings.enable_odom_tf:
-            topic = self.topic(self.own_tf_topic) if self.own_tf_topic else "/tf"
+            topic = self.topic(self.own_tf_topic) if self.own_tf_topic else self.common_topic("/tf")
             self.provide(topic, TFMessage, lambda: writer.transform(self.odometry()[0]), rate)
         if settings.publish_limited_velocity:
             self.provide(
@@ -163,6 +167,21 @@ class MobileController(Controller):
     def activate(self) -> None:
         self.state = MobileBaseState(self._encoders.begin(), self.sim.time)
         self.actuate()
+
+    def change_mode(self) -> None:
+        """Come to rest, and keep the odometry."""
+        self._drive(Planar(), inf)
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.chained
+
+    def update(self, period: float) -> None:
+        """Follow the references that a preceding controller writes. They never time out, as it renews them."""
+        forwards, *sideways, turn_rate = speeds = [self.reference(name) for name in self.references]
+        command = Planar(forwards, sum(sideways), turn_rate)
+        if not any(map(isnan, speeds)) and command != self.state.command:
+            self._drive(command, inf)
 
     def odometry(self) -> Motion:
         """Return the base's pose in the odometry frame, and its velocity in its own frame."""
@@ -202,10 +221,13 @@ class MobileController(Controller):
             self.actuate()
 
     def _on_twist(self, twist: Any) -> None:
+        sideways = twist.linear.y if "linear.y" in self.limited else 0.0
+        self._drive(Planar(twist.linear.x, sideways, twist.angular.z), self.sim.time + self.timeout)
+
+    def _drive(self, command: Planar, deadline: float) -> None:
         self._reckon()
         state, now = self.state, self.sim.time
-        sideways = twist.linear.y if "linear.y" in self.limited else 0.0
-        state.command, state.deadline = Planar(twist.linear.x, sideways, twist.angular.z), now + self.timeout
+        state.command, state.deadline = command, deadline
         axes = zip(self.limits, state.plans, state.command, strict=True)
         state.plans = tuple(limits.plan(plan, now, target, state.deadline) for limits, plan, target in axes)
         self.actuate()

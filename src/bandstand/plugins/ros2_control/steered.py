@@ -47,8 +47,8 @@ class _SteeredController(MobileController):
 
 @dataclass(frozen=True, kw_only=True)
 class SteeringSettings(MobileSettings):
-    traction: tuple[str, ...] = setting(tag=("traction_joints_names", "rear_wheels_names"), doc="Right, then left.")
-    steering: tuple[str, ...] = setting(tag=("steering_joints_names", "front_wheels_names"), doc="Right, then left.")
+    traction: tuple[str, ...] = setting(tag=("rear_wheels_names", "traction_joints_names"), doc="Right, then left.")
+    steering: tuple[str, ...] = setting(tag=("front_wheels_names", "steering_joints_names"), doc="Right, then left.")
     front_steering: bool = setting(True, doc="False exchanges what the `front_` and `rear_` parameters stand for.")
     wheelbase: float = setting(unit="m", above=0, doc="Between the axles.")
     track: float = setting(0.0, tag=("wheel_track", "rear_wheel_track", "traction_track_width"), unit="m", at_least=0)
@@ -69,6 +69,7 @@ class SteeringController(_SteeredController):
     """A car, tricycle or bicycle. Takes `~/reference`, and publishes `~/odometry` and `~/tf_odometry`."""
 
     Settings = SteeringSettings
+    read_only = ("front_steering", "*_names")
     settings: SteeringSettings
 
     def configure(self) -> None:
@@ -152,6 +153,7 @@ class TricycleController(_SteeredController):
 
     Settings = TricycleControllerSettings
     command_topic, odometry_topic, own_tf_topic, limited = "cmd_vel", "odom", "", ()
+    chainable, reference_names = False, ()
     settings: TricycleControllerSettings
 
     def configure(self) -> None:

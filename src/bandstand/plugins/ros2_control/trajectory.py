@@ -19,8 +19,9 @@ from bandstand.messages.control_msgs import (
 )
 from bandstand.physics.commands import Profile
 from bandstand.plugins.control.splines import Waypoints, integrate, sample, spline, stairs, waypoints
-from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
+from bandstand.plugins.ros2_control.controller import ChainedServo, Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.plugins.ros2_control.pid import pid_output
 from bandstand.support.errors import InputError, suggest
 
 Result = FollowJointTrajectory.Result
@@ -35,6 +36,7 @@ _NO_SCALING = NoEffect("A simulated arm runs at full speed.")
 @dataclass(frozen=True, kw_only=True)
 class TrajectorySettings(ControllerSettings):
     joints: tuple[str, ...] = setting(doc="The joints that it moves.")
+    command_joints: tuple[str, ...] = setting((), doc="What it commands for each, as in a chain. By default, the same.")
     command_interfaces: tuple[Literal["position", "velocity", "acceleration", "effort"], ...] = setting(
         ("position",), tag=("interface_name", "command_interfaces"), doc="An effort interface needs `gains`."
     )
@@ -91,11 +93,16 @@ class TrajectoryController(Controller):
     """Serves `~/follow_joint_trajectory`, `~/joint_trajectory`, `~/controller_state` and `~/query_state`."""
 
     Settings = TrajectorySettings
+    read_only = (
+        *("joints", "command_joints", "command_interfaces", "state_interfaces", "speed_scaling.*"),
+        *("open_loop_control", "interpolate_from_desired_state", "action_monitor_rate", "interpolation_method"),
+    )
+    live = ("allow_*", "cmd_timeout", "constraints.*", "gains.*")
     settings: TrajectorySettings
 
     def configure(self) -> None:
         take, findings = self.parameters.take, self.findings
-        names = [node.text for node in self.parameters.values.get("joints", ())]
+        names = self.parameters.texts("joints")
         constraints = [take(f"constraints.{name}").read(Constraints, findings) for name in names]
         self._loops = [take(f"gains.{name}").read(GainSettings, findings) for name in names]
         moving_end = self.manager.settings.allow_moving_end or self.manager.ros_1
@@ -103,13 +110,12 @@ class TrajectoryController(Controller):
         super().configure()
         interfaces = self.settings.command_interfaces
         self._interface = next((each for each in ("position", "velocity") if each in interfaces), interfaces[0])
-        self._servos = [self.take(name, self._interface) for name in names]
-        self._joints = [servo.joint for servo in self._servos]
+        self._take_joints()
         self._path_tolerances = tuple((each.trajectory, 0.0, 0.0) for each in constraints)
         self._goal_tolerances = tuple(
             (each.goal, self.settings.stopped_velocity_tolerance, 0.0) for each in constraints
         )
-        if self._interface == "velocity":
+        if self._interface == "velocity" and self.claims:
             findings.approximated(self.source, f"{self.name!r} follows with an ideal motor, whatever its 'gains'.")
         if self._interface == "effort" and not any(each.p or each.i or each.d for each in self._loops):
             raise InputError(
@@ -117,6 +123,18 @@ class TrajectoryController(Controller):
             )
         if self._interface == "effort" and any(each.ff_velocity_scale for each in self._loops):
             findings.approximated(self.source, f"{self.name!r} renews its feed-forward only at 'action_monitor_rate'.")
+
+    def _take_joints(self) -> None:
+        settings, hardware = self.settings, self.manager.hardware
+        commanded = settings.command_joints or settings.joints
+        if len(commanded) != len(settings.joints):
+            raise InputError(f"'command_joints' of {self.name!r} needs one name for each of 'joints'.", self.source)
+        self._servos = [self.take(name, self._interface) for name in commanded]
+        self._joints = [hardware.joint_behind(name, self.parameters.source_of(name)) for name in settings.joints]
+        for servo in self._servos:
+            for interface in dict.fromkeys(settings.command_interfaces):
+                if interface != self._interface and (isinstance(servo, ChainedServo) or interface in servo.commands):
+                    self.take_interface(f"{servo.name}/{interface}")
 
     def connect(self) -> None:
         settings = self.settings
@@ -132,6 +150,29 @@ class TrajectoryController(Controller):
 
     def deactivate(self) -> None:
         self._finish("aborted", Result.INVALID_GOAL, "The controller was deactivated.")
+
+    def retune(self) -> None:
+        self._follow(self.state)
+
+    @property
+    def is_sampled(self) -> bool:
+        return any(isinstance(servo, ChainedServo) for servo in self._servos)
+
+    def update(self, period: float) -> None:
+        """Write the trajectory to the following controllers. Unless it commands positions, it closes the loop."""
+        now, motion = self.sim.time, self.state
+        for index, (servo, joint, loop) in enumerate(zip(self._servos, self._joints, self._loops, strict=True)):
+            if not isinstance(servo, ChainedServo):
+                continue
+            position, velocity, acceleration = sample(motion.paths[index], now)
+            effort = motion.efforts[index].at(now) if motion.efforts else 0.0
+            outputs = {"position": position, "velocity": velocity, "acceleration": acceleration, "effort": effort}
+            if self._interface != "position":
+                memory = self.manager.loop_state(f"{servo.name}/{self._interface}")
+                correction = pid_output(loop, memory, position - joint.position, velocity - joint.velocity, period)
+                outputs[self._interface] = loop.ff_velocity_scale * velocity + correction + effort
+            for interface in self.settings.command_interfaces:
+                servo.command(interface, outputs[interface])
 
     def _accept(self, number: int, goal: FollowJointTrajectory.Goal) -> None:
         if goal.multi_dof_trajectory.points:
@@ -231,6 +272,8 @@ class TrajectoryController(Controller):
     def _follow(self, motion: ActiveTrajectory) -> None:
         self.state, now = motion, self.sim.time
         for index, (servo, path, loop) in enumerate(zip(self._servos, motion.paths, self._loops, strict=True)):
+            if isinstance(servo, ChainedServo):
+                continue
             gains = loop.gains() if self._interface == "effort" else None
             if gains and motion.efforts:
                 gains = replace(

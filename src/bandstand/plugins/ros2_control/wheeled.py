@@ -89,6 +89,9 @@ class MecanumController(MobileController):
 
     Settings = MecanumControllerSettings
     limited = ("linear.x", "linear.y", "angular.z")
+    reference_names = ("linear/x/velocity", "linear/y/velocity", "angular/z/velocity")
+    read_only = ("*_joint_name", "kinematics.*", "tf_frame_prefix", "*_frame_id", "*_covariance_diagonal")
+    live = ("reference_timeout", "linear.*", "angular.*")
     settings: MecanumControllerSettings
 
     def configure(self) -> None:
