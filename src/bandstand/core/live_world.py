@@ -107,8 +107,8 @@ class LiveWorld:
         self.looks = dict(looks)
         self.edits += 1
 
-    def reset(self) -> None:
-        self.engine.reset()
+    def reset(self, steps: int = 0) -> None:
+        self.engine.reset(steps)
         self.looks = {}
         self.edits += 1
 

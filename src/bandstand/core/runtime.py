@@ -3,8 +3,9 @@
 It is ``sim.runtime``. It is declared for bandstand's own packages, and is not promised to users' programs.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -25,9 +26,11 @@ from bandstand.core.stepping import Stepper
 from bandstand.formats.options import ReaderOptions
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, PlacedFrame
+from bandstand.scene.model import LightDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError, SimulationError, that_matter
 from bandstand.support.finding_lines import folded
+from bandstand.support.interruption import uninterrupted
 
 
 class ModelFinder(Protocol):
@@ -111,6 +114,14 @@ class Runtime:
     def looks(self, looks: Looks) -> None:
         self._world.looks = looks
         self._world.edits += 1
+
+    @uninterrupted
+    def set_lights(self, lights: Iterable[LightDescription]) -> None:
+        """Replace the lights that are on no link. The edits of those that go are dropped."""
+        before, kept = self.layout.world, tuple(lights)
+        gone = {("light", light.name) for light in before.lights} - {("light", light.name) for light in kept}
+        self._world.change_to(Layout(replace(before, lights=kept)), Findings())
+        self.looks = {key: edit for key, edit in self.looks.items() if key not in gone}
 
     def follower(self, key: Hashable, make: Callable[[Layout, Findings], F]) -> F:
         """Return the one ray caster or renderer for `key`, made by `make` if need be, with its links where they are."""

@@ -421,7 +421,14 @@ class Simulation:
 
     @uninterrupted
     def remove(self, model: str | Model) -> None:
-        """Take a `model`, given by handle or name, out of the world, with its sensors, plugins and topics."""
+        """Take a `model`, given by handle or name, out of the world, with its sensors, plugins and topics.
+
+        It also takes the name of a light that is on no link.
+        """
+        world = self._world.layout.world
+        if model not in self._world.layout.models and any(light.name == model for light in world.lights):
+            self.runtime.set_lights(light for light in world.lights if light.name != model)
+            return
         name = self._member(self.model(_name(model)).name).name
         self._plugins.dismiss_all(name)
         self._world.change_to(Layout(without(self._world.layout.world, name)), Findings())
@@ -465,16 +472,18 @@ class Simulation:
         self._jump([partial(part.load, saved) for part, saved in zip(self._stateful, snapshot._states, strict=True)])
 
     @uninterrupted
-    def reset(self, *, seed: int | None = None) -> None:
+    def reset(self, *, seed: int | None = None, keep_time: bool = False) -> None:
         """Go back to time zero, with every model where it began, spawned ones too, and no command in force.
 
         Args:
             seed: Replaces the seed of all random numbers. None keeps it.
+            keep_time: Lets the clock run on from where it is.
         """
         self._stepper.refuse_from_callback("reset")
         if seed is not None:
             self._world.seed = whole_number(seed, "the seed")
-        self._jump([part.reset for part in self._stateful])
+        reset_world = partial(self._world.reset, self.steps if keep_time else 0)
+        self._jump([reset_world if part is self._world else part.reset for part in self._stateful])
 
     def close(self) -> None:
         """Stop all plugins and free the engine. Closing twice is harmless."""

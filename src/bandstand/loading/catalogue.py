@@ -97,6 +97,8 @@ PLUGINS: dict[str, tuple[str, ...]] = {
         "gazebo_mimic_joint_plugin",
         "mimic_joint_plugin",
     ),
+    "plugins.classic.state:WorldState": ("gazebo_ros_state",),
+    "plugins.classic.properties:WorldProperties": ("gazebo_ros_properties",),
     "plugins.mapper.plugin:Mapper": ("bandstand-mapper",),
     "plugins.sensing.wrench:WrenchPublisher": ("gazebo_ros_ft_sensor", "gazebo_ros_f3d"),
     "sensors.cameras.labels:Label": ("gz-sim-label-system", "Label"),

@@ -56,6 +56,8 @@ class StockRegistry:
         )
         if isinstance(description, World) and len(description.actors) == 1 and not description.models:
             description = as_model(description.actors[0], findings)
+        if isinstance(description, World) and len(description.lights) == 1 and not description.models:
+            raise InputError("this is a light, and only a model can be spawned. Put it on a link.", description.source)
         if isinstance(description, World):
             raise InputError("this is a world, and only a model can be spawned. Load it instead.", description.source)
         return amended(description, findings)

@@ -37,6 +37,8 @@ from .controller_manager_msgs import SwitchController as SwitchController
 from .controller_manager_msgs import UnloadController as UnloadController
 from .gazebo_msgs.contacts import ContactsState as ContactsState
 from .gazebo_msgs.contacts import ContactState as ContactState
+from .gazebo_msgs.states import LinkStates as LinkStates
+from .gazebo_msgs.states import ModelStates as ModelStates
 from .geometry_msgs import Point as Point
 from .geometry_msgs import Point32 as Point32
 from .geometry_msgs import Pose as Pose

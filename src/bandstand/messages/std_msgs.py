@@ -16,6 +16,14 @@ class Header(Message):
 
 
 @message
+class ColorRGBA(Message):
+    r: float = 0.0
+    g: float = 0.0
+    b: float = 0.0
+    a: float = 0.0
+
+
+@message
 class Bool(Message):
     data: bool = False
 

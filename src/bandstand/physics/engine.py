@@ -75,10 +75,10 @@ class Engine(Protocol):
         nothing has changed. This is also how parameters change (see `editing`), which an engine should make quick.
         """
 
-    def reset(self) -> None:
-        """Return to the layout as described, at step zero, with no commands, effects, welds or moving surfaces.
+    def reset(self, steps: int = 0) -> None:
+        """Return to the layout as described, with no commands, effects, welds or moving surfaces.
 
-        Actuators stay.
+        Actuators stay. The count of steps becomes `steps`.
         """
 
     def advance(self, steps: int) -> None:

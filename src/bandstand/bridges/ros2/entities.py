@@ -12,6 +12,7 @@ from bandstand.bridges.ros2.publishers import now
 from bandstand.bridges.ros2.services import Refusal
 from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes
 from bandstand.bridges.spawning import Spawned, as_classic_places, as_gz_places, free_name, spawn_reporting
+from bandstand.core.entities import FARTHEST, reference_motion
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.model import Model
 from bandstand.formats.markup import first_tag
@@ -27,8 +28,6 @@ UNSUPPORTED, OK, NOT_FOUND, INCORRECT_STATE, FAILED = 0, 1, 2, 3, 4
 NAME_NOT_UNIQUE, NAME_INVALID, NO_RESOURCE, NAMESPACE_INVALID, PARSE_ERROR, INVALID_POSE = 101, 102, 104, 105, 106, 109
 
 LONGEST_NAME = 200
-FARTHEST = 1e7
-"""In metres from the origin. Beyond it, the engine gives up."""
 
 _NO_BOUNDS, _BOX, _SPHERE = 0, 1, 3
 _ROBOT, _DYNAMIC_OBJECT, _STATIC_OBJECT = 1, 4, 5
@@ -70,7 +69,7 @@ class EntityServices:
 
     def spawn_classic(self, request: Any) -> Any:
         """Answer ``gazebo_msgs/SpawnEntity``, for which the frame ``map`` is the world."""
-        pose = self._placed(request.initial_pose, "" if request.reference_frame == "map" else request.reference_frame)
+        pose = reference_motion(self._sim, request.reference_frame).pose @ self._placed(request.initial_pose, "")
         name, namespace = self._named(request.name, request.robot_namespace, rename=False)
         if self._session.as_gazebo:
             spawned = self._spawn(_xml(request.xml), "", {"place": as_classic_places(name, pose, namespace)})
@@ -84,13 +83,18 @@ class EntityServices:
         return done("DeleteEntity")
 
     def delete_classic(self, request: Any) -> Any:
-        """Answer ``gazebo_msgs/DeleteEntity``."""
-        self._sim.remove(self._model(request.name))
+        """Answer ``gazebo_msgs/DeleteEntity``, for a model or a light."""
+        self._sim.remove(request.name if request.name in self._sim.lights else self._model(request.name))
         return message_class("gazebo_msgs/srv/DeleteEntity_Response")(True, f"Deleted {request.name!r}.")
 
     def names(self, request: Any) -> Any:
         """Answer ``GetEntities`` with the names of the models that pass its filters."""
         return done("GetEntities", entities=list(self._matching(request.filters)))
+
+    def names_classic(self, _: Any) -> Any:
+        """Answer ``gazebo_msgs/GetModelList``."""
+        response = message_class("gazebo_msgs/srv/GetModelList_Response")
+        return response(Header(now(self._session)), list(self._sim.models), True)
 
     def states(self, request: Any) -> Any:
         """Answer ``GetEntitiesStates`` with the pose and motion, in the world, of each model that passes."""

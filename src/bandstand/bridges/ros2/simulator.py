@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from bandstand.bridges.resetting import reset_as_gazebo
 from bandstand.bridges.ros2.entities import FAILED, UNSUPPORTED, EntityServices, done
+from bandstand.bridges.ros2.force_services import ForceServices
 from bandstand.bridges.ros2.services import Handler, OfferedService, Refusal
 from bandstand.bridges.ros2.session import BridgeSession
 from bandstand.messages.classes import message_class
 from bandstand.messages.std_srvs import Empty
 
 PREFIX = "/gzserver"
-GROUPS = ("simulation_interfaces", "init", "factory")
-"""The standard services, and those of two of Classic's system plugins."""
+GROUPS = ("simulation_interfaces", "init", "factory", "force_system")
+"""The standard services, and those of Classic's system plugins."""
 
 STOPPED, PLAYING, PAUSED, QUITTING = range(4)
 
@@ -63,7 +65,7 @@ class SimulatorServices:
 
     def services(self) -> dict[tuple[Any, ...], Callable[[], OfferedService]]:
         """Return what offers each service, for a `Mirror`."""
-        entities = self._entities
+        entities, reset = self._entities, partial(reset_as_gazebo, self._sim)
         standard: dict[str, Handler] = {
             "spawn_entity": entities.spawn,
             "delete_entity": entities.delete,
@@ -85,11 +87,14 @@ class SimulatorServices:
             "factory": [
                 ("/spawn_entity", "gazebo_msgs/srv/SpawnEntity", entities.spawn_classic),
                 ("/delete_entity", "gazebo_msgs/srv/DeleteEntity", entities.delete_classic),
+                ("/get_model_list", "gazebo_msgs/srv/GetModelList", entities.names_classic),
             ],
+            "force_system": ForceServices(self._sim).services(),
             "init": [
                 ("/pause_physics", Empty.ros_type, partial(_plainly, partial(self._pause, True))),
                 ("/unpause_physics", Empty.ros_type, partial(_plainly, partial(self._pause, False))),
-                ("/reset_simulation", Empty.ros_type, partial(_plainly, self._sim.reset)),
+                ("/reset_simulation", Empty.ros_type, partial(_plainly, partial(reset, keep_time=False))),
+                ("/reset_world", Empty.ros_type, partial(_plainly, partial(reset, keep_time=True))),
             ],
         }
         listed = (service for group in self._groups for service in groups[group])

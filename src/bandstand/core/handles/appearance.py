@@ -18,7 +18,7 @@ from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import VisualDescription
 from bandstand.scene.triangles import triangles
 from bandstand.scene.world import Ambience
-from bandstand.support.arguments import bounded, whole_number
+from bandstand.support.arguments import bounded, vector, whole_number
 from bandstand.support.arguments import direction as unit_vector
 from bandstand.support.errors import Findings, InputError
 
@@ -92,6 +92,12 @@ class Light(_Look):
         direction: Vector = self._now().direction
         return direction
 
+    @property
+    def attenuation(self) -> Vector:
+        """The constant, linear and quadratic terms by which it fades with the distance in metres."""
+        attenuation: Vector = self._now().attenuation
+        return attenuation
+
     def set(
         self,
         *,
@@ -101,6 +107,7 @@ class Light(_Look):
         direction: Iterable[float] | None = None,
         pose: Pose | None = None,
         cast_shadows: bool | None = None,
+        attenuation: Iterable[float] | None = None,
     ) -> None:
         """Change what is given, until the next reset.
 
@@ -111,7 +118,11 @@ class Light(_Look):
             direction: Where a spot or directional light shines, in its own frame.
             pose: In its link, or in the world if it is on none.
             cast_shadows: Whether it casts shadows.
+            attenuation: The constant, linear and quadratic terms by which it fades with the distance in metres.
         """
+        if attenuation is not None:
+            what = "a light's attenuation"
+            attenuation = tuple(bounded(term, what, at_least=0) for term in vector(attenuation, what))
         if pose is not None and not isinstance(pose, Pose):
             raise InputError(f"a light's pose must be a bandstand.Pose, not {pose!r}.")
         changes = {
@@ -121,6 +132,7 @@ class Light(_Look):
             "direction": None if direction is None else unit_vector(direction, "a light's direction"),
             "pose": pose,
             "cast_shadows": None if cast_shadows is None else bool(cast_shadows),
+            "attenuation": attenuation,
         }
         self._keep(self._kind, _changed(self._now(), changes))
 

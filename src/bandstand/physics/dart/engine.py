@@ -1,6 +1,7 @@
 """The `Engine` protocol on DART."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,10 +35,10 @@ class DartEngine:
         state.carry(self._dart, dart)
         self._dart, self._initial, self._chains = dart, initial, {}
 
-    def reset(self) -> None:
+    def reset(self, steps: int = 0) -> None:
         motors = self._dart.motors
         actuators = dict(motors.drives.actuators)
-        self.load(self._initial)
+        self.load(replace(self._initial, steps=steps))
         for slot, actuator in actuators.items():
             motors.drives.fit(slot, actuator)
         motors.add_rotors()

@@ -50,12 +50,12 @@ class MujocoEngine:
         elif placements is not self._compiled.described_placements:
             self._adopt(self._compiled)
 
-    def reset(self) -> None:
+    def reset(self, steps: int = 0) -> None:
         # The plain structure, so that what a run gives does not depend on what ran before the reset.
         actuators = dict(self._drives.actuators)
         if self._compiled.structure != _PLAIN:
             self._adopt(self._compiled_for(_PLAIN, self._compiled.layout, Findings()))
-        self.load(self._compiled.initial)
+        self.load(replace(self._compiled.initial, steps=steps))
         if actuators:
             for slot, actuator in actuators.items():
                 self._drives.fit(slot, actuator)
