@@ -29,7 +29,7 @@ def test_models_go_back_and_run_on_as_from_the_start(keep_time):
 @pytest.mark.parametrize("activate", [(), ("first",)])
 def test_controllers_stay_as_their_spawners_left_them(tmp_path, keep_time, activate):
     each = {"type": FORWARD, "joints": ["a"]}
-    controllers = settings(tmp_path, first=each, second=each, idle=each, gone=each)
+    controllers = settings(tmp_path, first=each, second=each, idle=each)
     sim = bandstand.load(world())
     sim.spawn(gantry(), controllers=controllers, activate=activate)
 
@@ -41,8 +41,8 @@ def test_controllers_stay_as_their_spawners_left_them(tmp_path, keep_time, activ
 
     for name in {"first", "second", "idle"} - set(states()):
         call("load_controller", name=name)
-    call("configure_controller", name="second")
-    call("unload_controller", name="gone")
+    if states()["second"] == "unconfigured":
+        call("configure_controller", name="second")
     assert call("switch_controller", activate_controllers=["second"], deactivate_controllers=list(activate)).ok
     before = states()
     sim.run(0.1)

@@ -2,8 +2,8 @@ import pytest
 from helpers.small_worlds import box, plugin, sdf, sensor, solid, turntable, world
 
 import bandstand
-from bandstand import InputError
-from bandstand.bridges.spawning import spawn_confined, spawn_reporting
+from bandstand import InputError, Pose
+from bandstand.bridges.spawning import as_classic_places, as_gz_places, spawn_confined, spawn_reporting
 
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
@@ -133,3 +133,30 @@ def test_a_spawn_tells_its_client_and_the_log_all_of_its_own_findings_and_no_oth
     assert again.answer == "\n".join(("Spawned 'two'.", *first.lines))
     assert plain.answer == "Spawned 'b'."
     assert caplog.messages == ["\n".join(first.lines)] * 2
+
+
+def test_a_light_is_spawned_as_each_gazebo_places_it_and_lights_what_a_camera_sees():
+    camera = box("eye", "-1 0 0 0 0 0", static=True, on_link=sensor("camera", "<camera/>", topic="image"), parts=())
+    dark = "<scene><ambient>0 0 0 1</ambient><background>0 0 0 1</background></scene>"
+    wall = box("wall", "1 0 0 0 0 0", static=True, size="0.2 5 5")
+    sim = bandstand.load(
+        world(
+            camera,
+            wall,
+            dark,
+            "<light name='off' type='point'><diffuse>0 0 0 1</diffuse><specular>0 0 0 1</specular></light>",
+        )
+    )
+    lamp = sdf("<light name='lamp' type='point'><pose>0 0 1 0 0 0</pose></light>")
+    before, snapshot = sim.read("/image").data.mean(), sim.snapshot()
+    spawn_reporting(sim, lamp, place=as_classic_places("", Pose((0, 2, 0)), ""))
+    spawn_reporting(sim, lamp, place=as_gz_places(sim, "", Pose((0, 2, 0)), rename=True))
+    with pytest.raises(InputError, match="cannot be named 'lamp'"):
+        spawn_reporting(sim, lamp, place=as_gz_places(sim, "", None, rename=False))
+    placed = {light.name: light.pose.xyz for light in sim.runtime.layout.world.lights[1:]}
+    assert placed == {"lamp": (0, 2, 1), "lamp_0": (0, 2, 0)}
+    assert sim.read("/image").data.mean() > before + 10
+    sim.remove("lamp")
+    assert list(sim.lights) == ["off", "lamp_0"]
+    sim.restore(snapshot)
+    assert sim.read("/image").data.mean() == before

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bandstand.core.handles.appearance import Light
 from bandstand.core.handles.model import Model
 from bandstand.core.plugin import ON_REQUEST
 from bandstand.core.simulation import Simulation
@@ -18,7 +19,7 @@ from bandstand.formats.context import TEXT
 from bandstand.formats.packages import is_file, is_folder
 from bandstand.formats.reading import read
 from bandstand.geometry.pose import Pose
-from bandstand.scene.model import ModelDescription, PluginRequest
+from bandstand.scene.model import LightDescription, ModelDescription, PluginRequest
 from bandstand.scene.node import Node
 from bandstand.scene.world import World
 from bandstand.support.errors import Finding, Findings, InputError, Source
@@ -32,9 +33,9 @@ AS_GAZEBO: dict[str, Any] = {"activate": ON_REQUEST}
 
 
 class Spawned(NamedTuple):
-    """A new model, and the lines that tell of all its own findings."""
+    """A new model or light, and the lines that tell of all its own findings."""
 
-    model: Model
+    model: Model | Light
     lines: list[str]
 
     @property
@@ -53,16 +54,16 @@ def spawn_reporting(sim: Simulation, source: str, *, own: bool = False, **option
     known = set(findings)
     with findings.listening() as heard:
         model = _spawn(sim, source, any_path=True, **options) if own else spawn_confined(sim, source, **options)
-    its_own = _own(heard, known, before, model.description)
+    its_own = _own(heard, known, before, model.description if isinstance(model, Model) else ())
     findings.take_unshown()
     log_findings(() if own else its_own, whole=True)
     return Spawned(model, finding_lines(its_own, whole=True))
 
 
-def spawn_confined(sim: Simulation, source: str, **options: Any) -> Model:
+def spawn_confined(sim: Simulation, source: str, **options: Any) -> Any:
     """Spawn a model from text, a URI, or a path within the search path. `options` are `Simulation.spawn`'s.
 
-    Or they are one `Place`, as ``place``, which gives those.
+    Or they are one `Place`, as ``place``, which gives those. Then it may be a light too. Either's handle is returned.
     """
     folders = sim.runtime.finder.search_path()
     with confined(folders):
@@ -78,9 +79,14 @@ def spawn_confined(sim: Simulation, source: str, **options: Any) -> Model:
 
 
 def free_name(sim: Simulation, name: str, first: int) -> str:
-    """Return a name, with the lowest number from `first` that makes it differ from every model's."""
-    taken = sim.models
+    """Return a name, with the lowest number from `first` that makes it differ from every model's and light's."""
+    taken = {*sim.models, *sim.lights}
     return next(each for number in count(first) if (each := f"{name}_{number}") not in taken) if name in taken else name
+
+
+def exactly_at(name: str, pose: Pose) -> Place:
+    """Return bandstand's own way: the pose replaces the file's, and the model starts as `Simulation.spawn` has it."""
+    return lambda model: (model, {"name": name or None, "pose": pose})
 
 
 def as_gz_places(sim: Simulation, name: str, pose: Pose | None, *, rename: bool) -> Place:
@@ -122,7 +128,7 @@ def _in_namespace(model: ModelDescription, namespace: str) -> ModelDescription:
     )
 
 
-def _spawn(sim: Simulation, source: str | Path, *, place: Place | None = None, **options: Any) -> Model:
+def _spawn(sim: Simulation, source: str | Path, *, place: Place | None = None, **options: Any) -> Model | Light:
     """Gazebo takes a world's only model for the model, so that is read first."""
     if place is None:
         return sim.spawn(source, **options)
@@ -130,6 +136,11 @@ def _spawn(sim: Simulation, source: str | Path, *, place: Place | None = None, *
     found: Any = read(source, findings, sim.runtime.finder.options.for_model(any_path=options.get("any_path")))
     if isinstance(found, World) and len(found.models) == 1:
         (found,) = found.models
+    elif isinstance(found, World) and len(found.lights) == 1 and not (found.models or found.actors):
+        sim.runtime.refuse_if_strict(findings)
+        light = _add_light(sim, found.lights[0], place)
+        sim.runtime.findings.extend(findings)
+        return light
     if isinstance(found, ModelDescription):
         found, placing = place(found)
         options |= placing
@@ -137,6 +148,17 @@ def _spawn(sim: Simulation, source: str | Path, *, place: Place | None = None, *
     model = sim.spawn(found, **options)
     sim.runtime.findings.extend(findings)
     return model
+
+
+def _add_light(sim: Simulation, light: LightDescription, place: Place) -> Light:
+    """It gets the name and the pose that a model with its own would get."""
+    placing = place(ModelDescription(name=light.name, pose=light.pose))[1]
+    name = placing["name"] or free_name(sim, light.name, 0)
+    if name in sim.models or name in sim.lights or "::" in name:
+        raise InputError(f"a light cannot be named {name!r}. Choose a name that is free, without '::' in it.")
+    added = replace(light, name=name, pose=placing["pose"] or light.pose)
+    sim.runtime.set_lights((*sim.runtime.layout.world.lights, added))
+    return sim.light(name)
 
 
 def _refuse_files_in_mjcf(text: str) -> None:
@@ -152,7 +174,7 @@ def _refuse_files_in_mjcf(text: str) -> None:
             )
 
 
-def _own(heard: Iterable[Finding], known: Collection[Finding], before: World, model: ModelDescription) -> list[Finding]:
+def _own(heard: Iterable[Finding], known: Collection[Finding], before: World, model: object) -> list[Finding]:
     """The engine says again what it has said of the rest of the world, which is not the new model's."""
     own = list(heard)
     if any(each in known for each in own):

@@ -11,7 +11,7 @@ from bandstand.bridges.ros2.naming import is_legal
 from bandstand.bridges.ros2.publishers import now
 from bandstand.bridges.ros2.services import Refusal
 from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes
-from bandstand.bridges.spawning import Spawned, as_classic_places, as_gz_places, free_name, spawn_reporting
+from bandstand.bridges.spawning import Spawned, as_classic_places, as_gz_places, exactly_at, free_name, spawn_reporting
 from bandstand.core.entities import FARTHEST, reference_motion
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.model import Model
@@ -74,7 +74,7 @@ class EntityServices:
         if self._session.as_gazebo:
             spawned = self._spawn(_xml(request.xml), "", {"place": as_classic_places(name, pose, namespace)})
         else:
-            spawned = self._spawn(_xml(request.xml), namespace, {"name": name or None, "pose": pose})
+            spawned = self._spawn(_xml(request.xml), namespace, {"place": exactly_at(name, pose)})
         return message_class("gazebo_msgs/srv/SpawnEntity_Response")(True, spawned.answer)
 
     def delete(self, request: Any) -> Any:
@@ -130,7 +130,7 @@ class EntityServices:
             raise Refusal(f"there is already a model named {name!r}. Choose another name.", NAME_NOT_UNIQUE)
         if not is_legal(namespace):
             raise Refusal(f"ROS does not allow the namespace {namespace[:LONGEST_NAME]!r}.", NAMESPACE_INVALID)
-        return free_name(sim, name, 1), namespace.strip("/")
+        return free_name(sim, name, 1) if name in sim.models else name, namespace.strip("/")
 
     def _spawn(self, source: str, namespace: str, placing: dict[str, Any]) -> Spawned:
         try:

@@ -8,8 +8,9 @@ from bandstand.bridges.connection import Connection
 from bandstand.bridges.spawning import Spawned, as_classic_places, as_gz_places, spawn_reporting
 from bandstand.bridges.stand_ins.control import refuse
 from bandstand.bridges.stand_ins.resources import find_resource
+from bandstand.core.entities import reference_motion
 from bandstand.core.simulation import Simulation
-from bandstand.geometry.pose import IDENTITY, Pose
+from bandstand.geometry.pose import Pose
 from bandstand.support.arguments import vector
 from bandstand.support.errors import Error, InputError
 
@@ -35,14 +36,14 @@ class Factory:
             connection.say("info", f"Waiting for the model {request['after']!r}.")
             self._waiting.append(connection)
             return
-        reference = IDENTITY if request["frame"] in ("", "world", "map", "/map") else sim.frame(request["frame"]).pose
+        reference = reference_motion(sim, request["frame"]).pose
         place = as_classic_places(request["name"], reference @ _pose(request), request["namespace"])
         spawned = spawn_reporting(sim, _source(request), place=place, own=True)
         sim.runtime.control.paused &= not request["unpause"]
         self._tell(connection, spawned)
 
     def remove(self, connection: Connection) -> None:
-        """Take a model out."""
+        """Take a model or a light out."""
         self._check_world(request := connection.greeting)
         self._sim.remove(request["name"])
         self._changed()
