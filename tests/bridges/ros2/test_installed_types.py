@@ -2,13 +2,18 @@
 
 import struct
 
+import pytest
+from helpers.controlled_robots import gantry
+
+import bandstand
 from bandstand.bridges.ros2.installed_types import translations
-from bandstand.messages.cdr import decode, encode
+from bandstand.messages.cdr import decode, encode, stored_decoder
 from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_message
 from bandstand.messages.definitions import definition_text
 
 HEADER = b"\0\1\0\0"
+HUMBLES_POINTS = ("reference", "feedback", "error", "output", "desired", "actual")
 
 
 def test_bytes_pass_untouched_where_the_layouts_agree():
@@ -42,3 +47,39 @@ def test_humbles_earlier_names_for_controllers_are_understood():
     _, from_ros = translations(kind, "string[] activate_controllers\nstring[] start_controllers\nint32 strictness\n")
     request = decode(message_class(kind), from_ros(HEADER + struct.pack("<III4si", 0, 1, 4, b"arm", 2)))
     assert (request.activate_controllers, request.strictness) == (["arm"], 2)
+
+
+def as_installed(kind, text, fields):
+    """Return one of our messages as a release decodes it, whose definition is `text` followed by our inner types."""
+    installed = f"{text}\n{definition_text(kind)[definition_text(kind).index('===') :]}"
+    to_ros, _ = translations(kind, installed)
+    return stored_decoder(kind, installed)(to_ros(encode(to_message(message_class(kind), fields))))
+
+
+def test_humble_gets_a_trajectory_controllers_state_under_both_sets_of_names():
+    points = (f"trajectory_msgs/JointTrajectoryPoint {name}" for name in HUMBLES_POINTS)
+    text = "\n".join(("std_msgs/Header header", "string[] joint_names", *points))
+    ours = {"joint_names": ["a"], "reference": {"positions": [1]}, "feedback": {"positions": [2]}}
+    theirs = as_installed("control_msgs/msg/JointTrajectoryControllerState", text, ours)
+    assert [getattr(theirs, name).positions.tolist() for name in HUMBLES_POINTS] == [[1], [2], [], [], [1], [2]]
+
+
+@pytest.mark.parametrize(
+    ("middle", "plugin"),
+    [("string class_type", "class_type"), ("bool is_async\nuint16 rw_rate\nstring plugin_name", "plugin_name")],
+    ids=["Humble", "Kilted"],
+)
+def test_each_release_gets_a_hardware_components_plugin_and_state(middle, plugin):
+    sim = bandstand.load(gantry(), controllers="auto")
+    (ours,) = sim.call("/controller_manager/list_hardware_components").component
+    interfaces = "HardwareInterface[] command_interfaces\nHardwareInterface[] state_interfaces"
+    text = f"string name\nstring type\n{middle}\nlifecycle_msgs/State state\n{interfaces}"
+    theirs = as_installed("controller_manager_msgs/msg/HardwareComponentState", text, ours)
+    assert (getattr(theirs, plugin), theirs.state.label) == ("mock_components/GenericSystem", "active")
+    assert (theirs.command_interfaces[0].name, theirs.command_interfaces[0].is_claimed) == ("a/position", True)
+
+
+def test_kilted_gets_a_steering_controllers_wheel_speeds_as_its_traction_command():
+    text = "std_msgs/Header header\nfloat64[] traction_command\nfloat64[] steering_angle_command"
+    theirs = as_installed("control_msgs/msg/SteeringControllerStatus", text, {"linear_velocity_command": [3]})
+    assert theirs.traction_command.tolist() == [3]

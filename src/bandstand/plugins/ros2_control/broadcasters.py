@@ -37,7 +37,7 @@ class JointStateBroadcaster(Controller):
     """Publishes `joint_states` and `dynamic_joint_states`."""
 
     Settings = JointStateBroadcasterSettings
-    read_only = ("*",)
+    read_only = ("*joints", "interfaces", "use_local_topics", "use_urdf_to_filter", "frame_id", "publish_dynamic_*")
     settings: JointStateBroadcasterSettings
 
     def connect(self) -> None:

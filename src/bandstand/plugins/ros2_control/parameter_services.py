@@ -109,7 +109,7 @@ class ParameterNode:
         return types.SetParametersResult(True)
 
     def _is_fixed(self, name: str) -> bool:
-        return name not in _ALWAYS and matches(name, ("update_rate", *self.read_only()))
+        return matches(name, self.read_only())
 
     def _checked(self, parameter: types.Parameter, declared: Mapping[str, Declaration]) -> Value:
         name, code = parameter.name, parameter.value.type

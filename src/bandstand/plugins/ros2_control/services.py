@@ -51,7 +51,7 @@ class ManagerServices:
         ParameterNode(
             declared=manager.own_parameters,
             change=lambda changes: manager.state.parameters.update(changes),
-            read_only=lambda: ("enforce_command_limits",),
+            read_only=lambda: ("update_rate", "enforce_command_limits"),
             takes_any=True,
         ).serve(manager, names)
         self._activity = manager.advertise(names.within_model("~/activity"), types.ControllerManagerActivity)
