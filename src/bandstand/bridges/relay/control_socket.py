@@ -18,13 +18,11 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 from .stream import Stream
-
-PARTITIONS = ("GZ_PARTITION", "IGN_PARTITION", "GAZEBO_MASTER_URI")
+from .surroundings import network, partition
 
 Say = Callable[[str, str], object]
 """Takes a level (``out``, ``info``, ``warning`` or ``error``) and a text."""
 
-_USUAL_MASTERS = ("http://localhost:11345", "http://127.0.0.1:11345")
 _RETRY = 0.05
 _REMINDER = 10.0
 
@@ -49,16 +47,14 @@ def folder() -> Path:
 
 def address() -> Path:
     """Return the socket of the simulator that stands in for Gazebo in this environment."""
-    words = [os.environ.get(name, "").rstrip("/") for name in PARTITIONS]
-    words = [word for word in words if word and word not in _USUAL_MASTERS]
-    network = Path("/proc/self/ns/net")
-    key = repr((sorted(set(words)), network.stat().st_ino if network.exists() else 0))
+    key = repr((partition(os.environ), network()))
     return folder() / f"gazebo-{hashlib.sha256(key.encode()).hexdigest()[:12]}.socket"
 
 
-def try_connecting(path: Path) -> Stream | None:
-    """Return a connection, or None if nothing listens there."""
+def try_connecting(path: Path, patience: float | None = None) -> Stream | None:
+    """Return a connection, or None if nothing listens there. It is lost after `patience` seconds of silence."""
     connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(patience)
     try:
         connection.connect(str(path))
     except OSError:
