@@ -16,7 +16,7 @@ FLAGS = {
     name: set(flags(name)) for flags in [runpy.run_path(ROOT / "docs/reference/api.py")["flags"]] for name in COMMANDS
 }
 PRINT_A_PATH = {"matlab", "launchfile"}
-NEED_ROS = {"spawn"}
+NEED_ROS = {"spawn", "doctor"}
 
 BRIEFLY = {
     "demo": ("--for 100ms", "new.png"),

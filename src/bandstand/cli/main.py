@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
-_JUDGING = ("check", "compare", "grasp", "test", "sweep", "calibrate")
+_JUDGING = ("check", "compare", "grasp", "test", "sweep", "calibrate", "doctor")
 """The commands whose status is a verdict. One that is cut off before it gives its own has not passed."""
 
 _PASSING_ON = ("exec", "env")
@@ -31,6 +31,7 @@ COMMANDS = {
     "run": "Simulate a world or a robot.",
     "exec": "Run a command, such as an unedited ros2 launch, with bandstand in Gazebo's place.",
     "env": "Print the exports that put bandstand in Gazebo's place in this shell.",
+    "doctor": "Say why ROS 2 nodes and the simulator do not see each other.",
     "check": "Show what is in a file, what will run, and its findings.",
     "convert": "Write a world or a robot as SDF, URDF or MJCF.",
     "plot": "Draw fields of a recording over time, or paths from above, or export them as CSV.",

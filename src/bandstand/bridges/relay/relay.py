@@ -12,6 +12,7 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.utilities import get_rmw_implementation_identifier
 
+from . import surroundings
 from .endpoints import ROLES, Endpoint
 from .interfaces import definition
 from .nodes import SpinningNode
@@ -85,13 +86,19 @@ class Relay:
         watched.changed(self._own_names())
         return watched.publishers
 
+    def whereabouts(self) -> dict[str, Any]:
+        """Return the names of this program's nodes, the main one first, and its surroundings."""
+        nodes = [self._main.node.get_fully_qualified_name(), *self._nodes]
+        return {"nodes": nodes, "surroundings": surroundings.own(get_rmw_implementation_identifier())}
+
     def graph(self) -> dict[str, Any]:
-        """Return the middleware, the nodes that can be seen, and each topic's publishers and subscriptions."""
+        """Return the middleware, the nodes and services that can be seen, and each topic's endpoints."""
         node = self._main.node
         return {
             "middleware": get_rmw_implementation_identifier(),
             "nodes": [_full_name(namespace, name) for name, namespace in node.get_node_names_and_namespaces()],
             "own_nodes": sorted(self._own_names()),
+            "services": [name for name, _ in node.get_service_names_and_types()],
             "topics": {
                 topic: {
                     "publishers": list(map(_described, node.get_publishers_info_by_topic(topic))),
@@ -171,6 +178,8 @@ def _described(endpoint: Any) -> dict[str, Any]:
         "type": endpoint.topic_type,
         "reliable": endpoint.qos_profile.reliability == ReliabilityPolicy.RELIABLE,
         "latched": endpoint.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+        "deadline": endpoint.qos_profile.deadline.nanoseconds / 1e9,
+        "vendor": bytes(endpoint.endpoint_gid[:2]).hex(),
     }
 
 

@@ -64,10 +64,12 @@ class Bridge(RosNode):
     def further_nodes(self) -> Makers:
         return plugin_nodes(self.session)
 
+    def unmatched(self) -> list[Route]:
+        return [each for each in self.session.naming.listed if each.source not in self._used and each.type != CLOCK]
+
     def report_unmatched(self) -> None:
-        for route in self.session.naming.listed:
-            if route.source not in self._used and route.type != CLOCK:
-                self.session.warn(unmatched(self.session, route))
+        for route in self.unmatched():
+            self.session.warn(unmatched(self.session, route))
 
     def catch_up(self) -> None:
         super().catch_up()

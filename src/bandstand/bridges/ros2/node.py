@@ -59,8 +59,12 @@ class RosNode:
         """Return what shows each node beside this one."""
         return {}
 
+    def unmatched(self) -> list[Route]:
+        """Return the routes that the user has given, and that have matched nothing so far."""
+        return []
+
     def report_unmatched(self) -> None:
-        """Warn of the names that the user has given, and that have matched nothing so far."""
+        """Warn of the routes that have matched nothing."""
 
     def catch_up(self) -> None:
         """Publish the state of the moment at which the simulation has paused."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, Protocol
 
+from bandstand.bridges.facts import Participant
 from bandstand.bridges.ros2.installation import ros_python
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.extras import missing
@@ -124,6 +125,9 @@ class Transport(Protocol):
 
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         """Return the publishers that other nodes have on a topic."""
+
+    def whereabouts(self) -> Participant:
+        """Return the names of its nodes, and what decides whom they can meet."""
 
     def keep_up(self) -> None:
         """Do what is due for the node itself. It must be called often."""

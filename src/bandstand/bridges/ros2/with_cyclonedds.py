@@ -20,10 +20,13 @@ from cyclonedds.qos import Qos as DdsQos
 from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
 
+from bandstand.bridges.facts import Participant, Surroundings
+from bandstand.bridges.relay import surroundings
 from bandstand.bridges.ros2.dds_types import raw_type, ros_name
 from bandstand.bridges.ros2.message_conversion import convert_message
 from bandstand.bridges.ros2.transport import Discovery, PublisherInfo, Qos, Transport, owner_among
 from bandstand.bridges.ros2.wire import cyclone_settings, type_hash
+from bandstand.core.topic_names import absolute
 from bandstand.messages.cdr import decode, encode
 from bandstand.messages.classes import message_class
 from bandstand.support.errors import InputError
@@ -102,6 +105,11 @@ class CycloneNode:
 
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         return [info for name, info in self._discovered.values() if name == f"rt{topic}"]
+
+    def whereabouts(self) -> Participant:
+        found = surroundings.own("rmw_cyclonedds_cpp")
+        found["variables"] = surroundings.telling(self._discovery.environment(os.environ))
+        return Participant(nodes=[absolute(*self._names), *self.further_nodes], surroundings=Surroundings(**found))
 
     def keep_up(self) -> None:
         news = self._publications.take(_MOST_TAKEN)

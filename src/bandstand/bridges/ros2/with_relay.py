@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bandstand.bridges.connection import Connection, ConnectionLostError
+from bandstand.bridges.facts import Participant, Surroundings
 from bandstand.bridges.ros2.installation import VARIABLE, ros_python
 from bandstand.bridges.ros2.installed_types import Translate, translations
 from bandstand.bridges.ros2.transport import Discovery, MissingType, PublisherInfo, Qos, Transport, owner_among
@@ -75,6 +76,10 @@ class RelayNode:
         if topic not in self.connection.publishers:
             self.connection.publishers.setdefault(topic, self.ask("watch", topic=topic))
         return [PublisherInfo(*each) for each in self.connection.publishers[topic]]
+
+    def whereabouts(self) -> Participant:
+        answer = self.ask("whereabouts")
+        return Participant(nodes=answer["nodes"], surroundings=Surroundings(**answer["surroundings"]))
 
     def keep_up(self) -> None:
         if self._process and self.connection.closed:

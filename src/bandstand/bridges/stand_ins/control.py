@@ -22,13 +22,17 @@ _TIME_TO_LEAVE = 3.0
 
 
 class ControlSocket:
-    """Holds the socket at `path` from before the world is loaded. Callers wait until `serve`."""
+    """Holds the socket at `path` from before the world is loaded. Callers wait until `serve`.
 
-    def __init__(self, path: Path) -> None:
+    A path is `contested` if another simulator may want it too.
+    """
+
+    def __init__(self, path: Path, *, contested: bool = True) -> None:
         self._connections: list[Connection] = []
         with ExitStack() as opened:
             try:
-                opened.enter_context(FileLock(path.with_suffix(".lock"), timeout=_TIME_TO_LEAVE))
+                if contested:
+                    opened.enter_context(FileLock(path.with_suffix(".lock"), timeout=_TIME_TO_LEAVE))
             except Timeout:
                 raise InputError(
                     "another simulator is already running in Gazebo's place. End it, or give this launch a "
@@ -51,6 +55,9 @@ class ControlSocket:
             sim.runtime.control.submit(partial(_answer, programs, connection))
 
         threading.Thread(target=self._accept, args=(greeted,), name="bandstand control socket", daemon=True).start()
+
+    def between_steps(self) -> None:
+        """Do nothing. It lets a simulation hold the socket as a companion, and close it."""
 
     def close(self) -> None:
         """Hang up on every caller, and free the socket."""

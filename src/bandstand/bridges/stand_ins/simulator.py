@@ -2,9 +2,11 @@
 
 import logging
 from contextlib import ExitStack
+from functools import partial
 from time import monotonic
 
 from bandstand.bridges.connection import Connection
+from bandstand.bridges.facts import QUESTION
 from bandstand.bridges.relay.control_socket import UnreachableError, address
 from bandstand.bridges.ros2.routes import ServiceRoute
 from bandstand.bridges.ros2.services import Handler
@@ -13,6 +15,7 @@ from bandstand.bridges.stand_ins.arguments import GazeboCommand
 from bandstand.bridges.stand_ins.control import ControlSocket, Program
 from bandstand.bridges.stand_ins.factory import Factory
 from bandstand.bridges.stand_ins.plugin_node import PluginNode, is_ros_service, ros_topics
+from bandstand.bridges.stand_ins.reporting import report
 from bandstand.bridges.stand_ins.topic_bridges import TopicBridgeNode
 from bandstand.core.simulation import Simulation
 from bandstand.scene.dialect import library_name
@@ -77,6 +80,7 @@ class StandIn:
 
     def _programs(self) -> dict[str, Program]:
         programs: dict[str, Program] = dict.fromkeys(("parameter_bridge", "bridge_node", "image_bridge"), self._bridge)
+        programs[QUESTION] = partial(report, self.sim, self.command.gazebo)
         factory = self._factory
         return programs | {"create": factory.create, "spawn_entity": factory.spawn_entity, "remove": factory.remove}
 

@@ -46,6 +46,7 @@ class Ros2Options:
         from bandstand.bridges.ros2.naming import Naming
         from bandstand.bridges.ros2.routes import read_bridge_file
         from bandstand.bridges.ros2.transport import Discovery, open_transport
+        from bandstand.bridges.stand_ins.reporting import answer_the_doctor
 
         if self.description and self.no_state_publisher:
             raise InputError("--description has no effect with --no-state-publisher. Leave one of them out.")
@@ -58,6 +59,7 @@ class Ros2Options:
         output.summarize_findings(list(findings))
         transport = open_transport(self.ros2_backend, "bandstand", naming.namespace, discovery)
         Bridge(sim, transport, naming, description=description, publish_state=not self.no_state_publisher)
+        answer_the_doctor(sim)
         sim.runtime.control.rate = sim.runtime.control.rate or 1.0
         sim.runtime.control.paused |= self.ros2_paused
         output.remarks.print(f"ROS 2: on {transport.name}, domain {discovery.domain}, discovery {discovery.range}.")
