@@ -16,9 +16,11 @@ def middle(sim):
     return pixels(sim)[60, 80].tolist()
 
 
-def in_the_dark(*models):
+def in_the_dark(*models, **options):
     scene = "<scene><ambient>0 0 0 1</ambient></scene>"
-    return bandstand.load(world(scene, tripod(camera()), wall(2, "1 1 1 1"), *models, gravity=0, ground=False))
+    return bandstand.load(
+        world(scene, tripod(camera()), wall(2, "1 1 1 1"), *models, gravity=0, ground=False), **options
+    )
 
 
 def test_snapshots_keep_a_new_colour_and_a_reset_undoes_it():
@@ -67,7 +69,9 @@ def test_a_wrong_edit_changes_nothing(edit):
 def test_the_example_plugin_blinks_a_light():
     bulb = "<light name='bulb' type='directional'><direction>1 0 0</direction><diffuse>1 0 0 1</diffuse></light></link>"
     blink = plugin(BLINK, light="link::bulb", lamp="link::shape", rate=1)
-    sim = in_the_dark(block("beacon", "-1 0 0 0 0 0", "0.1 0.1 0.1", inside=blink).replace("</link>", bulb))
+    sim = in_the_dark(
+        block("beacon", "-1 0 0 0 0 0", "0.1 0.1 0.1", inside=blink).replace("</link>", bulb), run_code=True
+    )
     images = sim.collect("/cam")
     sim.run(1.2)
     assert [each.to_array()[60, 80, 0] > 200 for each in images] == [True] * 4 + [False] * 5 + [True] * 3

@@ -81,6 +81,7 @@ class Runtime:
         self._stepper, self._services, self._strict = stepper, services, strict
         self.bus, self.scheduler, self.control = bus, bus.scheduler, control
         self.overrides, self.finder = overrides, finder
+        self._findings_refused = 0
         self.failure: SimulationError | None = None
 
     # What is in the world
@@ -159,6 +160,12 @@ class Runtime:
         if self._strict and (refused := that_matter(findings)):
             listed = "".join(f"\n  {finding}" for finding in folded(refused))
             raise InputError(f"strict mode refuses a file that does not get all it asks for:{listed}")
+
+    def refuse_new_findings(self) -> None:
+        """Do that for the findings that have arisen since the last call, as when a camera first looked."""
+        if self._strict and (known := self._findings_refused) < len(self.findings):
+            self._findings_refused = len(self.findings)
+            self.refuse_if_strict(Findings(list(self.findings)[known:]))
 
     # The clock
 

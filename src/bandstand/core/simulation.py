@@ -254,7 +254,7 @@ class Simulation:
         return sums.kinetic_energy + sums.potential_energy
 
     def contacts(self) -> list[Contact]:
-        """Return every point at which two links touched in the last step."""
+        """Return every point at which a link touched another, or a soft body, in the last step."""
         return contacts(self._world, None)
 
     def run(self, seconds: float, *, rate: float | None = None) -> None:
@@ -271,12 +271,14 @@ class Simulation:
             KeyboardInterrupt: Ctrl-C, once all that is due on the present step is done. The run can go on from there.
         """
         self._stepper.run(bounded(seconds, "the time to run", at_least=0), rate)
+        self.runtime.refuse_new_findings()
 
     def step(self, count: int = 1) -> None:
         """Take `count` steps of the physics, each `step_size` long."""
         if type(count) is not int or count < 0:
             count = whole_number(count, "step counts steps, where run takes seconds, so its count", at_least=0)
         self._stepper.advance(count)
+        self.runtime.refuse_new_findings()
 
     @uninterrupted
     def subscribe(self, topic: str, callback: Callable[[Any], object]) -> Subscription:
@@ -497,6 +499,8 @@ class Simulation:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+        if not (exception and exception[0]):
+            self.runtime.refuse_new_findings()
 
     def __repr__(self) -> str:
         state = "closed" if self._world.closed else f"at {self.time:g} s"

@@ -68,7 +68,8 @@ def load(
         trust_downloads: Run that code even for a model from Fuel, which you may not have read.
         any_path: Whether the description is your own, and may read and write wherever it likes. By default XML text
             may, and a file reads only its own package and the search path.
-        strict: Refuse a file, here and in `Simulation.spawn`, that has any finding.
+        strict: Refuse a file, here and in `Simulation.spawn`, that has any finding. One that arises later is raised
+            at the end of that `run` or `step`, or else of the ``with`` block.
         skip_missing: Leave out includes and collision meshes that cannot be found, each with a finding.
         download: Fetch Fuel models that no folder or cache has.
         world: Which world, by name, in a file that has several.

@@ -1,8 +1,11 @@
 """Findings about what no engine does, and the error with which any stops."""
 
+from collections.abc import Collection
+
 from bandstand.physics import soft_bodies
+from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.dialect import gazebo_of
-from bandstand.scene.layout import Layout
+from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.model import OVERLAY
 from bandstand.support.errors import Findings, Impact, SimulationError, nearest
 
@@ -20,8 +23,26 @@ def divergence(layout: Layout, steps: int, link: int) -> SimulationError:
     )
 
 
+def report_carried(layout: Layout, links: Collection[int], findings: Findings) -> None:
+    """Add a finding for each joint that swings from some links, which a script or a set velocity moves."""
+    if not (links and layout.joints):
+        return
+    tree = Tree(layout)
+    for joint, branch in tree.joint_branches.items():
+        if branch.parent == WORLD_INDEX or tree.rigid[branch.parent] != WORLD_INDEX:
+            continue
+        if tree.rigid[branch.link] != WORLD_INDEX and (root := tree.ancestry(branch.parent)[-1].link) in links:
+            placed = layout.joints[joint]
+            findings.approximated(
+                placed.joint.source,
+                f"what hangs on joint {placed.joint.name!r} is carried along by {layout.links[root].link.name!r}, but "
+                "does not feel its acceleration or its turning. For that, make the carrier a link that joints drive.",
+            )
+
+
 def report_unused(layout: Layout, findings: Findings) -> None:
-    """Add a finding for each velocity decay, and for each element of ours that is misspelt or misplaced."""
+    """Add a finding for velocity decay, joints on kinematic links, and our elements that are misspelt or misplaced."""
+    report_carried(layout, {index for index, each in enumerate(layout.links) if each.link.kinematic}, findings)
     for placed in layout.links:
         if any(placed.link.velocity_decay) and not placed.static:
             message = f"the velocity decay of link {placed.link.name!r} has no effect, as in gz-sim."

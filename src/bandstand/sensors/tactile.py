@@ -83,7 +83,9 @@ class TactilePad(SensorPlugin):
             x, y, z = (pad_from_world @ point).xyz
             along_x, along_y, outwards = rotate(pad_from_world.wxyz, tuple(contact.force.tolist()))
             if outwards < 0 and max(abs(x) - width / 2, abs(y) - length / 2, abs(z) - contact.depth) <= margin:
-                other, own = (self._velocity(link, point) for link in (contact.other, contact.link))
+                own = self._velocity(contact.link, point)
+                is_link = contact.other in self.sim.runtime.layout.link_index
+                other = self._velocity(contact.other, point) if is_link else own  # a soft body shows no slip
                 slip = rotate(pad_from_world.wxyz, (other[0] - own[0], other[1] - own[1], other[2] - own[2]))
                 touches.append((x, y, -outwards, along_x, along_y, *slip[:2]))
         return touches

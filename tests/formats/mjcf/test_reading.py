@@ -199,3 +199,12 @@ def test_no_value_gives_a_traceback(position, value):
         assert error.source.line > 0
     else:
         assert Layout(World(name="", models=(description,))).links
+
+
+def test_an_exclude_between_two_models_is_a_finding():
+    balls = "".join(
+        f'<body name="{name}" pos="0 0 {z}"><freejoint/><geom size="0.1"/></body>' for z, name in enumerate("ab")
+    )
+    text = f'<mujoco><worldbody>{balls}</worldbody>\n<contact><exclude body1="a" body2="b"/></contact></mujoco>'
+    _, findings = read(text)
+    assert [each.line for each in findings if "a and b collide despite" in each.message] == [2]

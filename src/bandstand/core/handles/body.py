@@ -12,6 +12,7 @@ from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import Array
 from bandstand.physics.editing import edited
 from bandstand.physics.energy import Totals, totals
+from bandstand.physics.soft_contacts import SOFT, soft_contacts
 from bandstand.scene.dynamics import Surface
 from bandstand.support.arguments import number, vector
 from bandstand.support.errors import InputError, suggest
@@ -22,11 +23,12 @@ _SURFACE_FIELDS = tuple(name for name in Surface.__dataclass_fields__ if name !=
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Contact:
-    """A point at which two links touched in the last step. Vectors are in the world's frame."""
+    """A point at which a link touched another, or a soft body, in the last step. Vectors are in the world's frame."""
 
     link: str
     """A scoped name. When a link or model is asked for its contacts, this is its own."""
     other: str
+    """The scoped name of a link, or of a soft body's model. Then `other_collision` is ``soft_body``."""
     collision: str
     """The name of the collision within `link`."""
     other_collision: str
@@ -147,8 +149,8 @@ class Body(Frame):
 
 def contacts(world: LiveWorld, links: Iterable[int] | None) -> list[Contact]:
     """Return the last step's contacts of some links, by their numbers, or with None of all."""
-    found = []
-    for contact in world.engine.contacts(None if links is None else set(links)):
+    found, wanted = [], None if links is None else set(links)
+    for contact in world.engine.contacts(wanted):
         first, second = (world.layout.links[index] for index in contact.links)
         names = (
             each.link.collisions[number].name for each, number in zip((first, second), contact.collisions, strict=True)
@@ -158,4 +160,10 @@ def contacts(world: LiveWorld, links: Iterable[int] | None) -> list[Contact]:
         found.append(
             Contact(first.name, second.name, next(names), next(names), position, normal, contact.depth, force, torque)
         )
+    for soft in soft_contacts(world.engine) or ():
+        index = world.layout.link_index[soft.link]
+        if wanted is None or index in wanted:
+            name = world.layout.links[index].link.collisions[soft.collision].name
+            position, normal, force, torque = np.array((soft.position, soft.normal, soft.force, (0.0, 0.0, 0.0)))
+            found.append(Contact(soft.link, soft.soft_body, name, SOFT, position, normal, soft.depth, force, torque))
     return found

@@ -10,6 +10,7 @@ from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.sensor import Sensor
 from bandstand.geometry.pose import Array, Pose
+from bandstand.physics.diagnostics import report_carried
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.scene.model import ModelDescription
 from bandstand.support.errors import InputError
@@ -115,6 +116,7 @@ class Model(Body):
         path = following_path(self._links(), offsets, times, poses, loop=loop) if len(poses) else None
         self._engine.set_effect(f"path {self._name}", path)
         self._world.edits += 1
+        report_carried(self._world.layout, self._links() if len(poses) > 1 else (), self._world.findings)
 
     @uninterrupted
     def set_pose(self, pose: Pose) -> None:

@@ -94,6 +94,7 @@ class _MjcfReader:
         weightless = model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_GRAVITY
         gravity = (0.0, 0.0, 0.0) if weightless else vector(model.opt.gravity)
         models = [self._tree(bodies) for bodies in trees.values()]
+        self._report_excludes_between_models()
         if len(models) == 1 and not model.body_geomnum[0] and gravity in _ORDINARY_GRAVITY:
             self._report_world_of_lone_model()
             return replace(models[0], name=name)
@@ -171,6 +172,18 @@ class _MjcfReader:
             frames=tuple(frames),
             static=static,
         )
+
+    def _report_excludes_between_models(self) -> None:
+        model = self._model
+        for exclude in self._document.spec.excludes:
+            one, other = (model.body(name).id for name in (exclude.bodyname1, exclude.bodyname2))
+            apart, moving = model.body_rootid[one] != model.body_rootid[other], model.body_weldid[[one, other]].any()
+            if apart and moving and self._contacts.touch_each_other([*self._geoms(one), *self._geoms(other)]):
+                self._findings.ignored(
+                    self._document.node(exclude).source,
+                    f"{self._link_names[one]} and {self._link_names[other]} collide despite this <exclude>, since "
+                    "they are in different models. Keep them apart with contype and conaffinity.",
+                )
 
     def _self_colliding(self, bodies: list[int]) -> set[int]:
         """The description switches collisions within a model on for a whole link, not for a pair of links."""

@@ -22,6 +22,7 @@ from bandstand.physics.mujoco.frame_kinematics import measure
 from bandstand.physics.mujoco.parameter_updates import retune
 from bandstand.physics.mujoco.running_model import RunningModel
 from bandstand.physics.mujoco.step_loop import advance
+from bandstand.physics.soft_contacts import SoftContact
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.support.errors import Findings, InputError, SimulationError
 
@@ -128,6 +129,9 @@ class MujocoEngine:
 
     def contacts(self, links: Collection[int] | None = None) -> list[ContactPoint]:
         return self._compiled.forces.contacts(links)
+
+    def soft_contacts(self) -> tuple[SoftContact, ...]:
+        return self._compiled.forces.soft_contacts()
 
     def joint_wrench(self, joint: int) -> Wrench:
         fx, fy, fz, tx, ty, tz = self._compiled.forces.wrenches()[joint].tolist()

@@ -16,8 +16,10 @@ from bandstand.physics.engine import ContactPoint
 from bandstand.physics.mujoco.c_api import contact_at, data_at, model_at, spatial_at, versioned_kernel
 from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.kernel_records import OWN_SOLVER, context_at, geom_at
+from bandstand.physics.mujoco.soft_bodies import flex_contacts
 from bandstand.physics.mujoco.solver.records import impulse_at
 from bandstand.physics.native import call, doubles, ints, record_type
+from bandstand.physics.soft_contacts import SoftContact
 from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.scene.layout import WORLD_INDEX, Layout
 
@@ -38,6 +40,7 @@ class SavedForces:
 
     contacts: Records
     wrenches: Array
+    soft_contacts: tuple[SoftContact, ...] = ()
 
     def renumbered(self, old: Layout, new: Layout) -> "SavedForces":
         """Return the same for another layout, without the contacts of links that it lacks."""
@@ -48,7 +51,8 @@ class SavedForces:
         for index, placed in enumerate(new.joints):
             if placed.name in old.joint_index:
                 wrenches[index] = self.wrenches[old.joint_index[placed.name]]
-        return SavedForces(contacts[(contacts["links"] >= 0).all(axis=1)], wrenches)
+        soft = (each for each in self.soft_contacts if each.link in new.link_index and each.soft_body in new.models)
+        return SavedForces(contacts[(contacts["links"] >= 0).all(axis=1)], wrenches, tuple(soft))
 
 
 class MujocoForces:
@@ -59,7 +63,8 @@ class MujocoForces:
         self._link_bodies = np.array(compiled.link_bodies, np.intp)
         self._contacts: Records = _NO_CONTACTS
         self._wrenches: Array = np.zeros((len(self._joints), 6))
-        self._contacts_steps = self._wrenches_steps = 0
+        self._soft: tuple[SoftContact, ...] = ()
+        self._contacts_steps = self._wrenches_steps = self._soft_steps = 0
 
     def contacts(self, links: Collection[int] | None) -> list[ContactPoint]:
         """Return the contacts of some links, each with that link first, or with None all contacts."""
@@ -73,6 +78,15 @@ class MujocoForces:
                 parts = (other, one), (other_part, one_part)
                 found.append(ContactPoint(*parts, (x, y, z), (-nx, -ny, -nz), depth, (-fx, -fy, -fz), (-tx, -ty, -tz)))
         return found
+
+    def soft_contacts(self) -> tuple[SoftContact, ...]:
+        """Return the contacts of links with soft bodies."""
+        compiled = self._compiled
+        if compiled.translation.flexes and self._soft_steps != compiled.steps:
+            names = list(compiled.translation.flexes)
+            found = flex_contacts(compiled.model, compiled.data, compiled.geoms, compiled.layout, names)
+            self._soft, self._soft_steps = tuple(found), compiled.steps
+        return self._soft
 
     def wrenches(self) -> Array:
         """Return, for each joint, the force and torque of its parent on its child, in the joint's frame."""
@@ -95,11 +109,12 @@ class MujocoForces:
 
     def save(self) -> SavedForces:
         """Copy everything out. Call it before any change that disturbs MuJoCo's data."""
-        return SavedForces(self._contact_table(), self.wrenches())
+        soft = self.soft_contacts()
+        return SavedForces(self._contact_table(), self.wrenches(), soft)
 
     def load(self, saved: SavedForces) -> None:
-        self._contacts, self._wrenches = saved.contacts, saved.wrenches
-        self._contacts_steps = self._wrenches_steps = self._compiled.steps
+        self._contacts, self._wrenches, self._soft = saved.contacts, saved.wrenches, saved.soft_contacts
+        self._contacts_steps = self._wrenches_steps = self._soft_steps = self._compiled.steps
 
     def clear(self) -> None:
         """Report nothing, as after a step that failed."""

@@ -1,5 +1,6 @@
 """Soft bodies as MuJoCo's flexes. Each edge is an equality, which `constraint_rows` makes into a spring."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,9 @@ import numpy as np
 from bandstand.geometry.pose import Pose
 from bandstand.physics.mujoco.options import CONTACT_IMPEDANCE, contact_reference
 from bandstand.physics.soft_bodies import PlacedSoftBody
+from bandstand.physics.soft_contacts import SoftContact
 from bandstand.scene.dynamics import Physics
+from bandstand.scene.layout import Layout
 
 _FLEX_BIT, _GEOM_BIT = 2, 1
 
@@ -46,3 +49,23 @@ def add_flex(spec: Any, name: str, placed: PlacedSoftBody, holder: Any, holder_p
         flex.selfcollide = mujoco.mjtFlexSelf.mjFLEXSELF_NONE
     equality = spec.add_equality(type=mujoco.mjtEq.mjEQ_FLEX, objtype=mujoco.mjtObj.mjOBJ_FLEX, name1=name)
     return Flex(placed, bodies, equality)
+
+
+def flex_contacts(model: Any, data: Any, geoms: Any, layout: Layout, names: Sequence[str]) -> Iterator[SoftContact]:
+    """Yield the contacts of geoms with flexes. `geoms` are the `GEOM` records, and `names` those of the flexes."""
+    contacts, local = data.contact, np.zeros(6)
+    sides, flexes, frames, places, gaps = contacts.geom, contacts.flex, contacts.frame, contacts.pos, contacts.dist
+    # MuJoCo puts the geom first, so its normal and its force point at the flex.
+    for index in np.flatnonzero((sides[:, 0] >= 0) & (flexes[:, 1] >= 0)).tolist():
+        mujoco.mj_contactForce(model, data, index, local)
+        if gaps[index] <= 0 or local[0] > 0:
+            geom, frame = geoms[sides[index, 0]], -frames[index].reshape(3, 3)
+            yield SoftContact(
+                link=layout.links[geom["link"]].name,
+                collision=int(geom["collision"]),
+                soft_body=names[flexes[index, 1]],
+                position=tuple(places[index].tolist()),
+                normal=tuple(frame[0].tolist()),
+                depth=max(-float(gaps[index]), 0.0),
+                force=tuple((local[:3] @ frame).tolist()),
+            )

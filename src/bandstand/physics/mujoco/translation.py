@@ -17,6 +17,7 @@ from bandstand.physics.mujoco.soft_bodies import Flex, add_flex
 from bandstand.physics.soft_bodies import PlacedSoftBody, soft_bodies
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.model import Axis
+from bandstand.scene.shapes import Heightmap
 from bandstand.support.errors import Findings
 
 _JOINTS = {
@@ -71,6 +72,10 @@ class MujocoTranslation:
         self.flexes = {name: self._add_flex(name, placed) for name, placed in soft_bodies(layout, findings).items()}
         for hollow in filter(None, (placed.hollow for placed in self.geoms if self.flexes)):
             findings.approximated(hollow.source, "soft bodies meet the convex hull of this mesh, since it can move.")
+        if any(isinstance(each.shape, Heightmap) for placed in layout.links for each in placed.link.collisions):
+            for hollow in filter(None, (placed.hollow for placed in self.geoms)):
+                message = "terrain meets the convex hull of this mesh, since it can move."
+                findings.approximated(hollow.source, message, impact="minor")
 
     def placement(self, branch: Branch) -> Pose:
         """Return a body's pose in its parent's frame."""
