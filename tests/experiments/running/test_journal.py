@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -49,3 +51,10 @@ def test_other_files_are_left_alone(tmp_path, text, expected):
     with pytest.raises(InputError, match=expected):
         Journal(path, {}, restart=True)
     assert path.read_text() == text
+
+
+def test_on_windows_too_one_run_has_a_folder_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("bandstand.experiments.running.journal.sys", SimpleNamespace(platform="win32"))
+    with Journal(tmp_path / "journal.jsonl", {}), pytest.raises(InputError, match="another run"):
+        Journal(tmp_path / "journal.jsonl", {})
+    Journal(tmp_path / "journal.jsonl", {}).close()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers.scenario_files import COASTING, IN_SPACE, ROVER, write
+from helpers.scenario_files import COASTING, IN_SPACE, ROVER, SPACE, write
 from pytest import approx
 
 from bandstand import InputError
@@ -154,11 +154,46 @@ def test_a_check_that_cannot_fail_is_refused(run, expect, words):
         run(IN_SPACE, f"duration: 0.1s\nexpect: {expect}")
 
 
-def test_a_soft_body_is_not_silently_left_out_of_what_may_not_be_touched(run):
-    rope = "<bandstand:soft_body><size>1</size><count>3</count></bandstand:soft_body>"
-    text = "duration: 0.1s\ncommands: {spawn: {file: rope.sdf, pose: [5, 5]}}\nexpect: {never_touches: {}}"
-    with pytest.raises(InputError, match="soft body 'rope'"):
-        run(IN_SPACE, text, rope_sdf=f'<sdf version="1.9"><model name="rope">{rope}</model></sdf>')
+@pytest.mark.parametrize("rule", ["{}", "{others: rope}", "{what: rope, others: puck}"])
+def test_a_touch_of_a_soft_body_is_seen(run, rule):
+    rope = "<pose>0.3 -0.5 0 0 0 1.5708</pose><bandstand:soft_body><size>2</size><count>5</count></bandstand:soft_body>"
+    world = SPACE.replace("</world>", f'<model name="rope">{rope}</model></world>')
+    short, long = (
+        run(COASTING, f"duration: {seconds}\nexpect: {{never_touches: {rule}}}", space_sdf=world).verdicts[0]
+        for seconds in (0.15, 0.3)
+    )
+    assert short.passed and not long.passed and "rope" in long.happened
+    assert long.time == approx(0.3 - 0.1 - 0.005, abs=0.003)  # less the radii of the puck and the rope
+
+
+@pytest.mark.parametrize("rule", ["{}", "wall", "{others: [wall, post]}"])
+@pytest.mark.parametrize(
+    ("engine", "contact", "words"),
+    [
+        ("mujoco", "<collide_bitmask>0</collide_bitmask>", "nothing was checked against wall"),
+        ("mujoco", "<collide_without_contact>true</collide_without_contact>", "touched wall"),
+        ("dart", "<collide_without_contact>true</collide_without_contact>", "nothing was checked against wall"),
+    ],
+)
+def test_going_through_a_wall_never_passes(run, rule, engine, contact, words):
+    if engine == "dart":
+        pytest.importorskip("dartpy")
+    wall = SPACE[SPACE.index("<model") : SPACE.index("</world>")]
+    near = wall.replace("2.15", "0.2").replace(
+        "</geometry>", f"</geometry><surface><contact>{contact}</contact></surface>"
+    )
+    world = SPACE.replace(wall, near + wall.replace('"wall"', '"post"'))
+    start = f"{COASTING}engine: {engine}\nduration: 0.1s\n"
+    (verdict,) = run(start, f"expect: {{never_touches: {rule}}}", space_sdf=world).verdicts
+    assert not verdict.passed and words in verdict.happened
+    assert run(start, "expect: {never_touches: {except: wall}}", space_sdf=world).passed
+
+
+def test_a_static_target_is_logged_and_followed_when_it_is_moved(run, monkeypatch):
+    monkeypatch.setattr(motion._BoundsJudge, "_listen", None)  # which reading from Python begins with
+    moves = "commands: [{at: 50ms, set: {wall.position.x: 9}}, {at: 51ms, set: {wall.position.x: 2.15}}]"
+    (verdict,) = run(IN_SPACE, f"duration: 0.1s\n{moves}\nexpect: {{stays_within: {{distance: 3, of: wall}}}}").verdicts
+    assert (verdict.passed, verdict.time, verdict.value) == (False, 0.05, -6)
 
 
 CLIENT = """
@@ -176,4 +211,13 @@ with bandstand.connect() as sim:
 def test_a_refused_lockstep_request_cancels_no_fault(run):
     expect = "controller: {lockstep: python client.py}\nexpect: {stays_within: {what: puck.linear_velocity, max: 0.1}}"
     result = run(IN_SPACE + JOLT, expect, client_py=CLIENT)
+    assert (result.status, result.verdicts[0].time) == ("failed", 0.603)
+
+
+def test_a_state_that_a_lockstep_client_overwrites_is_checked(run):
+    client = "import bandstand\nwith bandstand.connect() as sim:\n    sim.step(603)\n"
+    client += "    sim.step(1, set={'puck.linear_velocity.x': 0})"
+    push = "duration: 0.7s\ncommands: {at: 0.602s, for: 1ms, push: puck, force: [2000, 0, 0]}\n"
+    expect = "controller: {lockstep: python client.py}\nexpect: {stays_within: {what: puck.linear_velocity, max: 0.1}}"
+    result = run(IN_SPACE + push, expect, client_py=client)
     assert (result.status, result.verdicts[0].time) == ("failed", 0.603)

@@ -10,7 +10,7 @@ import sys
 import time
 from array import array
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -54,7 +54,7 @@ class Journal:
 
     def __init__(self, path: Path, inputs: Mapping[str, Any], *, restart: bool = False) -> None:
         self.path = Path(path)
-        self._offsets = array("q")
+        self._offsets, self._held = array("q"), ExitStack()
         self._count, self._synced = 0, time.monotonic()
         digests = {name: _digest(value) for name, value in {"bandstand's version": __version__, **inputs}.items()}
         check_outputs(self.path)
@@ -67,17 +67,22 @@ class Journal:
             self._lock()
             self._resume(digests, restart)
         except BaseException:
-            self._file.close()
+            self.close()
             raise
 
     def _lock(self) -> None:
-        if sys.platform == "win32":
-            return
-        import fcntl
+        """Windows would keep others from even reading a locked journal, so there a file beside it is locked."""
+        from filelock import FileLock, Timeout
 
         try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            if sys.platform == "win32":
+                beside = FileLock(self.path.with_suffix(".lock"), thread_local=False)
+                self._held.enter_context(beside.acquire(blocking=False))
+            else:
+                import fcntl
+
+                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, Timeout):
             raise InputError(f"another run is writing to {self.path.parent}. Wait, or choose another folder.") from None
         except OSError:  # some network file systems have no locks
             pass
@@ -172,8 +177,8 @@ class Journal:
         return self._count
 
     def close(self) -> None:
-        """Close the file, and so release its lock."""
-        with suppress(OSError):
+        """Close the file, and release its lock."""
+        with self._held, suppress(OSError):
             self._file.close()
 
     def __enter__(self) -> Self:

@@ -46,7 +46,8 @@ def judge_context(world: ScenarioWorld, setup: TrialSetup, timeline: Timeline) -
     controllers, process = setup.scenario.controllers, setup.scenario.process
     robot = setup.robots[0] if len(setup.robots) == 1 else None
     kind = process.kind if process else "python" if controllers else None
-    return JudgeContext(timeline, world.code, robot, kind, any(event.remove for event in setup.scenario.events))
+    removes = any(event.remove for event in setup.scenario.events)
+    return JudgeContext(timeline, world.code, robot, kind, removes, setup.scenario.engine)
 
 
 def run_trial(
@@ -139,7 +140,7 @@ def _run(scenario: Scenario, timeline: Timeline, log: Path | None) -> None:
     elif process.lockstep:
         from bandstand.experiments.scenarios.controllers.lockstep import run_in_lockstep
 
-        run_in_lockstep(sim, timeline.end, process, scenario.folder, log)
+        run_in_lockstep(timeline, process, scenario.folder, log)
     else:
         from bandstand.experiments.scenarios.controllers.ros2 import run_with_ros2
 

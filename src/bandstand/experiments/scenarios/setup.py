@@ -70,13 +70,13 @@ class ScenarioWorld:
         """
         scenario = self.scenario.changed(trial.changes)
         key = repr((scenario.engine, scenario.step, dict(scenario.solver)))
+        self.code.begin_trial()  # before the plugins of a new simulation import anything
         loaded = self._kept.pop(key, None) or _load(scenario)
         sim, reusable, self._spoilt = loaded.sim, False, scenario.process is not None
         listeners, parts = _listeners(sim), _parts(sim)
         try:
             sim.restore(loaded.start)
             sim.reset(seed=trial.seed)
-            self.code.begin_trial()
             with _seeded_globally(trial.seed):
                 drawn = _set_parameters(sim, scenario, trial, draw)
                 with time_limit(max(scenario.time_limit, _IMPORTING_SECONDS), {"parameters": drawn}):

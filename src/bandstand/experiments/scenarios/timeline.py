@@ -22,6 +22,8 @@ class Timeline:
         self.sim, self.signals = sim, Signals(sim)
         self.end = max(self.step_at(duration), 1)
         """The last step."""
+        self.before_setting: list[Action] = []
+        """Called before a client overwrites the state between two steps."""
         self._tasks: list[Task] = []
         self._once: list[tuple[Task, int]] = []
 

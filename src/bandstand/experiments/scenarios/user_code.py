@@ -1,6 +1,7 @@
 """Imports and calls the Python functions that a scenario names as controllers and expectations."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import Any, Self
 
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.running.jobs import describe
+from bandstand.experiments.scenarios.fresh_modules import FreshModules
 from bandstand.formats.documents import Entry, parse
 from bandstand.support.errors import InputError, Source, suggest
 from bandstand.support.storage import absolute
@@ -44,7 +46,7 @@ class Function:
 
 
 class UserFunctions:
-    """Finds functions. A file is run afresh for each trial, so that no trial sees what another left in its globals."""
+    """Finds functions. Files and modules run afresh for each trial, so that none sees what another left in them."""
 
     def __init__(self, folder: Path) -> None:
         self._folders = [folder]
@@ -52,10 +54,14 @@ class UserFunctions:
         self._known_modules = set(sys.modules)
         self._files: dict[Path, ModuleType] = {}
         self._texts: dict[Path, bytes] = {}
+        self._packages: set[str] = set()
+        """Those in which a function is named. They are the user's own wherever they are installed."""
+        self._fresh = FreshModules()
 
     def begin_trial(self) -> None:
-        """Have each file run afresh when it is next needed."""
+        """Have each file and module run afresh when it is next needed."""
         self._files.clear()
+        self._fresh.forget(self._own_modules())
 
     def caller(self, function: Function, sim: Simulation, options: Mapping[str, Any]) -> Callable[[], Any]:
         """Return what takes one turn: it calls a function, resumes a generator, or calls an instance of a class."""
@@ -91,11 +97,12 @@ class UserFunctions:
         return found
 
     def files(self) -> list[Path]:
-        """Return the files that have been run, and the modules from beside them that have been imported."""
-        return [*self._texts, *self._own_modules().values()]
+        """Return the files that have been run, and the user's own modules that have been imported."""
+        return list(dict.fromkeys((*self._texts, *self._fresh.files(), *self._own_modules().values())))
 
     def close(self) -> None:
         """Forget the user's modules. Another scenario may have others of the same names."""
+        self._fresh.close()
         for name in self._own_modules():
             del sys.modules[name]
         sys.path[:] = [entry for entry in sys.path if entry not in self._paths_added]
@@ -107,13 +114,18 @@ class UserFunctions:
         return {
             name: Path(file)
             for name, file in sorted(files.items())
-            if isinstance(file, str) and "site-packages" not in file and name.partition(".")[0] != "bandstand"
-            if any(Path(file).is_relative_to(folder) for folder in self._folders)
+            if isinstance(file, str) and self._is_own(name.partition(".")[0], file)
         }
+
+    def _is_own(self, package: str, file: str) -> bool:
+        beside = "site-packages" not in file and file.startswith(tuple(f"{each}{os.sep}" for each in self._folders))
+        return package != "bandstand" and (beside or package in self._packages)
 
     def module(self, function: Function) -> ModuleType:
         """Return the module that holds a function. Its folder and the scenario's go on the import path."""
         home = function.home
+        if isinstance(home, str):
+            self._packages.add(home.partition(".")[0])
         if isinstance(home, Path) and home.parent not in self._folders:
             self._folders.append(home.parent)
         for entry in map(str, self._folders):

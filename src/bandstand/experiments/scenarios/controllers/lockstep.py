@@ -10,9 +10,11 @@ from typing import Any
 from bandstand.bridges.lockstep.server import LockstepServer
 from bandstand.bridges.lockstep.session import LockstepSession
 from bandstand.bridges.lockstep.wire import TOKEN_VARIABLE
+from bandstand.core.signals import Change
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.scenarios.controllers.process import Process
 from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
+from bandstand.experiments.scenarios.timeline import Timeline
 from bandstand.support.errors import Error, InputError
 
 _LAST_WORDS = 10.0
@@ -22,14 +24,19 @@ _LAST_WORDS = 10.0
 class _Session(LockstepSession):
     """It takes no step past the scenario's last, and keeps what goes wrong in one."""
 
-    def __init__(self, sim: Simulation, abandoned: Callable[[], bool], end: int) -> None:
-        super().__init__(sim, abandoned)
-        self.end, self.met, self.wants_more = end, False, False
+    def __init__(self, timeline: Timeline, abandoned: Callable[[], bool]) -> None:
+        super().__init__(timeline.sim, abandoned)
+        self._timeline, self.end, self.met, self.wants_more = timeline, timeline.end, False, False
         self.problem: Exception | None = None
 
     def begin(self, *, binary_numbers: bool) -> bytes:
         self.met = True
         return super().begin(binary_numbers=binary_numbers)
+
+    def _change(self, changes: list[Change], command: dict[str, Any], duration: float | None, *, risky: bool) -> None:
+        for action in self._timeline.before_setting if risky else ():
+            action()
+        super()._change(changes, command, duration, risky=risky)
 
     def _take(self, steps: int) -> bool:
         left = self.end - self._sim.steps
@@ -76,13 +83,14 @@ class _ClientWatchdog:
         self._sim.runtime.control.detach(self)
 
 
-def run_in_lockstep(sim: Simulation, end: int, controller: ControllerSpec, folder: Path, log: Path | None) -> None:
-    """Serve up to the step `end`. If the client leaves before, and without an error, its last commands hold."""
+def run_in_lockstep(timeline: Timeline, controller: ControllerSpec, folder: Path, log: Path | None) -> None:
+    """Serve up to the last step. If the client leaves before, and without an error, its last commands hold."""
+    sim, end = timeline.sim, timeline.end
     sim.step(0)
     with ExitStack() as opened:
         server = LockstepServer(sim, "127.0.0.1", 0)
         opened.callback(server.close)
-        session = server.session = _Session(sim, server.client_has_gone, end)
+        session = server.session = _Session(timeline, server.client_has_gone)
         facts = {"port": server.port, "seed": sim.seed, "duration": round(end * sim.step_size, 9)}
         process = Process(controller, folder, facts, {TOKEN_VARIABLE: None}, log)
         opened.callback(process.close)

@@ -21,6 +21,7 @@ class JudgeContext(NamedTuple):
     """The kind of controller, if there is one."""
     removes: bool
     """Whether the scenario removes any model."""
+    engine: str
 
     def about(self, named: str | None) -> str:
         """Return what a rule is about: what it names, or else the only robot."""

@@ -1,6 +1,6 @@
 """The expectation ``never_touches``: that something makes no contact."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from math import hypot, inf
 
@@ -12,11 +12,16 @@ from bandstand.loading.parameters.matching import fits
 from bandstand.physics.collision_filter import collision_groups, jointed_pairs
 from bandstand.physics.engine import ContactPoint
 from bandstand.physics.kinematic_tree import Tree
+from bandstand.physics.soft_bodies import soft_bodies
+from bandstand.physics.soft_contacts import SOFT, SoftContact, soft_contacts
 from bandstand.scene.layout import Layout
-from bandstand.support.errors import InputError, suggest
+from bandstand.support.errors import Findings, InputError, suggest
+from bandstand.support.phrases import first_few
 
 Part = tuple[int, int]
 """The number of a link, and of one of its collisions."""
+_SOFT_LINK = -2
+"""Stands for the link of a soft body, which has none. The soft bodies are its collisions."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +47,9 @@ class NeverTouches(Rule):
 
 
 def collision_names(layout: Layout) -> dict[Part, str]:
-    """Return the scoped name of every collision, by its numbers."""
-    return {
+    """Return the scoped name of every collision and soft body, by its numbers."""
+    soft = {(_SOFT_LINK, number): f"{name}::{SOFT}" for number, name in enumerate(soft_bodies(layout, Findings()))}
+    return soft | {
         (index, number): f"{placed.name}::{collision.name}"
         for index, placed in enumerate(layout.links)
         for number, collision in enumerate(placed.link.collisions)
@@ -62,9 +68,13 @@ def _matching(names: dict[Part, str], *patterns: str) -> set[Part]:
 class _ContactJudge(Judge):
     def __init__(self, rule: NeverTouches, context: JudgeContext) -> None:
         self._rule, self._sim, self._what = rule, context.timeline.sim, context.about(rule.what)
+        self._engine_name = context.engine
         self._touch: Judgement | None = None
         self._grounds: dict[str, Ground] = {}
-        self._could_touch = False
+        self._unchecked = set(rule.others or ("anything",))
+        """The patterns of which nothing could yet have been touched."""
+        self._intangible: set[str] = set()
+        """The models whose surfaces let it through unseen."""
         self._survey()
         others = " or ".join(rule.others) or "anything but the ground"
         allowed = f", except {' and '.join(rule.allowed)}" if rule.allowed else ""
@@ -74,35 +84,46 @@ class _ContactJudge(Judge):
         layout = self._layout = self._sim.runtime.layout
         rule, names = self._rule, collision_names(layout)
         self._names, self._own = names, _matching(names, self._what)
-        self._links = {link for link, _ in self._own}
+        self._soft = {name: part for part, name in names.items() if part[0] == _SOFT_LINK}
+        self._links = {link for link, _ in self._own} - {_SOFT_LINK}
         self._others = _matching(names, *rule.others) if rule.others else names.keys() - self._own
         self._others -= _matching(names, *rule.allowed)
-        if rule.others:
-            self._could_touch |= _can_collide(layout, self._links, {link for link, _ in self._others})
-        elif soft := self._sim.runtime.engine.soft_points():
-            raise InputError(f"a touch of the soft body {min(soft)!r} cannot be seen. Name what counts in 'others'.")
-        else:
-            self._could_touch |= _can_collide(layout, self._links, {link for link, _ in names})
+        self._note_what_can_be_seen(_Touches(layout, self._own, self._engine_name))
+        if not rule.others:
             models = sorted({layout.links[link].name.partition("::")[0] for link in self._links})
             self._grounds = {name: self._grounds.get(name) or Ground(self._sim, name) for name in models}
             for ground in self._grounds.values():
                 ground.survey()
 
-    def _contacts(self) -> list[ContactPoint]:
+    def _note_what_can_be_seen(self, touches: "_Touches") -> None:
+        for pattern in list(self._unchecked):
+            parts = _matching(self._names, pattern) & self._others if self._rule.others else self._names
+            if any(map(touches.are_seen, parts)):
+                self._unchecked.remove(pattern)
+        reached: dict[str, bool] = {}
+        for part in filter(touches.are_tested, self._others):
+            model = self._names[part].partition("::")[0]
+            reached[model] = reached.get(model) or touches.are_seen(part)
+        self._intangible |= {model for model, seen in reached.items() if not seen}
+
+    def _contacts(self) -> Iterator[tuple[Part, Part, ContactPoint | SoftContact]]:
         engine = self._sim.runtime.engine
         if self._rule.others:
-            return engine.contacts(self._links)
-        return [
-            each for ground in self._grounds.values() for each in ground.others_among(engine.contacts(ground.links))
-        ]
+            rigid = engine.contacts(self._links)
+        else:
+            grounds = self._grounds.values()
+            rigid = [each for ground in grounds for each in ground.others_among(engine.contacts(ground.links))]
+        for contact in rigid:
+            one, other = zip(contact.links, contact.collisions, strict=True)
+            yield one, other, contact
+        for soft in (self._soft and soft_contacts(engine)) or ():
+            yield (self._layout.link_index[soft.link], soft.collision), self._soft[f"{soft.soft_body}::{SOFT}"], soft
 
     def look(self) -> bool:
         if self._sim.runtime.layout is not self._layout:
             self._survey()
-        for contact in self._contacts():
-            one, other = zip(contact.links, contact.collisions, strict=True)
-            if not (one in self._own and other in self._others):
-                one, other = other, one
+        for first, second, contact in self._contacts():
+            one, other = (first, second) if first in self._own and second in self._others else (second, first)
             if one in self._own and other in self._others and (contact.depth >= 0 or any(contact.force)):
                 force = hypot(*contact.force)
                 happened = f"{self._names[one]} touched {self._names[other]} at {shown(contact.position)}"
@@ -111,19 +132,47 @@ class _ContactJudge(Judge):
         return False
 
     def judge(self) -> Judgement:
-        if not (self._touch or self._could_touch):
-            happened = "nothing was checked: those were not there together, or the physics lets them pass through"
-            hint = "Links of one model collide only with 'self_collide', and static ones never do"
-            return Judgement(False, f"{happened}. {hint}", self._sim.time, None, -inf)
-        return self._touch or Judgement(True, "it did not", self._sim.time, 0.0, 1.0)
+        if self._touch or not (self._unchecked or self._intangible):
+            return self._touch or Judgement(True, "it did not", self._sim.time, 0.0, 1.0)
+        if self._intangible:
+            names = first_few(sorted(self._intangible), 5)
+            why = "the physics lets it through unseen, as collision masks and actors do. Use 'except' if that is meant"
+        else:
+            names = first_few(sorted(self._unchecked), 5)
+            why = (
+                "those were not there together, or the physics lets them pass through. "
+                "Links of one model collide only with 'self_collide', and static ones never do"
+            )
+        return Judgement(False, f"nothing was checked against {names}: {why}", self._sim.time, None, -inf)
 
 
-def _can_collide(layout: Layout, links: set[int], others: set[int]) -> bool:
-    """Tell whether the physics would find a contact between any of some links and any of the others."""
-    groups = collision_groups(tree := Tree(layout))
-    jointed = set(jointed_pairs(tree, groups))
-    return any(
-        groups[one] != groups[other] and (min(one, other), max(one, other)) not in jointed
-        for one in links
-        for other in others
-    )
+class _Touches:
+    """Tells whether the physics would report a touch between any of some parts and another part."""
+
+    def __init__(self, layout: Layout, own: set[Part], engine: str) -> None:
+        self._layout, self._own, self._engine = layout, own, engine
+        self._groups = collision_groups(tree := Tree(layout))
+        self._jointed = set(jointed_pairs(tree, self._groups))
+
+    def are_tested(self, part: Part) -> bool:
+        """Tell whether the links could collide, whatever their surfaces."""
+        return any(self._may_meet(one, part[0]) for one, _ in self._own)
+
+    def are_seen(self, part: Part) -> bool:
+        """Tell whether their surfaces let that be seen, too."""
+        return any(self._may_meet(one[0], part[0]) and self._is_reported(one, part) for one in self._own)
+
+    def _may_meet(self, one: int, other: int) -> bool:
+        if _SOFT_LINK in (one, other):
+            return True
+        return self._groups[one] != self._groups[other] and (min(one, other), max(one, other)) not in self._jointed
+
+    def _is_reported(self, *parts: Part) -> bool:
+        """Only MuJoCo reports a ghost's contacts, and a soft body's with a link."""
+        links = self._layout.links
+        surfaces = [links[link].link.collisions[number].surface for link, number in parts if link != _SOFT_LINK]
+        if len(surfaces) < 2:
+            return bool(surfaces) and self._engine == "mujoco"
+        ghostly = any(each.collide_without_contact for each in surfaces)
+        masks_meet = surfaces[0].collide_bitmask & surfaces[1].collide_bitmask
+        return bool(masks_meet) and (self._engine == "mujoco" or not ghostly)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Judgement, Rule
-from bandstand.experiments.scenarios.expectations.observables import Observable, Point, Target, listed, shown
+from bandstand.experiments.scenarios.expectations.observables import Observable, Point, Setpoint, listed, shown
 from bandstand.experiments.scenarios.expectations.sampling import Samples, SamplingJudge
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array
@@ -35,7 +35,7 @@ class Reaches(Rule):
 class _ReachJudge(SamplingJudge):
     def __init__(self, rule: Reaches, context: JudgeContext) -> None:
         observable = Observable(context, context.about(rule.what))
-        super().__init__(rule, context, observable, target := Target(context, observable, rule.place, "place"))
+        super().__init__(rule, context, observable, target := Setpoint(context, observable, rule.place, "place"))
         self._within = rule.within
         self._nearest: tuple[float, float, Array] = (inf, rule.start, np.zeros(0))
         self._arrival: float | None = None
@@ -83,7 +83,7 @@ class StaysWithin(Rule):
 class _BoundsJudge(SamplingJudge):
     def __init__(self, rule: StaysWithin, context: JudgeContext) -> None:
         observable = Observable(context, context.about(rule.what))
-        target = None if rule.of is None else Target(context, observable, rule.of, "of")
+        target = None if rule.of is None else Setpoint(context, observable, rule.of, "of")
         super().__init__(rule, context, observable, target)
         self._allowed = rule.distance
         self._start: Array | None = None
@@ -196,7 +196,7 @@ class Settles(Rule):
 class _SettlingJudge(SamplingJudge):
     def __init__(self, rule: Settles, context: JudgeContext) -> None:
         observable = Observable(context, context.about(rule.what))
-        target = None if rule.to is None else Target(context, observable, rule.to, "to")
+        target = None if rule.to is None else Setpoint(context, observable, rule.to, "to")
         super().__init__(rule, context, observable, target)
         end = rule.ending(context.timeline.end * self.sim.step_size)
         self._within, self._by = rule.within, end - (end - rule.start) / 10 if rule.by is None else rule.by

@@ -117,7 +117,7 @@ class Observable:
         return np.where(np.isnan(found), inf, found)
 
 
-class Target:
+class Setpoint:
     """What an observable is measured against: `fixed` numbers, or an `other` observable."""
 
     def __init__(self, context: JudgeContext, observable: Observable, place: Point | str, key: str) -> None:

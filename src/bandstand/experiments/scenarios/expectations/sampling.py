@@ -14,13 +14,11 @@ import numpy as np
 
 from bandstand.core.bus import USER, Subscription
 from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Judgement, Rule
-from bandstand.experiments.scenarios.expectations.observables import Numbers, Observable, Target
+from bandstand.experiments.scenarios.expectations.observables import Numbers, Observable, Setpoint
 from bandstand.experiments.scenarios.timeline import located
 from bandstand.geometry.pose import Array
 from bandstand.messages import Image, LaserScan, PointCloud2
-from bandstand.physics.kinematic_tree import Tree
 from bandstand.physics.state_log import STEPS_KEPT, read_log, state_log
-from bandstand.scene.layout import WORLD_INDEX
 from bandstand.support.errors import InputError
 
 _MOST_PENDING = 20_000
@@ -41,7 +39,7 @@ class Samples(NamedTuple):
 class SamplingJudge(Judge):
     """A judge of one observable, perhaps against a target. Subclasses define `take` and `conclude`."""
 
-    def __init__(self, rule: Rule, context: JudgeContext, observable: Observable, target: Target | None) -> None:
+    def __init__(self, rule: Rule, context: JudgeContext, observable: Observable, target: Setpoint | None) -> None:
         self.sim, self.observable, self.target = context.timeline.sim, observable, target
         self.dead_at: float | None = None
         """When a sensor that it reads was first found dead."""
@@ -68,6 +66,7 @@ class SamplingJudge(Judge):
         self._last_step = timeline.step_at(until)
         if rate is None and not self._context.removes and (log := _Log.start(self._context, self._watched)):
             self._log, rate = log, 2 / (STEPS_KEPT * self.sim.step_size)
+            timeline.before_setting.append(self._sample_unlogged)
         elif rate is None:
             rate = self._listen()
         timeline.every(rate, self._sample, self.sim.time, until)
@@ -116,6 +115,13 @@ class SamplingJudge(Judge):
         if self.dead_at is None and not all(map(len, values)) and any(map(self._is_dead, self._watched)):
             self.dead_at = self.sim.time
         self._keep(values)
+
+    def _sample_unlogged(self) -> None:
+        """Read the present state, which the log would only get once the next step has begun."""
+        if self.sim.steps < self._last_step:
+            with located(self._rule.source):
+                self._read_log()
+                self._keep([read() for read in self._readers])
 
     def _is_dead(self, observable: Observable) -> bool:
         channel = self.sim.runtime.channels.get(observable.topic)
@@ -173,9 +179,6 @@ class _Log:
                 axes.append((runtime.index_of(each.signal.joint), each.signal.axis))
             else:
                 return None
-        # An effect on a link that is fixed to the world would have the engine build another model.
-        if links and WORLD_INDEX in map(Tree(runtime.layout).rigid.__getitem__, links):
-            return None
         try:
             runtime.engine.set_effect(name := f"expectation {next(_serial)}", state_log(links, axes))
         except InputError:  # an axis that cannot be driven, such as a ball joint's
