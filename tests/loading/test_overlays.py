@@ -67,7 +67,19 @@ def test_mistakes_are_named(overlay, arguments, message):
         bandstand.load(overlay(*arguments))
 
 
-def test_check_and_convert_say_that_they_do_not_make_its_changes(overlay, tmp_path):
+def test_check_and_convert_make_its_changes(overlay, tmp_path):
+    heavy = overlay('<set name="arm.mass" value="3"/><set name="pivot.damping" value="0.5"/>')
+    assert not convert(heavy, tmp_path / "out.urdf").findings
+    text = (tmp_path / "out.urdf").read_text()
+    assert '<mass value="3"' in text and 'damping="0.5"' in text and "overlay" not in text
+    assert not check(heavy)
+    wheel = overlay('<set name="left_wheel.mass" value="5000"/>', 'model="bandstand://rover"')
+    assert any(each.kind == "suspicious" and "'left_wheel'" in each.message for each in check(wheel))
+
+
+def test_convert_names_the_changes_that_a_model_cannot_hold(overlay, tmp_path):
     converted = convert(overlay(), tmp_path / "out.sdf")
-    for findings in (check(overlay()), converted.findings):
-        assert [each.kind for each in findings if "overlay" in each.message] == ["approximated"]
+    assert any("the world's gravity or physics" in each.message for each in converted.findings)
+    assert "0 0 -0.4 " in (tmp_path / "out.sdf").read_text()
+    with bandstand.load(tmp_path / "out.sdf") as copy, bandstand.load(overlay()) as original:
+        assert acceleration(copy, "pendulum") == approx(acceleration(original, "pendulum"))

@@ -68,6 +68,13 @@ class Overrides:
             self._way_back = (self._world.layout, self._way_back[1])
         self._originals = before | self._originals
 
+    def made_in(self, layout: Layout) -> tuple[Layout, list[Key]]:
+        """Return a layout of the same parts with the changes that it can hold, and the keys of the others."""
+        held = {key: self.get(key) for key in self._originals if key.kind in ("link", "joint", "world")}
+        parts = _by_kind(held)
+        changed = _changed(layout, parts["link"], parts["joint"], parts["world"].get("", {}))
+        return changed, [key for key in self._originals if key not in held]
+
     @contextmanager
     def for_good(self) -> Iterator[None]:
         """Have the changes that are made meanwhile outlast a reset."""
@@ -110,9 +117,7 @@ class Overrides:
     def _write(self, values: Mapping[Key, Any], layout: Layout | None = None) -> None:
         """`layout`, if it is known, is the one that the values lead to."""
         world, plugins = self._world, self._plugins.plugins
-        parts: dict[str, dict[str, dict[Any, Any]]] = {kind: {} for kind in _KINDS}
-        for (kind, owner, field), value in values.items():
-            parts[kind].setdefault(owner, {})[field] = value
+        parts = _by_kind(values)
         if parts["link"] or parts["joint"] or parts["world"]:
             world.retune(layout or _changed(world.layout, parts["link"], parts["joint"], parts["world"].get("", {})))
         for name, actuators in parts["actuator"].items():
@@ -127,6 +132,13 @@ class Overrides:
 
 
 _KINDS = ("link", "joint", "world", "actuator", "setting", "error")
+
+
+def _by_kind(values: Mapping[Key, Any]) -> dict[str, dict[str, dict[Any, Any]]]:
+    parts: dict[str, dict[str, dict[Any, Any]]] = {kind: {} for kind in _KINDS}
+    for (kind, owner, field), value in values.items():
+        parts[kind].setdefault(owner, {})[field] = value
+    return parts
 
 
 def _changed(layout: Layout, links: Mapping[str, Any], joints: Mapping[str, Any], world: Mapping[str, Any]) -> Layout:

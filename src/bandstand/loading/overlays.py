@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from bandstand.core.simulation import Simulation
@@ -35,9 +36,9 @@ def physics_of(description: World | ModelDescription) -> tuple[float | None, dic
 
 
 def apply_overlays(
-    sim: Simulation, description: World | ModelDescription, findings: Findings, *, spawned: bool
+    sim: Simulation, description: World | ModelDescription, findings: Findings, *, spawned: bool, for_good: bool = True
 ) -> None:
-    """Set their parameters for good. A model that is spawned changes nothing but itself."""
+    """Set their parameters, by default for good. A model that is spawned changes nothing but itself."""
     for overlay in overlays_of(description):
         from bandstand.loading.parameters import Parameters
 
@@ -54,7 +55,7 @@ def apply_overlays(
             elif node.tag == "set":
                 values[own or name] = _value(parameters.find(own or name, node.source)[0], node)
         try:
-            with sim.runtime.overrides.for_good():
+            with sim.runtime.overrides.for_good() if for_good else nullcontext():
                 parameters.set(values)
         except InputError as error:
             raise InputError(error.message, overlay.source) from None

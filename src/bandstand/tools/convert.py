@@ -20,6 +20,7 @@ from bandstand.scene.world import World
 from bandstand.support.errors import Finding, Findings, InputError, suggest, that_matter
 from bandstand.support.file_guard import check_outputs, guarding_files, note_inputs
 from bandstand.support.finding_lines import folded, log_findings
+from bandstand.support.phrases import in_words
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,10 +87,13 @@ def convert(
     )
     plan = _world_of_plan(source, resolution=resolution, height=wall_height, thinnest=thinnest)
     description = plan or description_of(source, findings, reader_options)
-    for overlay in overlays_of(description):
-        findings.approximated(
-            overlay.source, "an overlay's changes are not made in the file. Only bandstand reads them."
-        )
+    if overlays := overlays_of(description):
+        from bandstand.tools.overlaid import overlaid
+
+        description, left = overlaid(description)
+        if left:
+            message = f"the file cannot hold what this overlay changes in {in_words(left)}. Only bandstand reads that."
+            findings.approximated(overlays[-1].source, message)
     layout = laid_out(description)
     if model is not None:
         description = _model_alone(model, layout, findings)

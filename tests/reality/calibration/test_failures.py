@@ -7,8 +7,10 @@ import pytest
 from helpers.swinging import TRUTH, URDF, swing
 from pytest import approx
 
+import bandstand
 from bandstand import InputError, reality
 from bandstand.cli.main import main
+from bandstand.reality.calibration.plausibility import _stands_on_limbs
 
 calibrate = partial(reality.calibrate, report=False, workers=1)
 
@@ -63,3 +65,13 @@ def test_a_robot_that_nothing_holds_up_is_refused_until_it_is_mounted(lab):
     with pytest.raises(InputError, match="nothing holds 'pendulum' up"):
         calibrate(lab.logs().config())
     assert calibrate(lab.config(fixed=True)).parameters["arm.mass"].value == approx(1.2, rel=0.01)
+
+
+def test_an_arm_that_would_stand_loose_is_refused_and_a_vehicle_is_not(lab):
+    block = '<collision><geometry><box size="0.2 0.2 0.1"/></geometry></collision>'
+    base = f'<link name="base"><inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1"/></inertial>{block}</link>'
+    (lab.folder / "pendulum.urdf").write_text(URDF.replace('<link name="world"/>', base).replace('"world"', '"base"'))
+    with pytest.raises(InputError, match="nothing holds the base of 'pendulum'"):
+        calibrate(lab.logs().config())
+    with bandstand.load("bandstand://rover") as sim:
+        assert _stands_on_limbs(sim, "rover") and sim.steps == 0

@@ -41,7 +41,7 @@ def evolved(
     return sorted(tried, key=lambda each: each[0])
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """A search's fit, with its errors."""
 
     search: "Search"
@@ -49,7 +49,7 @@ class Found(NamedTuple):
     errors: Array
 
 
-def best_of(searches: Sequence["Search"]) -> list[Found]:
+def best_of(searches: Sequence["Search"]) -> list[SearchResult]:
     """Fit the same data by rival models. Return the best fit, and then the others that the data do not rule out.
 
     Each gets one descent, and only the most promising the whole search. The list is empty if nothing could be replayed.
@@ -62,7 +62,7 @@ def best_of(searches: Sequence["Search"]) -> list[Found]:
         best if index == leader else min(firsts[index], each.direct(best[0].point.places), key=cost)
         for index, each in enumerate(searches)
     ]
-    found = [Found(each, fit[0], fit[1]) for each, fit in zip(searches, fits, strict=True) if fit[1] is not None]
+    found = [SearchResult(each, fit[0], fit[1]) for each, fit in zip(searches, fits, strict=True) if fit[1] is not None]
     found.sort(key=lambda each: cost((each.descent, each.errors)))
     return [each for each in found if each.search.problem.fits_as_well(each.errors, found[0].errors)]
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from bandstand.core.bus import TopicInfo
 from bandstand.formats.options import ReaderOptions, Search
 from bandstand.loading.load import load
-from bandstand.loading.overlays import overlays_of
 from bandstand.loading.sources import Loadable, description_of
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.model import ModelDescription
@@ -19,6 +18,7 @@ from bandstand.tools.check.masses import check_masses
 from bandstand.tools.check.meshes import check_files, check_units
 from bandstand.tools.check.overlaps import check_overlaps
 from bandstand.tools.check.structure import check_angles, check_ghosts, check_limits, check_loose_links, check_twins
+from bandstand.tools.overlaid import overlaid
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,10 +76,9 @@ def examine(description: World | ModelDescription, findings: Findings, run_code:
     What needs no engine comes first, since it may explain why the engine then refuses the description. The
     code that it names never runs. That is a finding, unless `run_code` or the environment allows it for a run.
     """
+    description, _ = overlaid(description)
     layout = laid_out(description)
     tree = Tree(layout)
-    for overlay in overlays_of(description):
-        findings.approximated(overlay.source, "what is listed and checked is the model before this overlay's changes.")
     check_files(layout, findings)
     check_masses(tree, check_units(layout, findings), findings)
     check_angles(layout, findings)
