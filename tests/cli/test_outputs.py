@@ -25,7 +25,8 @@ OTHER_OPTIONS = """
     --gripper --heights --host --model --name --namespace --object --only --path --physics --plugin --pose --pub
     --randomise --record-skip --record-topic --region --remap --ros2-namespace --rpe-interval --search --separator
     --serve-at --service --set --settle --signal --sim.decimal --sim.separator --sim.time --sim.unit --size --solver
-    --spawn --start --step --string --threshold --time --timeout --to --topic --unit --view-host --without --world
+    --spawn --stand-in --start --step --string --threshold --time --timeout --to --topic --unit --view-host
+    --without --world
 """
 """Those that take text or a path, and name nothing that is written."""
 

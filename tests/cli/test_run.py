@@ -59,6 +59,8 @@ def test_echo_prints_yaml_or_lines_of_json(files, capsys):
         (["rover.sdf", "--echo", "/sacn"], "Did you mean '/scan'"),
         (["rover.sdf", "--pub", "/cmd_vel", "{linear: {x: .nan}}"], "not a finite number"),
         (["rover.sdf", "--pub", "/cmd_vel", "{linear: {x: 1}"], "needs a message in YAML"),
+        (["rover.sdf", "--pub", "/cmd_vell", "{}", "--for", "1ms"], "Did you mean '/cmd_vel'"),
+        (["rover.sdf", "--pub", "/cmd_vel", f"{{linear: {{x: {10**400}}}}}", "--for", "1ms"], "linear.x"),
         (["rover.sdf", "--arg", "name"], "NAME:=VALUE"),
         (["rover.sdf", "--strict"], "strict mode"),
         (["world.sdf", "--spawn", "rover.sdf@1"], "x,y,z,yaw"),

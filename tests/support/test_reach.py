@@ -269,3 +269,27 @@ def test_xacro_reads_the_environment_but_not_its_secrets(tmp_path, monkeypatch, 
     written, said = converted(file, tmp_path / "plain")
     assert (value.encode() in written + said.encode(), "--any-path" in said) == (not secret, secret)
     assert value.encode() in converted(file, tmp_path / "trusted", any_path=True)[0]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"robot/m.sdf": mesh("../parts/a.obj"), "parts/a.obj": TETRAHEDRON},
+        {"m.sdf": mesh("a.obj"), "a.obj": "-> .git/annex/objects/K.obj", ".git/annex/objects/K.obj": TETRAHEDRON},
+        {
+            "models--x/snapshots/1/m.sdf": "-> ../../blobs/aa",
+            "models--x/snapshots/1/a.obj": "-> ../../blobs/bb",
+            "models--x/blobs/aa": mesh("a.obj"),
+            "models--x/blobs/bb": TETRAHEDRON,
+        },
+    ],
+)
+def test_exports_from_cad_and_stores_of_large_files_need_no_flag(tmp_path, files):
+    done = bandstand.convert(write(tmp_path / "own", files), tmp_path / "out/m.sdf")
+    assert not done.findings and [each.suffix for each in done.files] == [".sdf", ".obj"]
+
+
+@pytest.mark.parametrize("store", ["theirs/.git/annex/objects/K.obj", "models--theirs/blobs/aa"])
+def test_the_store_of_another_project_stays_out_of_reach(tmp_path, store):
+    file = write(tmp_path, {"own/m.sdf": mesh("a.obj"), "own/a.obj": f"-> ../{store}", store: TETRAHEDRON})
+    assert not Reach(homes=(file.parent,)).allows(file.with_name("a.obj"))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter, Token
 
 from bandstand.cli import values
+from bandstand.support.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from bandstand.core.simulation import Simulation
@@ -30,7 +31,15 @@ def read_messages(pub: Pub) -> list[tuple[str, Any]]:
     return [(topic, values.message(text)) for topic, text in pub or ()]
 
 
-def keep_publishing(sim: "Simulation", messages: Iterable[tuple[str, Any]]) -> None:
-    """Publish each message now, and then ten times a simulated second."""
+def keep_publishing(sim: "Simulation", messages: Iterable[tuple[str, Any]], *, may_spawn: bool = False) -> None:
+    """Publish each message now, and then ten times a simulated second.
+
+    A topic that does not exist is refused, unless a client `may_spawn` a model that listens to it.
+    """
+    from bandstand.core.topic_names import absolute
+
     for topic, message in messages:
+        if not may_spawn and (name := absolute(topic)) not in sim.topics:
+            heard = [each for each, info in sim.topics.items() if not info.publishers]
+            raise InputError(f"--pub names {name}, which nothing here listens to. {suggest(name, heard)}")
         sim.publish(topic, message, rate=_RATE)

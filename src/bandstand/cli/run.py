@@ -61,7 +61,7 @@ def run(
         opened.enter_context(catching_interrupt(sim))
         output.summarize_findings(sim.runtime.findings.take_unshown())
         (recording or RecordingOptions()).attach(sim, file)
-        keep_publishing(sim, commands)
+        keep_publishing(sim, commands, may_spawn=bool(stand_in or ros2.ros2 or (serving and serving.wanted)))
         for topic in echo or ():
             sim.read(topic)  # refuses a topic that does not exist
             sim.subscribe(topic, partial(_echo, topic, json=json))

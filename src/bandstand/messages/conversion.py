@@ -26,7 +26,7 @@ def to_message(kind: type[M], value: object, path: str = "") -> M:
         if not isinstance(value, kind) and type(value).__name__ != f"{kind.__name__}Stamped":
             raise InputError(f"{path or 'the message'} must be a {kind.__name__}, not a {type(value).__name__}.")
         value = {name: getattr(value, name) for name in field_types(type(value))}
-    elif issubclass(kind, Time) and isinstance(value, Real) and isfinite(value):
+    elif issubclass(kind, Time) and isinstance(value, Real) and isfinite(_convert(float, 0.0, value, path)):
         return kind.from_seconds(float(value))
     elif not isinstance(value, Mapping) and "data" in hints:
         value = {"data": value}
@@ -106,7 +106,10 @@ def _convert(hint: Any, default: Any, value: Any, path: str) -> Any:
     accepted, wanted = _SCALARS[hint]
     if not isinstance(value, accepted) or (hint is float and isinstance(value, bool)):
         raise InputError(f"{path} must be {wanted}, not {value!r}.")
-    return hint(value)
+    try:
+        return hint(value)
+    except OverflowError:
+        raise InputError(f"{path} is too large a number.") from None
 
 
 _SCALARS: dict[type, tuple[Any, str]] = {

@@ -128,6 +128,11 @@ def reserve(paths: Iterable[Path]) -> None:
     check_outputs()
 
 
+def reserved() -> list[Path]:
+    """Return the real paths of the files that the job has declared, which it may not have written yet."""
+    return list(map(Path, job.outputs)) if (job := _job.get()) else []
+
+
 def check_outputs(*paths: Path) -> None:
     """Raise `InputError` if one of these files, or any reserved output, has turned out to be an input."""
     if job := _job.get():

@@ -24,7 +24,7 @@ _SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")
 _MANIFESTS = ("package.xml", "model.config", "manifest.xml")
 _FOR_MODELS = re.compile(
     r"(.*[-_ ])?(mesh(es)?|media|(model|material|texture|asset|world|urdf|xacro|sdf|mjcf|stl|dae|obj|visual|collision"
-    r"|description|heightmap|skin)s?)",
+    r"|description|heightmap|skin|part)s?|geometry)",
     re.IGNORECASE,
 )
 """The names of folders that hold the parts of models, such as ``meshes`` or ``arm_description``."""
@@ -108,7 +108,8 @@ def is_crowded(folder: Path) -> bool:
 
 def is_part_of_model(path: Path) -> bool:
     """Tell whether a file is a mesh, a terrain or a picture, and so fit to be copied into an output."""
-    if _real(path).suffix.lower() in (*MESHES, *TERRAINS, *PICTURES):
+    real = _real(path)
+    if (path if _store_owner(real) else real).suffix.lower() in (*MESHES, *TERRAINS, *PICTURES):
         return True
     try:
         with path.open("rb") as file:
@@ -132,7 +133,7 @@ def _in_project(real: Path, home: Path) -> bool:
     if _is_shared(home):
         beside = real.parent == home and real.suffix.lower() in _MODEL_FILES
         return beside or _in_folder_for_models(real, home, None)
-    if _openly_in(real, home):
+    if _openly_in(real, home) or ((owner := _store_owner(real)) and home.is_relative_to(owner)):
         return True
     packages = list(packages_around(home))
     repository = (each for each in _upwards(home) if os.path.exists(each / ".git"))  # noqa: PTH110
@@ -144,6 +145,14 @@ def _in_project(real: Path, home: Path) -> bool:
         return not _is_shared(packages[0].parent)
     above = list(_upwards(top))[1 : _LEVELS + 1]
     return any(_in_folder_for_models(real, folder, home) for folder in above or top.parents[:1])
+
+
+def _store_owner(real: Path) -> Path | None:
+    """Return the folder whose files are links to this one, if git-annex or Hugging Face's cache keeps it for them."""
+    if real.parent.name == "blobs" and real.parent.parent.name.startswith(("models--", "datasets--", "spaces--")):
+        return real.parent.parent
+    stores = (each for each in real.parents if each.parts[-3:] == (".git", "annex", "objects"))
+    return next((each.parents[2] for each in stores if not _is_shared(each.parents[2])), None)
 
 
 def _in_folder_for_models(real: Path, folder: Path, home: Path | None) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 import bandstand
+from bandstand.support.file_guard import guarding_files, reserve
 
 
 @pytest.fixture
@@ -40,3 +41,15 @@ def test_pictures_that_are_there_stay(run, tmp_path):
     run("frames")
     assert {each.read_text() for each in first} == {"mine"}
     assert len(list((tmp_path / "here/frames").glob("*_run2_*.png"))) == len(first)
+
+
+def test_the_other_outputs_of_a_run_are_left_their_names(run, tmp_path):
+    run("first")
+    name = min((tmp_path / "here/first").iterdir()).name
+    with guarding_files():
+        reserve([tmp_path / "here/frames" / name, tmp_path / "here/run.mcap"])
+        run("frames")
+        with pytest.raises(bandstand.Error, match=r"run\.mcap is to be a file"):
+            run("run.mcap/frames")
+    assert {"_run2_" in each.name for each in (tmp_path / "here/frames").iterdir()} == {True}
+    assert not (tmp_path / "here/run.mcap").exists()
