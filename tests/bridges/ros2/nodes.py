@@ -137,11 +137,13 @@ def spawn_box(text):
 
 
 def start_controller(controller, file):
-    """Make the calls of ros2_control's spawner."""
+    """Make the calls of ros2_control's spawner, which gives its file only for a controller that is not listed."""
     from controller_manager_msgs.srv import ConfigureController, ListControllers, LoadController, SwitchController
 
     manager = "/controller_manager"
     parameter = Parameter(f"{controller}.params_file", value=[file]).to_parameter_msg()
+    spawner = rclpy.create_node(f"spawner_{controller}")
+    until(lambda: not call(ListControllers, f"{manager}/list_controllers").controller)
     steps = [
         call(SetParameters, f"{manager}/set_parameters", parameters=[parameter]).results[0].successful,
         call(LoadController, f"{manager}/load_controller", name=controller).ok,
@@ -149,6 +151,7 @@ def start_controller(controller, file):
         call(SwitchController, f"{manager}/switch_controller", activate_controllers=[controller], strictness=2).ok,
     ]
     listed = call(ListControllers, f"{manager}/list_controllers").controller
+    spawner.destroy_node()
     claims = {each.name: list(each.claimed_interfaces) for each in listed if each.state == "active"}
     return {"steps": steps, "claims": claims}
 

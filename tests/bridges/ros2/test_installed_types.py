@@ -3,10 +3,10 @@
 import struct
 
 import pytest
-from helpers.controlled_robots import gantry
+from helpers.controlled_robots import gantry, trajectory
 
 import bandstand
-from bandstand.bridges.ros2.installed_types import translations
+from bandstand.bridges.ros2.installed_types import installed_encoder, translations
 from bandstand.messages.cdr import decode, encode, stored_decoder
 from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_message
@@ -83,3 +83,14 @@ def test_kilted_gets_a_steering_controllers_wheel_speeds_as_its_traction_command
     text = "std_msgs/Header header\nfloat64[] traction_command\nfloat64[] steering_angle_command"
     theirs = as_installed("control_msgs/msg/SteeringControllerStatus", text, {"linear_velocity_command": [3]})
     assert theirs.traction_command.tolist() == [3]
+
+
+def test_kilteds_trajectory_feedback_has_the_index_of_the_next_point_after_the_error():
+    sim, kind = bandstand.load(gantry(), controllers="auto"), "control_msgs/action/FollowJointTrajectory_Feedback"
+    path = trajectory((1, [0.1, 0]), (2, [0.2, 0]), (3, [0.3, 0]))
+    goal = sim.send_goal("/plain_arm_controller/follow_joint_trajectory", {"trajectory": path})
+    sim.run(1.5)
+    kilted = definition_text(kind).replace("Point error\n", "Point error\nint32 index\n")
+    kilted = kilted.replace("multi_dof_error\n", "multi_dof_error\nint32 multi_dof_index\n")
+    theirs = stored_decoder(kind, kilted)(installed_encoder(kind, kilted)(goal.feedback))
+    assert (theirs.index, theirs.multi_dof_index, theirs.desired.positions[0]) == (1, 0, pytest.approx(0.15))

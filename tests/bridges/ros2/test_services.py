@@ -221,6 +221,19 @@ def test_the_spawners_calls_succeed_for_a_controller_that_already_runs(peer):
     assert {each.name: each.state for each in listed} == {"arm": "active", "hand": "active"}
 
 
+def test_a_spawner_is_not_told_of_a_controller_that_nobody_has_asked_for(peer):
+    def lists_the_hand():
+        peer.node.keep_up()
+        listed = peer.call("/controller_manager/list_controllers", f"{MANAGER}/ListControllers").controller
+        return "hand" in [each.name for each in listed]
+
+    assert lists_the_hand()
+    spawner = peer.node.further_node("/spawner_hand")
+    until(lambda: not lists_the_hand())
+    spawner.close()
+    until(lists_the_hand)
+
+
 def test_a_trajectory_goal_gives_feedback_status_and_result(peer):
     feedback = peer.listen(f"{ACTION}/feedback", f"{FOLLOW}_FeedbackMessage")
     assert send_goal(peer, 1, 1.0, [0.5])

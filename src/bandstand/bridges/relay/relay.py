@@ -91,12 +91,16 @@ class Relay:
         nodes = [self._main.node.get_fully_qualified_name(), *self._nodes]
         return {"nodes": nodes, "surroundings": surroundings.own(get_rmw_implementation_identifier())}
 
+    def node_names(self) -> list[str]:
+        """Return the full names of the nodes that can be seen."""
+        return [_full_name(namespace, name) for name, namespace in self._main.node.get_node_names_and_namespaces()]
+
     def graph(self) -> dict[str, Any]:
         """Return the middleware, the nodes and services that can be seen, and each topic's endpoints."""
         node = self._main.node
         return {
             "middleware": get_rmw_implementation_identifier(),
-            "nodes": [_full_name(namespace, name) for name, namespace in node.get_node_names_and_namespaces()],
+            "nodes": self.node_names(),
             "own_nodes": sorted(self._own_names()),
             "services": [name for name, _ in node.get_service_names_and_types()],
             "topics": {

@@ -88,7 +88,7 @@ class OfferedAction:
 
     def _send_feedback(self, identifier: Any, feedback: Any) -> None:
         if self._name in self._session.sim.runtime.action_servers and self._feedback.listeners():
-            self._feedback.send(encode(message_class(f"{self._kind}_FeedbackMessage")(identifier, feedback)))
+            self._feedback.send_message(message_class(f"{self._kind}_FeedbackMessage")(identifier, feedback))
 
     def _cancel(self, request: Any) -> Any:
         """An id names one goal, a stamp all that were accepted by then, and neither of them all goals."""

@@ -1,6 +1,7 @@
 """Turns CDR between bandstand's layout of a type and that of the installed ROS, where a release has changed it."""
 
 from collections.abc import Callable
+from typing import Any
 
 from bandstand.bridges.ros2.message_conversion import convert_message
 from bandstand.messages.cdr import decode, encode, stored_decoder, stored_encoder
@@ -29,6 +30,17 @@ def translations(kind: str, installed: str) -> tuple[Translate, Translate]:
         lambda data: write(convert_message(their_class, decode(own_class, data))),
         lambda data: encode(convert_message(own_class, read(data))),
     )
+
+
+def installed_encoder(kind: str, installed: str) -> Callable[[Any], bytes]:
+    """Return `encode` for the installed layout of a type. It also fills fields that only a subclass of ours has."""
+    if translations(kind, installed)[0] is bytes:
+        return encode
+    their_class, write = (
+        classes_for(parse_definitions(kind, installed), stock=False)[kind],
+        stored_encoder(kind, installed),
+    )
+    return lambda message: write(convert_message(their_class, message))
 
 
 def _layout(definitions: Definitions, kind: str) -> object:

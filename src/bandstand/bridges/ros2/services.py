@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from bandstand.bridges.ros2.controller_listing import ControllerListing
 from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes, reason
 from bandstand.bridges.ros2.transport import FurtherNode
 from bandstand.messages.base import Message
 from bandstand.messages.classes import message_class
-from bandstand.messages.controller_manager_msgs import LIST_REQUESTED
+from bandstand.messages.controller_manager_msgs import LIST_REQUESTED, ListControllers
 from bandstand.support.errors import InputError
 
 Handler = Callable[[Any], Any]
@@ -94,7 +95,8 @@ def plugin_services(
     offered: dict[tuple[Any, ...], Callable[[], OfferedService]] = {}
     for name, kind in session.sim.services.items():
         if shown(name) and not name.endswith(f"/{LIST_REQUESTED}"):
-            in_ros, handler = session.naming.ros(name), partial(_call, session, name)
+            in_ros = session.naming.ros(name)
+            handler = ControllerListing(session, name) if kind is ListControllers else partial(_call, session, name)
             offered[in_ros, kind.ros_type] = partial(OfferedService, session, in_ros, kind.ros_type, handler)
     return offered
 

@@ -51,6 +51,9 @@ class TopicWriter(Protocol):
     def send(self, data: bytes) -> None:
         """Publish CDR. It never waits for a subscriber."""
 
+    def send_message(self, message: Any) -> None:
+        """Publish a message, with any further fields that it and the installed release of its type both have."""
+
     def listeners(self) -> int:
         """Return how many subscribers it has matched."""
 
@@ -125,6 +128,9 @@ class Transport(Protocol):
 
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         """Return the publishers that other nodes have on a topic."""
+
+    def node_names(self) -> list[str]:
+        """Return the full names of the nodes that can be seen now."""
 
     def whereabouts(self) -> Participant:
         """Return the names of its nodes, and what decides whom they can meet."""

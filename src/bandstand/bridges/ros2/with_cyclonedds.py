@@ -38,6 +38,8 @@ _REQUESTS = Qos(depth=_MOST_TAKEN)
 _GRAPH = "rmw_dds_common/msg/ParticipantEntitiesInfo"
 _FAST_DDS = b"\x01\x0f"
 """A GUID begins with its vendor's number."""
+_PARTICIPANT = 12
+"""So many bytes of a GUID are those of its participant."""
 
 _LONGEST_HOLD = 10.0
 """The wall seconds for which a reply waits for its client's reader to be discovered."""
@@ -86,7 +88,9 @@ class CycloneNode:
         self._publications = BuiltinDataReader(self.participant, BuiltinTopicDcpsPublication)
         self._discovered: dict[UUID, tuple[str, PublisherInfo]] = {}
         self._graph = _CycloneWriter(self, "ros_discovery_info", _GRAPH, Qos(depth=1, latched=True))
-        del self.endpoints[self._graph]
+        self._others = _CycloneReader(self, "ros_discovery_info", _GRAPH, Qos(depth=_MOST_TAKEN, latched=True))
+        self._other_nodes: dict[bytes, list[str]] = {}
+        del self.endpoints[self._graph], self.endpoints[self._others]
 
     def writer(self, topic: str, kind: str, qos: Qos) -> "_CycloneWriter":
         return _CycloneWriter(self, f"rt{topic}", kind, qos)
@@ -105,6 +109,17 @@ class CycloneNode:
 
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         return [info for name, info in self._discovered.values() if name == f"rt{topic}"]
+
+    def node_names(self) -> list[str]:
+        self.keep_up()
+        for data in self._others.take():
+            with suppress(InputError):  # from a release with another layout
+                told = decode(message_class(self.on_the_wire(_GRAPH)), data)
+                names = [absolute(each.node_namespace, each.node_name) for each in told.node_entities_info_seq]
+                self._other_nodes[told.gid.data.tobytes()[:_PARTICIPANT]] = names
+        alive = {key.bytes[:_PARTICIPANT] for key in self._discovered}
+        self._other_nodes = {key: names for key, names in self._other_nodes.items() if key in alive}
+        return [name for names in self._other_nodes.values() for name in names]
 
     def whereabouts(self) -> Participant:
         found = surroundings.own("rmw_cyclonedds_cpp")
@@ -128,7 +143,7 @@ class CycloneNode:
     def close(self) -> None:
         if self not in _members.get(self._discovery, ()):
             return
-        for end in [*self.endpoints, self._graph]:
+        for end in [*self.endpoints, self._graph, self._others]:
             end.close()
         for entity in (self._publications, self.participant):
             _delete(entity)
@@ -214,6 +229,9 @@ class _CycloneWriter(_Endpoint):
     def send(self, data: bytes) -> None:
         with suppress(DDSException):  # out of room, it drops the message
             self.entity.write(self._raw(data))
+
+    def send_message(self, message: Any) -> None:
+        self.send(encode(message))
 
     def listeners(self) -> int:
         return int(self.entity.get_publication_matched_status().current_count)

@@ -5,6 +5,7 @@ import socket
 import subprocess
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from bandstand.bridges.connection import Connection, ConnectionLostError
 from bandstand.bridges.facts import Participant, Surroundings
 from bandstand.bridges.ros2.installation import VARIABLE, ros_python
-from bandstand.bridges.ros2.installed_types import Translate, translations
+from bandstand.bridges.ros2.installed_types import Translate, installed_encoder, translations
 from bandstand.bridges.ros2.transport import Discovery, MissingType, PublisherInfo, Qos, Transport, owner_among
 from bandstand.messages.cdr import decode, encode
 from bandstand.messages.classes import message_class
@@ -58,7 +59,7 @@ class RelayNode:
         self._translations: dict[str, tuple[Translate, Translate]] = {}
 
     def writer(self, topic: str, kind: str, qos: Qos) -> "_RelayWriter":
-        return _RelayWriter(self, "publisher", topic, kind, qos, sends=kind)
+        return _RelayWriter(self, topic, kind, qos)
 
     def reader(self, topic: str, kind: str, qos: Qos) -> "_RelayReader":
         return _RelayReader(self, "subscription", topic, kind, qos, takes=kind)
@@ -76,6 +77,9 @@ class RelayNode:
         if topic not in self.connection.publishers:
             self.connection.publishers.setdefault(topic, self.ask("watch", topic=topic))
         return [PublisherInfo(*each) for each in self.connection.publishers[topic]]
+
+    def node_names(self) -> list[str]:
+        return list(self.ask("node_names"))
 
     def whereabouts(self) -> Participant:
         answer = self.ask("whereabouts")
@@ -178,6 +182,13 @@ class _RelayEndpoint:
 
 
 class _RelayWriter(_RelayEndpoint):
+    def __init__(self, relay: RelayNode, topic: str, kind: str, qos: Qos) -> None:
+        super().__init__(relay, "publisher", topic, kind, qos, sends=kind)
+        self._encoder = cache(lambda: installed_encoder(kind, relay.ask("define", type=kind)))
+
+    def send_message(self, message: Any) -> None:
+        self._connection.send(self._number, self._encoder()(message))
+
     def send(self, data: bytes) -> None:
         self._connection.send(self._number, self._to_ros(data))
 

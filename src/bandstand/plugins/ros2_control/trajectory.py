@@ -1,5 +1,6 @@
 """The joint trajectory controller. The engine follows the splines; Python only watches, a few times a second."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import tau
@@ -71,12 +72,21 @@ class Constraints:
     goal: float = setting(0.0, at_least=0, doc="How near to the last point it must end.")
 
 
+@dataclass(slots=True, eq=False)
+class _Feedback(FollowJointTrajectory.Feedback):
+    """With what Kilted adds: the `index` of the goal's point that the joints are on their way to."""
+
+    index: int = 0
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ActiveTrajectory:
     """What the joints follow. It never changes, so snapshots share it."""
 
     paths: tuple[Profile, ...]
     efforts: tuple[Profile, ...] = ()
+    times: tuple[float, ...] = ()
+    """When each of its points is due."""
     start: float = 0.0
     end: float = 0.0
     watched: bool = False
@@ -229,6 +239,7 @@ class TrajectoryController(Controller):
         return ActiveTrajectory(
             paths=tuple(paths),
             efforts=tuple(efforts) if self._interface == "effort" else (),
+            times=tuple(times[first:].tolist()),
             start=start,
             end=float(times[-1]),
             watched=True,
@@ -302,9 +313,8 @@ class TrajectoryController(Controller):
             self._hold()
         elif motion.goal is not None:
             header, names = self.manager.header(), list(self.settings.joints)
-            self._server.feedback(
-                motion.goal, FollowJointTrajectory.Feedback(header, names, *self._points(desired, actual))
-            )
+            index = min(bisect_right(motion.times, now), len(motion.times) - 1)
+            self._server.feedback(motion.goal, _Feedback(header, names, *self._points(desired, actual), index=index))
 
     def _violation(self, errors: list[list[float]], tolerances: Tolerances) -> str:
         for name, of_joint, allowed in zip(self.settings.joints, errors, tolerances, strict=True):
