@@ -22,8 +22,10 @@ from bandstand.scene.dialect import library_name
 from bandstand.scene.dynamics import Physics
 from bandstand.support.errors import InputError
 
-_SYSTEM_PLUGINS = ("init", "factory")
+_SYSTEM_PLUGINS = ("init", "factory", "force_system")
 """The libraries of ``gazebo_ros`` that Classic loads with ``-s``, by the ends of their names."""
+
+_WORLD_PLUGINS = ("state", "properties")
 
 _LOOK_PERIOD = 0.25
 """The wall seconds between two looks for a plugin that speaks ROS, for as long as there is none."""
@@ -128,6 +130,9 @@ def _service_groups(command: GazeboCommand) -> set[str]:
     for library in command.system_plugins:
         if (name := library_name(library).removeprefix("gazebo_ros_")) in _SYSTEM_PLUGINS:
             groups.add(name)
+        elif name in _WORLD_PLUGINS:
+            element = f'<plugin name="gazebo_ros_{name}" filename="{library}"/>'
+            log.warning(f"Gazebo ignores -s {library} too, as it is a world's plugin. Put {element} in the <world>.")
         else:
             log.warning(
                 f"the system plugin {library} does not run: it is compiled for Gazebo, and is not built in here."
