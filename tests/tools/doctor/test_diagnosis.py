@@ -91,7 +91,7 @@ HEALTHY = {
 FAULTS = [
     ("domain", "Export ROS_DOMAIN_ID=0 here", evidence(where(ROS_DOMAIN_ID="7"))),
     ("domain", "amcl (process 9) is in ROS domain 7", evidence(processes=[process(ROS_DOMAIN_ID="7")])),
-    ("domain", "node /late is in domain 2", evidence(participants=[bridge(), bridge("/late", ROS_DOMAIN_ID="2")])),
+    ("domain", "in domain 2. Start /late again", evidence(participants=[bridge(), bridge("/late", ROS_DOMAIN_ID="2")])),
     ("range", "has discovery turned off", evidence(where(**{RANGE: "OFF"}))),
     ("range", "whose discovery is off", evidence(participants=[bridge(**{RANGE: "OFF"})])),
     (

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bandstand.bridges.facts import SimulatorFacts, Surroundings
 from bandstand.bridges.relay.surroundings import CONFIGURATIONS, PARTITIONS, partition
@@ -74,7 +75,7 @@ def barriers_to(ours: Surroundings, simulator: SimulatorFacts) -> list[Problem]:
     each = [barriers(ours, one.surroundings) for one in simulator.participants]
     common = [problem for problem in each[0] if all(problem in others for others in each)]
     return common + [
-        problem
+        replace(problem, remedy=f"Start {one.nodes[0]} again, with the same ROS settings as the simulator's others.")
         for one in simulator.participants
         for problem in barriers(ours, one.surroundings, f"the simulator's node {one.nodes[0]}")
         if problem.kind not in {shared.kind for shared in common}
