@@ -44,20 +44,26 @@ class Started:
         self.process.send_signal(signal.SIGINT)
         return self.status()
 
-    def end(self):
+    def result(self):
+        """Wait for a node's job to end well, and return what it has found."""
+        assert self.status() == 0, self.said
+        return json.loads(self.said.splitlines()[-1])
+
+    def end(self, quiet):
         try:
             if self.process.poll() is None:
                 self.interrupt()
         finally:
             self.process.kill()
-            print(self.process.args, self.said, file=sys.stderr)
+            if not quiet:
+                print(self.process.args, self.said, file=sys.stderr)
 
 
 class Launch:
     """One shell in which `bandstand env` has been evaluated, with a domain and a partition of its own."""
 
-    def __init__(self, stack, folder, variables, options):
-        self._stack, self.folder = stack, folder
+    def __init__(self, stack, folder, variables, options, quiet):
+        self._stack, self.folder, self._quiet = stack, folder, quiet
         script = '. <("$0" -m bandstand env "$@") && "$0" -c "import json, os; print(json.dumps(dict(os.environ)))"'
         words = ["bash", "-c", script, sys.executable, *options]
         self.variables = json.loads(subprocess.run(words, env=variables, capture_output=True, check=True).stdout)
@@ -65,7 +71,7 @@ class Launch:
     def start(self, *words, **more):
         log = self.folder / f"{uuid4().hex}.log"
         started = Started(list(map(str, words)), self.variables | more.pop("variables", {}), log, **more)
-        self._stack.callback(started.end)
+        self._stack.callback(started.end, self._quiet)
         return started
 
     def node(self, package, executable, *arguments, parameters=None, remappings=(), namespace=""):
@@ -85,9 +91,7 @@ class Launch:
 
     def probe(self, job, *arguments):
         """Run one job of a real rclpy node, and return what it found."""
-        started = self.start_probe(job, *arguments)
-        assert started.status() == 0, started.said
-        return json.loads(started.said.splitlines()[-1])
+        return self.start_probe(job, *arguments).result()
 
     @property
     def ros_python(self):
@@ -99,7 +103,7 @@ class Launch:
 
 
 @contextmanager
-def launching(folder, domain, peer="", options=()):
+def launching(folder, domain, peer="", options=(), quiet=False):
     """Yield a `Launch`, with the ROS of a `peer` sourced. All that it has started is interrupted in the end."""
     variables = clean_environment(domain, peer) | {"GZ_PARTITION": uuid4().hex, "COLUMNS": "1000"}
     variables["PYTHONPATH"] = os.pathsep.join(
@@ -108,4 +112,4 @@ def launching(folder, domain, peer="", options=()):
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         variables.pop(name, None)
     with ExitStack() as stack:
-        yield Launch(stack, folder, variables, options)
+        yield Launch(stack, folder, variables, options, quiet)

@@ -1,6 +1,7 @@
 """`Connection`: the simulator's end of a local socket, to a relay or to another program of the stand-ins."""
 
 import json
+import os
 import socket
 import struct
 import threading
@@ -10,6 +11,7 @@ from contextlib import suppress
 from queue import Empty, Queue
 from typing import Any
 
+from bandstand.bridges.idleness import WatchedThread
 from bandstand.bridges.relay.stream import ORDERS, Stream
 from bandstand.support.errors import SimulationError
 
@@ -45,7 +47,17 @@ class Connection:
         self.inboxes: dict[int, deque[tuple[int, bytes]]] = {}
         self.peers: dict[int, int] = {}
         self.publishers: dict[str, list[list[Any]]] = {}
-        threading.Thread(target=self._take_in, name="bandstand connection", daemon=True).start()
+        self._thread = threading.Thread(target=self._take_in, name="bandstand connection", daemon=True)
+        self._watched: WatchedThread | None = None
+        self._thread.start()
+
+    def is_receiving(self) -> bool:
+        """Whether something is on its way to the inboxes. Its thread then runs, or waits for Python's lock."""
+        try:
+            self._watched = self._watched or WatchedThread(os.getpid(), self._thread.native_id or 0)
+            return not self.closed and ((place := self._watched.blocked_in()) == b"0" or b"futex" in place)
+        except OSError:
+            return False
 
     def send(self, endpoint: int, data: bytes, ticket: int = 0) -> None:
         """Send CDR to one of a relay's endpoints. If the program has gone, nothing happens."""

@@ -3,6 +3,7 @@
 import os
 import signal
 
+from bandstand.bridges.stand_ins.prefix import LAUNCHER
 from bandstand.cli.env import stand_in_environment
 from bandstand.support.errors import InputError
 
@@ -21,7 +22,7 @@ def exec(*words: str) -> None:
         raise InputError(
             "say what to run, after --. For instance: bandstand exec -- ros2 launch my_robot sim.launch.py"
         )
-    variables = os.environ | stand_in_environment(options)
+    variables = os.environ | stand_in_environment(options) | {LAUNCHER: str(os.getpid())}
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores, and the command would too
         signal.signal(number, signal.SIG_DFL)
     try:

@@ -12,6 +12,7 @@ from bandstand.cli.attachments.recording import RecordingOptions
 from bandstand.cli.attachments.ros2 import Ros2Options
 from bandstand.cli.attachments.serving import ServingOptions
 from bandstand.cli.attachments.viewing import ViewingOptions
+from bandstand.cli.attachments.waiting import WaitingOptions
 from bandstand.cli.findings import showing_findings
 from bandstand.cli.main import DONE, FAILED
 from bandstand.cli.options import File, Json, ReadingOptions, SimulationOptions
@@ -19,6 +20,7 @@ from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.summary import print_summary, summary_data
 from bandstand.cli.watching import catching_interrupt
 from bandstand.messages.conversion import to_plain
+from bandstand.support.errors import InputError
 
 
 def run(
@@ -36,6 +38,7 @@ def run(
     viewing: ViewingOptions | None = None,
     serving: ServingOptions | None = None,
     ros2: Ros2Options | None = None,
+    waiting: WaitingOptions | None = None,
     stand_in: Annotated[str | None, Parameter(show=False)] = None,
 ) -> int:
     """Simulate a world or a robot.
@@ -49,15 +52,19 @@ def run(
     seconds = None if duration is None else values.duration(duration, "--for")
     commands = read_messages(pub)
     simulation, reading, ros2 = simulation or SimulationOptions(), reading or ReadingOptions(), ros2 or Ros2Options()
+    waiting = waiting or WaitingOptions()
     with ExitStack() as opened:
         if stand_in:
             from bandstand.cli.attachments.standing_in import standing_in
 
-            loading = standing_in(stand_in, file, simulation, reading, viewing or ViewingOptions(), ros2.ros2)
+            loading = standing_in(stand_in, file, simulation, reading, viewing or ViewingOptions(), waiting, ros2.ros2)
             (sim, gazebos_seconds), viewing = opened.enter_context(loading), None
             seconds = gazebos_seconds if seconds is None else seconds
         else:
+            if waiting.wait_for_nodes and not ros2.ros2:
+                raise InputError("--wait-for-nodes is for ROS. Add --ros2, or give it to 'bandstand exec'.")
             sim = opened.enter_context(simulation.load(file, reading))
+            opened.enter_context(waiting.attached(sim))
         opened.enter_context(catching_interrupt(sim))
         output.summarize_findings(sim.runtime.findings.take_unshown())
         (recording or RecordingOptions()).attach(sim, file)

@@ -116,6 +116,8 @@ def _show(cases: Sequence["Case"], *, verbose: bool) -> None:
             output.results.print(Text(f"\nPASSED {case.scenario.title}", style="bold green"))
             for name, text in {**case.left, "fingerprint": case.result.fingerprint}.items():
                 output.results.print(f"{name:<12}{text}")
+        if case.result.passed and case.result.ros:
+            output.results.print(f"{case.scenario.title}: {case.result.about_nodes()}")
         for each in (each for each in case.result.verdicts if each.passed and verbose):
             output.results.print(f"{'met':<12}{each.expected}: {each.happened} ({each.time:g} s)")
     counts = Counter(case.result.status for case in cases)

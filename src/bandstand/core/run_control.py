@@ -34,12 +34,26 @@ class Companion(Protocol):
         """Runs when the simulation closes."""
 
 
+class Gate(Protocol):
+    """Something that time must wait for, on steps that it chooses, such as the nodes of a lock-step with ROS."""
+
+    def is_open(self) -> bool:
+        """Whether time may pass."""
+
+    def is_due(self) -> bool:
+        """Whether `exchange` must follow the step that has just been taken."""
+
+    def exchange(self) -> None:
+        """Runs between two steps, for as long as it needs."""
+
+
 class RunControl:
     """Paces and pauses a simulation, visits its companions, and does the work that other threads hand in."""
 
     def __init__(self, world: LiveWorld) -> None:
         self._world = world
         self.companions: list[Companion] = []
+        self.gate: Gate | None = None
         self.paused = False
         self.interrupted = False
         """Set from anywhere to end the present run after its slice. Whoever sets it clears it."""
@@ -105,7 +119,11 @@ class RunControl:
         try:
             while steps > 0 and not (self.interrupted or (stop and stop())):
                 self._attend(SLICE if self.paused else 0.0)
-                if not self.paused:
+                if self.paused:
+                    continue
+                if self.gate and not self.gate.is_open():
+                    self._attend(SLICE / 4)
+                else:
                     steps -= self._take_slice(steps, take, stop)
         finally:
             self.driving = False
@@ -119,13 +137,7 @@ class RunControl:
     def _take_slice(self, most: int, take: Callable[[int, Stop], None], stop: Stop) -> int:
         rate, step_size, began = self._rate, self._world.step_ns / 1e9, monotonic()
         steps = min(most, self._slice_steps, max(round(SLICE * rate / step_size), 1) if rate else most)
-        first = self._world.engine.steps
-        try:
-            take(steps, stop)
-        except BaseException:
-            self.steps_driven += 0 if self._world.closed else self._world.engine.steps - first
-            raise
-        self.steps_driven += steps
+        steps = self._take_through(self.gate, steps, take, stop) if self.gate else self._take_counted(steps, take, stop)
         self._slice_steps = max(steps // 2, 1) if monotonic() - began > SLICE else max(self._slice_steps, 2 * steps)
         if rate:
             on_time = began - self._next_due < _MOST_CATCHING_UP
@@ -134,6 +146,22 @@ class RunControl:
                 self._attend(min(ahead, SLICE))
             self._next_due = min(self._next_due, monotonic())
         return steps
+
+    def _take_counted(self, steps: int, take: Callable[[int, Stop], None], stop: Stop) -> int:
+        first, before = self._world.engine.steps, self.steps_driven
+        try:
+            take(steps, stop)
+        finally:
+            self.steps_driven += 0 if self._world.closed else self._world.engine.steps - first
+        return self.steps_driven - before
+
+    def _take_through(self, gate: Gate, steps: int, take: Callable[[int, Stop], None], stop: Stop) -> int:
+        left = steps
+        while left and not (self.paused or (stop and stop())):
+            left -= self._take_counted(left, take, lambda: gate.is_due() or bool(stop and stop()))
+            if gate.is_due():
+                gate.exchange()
+        return steps - left
 
     def _refuse_waiting(self) -> None:
         with suppress(Empty):

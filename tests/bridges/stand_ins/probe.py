@@ -6,12 +6,14 @@ probe.py JOB ARGUMENTS_AS_JSON…
 import json
 import sys
 import time
+from contextlib import suppress
 from importlib import import_module
 
 import rclpy
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+OF_ROS = {"/rosout", "/parameter_events"}
 TRANSIENT = DurabilityPolicy.TRANSIENT_LOCAL
 
 
@@ -54,7 +56,7 @@ def graph(*awaited):
         ]
 
     until(lambda: all((found := publishers(topic)) and "UNKNOWN" not in str(found) for topic in awaited))
-    topics = {topic for topic, _ in node.get_topic_names_and_types()} - {"/rosout", "/parameter_events"}
+    topics = {topic for topic, _ in node.get_topic_names_and_types()} - OF_ROS
     return {topic: publishers(topic) for topic in topics}
 
 
@@ -80,6 +82,34 @@ def first(name, topic, *path):
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def time_of_first(name, topic):
+    messages = collect(name, topic)
+    print("listening", flush=True)
+    until(lambda: messages)
+    return time.time()
+
+
+def hear_all(count):
+    """Subscribe to all that is published, once that is so many topics, and go on until Ctrl-C."""
+
+    def published():
+        listed = node.get_topic_names_and_types()
+        return [(name, types[0]) for name, types in listed if node.count_publishers(name) and name not in OF_ROS]
+
+    until(lambda: len(published()) >= count)
+    heard = set()
+    for topic, name in published():
+        node.create_subscription(kind(name), topic, lambda _, topic=topic: heard.add(topic), 10, raw=True)
+    until(lambda: len(heard) >= count)
+    print("heard", flush=True)
+    spin()
+
+
+def spin():
+    with suppress(KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
+        rclpy.spin(node)
+
+
 def call(name, service):
     client = node.create_client(kind(name), service)
     until(client.service_is_ready)
@@ -99,10 +129,7 @@ def keep_publishing(name, topic, text=None):
     message = kind(name)() if text is None else kind(name)(data=text)
     publisher = node.create_publisher(kind(name), topic, LATCHED)
     publisher.publish(message)
-    try:
-        rclpy.spin(node)
-    except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
-        return
+    spin()
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ class Relay:
         self._nodes.pop(name).close()
 
     def watch(self, topic: str) -> list[list[Any]]:
-        """Return the type and reliability of other nodes' publishers on a topic, and tell of each change from now."""
+        """Return the type, reliability and node of others' publishers on a topic, and tell of each change from now."""
         watched = self._watched[topic] = _WatchedTopic(self._main.node, topic)
         watched.changed(self._own_names())
         return watched.publishers
@@ -172,7 +172,11 @@ class _WatchedTopic:
         if number != self._count or (number and now > self._trusted_until):
             self._count, self._trusted_until = number, now + _LONGEST_TRUST
             found = map(_described, self._node.get_publishers_info_by_topic(self._topic))
-            self.publishers = [[each["type"], each["reliable"]] for each in found if each["node"] not in own_nodes]
+            others = (each for each in found if each["node"] not in own_nodes)
+            self.publishers = [[each["type"], each["reliable"], each["node"]] for each in others]
+            for publisher in self.publishers:
+                if "_NODE_NAME_UNKNOWN_" in publisher[2]:  # a node is announced some time after its publishers
+                    publisher[2], self._trusted_until = "", now
         return self.publishers != before
 
 

@@ -26,6 +26,8 @@ class RosNode:
     """A subclass says what the node shows. It attaches itself, and closes the transport in the end."""
 
     def __init__(self, session: BridgeSession) -> None:
+        if session.lockstep:
+            session.transport = session.lockstep.admit(session.transport, self.serve)
         self.session, self.topics = session, TopicBridge(session, self.routes)
         self._nodes: Mirror[FurtherNode] = Mirror(session)
         self._services: Mirror[OfferedService] = Mirror(session)
@@ -72,20 +74,26 @@ class RosNode:
             topic.catch_up()
 
     def between_steps(self) -> None:
-        """Publish the clock, deliver the messages that have come from ROS, and answer requests."""
+        """Publish the clock, and `serve`, unless a lock-step decides when."""
         runtime = self.session.sim.runtime
         self.session.transport.keep_up()
         if monotonic() >= self._next_survey:
             self.survey()
+        if self.session.lockstep and self.session.lockstep.running:
+            return
         for clock in self.topics.clocks:
             clock.catch_up()
+        self.serve()
+        if runtime.control.paused and self._paused_at != runtime.time_ns:
+            self._paused_at = runtime.time_ns
+            self.catch_up()
+
+    def serve(self) -> None:
+        """Deliver the messages that have come from ROS, and answer requests."""
         for topic in self.topics.incoming:
             topic.deliver()
         for server in (*self._services, *self._actions):
             server.attend()
-        if runtime.control.paused and self._paused_at != runtime.time_ns:
-            self._paused_at = runtime.time_ns
-            self.catch_up()
 
     def survey(self) -> None:
         """Catch up with what has come or gone in the simulation, and with who publishes and subscribes in ROS."""

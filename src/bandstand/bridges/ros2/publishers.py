@@ -67,7 +67,8 @@ class ClockPublisher(PeriodicPublisher):
 
     def __init__(self, session: BridgeSession, route: Route) -> None:
         qos = Qos(depth=route.publisher_queue or 10, reliable=route.reliable is not False)
-        super().__init__(session, route.ros, CLOCK, CLOCK_RATE, message_class(CLOCK), qos, Phase.UPDATE)
+        rate = session.lockstep.clock_rate if session.lockstep else CLOCK_RATE
+        super().__init__(session, route.ros, CLOCK, rate, message_class(CLOCK), qos, Phase.UPDATE)
 
     def catch_up(self) -> None:
         """Publish if steps have been taken since the last message, or if time has stood still for a while."""

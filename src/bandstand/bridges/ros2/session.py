@@ -10,6 +10,7 @@ import numpy as np
 
 from bandstand.bridges.connection import ConnectionLostError
 from bandstand.bridges.ros2.naming import Naming
+from bandstand.bridges.ros2.node_lockstep import NodeLockstep
 from bandstand.bridges.ros2.routes import Route, Side
 from bandstand.bridges.ros2.transport import MissingType, Transport
 from bandstand.core.simulation import Simulation
@@ -42,6 +43,12 @@ class BridgeSession:
     """Whether it stands in for Gazebo, and so does only what that would."""
     _warned: set[object] = field(default_factory=set)
 
+    @property
+    def lockstep(self) -> NodeLockstep | None:
+        """What makes the clock wait for the nodes, if anything does."""
+        gate = self.sim.runtime.control.gate
+        return gate if isinstance(gate, NodeLockstep) else None
+
     def warn(self, text: str, key: object = None) -> None:
         """Say a thing once, however often a peer gives cause."""
         if (key or text) not in self._warned and len(self._warned) < _MOST_WARNINGS:
@@ -58,9 +65,10 @@ class BridgeSession:
         try:
             yield
         except MissingType as error:
+            package = str(error).rpartition(" ")[2].partition("/")[0]
             if any(name in str(error) for name in _NOT_IN_HUMBLE):
                 return
-            self.warn(f"{error}, so {what} and others of its types are left out. Install it to have them.", str(error))
+            self.warn(f"{error}, so {what} and others of its types are left out. Install it to have them.", package)
         except ConnectionLostError:  # whoever owns the connection says so
             pass
         except Exception as error:

@@ -36,6 +36,7 @@ class PublisherInfo(NamedTuple):
 
     type: str
     reliable: bool
+    node: str = ""
 
 
 class MissingType(InputError):
@@ -110,6 +111,8 @@ class Transport(Protocol):
     """One ROS 2 node. `name` is its back end's, and each `kind` is the name of a type."""
 
     name: str
+    process: int | None
+    """The number of a process that was started for it."""
 
     def writer(self, topic: str, kind: str, qos: Qos) -> TopicWriter:
         """Advertise a topic."""
@@ -134,6 +137,9 @@ class Transport(Protocol):
 
     def whereabouts(self) -> Participant:
         """Return the names of its nodes, and what decides whom they can meet."""
+
+    def is_receiving(self) -> bool:
+        """Whether something that has reached this process cannot yet be taken. Only Linux can tell."""
 
     def keep_up(self) -> None:
         """Do what is due for the node itself. It must be called often."""

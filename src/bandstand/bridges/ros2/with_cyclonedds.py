@@ -21,6 +21,7 @@ from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
 
 from bandstand.bridges.facts import Participant, Surroundings
+from bandstand.bridges.idleness import own_threads
 from bandstand.bridges.relay import surroundings
 from bandstand.bridges.ros2.dds_types import raw_type, ros_name
 from bandstand.bridges.ros2.message_conversion import convert_message
@@ -65,6 +66,7 @@ class CycloneNode:
     """A `Transport` that needs no ROS installation."""
 
     name = "cyclonedds"
+    process: int | None = None
 
     def __init__(self, node: str, namespace: str, discovery: Discovery) -> None:
         self._names = (namespace or "/", node)
@@ -84,7 +86,7 @@ class CycloneNode:
         self.endpoints: dict[_Endpoint, None] = {}
         self.further_nodes: dict[str, _FurtherNode] = {}
         self.changed = True
-        self._warned = False
+        self._warned, self._receivers = False, own_threads(("recv", "dq."))
         self._publications = BuiltinDataReader(self.participant, BuiltinTopicDcpsPublication)
         self._discovered: dict[UUID, tuple[str, PublisherInfo]] = {}
         self._graph = _CycloneWriter(self, "ros_discovery_info", _GRAPH, Qos(depth=1, latched=True))
@@ -125,6 +127,9 @@ class CycloneNode:
         found = surroundings.own("rmw_cyclonedds_cpp")
         found["variables"] = surroundings.telling(self._discovery.environment(os.environ))
         return Participant(nodes=[absolute(*self._names), *self.further_nodes], surroundings=Surroundings(**found))
+
+    def is_receiving(self) -> bool:
+        return any(each.state() == "running" for each in self._receivers)
 
     def keep_up(self) -> None:
         news = self._publications.take(_MOST_TAKEN)

@@ -55,7 +55,7 @@ class RelayNode:
     def __init__(self, connection: Connection, process: "subprocess.Popen[bytes] | None" = None) -> None:
         self.connection, self._process = connection, process
         self.nodes: dict[str, _FurtherNode] = {}
-        self.numbers = count(1)
+        self.numbers, self.process = count(1), process.pid if process else None
         self._translations: dict[str, tuple[Translate, Translate]] = {}
 
     def writer(self, topic: str, kind: str, qos: Qos) -> "_RelayWriter":
@@ -84,6 +84,9 @@ class RelayNode:
     def whereabouts(self) -> Participant:
         answer = self.ask("whereabouts")
         return Participant(nodes=answer["nodes"], surroundings=Surroundings(**answer["surroundings"]))
+
+    def is_receiving(self) -> bool:
+        return self.connection.is_receiving()
 
     def keep_up(self) -> None:
         if self._process and self.connection.closed:

@@ -17,6 +17,9 @@ from bandstand.support.storage import cache_folder, unwritable
 PREFIX, RUN_OPTIONS = "BANDSTAND_STAND_INS", "BANDSTAND_RUN_OPTIONS"
 """The variables that hold the generated folder, and the further options of the simulator."""
 
+LAUNCHER = "BANDSTAND_LAUNCHER"
+"""The variable that holds the process which ``bandstand exec`` has become."""
+
 PROGRAMS = ("gz", "ign", "gazebo", "gzserver", "gzclient")
 
 _RELAY, _WORLDS = Path(__file__).parents[1] / "relay", Path(__file__).with_name("worlds")

@@ -14,6 +14,7 @@ from bandstand.bridges.stand_ins.arguments import read_command
 from bandstand.bridges.stand_ins.simulator import StandIn
 from bandstand.cli import output
 from bandstand.cli.attachments.viewing import ViewingOptions
+from bandstand.cli.attachments.waiting import WaitingOptions
 from bandstand.cli.options import ReadingOptions, SimulationOptions
 from bandstand.core.simulation import Simulation
 from bandstand.support.errors import InputError
@@ -28,6 +29,7 @@ def standing_in(
     simulation: SimulationOptions,
     reading: ReadingOptions,
     viewing: ViewingOptions,
+    waiting: WaitingOptions,
     ros2: bool,
 ) -> Iterator[tuple[Simulation, float | None]]:
     """Load a world as one of Gazebo's command lines asks, and yield it with the seconds after which to exit, if any.
@@ -43,6 +45,7 @@ def standing_in(
     with (
         closing(StandIn(command, whole_bridge=ros2)) as stand_in,
         simulation.load(file, reading, unasked=ros2) as sim,
+        waiting.attached(sim),
     ):
         windows = _Windows(sim, viewing)
         stand_in.attach(sim, windows.open_for)

@@ -63,6 +63,8 @@ class Result:
     """A digest of the motion. Runs that agree in every bit have the same."""
     wall: float = field(default=0.0, compare=False)
     """The wall seconds that it took, without loading."""
+    ros: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """With ROS nodes: the ``rate`` reached, commands' ``lags``, whether it is ``repeatable``, and any ``doubt``."""
 
     @property
     def passed(self) -> bool:
@@ -97,7 +99,15 @@ class Result:
                     f"  happened  {each.happened}",
                     f"  at        {each.time:g} s",
                 ]
-        return "\n".join(lines)
+        return "\n".join((*lines, *([self.about_nodes()] if lines and self.ros else ())))
+
+    def about_nodes(self) -> str:
+        """Return in a line how a run with ROS nodes went, or an empty text if it had none."""
+        if not self.ros:
+            return ""
+        from bandstand.bridges.ros2.node_lockstep import NodeReport
+
+        return str(NodeReport(**self.ros))
 
     def plain(self) -> dict[str, Any]:
         """Return it as a dictionary."""

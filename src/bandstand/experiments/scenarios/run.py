@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from numbers import Real
 from pathlib import Path
@@ -64,7 +64,7 @@ def run_trial(
             opened.callback(_record(sim, scenario, recording).close)
         judging, sampler = _Judging(scenario, judge_context(world, setup, timeline)), _MotionSampler(sim, setup.robots)
         status: Status | None = None
-        message, measures = "", {}
+        message, measures, nodes = "", {}, {}
         with time_limit(scenario.time_limit, {"parameters": setup.drawn}) as stopwatch:
             try:
                 Events(timeline, others_listen=bool(scenario.controller)).plan(scenario.events)
@@ -72,7 +72,7 @@ def run_trial(
                     _plan_function(world, controller, timeline, scenario.duration)
                 judging.plan()
                 timeline.every(SAMPLES / scenario.duration, sampler.sample, 0, scenario.duration)
-                _run(scenario, timeline, log)
+                nodes = _run(scenario, timeline, log)
                 if sim.runtime.failure:  # only the controller was told, in the answer to a request
                     raise sim.runtime.failure
                 measures = measure(scenario, timeline)
@@ -91,6 +91,7 @@ def run_trial(
             time=sim.time,
             fingerprint=sampler.digest.hexdigest()[:16],
             wall=wall,
+            ros=nodes,
         )
         return TrialRun(result, np.array(sampler.rows))
 
@@ -133,7 +134,8 @@ def _plan_function(world: ScenarioWorld, controller: ControllerSpec, timeline: T
     timeline.every(controller.rate, turn, 0, duration)
 
 
-def _run(scenario: Scenario, timeline: Timeline, log: Path | None) -> None:
+def _run(scenario: Scenario, timeline: Timeline, log: Path | None) -> dict[str, Any]:
+    """Run to the end, and return how it went with ROS nodes, if it had any."""
     sim, process = timeline.sim, scenario.process
     if process is None:
         sim.step(timeline.end)
@@ -144,7 +146,8 @@ def _run(scenario: Scenario, timeline: Timeline, log: Path | None) -> None:
     else:
         from bandstand.experiments.scenarios.controllers.ros2 import run_with_ros2
 
-        run_with_ros2(sim, timeline.end, process, scenario.folder, log)
+        return asdict(run_with_ros2(sim, timeline.end, process, scenario.folder, log))
+    return {}
 
 
 class _Judging:

@@ -73,6 +73,11 @@ class Process:
             self._log.close()
             raise InputError(f"cannot run {words[0]!r}: {error.strerror}.", self._source) from None
 
+    @property
+    def pid(self) -> int:
+        """Its number in the system."""
+        return self._child.process.pid
+
     def has_finished(self) -> bool:
         """Return whether it has ended well. If it has ended badly, raise that."""
         if status := self._child.process.poll():

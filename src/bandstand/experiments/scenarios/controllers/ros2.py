@@ -2,16 +2,16 @@
 
 import os
 import socket
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from bandstand.bridges.ros2.bridge import Bridge
 from bandstand.bridges.ros2.naming import Naming
+from bandstand.bridges.ros2.node_lockstep import NodeError, NodeLockstep, NodeReport
 from bandstand.bridges.ros2.routes import read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, backend_module, open_transport
-from bandstand.core.run_control import SLICE
 from bandstand.core.simulation import Simulation
 from bandstand.core.topic_names import absolute
 from bandstand.experiments.scenarios.controllers.process import Process
@@ -20,8 +20,6 @@ from bandstand.support.errors import Error, Findings
 
 _DOMAINS = range(101, 0, -1)
 """Higher ones have their ports among those that Linux hands out by itself."""
-_SETTLING = 0.5
-"""The wall seconds from the nodes' appearance to the start of time, in which the rest of their topics match."""
 _LEADING_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
 
 
@@ -56,12 +54,15 @@ def check_ros2(controller: ControllerSpec, findings: Findings) -> None:
     backend_module(controller.backend)
 
 
-def run_with_ros2(sim: Simulation, end: int, controller: ControllerSpec, folder: Path, log: Path | None) -> None:
-    """Hold time at zero until the nodes appear, and then run at the controller's pace up to the step `end`."""
+def run_with_ros2(sim: Simulation, end: int, controller: ControllerSpec, folder: Path, log: Path | None) -> NodeReport:
+    """Hold time at zero until the nodes appear, and then run in lock-step with them up to the step `end`."""
     sim.step(0)
     with ExitStack() as opened:
         domain = opened.enter_context(own_domain())
         naming = naming_of(controller, Findings())
+        answers = {absolute(command): absolute(sensed) for command, sensed in controller.answers.items()}
+        lockstep = NodeLockstep(sim, clock_rate=controller.clock_rate, patience=controller.patience, answers=answers)
+        opened.callback(lockstep.close)
         transport = open_transport(controller.backend, "bandstand", "", Discovery(domain=domain))
         bridge = Bridge(sim, transport, naming, publish_state=controller.state_publisher)
         opened.callback(bridge.close)
@@ -73,22 +74,28 @@ def run_with_ros2(sim: Simulation, end: int, controller: ControllerSpec, folder:
         process = Process(controller, folder, facts, variables, log)
         opened.callback(process.close)
         sim.runtime.jump_watchers.append((resets := list[int]()).append)
-        _await_nodes(sim, bridge, process, {absolute(topic) for topic in controller.wait_for})
-        while sim.steps < end and not resets:
+        lockstep.watch(process.pid)
+        lockstep.ready = partial(_have_appeared, bridge, process, {absolute(topic) for topic in controller.wait_for})
+        control = sim.runtime.control
+        opened.callback(setattr, control, "rate", control.rate)
+        control.rate = controller.speed
+        try:
+            while sim.steps < end and not resets:
+                process.has_finished()
+                sim.step(min(end - sim.steps, max(round(0.1 / sim.step_size), 1)))
+                if control.interrupted:
+                    raise process.failure("a node told the simulation to quit")
+            if resets:
+                raise process.failure("a node reset the simulation, and a scenario is one run")
             process.has_finished()
-            sim.run(min(end - sim.steps, max(round(0.1 / sim.step_size), 1)) * sim.step_size, rate=controller.speed)
-            if sim.runtime.control.interrupted:
-                raise process.failure("a node told the simulation to quit")
-        if resets:
-            raise process.failure("a node reset the simulation, and a scenario is one run")
-        process.has_finished()
+            return lockstep.finish()
+        except NodeError as error:
+            raise process.failure(error.message.rstrip(".")) from None
 
 
-def _await_nodes(sim: Simulation, bridge: Bridge, process: Process, wanted: set[str]) -> None:
-    while not ((used := bridge.topics_in_use()) and wanted <= used):
-        missing = ", ".join(sorted(wanted - used)) or "any of the simulation's topics"
-        process.still_starting(f"subscribe or publish to {missing}")
-        sim.runtime.control.attend(SLICE)
-    start = time.monotonic() + _SETTLING
-    while time.monotonic() < start:
-        sim.runtime.control.attend(SLICE)
+def _have_appeared(bridge: Bridge, process: Process, wanted: set[str]) -> bool:
+    if (used := bridge.topics_in_use()) and wanted <= used:
+        return True
+    missing = ", ".join(sorted(wanted - used)) or "any of the simulation's topics"
+    process.still_starting(f"subscribe or publish to {missing}")
+    return False

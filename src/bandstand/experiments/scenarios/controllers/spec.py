@@ -14,10 +14,11 @@ from bandstand.formats.settings import setting
 from bandstand.support.errors import InputError
 from bandstand.support.storage import absolute
 
+_WAITING = ("clock_rate", "patience", "answers")
 _KINDS = {
     "python": ("rate",),
     "lockstep": ("env", "startup"),
-    "ros2": ("env", "startup", "speed", "wait_for", "backend", "bridge", "remap", "state_publisher"),
+    "ros2": ("env", "startup", "speed", "wait_for", "backend", "bridge", "remap", "state_publisher", *_WAITING),
 }
 
 Command = str | tuple[str, ...]
@@ -32,7 +33,10 @@ class ControllerSpec(Section):
     rate: float = setting(50.0, unit="Hz", above=0, doc="How often the function is called.")
     env: Mapping[str, str] = setting(EMPTY, doc="More environment variables for the command.")
     startup: float = setting(60.0, unit="s", above=0, doc="The wall time that the command may take to appear.")
-    speed: float = setting(1.0, above=0, doc="The pace of a run with ROS 2, where 1 is real time.")
+    speed: float = setting(1.0, above=0, doc="The fastest pace of a run with ROS 2, where 1 is real time.")
+    clock_rate: float = setting(100.0, unit="Hz", above=0, doc="How often /clock ticks. Nodes' timers can be no finer.")
+    patience: float = setting(30.0, unit="s", above=0, doc="The wall time that the clock waits for a node at most.")
+    answers: Mapping[str, str] = setting(EMPTY, doc="For a command topic, the topic whose every message it answers.")
     wait_for: tuple[str, ...] = setting((), doc="Topics that the nodes must use before time starts. By default, any.")
     backend: Literal["auto", "rclpy", "cyclonedds"] = setting("auto", doc="What the simulator speaks ROS 2 with.")
     bridge: tuple[Path, ...] = setting((), doc="ros_gz_bridge YAML files.")

@@ -1,0 +1,222 @@
+"""`ProcessWatch`, which tells from Linux's ``/proc`` whether some processes have finished all their work.
+
+A message that passes between processes on one machine wakes its receiver before its sender rests. So while any work is
+in flight, some thread can run. Once none can, and none has run during the look, all that was provoked has been done.
+"""
+
+import os
+import time
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+State = Literal["running", "napping", "waiting"]
+"""A thread naps in ``sleep``, after which it goes on by itself, and waits where only another can wake it."""
+
+_NAPS = (b"nanosleep", b"do_select")
+"""Python sleeps by ``select`` up to 3.10."""
+
+_LONGEST_FIRST_TASK = 1.0
+"""The wall seconds after which a new thread that has never waited is taken for one that never will."""
+
+_RESTLESS = 0.3
+"""The share of looks at which a thread that nobody has provoked may be found busy."""
+
+
+class WatchedThread:
+    """One thread, with its files kept open. Reading them raises `OSError` once it has ended."""
+
+    def __init__(self, process: int, number: int) -> None:
+        self.process, self.number = process, number
+        self._folder, self._born = Path(f"/proc/{process}/task/{number}"), time.monotonic()
+        self._channel = os.open(self._folder / "wchan", os.O_RDONLY)
+        self.close = weakref.finalize(self, os.close, self._channel)
+        self._states: dict[bytes, State] = {}
+        self.has_waited = self.restless = False
+
+    def blocked_in(self) -> bytes:
+        """Return the kernel's function in which it is blocked, or ``0`` if it is not."""
+        return os.pread(self._channel, 128, 0)
+
+    def state(self) -> State:
+        """Return what it is doing. Waiting for the disk, or being stopped, counts as running."""
+        channel = self.blocked_in()
+        if channel == b"0":
+            return "running"
+        if channel not in self._states:
+            letter = (self._folder / "stat").read_bytes().rpartition(b")")[2][1:2]
+            if letter != b"S" or self.blocked_in() != channel:
+                return "running"
+            self._states[channel] = "napping" if any(nap in channel for nap in _NAPS) else "waiting"
+        return self._states[channel]
+
+    def is_busy(self) -> bool:
+        """Whether the clock should wait for it."""
+        if self.state() == "waiting":
+            self.has_waited = True
+            return False
+        self.restless = not self.has_waited and time.monotonic() > self._born + _LONGEST_FIRST_TASK
+        return not self.restless
+
+    def wait_in_naps(self) -> None:
+        """Take the places in which it has napped for its way of waiting."""
+        self._states = dict.fromkeys(self._states, "waiting")
+
+    def has_ended(self) -> bool:
+        """Whether it is gone, or only waits for its parent to notice."""
+        try:
+            return (self._folder / "stat").read_bytes().rpartition(b")")[2][1:2] in b"ZX"
+        except OSError:
+            return True
+
+    def children(self) -> list[int]:
+        """Return the processes that it has started."""
+        return list(map(int, (self._folder / "children").read_text().split()))
+
+
+class ProcessWatch:
+    """Watches some processes, and all that they start, but not this one."""
+
+    def __init__(self) -> None:
+        self._roots: set[int] = set()
+        self._threads: dict[int, WatchedThread] = {}
+        self._clocks: list[int] = []
+        self._last_busy: WatchedThread | None = None
+        self._newest, self._births = b"", os.open("/proc/loadavg", os.O_RDONLY)
+        self._looks, self._found_in = 0, Counter[tuple[WatchedThread, State]]()
+
+    @staticmethod
+    def is_possible() -> bool:
+        """Whether this system tells where threads are blocked, and whose children processes are."""
+        own = Path(f"/proc/self/task/{os.getpid()}")
+        return (own / "wchan").exists() and (own / "children").exists()
+
+    def add(self, process: int) -> None:
+        """Watch a process and its descendants."""
+        self._roots.add(process)
+        self._newest = b""
+
+    def busy(self) -> WatchedThread | Literal["unsure"] | None:
+        """Return a thread that has work, None if none has, or ``unsure`` if one has run during the look."""
+        try:
+            if self._last_busy and self._still_busy(self._last_busy):
+                return self._last_busy
+            self._follow_births()
+            before = list(map(time.clock_gettime_ns, self._clocks))
+            for thread in self._threads.values():
+                if not thread.restless and self._still_busy(thread):
+                    self._last_busy = thread
+                    return thread
+            return None if before == list(map(time.clock_gettime_ns, self._clocks)) else "unsure"
+        except OSError:  # one has ended
+            self._newest, self._last_busy = b"", None
+            return "unsure"
+
+    def restless(self) -> list[WatchedThread]:
+        """Return the threads that never rest, and so cannot be waited for."""
+        return [each for each in self._threads.values() if each.restless]
+
+    def observe(self) -> None:
+        """Note what each thread is doing, at a time when nothing provokes any."""
+        self._follow_births()
+        self._looks += 1
+        for thread in self._threads.values():
+            try:
+                self._found_in[thread, thread.state()] += 1
+            except OSError:
+                self._newest = b""
+
+    def forget(self) -> None:
+        """Begin the observations anew."""
+        self._looks, self._found_in = 0, Counter()
+
+    def mostly_running(self) -> bool:
+        """Whether a thread has been running for much of the observations, as one does that is still starting."""
+        return any(self._often(thread, "running") for thread in self._threads.values())
+
+    def adopt_habits(self) -> None:
+        """From now on, do not wait for the threads that the observations have found restless.
+
+        One that has only been seen to nap, such as a thread of the middleware in ``select``, merely waits there.
+        """
+        for thread in self._threads.values():
+            if self._found_in[thread, "napping"] == self._looks:
+                thread.wait_in_naps()
+            else:
+                thread.restless = self._often(thread, "running", "napping")
+            thread.has_waited = not thread.restless
+        self._choose_clocks()
+
+    def close(self) -> None:
+        for thread in self._threads.values():
+            thread.close()
+        self._threads.clear()
+        os.close(self._births)
+
+    def _often(self, thread: WatchedThread, *states: State) -> bool:
+        return sum(self._found_in[thread, state] for state in states) > _RESTLESS * self._looks
+
+    def _still_busy(self, thread: WatchedThread) -> bool:
+        busy = thread.is_busy()
+        if thread.restless:
+            self._last_busy = None
+            self._choose_clocks()
+        return busy
+
+    def _follow_births(self) -> None:
+        """The last field of ``loadavg`` is the newest thread on the machine, so it says when to look for others."""
+        newest = os.pread(self._births, 128, 0).rpartition(b" ")[2]
+        if newest != self._newest:
+            self._newest, earlier, self._last_busy = newest, self._threads, None
+            self._threads = {each.number: each for each in self._descendants(self._roots, earlier)}
+            for number in earlier.keys() - self._threads.keys():
+                earlier[number].close()
+            self._choose_clocks()
+
+    def _descendants(self, roots: Iterable[int], known: dict[int, WatchedThread]) -> Iterator[WatchedThread]:
+        processes = list(roots)
+        for process in processes:
+            for number in _threads_of(process):
+                with suppress(OSError):
+                    thread = known.get(number) or WatchedThread(process, number)
+                    processes += [each for each in thread.children() if each not in processes]
+                    if process != os.getpid() and (thread.blocked_in() != b"0" or not thread.has_ended()):
+                        yield thread
+                    elif number not in known:
+                        thread.close()
+
+    def _choose_clocks(self) -> None:
+        """A process's clock of CPU time tells whether any of its threads has run."""
+        steady = {each.process for each in self._threads.values()} - {each.process for each in self.restless()}
+        self._clocks = [(~process << 3) | 2 for process in steady]
+
+
+def own_threads(names: tuple[str, ...]) -> list[WatchedThread]:
+    """Return the threads of this process whose names begin with one of `names`."""
+    found = []
+    for number in _threads_of(os.getpid()):
+        with suppress(OSError):
+            if Path(f"/proc/self/task/{number}/comm").read_text().startswith(names):
+                found.append(WatchedThread(os.getpid(), number))
+    return found
+
+
+def process_name(process: int) -> str:
+    """Return the node's name from a process's command line, or else its program's, with its number."""
+    try:
+        words = os.fsdecode(Path(f"/proc/{process}/cmdline").read_bytes()).split("\0")
+    except OSError:
+        return f"process {process}"
+    node = next((word.removeprefix("__node:=") for word in words if word.startswith("__node:=")), "")
+    scripts = [word for word in words[1:] if not word.startswith("-")] if "python" in Path(words[0]).name else []
+    return f"{node or Path(next(iter(scripts), '') or words[0]).name} (process {process})"
+
+
+def _threads_of(process: int) -> list[int]:
+    try:
+        return [int(each.name) for each in Path(f"/proc/{process}/task").iterdir()]
+    except OSError:
+        return []

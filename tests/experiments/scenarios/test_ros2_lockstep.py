@@ -1,0 +1,89 @@
+"""Scenarios whose controller is an unmodified node on the real rclpy."""
+
+from pathlib import Path
+
+import pytest
+from helpers.ros2_peers import PEER
+from helpers.scenario_files import write
+from helpers.small_worlds import box, lidar, rover, world
+from pytest import approx
+
+from bandstand.bridges.idleness import ProcessWatch
+from bandstand.experiments import run_scenario
+
+pytestmark = [
+    pytest.mark.skipif(not (PEER and Path(PEER).is_dir()), reason="needs rclpy: set BANDSTAND_ROS2_PEER"),
+    pytest.mark.skipif(not ProcessWatch.is_possible(), reason="needs Linux's /proc"),
+]
+
+NODE = Path(__file__).with_name("approaching_node.py").read_text()
+WORLD = world(rover(on_base=lidar(pose="0 0 0.4 0 0 0")), box("wall", "1.5 0 0.5 0 0 0", size="0.2 4 1", static=True))
+SCENARIO = f"""
+world: world.sdf
+duration: 3s
+controller:
+  ros2: [{PEER}/bin/python, node.py, %s, --ros-args, -p, "use_sim_time:=true"]
+  env: {{AMENT_PREFIX_PATH: {PEER}, PYTHONPATH: ""}}
+  wait_for: [/cmd_vel, /scan]
+  startup: 5min
+  speed: 100
+  %s
+expect:
+  - stays_within: {{what: rover.position.x, max: 0.95}}
+measure: {{x: rover.position.x}}
+"""
+
+
+@pytest.fixture(autouse=True)
+def sourced(monkeypatch):
+    monkeypatch.setenv("BANDSTAND_ROS_PYTHON", f"{PEER}/bin/python")
+    monkeypatch.setenv("AMENT_PREFIX_PATH", PEER)
+
+
+def run(folder, style, more=""):
+    return run_scenario(write(folder, SCENARIO % (style, more), node_py=NODE, world_sdf=WORLD))
+
+
+def test_a_node_that_sleeps_at_random_gives_the_bits_of_one_that_does_not(tmp_path):
+    results = [run(tmp_path, style) for style in ("timer", "timer-sleep", "timer-sleep")]
+    assert [each.status for each in results] == ["passed"] * 3, results[0].explain()
+    assert len({each.fingerprint for each in results}) == 1
+    assert [each.ros["repeatable"] for each in results] == [True] * 3
+    # It closes at twice the gap a second, to half a metre from a wall whose face is at 1.4.
+    assert results[0].measures["x"] == approx(0.9, abs=0.03)
+    assert results[0].ros["lags"] == {"/cmd_vel": 0}
+
+
+@pytest.mark.parametrize("backend", ["rclpy", "cyclonedds"])
+def test_a_wait_that_looks_like_rest_is_waited_out_if_its_answer_is_owed(tmp_path, backend):
+    owed = run(tmp_path, "scan-event", f"answers: {{/cmd_vel: /scan}}\n  backend: {backend}")
+    assert (owed.status, owed.ros["repeatable"]) == ("passed", True), owed.explain()
+    assert owed.fingerprint == run(tmp_path, "scan-sleep", f"backend: {backend}").fingerprint
+
+
+def test_a_node_that_has_been_outrun_is_an_error_and_not_the_robots_failure(tmp_path):
+    result = run(tmp_path, "scan-event", "clock_rate: 1")
+    if result.status == "passed":  # so slow a machine that the run never passed the wall clock
+        assert not result.ros["repeatable"] and result.ros["rate"] < 1.1
+    else:
+        assert (result.status, "the node fell behind: the node /approaching" in result.message) == ("error", True)
+
+
+def test_a_node_on_the_wall_clock_holds_the_run_to_real_time(tmp_path):
+    result = run(tmp_path, "wall")
+    assert (result.status, result.ros["repeatable"]) == ("passed", False), result.explain()
+    assert "the node /approaching publishes /cmd_vel by the wall clock" in result.about_nodes()
+    assert result.ros["rate"] < 1.05
+
+
+@pytest.mark.parametrize(
+    ("style", "more", "complaint"),
+    [
+        ("scan-hang", "", "node.py (process"),
+        ("scan-silent", "answers: {/cmd_vel: /scan}", "the node /approaching has not answered /scan on /cmd_vel"),
+    ],
+)
+def test_a_node_that_never_answers_is_named(tmp_path, style, more, complaint):
+    result = run(tmp_path, style, f"patience: 3s\n  {more}")
+    assert (result.status, result.time) == ("error", 0.1)
+    assert complaint in result.message and "after a wait of 3 s" in result.message
