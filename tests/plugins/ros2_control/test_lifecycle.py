@@ -18,7 +18,7 @@ from helpers.controlled_robots import (
     switch,
     trajectory,
 )
-from helpers.small_worlds import tags
+from helpers.small_worlds import box, plugin, sdf, sensor, tags
 from pytest import approx
 
 import bandstand
@@ -189,3 +189,28 @@ def test_a_gpio_echoes_its_commands(tmp_path):
     sim.publish("/pins/commands", command)
     (values,) = sim.read("/pins/gpio_states").interface_values
     assert dict(zip(values.interface_names, values.values, strict=True)) == {"out": 1, "in": 2}
+
+
+def test_a_drivers_controllers_start_where_the_hardware_describes_their_interfaces(tmp_path):
+    commands = "".join(f"<command_interface name='reactivate_gripper_{each}'/>" for each in ("cmd", "response"))
+    scaling = "<sensor name='speed_scaling'><state_interface name='speed_scaling_factor'/></sensor>"
+    file = settings(
+        tmp_path,
+        grip={"type": "robotiq_controllers/RobotiqActivationController"},
+        scale={"type": "ur_controllers/SpeedScalingStateBroadcaster"},
+    )
+    sim = bandstand.load(
+        gantry(hardware(f"<gpio name='reactivate_gripper'>{commands}</gpio>", scaling)), controllers=file
+    )
+    assert sim.call("/grip/reactivate_gripper").success and sim.read("/scale/speed_scaling").data == 100
+
+
+def test_a_range_broadcaster_republishes_a_sonar(tmp_path):
+    outlet = plugin("libgazebo_ros_ray_sensor.so", output_type="sensor_msgs/Range")
+    beam = f"<ray><scan><horizontal>{tags(samples=1)}</horizontal></scan><range>{tags(min=0.1, max=5)}</range></ray>"
+    sonar = {"type": "range_sensor_broadcaster/RangeSensorBroadcaster", "sensor_name": "sonar", "max_range": 3.0}
+    robot = gantry(on_link=sensor("ray", beam + outlet, name="sonar"))
+    sim = bandstand.load(robot, controllers=settings(tmp_path, sonar=sonar))
+    sim.spawn(sdf(box("crate", "2 0 1 0 0 0")))
+    reading = sim.read("/sonar/range")
+    assert (reading.range, reading.max_range) == approx((1.9, 3), abs=1e-3)

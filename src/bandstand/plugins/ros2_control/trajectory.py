@@ -313,8 +313,9 @@ class TrajectoryController(Controller):
             self._hold()
         elif motion.goal is not None:
             header, names = self.manager.header(), list(self.settings.joints)
-            index = min(bisect_right(motion.times, now), len(motion.times) - 1)
-            self._server.feedback(motion.goal, _Feedback(header, names, *self._points(desired, actual), index=index))
+            feedback = _Feedback(header, names, *self._points(desired, actual))
+            feedback.index = min(bisect_right(motion.times, now), len(motion.times) - 1)
+            self._server.feedback(motion.goal, feedback)
 
     def _violation(self, errors: list[list[float]], tolerances: Tolerances) -> str:
         for name, of_joint, allowed in zip(self.settings.joints, errors, tolerances, strict=True):
