@@ -16,6 +16,7 @@ FLAGS = {
     name: set(flags(name)) for flags in [runpy.run_path(ROOT / "docs/reference/api.py")["flags"]] for name in COMMANDS
 }
 PRINT_A_PATH = {"matlab", "launchfile"}
+TAKE_ANOTHERS_FLAGS = {"exec", "env"}
 NEED_ROS = {"spawn", "doctor"}
 
 BRIEFLY = {
@@ -58,8 +59,8 @@ def having(flag):
 
 
 def test_flags_are_spelt_alike():
-    assert {*BRIEFLY, *PRINT_A_PATH, *NEED_ROS} == set(COMMANDS)
-    assert {name for name in COMMANDS if "--json" not in FLAGS[name]} == PRINT_A_PATH
+    assert {*BRIEFLY, *PRINT_A_PATH, *TAKE_ANOTHERS_FLAGS, *NEED_ROS} == set(COMMANDS)
+    assert {name for name in COMMANDS if "--json" not in FLAGS[name]} == PRINT_A_PATH | TAKE_ANOTHERS_FLAGS
     for name, (_, out) in BRIEFLY.items():
         assert len(FLAGS[name] & {"--out", "--output", "-o"}) == (3 if out else 0), name
     assert set(having("--workers")) <= set(having("--seed"))

@@ -34,7 +34,7 @@ def ending_of(body, folder):
 
 
 def test_the_benchmark_strains_every_command():
-    assert {job.split()[0] for job in JOBS.values()} == set(COMMANDS) - {"spawn", "doctor"}
+    assert {job.split()[0] for job in JOBS.values()} == set(COMMANDS) - {"spawn", "doctor", "exec", "env"}
 
 
 @pytest.mark.parametrize(
