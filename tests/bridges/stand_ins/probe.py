@@ -125,6 +125,16 @@ def pause_and_compare(joint_topic):
     return [seconds(clock[-1].clock), seconds(states[-1].header.stamp)]
 
 
+def ticks_about_a_reset():
+    """Return the times that the clock has told, with a call of ``/reset_world`` in their midst."""
+    clock = collect("rosgraph_msgs/msg/Clock", "/clock")
+    until(lambda: len(clock) > 5)
+    call("std_srvs/srv/Empty", "/reset_world")
+    enough = len(clock) + 5
+    until(lambda: len(clock) > enough)
+    return [seconds(each.clock) for each in clock]
+
+
 def keep_publishing(name, topic, text=None):
     message = kind(name)() if text is None else kind(name)(data=text)
     publisher = node.create_publisher(kind(name), topic, LATCHED)

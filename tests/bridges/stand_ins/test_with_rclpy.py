@@ -1,6 +1,7 @@
 """The stand-ins, started as a launch file does it, against the real rclpy of Jazzy, and of Kilted on Python 3.10."""
 
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -121,6 +122,16 @@ def test_a_classic_launch_spawns_into_a_namespace_and_pauses_with_fresh_joint_st
     again = launch.node("gazebo_ros", "spawn_entity.py", *arguments)
     assert (again.status(), "already a model named 'bot'" in again.said) == (1, True)
     assert server.interrupt() == 0
+
+
+@pytest.mark.parametrize(("arguments", "period"), [((), 0.1), (("--ros-args", "-p", "publish_rate:=40.0"), 0.025)])
+def test_classics_clock_ticks_at_its_publish_rate_through_a_reset_of_the_world(launch, arguments, period):
+    server = launch.start("gzserver", "-slibgazebo_ros_init.so", "-slibgazebo_ros_state.so", *arguments)
+    ticks = [time / period for time in launch.probe("ticks_about_a_reset")]
+    assert ticks == approx(sorted({round(tick) for tick in ticks}))
+    assert min(later - earlier for earlier, later in pairwise(ticks)) == approx(1)
+    assert server.interrupt() == 0
+    assert "ignores -s libgazebo_ros_state.so" in server.said
 
 
 def test_create_takes_parameters_renames_and_names_the_world_that_runs(kilted):

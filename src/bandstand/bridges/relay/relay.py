@@ -112,6 +112,11 @@ class Relay:
             },
         }
 
+    def parameter(self, name: str, default: Any) -> Any:
+        """Return the value of one of the main node's parameters, which is declared if it was not given."""
+        node = self._main.node
+        return (node.get_parameter(name) if node.has_parameter(name) else node.declare_parameter(name, default)).value
+
     def say(self, level: str, text: str) -> None:
         """Log a text as the main node."""
         self._main.say(level, text)

@@ -67,11 +67,14 @@ class ClockPublisher(PeriodicPublisher):
 
     def __init__(self, session: BridgeSession, route: Route) -> None:
         qos = Qos(depth=route.publisher_queue or 10, reliable=route.reliable is not False)
-        rate = session.lockstep.clock_rate if session.lockstep else CLOCK_RATE
+        rate = session.lockstep.clock_rate if session.lockstep else session.clock_rate or CLOCK_RATE
         super().__init__(session, route.ros, CLOCK, rate, message_class(CLOCK), qos, Phase.UPDATE)
 
     def catch_up(self) -> None:
         """Publish if steps have been taken since the last message, or if time has stood still for a while."""
+        session = self._session
+        if session.clock_rate and not (session.lockstep or session.sim.runtime.control.paused):
+            return
         if monotonic() > self._told_at + _CLOCK_REPEAT:
             self._told = -1
         super().catch_up()

@@ -41,6 +41,8 @@ class BridgeSession:
     """Shows a warning."""
     as_gazebo: bool = False
     """Whether it stands in for Gazebo, and so does only what that would."""
+    clock_rate: float | None = None
+    """In hertz, if the clock is to be published that often and no more. Lock-step keeps its own rate."""
     _warned: set[object] = field(default_factory=set)
 
     @property

@@ -141,6 +141,9 @@ class Transport(Protocol):
     def is_receiving(self) -> bool:
         """Whether something that has reached this process cannot yet be taken. Only Linux can tell."""
 
+    def parameter(self, name: str, default: Any) -> Any:
+        """Return the value of a parameter that the node was started with, or else `default`."""
+
     def keep_up(self) -> None:
         """Do what is due for the node itself. It must be called often."""
 

@@ -131,6 +131,9 @@ class CycloneNode:
     def is_receiving(self) -> bool:
         return any(each.state() == "running" for each in self._receivers)
 
+    def parameter(self, name: str, default: Any) -> Any:
+        return default
+
     def keep_up(self) -> None:
         news = self._publications.take(_MOST_TAKEN)
         for each in news:

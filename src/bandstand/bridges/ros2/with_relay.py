@@ -88,6 +88,9 @@ class RelayNode:
     def is_receiving(self) -> bool:
         return self.connection.is_receiving()
 
+    def parameter(self, name: str, default: Any) -> Any:
+        return self.ask("parameter", name=name, default=default)
+
     def keep_up(self) -> None:
         if self._process and self.connection.closed:
             self.ask("graph")  # which says how it ended

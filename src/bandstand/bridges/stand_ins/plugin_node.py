@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
+from math import inf
 
 from bandstand.bridges.ros2.actions import plugin_actions
 from bandstand.bridges.ros2.naming import Naming
@@ -13,6 +14,9 @@ from bandstand.bridges.ros2.simulator import SimulatorServices
 from bandstand.bridges.ros2.transport import Transport
 from bandstand.core.bus import USER
 from bandstand.core.simulation import Simulation
+
+_PUBLISH_RATE = 10.0
+"""Of Classic's clock, in hertz, unless its node is given another."""
 
 
 def ros_topics(sim: Simulation, bridged: Collection[str]) -> Iterator[str]:
@@ -32,6 +36,14 @@ def is_ros_service(sim: Simulation, name: str) -> bool:
     return side_of(sim, sim.runtime.service_owner(name)) != "gazebo"
 
 
+def _publish_rate(session: BridgeSession) -> float:
+    rate = session.transport.parameter("publish_rate", _PUBLISH_RATE)
+    if isinstance(rate, int | float) and 0 < rate < inf:
+        return float(rate)
+    session.warn(f"publish_rate must be a number above zero, not {rate!r}. The clock gets {_PUBLISH_RATE:g} Hz.")
+    return _PUBLISH_RATE
+
+
 class PluginNode(RosNode):
     """Shows the plugins that speak ROS themselves, and some of the simulator's own services.
 
@@ -46,7 +58,9 @@ class PluginNode(RosNode):
         self, sim: Simulation, transport: Transport, groups: Collection[str], bridged: Callable[[], Collection[str]]
     ) -> None:
         self._groups, self._bridged = groups, bridged
-        super().__init__(BridgeSession(sim, transport, Naming(), as_gazebo=True))
+        session = BridgeSession(sim, transport, Naming(), as_gazebo=True)
+        session.clock_rate = _publish_rate(session) if "init" in groups else None
+        super().__init__(session)
 
     def open(self, opened: ExitStack) -> None:
         self._simulator = SimulatorServices(self.session, {}, self.survey, self._groups) if self._groups else None
