@@ -47,6 +47,8 @@ class Route:
     side: Side = "any"
     """Whose messages it carries, where both kinds of plugin use one name."""
     wall_stamps: bool = False
+    image_transport: bool = True
+    """Whether an image also has its compressed forms."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

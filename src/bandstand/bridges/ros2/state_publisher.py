@@ -12,6 +12,7 @@ from bandstand.bridges.ros2.description import DescribedTree, Description, writt
 from bandstand.bridges.ros2.publishers import LatchedPublisher, PeriodicPublisher
 from bandstand.bridges.ros2.session import BridgeSession, Mirror
 from bandstand.bridges.ros2.transport import Qos
+from bandstand.bridges.ros2.type_mappings import with_ros_frames
 from bandstand.core.handles.joint import Joint
 from bandstand.core.topic_names import absolute
 from bandstand.messages import Header, JointState, TFMessage, Time
@@ -112,10 +113,10 @@ class StatePublisher:
         return JointState(Header(stamp), list(joints), *columns.T.copy())
 
     def _moving(self, name: str, stamp: Time) -> TFMessage:
-        return self._trees[name].moving(stamp) if self._current() else TFMessage()
+        return with_ros_frames(self._trees[name].moving(stamp)) if self._current() else TFMessage()
 
     def _static(self, name: str, stamp: Time) -> TFMessage:
-        return self._trees[name].static(stamp)
+        return with_ros_frames(self._trees[name].static(stamp))
 
     def _urdf(self, name: str, given: Description | None, _: Time) -> String:
         if not given and name not in self.texts:

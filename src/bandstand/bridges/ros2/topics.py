@@ -4,19 +4,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
-from bandstand.bridges.ros2.publishers import ClockPublisher, now
+from bandstand.bridges.ros2.publishers import ClockPublisher
 from bandstand.bridges.ros2.routes import CLOCK, Route
 from bandstand.bridges.ros2.session import BridgeSession, Mirror, check_magnitudes
-from bandstand.bridges.ros2.transport import Qos, TopicReader
-from bandstand.bridges.ros2.type_mappings import OTHER_FORM, Conversion, conversion
+from bandstand.bridges.ros2.transport import Qos, TopicReader, TopicWriter
+from bandstand.bridges.ros2.type_mappings import OTHER_FORM, conversion, with_ros_frames
 from bandstand.core.bus import USER, Channel, Subscription
-from bandstand.messages import Header, JointState, TFMessage, Time
+from bandstand.messages import CompressedImage, Header, Image, JointState, TFMessage, Time
 from bandstand.messages.cdr import decode, encode
 from bandstand.messages.classes import message_class
 from bandstand.messages.definitions import type_name
+from bandstand.messages.sensor_msgs.compression import TRANSPORTS
 from bandstand.support.errors import InputError, suggest
 
 LARGEST_COMMAND = 16 * 2**20
@@ -85,6 +86,11 @@ class TopicBridge:
         self.outgoing.match(outgoing)
         self.incoming.match(incoming)
 
+    def publishes(self, bus: str, ros: str) -> bool:
+        """Whether a plugin publishes on a topic of the bus, which goes out under this name in ROS."""
+        channel = self.session.sim.runtime.channels.get(bus)
+        return bool(channel and channel.publishers) and (bus, ros) in ((each.bus, each.ros) for each in self._routes())
+
     def stated_type(self, channel: Channel, route: Route) -> str:
         """Return the type that the route gives a topic, if the topic can have it."""
         own = type_name(channel.type) if channel.type else route.type
@@ -93,19 +99,14 @@ class TopicBridge:
         self.session.warn(f"{route.source.prefix()}{route.bus} carries {own}, and appears as that, not {route.type}.")
         return ""
 
-    def as_type(self, message: Any, kind: str) -> Any:
-        """Return a message as another type. One that it cannot become is an `InputError`."""
+    def as_type(self, message: Any, kind: str, topic: str) -> Any:
+        """Return a message on one of the bus's topics as another type. One that it cannot become is an `InputError`."""
         if message.ros_type == kind:
             return message
-        given: Any = type(message)
-        if not (convert := _conversion(given, kind)):
-            raise InputError(f"it is a {type_name(given)}, which cannot be given as {kind}.")
-        return convert(message, now(self.session))
-
-
-@cache
-def _conversion(given: Any, wanted: str) -> Conversion | None:
-    return conversion(type_name(given), wanted)
+        given = type_name(type(message))
+        if not (convert := conversion(given, kind)):
+            raise InputError(f"it is a {given}, which cannot be given as {kind}.")
+        return convert(message, self.session.sim.runtime, topic)
 
 
 def unmatched(session: BridgeSession, route: Route) -> str:
@@ -124,7 +125,8 @@ def has_commands(channel: Channel) -> bool:
 class OutgoingTopic:
     """Publishes one of the bus's topics in ROS.
 
-    Listens on the bus only while ROS does, so that a sensor without subscribers costs nothing.
+    Listens on the bus only while ROS does, so that a sensor without subscribers costs nothing. An image also goes out
+    in each compressed form that has a subscriber.
     """
 
     def __init__(self, topics: TopicBridge, route: Route, channel: Channel) -> None:
@@ -136,7 +138,16 @@ class OutgoingTopic:
         self._writer = topics.session.transport.writer(route.ros, self._type, qos)
         self._subscription: Subscription | None = None
         self._sent_at = -1
-        self.topic, self.listeners = self._writer.topic, self._writer.listeners
+        self.topic = self._writer.topic
+        self._compressing: dict[str, TopicWriter] = {}
+        for form in TRANSPORTS if route.image_transport and self._type == Image.ros_type else ():
+            name = f"{self.topic}/{form}"
+            if not topics.publishes(f"{route.bus}/{form}", name):
+                self._compressing[form] = topics.session.transport.writer(name, CompressedImage.ros_type, qos)
+
+    def listeners(self) -> int:
+        """Return how many subscribers it has in ROS, in all its forms."""
+        return sum(each.listeners() for each in (self._writer, *self._compressing.values()))
 
     def survey(self) -> None:
         """Subscribe on the bus if ROS has a subscriber or the topic is latched, and otherwise stop."""
@@ -163,7 +174,8 @@ class OutgoingTopic:
     def close(self) -> None:
         """Stop listening on the bus, and withdraw the publisher."""
         self._stop_listening()
-        self._writer.close()
+        for writer in (self._writer, *self._compressing.values()):
+            writer.close()
 
     def _carries(self, owner: str) -> bool:
         return self._topics.session.carries(self.route, owner)
@@ -184,7 +196,10 @@ class OutgoingTopic:
     def _send(self, message: Any) -> None:
         topics, route = self._topics, self.route
         try:
-            data = encode(self._dressed(topics.as_type(message, self._type)))
+            message = self._dressed(topics.as_type(message, self._type, route.bus))
+            if self._send_compressed(message) and not self._writer.listeners():
+                return
+            data = encode(message)
         except InputError as error:
             topics.session.warn(f"{route.source.prefix()}a message on {route.bus} cannot go to ROS: {error}", route)
             return
@@ -193,9 +208,18 @@ class OutgoingTopic:
         self._writer.send(data)
         self._sent_at = self._runtime.time_ns
 
+    def _send_compressed(self, image: Image) -> bool:
+        """Send each compressed form that is heard, and return whether any is."""
+        heard = {form: writer for form, writer in self._compressing.items() if writer.listeners()}
+        for form, writer in heard.items():
+            with self._topics.session.surviving(writer.topic):
+                writer.send(encode(TRANSPORTS[form](image)))
+        return bool(heard)
+
     def _dressed(self, message: Any) -> Any:
         """Return a message with the frame and the stamp that its route asks for."""
         route = self.route
+        message = message if route.side == "ros" else with_ros_frames(message)
         if not ((route.frame_id or route.wall_stamps) and hasattr(message, "header")):
             return message
         stamp = Time(*divmod(time.time_ns(), 10**9)) if route.wall_stamps else message.header.stamp
@@ -258,7 +282,7 @@ class IncomingTopic:
         if len(data) > LARGEST_COMMAND:
             raise InputError(f"it is larger than {LARGEST_COMMAND // 2**20} MiB.")
         message = decode(message_class(self._type), data)
-        message = self._topics.as_type(message, type_name(channel.type)) if channel.type else message
+        message = self._topics.as_type(message, type_name(channel.type), channel.name) if channel.type else message
         if has_commands(channel):
             check_magnitudes(message)
         return message

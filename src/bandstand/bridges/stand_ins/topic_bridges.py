@@ -96,7 +96,8 @@ def _parameter_routes(greeting: Mapping[str, Any], findings: Findings) -> Routes
         parameters.get("override_frame_id"),
     )
     routes.topics = [
-        _bound(each, wall_stamps=wall_stamps, frame_id=each.frame_id or frame or "") for each in routes.topics
+        _bound(each, wall_stamps=wall_stamps, frame_id=each.frame_id or frame or "", image_transport=False)
+        for each in routes.topics
     ]
     return routes
 

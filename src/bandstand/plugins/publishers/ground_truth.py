@@ -69,7 +69,8 @@ class OdometryPublisher(_Truth):
         self._offset = Pose.from_xyz_rpy(*settings.xyz_offset, *settings.rpy_offset)
         plain, with_covariance = OdometryWriter(self, *frames), self.writer(*frames)
         self.report(settings.odom_topic, Odometry, lambda: plain.odometry(*self._motion()))
-        self.report(settings.odom_covariance_topic, Odometry, lambda: with_covariance.odometry(*self._motion()))
+        wide = self.report(settings.odom_covariance_topic, Odometry, lambda: with_covariance.odometry(*self._motion()))
+        self.gz_types = {wide.topic: "OdometryWithCovariance"}
         self.report(settings.tf_topic, TFMessage, lambda: plain.transform(self._motion()[0]))
 
     def _motion(self) -> tuple[Pose, Twist]:

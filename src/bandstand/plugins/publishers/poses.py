@@ -45,6 +45,7 @@ class PosePublisher(Plugin):
 
     def setup(self) -> None:
         settings, model = self.settings, self.model
+        self.gz_types: dict[str, str] = {}
         joints = [joint for joint in model.joints.values() if joint.type != "fixed"]
         self._moving = {link.name for joint in joints for link in (joint.parent, joint.child) if link}
         parts = list(self._parts(model))
@@ -93,6 +94,7 @@ class PosePublisher(Plugin):
 
         sample = None if self.settings.use_pose_vector_msg else one_by_one
         publisher = self.provide(topic, TFMessage, measure, rate=max(rate, 0.0), sample=sample)
+        self.gz_types[publisher.topic] = "Pose" if sample else "Pose_V"
 
 
 def _within(parent: Frame, child: Frame) -> Callable[[], Pose]:

@@ -1,8 +1,9 @@
 """The triggered publisher, which sends one message in answer to another."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from bandstand.core.bus import Publisher
@@ -10,9 +11,12 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
 from bandstand.messages.base import Message
-from bandstand.messages.conversion import to_command, to_message, to_plain
+from bandstand.messages.classes import message_class
+from bandstand.messages.conversion import to_command, to_plain
+from bandstand.messages.gz.parsing import parse
+from bandstand.messages.gz.schema import Field, UnknownNameError, field_of, fields_of, type_named, value_of
+from bandstand.messages.gz.translation import ros_types, to_gz, to_ros
 from bandstand.plugins.polling import polling_rate
-from bandstand.plugins.publishers.gz_text import UnknownNameError, field_type, message_type, parse
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_number
 from bandstand.support.errors import InputError, suggest
@@ -44,17 +48,18 @@ class TriggeredPublisher(Plugin):
         self._calls: list[tuple[str, Message, Node]] = []
         for node in settings.output:
             with self._reading(node):
-                kind = _type(node, "type")
-                output = to_command(kind, parse(kind, node.text), "it is no command")
-                self._outputs.append((self.advertise(_attribute(node, "topic"), kind), output))
+                output = _command(node, "type", node.text)
+                self._outputs.append((self.advertise(_attribute(node, "topic"), type(output)), output))
         for node in settings.service:
             with self._reading(node):
-                kind = _type(node, "reqType")
-                request = to_command(kind, parse(kind, node.attributes.get("reqMsg", "")), "it is no command")
+                request = _command(node, "reqType", node.attributes.get("reqMsg", ""))
                 self._calls.append((self.resolve(_attribute(node, "name")), request, node))
         with self._reading(node := settings.input):
-            self._matchers = [_matcher(_type(node, "type"), each) for each in node.find_all("match")]
-            self.subscribe(_attribute(node, "topic"), message_type(_attribute(node, "type")), self._on_input)
+            self._matchers = [_matcher(_type(node, "type")[0], each) for each in node.find_all("match")]
+            kind = None
+            with suppress(UnknownNameError):
+                kind = _type(node, "type")[1]
+            self.subscribe(_attribute(node, "topic"), kind, self._on_input)
         if self._calls:
             self.every(polling_rate(self), self._call)
 
@@ -69,8 +74,7 @@ class TriggeredPublisher(Plugin):
             raise InputError(f"cannot read <{node.tag}> of {self.name}: {error.message}", node.source) from None
 
     def _on_input(self, message: Message) -> None:
-        fields = to_plain(message) if self._matchers else {}
-        if all(matches(fields) for matches in self._matchers):
+        if all(matches(message) for matches in self._matchers):
             delay = max(self.settings.delay_ms / 1000, self.sim.step_size)
             for publisher, output in self._outputs:
                 publisher.publish(output, delay=delay)
@@ -94,41 +98,52 @@ def _attribute(node: Node, name: str) -> str:
     return value
 
 
-def _type(node: Node, attribute: str) -> type[Message]:
-    if (kind := message_type(name := _attribute(node, attribute))) is None:
-        raise UnknownNameError(f"no message here stands for {name!r}.")
-    return kind
+def _type(node: Node, attribute: str) -> tuple[str, type[Message]]:
+    """Return the Gazebo type that an attribute names, and the class that stands for it on the bus."""
+    if not (kinds := ros_types(gz_type := type_named(_attribute(node, attribute)))):
+        raise UnknownNameError(f"no message here stands for {_attribute(node, attribute)!r}.")
+    return gz_type, message_class(kinds[0])
 
 
-def _matcher(kind: Any, node: Node) -> Callable[[Any], bool]:
-    """Return a test of a message's fields. A field that repeats matches if any of its values does."""
+def _command(node: Node, attribute: str, text: str) -> Message:
+    gz_type, kind = _type(node, attribute)
+    return to_command(kind, to_ros(parse(gz_type, text), gz_type, kind), "it is no command")
+
+
+def _matcher(gz_type: str, node: Node) -> Callable[[Message], bool]:
+    """Return a test of a message. A field that repeats matches if any of its values does."""
     logic = node.attributes.get("logic_type", "positive")
     tolerance = parse_number(node.attributes.get("tol", "1e-8"), "tol of <match>", node.source)
-    path: list[str] = []
-    repeats = False
+    path: list[tuple[str, str]] = []
+    field = Field(gz_type)
     if logic not in ("positive", "negative"):
         raise InputError(f"a match's logic_type must be positive or negative, not {logic!r}.")
-    for word in filter(None, node.attributes.get("field", "").split(".")):
-        if repeats:
-            raise InputError(f"a match's field cannot lie inside {path[-1]!r}, which repeats.")
-        name, kind, repeats = field_type(kind, word)
-        path.append(name)
-    wanted = parse(kind, node.text)
-    wanted = to_plain(to_message(kind, wanted)) if issubclass(kind, Message) else wanted
+    for name in filter(None, node.attributes.get("field", "").split(".")):
+        if field.repeats:
+            raise InputError(f"a match's field cannot lie inside {path[-1][1]!r}, which repeats.")
+        path.append((field.type, name))
+        field = field_of(field.type, name)
+    wanted = parse(field.type, node.text)
 
-    def matches(value: Any) -> bool:
-        for name in path:
-            value = value[name]
-        return any(_alike(each, wanted, tolerance) for each in (value if repeats else (value,))) == (
-            logic == "positive"
-        )
+    def matches(message: Message) -> bool:
+        value: Any = to_gz(message, gz_type)
+        for kind, name in path:
+            value = value_of(kind, value, name)
+        found = any(_alike(field.type, each, wanted, tolerance) for each in (value if field.repeats else (value,)))
+        return found == (logic == "positive")
 
     return matches
 
 
-def _alike(value: Any, wanted: Any, tolerance: float) -> bool:
-    if isinstance(wanted, dict):
-        return all(_alike(value[name], part, tolerance) for name, part in wanted.items() if name != "header")
+def _alike(kind: str, value: Any, wanted: Any, tolerance: float) -> bool:
     if isinstance(wanted, list):
-        return len(value) == len(wanted) and all(_alike(a, b, tolerance) for a, b in zip(value, wanted, strict=True))
-    return bool(abs(value - wanted) <= tolerance if isinstance(wanted, float) else value == wanted)
+        return len(value) == len(wanted) and all(map(partial(_alike, kind, tolerance=tolerance), value, wanted))
+    if kind == "Quaternion":
+        value, wanted = (each if any(each.values()) else {"w": 1.0} for each in (value, wanted))
+    if isinstance(wanted, dict):
+        return all(
+            _alike(field.type, value_of(kind, value, name), value_of(kind, wanted, name), tolerance)
+            for name, field in fields_of(kind).items()
+            if name not in ("header", "unused") and (name in value or name in wanted)
+        )
+    return bool(abs(value - wanted) <= tolerance if kind in ("double", "float") else value == wanted)

@@ -14,6 +14,7 @@ from bandstand.core.bus import Measure, Publisher
 from bandstand.core.scheduler import NEVER, Cadence
 from bandstand.geometry.pose import Pose
 from bandstand.messages import Message
+from bandstand.messages.sensor_msgs.compression import compressed
 from bandstand.messages.sensor_msgs.images import CameraInfo, CompressedImage, Image
 from bandstand.messages.std_msgs import Bool, Empty
 from bandstand.sensors.base import Outlet, SensorPlugin
@@ -28,8 +29,6 @@ from bandstand.sensors.cameras.warping import OPTICAL
 from bandstand.sensors.noise.model import Noise
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.storage import replacing
-
-_JPEG_QUALITY = 95
 
 
 class _Never(Cadence):
@@ -122,8 +121,8 @@ class Camera(SensorPlugin):
             outlet, imager, settings.topic, imager.encoding, lambda: encoded(imager.picture(), imager.encoding), "color"
         )
         if is_ros(outlet) and settings.topic:
-            compressed = partial(self._compressed, imager, frame_id)
-            self.offer(outlet, imager, f"{settings.topic}/compressed", CompressedImage, compressed, "color")
+            jpeg = partial(self._compressed, imager, frame_id)
+            self.offer(outlet, imager, f"{settings.topic}/compressed", CompressedImage, jpeg, "color")
         self.offer_info(outlet, imager, settings.info_topic)
 
     def preview(self, imager: Imager) -> Pixels:
@@ -228,10 +227,7 @@ class Camera(SensorPlugin):
 
     def _compressed(self, imager: Imager, frame_id: str) -> CompressedImage:
         pixels = imager.picture()
-        form = "mono8; jpeg compressed mono8" if pixels.ndim == 2 else "rgb8; jpeg compressed bgr8"
-        return CompressedImage(
-            self.header(frame_id), form, np.frombuffer(image_noise.jpeg(pixels, _JPEG_QUALITY), np.uint8)
-        )
+        return compressed(Image.from_array(self.header(frame_id), pixels, "mono8" if pixels.ndim == 2 else "rgb8"))
 
     def _may_save(self, imager: Imager) -> bool:
         folder = given(imager.view.save_path) or "."

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.formats.settings import setting
+from bandstand.messages.sensor_msgs.compression import jpeg
 from bandstand.sensors.instrument import Instrument
 from bandstand.sensors.noise.model import QUIET
 from bandstand.sensors.noise.parameters import ErrorSettings, Preset
@@ -60,15 +61,6 @@ def grey(color: Pixels) -> Pixels:
     from PIL import Image
 
     return np.array(Image.fromarray(color).convert("L"))
-
-
-def jpeg(pixels: Pixels, quality: float) -> bytes:
-    """Return an 8-bit image as a JPEG file, with a quality from 1 to 100."""
-    from PIL import Image
-
-    file = BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=max(round(quality), 1))
-    return file.getvalue()
 
 
 def through_jpeg(pixels: Pixels, quality: float) -> Pixels:
