@@ -138,7 +138,7 @@ def _spawn(sim: Simulation, source: str | Path, *, place: Place | None = None, *
         (found,) = found.models
     elif isinstance(found, World) and len(found.lights) == 1 and not (found.models or found.actors):
         sim.runtime.refuse_if_strict(findings)
-        light = _add_light(sim, found.lights[0], place)
+        light = add_light(sim, found.lights[0], place)
         sim.runtime.findings.extend(findings)
         return light
     if isinstance(found, ModelDescription):
@@ -150,8 +150,8 @@ def _spawn(sim: Simulation, source: str | Path, *, place: Place | None = None, *
     return model
 
 
-def _add_light(sim: Simulation, light: LightDescription, place: Place) -> Light:
-    """It gets the name and the pose that a model with its own would get."""
+def add_light(sim: Simulation, light: LightDescription, place: Place) -> Light:
+    """Add a light to the world, with the name and the pose that a model with its own would get."""
     placing = place(ModelDescription(name=light.name, pose=light.pose))[1]
     name = placing["name"] or free_name(sim, light.name, 0)
     if name in sim.models or name in sim.lights or "::" in name:

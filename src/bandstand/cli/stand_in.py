@@ -16,6 +16,7 @@ from pathlib import Path
 
 from bandstand import __version__
 from bandstand.bridges.relay.control_socket import UnreachableError, call, connect, to_terminal
+from bandstand.bridges.stand_ins.gz_tools.client import TOOLS, run_tool
 
 _SIMULATING = {"gz": "sim", "ign": "gazebo"}
 _GZ_VERSIONS = {"humble": 6, "iron": 6, "jazzy": 8, "kilted": 9}
@@ -31,8 +32,17 @@ def start(words: Sequence[str]) -> int:
     try:
         if program not in _SIMULATING or tool == _SIMULATING[program]:
             return _simulate(words)
+        if tool in TOOLS:
+            return run_tool(words, to_terminal)
+        if tool == "sdf" and len(words) == 4 and words[2] in ("-k", "--check", "-p", "--print"):
+            from bandstand.cli.gz_sdf import gz_sdf
+
+            return gz_sdf(words[3], printing=words[2] in ("-p", "--print"))
         return _pass_on(words)
     except KeyboardInterrupt:
+        return 0
+    except BrokenPipeError:  # as in `gz topic -e | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except UnreachableError as error:
         to_terminal("error", str(error))
@@ -84,7 +94,8 @@ def _pass_on(words: Sequence[str]) -> int:
     if real := shutil.which(words[0], path=os.pathsep.join(folders)):
         os.execv(real, list(words))
     asked = " ".join(words[:2])
-    to_terminal("error", f"'{asked}' has no stand-in, and Gazebo is not installed. bandstand stands in for sim.")
+    known = f"sim, {', '.join(TOOLS)}, sdf -k and sdf -p"
+    to_terminal("error", f"'{asked}' has no stand-in, and Gazebo is not installed. bandstand stands in for {known}.")
     return 2
 
 

@@ -6,7 +6,7 @@ from math import inf, pi
 
 import pytest
 from helpers.controlled_robots import arm, gantry, settings, trajectory
-from helpers.small_worlds import drive, lidar, plugin, rover, sdf, twist, world
+from helpers.small_worlds import drive, lidar, plugin, rover, sdf, sensor, tags, twist, world
 from helpers.waiting import until
 from pytest import approx
 
@@ -235,3 +235,20 @@ def test_humble_gets_its_own_ids_and_controller_messages(bridged, tmp_path, monk
     data = caller.reader.take()[0].data
     (listed,) = decode(message_class("humble/srv/ListControllers_Response"), data[:4] + data[20:]).controller
     assert (listed.state, listed.required_command_interfaces) == ("inactive", ["a/position", "b/position"])
+
+
+def test_an_image_is_compressed_only_while_heard_and_its_frame_is_in_the_tree(bridged):
+    eye = sensor(
+        "rgbd_camera", f"<camera><image>{tags(width=32, height=24)}</image></camera>", topic="eye", update_rate=5
+    )
+    peer = bridged(bandstand.load(world(rover(on_base=eye))))
+    assert not peer.sim.runtime.channels["/eye/image"].subscriptions
+    kind = "sensor_msgs/msg/CompressedImage"
+    colors, depths = peer.listen("/eye/image/compressed", kind), peer.listen("/eye/depth_image/compressedDepth", kind)
+    static = peer.listen("/tf_static", TF, latched=True)
+    peer.sim.run(0.2)
+    (color,), (depth,) = peer.until(colors), peer.until(depths)
+    assert (color.format, bytes(color.data[:2])) == ("rgb8; jpeg compressed bgr8", b"\xff\xd8")
+    assert (depth.format, bytes(depth.data[13:16])) == ("32FC1; compressedDepth png", b"PNG")
+    assert color.header.frame_id == "rover/base/sensor"
+    assert "rover/base/sensor" in {each.child_frame_id for each in peer.until(static)[0].transforms}

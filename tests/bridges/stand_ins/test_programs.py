@@ -149,3 +149,22 @@ def test_each_gazebo_paces_a_world_by_its_own_tag(program, physics, rate, monkey
     with closing(StandIn(read_command(program))) as stand_in, bandstand.load(text) as sim:
         stand_in.attach(sim, print)
         assert sim.runtime.control.rate == approx(rate)
+
+
+def test_gazebos_tools_wait_for_the_simulator_steer_it_and_stop_it(launch):
+    def service(name, kind, text):
+        types = ("--reqtype", f"gz.msgs.{kind}", "--reptype", "gz.msgs.Boolean")
+        called = launch.start("gz", "service", "-s", name, *types, "--timeout", 200_000, "--req", text)
+        assert (called.status(), called.said) == (0, "data: true\n\n")
+
+    (launch.folder / "w.sdf").write_text(world(box("stone", "0 0 10 0 0 0")))
+    early = launch.start("gz", "topic", "-e", "-n", 1, "-t", "/stats")
+    simulator = launch.start("gz", "sim", "-s", "w.sdf")
+    assert early.status() == 0
+    assert "paused: true" in early.said
+    service("/world/test/control", "WorldControl", "pause: true, multi_step: 100")
+    asked = launch.start("ign", "model", "-m", "stone", "-p")
+    assert asked.status() == 0
+    assert f"[0.000000 0.000000 {10 - 9.8 * 0.001**2 * 100 * 101 / 2:f}]" in asked.said  # 100 semi-implicit steps
+    service("/server_control", "ServerControl", "stop: true")
+    assert simulator.status() == 0

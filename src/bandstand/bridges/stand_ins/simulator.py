@@ -8,12 +8,12 @@ from time import monotonic
 from bandstand.bridges.connection import Connection
 from bandstand.bridges.facts import QUESTION
 from bandstand.bridges.relay.control_socket import UnreachableError, address
-from bandstand.bridges.ros2.routes import ServiceRoute
-from bandstand.bridges.ros2.services import Handler
+from bandstand.bridges.ros2.routes import Route
 from bandstand.bridges.ros2.transport import Discovery, Transport, open_transport
 from bandstand.bridges.stand_ins.arguments import GazeboCommand
 from bandstand.bridges.stand_ins.control import ControlSocket, Program
 from bandstand.bridges.stand_ins.factory import Factory
+from bandstand.bridges.stand_ins.gz_tools.server import GzTools
 from bandstand.bridges.stand_ins.plugin_node import PluginNode, is_ros_service, ros_topics
 from bandstand.bridges.stand_ins.reporting import report
 from bandstand.bridges.stand_ins.topic_bridges import TopicBridgeNode
@@ -61,6 +61,7 @@ class StandIn:
         self.sim, control = sim, sim.runtime.control
         control.rate, control.paused = _pace(sim.runtime.layout.world.physics, self.command), self.command.paused
         self._factory = Factory(sim, self._follow_plugins)
+        self._tools = GzTools(sim, self._routes, self._follow_plugins)
         control.attach(self)
         self._follow_plugins()
         self._socket.serve(sim, self._programs() | {"window": window})
@@ -84,18 +85,19 @@ class StandIn:
         programs: dict[str, Program] = dict.fromkeys(("parameter_bridge", "bridge_node", "image_bridge"), self._bridge)
         programs[QUESTION] = partial(report, self.sim, self.command.gazebo)
         factory = self._factory
+        programs |= self._tools.programs
         return programs | {"create": factory.create, "spawn_entity": factory.spawn_entity, "remove": factory.remove}
 
     def _bridge(self, connection: Connection) -> None:
-        TopicBridgeNode(self.sim, connection, self._world_service)
+        TopicBridgeNode(self.sim, connection, self._tools.services.handler_of)
         if self.plugin_node:
             self.plugin_node.topics.mirror()
 
-    def _world_service(self, route: ServiceRoute) -> Handler:
-        raise InputError(f"the simulation has no such service of the type {route.type}.")
+    def _routes(self) -> list[Route]:
+        return [route for bridge in self.bridges for route in bridge.listed.topics]
 
     def _bridged(self) -> set[str]:
-        return {route.bus for bridge in self.bridges for route in bridge.listed.topics}
+        return {route.bus for route in self._routes()}
 
     def _follow_plugins(self) -> None:
         sim, self._next_look = self.sim, monotonic() + _LOOK_PERIOD

@@ -171,6 +171,16 @@ class Assets:
         return content[:8] + total + size + content[16:20] + text + content[end:]
 
 
+class AssetsInPlace(Assets):
+    """Names each mesh and image where it lies. Only what has no file of its own goes into the bundle."""
+
+    def image(self, image: Path | bytes) -> str:
+        return super().image(image) if isinstance(image, bytes) else f"file://{image.absolute()}"
+
+    def mesh(self, path: Path, source: Source, reach: Reach = NEARBY) -> str:
+        return f"file://{path.absolute()}"
+
+
 def _renamed(pattern: re.Pattern[str], text: str, new_name: Callable[[str], str | None]) -> str:
     return pattern.sub(lambda found: found[1] + (new_name(found[2]) or found[2]), text)
 

@@ -2,10 +2,11 @@
 
 from dataclasses import fields, replace
 from math import degrees
+from pathlib import Path
 
 from bandstand.formats.export.bundle import Bundle
 from bandstand.formats.export.names import UniqueNames
-from bandstand.formats.writing.assets import Assets
+from bandstand.formats.writing.assets import Assets, AssetsInPlace
 from bandstand.formats.writing.joints import in_series, turned_round
 from bandstand.formats.writing.markup import document, element, group, leaf, optional, rounded
 from bandstand.formats.writing.naming import with_legal_names
@@ -35,7 +36,22 @@ _SOLVER_SETTINGS = [
 
 def sdf_text(description: ModelDescription | World, bundle: Bundle, findings: Findings) -> str:
     """Return the document. The files that it names go into `bundle`, and what it cannot hold into `findings`."""
-    writer = _SdfWriter(Assets(bundle, findings), findings)
+    return _text(description, Assets(bundle, findings), findings)
+
+
+def sdf_text_in_place(description: ModelDescription | World, findings: Findings) -> str:
+    """Return a document that names its meshes and images where they lie, for which nothing is written."""
+    text = _text(description, AssetsInPlace(bundle := Bundle(Path("printed.sdf")), findings), findings)
+    if bundle.assets():
+        findings.ignored(
+            description.source,
+            f"the files in {bundle.folder} are named but not written. 'bandstand convert' does that.",
+        )
+    return text
+
+
+def _text(description: ModelDescription | World, assets: Assets, findings: Findings) -> str:
+    writer = _SdfWriter(assets, findings)
     if isinstance(description, World):
         root = writer.world(with_legal_names(description, findings))
     else:

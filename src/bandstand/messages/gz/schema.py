@@ -63,8 +63,9 @@ def words_of(kind: str) -> list[str]:
 def value_of(kind: str, fields: Fields, name: str) -> Any:
     """Return a field of a message, or what stands for it when it is left out."""
     field = field_of(kind, name)
-    empty = [] if field.repeats else {} if is_message(field.type) else {"string": "", "bytes": b""}.get(field.type, 0)
-    return fields.get(name, empty)
+    if field.repeats or is_message(field.type):
+        return fields.get(name, [] if field.repeats else {})
+    return fields.get(name, {"string": "", "bytes": b""}.get(field.type, 0))
 
 
 @cache

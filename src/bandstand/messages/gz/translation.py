@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from bandstand.messages.base import Message
-from bandstand.messages.classes import message_class
+from bandstand.messages.classes import message_class, stock_classes
 from bandstand.messages.conversion import field_types
 from bandstand.messages.gz.mappings import MAPPINGS, TypeMapping
 from bandstand.messages.gz.schema import Field, Fields, fields_of, is_message
@@ -31,6 +31,11 @@ def gz_types(ros_type: str) -> list[str]:
 def ros_types(gz_type: str) -> list[str]:
     """Return the ROS types that stand for one of Gazebo's, the usual one first."""
     return [each.ros_type for each in MAPPINGS if each.gz == gz_type]
+
+
+def ros_class(ros_type: str) -> Any:
+    """Return the class for a ROS type. One that bandstand has itself is found without loading ROS's definitions."""
+    return stock_classes(ros_type.partition("/")[0]).get(ros_type) or message_class(ros_type)
 
 
 def to_gz(message: Any, gz_type: str) -> Fields:
@@ -91,7 +96,7 @@ def _mapping(ros_type: str, gz_type: str) -> TypeMapping:
 def _pairs(ros_type: str, gz_type: str) -> list[_Pair]:
     """Return the fields that go together: those that the mapping states, and then those of one name."""
     stated = dict(word.split("=") for word in _BY_TYPES[ros_type, gz_type].paths.split())
-    taken, own = {path.partition(".")[0] for path in stated}, field_types(message_class(ros_type))
+    taken, own = {path.partition(".")[0] for path in stated}, field_types(ros_class(ros_type))
     alike = {name: name for name in fields_of(gz_type) if name in own and name not in taken}
     pairs = []
     for path, source in (stated | alike).items():

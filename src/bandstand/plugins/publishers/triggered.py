@@ -11,11 +11,10 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
 from bandstand.messages.base import Message
-from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_command, to_plain
 from bandstand.messages.gz.parsing import parse
 from bandstand.messages.gz.schema import Field, UnknownNameError, field_of, fields_of, type_named, value_of
-from bandstand.messages.gz.translation import ros_types, to_gz, to_ros
+from bandstand.messages.gz.translation import ros_class, ros_types, to_gz, to_ros
 from bandstand.plugins.polling import polling_rate
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_number
@@ -102,7 +101,7 @@ def _type(node: Node, attribute: str) -> tuple[str, type[Message]]:
     """Return the Gazebo type that an attribute names, and the class that stands for it on the bus."""
     if not (kinds := ros_types(gz_type := type_named(_attribute(node, attribute)))):
         raise UnknownNameError(f"no message here stands for {_attribute(node, attribute)!r}.")
-    return gz_type, message_class(kinds[0])
+    return gz_type, ros_class(kinds[0])
 
 
 def _command(node: Node, attribute: str, text: str) -> Message:
