@@ -17,6 +17,7 @@ from pathlib import Path
 from bandstand import __version__
 from bandstand.bridges.relay.control_socket import UnreachableError, call, connect, to_terminal
 from bandstand.bridges.stand_ins.gz_tools.client import TOOLS, run_tool
+from bandstand.bridges.stand_ins.hosted import HOST, hand_over
 
 _SIMULATING = {"gz": "sim", "ign": "gazebo"}
 _GZ_VERSIONS = {"humble": 6, "iron": 6, "jazzy": 8, "kilted": 9}
@@ -63,6 +64,8 @@ def _simulate(words: Sequence[str]) -> int:
             return 0
         if not command.server:
             return _keep_window_open()
+        if os.environ.get(HOST):
+            return hand_over(words)
         add_exported_paths()
         world = find_world(command.world, command.gazebo)
     except InputError as error:

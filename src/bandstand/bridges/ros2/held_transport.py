@@ -70,7 +70,7 @@ class HeldTransport:
 
     def __init__(self, inner: Transport, traffic: Traffic) -> None:
         self.inner, self._traffic = inner, traffic
-        self.name, self.process = inner.name, inner.process
+        self.name, self.process, self.post = inner.name, inner.process, traffic.post
         traffic.transports.append(self)
 
     def writer(self, topic: str, kind: str, qos: Qos) -> "HeldWriter":

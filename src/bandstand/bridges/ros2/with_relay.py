@@ -151,7 +151,7 @@ class _FurtherNode:
         self.release(self)
 
 
-class _RelayEndpoint:
+class RelayEndpoint:
     """An entity in the relay, which `sends` one type, or `takes` one, or both."""
 
     def __init__(
@@ -187,7 +187,7 @@ class _RelayEndpoint:
         return decode(message_class(self._takes), self._from_ros(data))
 
 
-class _RelayWriter(_RelayEndpoint):
+class _RelayWriter(RelayEndpoint):
     def __init__(self, relay: RelayNode, topic: str, kind: str, qos: Qos) -> None:
         super().__init__(relay, "publisher", topic, kind, qos, sends=kind)
         self._encoder = cache(lambda: installed_encoder(kind, relay.ask("define", type=kind)))
@@ -202,7 +202,7 @@ class _RelayWriter(_RelayEndpoint):
         return self._connection.peers.get(self._number, 0)
 
 
-class _RelayReader(_RelayEndpoint):
+class _RelayReader(RelayEndpoint):
     def take(self) -> list[bytes]:
         taken = []
         for _, data in self._arrived():
@@ -213,7 +213,7 @@ class _RelayReader(_RelayEndpoint):
         return taken
 
 
-class _RelayServer(_RelayEndpoint):
+class _RelayServer(RelayEndpoint):
     def take(self) -> list[tuple[Any, Any]]:
         return [(ticket, self._message(data)) for ticket, data in self._arrived()]
 
@@ -221,7 +221,7 @@ class _RelayServer(_RelayEndpoint):
         self._connection.send(self._number, self._to_ros(encode(response)), ticket)
 
 
-class _RelayClient(_RelayEndpoint):
+class _RelayClient(RelayEndpoint):
     _ticket = 0
 
     def ready(self) -> bool:

@@ -54,6 +54,10 @@ class ControlSocket:
         def greeted(connection: Connection) -> None:
             sim.runtime.control.submit(partial(_answer, programs, connection))
 
+        self.listen(greeted)
+
+    def listen(self, greeted: Callable[[Connection], None]) -> None:
+        """From now on, hand each caller that has introduced itself to a function, on the caller's own thread."""
         threading.Thread(target=self._accept, args=(greeted,), name="bandstand control socket", daemon=True).start()
 
     def between_steps(self) -> None:
