@@ -221,6 +221,13 @@ def test_the_spawners_calls_succeed_for_a_controller_that_already_runs(peer):
     assert {each.name: each.state for each in listed} == {"arm": "active", "hand": "active"}
 
 
+def test_a_late_subscriber_gets_the_managers_activity(peer):
+    heard = peer.listen(
+        "/controller_manager/activity", "controller_manager_msgs/msg/ControllerManagerActivity", latched=True
+    )
+    assert {each.name: each.state.label for each in until(heard)[-1].controllers} == {"arm": "active", "hand": "active"}
+
+
 def test_a_spawner_is_not_told_of_a_controller_that_nobody_has_asked_for(peer):
     def lists_the_hand():
         peer.node.keep_up()
