@@ -40,6 +40,8 @@ def run(command):
     if _needs_shell(command):
         return _in_shell(command)
     match shlex.split(command, comments=True):
+        case ["bandstand", "exec", *_]:  # it replaces its process, which would end the tests with its own status
+            return _in_shell(command)
         case ["bandstand", *arguments]:
             return _captured(main, arguments)
         case ["python", script, *arguments] if script.endswith(".py"):
