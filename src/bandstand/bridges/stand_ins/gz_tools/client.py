@@ -12,8 +12,9 @@ from contextlib import suppress
 from typing import NoReturn
 
 from bandstand.bridges.relay.control_socket import Say, UnreachableError, call, connect
+from bandstand.bridges.stand_ins.gz_tools.classic_client import CLASSIC_TOOLS, is_classic, run_classic
 
-TOOLS = ("topic", "service", "model")
+TOOLS = ("topic", "service", "model", *CLASSIC_TOOLS)
 DISCOVERY = 0.8
 """The wall seconds for which a publisher waits for a subscriber."""
 
@@ -35,6 +36,8 @@ class _Parser(ArgumentParser):
 
 def run_tool(words: Sequence[str], say: Say) -> int:
     """Run a command line such as ``gz topic -l``, show what it gives through `say`, and return its exit status."""
+    if is_classic(words):
+        return run_classic(words, say)
     tool, parser = words[1], _parser(words)
     try:
         options = parser.parse_args(words[2:])

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from bandstand.bridges.connection import Connection
 from bandstand.bridges.ros2.routes import Route
 from bandstand.bridges.stand_ins.control import Program
+from bandstand.bridges.stand_ins.gz_tools.classic import ClassicTool
+from bandstand.bridges.stand_ins.gz_tools.classic_client import PROGRAM
 from bandstand.bridges.stand_ins.gz_tools.entities import Entities
 from bandstand.bridges.stand_ins.gz_tools.models import describe_models
 from bandstand.bridges.stand_ins.gz_tools.requests import Waiting
@@ -38,6 +40,7 @@ class GzTools:
             "gz topic": self._topics.serve,
             "gz service": self.services.serve,
             "gz model": self._describe,
+            PROGRAM: ClassicTool(sim, self._control, changed).serve,
         }
         sim.runtime.control.attach(self)
 
