@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from helpers.sample_meshes import HERE
 
+import bandstand
 from bandstand.formats.fuel import fetch, is_downloaded, is_fuel_url
 from bandstand.support.errors import InputError
 
@@ -84,6 +85,15 @@ def test_nothing_is_downloaded_unasked_or_twice(server):
     with pytest.raises(InputError, match=r"has no file 'leg.stl'"):
         fetch(f"{server.url}/tip/files/leg.stl", download=True, source=HERE)
     assert server.asked == [ARCHIVE]
+
+
+def test_a_model_that_cannot_be_downloaded_is_left_out_only_on_request(server):
+    server.replies = {}
+    text = f"<sdf version='1.9'><world name='w'><include><uri>{server.url}</uri></include></world></sdf>"
+    with pytest.raises(InputError, match=r"answers 404.*--skip-missing"):
+        bandstand.load(text, download=True)
+    (finding,) = bandstand.load(text, download=True, skip_missing=True).findings
+    assert (finding.kind, "answers 404" in finding.message) == ("ignored", True)
 
 
 def test_a_redirect_is_followed_but_not_to_another_protocol(server):

@@ -117,8 +117,13 @@ class Reading:
                 self.findings.repaired(source, f"{what} {uri!r} is taken to be {found.path}: {found.doubt}.")
             return found.path
         download = self.options.download and not is_confined()
-        if is_remote(uri) and (path := fetch(uri, download=download, source=source)) and within_reach(path):
-            return path
+        try:
+            if is_remote(uri) and (path := fetch(uri, download=download, source=source)) and within_reach(path):
+                return path
+        except InputError as error:
+            if need != "optional":
+                self._go_without(f"cannot get {what}", error.message[:1].upper() + error.message[1:], source, need)
+            return None
         if need == "optional":
             return None
         if is_confined():
