@@ -12,10 +12,10 @@ from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array, Pose, Vector, rotate
 from bandstand.messages import Vector3, Vector3Stamped
 from bandstand.messages.sensor_msgs.environment import NavSatFix, NavSatStatus
+from bandstand.scene.geodesy import geodetic
 from bandstand.scene.world import Location
 from bandstand.sensors import gnss_multipath
 from bandstand.sensors.base import SensorPlugin, SensorSettings
-from bandstand.sensors.geodesy import geodetic
 from bandstand.sensors.noise.model import QUIET, Noise
 from bandstand.sensors.noise.parameters import ErrorSettings
 from bandstand.sensors.ray_casting import looking_past

@@ -26,7 +26,10 @@ def filled(kind, depth=0):
     return {name: [value] if fields_of(kind)[name].repeats else value for name, value in values.items()}
 
 
-@pytest.mark.parametrize("mapping", MAPPINGS, ids=lambda each: f"{each.gz}-{each.ros}")
+SYMMETRIC = [each for each in MAPPINGS if each.gz != "Param_V"]  # which numbers its names on each way to ROS
+
+
+@pytest.mark.parametrize("mapping", SYMMETRIC, ids=lambda each: f"{each.gz}-{each.ros}")
 def test_what_reaches_ros_survives_the_way_back_as_text(mapping):
     kind = message_class(mapping.ros_type)
     message = to_ros(filled(mapping.gz) | {"velocity_north": 0}, mapping.gz, kind)  # a track of 0 is not rounded
@@ -61,6 +64,15 @@ def test_a_box_goes_from_its_corners_to_its_centre_and_size():
     box, (result,) = found.bbox, found.results
     assert (box.center.position.x, box.center.position.y, box.size_x, box.size_y) == (20, 40, 20, 40)
     assert (result.hypothesis.class_id, result.hypothesis.score) == ("7", 1)
+
+
+def test_nested_parameters_get_the_real_bridge_s_names():
+    inner = "children {params {key: 'b' value {type: STRING}}}"
+    text = f"param {{params {{key: 'a' value {{type: INT32 int_value: 4}}}} {inner}}}"
+    flat = bridged("Param_V", text, "ros_gz_interfaces/ParamVec")
+    found = [(each.name, each.value.type, each.value.integer_value) for each in flat.params]
+    assert found == [("param_0/a", 2, 4), ("param_0/child_0/b", 4, 0)]
+    assert as_text("Param_V", to_gz(flat, "Param_V")).count('key: "param_0/') == 2
 
 
 def test_enumerations_go_by_meaning():

@@ -1,6 +1,6 @@
 """The table of which ROS type stands for which of Gazebo's, as in ``ros_gz_bridge``, and where their fields differ."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import atan2, cos, hypot, nan, sin
 from typing import Any
@@ -31,6 +31,7 @@ class TypeMapping:
             part of the ROS message holds the whole of Gazebo's. Without ROS's, the field does not cross.
         choices: For an enumeration of Gazebo's, the value in ROS of each of its numbers.
         to_gz, to_ros: Whatever else each direction needs.
+        reshaped: Returns Gazebo's fields as `paths` expects them on the way to ROS.
     """
 
     gz: str
@@ -39,6 +40,7 @@ class TypeMapping:
     choices: Mapping[str, Sequence[object]] = field(default_factory=dict)
     to_gz: Adjustment | None = None
     to_ros: Adjustment | None = None
+    reshaped: Callable[[Fields], Fields] = dict
 
     @property
     def ros_type(self) -> str:
@@ -126,12 +128,21 @@ def _box_to_ros(detection: Any, fields: Fields) -> None:
     center.x, center.y, box.size_x, box.size_y = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
 
 
+def _flat_parameters(holder: Fields, prefix: str = "") -> Iterator[Fields]:
+    """Yield the entries of a ``Param`` or a ``Param_V``, with those inside it under names such as ``child_0/key``."""
+    yield from (each | {"key": prefix + each.get("key", "")} for each in holder.get("params", ()))
+    for name, word in (("children", "child"), ("param", "param")):
+        for index, inner in enumerate(holder.get(name, ())):
+            yield from _flat_parameters(inner, f"{prefix}{word}_{index}/")
+
+
 def _alike(package: str, names: str) -> list[TypeMapping]:
     """Return the mappings whose fields all agree. Each word is ``NAME``, or ``GZ_NAME=ROS_NAME``."""
     pairs = (word.partition("=") for word in names.split())
     return [TypeMapping(gz, f"{package}/{ros or gz}") for gz, _, ros in pairs]
 
 
+_PARAMETERS = "ros_gz_interfaces/ParamVec"
 _FIX = "latitude_deg=latitude longitude_deg=longitude"
 
 MAPPINGS = (
@@ -187,6 +198,16 @@ MAPPINGS = (
     *_alike("ros_gz_interfaces", "Float_V=Float32Array StringMsg_V=StringVec GUICamera=GuiCamera VideoRecord"),
     *_alike("ros_gz_interfaces", "LogicalCameraImage LogicalCameraImage.Model=LogicalCameraImageModel"),
     *_alike("ros_gz_interfaces", "EntityFactory WorldControl WorldReset"),
+    TypeMapping("Any", "rcl_interfaces/ParameterValue", "int_value=integer_value", {"type": (0, 3, 2, 4, 1)}),
+    TypeMapping("Param.Entry", "rcl_interfaces/Parameter", "key=name"),
+    TypeMapping("Param", _PARAMETERS, reshaped=lambda fields: fields | {"params": list(_flat_parameters(fields))}),
+    TypeMapping(
+        "Param_V",
+        _PARAMETERS,
+        "param.params=params",
+        to_gz=lambda _, fields: fields.update(param=[fields["param"]]),
+        reshaped=lambda fields: fields | {"param": {"params": list(_flat_parameters(fields))}},
+    ),
     TypeMapping("TrackVisual", "ros_gz_interfaces/TrackVisual", "static=is_static"),
     TypeMapping("Contacts", "ros_gz_interfaces/Contacts", "contact=contacts"),
     TypeMapping(

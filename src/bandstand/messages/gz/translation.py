@@ -70,6 +70,7 @@ def to_ros(fields: Fields, gz_type: str, kind: Any) -> Any:
     mapping, message = _mapping(kind.ros_type, gz_type), kind()
     if gz_type == "Quaternion":  # Gazebo takes all zeros for no rotation
         return kind(*(parts if any(parts := [fields.get(axis, 0.0) for axis in "xyzw"]) else ()))
+    fields = mapping.reshaped(fields)
     for path, target, field in _pairs(kind.ros_type, gz_type):
         value: Any = fields
         for name in path:

@@ -1,4 +1,5 @@
 import json
+from math import pi
 
 import pytest
 from helpers.gz_terminal import terminal
@@ -81,7 +82,7 @@ def test_models_and_lights_move_by_name_or_by_number(gz):
         ("create", "EntityFactory", f"{CRATE} name: 'cart'", "cart"),
         ("create", "EntityFactory", "sdf_filename: 'none.sdf'", "cannot find"),
         ("create", "EntityFactory", "light {name: 'sun'}", "cannot be named"),
-        ("create", "EntityFactory", f"{CRATE} spherical_coordinates {{latitude_deg: 3}}", "Give its pose"),
+        ("create", "EntityFactory", f"{CRATE} spherical_coordinates {{latitude_deg: 93}}", "latitude_deg"),
         ("light_config", "Light", "name: 'sun' intensity: 2 range: -1", "range"),
         ("set_pose_vector", "Pose_V", "pose {name: 'cart'} pose {name: 'none'}", "no model"),
         ("set_pose", "Pose", "name: 'cart' position {x: nan}", "within"),
@@ -94,6 +95,16 @@ def test_what_cannot_be_done_is_answered_false_and_changes_nothing(gz, name, kin
     status, out, err = gz.call(name, kind, text)
     assert (status, out, gz.sim.runtime.moment, gz.sim.gravity[2]) == (0, "\n", before, -9.8)
     assert reason in err
+
+
+def test_a_model_is_placed_by_latitude_and_longitude(gz):
+    assert gz.call("set_spherical_coordinates", "SphericalCoordinates", "latitude_deg: 45 longitude_deg: 10") == TRUE
+    north_east = "latitude_deg: 45.0001 longitude_deg: 10.0001 elevation: 2 heading_deg: 90"
+    assert gz.call("create", "EntityFactory", f"{CRATE} spherical_coordinates {{{north_east}}}") == TRUE
+    assert gz.call("set_spherical_coordinates", "SphericalCoordinates", f"entity {{name: 'cart'}} {north_east}") == TRUE
+    for pose in (gz.sim.model("crate").pose, gz.sim.model("cart").pose):
+        # At 45° on WGS 84, a degree is 78.847 km to the east and 111.132 km to the north.
+        assert (*pose.xyz, pose.rpy[2]) == pytest.approx((7.8847, 11.1132, 2, pi / 2), abs=1e-3)
 
 
 def test_lights_come_and_go(gz):

@@ -1,7 +1,7 @@
 """`WorldEdits`: what gz-sim's ``UserCommands`` does to a world's models, lights and visuals."""
 
 from dataclasses import replace
-from math import degrees, isclose
+from math import degrees, isclose, radians
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
@@ -12,10 +12,12 @@ from bandstand.bridges.spawning import add_light, as_gz_places, spawn_reporting
 from bandstand.bridges.stand_ins.gz_tools.entities import Entities, Entity, pose_from, rgba, xyz
 from bandstand.bridges.stand_ins.gz_tools.scene import LIGHT_GROUPS
 from bandstand.bridges.stand_ins.resources import find_resource
+from bandstand.core.entities import FARTHEST
 from bandstand.core.handles.appearance import current
 from bandstand.core.simulation import Simulation
-from bandstand.geometry.pose import IDENTITY
+from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages.gz.schema import Fields, words_of
+from bandstand.scene.geodesy import east_north_up
 from bandstand.scene.model import LightDescription
 from bandstand.scene.world import Location
 from bandstand.support.arguments import bounded, direction
@@ -36,12 +38,12 @@ class WorldEdits:
         sim, name, frame = self._sim, request.get("name", ""), request.get("relative_to") or "world"
         if "model" in request:
             raise InputError("give the model as sdf or as sdf_filename.")
-        if "spherical_coordinates" in request:
-            raise InputError("a model cannot be placed by latitude and longitude. Give its pose.")
         if "::" in name or name == "world" or len(name) > LONGEST_NAME:
             raise InputError(f"a name cannot be 'world', hold '::' or pass {LONGEST_NAME} characters.")
         reference = IDENTITY if frame in ("world", sim.runtime.layout.world.name) else sim.frame(frame).pose
         pose = reference @ pose_from(request.get("pose", {})) if "pose" in request or frame != "world" else None
+        if "spherical_coordinates" in request:
+            pose = self._on_earth(request["spherical_coordinates"]) @ Pose(quaternion=(pose or IDENTITY).wxyz)
         place = as_gz_places(sim, name, pose, rename=bool(request.get("allow_renaming")))
         if (light := request.get("light")) is not None:
             add_light(sim, _light(LightDescription(name=light.get("name") or "light"), light), place)
@@ -95,13 +97,28 @@ class WorldEdits:
         self._sim.link(link).set_surface(collision=name, collide_bitmask=mask)
 
     def set_location(self, request: Fields) -> None:
-        """Say where on the Earth the world's origin is."""
+        """Say where on the Earth the world's origin is, or move the model that the request names to that place."""
         heading = degrees((self._sim.runtime.layout.world.location or Location()).heading)
         if "entity" in request:
-            raise InputError("a model cannot be placed by latitude and longitude. Use set_pose.")
+            model = self._sim.model(self._top(self._entities.named(request["entity"], "MODEL")))
+            model.set_pose(self._on_earth(request))
+            return
         if request.get("surface_model") or not isclose(request.get("heading_deg", 0.0), heading, abs_tol=1e-6):
             raise InputError(f"the world stays on the Earth, with heading_deg: {heading:g}. Change that in its file.")
         self._sim.set_location(*(request.get(name, 0.0) for name in ("latitude_deg", "longitude_deg", "elevation")))
+
+    def _on_earth(self, request: Fields) -> Pose:
+        """Return the pose in the world of a ``gz.msgs.SphericalCoordinates``, whose heading is the yaw."""
+        limits = {"latitude_deg": 90, "longitude_deg": 360, "elevation": FARTHEST, "heading_deg": 720}
+        latitude, longitude, elevation, heading = (
+            bounded(request.get(name, 0.0), name, at_least=-most, at_most=most) for name, most in limits.items()
+        )
+        origin = self._sim.runtime.layout.world.location or Location()
+        place = Location(latitude=radians(latitude), longitude=radians(longitude), elevation=elevation)
+        position = Pose.from_xyz_rpy(yaw=-origin.heading).apply(east_north_up(origin, place))
+        if abs(position).max() > FARTHEST:
+            raise InputError(f"that place is more than {FARTHEST:g} m from the world's origin.")
+        return Pose(position, Pose.from_xyz_rpy(yaw=radians(heading)).wxyz)
 
     def _paint(self, visual: Entity, colors: Fields, transparency: float | None) -> None:
         """One colour serves here for both the diffuse and the ambient one."""

@@ -1,4 +1,4 @@
-"""From a world's metres to latitude, longitude and height on the WGS 84 ellipsoid."""
+"""Between a world's metres and latitude, longitude and height on the WGS 84 ellipsoid."""
 
 from math import atan2, cos, degrees, hypot, sin, sqrt
 
@@ -29,3 +29,18 @@ def geodetic(origin: Location, east: float, north: float, up: float) -> Vector:
     surface = _EQUATORIAL * sqrt(1 - _ECCENTRICITY_SQUARED * sin(latitude) ** 2)
     longitude = (degrees(origin.longitude + atan2(east, outwards)) + 180) % 360 - 180
     return degrees(latitude), longitude, from_axis * cos(latitude) + z * sin(latitude) - surface
+
+
+def east_north_up(origin: Location, place: Location) -> Vector:
+    """Return the metres from `origin` to a place, in the plane that touches the Earth there. It undoes `geodetic`."""
+
+    def from_centre(point: Location) -> Vector:
+        """Its x axis is on the origin's meridian."""
+        radius = _EQUATORIAL / sqrt(1 - _ECCENTRICITY_SQUARED * sin(point.latitude) ** 2)
+        from_axis, round_it = (radius + point.elevation) * cos(point.latitude), point.longitude - origin.longitude
+        z = (radius * (1 - _ECCENTRICITY_SQUARED) + point.elevation) * sin(point.latitude)
+        return from_axis * cos(round_it), from_axis * sin(round_it), z
+
+    outwards, east, z = (a - b for a, b in zip(from_centre(place), from_centre(origin), strict=True))
+    sine, cosine = sin(origin.latitude), cos(origin.latitude)
+    return east, z * cosine - outwards * sine, outwards * cosine + z * sine
