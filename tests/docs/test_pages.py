@@ -13,8 +13,16 @@ from bandstand.cli.main import COMMANDS
 from docs import terminal
 
 BY_PATH = {page.path: page for page in PAGES}
-OTHER_FLAGS = {"--iterations", "--bandstand-seed", "--bandstand-out", "--python"}
-"""Of Gazebo, of our plugin for pytest, and of benchmarks/install.py."""
+OTHER_FLAGS = {
+    "--iterations",
+    "--initial-sim-time",
+    "--ros-args",
+    "--spawn-string",
+    "--bandstand-seed",
+    "--bandstand-out",
+    "--python",
+}
+"""Of Gazebo, of ROS, of our plugin for pytest, and of benchmarks/install.py."""
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

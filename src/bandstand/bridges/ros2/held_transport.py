@@ -100,6 +100,9 @@ class HeldTransport:
     def is_receiving(self) -> bool:
         return self.inner.is_receiving()
 
+    def parameter(self, name: str, default: Any) -> Any:
+        return self.inner.parameter(name, default)
+
     def keep_up(self) -> None:
         self.inner.keep_up()
 
