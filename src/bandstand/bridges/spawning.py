@@ -19,6 +19,7 @@ from bandstand.formats.context import TEXT
 from bandstand.formats.packages import is_file, is_folder
 from bandstand.formats.reading import read
 from bandstand.geometry.pose import Pose
+from bandstand.scene.dialect import library_name
 from bandstand.scene.model import LightDescription, ModelDescription, PluginRequest
 from bandstand.scene.node import Node
 from bandstand.scene.world import World
@@ -99,21 +100,34 @@ def as_gz_places(sim: Simulation, name: str, pose: Pose | None, *, rename: bool)
     return place
 
 
-def as_classic_places(name: str, pose: Pose, namespace: str) -> Place:
-    """Return ``gazebo_ros``'s way: the file's pose counts from `pose`, and a namespace replaces each plugin's own."""
+def as_classic_places(name: str, pose: Pose, namespace: str, *, ros_1: bool = False) -> Place:
+    """Return ``gazebo_ros``'s way: the file's pose counts from `pose`, and a namespace replaces each plugin's own.
+
+    In ROS 1, only plugins that have no namespace get it.
+    """
+
+    def additions(request: PluginRequest) -> tuple[Node, ...]:
+        if not ros_1:
+            return (Node("ros", children=(Node("namespace", namespace),)),) if namespace else ()
+        if request.parameters.find_all("robotNamespace") or "gazebo_ros" not in request.filename:
+            return ()
+        unset = name if library_name(request.filename) == "gazebo_ros_control" else ""
+        return (Node("robotNamespace", namespace or unset),)
 
     def place(model: ModelDescription) -> tuple[ModelDescription, dict[str, Any]]:
-        placed = _in_namespace(model, namespace) if namespace else model
+        placed = _with_additions(model, additions)
         return placed, {"name": name or None, "pose": pose @ model.pose, **AS_GAZEBO}
 
     return place
 
 
-def _in_namespace(model: ModelDescription, namespace: str) -> ModelDescription:
-    added = Node("ros", children=(Node("namespace", namespace),))
+def _with_additions(
+    model: ModelDescription, additions: Callable[[PluginRequest], tuple[Node, ...]]
+) -> ModelDescription:
+    """Return a model with more parameters in each of its plugins."""
 
     def moved(requests: tuple[PluginRequest, ...]) -> tuple[PluginRequest, ...]:
-        nodes = (replace(each.parameters, children=(*each.parameters.children, added)) for each in requests)
+        nodes = (replace(each.parameters, children=(*each.parameters.children, *additions(each))) for each in requests)
         return tuple(replace(each, parameters=node) for each, node in zip(requests, nodes, strict=True))
 
     def carrying(part: Any) -> Any:
@@ -124,7 +138,7 @@ def _in_namespace(model: ModelDescription, namespace: str) -> ModelDescription:
         plugins=moved(model.plugins),
         links=tuple(map(carrying, model.links)),
         joints=tuple(map(carrying, model.joints)),
-        models=tuple(_in_namespace(each, namespace) for each in model.models),
+        models=tuple(_with_additions(each, additions) for each in model.models),
     )
 
 

@@ -28,5 +28,5 @@ def exec(*words: str) -> None:
     try:
         os.execvpe(command[0], command, variables)
     except OSError as error:
-        remedy = " Source ROS's setup file first." if command[0] == "ros2" else ""
+        remedy = " Source ROS's setup file first." if command[0] in ("ros2", "roslaunch", "rosrun") else ""
         raise InputError(f"cannot run {command[0]}: {error.strerror}.{remedy}") from None

@@ -12,6 +12,8 @@ from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.messages import Pose as PoseMessage
+from bandstand.messages import Twist, Vector3
 from bandstand.physics.dofs import dofs_of
 from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
 from bandstand.support.errors import InputError, suggest
@@ -32,6 +34,22 @@ class EntityMotion(NamedTuple):
     pose: Pose
     linear: Array
     angular: Array
+
+    @classmethod
+    def of(cls, pose: PoseMessage, twist: Twist) -> "EntityMotion":
+        """Return the motion that two messages state."""
+        return cls(pose_of(pose), np.array(twist.linear.xyz), np.array(twist.angular.xyz))
+
+    def messages(self) -> tuple[PoseMessage, Twist]:
+        """Return the pose and the velocities as messages."""
+        return PoseMessage.from_pose(self.pose), Twist(Vector3(*self.linear.tolist()), Vector3(*self.angular.tolist()))
+
+
+def pose_of(message: PoseMessage) -> Pose:
+    """Return the pose of a message. As in Classic, a quaternion of zeros is no turn."""
+    turn = message.orientation
+    wxyz = (turn.w, turn.x, turn.y, turn.z)
+    return Pose(message.position.xyz, wxyz) if np.abs(wxyz).max() > 1e-6 else Pose(message.position.xyz)
 
 
 def find_link(sim: Simulation, name: str) -> Link:

@@ -17,6 +17,7 @@ from .control_msgs import GripperCommand as GripperCommand
 from .control_msgs import GripperSetpoint as GripperSetpoint
 from .control_msgs import InterfaceValue as InterfaceValue
 from .control_msgs import JointComponentTolerance as JointComponentTolerance
+from .control_msgs import JointControllerState as JointControllerState
 from .control_msgs import JointTolerance as JointTolerance
 from .control_msgs import JointTrajectoryControllerState as JointTrajectoryControllerState
 from .control_msgs import MecanumDriveControllerState as MecanumDriveControllerState

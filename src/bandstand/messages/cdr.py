@@ -2,6 +2,8 @@
 
 Each type gets two functions, written for it once. They treat a run of numbers, across nested messages, as one
 `struct`. CDR aligns each number to its size, so a run has eight layouts: one for each place at which it can start.
+
+ROS 1's serialisation is the same without CDR's header, padding and ends of strings, and with a number in each Header.
 """
 
 import struct
@@ -27,6 +29,7 @@ HEADER = b"\x00\x01\x00\x00"
 MOST_FIELDS = 20_000
 """In one type, with those of the messages inside it written out."""
 
+_STD_HEADER = "std_msgs/msg/Header"
 _ORDERS = {b"\x00\x01": "<", b"\x00\x00": ">"}
 
 
@@ -72,42 +75,43 @@ def decoder(kind: Any) -> Callable[[Bytes], Any]:
     return _decoder(definitions_of(kind), kind)
 
 
-def stored_decoder(name: str, text: str) -> Callable[[Bytes], Any]:
+def stored_decoder(name: str, text: str, *, ros_1: bool = False) -> Callable[[Bytes], Any]:
     """Return `decode` for a type as a bag defines it, which may be one that bandstand lacks, or another release's."""
-    return _decoder(parse_definitions(name, text), None)
+    return _decoder(parse_definitions(name, text), None, ros_1=ros_1)
 
 
-def stored_encoder(name: str, text: str) -> Callable[[Any], bytes]:
+def stored_encoder(name: str, text: str, *, ros_1: bool = False) -> Callable[[Any], bytes]:
     """Return `encode` for a type as `text` defines it. It takes any message that has those fields."""
-    function: Callable[[Any], bytes] = _EncoderGenerator(parse_definitions(name, text), careful=True).function()
+    definitions = parse_definitions(name, text)
+    function: Callable[[Any], bytes] = _EncoderGenerator(definitions, careful=True, ros_1=ros_1).function()
     return function
 
 
-def _decoder(definitions: Definitions, kind: type[Message] | None) -> Callable[[Bytes], Any]:
+def _decoder(definitions: Definitions, kind: type[Message] | None, *, ros_1: bool = False) -> Callable[[Bytes], Any]:
     name, classes = next(iter(definitions)), classes_for(definitions, kind)
     functions: dict[bytes, Any] = {}
 
     def decode_one(data: Bytes) -> Any:
-        start = bytes(data[:2])
+        start = HEADER[:2] if ros_1 else bytes(data[:2])
         if start not in functions:
             if start not in _ORDERS:
                 raise InputError(f"these bytes are no {name}: they do not begin as CDR does.")
-            functions[start] = _DecoderGenerator(definitions, classes, _ORDERS[start]).function()
+            functions[start] = _DecoderGenerator(definitions, classes, _ORDERS[start], ros_1=ros_1).function()
         try:
-            return functions[start](memoryview(data)[4:])
+            return functions[start](memoryview(data)[0 if ros_1 else 4 :])
         except (struct.error, ValueError):
             raise InputError(f"these {len(data)} bytes are no whole {name}.") from None
 
     return decode_one
 
 
-def _layouts(codes: Sequence[str], order: str) -> list[struct.Struct]:
+def _layouts(codes: Sequence[str], order: str, *, aligned: bool) -> list[struct.Struct]:
     """A code with a count before it, such as ``9d``, is an array that comes as its bytes."""
     layouts = []
     for start in range(8):
         at, padded = start, order
         for code in codes:
-            item, size = struct.calcsize(order + code[-1]), struct.calcsize(order + code)
+            item, size = struct.calcsize(order + code[-1]) if aligned else 1, struct.calcsize(order + code)
             padded += "x" * (-at % item) + (f"{size}s" if code[1:] else code)
             at += -at % item + size
         layouts.append(struct.Struct(padded))
@@ -117,8 +121,8 @@ def _layouts(codes: Sequence[str], order: str) -> list[struct.Struct]:
 class _CodeGenerator:
     """Builds the source of one function. Only checked field names, and names made here, go into it."""
 
-    def __init__(self, definitions: Definitions, order: str) -> None:
-        self.definitions, self.order = definitions, order
+    def __init__(self, definitions: Definitions, order: str, *, ros_1: bool) -> None:
+        self.definitions, self.order, self.ros_1 = definitions, order, ros_1
         self.top = next(iter(definitions))
         self.lines: list[str] = []
         self.depth = 1
@@ -146,7 +150,11 @@ class _CodeGenerator:
         """Return the name of the waiting run's layouts, and its expressions."""
         codes, expressions = zip(*self.run, strict=True)
         self.run = []
-        return self.constant(_layouts(codes, self.order)), ", ".join(expressions)
+        return self.constant(_layouts(codes, self.order, aligned=not self.ros_1)), ", ".join(expressions)
+
+    def alignment(self, dtype: np.dtype[Any]) -> int:
+        """Return the number of bytes on a multiple of which an array starts."""
+        return 1 if self.ros_1 else dtype.itemsize
 
     def compiled(self, parameter: str) -> Any:
         """Return the lines as a function of one parameter."""
@@ -160,14 +168,14 @@ class _CodeGenerator:
 class _EncoderGenerator(_CodeGenerator):
     """Writes a type's encoder. A `careful` one is slower, and makes a float32 that overflows infinite."""
 
-    def __init__(self, definitions: Definitions, *, careful: bool) -> None:
-        super().__init__(definitions, "<")
+    def __init__(self, definitions: Definitions, *, careful: bool, ros_1: bool = False) -> None:
+        super().__init__(definitions, "<", ros_1=ros_1)
         self.careful = careful
         self.values |= {"HEADER": HEADER, "ndarray": np.ndarray, "flat": _flat, "single": _single, "exactly": _exactly}
 
     def function(self) -> Any:
         """Return the function from a message to its bytes."""
-        self.line("parts = [HEADER]; add = parts.append; at = 0")
+        self.line(f"parts = [{'' if self.ros_1 else 'HEADER'}]; add = parts.append; at = 0")
         self.value(self.top, "message")
         self.flush()
         self.line("return b''.join(parts)")
@@ -187,18 +195,20 @@ class _EncoderGenerator(_CodeGenerator):
                 (NUMBERS[kind], f"single({expression})" if self.careful and kind == "float32" else expression)
             )
         elif kind == "string":
-            self.line(f"{name} = {expression}.encode('utf-8', 'replace') + b'\\0'")
+            self.line(f"{name} = {expression}.encode('utf-8', 'replace')" + ("" if self.ros_1 else " + b'\\0'"))
             self.run.append(("I", f"len({name})"))
             self.flush()
             self.line(f"add({name}); at += len({name})")
         elif fields := self.definitions[kind].fields:
             self.line(f"{name} = {expression}")
+            if self.ros_1 and kind == _STD_HEADER:
+                self.run.append(("I", "0"))
             for field in fields:
                 if field.length is None:
                     self.value(field.type, f"{name}.{attribute(field)}")
                 else:
                     self.many(field, f"{name}.{attribute(field)}")
-        else:
+        elif not self.ros_1:
             self.run.append(("B", "0"))
 
     def many(self, field: Field, expression: str) -> None:
@@ -220,7 +230,7 @@ class _EncoderGenerator(_CodeGenerator):
         self.flush()
         if dtype is not None:
             self.line(f"if len({name}):")
-            self.line(f"    if pad := -at % {dtype.itemsize}: add(bytes(pad))")
+            self.line(f"    if pad := -at % {self.alignment(dtype)}: add(bytes(pad))")
             self.line(f"    add({name}.ravel()); at += pad + {name}.nbytes")
         else:
             self.line(f"for {(item := self.fresh())} in {name}:")
@@ -248,8 +258,8 @@ def _exactly(name: str, length: int) -> None:
 class _DecoderGenerator(_CodeGenerator):
     """Writes a type's decoder for one byte order."""
 
-    def __init__(self, definitions: Definitions, classes: dict[str, Any], order: str) -> None:
-        super().__init__(definitions, order)
+    def __init__(self, definitions: Definitions, classes: dict[str, Any], order: str, *, ros_1: bool) -> None:
+        super().__init__(definitions, order, ros_1=ros_1)
         self.classes = classes
         self.values |= {"frombuffer": np.frombuffer}
 
@@ -282,10 +292,13 @@ class _DecoderGenerator(_CodeGenerator):
             return name
         if kind == "string":
             size = self.length()
-            self.line(f"{name} = str(data[at : at + max({size} - 1, 0)], 'utf-8', 'replace'); at += {size}")
+            letters = size if self.ros_1 else f"max({size} - 1, 0)"
+            self.line(f"{name} = str(data[at : at + {letters}], 'utf-8', 'replace'); at += {size}")
             return name
         fields, made = self.definitions[kind].fields, self.classes[kind]
-        if not fields:
+        if self.ros_1 and kind == _STD_HEADER:
+            self.value("uint32")
+        elif not (fields or self.ros_1):
             self.value("uint8")
         parts = [
             self.value(field.type) if field.length is None else self.many(field, get_origin(hint) is list)
@@ -299,7 +312,7 @@ class _DecoderGenerator(_CodeGenerator):
         self.flush()
         if field.type in NUMBERS:
             dtype = np.dtype(self.order + NUMBERS[field.type])
-            self.line(f"if {size}: at += -at % {dtype.itemsize}")
+            self.line(f"if {size}: at += -at % {self.alignment(dtype)}")
             self.line(f"{name} = frombuffer(data, {self.constant(dtype)}, {size}, at); at += {name}.nbytes")
             if as_list:
                 return f"{name}.tolist()"

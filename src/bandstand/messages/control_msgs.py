@@ -74,6 +74,22 @@ class FollowJointTrajectory(Action):
 
 
 @message
+class JointControllerState(Message):
+    header: Header = field(default_factory=Header)
+    set_point: float = 0.0
+    process_value: float = 0.0
+    process_value_dot: float = 0.0
+    error: float = 0.0
+    time_step: float = 0.0
+    command: float = 0.0
+    p: float = 0.0
+    i: float = 0.0
+    d: float = 0.0
+    i_clamp: float = 0.0
+    antiwindup: bool = False
+
+
+@message
 class JointTrajectoryControllerState(Message):
     header: Header = field(default_factory=Header)
     joint_names: list[str] = field(default_factory=list)

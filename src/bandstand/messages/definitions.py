@@ -164,6 +164,12 @@ def attribute(field: Field) -> str:
     return f"{field.name}_" if keyword.iskeyword(field.name) else field.name
 
 
+def interfaces_in(file: Path) -> Iterator[tuple[str, str, str]]:
+    """Return the folder (``msg``, ``srv`` or ``action``), the name and the text of each type in a package's file."""
+    _, *rest = re.split(r"^(msg|srv|action)/(\w+)$", file.read_text("utf-8"), flags=re.MULTILINE)
+    return zip(rest[::3], rest[1::3], rest[2::3], strict=True)
+
+
 def _known(name: str) -> Definition | None:
     return _listed().get(name) or _standard(name)
 
@@ -172,8 +178,7 @@ def _known(name: str) -> Definition | None:
 def _listed() -> Definitions:
     texts: dict[str, str] = {}
     for file in sorted(Path(__file__).with_name("interfaces").glob("*.txt")):
-        _, *rest = re.split(r"^(msg|srv|action)/(\w+)$", file.read_text("utf-8"), flags=re.MULTILINE)
-        for folder, name, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        for folder, name, text in interfaces_in(file):
             full = f"{file.name.partition('.')[0]}/{folder}/{name}"
             parts = re.split(r"^---$", text, flags=re.MULTILINE)
             texts |= {full + suffix: part for suffix, part in zip(_PARTS[folder], parts, strict=True)}

@@ -7,16 +7,14 @@ from __future__ import annotations
 
 from contextlib import suppress
 from itertools import count
-from typing import Any, Callable
+from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.serialization import deserialize_message, serialize_message
 
 from .interfaces import native
-
-Forward = Callable[[bytes, int], None]
-"""Sends CDR with a ticket to the simulator."""
+from .relay import Forward
 
 _READER_POLICIES = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY)
 _WRITER_POLICIES = (*_READER_POLICIES, QoSPolicyKind.DURABILITY, QoSPolicyKind.DEADLINE, QoSPolicyKind.LIVELINESS)

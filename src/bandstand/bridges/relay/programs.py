@@ -7,7 +7,7 @@ import signal
 import socket
 import sys
 from contextlib import closing, suppress
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 from .control_socket import UnreachableError, connect, introduce, to_terminal
 from .stream import Stream
@@ -34,8 +34,8 @@ _USAGE = {
 
 def main(program: str, arguments: Sequence[str]) -> int:
     """Run a program, and return its exit status. Ctrl-C and SIGTERM end it cleanly."""
-    if program == "relay":
-        return _own_relay(int(arguments[0]), arguments[1], arguments[2], arguments[3:])
+    if program in _RELAYS:
+        return _own_relay(_RELAYS[program], int(arguments[0]), *arguments[1:])
     needs_some = program.endswith("_bridge") and not arguments
     if program in _USAGE and (needs_some or {"-h", "-help", "--help"} & set(arguments)):
         print(f"Usage: {_USAGE[program]}")
@@ -45,7 +45,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
     if "ROS_LOCALHOST_ONLY" not in os.environ:
         os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     try:
-        return _stand_in(program, arguments)
+        return (_ros_1_stand_in if program == "ros1" else _stand_in)(program, arguments)
     except KeyboardInterrupt:
         return 0
     except ImportError as error:
@@ -62,20 +62,41 @@ def _interrupt_once(*_: Any) -> None:
     raise KeyboardInterrupt
 
 
-def _own_relay(descriptor: int, name: str, namespace: str, arguments: Sequence[str]) -> int:
+def _own_relay(serve: Callable[..., int], descriptor: int, *arguments: str) -> int:
     """Serve the process that started this one, on a socket that it has passed down, until it hangs up."""
     stream = Stream(socket.socket(fileno=descriptor))
     try:
-        from .nodes import SpinningNode, in_ros
-        from .relay import Relay
-
-        with in_ros(arguments), closing(SpinningNode(name, namespace)) as node:
-            stream.tell(program="relay")
-            return Relay(node, stream).serve() or 0
+        return serve(stream, *arguments)
     except Exception as error:
         with suppress(OSError):
-            stream.tell(refusal=f"{type(error).__name__}: {error}")
+            stream.tell(
+                refusal=str(error) if isinstance(error, UnreachableError) else f"{type(error).__name__}: {error}"
+            )
         return 1
+
+
+def _rclpy_relay(stream: Stream, name: str, namespace: str, *arguments: str) -> int:
+    from .nodes import SpinningNode, in_ros
+    from .rclpy_relay import RclpyRelay
+
+    with in_ros(arguments), closing(SpinningNode(name, namespace)) as node:
+        stream.tell(program="relay")
+        return RclpyRelay(node, stream).serve() or 0
+
+
+def _rospy_relay(stream: Stream, name: str, *arguments: str) -> int:
+    from .ros1.programs import own_relay
+
+    return own_relay(stream, name, arguments)
+
+
+_RELAYS: dict[str, Callable[..., int]] = {"relay": _rclpy_relay, "rospy_relay": _rospy_relay}
+
+
+def _ros_1_stand_in(_: str, arguments: Sequence[str]) -> int:
+    from .ros1.programs import stand_in
+
+    return stand_in(arguments[0], arguments[1:])
 
 
 def _stand_in(program: str, arguments: Sequence[str]) -> int:
@@ -100,14 +121,14 @@ def _stand_in(program: str, arguments: Sequence[str]) -> int:
 
 def _bridge(program: str, node: Any, arguments: Sequence[str]) -> int:
     """Relay for each simulator that comes, since the real bridge outlives Gazebo."""
-    from .relay import Relay
+    from .rclpy_relay import RclpyRelay
 
     while True:
         stream = connect(node.say)
         with suppress(OSError):
             name = node.node.get_fully_qualified_name()
             introduce(stream, program, arguments=arguments, parameters=node.parameters(), node=name)
-        status = Relay(node, stream).serve()
+        status = RclpyRelay(node, stream).serve()
         if status is not None:
             return status
 

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import argparse
 import queue
-import sys
 import threading
 from typing import Any, Callable, Sequence
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from . import classic_spawning
 from .control_socket import call, connect
 from .interfaces import native
 from .nodes import SpinningNode
 
 _SOURCES = ("file", "string", "topic")
-_POSE = ("x", "y", "z", "R", "P", "Y")
-_CREATE_FLAGS = (*_SOURCES, *_POSE, "param", "world", "name")
+_CREATE_FLAGS = (*_SOURCES, *classic_spawning.POSE, "param", "world", "name")
 _REMINDER = 10.0
 
 
@@ -33,7 +31,7 @@ def create(node: SpinningNode, arguments: Sequence[str]) -> int:
         )
         return 255
     try:
-        pose = [float(given.get(name, 0)) for name in _POSE]
+        pose = [float(given.get(name, 0)) for name in classic_spawning.POSE]
     except ValueError as error:
         node.say("error", f"a pose is made of numbers: {error}.")
         return 1
@@ -54,29 +52,12 @@ def remove(node: SpinningNode, _: Sequence[str]) -> int:
 
 def spawn_entity(node: SpinningNode, arguments: Sequence[str]) -> int:
     """Spawn as ``gazebo_ros``'s script does."""
-    given = _spawn_entity_parser().parse_args(arguments)
-    if given.topic:
-        source = {"text": _latched_text(node, given.topic)}
-    else:
-        source = {"text": sys.stdin.read()} if given.stdin else {"file": given.file or f"model://{given.database}"}
-    status = _ask(
-        node,
-        "spawn_entity",
-        given.timeout,
-        name=given.entity,
-        pose=[getattr(given, name) for name in _POSE],
-        frame=given.reference_frame,
-        namespace=given.robot_namespace,
-        unpause=given.unpause,
-        after=given.wait,
-        **source,
-    )
-    if given.b and not status:
-        try:
-            threading.Event().wait()
-        except KeyboardInterrupt:
-            return _ask(node, "remove", 0.0, name=given.entity, world="")
-    return status
+    parser, source = classic_spawning.parser("spawn_entity.py", "-entity")
+    source.add_argument("-topic", help="A latched topic that carries the description.")
+    parser.add_argument("-timeout", "-spawn_service_timeout", type=float, default=30.0, help="In seconds.")
+    given = parser.parse_args(arguments)
+    text = _latched_text(node, given.topic) if given.topic else None
+    return classic_spawning.spawn(given, text, node.say, threading.Event().wait)
 
 
 PROGRAMS: dict[str, Callable[[SpinningNode, Sequence[str]], int]] = {
@@ -84,8 +65,8 @@ PROGRAMS: dict[str, Callable[[SpinningNode, Sequence[str]], int]] = {
 }
 
 
-def _ask(node: SpinningNode, program: str, timeout: float | None = None, **request: Any) -> int:
-    return int(call(connect(node.say, timeout), node.say, program, **request)["status"])
+def _ask(node: SpinningNode, program: str, **request: Any) -> int:
+    return int(call(connect(node.say), node.say, program, **request)["status"])
 
 
 def _latched_text(node: SpinningNode, topic: str) -> str:
@@ -114,24 +95,3 @@ def _gflags(node: SpinningNode, arguments: Sequence[str]) -> dict[str, str]:
         elif name[:1].isalpha():
             node.say("warning", f"create has no flag -{name}. It is ignored, as Gazebo's create ignores it.")
     return flags
-
-
-def _spawn_entity_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="spawn_entity.py", description="Add a model to the running simulation.")
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("-file", help="An SDF or URDF file.")
-    source.add_argument("-topic", help="A latched topic that carries the description.")
-    source.add_argument("-database", help="The name of a model on the search path.")
-    source.add_argument("-stdin", action="store_true", help="Read the description from standard input.")
-    parser.add_argument("-entity", required=True, help="The name that the model gets.")
-    parser.add_argument("-reference_frame", default="", help="The model or link from which the pose counts.")
-    parser.add_argument("-robot_namespace", default="", help="The ROS namespace of the model's plugins.")
-    parser.add_argument("-gazebo_namespace", help="Not needed, since the simulator is not reached through ROS.")
-    parser.add_argument("-package_to_model", action="store_true", help="Not needed: both kinds of URI are found.")
-    parser.add_argument("-timeout", "-spawn_service_timeout", type=float, default=30.0, help="In seconds.")
-    parser.add_argument("-unpause", action="store_true", help="Let time run afterwards.")
-    parser.add_argument("-wait", default="", help="Spawn only once a model of this name exists.")
-    parser.add_argument("-b", action="store_true", help="Stay, and remove the model at Ctrl-C.")
-    for name in _POSE:
-        parser.add_argument(f"-{name}", type=float, default=0.0, help="In metres or radians.")
-    return parser

@@ -67,12 +67,13 @@ class EntityServices:
         response.result.error_message = "\n".join(spawned.lines)
         return response
 
-    def spawn_classic(self, request: Any) -> Any:
-        """Answer ``gazebo_msgs/SpawnEntity``, for which the frame ``map`` is the world."""
+    def spawn_classic(self, request: Any, *, ros_1: bool = False) -> Any:
+        """Answer ``gazebo_msgs/SpawnEntity`` or ROS 1's like of it, for which the frame ``map`` is the world."""
         pose = reference_motion(self._sim, request.reference_frame).pose @ self._placed(request.initial_pose, "")
         name, namespace = self._named(request.name, request.robot_namespace, rename=False)
         if self._session.as_gazebo:
-            spawned = self._spawn(_xml(request.xml), "", {"place": as_classic_places(name, pose, namespace)})
+            place = as_classic_places(name, pose, request.robot_namespace, ros_1=ros_1)
+            spawned = self._spawn(_xml(request.xml), "", {"place": place})
         else:
             spawned = self._spawn(_xml(request.xml), namespace, {"place": exactly_at(name, pose)})
         return message_class("gazebo_msgs/srv/SpawnEntity_Response")(True, spawned.answer)

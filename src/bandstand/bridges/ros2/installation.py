@@ -13,7 +13,7 @@ def ros_python() -> str | None:
     """Return the Python that can import ``rclpy``, or None if no ROS 2 is sourced. Nothing is run to find out."""
     if given := os.environ.get(VARIABLE):
         return given
-    if (ros2 := shutil.which("ros2")) and (python := _interpreter_of(Path(ros2))):
+    if (ros2 := shutil.which("ros2")) and (python := interpreter_of(Path(ros2))):
         return python
     for prefix in ament_prefixes():  # a virtual environment or conda's, with ROS inside
         if (Path(prefix, "share/rclpy").is_dir()) and (python := shutil.which("python3", path=prefix / "bin")):
@@ -28,7 +28,7 @@ def ament_prefixes() -> list[Path]:
     return [Path(each) for each in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if each]
 
 
-def _interpreter_of(script: Path) -> str | None:
+def interpreter_of(script: Path) -> str | None:
     """Read a script's first line. Where that names a shell, as pip's does for a long path, Python lies beside it."""
     try:
         with script.open("rb") as file:

@@ -12,20 +12,24 @@ from bandstand.support.errors import InputError
 Translate = Callable[[bytes], bytes]
 
 
-def translations(kind: str, installed: str) -> tuple[Translate, Translate]:
+def translations(kind: str, installed: str, *, ros_1: bool = False) -> tuple[Translate, Translate]:
     """Return the functions to ROS and from it, for a type whose definition there is the text `installed`.
 
-    Fields go by name. One that only the receiver has stays at zero. Where the layouts agree, bytes pass untouched.
+    Fields go by name. One that only the receiver has stays at zero. Where the layouts agree, ROS 2's bytes pass
+    untouched.
     """
     theirs = parse_definitions(kind, installed)
     try:
-        ours = definitions_of(kind)
+        agree = _layout(definitions_of(kind), kind) == _layout(theirs, kind)
     except InputError:  # a user's own class, which its annotations define
+        agree = True
+    if agree and not ros_1:
         return bytes, bytes
-    if _layout(ours, kind) == _layout(theirs, kind):
-        return bytes, bytes
+    write, read = stored_encoder(kind, installed, ros_1=ros_1), stored_decoder(kind, installed, ros_1=ros_1)
+    if agree:
+        write_cdr, read_cdr = stored_encoder(kind, installed), stored_decoder(kind, installed)
+        return lambda data: write(read_cdr(data)), lambda data: write_cdr(read(data))
     own_class, their_class = message_class(kind), classes_for(theirs, stock=False)[kind]
-    write, read = stored_encoder(kind, installed), stored_decoder(kind, installed)
     return (
         lambda data: write(convert_message(their_class, decode(own_class, data))),
         lambda data: encode(convert_message(own_class, read(data))),

@@ -30,10 +30,11 @@ class Refusal(InputError):
 class OfferedService:
     """One service in ROS. A request that fails gets a response too, with the reason where there is room."""
 
-    def __init__(self, session: BridgeSession, name: str, kind: str, handler: Handler) -> None:
+    def __init__(self, session: BridgeSession, name: str, kind: str, handler: Handler, response: Any = None) -> None:
+        """`response` is the class of its responses, for a type that bandstand does not define."""
         self._session, self._name, self._handler = session, name, handler
         self._server = session.transport.server(name, kind)
-        self._response = message_class(f"{kind}_Response")
+        self._response = response or message_class(f"{kind}_Response")
         self._waiting: list[tuple[Any, Callable[[], Any]]] = []
 
     def attend(self) -> None:

@@ -4,11 +4,11 @@ import os
 import socket
 import subprocess
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from bandstand.bridges.connection import Connection, ConnectionLostError
 from bandstand.bridges.facts import Participant, Surroundings
@@ -21,6 +21,9 @@ from bandstand.support.errors import InputError, SimulationError
 
 START = Path(__file__).parents[1] / "relay" / "start.py"
 
+Codec = tuple[Callable[[Any], bytes], Callable[[bytes], Any]]
+"""What turns a message into the bytes that the installed ROS sends, and what turns those back."""
+
 _REQUESTS = Qos(depth=100)
 _TIME_TO_LEAVE = 5.0
 
@@ -29,13 +32,22 @@ def open_node(node: str, namespace: str, discovery: Discovery, ros_arguments: Se
     """Start a relay as a process of our own. It starts while the caller goes on, until it is first needed."""
     python = ros_python()
     assert python
+    return RelayNode(
+        *start_relay(python, ["relay", node, namespace, *ros_arguments], discovery.environment(os.environ))
+    )
+
+
+def start_relay(
+    python: str, words: Sequence[str], variables: Mapping[str, str]
+) -> tuple[Connection, "subprocess.Popen[bytes]"]:
+    """Run a relay on ROS's `python`. `words` are the name of its program, and then that one's arguments."""
     ours, theirs = socket.socketpair()
-    command = [python, str(START), "relay", str(theirs.fileno()), node, namespace, *ros_arguments]
+    command = [python, str(START), words[0], str(theirs.fileno()), *words[1:]]
     with theirs:
         try:  # in a session of its own, so that it leaves ROS when we hang up, and not at a terminal's Ctrl-C
             process = subprocess.Popen(
                 command,
-                env=discovery.environment(os.environ),
+                env=variables,
                 stdin=subprocess.DEVNULL,
                 stdout=2,
                 pass_fds=[theirs.fileno()],
@@ -44,13 +56,13 @@ def open_node(node: str, namespace: str, discovery: Discovery, ros_arguments: Se
         except OSError as error:
             ours.close()
             raise InputError(f"cannot run {python}, which is taken for ROS's Python: {error.strerror}.") from None
-    return RelayNode(Connection(ours), process)
+    return Connection(ours), process
 
 
 class RelayNode:
     """A `Transport` through a relay. Without a `process`, it is a stand-in that has connected by itself."""
 
-    name = "rclpy"
+    name, ros_1 = "rclpy", False
 
     def __init__(self, connection: Connection, process: "subprocess.Popen[bytes] | None" = None) -> None:
         self.connection, self._process = connection, process
@@ -93,7 +105,7 @@ class RelayNode:
 
     def keep_up(self) -> None:
         if self._process and self.connection.closed:
-            self.ask("graph")  # which says how it ended
+            self.ask("whereabouts")  # which says how it ended
 
     def close(self) -> None:
         self.connection.close()
@@ -114,7 +126,8 @@ class RelayNode:
             if self.connection.greeting:
                 raise ConnectionLostError(f"the relay to ROS is lost: {error}.") from None
             remedy = f"Source ROS's setup file, or name ROS's Python in {VARIABLE}"
-            raise InputError(f"rclpy cannot start on {ros_python()}: {str(error).rstrip('.')}. {remedy}.") from None
+            python = cast(list[str], self._process.args)[0]
+            raise InputError(f"{self.name} cannot start on {python}: {str(error).rstrip('.')}. {remedy}.") from None
         if "missing" in outcome:
             raise MissingType(outcome["missing"])
         if "refusal" in outcome:
@@ -124,8 +137,13 @@ class RelayNode:
     def translations_of(self, kind: str) -> tuple[Translate, Translate]:
         """Return what turns a type's CDR into the installed release's, and back."""
         if kind not in self._translations:
-            self._translations[kind] = translations(kind, self.ask("define", type=kind))
+            self._translations[kind] = translations(kind, self.ask("define", type=kind), ros_1=self.ros_1)
         return self._translations[kind]
+
+    def codec_of(self, kind: str) -> Codec:
+        """Return what turns a type's messages into the installed release's bytes, and back."""
+        to_ros, from_ros = self.translations_of(kind)
+        return lambda message: to_ros(encode(message)), lambda data: decode(message_class(kind), from_ros(data))
 
 
 class _FurtherNode:
@@ -158,7 +176,8 @@ class RelayEndpoint:
         self, relay: RelayNode, role: str, name: str, kind: str, qos: Qos, sends: str = "", takes: str = ""
     ) -> None:
         connection, number = self._connection, self._number = relay.connection, next(relay.numbers)
-        self._takes, self._inbox = takes, deque[tuple[int, bytes]](maxlen=qos.depth)
+        self._relay, self._sends, self._takes = relay, sends, takes
+        self._inbox = deque[tuple[int, bytes]](maxlen=qos.depth)
         self._to_ros = relay.translations_of(sends)[0] if sends else bytes
         self._from_ros = relay.translations_of(takes)[1] if takes else bytes
         owner = owner_among(relay.nodes, name)
@@ -184,7 +203,10 @@ class RelayEndpoint:
         return [self._inbox.popleft() for _ in range(len(self._inbox))] if self._inbox else []
 
     def _message(self, data: bytes) -> Any:
-        return decode(message_class(self._takes), self._from_ros(data))
+        return self._relay.codec_of(self._takes)[1](data)
+
+    def _send(self, message: Any, ticket: int) -> None:
+        self._connection.send(self._number, self._relay.codec_of(self._sends)[0](message), ticket)
 
 
 class _RelayWriter(RelayEndpoint):
@@ -218,7 +240,7 @@ class _RelayServer(RelayEndpoint):
         return [(ticket, self._message(data)) for ticket, data in self._arrived()]
 
     def reply(self, ticket: int, response: Any) -> None:
-        self._connection.send(self._number, self._to_ros(encode(response)), ticket)
+        self._send(response, ticket)
 
 
 class _RelayClient(RelayEndpoint):
@@ -229,7 +251,7 @@ class _RelayClient(RelayEndpoint):
 
     def send(self, request: Any) -> None:
         self._ticket += 1
-        self._connection.send(self._number, self._to_ros(encode(request)), self._ticket)
+        self._send(request, self._ticket)
 
     def take(self) -> Any:
         return next((self._message(data) for ticket, data in self._arrived() if ticket == self._ticket), None)

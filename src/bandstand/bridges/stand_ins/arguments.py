@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from bandstand.scene.dialect import Gazebo
+from bandstand.scene.dialect import Gazebo, library_name
 from bandstand.support.errors import InputError
 
 _NO_LOG = "Gazebo's state log is not written. To record, use 'bandstand exec --record FILE.mcap'"
 _ONE_ENGINE = "the physics is MuJoCo's. For DART, use 'bandstand exec --engine dart'"
 _FROM_ZERO = "time starts at zero"
 _ONE_PROCESS = "the whole world runs, in one process"
+
+_NOT_ASKED = (None, False, "0", "0.0", "ode")
+"""The values that launch files give a flag when they want its default."""
+_ROS_1_LIBRARIES = ("gazebo_ros_api_plugin", "gazebo_ros_paths_plugin")
 
 _GZ_UNMET = {
     **dict.fromkeys(("--record", "--record-resources", "--log-overwrite", "--log-compress"), (False, _NO_LOG)),
@@ -50,7 +54,8 @@ class GazeboCommand:
         seed: As given, or None.
         profile: The name of the physics profile, or None.
         system_plugins: The libraries that Classic is told to load.
-        ros_arguments: What follows ``--ros-args``, with that word.
+        ros_1: Whether ROS 1's library was among them. It is not listed there.
+        ros_arguments: What follows ``--ros-args``, with that word, or ROS 1's remappings.
         ros_node: The node under which ``ros_gz_sim``'s own server offers ``simulation_interfaces``, if it is that.
         version: Whether only the version is asked for.
         unmet: A sentence for each flag that does not get what it asks for.
@@ -66,6 +71,7 @@ class GazeboCommand:
     seed: int | None = None
     profile: str | None = None
     system_plugins: tuple[str, ...] = ()
+    ros_1: bool = False
     ros_arguments: tuple[str, ...] = ()
     ros_node: str = ""
     version: bool = False
@@ -109,7 +115,7 @@ class _Parser(argparse.ArgumentParser):
             raise InputError("Gazebo's state logs cannot be played here. 'bandstand replay' plays its own recordings.")
         if given.steps < 0:
             self.error("the number of iterations cannot be negative")
-        asked = (each for name, each in self._reasons.items() if getattr(given, name) not in (None, False, "0", "0.0"))
+        asked = (each for name, each in self._reasons.items() if getattr(given, name) not in _NOT_ASKED)
         unmet = [f"{flag} is ignored: {reason}." for flag, reason in asked if reason]
         unmet += [f"{word} is ignored: only the last world is loaded." for word in given.world[:-1]]
         world = given.world[-1].strip() if given.world else ""
@@ -154,14 +160,19 @@ def _classic(program: str, words: Sequence[str], ros: Sequence[str]) -> GazeboCo
     parser.add_argument("--iters", dest="steps", type=int, default=0, help="Exit after this many steps.")
     parser.add_argument("-v", "--version", action="store_true", help="Print the version, and exit.")
     parser.add_argument("-p", "--play", dest="playback", help=argparse.SUPPRESS)
+    if ros_1 := any(_ROS_1_LIBRARIES[0] in word for word in words):
+        words, ros = [word for word in words if ":=" not in word], [word for word in words if ":=" in word]
     given = parser.parse_intermixed_args(words)
     return GazeboCommand(
         gazebo="Classic",
+        ros_1=ros_1,
         server=program != "gzclient",
         window=program != "gzserver",
         paused=given.pause,
         profile=given.profile,
-        system_plugins=tuple(each.strip() for each in given.server_plugin),
+        system_plugins=tuple(
+            each.strip() for each in given.server_plugin if library_name(each) not in _ROS_1_LIBRARIES
+        ),
         ros_arguments=tuple(ros),
         **parser.common(given),
     )

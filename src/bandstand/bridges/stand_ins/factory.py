@@ -1,18 +1,20 @@
 """The simulator's side of ``create``, ``remove`` and ``spawn_entity.py``, whose requests are the user's own."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bandstand.bridges.connection import Connection
-from bandstand.bridges.spawning import Spawned, as_classic_places, as_gz_places, spawn_reporting
+from bandstand.bridges.spawning import Place, Spawned, as_classic_places, as_gz_places, spawn_reporting
 from bandstand.bridges.stand_ins.control import refuse
 from bandstand.bridges.stand_ins.resources import find_resource
 from bandstand.core.entities import reference_motion
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Pose
+from bandstand.scene.model import ModelDescription
 from bandstand.support.arguments import vector
-from bandstand.support.errors import Error, InputError
+from bandstand.support.errors import Error, InputError, suggest
 
 
 class Factory:
@@ -37,7 +39,9 @@ class Factory:
             self._waiting.append(connection)
             return
         reference = reference_motion(sim, request["frame"]).pose
-        place = as_classic_places(request["name"], reference @ _pose(request), request["namespace"])
+        pose, ros_1 = reference @ _pose(request), request.get("ros_1", False)
+        place = as_classic_places(request["name"], pose, request["namespace"], ros_1=ros_1)
+        place = partial(_with_joints, place, connection) if request.get("joints") else place
         spawned = spawn_reporting(sim, _source(request), place=place, own=True)
         sim.runtime.control.paused &= not request["unpause"]
         self._tell(connection, spawned)
@@ -68,6 +72,22 @@ class Factory:
         self._changed()
         connection.say("warning" if spawned.lines else "info", spawned.answer)
         connection.finish()
+
+
+def _with_joints(
+    place: Place, connection: Connection, model: ModelDescription
+) -> tuple[ModelDescription, dict[str, Any]]:
+    """Add the positions of ``-J``. Gazebo spawns the model whatever they are, so a bad one is only a warning."""
+    axes, positions = {joint.name: joint.axes[0] for joint in model.joints if joint.axes}, {}
+    for given, wanted in connection.greeting["joints"].items():
+        if not (axis := axes.get(name := given.removeprefix(f"{connection.greeting['name']}::"))):
+            connection.say("warning", f"-J {given} is ignored: there is no such movable joint. {suggest(name, axes)}")
+            continue
+        positions[name] = min(max(wanted, axis.lower), axis.upper)
+        if positions[name] != wanted:
+            connection.say("warning", f"-J {given} is cut to the joint's limit, {positions[name]:g}.")
+    placed, keywords = place(model)
+    return placed, keywords | {"joint_positions": positions}
 
 
 def _pose(request: Mapping[str, Any]) -> Pose:

@@ -5,13 +5,15 @@ import json
 import os
 import shlex
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from bandstand.bridges.ros1.installation import ros_1_python
 from bandstand.bridges.ros2.installation import ament_prefixes, ros_python
+from bandstand.bridges.stand_ins.package_files import START, manifest, script, simulator_words
+from bandstand.bridges.stand_ins.ros1_packages import RESERVE, WORKSPACE, ros_1_files
 from bandstand.support.storage import cache_folder, unwritable
 
 PREFIX, RUN_OPTIONS = "BANDSTAND_STAND_INS", "BANDSTAND_RUN_OPTIONS"
@@ -62,18 +64,25 @@ def environment(run_options: Sequence[str] = ()) -> dict[str, str]:
         others = [each for each in others if not (earlier and Path(each).is_relative_to(earlier))]
         return os.pathsep.join(map(str, (first, *others, *last)))
 
-    return {
+    variables = {
         PREFIX: str(prefix),
         RUN_OPTIONS: shlex.join(run_options),
         "PATH": path("PATH", prefix / "bin"),
         "AMENT_PREFIX_PATH": path("AMENT_PREFIX_PATH", prefix),
         "PYTHONPATH": path("PYTHONPATH", prefix / "python", prefix / "python_last"),
     }
+    if (prefix / WORKSPACE).is_dir():
+        variables["PYTHONPATH"] += f"{os.pathsep}{prefix / RESERVE}"
+        variables["ROS_PACKAGE_PATH"] = path("ROS_PACKAGE_PATH", prefix / WORKSPACE / "share", prefix / RESERVE)
+        variables["CMAKE_PREFIX_PATH"] = path("CMAKE_PREFIX_PATH", prefix / WORKSPACE)  # where roslaunch looks first
+    return variables
 
 
 def generated() -> Path:
     """Return the prefix for this bandstand and this ROS. It is named for its contents, and appears whole."""
     files = dict(_files(ros_python() or "python3"))
+    if python := ros_1_python():
+        files.update(ros_1_files(python))
     prefix = cache_folder("stand-ins", hashlib.sha256(repr(files).encode()).hexdigest()[:16]).absolute()
     if not all(os.path.lexists(prefix / name) for name in files):
         try:
@@ -102,15 +111,15 @@ def _write(prefix: Path, files: Mapping[str, str | Path]) -> None:
 
 def _files(python: str) -> Iterator[tuple[str, str | Path]]:
     for program in PROGRAMS:
-        words = [sys.executable, "-P", "-m", "bandstand.cli.stand_in", program]
+        words = simulator_words(program)
         # Some launch files run Gazebo's own script as `ruby $(which gz)`, which starts to read at the second #!.
-        yield f"bin/{program}", f"{_script(words)}#!ruby\nexec(*{json.dumps(words)}, *ARGV)\n".replace("#{", r"\#{")
+        yield f"bin/{program}", f"{script(words)}#!ruby\nexec(*{json.dumps(words)}, *ARGV)\n".replace("#{", r"\#{")
     for package, (executables, launch_files) in _PACKAGES.items():
         yield from _rest_of_the_real(package)
         yield f"share/ament_index/resource_index/packages/{package}", ""
-        yield f"share/{package}/package.xml", _manifest(package)
+        yield f"share/{package}/package.xml", manifest(package)
         for name in executables:
-            yield f"lib/{package}/{name}", _script([python, str(_RELAY / "start.py"), name.removesuffix(".py")])
+            yield f"lib/{package}/{name}", script([python, str(START), name.removesuffix(".py")])
         for name in launch_files:
             body = f"def generate_launch_description():\n    return description({name!r})\n"
             yield (
@@ -140,15 +149,3 @@ def _rest_of_the_real(package: str) -> Iterator[tuple[str, Path]]:
     if real := next(installed, None):
         for path in sorted((*real.glob(f"lib/{package}/*"), *real.glob(f"share/{package}/worlds/*"))):
             yield str(path.relative_to(real)), path
-
-
-def _script(words: Sequence[str]) -> str:
-    return f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
-
-
-def _manifest(package: str) -> str:
-    return (
-        f"<package format='3'><name>{package}</name><version>0.0.0</version>"
-        "<description>bandstand's stand-in.</description><license>See bandstand's.</license>"
-        "<maintainer email='nobody@example.org'>bandstand</maintainer></package>\n"
-    )

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from bandstand.bridges.ros1.installation import package_path
 from bandstand.bridges.ros2.installation import ament_prefixes
-from bandstand.formats.packages import is_file, listing, read_package
+from bandstand.formats.packages import is_file, listing, read_package, survey
 from bandstand.formats.search import GAZEBO_PATHS
 from bandstand.scene.dialect import Gazebo
 from bandstand.support.errors import InputError, suggest
@@ -34,7 +35,8 @@ def add_exported_paths() -> None:
         for prefix in ament_prefixes()
         for entry in listing(prefix / "share/ament_index/resource_index/packages")
     )
-    packages = (read_package(share) for share in shares if _mentions_gazebo(share / "package.xml"))
+    packages = [read_package(share) for share in shares if _mentions_gazebo(share / "package.xml")]
+    packages += [package for folder in package_path() for package in survey(folder).packages]
     exported = dict.fromkeys(str(folder) for package in packages if package for folder in package.exports)
     os.environ["GAZEBO_RESOURCE_PATH"] = os.pathsep.join((*exported, os.environ.get("GAZEBO_RESOURCE_PATH", "")))
 

@@ -8,6 +8,8 @@ from time import monotonic
 from bandstand.bridges.connection import Connection
 from bandstand.bridges.facts import QUESTION
 from bandstand.bridges.relay.control_socket import UnreachableError, address
+from bandstand.bridges.ros1.with_rospy import RospyNode, open_rospy_node
+from bandstand.bridges.ros2.node import RosNode
 from bandstand.bridges.ros2.routes import Route
 from bandstand.bridges.ros2.transport import Discovery, Transport, open_transport
 from bandstand.bridges.stand_ins.arguments import GazeboCommand
@@ -16,6 +18,7 @@ from bandstand.bridges.stand_ins.factory import Factory
 from bandstand.bridges.stand_ins.gz_tools.server import GzTools
 from bandstand.bridges.stand_ins.plugin_node import PluginNode, is_ros_service, ros_topics
 from bandstand.bridges.stand_ins.reporting import report
+from bandstand.bridges.stand_ins.ros1_node import Ros1Node
 from bandstand.bridges.stand_ins.topic_bridges import TopicBridgeNode
 from bandstand.core.simulation import Simulation
 from bandstand.scene.dialect import library_name
@@ -43,7 +46,7 @@ class StandIn:
 
     def __init__(self, command: GazeboCommand, *, whole_bridge: bool = False) -> None:
         self.command, self._wants_ros, self._next_look = command, not whole_bridge, 0.0
-        self.plugin_node: PluginNode | None = None
+        self.plugin_node: RosNode | None = None
         self._groups = _service_groups(command)
         with ExitStack() as opened:
             try:
@@ -51,20 +54,23 @@ class StandIn:
             except UnreachableError as error:
                 raise InputError(str(error)) from None
             opened.callback(self._socket.close)
-            self._transport = self._start_node() if self._groups and self._wants_ros else None
+            self._transport = self._start_node() if (self._groups or command.ros_1) and self._wants_ros else None
             if self._transport:
                 opened.callback(self._transport.close)
             self._opened = opened.pop_all()
 
-    def attach(self, sim: Simulation, window: Program) -> None:
-        """Pace the simulation as Gazebo would, and answer callers from now on. `window` serves ``gzclient``."""
+    def attach(self, sim: Simulation, window: Program, **more: Program) -> None:
+        """Pace the simulation as Gazebo would, and answer callers from now on.
+
+        `window` serves ``gzclient``, and `more` the programs of those names.
+        """
         self.sim, control = sim, sim.runtime.control
         control.rate, control.paused = _pace(sim.runtime.layout.world.physics, self.command), self.command.paused
         self._factory = Factory(sim, self._follow_plugins)
         self._tools = GzTools(sim, self._routes, self._follow_plugins)
         control.attach(self)
         self._follow_plugins()
-        self._socket.serve(sim, self._programs() | {"window": window})
+        self._socket.serve(sim, self._programs() | {"window": window} | more)
 
     @property
     def bridges(self) -> list[TopicBridgeNode]:
@@ -103,10 +109,12 @@ class StandIn:
         sim, self._next_look = self.sim, monotonic() + _LOOK_PERIOD
         if self.plugin_node:
             self.plugin_node.survey()
-        elif self._wants_ros and (self._groups or self._speaks_ros()):
+        elif self._wants_ros and (self._transport or self._speaks_ros()):
             self._wants_ros = False
             try:
-                if transport := self._transport or self._start_node():
+                if isinstance(self._transport, RospyNode):
+                    self.plugin_node = Ros1Node(sim, self._transport)
+                elif transport := self._transport or self._start_node():
                     self.plugin_node = PluginNode(sim, transport, self._groups, self._bridged)
             except InputError as error:
                 log.warning(f"the plugins that speak ROS are not heard: {error}")
@@ -119,6 +127,8 @@ class StandIn:
         usual = "/gazebo" if self.command.gazebo == "Classic" else "/gz_ros_control"
         namespace, _, name = (self.command.ros_node or usual).rpartition("/")
         try:
+            if self.command.ros_1:
+                return open_rospy_node(name, self.command.ros_arguments)
             return open_transport("auto", name, namespace, Discovery.from_environment(), self.command.ros_arguments)
         except InputError as error:
             log.warning(f"the plugins that speak ROS are not heard: {error}")

@@ -13,6 +13,7 @@ from bandstand.bridges.connection import Connection
 from bandstand.bridges.stand_ins.arguments import read_command
 from bandstand.bridges.stand_ins.simulator import StandIn
 from bandstand.cli import output
+from bandstand.cli.attachments.ros1 import equip_for_ros_1
 from bandstand.cli.attachments.viewing import ViewingOptions
 from bandstand.cli.attachments.waiting import WaitingOptions
 from bandstand.cli.options import ReadingOptions, SimulationOptions
@@ -48,7 +49,7 @@ def standing_in(
         waiting.attached(sim),
     ):
         windows = _Windows(sim, viewing)
-        stand_in.attach(sim, windows.open_for)
+        stand_in.attach(sim, windows.open_for, **(equip_for_ros_1(sim) if command.ros_1 else {}))
         if command.window or viewing.view:
             windows.open_for(None)
         if command.paused:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.entities import find_joint, find_light, find_link, find_model
+from bandstand.core.entities import find_joint, find_light, find_link, find_model, pose_of
 from bandstand.core.handles.joint import Joint
 from bandstand.core.overrides import Key
 from bandstand.core.spelling import Spelling
@@ -18,7 +18,6 @@ from bandstand.messages.gazebo_msgs import properties as types
 from bandstand.messages.std_msgs import ColorRGBA
 from bandstand.physics.editing import check_axis, check_inertial
 from bandstand.plugins.classic.base import WorldServices
-from bandstand.plugins.classic.state import pose_of
 from bandstand.scene.layout import scoped
 from bandstand.scene.model import ModelDescription
 from bandstand.support.arguments import bounded

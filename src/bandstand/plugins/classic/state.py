@@ -4,14 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from bandstand.core.entities import EntityMotion, motion_in_world, motion_of, set_motion
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import same, setting
-from bandstand.geometry.pose import Pose
 from bandstand.messages import Pose as PoseMessage
-from bandstand.messages import Twist, Vector3
+from bandstand.messages import Twist
 from bandstand.messages.gazebo_msgs.states import EntityState, GetEntityState, LinkStates, ModelStates, SetEntityState
 from bandstand.plugins.classic.base import WorldServices
 
@@ -43,28 +40,15 @@ class WorldState(WorldServices):
         return LinkStates(*self._columns(self.sim.runtime.layout.link_index))
 
     def _columns(self, names: Iterable[str]) -> tuple[list[str], list[PoseMessage], list[Twist]]:
-        motions = {name: motion_in_world(self.sim, name) for name in names}
-        poses = [PoseMessage.from_pose(each.pose) for each in motions.values()]
-        return list(motions), poses, list(map(_twist, motions.values()))
+        motions = {name: motion_in_world(self.sim, name).messages() for name in names}
+        return list(motions), [pose for pose, _ in motions.values()], [twist for _, twist in motions.values()]
 
     def _get(self, request: Any) -> Any:
         motion = motion_of(self.sim, request.name, request.reference_frame)
-        state = EntityState(request.name, PoseMessage.from_pose(motion.pose), _twist(motion), request.reference_frame)
+        state = EntityState(request.name, *motion.messages(), request.reference_frame)
         return GetEntityState.Response(self.header(request.reference_frame), state, success=True)
 
     def _set(self, request: Any) -> Any:
         state = request.state
-        velocities = np.array((state.twist.linear.xyz, state.twist.angular.xyz))
-        set_motion(self.sim, state.name, EntityMotion(pose_of(state.pose), *velocities), state.reference_frame)
+        set_motion(self.sim, state.name, EntityMotion.of(state.pose, state.twist), state.reference_frame)
         return SetEntityState.Response(success=True)
-
-
-def pose_of(message: PoseMessage) -> Pose:
-    """Return the pose of a message. As in Classic, a quaternion of zeros is no turn."""
-    turn = message.orientation
-    wxyz = (turn.w, turn.x, turn.y, turn.z)
-    return Pose(message.position.xyz, wxyz) if np.abs(wxyz).max() > 1e-6 else Pose(message.position.xyz)
-
-
-def _twist(motion: EntityMotion) -> Twist:
-    return Twist(Vector3(*motion.linear.tolist()), Vector3(*motion.angular.tolist()))

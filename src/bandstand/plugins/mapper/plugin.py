@@ -12,13 +12,13 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.mapping.bodies import Clearance, LinkVolume
-from bandstand.mapping.files import coordinate_type
 from bandstand.mapping.filters import Scan
 from bandstand.mapping.log_odds import OCCUPIED
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.mapping.voxelisation import solids_of
 from bandstand.messages import CameraInfo, Image, OccupancyGrid, Octomap, PointCloud2, TFMessage
 from bandstand.messages.std_srvs import Empty
+from bandstand.plugins.mapper import map_messages
 from bandstand.plugins.mapper.scans import KINDS, info_topics, scan_of
 from bandstand.plugins.mapper.settings import MapperSettings
 from bandstand.plugins.mapper.sources import ScanSource, sources
@@ -260,17 +260,10 @@ class Mapper(Plugin):
         return Empty.Response()
 
     def _octomap(self, binary: bool) -> Octomap:
-        message = self.map.to_message(binary=binary)
-        message.header = self.header(self._frame)
-        return message
+        return map_messages.octomap(self.map, self.header(self._frame), binary=binary)
 
     def _centres(self) -> PointCloud2:
-        kind = coordinate_type(centres := self.map.occupied(), self.map.resolution)
-        points = centres.astype(kind).view([(axis, kind) for axis in "xyz"])
-        return PointCloud2.from_array(self.header(self._frame), points.reshape(1, -1), is_dense=True)
+        return map_messages.centres(self.map, self.header(self._frame))
 
     def _grid(self) -> OccupancyGrid:
-        message = self.map.project(self.settings.grid_heights).binary().to_message()
-        message.header = self.header(self._frame)
-        message.info.map_load_time = message.header.stamp
-        return message
+        return map_messages.grid(self.map, self.header(self._frame), self.settings.grid_heights)

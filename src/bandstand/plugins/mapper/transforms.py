@@ -20,6 +20,7 @@ class TransformBuffer:
     def __init__(self) -> None:
         self._parents: dict[str, str] = {}
         self._samples: dict[str, list[tuple[float, Pose]]] = {}
+        self._static: set[str] = set()
 
     def hear(self, message: TFMessage, *, static: bool = False) -> None:
         """Add every transform of a message. A `static` one replaces its frame's past."""
@@ -33,10 +34,16 @@ class TransformBuffer:
         parent, child = parent.lstrip("/"), child.lstrip("/")
         if static or self._parents.get(child) != parent or time < self._samples[child][-1][0] - _KEPT_SECONDS:
             self._parents[child], self._samples[child] = parent, []
+        (self._static.add if static else self._static.discard)(child)
         samples = self._samples[child]
         insort(samples, (time, parent_from_child), key=lambda sample: sample[0])
         while len(samples) > 2 and samples[0][0] < time - _KEPT_SECONDS:
             del samples[0]
+
+    def forget_moving(self) -> None:
+        """Drop all but the static transforms, as is due when the clock has gone back."""
+        for child in self._parents.keys() - self._static:
+            del self._parents[child], self._samples[child]
 
     def ancestry(self, frame: str) -> list[str]:
         """Return a frame, its parent, and so on up to the root."""
@@ -60,6 +67,11 @@ class TransformBuffer:
             for child in chain[: chain.index(common)]:
                 poses[side] = self._at(child, time) @ poses[side]
         return poses[0].inverse() @ poses[1]
+
+    def known_until(self, target: str, frame: str) -> float:
+        """Return the time up to which every transform between two frames has been heard. Static ones hold for ever."""
+        between = set(self.ancestry(target)).symmetric_difference(self.ancestry(frame)) - self._static
+        return min((self._samples[each][-1][0] for each in between if each in self._samples), default=np.inf)
 
     def _at(self, child: str, time: float) -> Pose:
         samples = self._samples[child]

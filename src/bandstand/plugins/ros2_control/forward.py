@@ -6,6 +6,7 @@ from typing import Literal
 
 from bandstand.formats.settings import setting
 from bandstand.messages import Float64, Float64MultiArray
+from bandstand.messages.control_msgs import JointControllerState
 from bandstand.physics.commands import Gains
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import GainSettings, Servo
@@ -20,7 +21,10 @@ class ForwardSettings(ControllerSettings):
 
 
 class ForwardController(Controller):
-    """Takes `~/commands`; in ROS 1, `~/command`, with a PID where positions or velocities go to an effort interface."""
+    """Takes `~/commands`; in ROS 1, `~/command`, with a PID where positions or velocities go to an effort interface.
+
+    One joint's loop is published on `~/state`.
+    """
 
     Settings = ForwardSettings
     settings: ForwardSettings
@@ -49,6 +53,8 @@ class ForwardController(Controller):
     def connect(self) -> None:
         if self._single:
             self.subscribe("command", Float64, lambda message: self._command([message.data]))
+            if self._servos and self._quantity != self.settings.interface_name:
+                self.provide(self.topic("state"), JointControllerState, self._measure)
         else:
             topic = "command" if self.manager.ros_1 else "commands"
             self.subscribe(topic, Float64MultiArray, lambda message: self._command(message.data.tolist()))
@@ -57,6 +63,24 @@ class ForwardController(Controller):
         for name, gains in zip(self.settings.joints, self._gains, strict=True):
             if servo := self._servos.get(name):
                 self._pass_on(name, servo.joint.position if self._quantity == "position" else 0.0, gains)
+
+    def _measure(self) -> JointControllerState:
+        (servo,), gains = self._servos.values(), self._gains[0] or Gains(p=0.0)
+        joint, value = servo.joint, getattr(servo.joint, self._quantity)
+        return JointControllerState(
+            self.manager.header(),
+            set_point=self.state,
+            process_value=value,
+            process_value_dot=joint.velocity if self._quantity == "position" else 0.0,
+            error=self.state - value,
+            time_step=self.sim.step_size,
+            command=getattr(joint, self.settings.interface_name),
+            p=gains.p,
+            i=gains.i,
+            d=gains.d,
+            i_clamp=gains.integral_max,
+            antiwindup=gains.anti_windup,
+        )
 
     def _command(self, targets: Sequence[float]) -> None:
         names = self.settings.joints
@@ -72,5 +96,6 @@ class ForwardController(Controller):
             axis = servo.joint.description.axes[0]
             reachable = min(max(target, axis.lower), axis.upper) if self._quantity == "position" else target
             servo.command(self._quantity, reachable, gains)
+            self.state = reachable if self._single else None
         else:
             self.manager.write(f"{name}/{self._quantity}", target)

@@ -1,6 +1,6 @@
 """A robot's joints as ``<ros2_control>`` or its transmissions offer them to controllers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import ClassVar
@@ -149,10 +149,15 @@ class Hardware:
         for node in nodes:
             if node.tag == "ros2_control":
                 self._add_component(node)
-        if not self.components:
-            for node in nodes:
-                self._add_transmission(node)
+        self.add_transmissions(() if self.components else nodes)
+
+    def add_transmissions(self, nodes: Iterable[Node]) -> list[Servo]:
+        """Offer the joints of some ``<transmission>`` elements, and return those that were not offered before."""
+        before = len(self.servos)
+        for node in nodes:
+            self._add_transmission(node)
         self.described = bool(self.servos)
+        return list(self.servos.values())[before:]
 
     def servo(self, name: str, source: Source) -> Servo:
         """Return a joint's interfaces. `source` is where the joint is named, for errors and findings."""

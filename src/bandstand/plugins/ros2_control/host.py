@@ -32,6 +32,7 @@ class ManagerSettings:
     parameters: tuple[str, ...] = setting((), doc="A YAML file of controllers. It may repeat.")
     controller_manager_name: str = setting(MANAGER, doc="Its services are beneath this name.")
     hold_joints: bool = setting(True, doc="Whether joints that no controller commands are held still.")
+    robot_param: str = setting("robot_description", doc="In ROS 1, where transmissions are if the model has none.")
     allow_moving_end: bool = setting(False, doc="The default of `allow_nonzero_velocity_at_trajectory_end`.")
 
 

@@ -90,7 +90,8 @@ class Lifecycle(ControllerHost):
 
     def load(self, name: str, findings: Findings) -> None:
         """Load a controller, in place of one of that name that may be loaded already."""
-        if name not in self.state.loaded and not re.fullmatch(r"[A-Za-z_]\w{0,199}", name, re.ASCII):
+        legal = r"[A-Za-z_][\w/]{0,199}" if self.ros_1 else r"[A-Za-z_]\w{0,199}"
+        if name not in self.state.loaded and not re.fullmatch(legal, name, re.ASCII):
             raise InputError("ROS allows only letters, digits and underscores in a node's name.")
         if name not in self.state.loaded and len(self.state.loaded) >= MOST_CONTROLLERS:
             raise InputError(f"a manager may have at most {MOST_CONTROLLERS} controllers.")

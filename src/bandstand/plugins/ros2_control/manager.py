@@ -15,6 +15,7 @@ from bandstand.plugins.ros2_control.hardware import GainSettings, Hardware, as_h
 from bandstand.plugins.ros2_control.host import Loaded, ManagerSettings, ManagerState
 from bandstand.plugins.ros2_control.lifecycle import Lifecycle
 from bandstand.plugins.ros2_control.parameter_files import ParameterFiles
+from bandstand.plugins.ros2_control.parameter_server import Lookup, declare_controller, read_hardware
 from bandstand.plugins.ros2_control.parameters import RosParameters
 from bandstand.plugins.ros2_control.services import ManagerServices
 from bandstand.plugins.ros2_control.switching import Switch, conflicts
@@ -54,7 +55,7 @@ _ROS_2: dict[str, Meaning] = {
     "robot_sim_type": NoEffect("It is the default.", only=("gazebo_ros2_control/gazebosystem",)),
 }
 _ROS_1: dict[str, Meaning] = {
-    "robotParam": _FROM_THE_FILE,
+    "robotParam": "robot_param",
     "robotSimType": NoEffect("It is the default.", only=("gazebo_ros_control/defaultrobothwsim",)),
     "legacyModeNS": NoEffect("Gains are found in either place."),
     "controlPeriod": NoEffect("Loops close on every step.", only=("0.001",)),
@@ -92,7 +93,9 @@ class ControllerManager(Lifecycle):
         self.namespace = self.resolve(".").removesuffix("/.")
         self.files = files = ParameterFiles(paths, self.namespace, self.findings)
         self.prefix = f"{files.namespace}/" if files.namespace and not self.namespace else ""
-        self.own, self.ros_1 = files.of(name), files.ros_1
+        self.own = files.of(name)
+        from_server = self.options.on_request and not paths and self.sim.runtime.dialect_of(self.name) == "ROS 1"
+        self.ros_1 = files.ros_1 or from_server
         declared = self._declare_controllers()
         own = self.own.copy()
         for suffix in _OF_EACH_CONTROLLER:
@@ -149,6 +152,12 @@ class ControllerManager(Lifecycle):
             faults = " ".join(plan.failed + plan.skipped)
             log.warning(f"{name!r} has failed and falls back on {', '.join(fallbacks)}: {reason} {faults}".strip())
             self._tell_of_changes()
+
+    def read_parameter_server(self, lookup: Lookup, controller: str = "") -> None:
+        """Take the hardware's settings from ROS 1's parameter server, and those of a `controller` that is to load."""
+        read_hardware(self, lookup)
+        if controller:
+            declare_controller(self, lookup, controller)
 
     def _tell_of_changes(self) -> None:
         if self._services:

@@ -43,6 +43,8 @@ def examine() -> Evidence:
     """Look at this terminal and at all that it should reach. Nothing is changed."""
     if os.name != "posix":
         raise InputError("the doctor needs Linux or macOS. On Windows, use WSL.")
+    if os.environ.get("ROS_VERSION") == "1":
+        raise InputError("the doctor knows only ROS 2, and ROS 1 is sourced here. Use roswtf.")
     processes = list(own_processes())  # before the simulators are asked, so that a bridge is not caught connecting
     answers = list(_ask_simulators())
     problems = [*hidden_stand_ins(), *(each for each in answers if isinstance(each, Problem))]
