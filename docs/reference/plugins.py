@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import Converted, Meaning, NoEffect, Setting, declared, own_parameters
+from bandstand.formats.settings import Converted, Meaning, NoEffect, Setting, Unread, declared, own_parameters
 from bandstand.geometry.pose import Pose
 from bandstand.loading.catalogue import PLUGINS, SENSORS, stock_class
 from bandstand.plugins.always_on import ALWAYS_ON
@@ -131,7 +131,9 @@ def rows(
         element = f"`{prefix}{path}`"
         if path == ERRORS:
             continue
-        if isinstance(meaning, NoEffect):
+        if isinstance(meaning, Unread):
+            yield element, "", f"Gazebo never reads it. {meaning.reason}"
+        elif isinstance(meaning, NoEffect):
             only = f" if it is `{meaning.only[0]}`" if meaning.only else ""
             yield element, "", f"Accepted{only}. {meaning.reason}"
         elif len(names := targets(meaning)) > 1:

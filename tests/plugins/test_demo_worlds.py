@@ -7,6 +7,8 @@ import pytest
 from helpers.small_worlds import twist
 from pytest import approx
 
+import bandstand
+
 BLUE, GREEN = "/model/vehicle_blue", "/model/vehicle_green"
 
 
@@ -47,10 +49,10 @@ def test_ros_drives_go_straight_and_then_turn(demo, name):
     assert sim.read("/demo/odom_demo").twist.twist.angular.z == approx(0.1, rel=0.05)
 
 
-@pytest.mark.parametrize("name", ["pioneer2dx", "pioneer3at"])
-def test_the_pioneers_drive(demo, name):
+@pytest.mark.parametrize(("name", "gain"), [("pioneer2dx", -1), ("pioneer3at", 2)])
+def test_the_pioneers_drive(demo, name, gain):
     sim = demo(f"gazebo_models-{name}")
-    send(sim, next(topic for topic in sim.topics if topic.endswith("vel_cmd")), twist(0.3, 0.3), 4)
+    send(sim, next(topic for topic in sim.topics if topic.endswith("vel_cmd")), twist(0.3, 0.3 / gain), 4)
     speed, turn_rate = velocity(sim.model(name))
     assert speed > 0.2
     assert 0.1 < turn_rate < 0.31
@@ -109,12 +111,13 @@ def test_velocity_control_moves_both_vehicles(demo):
     assert velocity(sim.model("vehicle_green")) == approx((0.3, -0.1), abs=0.015)
 
 
-def test_velocity_control_moves_single_links(demo):
+def test_velocity_control_takes_a_command_in_a_links_axes(demo):
     sim, links = demo("gz_sim-pendulum_links"), "/model/double_pendulum_with_base/link"
+    sim.model("double_pendulum_with_base").set_pose(bandstand.Pose((0, 0, 5)))  # clear of the ground
     send(sim, f"{links}/lower_link/cmd_vel", {"angular": {"x": 0.5}}, 0.2)
-    assert sim.link("double_pendulum_with_base::lower_link").angular_velocity[0] == approx(0.5, abs=0.05)
+    assert sim.link("double_pendulum_with_base::base").angular_velocity[0] == approx(0.5, abs=0.05)
     send(sim, f"{links}/upper_link/cmd_vel", {"linear": {"x": 0.2}, "angular": {"x": 0.5}}, 0.2)
-    assert sim.link("double_pendulum_with_base::upper_link").linear_velocity[0] == approx(0.2, abs=0.03)
+    assert sim.link("double_pendulum_with_base::base").linear_velocity[0] == approx(0.2, abs=0.03)
 
 
 def test_keys_run_the_conveyor_and_its_box(demo):
@@ -229,9 +232,9 @@ def test_batteries_drain_once_their_vehicles_move_and_recharge(demo):
         "battery/linear_battery",
     )
     sim.run(0.5)
-    assert sim.read(f"{BLUE}/{battery}/state").percentage == 1
+    assert sim.read(f"{BLUE}/{battery}/state").percentage == 100
     send(sim, f"{BLUE}/cmd_vel", twist(6, 0.4), 2)
     assert sim.read(f"{BLUE}/{battery}/state").current == approx(6.6 / 12.592 * (1 - exp(-2)), rel=0.01)
-    assert sim.read(f"{GREEN}/{battery}/state").percentage == 1
+    assert sim.read(f"{GREEN}/{battery}/state").percentage == 1  # it lacks <fix_issue_225>
     send(sim, f"{BLUE}/{battery}/recharge/start", True, 0.1)
     assert sim.read(f"{BLUE}/{battery}/state").power_supply_status == 1

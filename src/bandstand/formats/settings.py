@@ -84,6 +84,11 @@ class NoEffect:
     """If given, the only values of which that is true."""
 
 
+@dataclass(frozen=True, slots=True)
+class Unread(NoEffect):
+    """A parameter that files often give and that Gazebo never reads. Any value but the `only` ones is a finding."""
+
+
 Meaning = str | tuple[str, ...] | Converted | NoEffect
 """What a parameter in a file stands for: a setting, several, a converted one, or none."""
 
@@ -135,7 +140,8 @@ def read_settings(
         if not (matches := _find(node, path)):
             continue
         if isinstance(meaning, NoEffect):
-            taken.update(id(each) for each in matches if not meaning.only or each.text.strip().lower() in meaning.only)
+            always = not (meaning.only or isinstance(meaning, Unread))
+            taken.update(id(each) for each in matches if always or each.text.strip().lower() in meaning.only)
             continue
         converted = meaning if isinstance(meaning, Converted) else None
         names = (meaning.setting,) if isinstance(meaning, Converted) else meaning
@@ -257,6 +263,8 @@ def _report_unread(
             continue
         if any(known.startswith(f"{path}/") for known in table) or any(id(each) in taken for each in child.children):
             _report_unread(child, f"{path}/", taken, table, owner, findings)
+        elif isinstance(unread := table.get(path), Unread):
+            findings.ignored(child.source, f"Gazebo never reads <{path}> of {owner}. {unread.reason}", "none")
         elif isinstance(table.get(path), NoEffect):
             findings.ignored(child.source, f"<{path}> of {owner} is {child.text.strip()!r}, which has no effect here.")
         elif path in table:

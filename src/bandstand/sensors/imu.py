@@ -134,7 +134,7 @@ class ImuSensor(SensorPlugin):
                 "xyzOffset": NoEffect("Gazebo does not use it."),
                 "rpyOffset": NoEffect("It is zero.", only=("0 0 0", "0.0 0.0 0.0")),
             },
-            {"topic": "imu_data", "update_rate": 1.0},
+            {"topic": "imu_data", "update_rate": 1.0, "initial_orientation_as_reference": False},
         ),
     )
     settings: ImuSettings

@@ -75,3 +75,17 @@ def test_a_mimic_of_no_joint_is_reported():
     read, finding = with_finding(jointed('<axis><mimic joint="absent"/></axis>', version="1.11"))
     assert read.joints[0].axes[0].mimic is None
     assert "'absent', which does not exist" in finding.message
+
+
+QUARTER_TURN = f"<pose>0 0 0 {pi / 2} 0 0</pose>"
+
+
+def test_a_universal_joint_with_no_axes_turns_about_its_parents_y_and_its_childs_x():
+    first, second = clean(jointed(QUARTER_TURN, "universal")).joints[0].axes
+    assert (*first.direction, *second.direction) == approx((0, 0, -1, 1, 0, 0))
+
+
+def test_classic_gives_the_axes_of_a_revolute2_joint_in_the_models_frame():
+    axes = f"{QUARTER_TURN}<axis><xyz>1 0 0</xyz></axis><axis2><xyz>0 1 0</xyz></axis2>"
+    assert clean(jointed(axes, "revolute2")).joints[0].axes[1].direction == approx((0, 0, -1))
+    assert clean(jointed(axes, "revolute2", "1.7")).joints[0].axes[1].direction == approx((0, 1, 0))

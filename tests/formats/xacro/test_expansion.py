@@ -36,6 +36,7 @@ SAMPLES = {
     "properties": """<xacro:property name="b" value="${a * 2}"/><xacro:property name="a" value="1.5"/>
         <xacro:property name="a" default="9"/><xacro:property name="s" value="'007'"/>
         <xacro:property name="a" value="${a + 1}" lazy_eval="false"/><x y="${b} ${s} $${b} $ 5$">${a}</x>""",
+    "stray quote": """<xacro:macro name="m" params="a:='''"><x y="${a}"/></xacro:macro><xacro:m a="1"/>""",
     "defaults": """<xacro:property name="k" value="4"/>
         <xacro:macro name="m" params="a b:=2 c:='x y' d:=${k + 1} k:=^ z:=^|6 e=''  f:=$(arg n)">
         <x>${a} ${b} ${c} ${d} ${k} ${z} ${e} ${f}</x></xacro:macro>
@@ -256,3 +257,18 @@ def test_the_macros_of_an_include_that_is_skipped_are_skipped_with_it():
 def test_a_file_in_a_package_that_is_absent_is_reported_by_that_package():
     mesh = '<geometry><mesh filename="file://$(find absent)/a.stl"/></geometry>'
     assert "'package://absent/a.stl'" in refusal(xacro(f'<link name="a"><collision>{mesh}</collision></link>')).message
+
+
+def test_relative_names_in_a_macro_count_from_the_file_that_calls_it(tmp_path):
+    body = """<xacro:include filename="part.xacro"/>
+        <b size="${xacro.load_yaml('sizes.yaml')['size']}" path="${xacro.abs_filename('x')}"/>"""
+    for folder, size in ((tmp_path, 1), (tmp_path / "macros", 2)):
+        folder.mkdir(exist_ok=True)
+        (folder / "sizes.yaml").write_text(f"size: {size}")
+        (folder / "part.xacro").write_text(xacro(f'<a size="{size}"/>'))
+    (tmp_path / "macros/m.xacro").write_text(xacro(f'<xacro:macro name="m">{body}</xacro:macro>'))
+    top = tmp_path / "top.xacro"
+    top.write_text(xacro('<xacro:include filename="macros/m.xacro"/><xacro:m/>'))
+    theirs = markup.parse(real_xacro.process_file(str(top)).toxml(), "real")
+    assert flat(expanded(top.read_text(), top)) == flat(theirs)
+    assert [each.attributes["size"] for each in theirs.children] == ["1", "1"]

@@ -35,7 +35,6 @@ def planar(message):
         (plugin(ROS, **ROS_2), "/cmd_vel", "/odom"),
         (plugin(ROS, REMAPPED, **ROS_2), "/demo/go", "/demo/odom"),
         (plugin(ROS, **ROS_1, robotNamespace="r1", odometrySource="encoder"), "/r1/cmd_vel", "/r1/odom"),
-        (plugin("libDiffDrivePlugin.so", **JOINTS), "/gazebo/test/rover/vel_cmd", None),
     ],
 )
 def test_every_spelling_drives_the_circle_that_it_is_told(element, command, odometry):
@@ -45,10 +44,38 @@ def test_every_spelling_drives_the_circle_that_it_is_told(element, command, odom
     pose, circle = sim.model("rover").pose, [0.4 * sin(2), 0.4 * (1 - cos(2)), 2]
     assert [*pose.position[:2], pose.rpy[2]] == approx(circle, abs=0.02)  # the wheels slip as it starts
     assert not [each for each in sim.findings if "plugin" in each.message or "drive" in each.message]
-    if odometry:
-        message = sim.read(odometry)
-        assert planar(message) == approx(circle, abs=0.02)
-        assert (message.twist.twist.linear.x, message.twist.twist.angular.z) == approx((0.2, 0.5), rel=0.01)
+    message = sim.read(odometry)
+    assert planar(message) == approx(circle, abs=0.02)
+    assert (message.twist.twist.linear.x, message.twist.twist.angular.z) == approx((0.2, 0.5), rel=0.01)
+
+
+def test_classics_own_drive_turns_clockwise_for_a_positive_yaw():
+    sim = bandstand.load(world(rover(plugin("libDiffDrivePlugin.so", **JOINTS))))
+    sim.publish("/gazebo/test/rover/vel_cmd", twist(0.2, 0.5))
+    sim.run(4)
+    pose = sim.model("rover").pose
+    assert [*pose.position[:2], pose.rpy[2]] == approx([0.4 * sin(2), -0.4 * (1 - cos(2)), -2], abs=0.02)
+
+
+def test_ros_2s_drive_keeps_its_topics_whatever_tags_name_others():
+    sim = bandstand.load(world(rover(plugin(ROS, **ROS_2, command_topic="go", odometry_topic="odom"))))
+    assert {"/cmd_vel", "/odom"} <= set(sim.topics)
+    assert "/go" not in sim.topics
+    (finding,) = [each for each in sim.findings if "never reads" in each.message]
+    assert "cmd_vel:=NAME" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("element", "variances"),
+    [
+        (plugin("gz-sim-diff-drive-system", **GZ, odom_topic="odom"), (0, 0)),
+        (plugin(ROS, **ROS_1), (1e-5, 0)),
+        (plugin(ROS, **ROS_2), (1e-5, 1e-5)),
+    ],
+)
+def test_odometry_has_the_covariances_that_its_gazebo_fills_in(element, variances):
+    message = bandstand.load(world(rover(element))).read("/odom")
+    assert (message.pose.covariance[0], message.twist.covariance[0]) == variances
 
 
 @pytest.mark.parametrize(("source", "start"), [(0, [0, 0, 0]), (1, [3, 1, 0.5])])

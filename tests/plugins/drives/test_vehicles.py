@@ -126,6 +126,32 @@ def test_velocity_control_flies_a_circle(on_link):
     assert sim.model("box").pose.position == approx([0, 2 / pi, 1], abs=0.015)
 
 
+@pytest.mark.parametrize("on_link", ["", "<kinematic>true</kinematic>"])
+def test_velocity_control_turns_a_model_about_its_canonical_link(on_link):
+    control = plugin("gz-sim-velocity-control-system", initial_angular=f"0 0 {pi}")
+    link = f"<link name='link'><pose>1 0 0 0 0 0</pose>{inertial(1, 0.1)}{on_link}</link>"
+    sim = bandstand.load(world(f"<model name='top'><pose>0 0 1 0 0 0</pose>{link}{control}</model>", gravity=0))
+    sim.run(1)
+    assert sim.link("top::link").pose.position == approx([1, 0, 1], abs=0.035)
+    assert sim.model("top").pose.position == approx([2, 0, 1], abs=0.035)
+
+
+def test_a_car_has_no_limit_on_its_speed_alone():
+    sim = bandstand.load(car(steering(max_linear_velocity=0.1)))
+    sim.publish("/model/car/cmd_vel", twist(0.3))
+    sim.run(0.5)
+    assert velocity(sim, "car")[0] == approx(0.3, rel=0.01)
+    assert ["<max_velocity>" in each.message for each in sim.findings] == [True]
+
+
+def test_classics_skid_steer_turns_its_wheels_for_twice_the_rate():
+    joints = {"left_front": "fl_joint", "right_front": "fr_joint", "left_rear": "rl_joint", "right_rear": "rr_joint"}
+    sim = bandstand.load(car(plugin("libSkidSteerDrivePlugin.so", **joints), ()))
+    sim.publish("/gazebo/test/car/vel_cmd", twist(0.3, 0.25))
+    sim.run(0.5)
+    assert [sim.joint(f"car::{name}_joint").velocity for name in CORNERS] == approx([2, 4, 2, 4], rel=0.01)
+
+
 def tank(inside):
     parts = f"<link name='base'><pose>0 0 0.1 0 0 0</pose>{inertial(5, 0.1)}</link>"
     for side, y in (("left", 0.2), ("right", -0.2)):
@@ -142,9 +168,10 @@ CLASSIC_TRACKS = plugin("libSimpleTrackedVehiclePlugin.so", body="base", left_tr
 
 
 @pytest.mark.parametrize(
-    ("element", "topic"), [(TRACKS, "/model/tank/cmd_vel"), (CLASSIC_TRACKS, "/gazebo/tank/cmd_vel_twist")]
+    ("element", "topic", "sense"),
+    [(TRACKS, "/model/tank/cmd_vel", 1), (CLASSIC_TRACKS, "/gazebo/test/tank/cmd_vel_twist", -1)],
 )
-def test_tracks_go_straight_and_turn_on_the_spot(element, topic):
+def test_tracks_go_straight_and_turn_on_the_spot(element, topic, sense):
     sim = bandstand.load(tank(element))
     sim.publish(topic, twist(0.4))
     sim.run(0.5)
@@ -152,7 +179,7 @@ def test_tracks_go_straight_and_turn_on_the_spot(element, topic):
     sim.publish(topic, twist(0, 0.5))
     sim.run(0.5)
     track_speed, corner = 0.5 * 0.4 / (2 * 0.5), (0.2**2 + 0.25**2) ** 0.5
-    assert velocity(sim, "tank") == approx((0, track_speed / corner), abs=0.02)
+    assert velocity(sim, "tank") == approx((0, sense * track_speed / corner), abs=0.02)
 
 
 def test_a_conveyor_keeps_its_limits_times_out_and_counts_its_travel():
@@ -195,9 +222,10 @@ def test_a_held_velocity_follows_an_edit_of_the_mass_from_the_next_step(mass):
         assert sim.model("box").linear_velocity[2] == approx(-9.8 * 0.001, rel=0.01)
 
 
-def test_wheels_stand_in_for_tracks():
+@pytest.mark.parametrize(("namespace", "topic"), [("tank", "/gazebo/test/tank"), ("/tank", "/gazebo/tank")])
+def test_wheels_stand_in_for_tracks(namespace, topic):
     joints = "".join(tags(left_joint=f"{axle}l_joint", right_joint=f"{axle}r_joint") for axle in "fr")
-    sim = bandstand.load(car(plugin("libWheelTrackedVehiclePlugin.so", joints, robot_namespace="tank"), ()))
-    sim.publish("/gazebo/tank/cmd_vel_twist", twist(0.3, 0.25))
+    sim = bandstand.load(car(plugin("libWheelTrackedVehiclePlugin.so", joints, robot_namespace=namespace), ()))
+    sim.publish(f"{topic}/cmd_vel_twist", twist(0.3, 0.25))
     sim.run(0.5)
-    assert [sim.joint(f"car::{name}_joint").velocity for name in CORNERS] == approx([2, 4, 2, 4], rel=0.01)
+    assert [sim.joint(f"car::{name}_joint").velocity for name in CORNERS] == approx([4, 2, 4, 2], rel=0.01)

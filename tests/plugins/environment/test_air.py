@@ -23,9 +23,8 @@ def winds(sim, count, seconds):
     return np.array([sim.run(seconds) or sim.plugins["plugin"].velocity() for _ in range(count)])
 
 
-@pytest.mark.parametrize("filename", [WIND, "libWindPlugin.so"])
-def test_a_rising_wind_drags_only_links_that_enable_it_spawned_ones_too(filename):
-    sim = aloft(KITE, box("stone", "5 0 0 0 0 0"), plugin(filename, force_approximation_scaling_factor=2), wind="0 3 0")
+def test_a_rising_wind_drags_only_links_that_enable_it_spawned_ones_too():
+    sim = aloft(KITE, box("stone", "5 0 0 0 0 0"), plugin(WIND, force_approximation_scaling_factor=2), wind="0 3 0")
     late = sim.spawn(sdf(KITE), name="late", pose=bandstand.Pose((-5, 0, 0)))
     sim.run(1)
     expected = 3 * (1 - exp(-1)) ** 2  # v' = 2 (w - v), where w = 3 (1 - exp(-t))
@@ -33,6 +32,13 @@ def test_a_rising_wind_drags_only_links_that_enable_it_spawned_ones_too(filename
     assert late.linear_velocity == approx((0, expected, 0), abs=3e-3)
     assert not sim.model("stone").linear_velocity.any()
     assert sim.findings == []
+
+
+def test_classics_wind_turns_from_the_x_axis_and_each_link_that_feels_it_shortens_its_lags():
+    sim = aloft(KITE, plugin("libWindPlugin.so", force_approximation_scaling_factor=2), wind="0 3 0")
+    sim.spawn(sdf(KITE), name="late", pose=bandstand.Pose((-5, 0, 0)))
+    x, y, _ = winds(sim, 1, 0.5)[0]
+    assert (hypot(x, y), atan2(y, x)) == approx((3 * (1 - exp(-1)), radians(90) * (1 - exp(-1))), rel=0.002)
 
 
 def test_the_wind_swings_in_speed_and_direction():

@@ -1,7 +1,7 @@
 from math import pi
 
 import pytest
-from helpers.small_worlds import plugin, turntable, world
+from helpers.small_worlds import plugin, tags, turntable, world
 from pytest import approx
 
 import bandstand
@@ -57,3 +57,13 @@ def test_classic_holds_the_joints_that_a_pattern_names(kind, gains, reading, exp
     sim = bandstand.load(world(turntable(plugin("libJointControlPlugin.so", controller))))
     sim.run(3)
     assert getattr(sim.joint("table::pivot"), reading) == approx(expected, rel=1e-4)
+
+
+def test_classics_loops_and_effort_on_one_joint_add_up():
+    controllers = "".join(
+        f"<controller type='{kind}'>{tags(joint='pivot', target=target, pid_gains=f'{p} 0 0')}</controller>"
+        for kind, target, p in (("position", 0.7, 50), ("velocity", 1, 10), ("force", 5, 0))
+    )
+    sim = bandstand.load(world(turntable(plugin("libJointControlPlugin.so", controllers))))
+    sim.run(3)
+    assert sim.joint("table::pivot").position == approx(0.7 + (10 * 1 + 5) / 50, rel=1e-4)

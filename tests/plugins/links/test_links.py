@@ -40,7 +40,7 @@ def test_a_detachable_joint_waits_for_its_child_and_outlives_it():
     joint = plugin("gz-sim-detachable-joint-system", parent_link="link", child_model="load", child_link="link")
     sim = bandstand.load(world(box("hook", "0 0 3 0 0 0", static=True, inside=joint)))
     assert any("waits for a model 'load'" in each.message for each in sim.findings)
-    states = sim.collect("/model/hook/detachable_joint/state")
+    states = sim.collect("/model/load/detachable_joint/state")
     for _ in range(2):
         load = sim.spawn(sdf(box("load", "0 0 2 0 0 0")))
         sim.run(0.5)

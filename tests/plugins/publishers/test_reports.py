@@ -96,7 +96,7 @@ def test_an_empty_battery_cuts_the_power_until_it_is_recharged_or_reset():
     sim = bandstand.load(world(turntable(motor + battery, axis="<dynamics><damping>5</damping></dynamics>")))
     for revive in (sim.reset, lambda: sim.call("/model/table/battery/cell/recharge/start")):
         sim.run(0.5)
-        assert sim.read("/model/table/battery/cell/state").percentage == approx(0.5, abs=0.02)  # 1 A s, at 1 A
+        assert sim.read("/model/table/battery/cell/state").percentage == approx(50, abs=2)  # 1 A s, at 1 A
         sim.run(1.5)
         assert sim.joint("table::pivot").velocity == approx(0, abs=1e-3)
         revive()

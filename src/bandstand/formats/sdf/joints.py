@@ -10,9 +10,9 @@ from bandstand.formats.element import Element
 from bandstand.formats.sdf.frames import FRAME_SEMANTICS, LEFT_OUT, MODEL_FRAME, FrameVertex, Scope, read_placement
 from bandstand.formats.sdf.requests import read_sensors
 from bandstand.formats.sdf.shapes import direction
-from bandstand.geometry.pose import rotate
+from bandstand.geometry.pose import Vector, rotate
 from bandstand.scene.model import WORLD, Axis, JointDescription, JointType, Mimic, Safety
-from bandstand.support.errors import Findings, InputError, suggest
+from bandstand.support.errors import Findings, InputError, Source, suggest
 
 _TYPES: tuple[JointType, ...] = get_args(JointType)
 _AXES = {"fixed": 0, "floating": 0, "universal": 2, "revolute2": 2, "gearbox": 2}
@@ -169,7 +169,22 @@ def _axes(element: Element, kind: JointType, entry: FrameVertex, scope: Scope) -
                 axis.settle()  # Gazebo's editor and URDF exporters write axes on joints that have no use for them.
         elif axis or kind != "ball":
             axes.append(_axis(axis or Element(tag, element.source), element, kind, entry, scope))
+            if kind == "universal" and not axis:
+                axes[-1] = replace(axes[-1], direction=_universal_default(element, index, entry, scope))
     return tuple(axes)
+
+
+def _universal_default(joint: Element, index: int, entry: FrameVertex, scope: Scope) -> Vector:
+    """Return the direction of an axis that is left out: as in Gazebo Classic, the parent's y and then the child's x."""
+    key, vector = (("parent", (0.0, 1.0, 0.0)), ("child", (1.0, 0.0, 0.0)))[index]
+    end = _end(joint, key, scope)
+    frame = end if end != WORLD and scope.lookup(end) else scope.origin.name
+    return _in_joint(vector, frame, joint, entry, scope, joint.source)
+
+
+def _in_joint(vector: Vector, frame: str, joint: Element, entry: FrameVertex, scope: Scope, source: Source) -> Vector:
+    scope_from_frame = scope.pose_of(frame, f"the axis of {joint} is expressed in", source)
+    return rotate((scope.resolve(entry).inverse() @ scope_from_frame).wxyz, vector)
 
 
 def _axis(element: Element, joint: Element, kind: JointType, entry: FrameVertex, scope: Scope) -> Axis:
@@ -182,10 +197,10 @@ def _axis(element: Element, joint: Element, kind: JointType, entry: FrameVertex,
         message = '<use_parent_model_frame> has no effect since SDF 1.7. Give <xyz> expressed_in="__model__".'
         scope.findings.ignored(element.where("use_parent_model_frame"), message)
         in_model = False
+    in_model |= kind == "revolute2" and scope.version < FRAME_SEMANTICS  # Classic does so, whatever the flag says.
     frame = element.string("xyz/@expressed_in", MODEL_FRAME if in_model and scope.origin.name == MODEL_FRAME else "")
     if frame:
-        scope_from_frame = scope.pose_of(frame, f"the axis of {joint} is expressed in", element.where("xyz"))
-        vector = rotate((scope.resolve(entry).inverse() @ scope_from_frame).wxyz, vector)
+        vector = _in_joint(vector, frame, joint, entry, scope, element.where("xyz"))
     lower, upper = _range(element, joint, kind, scope.findings)
     effort, velocity = (
         _bound(element, key, joint, scope.findings, moves=lower < upper) for key in ("effort", "velocity")

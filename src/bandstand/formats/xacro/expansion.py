@@ -19,7 +19,7 @@ from bandstand.support.errors import InputError, Source, suggest
 from bandstand.support.storage import absolute
 
 _PARAMETER = re.compile(
-    r"""([^\s:=]+)(?:\s*:?=\s*(\^\|?)?(\$\{[^}]*\}(?!\S)|\$\([^)]*\)(?!\S)|(?:\$\{[^}]*\}|\$\([^)]*\)|'[^']*'|"[^"]*"|[^\s'"])*+))?"""
+    r"""([^\s:=]+)(?:\s*:?=\s*(\^\|?)?(\$\{[^}]*\}(?!\S)|\$\([^)]*\)(?!\S)|(?:\$\{[^}]*\}|\$\([^)]*\)|'[^']*'|"[^"]*"|[^\s'"]|['"](?!\S))*+))?"""
 )
 # Until ROS Melodic the prefix could be left out. Each of these is told from SDF's own tags by an attribute.
 _UNPREFIXED = {
@@ -42,6 +42,7 @@ _Bodies = Iterator[tuple[Element, SymbolTable]]
 def expand(root: Element, reading: Reading) -> Element:
     """Return a new tree with no xacro left in it."""
     expansion = _Expansion(reading)
+    expansion.substituter.file = root.source.file
     expansion.open[os.path.realpath(root.source.file)] = root.source.file
     expansion.look_ahead(root)
     # The root's name may use an argument or property that the file goes on to define.
@@ -307,10 +308,13 @@ class _Expansion:
                 self._parsed[path] = markup.parse(markup.read_text(path, str(path), source), str(path))
                 self.look_ahead(self._parsed[path])
             self.open[real] = str(path)
+            outer, self.substituter.file = self.substituter.file, str(path)
             yield self._parsed[path], table
+            self.substituter.file = outer
             del self.open[real]
 
     def _files(self, uri: str, source: Source, *, optional: bool) -> list[Path]:
+        uri, source = self.substituter.from_caller(uri, source)
         pattern = absolute(source.file).parent / uri
         if re.search(r"[*?[]", pattern.name) and not pattern.is_file():
             paths = sorted(map(Path, glob.glob(os.path.join(glob.escape(str(pattern.parent)), pattern.name))))  # noqa: PTH207, PTH118

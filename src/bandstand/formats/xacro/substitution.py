@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from bandstand.formats import markup
-from bandstand.formats.confinement import is_confined
+from bandstand.formats.confinement import is_confined, within_reach
 from bandstand.formats.context import Reading
+from bandstand.formats.packages import is_file
 from bandstand.formats.xacro.environment import looks_secret
 from bandstand.formats.xacro.expressions import MATH, PYTHON, ExpressionError, Interpreter, Namespace
 from bandstand.formats.xacro.tables import Lazy, SymbolTable, literal
@@ -37,10 +38,12 @@ class Substituter:
         self.args: dict[str, str] = {}
         self.later = SymbolTable()
         """What the files define at their top level. Old xacro let a name be used above its definition."""
+        self.file = ""
+        """The file being expanded. While a macro runs, that is the one that called it."""
         self._source = Source()
         xacro = {
             "load_yaml": self._load_yaml,
-            "abs_filename": lambda name: str(absolute(self._source.file).parent / name),
+            "abs_filename": lambda name: str(absolute(self.file).parent / name),
             "dotify": dict,
             "arg": self._arg,
             "tokenize": lambda text, sep=",; ", skip_empty=True: _tokenize(text, sep, skip_empty),
@@ -92,6 +95,19 @@ class Substituter:
             raise InputError(f"cannot evaluate {(piece[0] if piece else text)[:120]}: {reason}", source) from None
         finally:
             self._source = outer
+
+    def from_caller(self, name: str, source: Source) -> tuple[str, Source]:
+        """Return a relative name as xacro takes it, from the folder of `file`, and the place that answers for it.
+
+        A name that matches nothing there is returned as it is, to be searched for from `source`. A macro may read what
+        its caller may, unless that is everything.
+        """
+        if self.file == source.file or "://" in name or Path(name).is_absolute() or not Path(name).name:
+            return name, source
+        path, caller = absolute(self.file).parent / name, Source(self.file)
+        if not (within_reach(path.parent) and (is_file(path) or any(path.parent.glob(path.name)))):
+            return name, source
+        return str(path), source if self.reading.is_users_own(caller) else caller
 
     def lookup(self, name: str, table: SymbolTable) -> Any:
         """Return the value of a property or a built-in name. A lazy property is evaluated on its first use."""
@@ -179,7 +195,7 @@ class Substituter:
         return ""
 
     def _load_yaml(self, name: object) -> Any:
-        path = self.reading.locate(str(name), self._source, "the YAML file", "essential")
+        path = self.reading.locate(*self.from_caller(str(name), self._source), "the YAML file", "essential")
         assert path is not None
         text = markup.read_text(path, str(path), self._source)
         self.interpreter.spend(len(text))

@@ -11,7 +11,7 @@ from bandstand.plugins.control.odometry import Encoders
 from bandstand.plugins.control.ramps import AT_REST, lagged, ramp, sampled_map
 from bandstand.plugins.control.vehicle_kinematics import Ackermann, Planar, path_curvature
 from bandstand.plugins.drives import base
-from bandstand.plugins.drives.speed_limits import SPEED_LIMITS, SpeedLimitSettings
+from bandstand.plugins.drives.speed_limits import SHARED_SPEED_LIMITS, SpeedLimitSettings
 from bandstand.plugins.drives.wheels import checked_radius, checked_separation, checked_wheelbase, measure_wheel
 from bandstand.plugins.joints.targets import TargetSettings, subscribe_to_target
 from bandstand.support.errors import InputError
@@ -51,7 +51,7 @@ class AckermannSteering(base.Drive):
                 **same("wheel_separation", "kingpin_width", "wheel_radius", "steering_limit", "steer_p_gain"),
                 **same("steering_only", "use_actuator_msg", "actuator_number", "sub_topic"),
                 **base.GZ_DRIVE,
-                **SPEED_LIMITS,
+                **SHARED_SPEED_LIMITS,
             },
             {**base.GZ_DEFAULTS, "topic": ""},
             name="AckermannSteering",

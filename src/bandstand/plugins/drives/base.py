@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from bandstand.core.handles.joint import Joint
 from bandstand.formats.settings import Converted, Meaning, same, setting
@@ -40,6 +40,10 @@ class DriveSettings(InstrumentSettings):
     publish_tf: bool = setting(True, doc="Whether its transform is published.")
     publish_wheel_tf: bool = setting(False, doc="Whether the wheels' transforms are published.")
     publish_joint_states: bool = setting(False, doc="Whether the wheels are published on `joint_states`.")
+    covariances: Literal["none", "pose", "both"] = setting(
+        "both", doc="Whether the odometry has covariances for its pose, and also for its velocity."
+    )
+    clockwise: bool = setting(False, doc="Whether a positive `angular.z` turns it clockwise.")
     covariance_x: float = setting(1e-5, unit="m²", at_least=0, doc="Reported with the odometry.")
     covariance_y: float = setting(1e-5, unit="m²", at_least=0, doc="Likewise.")
     covariance_yaw: float = setting(1e-3, unit="rad²", at_least=0, doc="Likewise.")
@@ -72,6 +76,7 @@ GZ_DEFAULTS = {
     "tf_topic": "/model/{model}/tf",
     "odometry_frame": "{model}/odom",
     "base_frame": "{model}/{link}",
+    "covariances": "none",
 }
 ROS_2_DRIVE: dict[str, Meaning] = {
     "update_rate": "rate",
@@ -91,6 +96,7 @@ ROS_1_DRIVE: dict[str, Meaning] = {
     **OURS,
 }
 ROS_DEFAULTS = {"rate": 100.0, "odometry_source": "world"}
+POSE_COVARIANCE = {"covariances": "pose"}
 NO_ODOMETRY = {"publish_odometry": False, "publish_tf": False}
 
 
@@ -109,6 +115,8 @@ class Drive(Odometer):
 
     settings: Any
     state: DriveState
+    frames_named_for_joints: ClassVar[bool] = False
+    """Whether each wheel's transform has its joint's name, and not its link's."""
     _encoders = Encoders((), Planar)
     _faultless: object = None
     """Error settings that were found to hold no errors, which spares the arithmetic of drift."""
@@ -150,7 +158,8 @@ class Drive(Odometer):
             self.every(self.reckoning_rate, lambda: self._encoders.integrate(self.state.reckoning))
             self.publish_odometry(lambda: self._encoders.read(self.state.reckoning))
         if settings.publish_wheel_tf:
-            self.provide(settings.tf_topic, TFMessage, joint_transforms(self, joints), rate=settings.rate)
+            transforms = joint_transforms(self, joints, named_for_joints=self.frames_named_for_joints)
+            self.provide(settings.tf_topic, TFMessage, transforms, rate=settings.rate)
         if settings.publish_joint_states:
             self.provide("joint_states", JointState, joint_state(self, joints), rate=settings.rate)
 
@@ -159,11 +168,17 @@ class Drive(Odometer):
         """How often the encoders are integrated, in Hz."""
         return polling_rate(self, RECKONING_RATE)
 
+    @property
+    def base_frame(self) -> str:
+        """The name of the frame that moves with the vehicle."""
+        return str(self.settings.base_frame)
+
     def publish_odometry(self, motion: Callable[[], Motion]) -> None:
         """Publish what `motion` returns as odometry and as a transform, as far as the settings ask for them."""
         settings: DriveSettings = self.settings
         variances = (settings.covariance_x, settings.covariance_y, *[_UNKNOWN] * 3, settings.covariance_yaw)
-        writer = OdometryWriter(self, settings.odometry_frame, settings.base_frame, variances, variances)
+        filled = {"none": (), "pose": (variances,), "both": (variances, variances)}[settings.covariances]
+        writer = OdometryWriter(self, settings.odometry_frame, self.base_frame, *filled)
         if settings.publish_odometry:
             self.report(settings.odometry_topic, Odometry, lambda: writer.odometry(*motion()), rate=settings.rate)
         if settings.publish_tf:
@@ -184,7 +199,8 @@ class Drive(Odometer):
 
     def _on_twist(self, twist: Twist) -> None:
         if self.state.enabled:
-            self.drive(twist.linear.x, twist.linear.y, twist.angular.z)
+            turn = -twist.angular.z if self.settings.clockwise else twist.angular.z
+            self.drive(twist.linear.x, twist.linear.y, turn)
 
     def _on_enable(self, enable: Bool) -> None:
         self.state.enabled = enable.data

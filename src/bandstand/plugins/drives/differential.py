@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
+from math import dist, inf
 from typing import TypeVar
 
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import Converted, Meaning, NoEffect, same, setting
+from bandstand.formats.settings import Converted, Meaning, NoEffect, Unread, same, setting
 from bandstand.plugins.control.odometry import Encoders
 from bandstand.plugins.control.ramps import RampLimits, linear_map
 from bandstand.plugins.control.vehicle_kinematics import Differential
@@ -27,7 +27,7 @@ class DiffDriveSettings(base.DriveSettings, SpeedLimitSettings):
         (),
         unit="m",
         above=0,
-        doc="Between the wheels' centres, for all pairs or for each. If empty, as they are built.",
+        doc="Between the wheels' centres, for all pairs or for each. If empty, between their joints.",
     )
     wheel_radius: tuple[float, ...] = setting(
         (), unit="m", above=0, doc="For all pairs or for each. If empty, as built."
@@ -35,6 +35,7 @@ class DiffDriveSettings(base.DriveSettings, SpeedLimitSettings):
     max_wheel_torque: float = setting(inf, unit="N m", at_least=0, doc="The joint's own limit holds too.")
     max_wheel_acceleration: float = setting(0.0, unit="m/s²", at_least=0, doc="At each wheel's rim. Zero is no limit.")
     mirrored: bool = setting(False, doc="Whether left and right are exchanged.")
+    turn_gain: float = setting(1.0, above=0, doc="The wheels turn for this times the rate that is commanded.")
 
 
 _DIAMETER = Converted("wheel_radius", lambda diameters: tuple(each / 2 for each in diameters), "Twice the radius.")
@@ -42,7 +43,6 @@ _ROS_DEFAULTS = {**base.ROS_DEFAULTS, "wheel_separation": (0.34,), "wheel_radius
 _ROS_1_WHEELS: dict[str, Meaning] = {
     "wheelSeparation": "wheel_separation",
     "wheelDiameter": _DIAMETER,
-    "torque": "max_wheel_torque",
 }
 _CLASSIC_DEFAULTS = {"topic": "/gazebo/{world}/{model}/vel_cmd", **base.NO_ODOMETRY}
 
@@ -58,9 +58,10 @@ _ROS_2 = Spelling(
     "libgazebo_ros_diff_drive.so",
     {
         **same("left_joint", "right_joint", "wheel_separation", "max_wheel_torque", "max_wheel_acceleration"),
-        **same("odometry_topic", "publish_wheel_tf"),
+        "publish_wheel_tf": "publish_wheel_tf",
         "wheel_diameter": _DIAMETER,
-        "command_topic": "topic",
+        "command_topic": Unread("Write a remapping, `cmd_vel:=NAME`, in `<ros>`.", only=("cmd_vel", "/cmd_vel")),
+        "odometry_topic": Unread("Write a remapping, `odom:=NAME`, in `<ros>`.", only=("odom", "/odom")),
         "odometry_source": base.SOURCE,
         "num_wheel_pairs": NoEffect("The joints that are named are counted."),
         **base.ROS_2_DRIVE,
@@ -75,16 +76,17 @@ _ROS_1 = Spelling(
         "rightJoint": "right_joint",
         **_ROS_1_WHEELS,
         "wheelTorque": "max_wheel_torque",
+        "torque": Unread("Write `<wheelTorque>`."),
         "wheelAcceleration": "max_wheel_acceleration",
         "odometrySource": base.SOURCE,
-        "publishTf": "publish_odometry",
+        "publishTf": ("publish_odometry", "publish_tf"),
         "publishOdomTF": "publish_tf",
         "publishWheelTF": "publish_wheel_tf",
         "publishWheelJointState": "publish_joint_states",
         "legacyMode": "mirrored",
         **base.ROS_1_DRIVE,
     },
-    _ROS_DEFAULTS,
+    {**_ROS_DEFAULTS, **base.POSE_COVARIANCE},
 )
 _ROS_1_SKID = Spelling(
     "ROS 1",
@@ -95,6 +97,7 @@ _ROS_1_SKID = Spelling(
         "leftRearJoint": "left_rear_joint",
         "rightRearJoint": "right_rear_joint",
         **_ROS_1_WHEELS,
+        "torque": "max_wheel_torque",
         "broadcastTF": "publish_tf",
         **base.COVARIANCES,
         **base.ROS_1_DRIVE,
@@ -116,7 +119,7 @@ _CLASSIC = Spelling(
     "Classic",
     "libDiffDrivePlugin.so",
     {**same("left_joint", "right_joint"), "torque": NoEffect("Gazebo no longer uses it."), **base.OURS},
-    _CLASSIC_DEFAULTS,
+    {**_CLASSIC_DEFAULTS, "clockwise": True},
 )
 _CLASSIC_SKID = Spelling(
     "Classic",
@@ -129,7 +132,14 @@ _CLASSIC_SKID = Spelling(
         "MaxForce": NoEffect("Gazebo does not read it."),
         **base.OURS,
     },
-    _CLASSIC_DEFAULTS,
+    {
+        **_CLASSIC_DEFAULTS,
+        "left_joint": ("left_front",),
+        "right_joint": ("right_front",),
+        "left_rear_joint": ("left_rear",),
+        "right_rear_joint": ("right_rear",),
+        "turn_gain": 2.0,
+    },
 )
 
 
@@ -148,7 +158,11 @@ class DiffDrive(base.Drive):
         for index in range(max(len(left), len(right))):
             wheels = measure_wheel(_nth(left, index)), measure_wheel(_nth(right, index))
             check_axle(self, *(reversed(wheels) if settings.mirrored else wheels))
-            separation = checked_separation(self, _nth(settings.wheel_separation or (None,), index), *wheels)
+            if settings.wheel_separation:
+                separation = checked_separation(self, _nth(settings.wheel_separation, index), *wheels)
+            else:
+                anchors = dist(_nth(left, index).pose.xyz, _nth(right, index).pose.xyz)
+                separation = anchors or checked_separation(self, None, *wheels)
             radius = checked_radius(self, _nth(settings.wheel_radius or (None,), index), *wheels)
             self._axles.append(Differential(separation, radius, radius))
         self._sides = (right, left) if settings.mirrored else (left, right)
@@ -159,6 +173,7 @@ class DiffDrive(base.Drive):
         self.connect(Encoders([side[0] for side in self._sides], self._axles[0].motion, self.drifted), [*left, *right])
 
     def drive(self, forward: float, sideways: float, turn: float) -> None:
+        turn *= self.settings.turn_gain
         if self.settings.max_wheel_acceleration:
             speed, _, turn_rate = linear_map(
                 self._rims.motion, *self.plan(self._rims.wheels(forward, turn), self._limits)

@@ -8,7 +8,7 @@ from bandstand.plugins.control.odometry import Encoders
 from bandstand.plugins.control.ramps import linear_map
 from bandstand.plugins.control.vehicle_kinematics import Mecanum
 from bandstand.plugins.drives import base
-from bandstand.plugins.drives.speed_limits import SPEED_LIMITS, SpeedLimitSettings
+from bandstand.plugins.drives.speed_limits import SHARED_SPEED_LIMITS, SpeedLimitSettings
 from bandstand.plugins.drives.wheels import checked_radius, checked_separation, checked_wheelbase, measure_wheel
 
 _CORNERS = ("front_left_joint", "front_right_joint", "back_left_joint", "back_right_joint")
@@ -33,7 +33,11 @@ class MecanumDrive(base.Drive):
         Spelling(
             "gz-sim",
             "gz-sim-mecanum-drive-system",
-            {**same(*_CORNERS, "wheel_separation", "wheelbase", "wheel_radius"), **base.GZ_DRIVE, **SPEED_LIMITS},
+            {
+                **same(*_CORNERS, "wheel_separation", "wheelbase", "wheel_radius"),
+                **base.GZ_DRIVE,
+                **SHARED_SPEED_LIMITS,
+            },
             base.GZ_DEFAULTS,
             name="MecanumDrive",
         ),

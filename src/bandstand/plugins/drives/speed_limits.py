@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from bandstand.formats.settings import Meaning, declared, same, setting
+from bandstand.formats.settings import Meaning, Unread, declared, same, setting
 from bandstand.plugins.control.ramps import RampLimits
 
 
@@ -51,11 +51,19 @@ class MotionLimits:
         )
 
 
-SPEED_LIMITS: dict[str, Meaning] = {
-    **{
-        f"{end}_{quantity}": (f"{end}_linear_{quantity}", f"{end}_angular_{quantity}")
-        for quantity in ("velocity", "acceleration", "jerk")
-        for end in ("min", "max")
-    },
-    **same(*declared(SpeedLimitSettings)),
+_OF_BOTH = {
+    f"{end}_{quantity}": (f"{end}_linear_{quantity}", f"{end}_angular_{quantity}")
+    for quantity in ("velocity", "acceleration", "jerk")
+    for end in ("min", "max")
 }
+SPEED_LIMITS: dict[str, Meaning] = {**_OF_BOTH, **same(*declared(SpeedLimitSettings))}
+"""The differential drive's, which may limit speed and turn rate apart."""
+SHARED_SPEED_LIMITS: dict[str, Meaning] = {
+    **_OF_BOTH,
+    **{
+        name: Unread(f"Write `<{shared}>`, which limits both motions.")
+        for shared, names in _OF_BOTH.items()
+        for name in names
+    },
+}
+"""Those of the drives that have one limit for both."""

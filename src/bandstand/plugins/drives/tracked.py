@@ -41,7 +41,7 @@ class TrackedSettings(base.DriveSettings):
     left_joint: tuple[str, ...] = setting((), doc="The joint of a wheel that stands for part of a track.")
     right_joint: tuple[str, ...] = setting((), doc="Likewise on the right.")
     default_wheel_radius: float = setting(0.5, unit="m", above=0, doc="For such a wheel whose collisions show none.")
-    body_link: str = setting("", doc="The link whose motion is commanded. By default, the model's frame.")
+    body_link: str = setting("", doc="The link whose motion is commanded. By default, the canonical one.")
     tracks_separation: float = setting(1.0, unit="m", above=0, doc="Between the tracks' centres.")
     steering_efficiency: float = setting(0.5, above=0, doc="The share of the tracks' difference that turns it.")
     steering_efficiency_topic: str = setting("", doc="Where a `Float64` changes that.")
@@ -56,15 +56,22 @@ def _either_way(most: float) -> MotionLimits:
     return MotionLimits(min_velocity=-abs(most), max_velocity=abs(most))
 
 
+def _classic_topic(namespace: str) -> str:
+    return f"/gazebo{'' if namespace.startswith('/') else '/{world}/'}{namespace}/cmd_vel_twist"
+
+
 _CLASSIC: dict[str, Meaning] = {
     **same("steering_efficiency", "tracks_separation", "track_mu", "track_mu2"),
     "max_linear_speed": "max_track_speed",
     "max_angular_speed": Converted("angular_velocity", _either_way, "The greatest turn rate.", read_as=float),
-    "robot_namespace": Converted("topic", "/gazebo/{}/cmd_vel_twist".format, "In place of the model's name."),
+    "robot_namespace": Converted(
+        "topic", _classic_topic, "In place of the model's name, and with a leading `/` of the world's too."
+    ),
     **base.OURS,
 }
 _CLASSIC_DEFAULTS = {
-    "topic": "/gazebo/{model}/cmd_vel_twist",
+    "topic": _classic_topic("{model}"),
+    "clockwise": True,
     "tracks_separation": 0.4,
     "max_track_speed": 1.0,
     "angular_velocity": _either_way(1.0),
@@ -98,7 +105,7 @@ class TrackedVehicle(base.Drive):
                 "debug": NoEffect("No markers are drawn.", only=("0", "false")),
                 **base.GZ_DRIVE,
             },
-            {**base.GZ_DEFAULTS, "steering_efficiency_topic": "/model/{model}/steering_efficiency"},
+            {**base.GZ_DEFAULTS, "base_frame": "", "steering_efficiency_topic": "/model/{model}/steering_efficiency"},
             name="TrackedVehicle",
         ),
         Spelling(
@@ -126,7 +133,7 @@ class TrackedVehicle(base.Drive):
 
     def setup(self) -> None:
         settings, model = self.settings, self.model
-        self._body = model.link(settings.body_link) if settings.body_link else model
+        self._body = model.link(settings.body_link or self.expand("{link}"))
         self._tracks = [list(map(self._publishers, side)) for side in (settings.left_track, settings.right_track)]
         sides = settings.left_link + settings.left_flipper, settings.right_link + settings.right_flipper
         self._belts = [[Belt(self, model.link(name)) for name in side] for side in sides]
@@ -149,6 +156,10 @@ class TrackedVehicle(base.Drive):
             self.subscribe(settings.steering_efficiency_topic, Float64, self._on_efficiency)
         self.every(polling_rate(self), self._follow)
         self.connect(reckon=self._reckon)
+
+    @property
+    def base_frame(self) -> str:
+        return self.settings.base_frame or f"{{model}}/{self.settings.body_link or '{link}'}"
 
     def start(self) -> None:
         efficiency = self.settings.steering_efficiency

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf, pi
 
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import NoEffect, same, setting
+from bandstand.formats.settings import NoEffect, Unread, same, setting
 from bandstand.plugins.control.odometry import Encoders
 from bandstand.plugins.control.ramps import RampLimits
 from bandstand.plugins.control.vehicle_kinematics import Differential
@@ -28,7 +28,7 @@ class TricycleSettings(base.DriveSettings):
 
 
 _EXACT = NoEffect("The target is reached exactly, which is within any tolerance.")
-_DEFAULTS = {**base.ROS_DEFAULTS, "base_frame": "base_link"}
+_DEFAULTS = {**base.ROS_DEFAULTS, "base_frame": "base_link", **base.POSE_COVARIANCE}
 _ROS_2 = Spelling(
     "ROS 2",
     "libgazebo_ros_tricycle_drive.so",
@@ -42,8 +42,10 @@ _ROS_2 = Spelling(
         "publish_wheel_joint_state": "publish_joint_states",
         **base.ROS_2_DRIVE,
         "publish_odom": ("publish_odometry", "publish_tf"),
+        "publish_odom_tf": Unread("`<publish_odom>` switches the transform too."),
+        **dict.fromkeys(base.COVARIANCES, Unread("The covariances are fixed.")),
     },
-    {**_DEFAULTS, **base.NO_ODOMETRY},
+    {**_DEFAULTS, **base.NO_ODOMETRY, "max_wheel_torque": 0.15},
 )
 _ROS_1 = Spelling(
     "ROS 1",
@@ -76,6 +78,7 @@ class TricycleDrive(base.Drive):
 
     Settings = TricycleSettings
     spellings = (_ROS_2, _ROS_1)
+    frames_named_for_joints = True
     settings: TricycleSettings
 
     def setup(self) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from math import inf
 
+import numpy as np
+
 from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
@@ -19,7 +21,7 @@ _ZERO = (0.0, 0.0, 0.0)
 
 
 class VelocityHolder:
-    """Holds the frame of a plugin's model, or of one of its links, at a velocity in its own axes."""
+    """Holds the canonical link of a plugin's model at a velocity."""
 
     def __init__(self, plugin: Plugin) -> None:
         self._plugin, model = plugin, plugin.model
@@ -29,6 +31,7 @@ class VelocityHolder:
             return
         name = model.description.canonical_link
         self._base = model.link(name) if name else self._links[0]
+        self._links.sort(key=lambda link: link is not self._base)
         self._base_from_model = self._base.pose.inverse() @ model.pose
         if self._base.description.kinematic:
             plugin.every(polling_rate(plugin), self._steer_kinematic)
@@ -38,7 +41,8 @@ class VelocityHolder:
     ) -> None:
         """Hold a velocity in m/s and rad/s from now on, and after the time `until` hold still.
 
-        It is that of the model's frame, or of a `link`'s. A `level` one ignores tilt, and leaves falling free.
+        It is that of the canonical link's origin, in the model's axes or in a `link`'s. A `level` one is that of the
+        model's origin, ignores tilt, and leaves falling free.
         """
         from bandstand.physics.effect_records import packed
         from bandstand.plugins.links.kernels import VelocityHold, hold_velocity, inertias
@@ -46,7 +50,8 @@ class VelocityHolder:
         if not self._links:
             return
         first, frame = (link, IDENTITY) if link else (self._base, self._base_from_model)
-        values = packed(VelocityHold(linear, angular, frame.xyz, frame.wxyz, until, level)) + inertias(self._links)
+        point = frame.xyz if level else _ZERO
+        values = packed(VelocityHold(linear, angular, point, frame.wxyz, until, level)) + inertias(self._links)
         self._plugin.set_effect("velocity", hold_velocity, links=[first, *self._links], values=values)
         if self._base.description.kinematic:
             self._steer_kinematic()
@@ -66,7 +71,9 @@ class VelocityHolder:
 
         model, hold = self._plugin.model, read(VelocityHold, self._plugin.effect_values("velocity"))
         linear, angular = (hold.linear, hold.angular) if self._plugin.sim.time < hold.until else (_ZERO, _ZERO)
-        model.set_velocity(rotate(model.pose.wxyz, linear), rotate(model.pose.wxyz, angular))
+        linear, angular = rotate(model.pose.wxyz, linear), rotate(model.pose.wxyz, angular)
+        arm = model.pose.position - self._base.pose.apply(hold.point)
+        model.set_velocity(linear + np.cross(angular, arm), angular)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,12 +82,12 @@ class VelocityControlSettings:
     initial_linear: Vector = setting(_ZERO, unit="m/s", doc="The velocity until the first command.")
     initial_angular: Vector = setting(_ZERO, unit="rad/s", doc="Likewise.")
     link_name: tuple[str, ...] = setting(
-        (), doc="A link that takes its own `Twist`, on `/model/MODEL/link/LINK/cmd_vel`. It may repeat."
+        (), doc="A link in whose axes it takes a `Twist`, on `/model/MODEL/link/LINK/cmd_vel`. It may repeat."
     )
 
 
 class VelocityControl(Plugin):
-    """Holds a model, or the link that was last sent a `Twist`, at a velocity in its own axes."""
+    """Holds a model's canonical link at a velocity, in the axes of the model or link that was last sent a `Twist`."""
 
     Settings = VelocityControlSettings
     spellings = (Spelling("gz-sim", "gz-sim-velocity-control-system", name="VelocityControl"),)
@@ -126,7 +133,7 @@ class PlanarMove(base.Drive):
             "ROS 1",
             "libgazebo_ros_planar_move.so",
             {**base.ROS_1_DRIVE, "odometryRate": "rate", "cmdTimeout": base.TIMEOUT},
-            _PLANAR_DEFAULTS,
+            {**_PLANAR_DEFAULTS, **base.POSE_COVARIANCE},
         ),
     )
 

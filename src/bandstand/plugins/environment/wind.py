@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from bandstand.core.handles.link import Link
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import own_parameters, setting
@@ -52,6 +53,8 @@ class WindSettings:
         1.0, tag="vertical/time_for_rise", unit="s", above=0, doc="The vertical speed's lag."
     )
     vertical_noise: Gusts = setting(Gusts(), tag="vertical/noise", doc="On the vertical speed, in m/s.")
+    rises_from_x: bool = setting(False, doc="Whether its direction starts along the x axis, and not at its goal.")
+    lags_shared: bool = setting(False, doc="Whether each lag is divided by the number of links that feel the wind.")
     topic: str = setting("/world/{world}/wind", doc="Where it takes a `Wind`.")
 
 
@@ -67,7 +70,9 @@ class WindState:
     enabled: bool = True
 
 
-_PARAMETERS = {path: meaning for path, meaning in own_parameters(WindSettings).items() if path != "topic"}
+_BY_SPELLING = ("topic", "rises_from_x", "lags_shared")
+_CLASSIC = {"factor": 0.0, "topic": "/gazebo/{world}/wind", "rises_from_x": True, "lags_shared": True}
+_PARAMETERS = {path: meaning for path, meaning in own_parameters(WindSettings).items() if path not in _BY_SPELLING}
 
 
 class WindEffects(WindSource):
@@ -76,7 +81,7 @@ class WindEffects(WindSource):
     Settings = WindSettings
     spellings = (
         Spelling("gz-sim", "gz-sim-wind-effects-system", _PARAMETERS, name="WindEffects"),
-        Spelling("Classic", "libWindPlugin.so", _PARAMETERS, {"factor": 0.0, "topic": "/gazebo/{world}/wind"}),
+        Spelling("Classic", "libWindPlugin.so", _PARAMETERS, _CLASSIC),
     )
     needs_model = False
     settings: WindSettings
@@ -88,7 +93,7 @@ class WindEffects(WindSource):
                 f"{self.name} has a <{_FACTOR}> that varies with place. It is {self.settings.factor:g} everywhere."
             )
             self.findings.ignored(self.settings.regions.source, message)
-        self.state = WindState(self.world.wind, (0.0, _polar(self.world.wind)[1], 0.0))
+        self.state = WindState(self.world.wind, self._calm(self.world.wind))
         self.subscribe(self.settings.topic, Wind, self._on_wind)
         self.provide(f"{self.settings.topic}_info", Wind, self._info, rate=1.0)
 
@@ -102,8 +107,7 @@ class WindEffects(WindSource):
         from bandstand.physics.effect_records import packed
         from bandstand.plugins.environment.air_kernels import WindDrag, blow
 
-        every = (link for model in self.sim.models.values() for link in model.links.values())
-        links = [link for link in every if link.description.enable_wind and not link.static and self.state.enabled]
+        links = self._blown() if self.state.enabled else []
         inertials = (link.description.inertial for link in links)
         drags = [WindDrag(each.mass * self.settings.factor, each.center) for each in inertials]
         values = packed(self.wind_model(), drags)
@@ -135,9 +139,19 @@ class WindEffects(WindSource):
             vertical_speed=WindComponent(*vertical, 0.0, 1.0, *settings.vertical_noise.moments()),
         )
 
+    def _blown(self) -> list[Link]:
+        every = (link for model in self.sim.models.values() for link in model.links.values())
+        return [link for link in every if link.description.enable_wind and not link.static]
+
+    def _calm(self, goal: Vector) -> Vector:
+        """Return the level speed, direction and vertical speed from which the wind rises towards a velocity."""
+        return 0.0, 0.0 if self.settings.rises_from_x else _polar(goal)[1], 0.0
+
     def _rises(self) -> list[Vector]:
         """Return the start, goal and rise time of the level speed, the direction and the vertical speed."""
-        times = (self.settings.speed_rise, self.settings.turn_rise, self.settings.vertical_rise)
+        settings = self.settings
+        shares = (len(self._blown()) or 1) if settings.lags_shared else 1
+        times = (each / shares for each in (settings.speed_rise, settings.turn_rise, settings.vertical_rise))
         return list(zip(self.state.start, _polar(self.state.goal), times, strict=True))
 
     def _on_wind(self, wind: Wind) -> None:
@@ -147,7 +161,7 @@ class WindEffects(WindSource):
         speed, direction, vertical = (
             goal + (start - goal) * exp((state.since - now) / rise) for start, goal, rise in self._rises()
         )
-        start = (speed, direction, vertical) if state.enabled else (0.0, _polar(wind.linear_velocity.xyz)[1], 0.0)
+        start = (speed, direction, vertical) if state.enabled else self._calm(wind.linear_velocity.xyz)
         self.state = WindState(wind.linear_velocity.xyz, start, now, wind.enable_wind)
         self.start()
 

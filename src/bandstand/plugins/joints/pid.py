@@ -1,10 +1,11 @@
-"""The gains of Gazebo's PID."""
+"""The gains of Gazebo's PID, and the sum of several loops on one joint."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
+from bandstand.core.handles.joint import Joint
 from bandstand.formats.settings import setting
-from bandstand.physics.commands import Gains
+from bandstand.physics.commands import Gains, Profile, Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,3 +34,33 @@ class PidSettings:
             offset=self.cmd_offset,
             anti_windup=False,
         )
+
+
+Loop = tuple[Target, Gains]
+"""A target, with the gains that follow it."""
+
+
+def command_sum(joint: Joint, now: float, position: Loop | None, velocity: Loop | None, effort: Target) -> None:
+    """Command the sum of a position loop, a velocity loop and an effort.
+
+    The engine closes one loop. Beside a position loop, the velocity loop is only proportional, and so is damping.
+    What is added to the engine's loop keeps the value that it has at the time `now`, in seconds.
+    """
+
+    def present(target: Target) -> float:
+        return target.at(now) if isinstance(target, Profile) else target
+
+    if position:
+        (target, gains), (speed, damper) = position, velocity or (0.0, Gains(p=0.0))
+        added = present(effort) + damper.p * present(speed) + damper.offset
+        joint.command(position=target, gains=_plus(replace(gains, d=gains.d + damper.p), added))
+    elif velocity:
+        joint.command(velocity=velocity[0], gains=_plus(velocity[1], present(effort)))
+    else:
+        joint.command(effort=effort)
+
+
+def _plus(gains: Gains, effort: float) -> Gains:
+    """Add an effort outside a loop's limits."""
+    least, most = gains.effort_min + effort, gains.effort_max + effort
+    return replace(gains, offset=gains.offset + effort, effort_min=least, effort_max=most)

@@ -20,7 +20,9 @@ class DetachableSettings:
     child_link: str = setting(doc="A link of that model.")
     detach_topic: str = setting(f"{_TOPICS}detach", tag=("topic", "detach_topic"), doc="Where an `Empty` undoes it.")
     attach_topic: str = setting(f"{_TOPICS}attach", doc="Where an `Empty` joins the links again, as they then stand.")
-    output_topic: str = setting(f"{_TOPICS}state", doc="Where each change is told: `attached` or `detached`.")
+    output_topic: str = setting(
+        "", doc="Where each change is told, as `attached` or `detached`: `/model/CHILD_MODEL/detachable_joint/state`."
+    )
     suppress_child_warning: bool = setting(False, doc="Whether a child that is not there yet goes unreported.")
 
 
@@ -51,7 +53,8 @@ class DetachableJoint(Plugin):
             self.findings.approximated(self.source, message)
         self.subscribe(settings.detach_topic, Empty, lambda _: self._want(False))
         self.subscribe(settings.attach_topic, Empty, lambda _: self._want(True))
-        self._output = self.advertise(settings.output_topic, String)
+        output = settings.output_topic or f"{_TOPICS}state".format(model=settings.child_model)
+        self._output = self.advertise(output, String)
         self.every(polling_rate(self), self._look_for_child)
         self._seen = self.world
 

@@ -27,17 +27,18 @@ class LinkInertia(NamedTuple):
 
 
 class VelocityHold(NamedTuple):
-    """The velocity that a frame is held at, in its own axes. A `LinkInertia` follows for each link but the first."""
+    """The velocity that a point is held at. A `LinkInertia` follows for each link but the first."""
 
     linear: Vector
     angular: Vector
-    frame_position: Vector
-    """With `frame_orientation`, the frame's pose on the first link."""
+    point: Vector
+    """In the frame of the second link."""
     frame_orientation: Quaternion
+    """Of the axes that the velocity is given in, on the first link."""
     until: float
-    """The time after which the frame is held still."""
+    """The time after which the point is held still."""
     level: float
-    """Whether the axes only yaw with the frame, and it is free to fall."""
+    """Whether the axes only yaw with their link, and the point is free to fall."""
 
 
 class Vacuum(NamedTuple):
@@ -89,27 +90,27 @@ def inertias(links: Iterable[Link]) -> list[float]:
 
 @lean_kernel
 def hold_velocity(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Bring a frame on the first link to a `VelocityHold`, by one rigid change of motion of all the other links.
+    """Bring a point on the second link to a `VelocityHold`, by one rigid change of motion of all links but the first.
 
-    If the frame needs the changes Δv and Δω, a link at r from it gets Δv + Δω × r and Δω, so no joint's speed changes.
+    If the point needs the changes Δv and Δω, a link at r from it gets Δv + Δω × r and Δω, so no joint's speed changes.
     """
-    hold, first = read(VelocityHold, values), read(LinkState, states[0])
+    hold, first, base = read(VelocityHold, values), read(LinkState, states[0]), read(LinkState, states[1])
     going = 1.0 if time < hold.until - step / 2 else 0.0
-    arm = rotated(first.orientation, hold.frame_position)
+    arm = rotated(base.orientation, hold.point)
     world_from_frame = composed(first.orientation, hold.frame_orientation)
     if hold.level:
         ahead = rotated(world_from_frame, (1.0, 0.0, 0.0))
         half = atan2(ahead[1], ahead[0]) / 2
         world_from_frame = (cos(half), 0.0, 0.0, sin(half))
 
-    # What the frame's velocity lacks, in the world's axes.
-    velocity = plus(first.linear_velocity, cross(first.angular_velocity, arm), 1.0)
+    # What the point's velocity lacks, in the world's axes.
+    velocity = plus(base.linear_velocity, cross(base.angular_velocity, arm), 1.0)
     change = plus(plus(_ZERO, velocity, -1.0), rotated(world_from_frame, hold.linear), going)
-    spin_change = plus(plus(_ZERO, first.angular_velocity, -1.0), rotated(world_from_frame, hold.angular), going)
+    spin_change = plus(plus(_ZERO, base.angular_velocity, -1.0), rotated(world_from_frame, hold.angular), going)
     if hold.level:
         change = (change[0], change[1], 0.0)
 
-    origin = plus(first.position, arm, 1.0)
+    origin = plus(base.position, arm, 1.0)
     for row in range(1, len(states)):
         link, inertia = read(LinkState, states[row]), read(LinkInertia, values, _HOLD + (row - 1) * _INERTIA)
         at_link = plus(change, cross(spin_change, plus(link.position, origin, -1.0)), 1.0)

@@ -42,7 +42,10 @@ class BatterySettings:
     recharge_by_topic: bool = setting(False, doc="Whether it takes a `Bool` on topics of those names too.")
     charging_time: float | None = setting(None, unit="h", above=0, doc="From empty to full, with no load.")
     invert_current_sign: bool = setting(False, doc="Whether the current is negative while it drains.")
-    fix_issue_225: bool = setting(False, doc="Whether Gazebo counts the charge correctly, as is always done here.")
+    fix_issue_225: bool = setting(
+        False, doc="Whether Gazebo counts the charge correctly. `percentage` then runs to 100."
+    )
+    counts_too_fast: bool = setting(True, doc="Whether Gazebo's state of charge is wrong without `fix_issue_225`.")
     cuts_power: bool = setting(True, doc="Whether the model's joints get no effort while it is empty.")
 
 
@@ -92,7 +95,7 @@ class LinearBattery(Plugin):
             "Classic",
             "libLinearBatteryPlugin.so",
             {**_CELL, "link_name": "link_name"},
-            {"start_draining": True, "fix_issue_225": True, "cuts_power": False},
+            {"start_draining": True, "counts_too_fast": False, "cuts_power": False},
         ),
     )
     settings: BatterySettings
@@ -103,7 +106,7 @@ class LinearBattery(Plugin):
         charge = settings.capacity if settings.initial_charge is None else settings.initial_charge
         if charge > settings.capacity:
             self.findings.repaired(self.source, f"{self.name} starts with more than its capacity, so it starts full.")
-        if not settings.fix_issue_225:
+        if settings.counts_too_fast and not settings.fix_issue_225:
             self.findings.approximated(
                 self.source,
                 f"{self.name} counts its charge correctly. In Gazebo it runs out 100 times too soon, "
@@ -201,7 +204,7 @@ class LinearBattery(Plugin):
             charge=state.charge,
             capacity=capacity,
             design_capacity=capacity,
-            percentage=state.charge / capacity,
+            percentage=state.charge / capacity * (100 if self.settings.fix_issue_225 else 1),
             power_supply_status=status,
             present=True,
         )

@@ -72,16 +72,18 @@ def joint_state(plugin: Plugin, joints: Sequence[Joint]) -> Callable[[], JointSt
     return measure
 
 
-def joint_transforms(plugin: Plugin, joints: Sequence[Joint]) -> Callable[[], TFMessage]:
-    """Return a function that measures each joint's child link from its parent."""
-    pairs = [(joint.parent, joint.child) for joint in joints]
+def joint_transforms(
+    plugin: Plugin, joints: Sequence[Joint], *, named_for_joints: bool = False
+) -> Callable[[], TFMessage]:
+    """Return a function that measures each joint's child link from its parent, under the link's name or the joint's."""
+    rows = [(each.parent, each.child, _own_name(plugin, each if named_for_joints else each.child)) for each in joints]
 
-    def transform(parent: Link | None, child: Link | None) -> TransformStamped:
+    def transform(parent: Link | None, child: Link | None, name: str) -> TransformStamped:
         world_from_parent, world_from_child = (link.pose if link else IDENTITY for link in (parent, child))
         parent_from_child = Transform.from_pose(world_from_parent.inverse() @ world_from_child)
-        return TransformStamped(plugin.header(_own_name(plugin, parent)), _own_name(plugin, child), parent_from_child)
+        return TransformStamped(plugin.header(_own_name(plugin, parent)), name, parent_from_child)
 
-    return lambda: TFMessage([transform(*pair) for pair in pairs])
+    return lambda: TFMessage([transform(*row) for row in rows])
 
 
 def _own_name(plugin: Plugin, part: Joint | Link | None) -> str:

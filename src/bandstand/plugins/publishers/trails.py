@@ -11,6 +11,7 @@ from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages import geometry_msgs
 from bandstand.messages.geometry_msgs import PoseStamped
 from bandstand.plugins.polling import polling_rate
+from bandstand.scene.layout import scoped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,7 @@ class Plot:
     """A ``<plot>`` element."""
 
     link: str = setting(doc="The link.")
+    model: str = setting("", doc="A model inside this one that has the link.")
     pose: Pose = setting(IDENTITY, doc="Of the point, in the link's frame.")
     material: str = setting("", doc="The colour of Gazebo's line. It has no effect.")
 
@@ -37,8 +39,9 @@ class LinkPlot(Plugin):
 
     def setup(self) -> None:
         for plot in self.settings.plot:
-            topic = f"/model/{{model}}/trail/{plot.link.replace('::', '/')}"
-            measure = partial(self._locate, self.model.link(plot.link), plot.pose)
+            name = scoped(plot.model, plot.link) if plot.model in self.model.models else plot.link
+            topic = f"/model/{{model}}/trail/{name.replace('::', '/')}"
+            measure = partial(self._locate, self.model.link(name), plot.pose)
             self.provide(topic, PoseStamped, measure, rate=polling_rate(self, self.settings.frequency))
             self.findings.approximated(
                 self.source, f"a trail is not drawn. Its points go to {self.resolve(topic)}.", impact="appearance"

@@ -10,7 +10,7 @@ from bandstand.formats.settings import Meaning, NoEffect, declared, same, settin
 from bandstand.messages import Float32, JointTrajectory
 from bandstand.physics.commands import Gains, Profile
 from bandstand.plugins.control.splines import stairs, waypoints
-from bandstand.plugins.joints.pid import PidSettings
+from bandstand.plugins.joints.pid import PidSettings, command_sum
 from bandstand.support.errors import InputError
 
 _WATCHING_RATE = 100.0
@@ -113,27 +113,17 @@ class JointTrajectoryController(Plugin):
             self._progress.publish(Float32(begun / len(state.starts)))
 
     def _command(self) -> None:
-        """The engine closes one loop. What is added to that is constant from one point to the next."""
-        now = self.sim.time + 1e-9
         for name, joint in self._joints.items():
-            (positions, velocities, efforts), (position, velocity) = self.state.targets[name], self._loops[name]
-            if _closes(position):
-                added = efforts.at(now) + velocity.p * velocities.at(now) + velocity.offset
-                joint.command(position=positions, gains=_plus(replace(position, d=position.d + velocity.p), added))
-            elif _closes(velocity):
-                joint.command(velocity=velocities, gains=_plus(velocity, efforts.at(now) + position.offset))
-            else:
-                joint.command(effort=efforts)
+            *targets, efforts = self.state.targets[name]
+            position, velocity = (
+                (target, gains) if _closes(gains) else None
+                for target, gains in zip(targets, self._loops[name], strict=True)
+            )
+            command_sum(joint, self.sim.time + 1e-9, position, velocity, efforts)
 
 
 def _closes(gains: Gains) -> bool:
     return any((gains.p, gains.i, gains.d, gains.offset))
-
-
-def _plus(gains: Gains, effort: float) -> Gains:
-    """Add an effort outside a loop's limits."""
-    least, most = gains.effort_min + effort, gains.effort_max + effort
-    return replace(gains, offset=gains.offset + effort, effort_min=least, effort_max=most)
 
 
 @dataclass(frozen=True, kw_only=True)
