@@ -76,7 +76,7 @@ def sweep(
     if json:
         output.print_json(summary.to_dict())
     else:
-        _show(summary)
+        _show(summary, folder)
         output.results.print(f"\nWrote {folder / 'results.csv'} and {folder / report.REPORT}")
     if problem := _shortfall(summary, min_success):
         output.error(problem)
@@ -87,6 +87,9 @@ def _shortfall(summary: "Summary", min_success: float) -> str:
     """Return why the sweep has failed, or nothing."""
     if summary.statuses.keys().isdisjoint(("passed", "failed")):
         return "no trial ran to its end."
+    if summary.inconclusive:
+        late = f"the nodes fell behind or were not ready in {summary.inconclusive:,} of {summary.trials:,} trials"
+        return f"{late}. That is an error of the test: mend it, or use fewer workers, and add --restart."
     if summary.success_rate >= min_success:
         return ""
     if min_success < 1:
@@ -95,12 +98,14 @@ def _shortfall(summary: "Summary", min_success: float) -> str:
     return f"{failed}. To allow for some, give the least success rate, as in --min-success 0.95."
 
 
-def _show(summary: "Summary") -> None:
+def _show(summary: "Summary", folder: Path) -> None:
     from bandstand.experiments.sweeps import summary_text
 
     output.results.print(summary_text.headline(summary), style="bold")
     if shortfalls := summary_text.shortfalls(summary):
         output.results.print(f"{', '.join(shortfalls)}.")
+    for sentence in summary_text.about_nodes(summary):
+        output.results.print(sentence)
     listings = [summary_text.simulators(summary)] if summary.simulators else []
     for listing in (*listings, summary_text.parameters(summary, only_those_that_matter=True)):
         output.results.print(f"\n{listing.title}", style="bold")
@@ -111,3 +116,5 @@ def _show(summary: "Summary") -> None:
         output.results.print("\nWorst trials", style="bold")
     for each in failed:
         output.results.print(f"{each.trial} {each.status}: {each.reason}\n  {each.repeat}")
+        if each.replay:
+            output.results.print(f"  {folder / each.replay}")

@@ -44,7 +44,8 @@ def test(
         junit: Also write the results to this XML file, for CI.
         out: Where a failure leaves its recording and its replay page.
         seed: In place of each file's.
-        changes: NAME=VALUE in place of the file's: a parameter, engine, step, solver.X or controller.X. May repeat.
+        changes: NAME=VALUE in place of the file's: a parameter, engine, step, solver.X, controller.X or launch.X.
+            May repeat.
         timeout: The wall time after which a run counts as hung, such as 2min, in place of each file's.
         record_all: Leave a recording and a page of those that pass, too.
         verbose: List every expectation with what was measured.
@@ -127,7 +128,7 @@ def _show(cases: Sequence["Case"], *, verbose: bool) -> None:
 
 def _row(case: "Case") -> list[str]:
     result = case.result
-    met = f"{sum(each.passed for each in result.verdicts)}/{len(case.scenario.expect)}"
+    met = f"{sum(each.passed for each in result.verdicts)}/{len(case.scenario.verdict_names)}"
     return [
         case.scenario.title,
         result.status if result.passed else result.status.upper(),

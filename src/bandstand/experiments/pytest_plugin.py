@@ -70,10 +70,23 @@ class ScenarioFile(pytest.File):
 
 
 class ScenarioItem(pytest.Item):
-    """A test that runs a scenario, and fails with its explanation."""
+    """A test that runs a scenario, and fails with its explanation.
+
+    One whose ROS nodes fell behind is no failure. It is skipped, and then raises in its teardown, which is an error.
+    """
+
+    _inconclusive = ""
 
     def runtest(self) -> None:
-        if problem := self._problem():
+        problem = self._problem()
+        if self._inconclusive:
+            pytest.skip("inconclusive: the nodes fell behind or were not ready.")
+        if problem:
+            pytest.fail(problem, pytrace=False)
+
+    def teardown(self) -> None:
+        problem, self._inconclusive = self._inconclusive, ""
+        if problem:
             pytest.fail(problem, pytrace=False)
 
     def _problem(self) -> str:
@@ -93,7 +106,10 @@ class ScenarioItem(pytest.Item):
             log_findings(findings + suite.findings.take_unshown())
         except Error as error:
             return str(error)
-        return "" if case.result.passed else f"{case.result.reason()}\n\n{case.explain()}"
+        self.user_properties.extend(case.result.properties().items())
+        problem = "" if case.result.passed else f"{case.result.reason()}\n\n{case.explain()}"
+        self._inconclusive = problem if case.result.inconclusive else ""
+        return problem
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"scenario {self.name}"

@@ -82,9 +82,3 @@ class Bridge(RosNode):
     def survey(self) -> None:
         super().survey()
         self._state_publisher.survey(self.topics.published)
-
-    def topics_in_use(self) -> set[str]:
-        """Return the names in ROS of the bus's topics to which other nodes subscribe or publish."""
-        publishers_on, topics = self.session.transport.publishers_on, self.topics
-        heard = {each.topic for each in topics.outgoing if each.listeners() and each.topic not in topics.sent}
-        return heard | {each.topic for each in topics.incoming if publishers_on(each.topic)}

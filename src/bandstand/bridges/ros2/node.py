@@ -68,6 +68,12 @@ class RosNode:
     def report_unmatched(self) -> None:
         """Warn of the routes that have matched nothing."""
 
+    def topics_in_use(self) -> set[str]:
+        """Return the names in ROS of the bus's topics to which other nodes subscribe or publish."""
+        publishers_on, topics = self.session.transport.publishers_on, self.topics
+        heard = {each.topic for each in topics.outgoing if each.listeners() and each.topic not in topics.sent}
+        return heard | {each.topic for each in topics.incoming if publishers_on(each.topic)}
+
     def catch_up(self) -> None:
         """Publish the state of the moment at which the simulation has paused."""
         for topic in self.topics.outgoing:

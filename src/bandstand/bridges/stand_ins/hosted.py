@@ -1,6 +1,7 @@
 """What the stand-in for Gazebo's server does when a `Host` simulates in its place. It imports no simulator."""
 
 import os
+import signal
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,4 +17,7 @@ def hand_over(words: Sequence[str]) -> int:
     """Give the host a command line and this environment, stay for as long as it simulates, and return the status."""
     if not (stream := try_connecting(Path(os.environ[HOST]))):
         raise UnreachableError("the test that started this launch has ended.")
-    return int(call(stream, to_terminal, PROGRAM, words=list(words), environment=dict(os.environ))["status"])
+    try:
+        return int(call(stream, to_terminal, PROGRAM, words=list(words), environment=dict(os.environ))["status"])
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the launch passes on a Ctrl-C that has come already

@@ -12,7 +12,7 @@ from bandstand.support.text import decode
 
 SUFFIXES = (".yaml", ".yml")
 
-_KEY = r"""["']?(world|robots|duration|expect|commands|controller|faults|randomi[sz]e)["']? *:"""
+_KEY = r"""["']?(world|launch|goals|robots|duration|expect|commands|controller|faults|randomi[sz]e)["']? *:"""
 _FIRST_LINE = re.compile(r"^(?:--- +)?( *)(?!---)([^\s#%])", re.M)
 _FIRST_BYTES = 1 << 20
 """All that a scenario may have."""
@@ -30,7 +30,7 @@ def likeness(path: Path) -> int:
     if not (first := _FIRST_LINE.search(text)):
         return 0
     keys = set(re.findall((r"(?:^|[{,])\s*" if first[2] == "{" else f"^{first[1]}") + _KEY, text, re.M))
-    return len(keys) if keys & {"world", "robots", "expect"} else 0
+    return len(keys) if keys & {"world", "launch", "robots", "expect"} else 0
 
 
 def scenario_files(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Path], list[Path]]:

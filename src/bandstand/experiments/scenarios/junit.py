@@ -22,10 +22,21 @@ def write_junit(cases: Sequence[Case], path: Path, refused: Sequence[Error] = ()
     suite = ElementTree.SubElement(root, "testsuite", name="bandstand")
     for case in cases:
         result, element = case.result, _test(suite, case.scenario.title, case.scenario.source.file, case.result.wall)
+        if result.ros:
+            properties = _add(element, "properties", None)
+            for name, value in result.properties().items():
+                _add(properties, "property", None, name=name, value=value)
         if not result.passed:
             kind = "failure" if result.status == "failed" else "error"
-            _add(element, kind, case.explain(), type=result.status, message=result.reason())
+            _add(
+                element,
+                kind,
+                case.explain(),
+                type="inconclusive" if result.inconclusive else result.status,
+                message=result.reason(),
+            )
         lines = [f"{each.name}: {each.expected}: {each.happened}" for each in result.verdicts]
+        lines += [result.about_nodes()] if result.ros else []
         lines += [
             f"[[ATTACHMENT|{Path(file).absolute()}]]" for file in case.left.values() if Path(file[:250]).is_file()
         ]

@@ -17,7 +17,7 @@ class ScenarioTrial:
 
     seed: int
     changes: Mapping[str, Any] = field(default_factory=dict)
-    """Values in place of the file's: of the engine, step, solver, controller's options or parameters."""
+    """Values in place of the file's: of engine, step, solver, controller's options, launch or parameters."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,6 +65,8 @@ class Result:
     """The wall seconds that it took, without loading."""
     ros: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """With ROS nodes: the ``rate`` reached, commands' ``lags``, whether it is ``repeatable``, and any ``doubt``."""
+    inconclusive: bool = False
+    """Whether it broke off because nodes fell behind or were not ready in time. It says nothing of the robot then."""
 
     @property
     def passed(self) -> bool:
@@ -91,6 +93,7 @@ class Result:
         when = "" if self.time is None else f" at {self.time:g} s"
         words = "broke off" if self.status == "error" else self.status
         lines = [f"The run {words}{when}: {self.message}"] if self.message else []
+        lines += ["That is an error of the test, and no failure of the robot."] if self.inconclusive else []
         for each in self.verdicts:
             if not each.passed:
                 lines += [
@@ -108,6 +111,12 @@ class Result:
         from bandstand.bridges.ros2.node_lockstep import NodeReport
 
         return str(NodeReport(**self.ros))
+
+    def properties(self) -> dict[str, str]:
+        """Return the facts under `ros` as JUnit's properties, such as ``ros.rate`` and ``ros.lag./cmd_vel``."""
+        facts = {**self.ros, **{f"lag.{topic}": lag for topic, lag in self.ros.get("lags", {}).items()}}
+        texts = {name: str(each).lower() if isinstance(each, bool) else str(each) for name, each in facts.items()}
+        return {f"ros.{name}": text for name, text in texts.items() if name != "lags"}
 
     def plain(self) -> dict[str, Any]:
         """Return it as a dictionary."""

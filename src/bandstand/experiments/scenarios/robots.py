@@ -83,3 +83,8 @@ class RobotSpec(Section):
                 controllers=self.controllers,
                 activate=self.activate,
             ).name
+
+
+def moving_models(sim: Simulation) -> list[str]:
+    """Return the names of the models that have a link which can move."""
+    return [name for name, model in sim.models.items() if not all(link.static for link in model.links.values())]

@@ -1,13 +1,13 @@
 """Runs one trial of a scenario: its events, its controllers and its expectations."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import partial
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from bandstand.experiments.running.timeout import time_limit
 from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.experiments.scenarios.events import Events
 from bandstand.experiments.scenarios.expectations.base import Judge, JudgeContext, Rule
+from bandstand.experiments.scenarios.expectations.contacts import NeverTouches, collision_names
 from bandstand.experiments.scenarios.results import Result, ScenarioTrial, Status, Verdict
 from bandstand.experiments.scenarios.setup import ScenarioWorld, TrialSetup
 from bandstand.experiments.scenarios.spec import Scenario
@@ -26,6 +27,9 @@ from bandstand.geometry.pose import Array
 from bandstand.messages import Image, PointCloud2
 from bandstand.support.arguments import brief
 from bandstand.support.errors import Error, InputError
+
+if TYPE_CHECKING:
+    from bandstand.experiments.scenarios.controllers.nodes import Nodes
 
 SAMPLES = 100
 """How many times the motion is sampled after the start, for the fingerprint and for comparing simulators."""
@@ -45,7 +49,7 @@ def judge_context(world: ScenarioWorld, setup: TrialSetup, timeline: Timeline) -
     """Return what the judges of one trial work with."""
     controllers, process = setup.scenario.controllers, setup.scenario.process
     robot = setup.robots[0] if len(setup.robots) == 1 else None
-    kind = process.kind if process else "python" if controllers else None
+    kind = "launch" if setup.nodes else process.kind if process else "python" if controllers else None
     removes = any(event.remove for event in setup.scenario.events)
     return JudgeContext(timeline, world.code, robot, kind, removes, setup.scenario.engine)
 
@@ -53,8 +57,16 @@ def judge_context(world: ScenarioWorld, setup: TrialSetup, timeline: Timeline) -
 def run_trial(
     world: ScenarioWorld, trial: ScenarioTrial, *, recording: Path | None = None, log: Path | None = None
 ) -> TrialRun:
-    """Run a trial. `recording` is an MCAP file to write, and `log` takes what a controller's process prints."""
-    with world.set_for(trial) as setup, ExitStack() as opened:
+    """Run a trial. `recording` is an MCAP file to write, and `log` takes what a launch or a controller prints."""
+    with ExitStack() as opened:
+        try:
+            setup = opened.enter_context(world.set_for(trial, log=log))
+        except Error as error:
+            if not world.scenario.launch:  # any other world has been through a dry run
+                raise
+            fault = _is_the_tests_fault(world.scenario, error)
+            lost = Result(status=failure_of(error), seed=trial.seed, message=describe(error), inconclusive=fault)
+            return TrialRun(lost, np.zeros((0, 1)))
         scenario, sim = setup.scenario, setup.sim
         timeline = Timeline(sim, scenario.duration)
         opened.callback(timeline.close)
@@ -62,38 +74,53 @@ def run_trial(
         opened.callback(sim.runtime.jump_watchers.remove, timeline.plan_again)
         if recording:
             opened.callback(_record(sim, scenario, recording).close)
-        judging, sampler = _Judging(scenario, judge_context(world, setup, timeline)), _MotionSampler(sim, setup.robots)
+        context = judge_context(world, setup, timeline)
+        judging, sampler = _Judging(scenario, context), _MotionSampler(sim, setup.robots)
         status: Status | None = None
-        message, measures, nodes = "", {}, {}
+        message, measures, nodes, inconclusive = "", {}, None, False
         with time_limit(scenario.time_limit, {"parameters": setup.drawn}) as stopwatch:
             try:
+                if setup.nodes and not any(event.spawn for event in scenario.events):
+                    check_contact_names(scenario, context, collision_names(sim.runtime.layout).values())
                 Events(timeline, others_listen=bool(scenario.controller)).plan(scenario.events)
                 for controller in scenario.controllers:
                     _plan_function(world, controller, timeline, scenario.duration)
                 judging.plan()
                 timeline.every(SAMPLES / scenario.duration, sampler.sample, 0, scenario.duration)
-                nodes = _run(scenario, timeline, log)
+                nodes = _nodes_of(setup, timeline, log, opened)
+                _run(scenario, context, nodes, log)
                 if sim.runtime.failure:  # only the controller was told, in the answer to a request
                     raise sim.runtime.failure
                 measures = measure(scenario, timeline)
             except (Exception, SystemExit) as error:
                 status, message = failure_of(error), describe(error)
+                inconclusive = _is_the_tests_fault(scenario, error)
                 world.discard()
             wall = stopwatch.seconds
-        verdicts = judging.verdicts(broke_off=status is not None)
+        broke_off = status is not None
+        verdicts = (*_goal_verdicts(scenario, nodes, broke_off=broke_off), *judging.verdicts(broke_off=broke_off))
         result = Result(
             status=status or ("passed" if all(each.passed for each in verdicts) else "failed"),
             seed=trial.seed,
             message=message,
-            verdicts=verdicts,
+            verdicts=() if inconclusive else verdicts,
             parameters=setup.drawn,
             measures=measures,
             time=sim.time,
             fingerprint=sampler.digest.hexdigest()[:16],
             wall=wall,
-            ros=nodes,
+            ros=_facts(nodes, inconclusive=inconclusive),
+            inconclusive=inconclusive,
         )
         return TrialRun(result, np.array(sampler.rows))
+
+
+def check_contact_names(scenario: Scenario, context: JudgeContext, collisions: Collection[str]) -> None:
+    """Refuse a name in ``never_touches`` that matches none of the collisions that the run ever has."""
+    for rule in (each.rule for each in scenario.expect):
+        if isinstance(rule, NeverTouches):
+            with located(rule.source):
+                rule.check_names(context, collisions)
 
 
 def measure(scenario: Scenario, timeline: Timeline) -> dict[str, float | None]:
@@ -134,20 +161,49 @@ def _plan_function(world: ScenarioWorld, controller: ControllerSpec, timeline: T
     timeline.every(controller.rate, turn, 0, duration)
 
 
-def _run(scenario: Scenario, timeline: Timeline, log: Path | None) -> dict[str, Any]:
-    """Run to the end, and return how it went with ROS nodes, if it had any."""
-    sim, process = timeline.sim, scenario.process
-    if process is None:
-        sim.step(timeline.end)
-    elif process.lockstep:
+def _nodes_of(setup: TrialSetup, timeline: Timeline, log: Path | None, opened: ExitStack) -> "Nodes | None":
+    """Return the ROS nodes of a trial, if it has any. Those of a controller are started here."""
+    scenario, sim, process = setup.scenario, setup.sim, setup.scenario.process
+    if setup.nodes or not (process and process.ros2):
+        return setup.nodes
+    from bandstand.experiments.scenarios.controllers.ros2 import controlling
+
+    facts: dict[str, object] = {"seed": sim.seed, "duration": round(timeline.end * sim.step_size, 9)}
+    started = controlling(sim, process, scenario.folder, facts, scenario.goals, scenario.map_origin, log)
+    return opened.enter_context(started)
+
+
+def _run(scenario: Scenario, context: JudgeContext, nodes: "Nodes | None", log: Path | None) -> None:
+    if nodes:
+        nodes.run(context, scenario.earliest_end)
+    elif scenario.process:
         from bandstand.experiments.scenarios.controllers.lockstep import run_in_lockstep
 
-        run_in_lockstep(timeline, process, scenario.folder, log)
+        run_in_lockstep(context.timeline, scenario.process, scenario.folder, log)
     else:
-        from bandstand.experiments.scenarios.controllers.ros2 import run_with_ros2
+        context.timeline.sim.step(context.timeline.end)
 
-        return asdict(run_with_ros2(sim, timeline.end, process, scenario.folder, log))
-    return {}
+
+def _facts(nodes: "Nodes | None", *, inconclusive: bool) -> dict[str, Any]:
+    """Return how a run with nodes went. One that is inconclusive does not repeat."""
+    facts = asdict(nodes.report()) if nodes else {}
+    if facts and inconclusive:
+        facts |= {"repeatable": False, "doubt": facts["doubt"] or "the nodes were late"}
+    return facts
+
+
+def _is_the_tests_fault(scenario: Scenario, error: BaseException) -> bool:
+    if not scenario.has_nodes:
+        return False
+    from bandstand.bridges.ros2.node_lockstep import NodeError
+
+    return isinstance(error, NodeError)
+
+
+def _goal_verdicts(scenario: Scenario, nodes: "Nodes | None", *, broke_off: bool) -> Iterator[Verdict]:
+    for name, goal in zip(scenario.verdict_names, nodes.sender.goals if nodes and nodes.sender else (), strict=False):
+        if goal.judgement and not (broke_off and goal.judgement.passed):
+            yield Verdict(name=name, line=goal.spec.source.line, expected=goal.expected, **goal.judgement._asdict())
 
 
 class _Judging:

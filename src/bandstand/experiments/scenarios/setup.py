@@ -5,15 +5,17 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from bandstand.core.bus import Subscription
+from bandstand.core.plugin import ON_REQUEST, Plugin
 from bandstand.core.simulation import Simulation
 from bandstand.core.snapshot import Snapshot
 from bandstand.experiments.running.timeout import time_limit
 from bandstand.experiments.scenarios.results import ScenarioTrial
+from bandstand.experiments.scenarios.robots import moving_models
 from bandstand.experiments.scenarios.spec import Scenario
 from bandstand.experiments.scenarios.timeline import located
 from bandstand.experiments.scenarios.user_code import UserFunctions
@@ -26,6 +28,9 @@ from bandstand.loading.solver import with_solver
 from bandstand.loading.user_code import plugin_classes, start_unnamed
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError
+
+if TYPE_CHECKING:
+    from bandstand.experiments.scenarios.controllers.nodes import Nodes
 
 _MOST_KEPT = 8
 _IMPORTING_SECONDS = 60.0
@@ -42,6 +47,8 @@ class TrialSetup(NamedTuple):
     sim: Simulation
     robots: list[str]
     drawn: dict[str, Any]
+    nodes: "Nodes | None" = None
+    """Those of its launch, if it has one."""
 
 
 class _Loaded(NamedTuple):
@@ -63,27 +70,51 @@ class ScenarioWorld:
         """Of all its simulations, with those that only a trial brings out, as when a camera first looks."""
 
     @contextmanager
-    def set_for(self, trial: ScenarioTrial, *, draw: bool = True) -> Iterator[TrialSetup]:
+    def set_for(self, trial: ScenarioTrial, *, draw: bool = True, log: Path | None = None) -> Iterator[TrialSetup]:
         """Yield a trial at time zero, with its seed and parameters set. Without `draw`, nothing is randomised.
 
-        Afterwards the simulation is kept only if a snapshot can undo all that was done to it.
+        A launch is started for it, and prints into `log`.
         """
         scenario = self.scenario.changed(trial.changes)
-        key = repr((scenario.engine, scenario.step, dict(scenario.solver)))
         self.code.begin_trial()  # before the plugins of a new simulation import anything
-        loaded = self._kept.pop(key, None) or _load(scenario)
+        start = self._launched(scenario, trial.seed, log) if scenario.launch else self._restored(scenario, trial.seed)
+        with start as setup:
+            with _seeded_globally(trial.seed):
+                drawn = _set_parameters(setup.sim, scenario, trial, draw)
+                with time_limit(max(scenario.time_limit, _IMPORTING_SECONDS), {"parameters": drawn}):
+                    for function in scenario.functions:
+                        self.code.module(function)
+                yield setup._replace(drawn=drawn)
+            setup.sim.runtime.refuse_if_strict(setup.sim.runtime.findings)
+
+    @contextmanager
+    def _launched(self, scenario: Scenario, seed: int, log: Path | None) -> Iterator[TrialSetup]:
+        from bandstand.experiments.scenarios.launch.starting import launched
+
+        def load_as_gazebo(world: str, physics: str | None) -> Simulation:
+            options = {"download": True, "any_path": True, "activate": ON_REQUEST}
+            return _load(scenario, world, seed=seed, physics=physics, **options).sim
+
+        assert scenario.launching
+        facts: dict[str, object] = {"seed": seed, "duration": scenario.duration}
+        given = scenario.launching, scenario.folder, facts, scenario.goals, scenario.map_origin
+        with launched(*given, load_as_gazebo, log) as (nodes, robots):
+            try:
+                yield TrialSetup(scenario, nodes.sim, robots, {}, nodes)
+            finally:
+                self.findings.extend(nodes.sim.findings)
+
+    @contextmanager
+    def _restored(self, scenario: Scenario, seed: int) -> Iterator[TrialSetup]:
+        """Afterwards the simulation is kept only if a snapshot can undo all that was done to it."""
+        key = repr((scenario.engine, scenario.step, dict(scenario.solver)))
+        loaded = self._kept.pop(key, None) or _load(scenario, scenario.world.value if scenario.world else _FLAT_GROUND)
         sim, reusable, self._spoilt = loaded.sim, False, scenario.process is not None
         listeners, parts = _listeners(sim), _parts(sim)
         try:
             sim.restore(loaded.start)
-            sim.reset(seed=trial.seed)
-            with _seeded_globally(trial.seed):
-                drawn = _set_parameters(sim, scenario, trial, draw)
-                with time_limit(max(scenario.time_limit, _IMPORTING_SECONDS), {"parameters": drawn}):
-                    for function in scenario.functions:
-                        self.code.module(function)
-                yield TrialSetup(scenario, sim, loaded.robots, drawn)
-            sim.runtime.refuse_if_strict(sim.runtime.findings)
+            sim.reset(seed=seed)
+            yield TrialSetup(scenario, sim, loaded.robots, {})
             reusable = not (
                 self._spoilt or _has_users_plugin(sim) or sim.runtime.control.companions
             ) and parts == _parts(sim)
@@ -110,7 +141,8 @@ class ScenarioWorld:
         self.code.close()
 
 
-def _load(scenario: Scenario) -> _Loaded:
+def check_loading(scenario: Scenario) -> list[type[Plugin]]:
+    """Refuse options with which no world could be loaded, and return the classes of the user's plugins."""
     with located(scenario.where("engine")):
         engine_named(scenario.engine)
     for key, step, solver in (("step", scenario.step, {}), ("solver", None, scenario.solver)):
@@ -121,8 +153,12 @@ def _load(scenario: Scenario) -> _Loaded:
     for folder in scenario.search:
         if not folder.is_dir():
             raise InputError(f"cannot search {folder}, which is not a folder.", scenario.where("search"))
-    world = scenario.world.value if scenario.world else _FLAT_GROUND
-    with located(scenario.where("world")):
+    return list(plugins)
+
+
+def _load(scenario: Scenario, world: Path | str, **options: Any) -> _Loaded:
+    plugins = check_loading(scenario)
+    with located(scenario.where("launch" if scenario.launch else "world")):
         sim = load(
             world,
             search=(*scenario.search, *([] if isinstance(world, Path) else [scenario.folder])),
@@ -134,18 +170,15 @@ def _load(scenario: Scenario) -> _Loaded:
             run_code=scenario.run_code,
             strict=scenario.strict,
             skip_missing=scenario.skip_missing,
+            **options,
         )
     try:
         robots = [robot.spawn(sim) for robot in scenario.robots]
         start_unnamed(sim, plugins)
-        return _Loaded(sim, sim.snapshot(), robots or [name for name, each in sim.models.items() if _moves(each)])
+        return _Loaded(sim, sim.snapshot(), robots or moving_models(sim))
     except BaseException:
         sim.close()
         raise
-
-
-def _moves(model: Any) -> bool:
-    return not all(link.static for link in model.links.values())
 
 
 def _set_parameters(sim: Simulation, scenario: Scenario, trial: ScenarioTrial, draw: bool) -> dict[str, Any]:

@@ -12,11 +12,15 @@ from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.experiments.scenarios.events import Event
 from bandstand.experiments.scenarios.expectations import Expectation
 from bandstand.experiments.scenarios.expectations.functions import Holds
+from bandstand.experiments.scenarios.goals.spec import GoalSpec
+from bandstand.experiments.scenarios.launch.spec import LaunchSpec
 from bandstand.experiments.scenarios.robots import ModelSource, RobotSpec
+from bandstand.experiments.scenarios.timeline import located
 from bandstand.experiments.scenarios.user_code import Function
 from bandstand.formats.documents import EMPTY, Entry, Section, parse, read_document, schema_of
 from bandstand.formats.documents.sections import NO_KEY
 from bandstand.formats.settings import Setting, setting
+from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.support.consent import may_run_code
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.storage import absolute
@@ -35,11 +39,15 @@ class Scenario(Section):
     name: str = setting("", doc="What tables call it. By default, the file's name.")
     description: str = setting("", doc="What it shows, for its readers.")
     world: ModelSource | None = setting(None, doc="A world's file, or a lone robot's. By default, flat ground.")
+    launch: LaunchSpec | str | None = setting(None, doc="In place of a world: a launch file that starts Gazebo.")
     robots: tuple[RobotSpec, ...] = setting((), doc="The models to add to the world.")
     duration: float = setting(unit="s", above=0, at_most=LONGEST, doc="How long it runs, in simulated time.")
     commands: tuple[Event, ...] = setting((), doc="What is done, and when.")
     faults: tuple[Event, ...] = setting((), doc="What goes wrong, and when. They are written as commands are.")
     controller: tuple[ControllerSpec | Function, ...] = setting((), doc="Your code. There may be several functions.")
+    goals: tuple[GoalSpec, ...] = setting((), doc="What the ROS nodes are asked to do. Each must truly come about.")
+    after_goals: float | None = setting(None, unit="s", at_least=0, doc="End the run so long after the last goal.")
+    map_origin: Pose = setting(IDENTITY, doc="Where the origin of Nav2's map is in the world.")
     expect: tuple[Expectation, ...] = setting((), doc="What must hold for it to pass.")
     measure: Mapping[str, Entry] = setting(EMPTY, doc="Signals to note at the end, each under a name of yours.")
     seed: int = setting(0, at_least=0, doc="Decides all noise, and the randomisation.")
@@ -64,29 +72,49 @@ class Scenario(Section):
     """Whether the code that its models name runs. The user says so, and never the file."""
 
     def __post_init__(self) -> None:
-        if self.world is None and not self.robots:
-            raise InputError("a scenario needs a 'world', or 'robots' to put on flat ground.")
+        if self.world is None and self.launch is None and not self.robots:
+            raise InputError("a scenario needs a 'world', or 'robots' to put on flat ground, or a 'launch'.")
+        if isinstance(self.launch, str):
+            with located(self.where("launch")):
+                object.__setattr__(self, "launch", LaunchSpec(file=self.launch, source=self.where("launch")))
         for name in ("search", "plugins", "files"):
             object.__setattr__(self, name, tuple(map(absolute, getattr(self, name))))
         if len(processes := [each for each in self.controllers if each.kind != "python"]) > 1:
             raise InputError("only one controller can be a process. Start the rest from it.", processes[1].source)
+        if self.launch and processes:
+            raise InputError("the launch is a scenario's one process. Start this from it.", processes[0].source)
+        self._check_launch_and_goals()
         if "expect" in self.lines and not self.expect:
             raise InputError(
                 "'expect' lists nothing. Leave it out to check only that the run ends.", self.where("expect")
             )
         late = f"is after the scenario's end at {self.duration:g} s."
-        for event in self.events:
-            if event.at > self.duration:
+        timed: list[Event | GoalSpec] = [*self.events, *self.goals]
+        for event in timed:
+            if (event.at or 0.0) > self.duration:
                 raise InputError(f"{event.at:g} s {late}", event.where("at"))
         for rule in (each.rule for each in self.expect):
             if (last := max(rule.start, rule.ending(self.duration))) > self.duration:
                 raise InputError(f"{last:g} s {late}", rule.source)
             if rule.start > rule.ending(self.duration):
                 raise InputError("'from' is after the expectation's end.", rule.where("start"))
-        names = self.expectation_names
-        for index, each in enumerate(self.expect):
+        names = self.verdict_names
+        for index, each in enumerate((*self.goals, *self.expect)):
             if names[index] in names[:index]:
                 raise InputError(f"another expectation is called {names[index]!r} too.", each.where("name"))
+
+    def _check_launch_and_goals(self) -> None:
+        if self.launch and self.world:
+            raise InputError("the launch chooses the world. Remove 'world'.", self.where("world"))
+        if self.launch and self.args:
+            raise InputError("these are a world's xacro arguments. Indent them under 'launch'.", self.where("args"))
+        if "goals" in self.lines and not self.goals:
+            raise InputError("'goals' lists nothing.", self.where("goals"))
+        if self.goals and not self.has_nodes:
+            problem = "goals go to ROS nodes, so they need a 'launch' or a 'ros2' controller. Use 'commands' without."
+            raise InputError(problem, self.where("goals"))
+        if not self.goals and (keys := sorted({"after_goals", "map_origin"} & self.lines.keys())):
+            raise InputError(f"{keys[0]!r} goes with 'goals', and there are none.", self.where(keys[0]))
 
     @property
     def title(self) -> str:
@@ -114,8 +142,32 @@ class Scenario(Section):
 
     @property
     def process(self) -> ControllerSpec | None:
-        """The controller that runs as a process of its own, if one does."""
+        """The launch or the controller that runs as a process of its own, if one does."""
+        if self.launching:
+            return self.launching.process(self.folder)
         return next((each for each in self.controllers if each.kind != "python"), None)
+
+    @property
+    def launching(self) -> LaunchSpec | None:
+        """Its launch, in whichever form the file gives that."""
+        return self.launch if isinstance(self.launch, LaunchSpec) else None
+
+    @property
+    def has_nodes(self) -> bool:
+        """Whether it runs with ROS nodes."""
+        return bool(self.process and self.process.ros2)
+
+    @property
+    def verdict_names(self) -> list[str]:
+        """The name of each goal, and then of each expectation."""
+        goals = [each.name or f"goal_{number}" for number, each in enumerate(self.goals, 1)]
+        return goals + self.expectation_names
+
+    def earliest_end(self, goals_ended: float) -> float:
+        """Return when a run may end whose last goal has ended at a time. All that the file times is waited for."""
+        events = (each.at + (each.lasting or 0.0) for each in self.events)
+        rules = (each.rule.least_duration(self.duration) for each in self.expect)
+        return self.duration if self.after_goals is None else max(goals_ended + self.after_goals, *events, *rules, 0)
 
     @property
     def expectation_names(self) -> list[str]:
@@ -145,7 +197,7 @@ class Scenario(Section):
         return replace(self, timeout=seconds, lines={key: at for key, at in self.lines.items() if key != "timeout"})
 
     def changed(self, changes: Mapping[str, Any]) -> "Scenario":
-        """Return it with another engine, step, solver setting, controller's option or parameter."""
+        """Return it with another engine, step, solver setting, controller's option, launch argument or parameter."""
         scenario = self
         for name, value in changes.items():
             scenario = scenario._with(name, Entry.of(value))
@@ -159,6 +211,8 @@ class Scenario(Section):
         if group == "solver" and key:
             lines = {**self.lines, "solver": entry.source}
             return replace(self, lines=lines, solver={**self.solver, key: entry.plain()})
+        if group == "launch" and key and self.launching:
+            return replace(self, launch=self.launching.with_argument(key, entry))
         if group == "controller" and key:
             return replace(self, controller=_with_option(self.controllers, key, entry))
         return replace(self, parameters={**{k: v for k, v in self.parameters.items() if k != name}, name: entry})

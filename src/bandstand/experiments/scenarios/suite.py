@@ -42,8 +42,8 @@ class Case:
         if self.result.fingerprint:
             lines["fingerprint"] = self.result.fingerprint
         lines["repeat"] = repeat_command(self.scenario, self.trial)
-        if self.scenario.process and self.scenario.process.ros2:
-            lines["note"] = "A run with ROS 2 depends on wall time, so it does not repeat bit for bit."
+        if self.result.ros and not self.result.ros["repeatable"]:
+            lines["note"] = "This run depended on wall time, so another may differ."
         details = (f"{name:<12}{text}" for name, text in lines.items())
         return "\n".join((self.result.explain(self.scenario.source.file), *details))
 
@@ -108,7 +108,7 @@ class Suite:
         recordings = [
             (index, self._out / f"{stems[index]}.mcap") for index, case in kept.items() if "recording" in case.left
         ]
-        for outcome in self._pool.stream((index, (_write_replay, path)) for index, path in recordings):
+        for outcome in self._pool.stream((index, (write_replay, path)) for index, path in recordings):
             kept[outcome.index].left["replay"] = _page_or_reason(outcome)
         yield from kept.items()
 
@@ -174,7 +174,8 @@ def _run_trial(scenario: Scenario, trial: ScenarioTrial, stem: Path) -> dict[str
     return {"result": found.result.plain(), "findings": list(world.findings)}
 
 
-def _write_replay(path: Path) -> Path:
+def write_replay(path: Path) -> Path:
+    """Write the page that plays a recording, beside it, and return its path."""
     from bandstand.recording.reading import Recording
     from bandstand.viewer.serving import require_viser
 
@@ -200,8 +201,8 @@ def run_scenario(
     Args:
         file: The scenario's YAML file. docs/scenarios.md has its keys.
         seed: In place of the file's.
-        set: Values in place of the file's, by name: of a parameter, ``engine``, ``step``, ``solver.X`` or
-            ``controller.X``.
+        set: Values in place of the file's, by name: of a parameter, ``engine``, ``step``, ``solver.X``,
+            ``controller.X`` or ``launch.X``.
         record: An MCAP file to write.
         run_code: As for `bandstand.load`: whether the code that the world and its models name runs.
 

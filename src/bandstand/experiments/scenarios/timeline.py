@@ -26,6 +26,7 @@ class Timeline:
         """Called before a client overwrites the state between two steps."""
         self._tasks: list[Task] = []
         self._once: list[tuple[Task, int]] = []
+        self._last_calls: list[Action] = []
 
     def step_at(self, seconds: float) -> int:
         """Return the first step at or after a time."""
@@ -58,6 +59,14 @@ class Timeline:
         self.at(start, begin)
         self.at(until, call)
         self.at(until, stop)
+        self._last_calls.append(call)
+
+    def end_early(self, seconds: float) -> None:
+        """Bring the end forward to a time, or to the next step. All that repeats is called then for the last time."""
+        if (step := max(self.step_at(seconds), self.sim.steps + 1)) < self.end:
+            self.end = step
+            for call in self._last_calls:
+                self.at(step * self.sim.step_size, call)
 
     def close(self) -> None:
         """Cancel all that was planned."""

@@ -66,9 +66,11 @@ def compare(table: ResultsTable, journal: Journal) -> list[SimulatorVariant]:
         places, outcome = plan.places(index), journal[index]
         reference = journal[plan.index_of(index // plan.cells, {**places, **dict.fromkeys(axes, 0)})]
         own, result = sums[tuple(places[name] for name in axes)], table.result(outcome)
+        if result.inconclusive:
+            continue
         own.trials += 1
         own.passed += result.passed
-        own.disagreements += result.passed != table.result(reference).passed
+        own.disagreements += not (first := table.result(reference)).inconclusive and result.passed != first.passed
         ours, theirs = _track(outcome, times), _track(reference, times)
         if ours is not None:
             own.walls.append(result.wall)

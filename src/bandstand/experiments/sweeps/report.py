@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bandstand.experiments.sweeps import summary_text
 from bandstand.experiments.sweeps.sensitivity import Influence
-from bandstand.experiments.sweeps.summary import Summary
+from bandstand.experiments.sweeps.summary import Summary, Worst
 from bandstand.support.html_report import Html, element, note, page, table
 from bandstand.support.json_text import to_json
 from bandstand.support.storage import replacing, together
@@ -40,6 +40,7 @@ def _parts(summary: Summary) -> Iterator[Html]:
     yield element("p", summary_text.headline(summary), kind="lead")
     yield _bar(summary.success_rate, summary.interval)
     yield from (element("p", f"{each}.") for each in summary_text.shortfalls(summary))
+    yield from (element("p", each) for each in summary_text.about_nodes(summary))
     yield note(Html('<a href="results.csv">results.csv</a>'), " has a row for each trial.")
     if summary.simulators:
         yield from _listing(summary_text.simulators(summary))
@@ -48,14 +49,19 @@ def _parts(summary: Summary) -> Iterator[Html]:
     if charted := [each for each in summary.parameters if each.matters][:_MOST_CHARTS]:
         yield note("The success rate at each value, with its 95% interval:")
         yield element("div", *map(_chart, charted), kind="charts")
-    yield from _listing(summary_text.worst(summary), [each.repeat for each in summary.worst])
+    yield from _listing(summary_text.worst(summary), list(map(_ways_to_see, summary.worst)))
 
 
-def _listing(listing: summary_text.Listing, commands: Sequence[str] = ()) -> Iterator[Html]:
+def _ways_to_see(trial: Worst) -> Html:
+    link = f' <a href="{escape(trial.replay)}">replay</a>' if trial.replay else ""
+    return Html(element("code", trial.repeat) + link)
+
+
+def _listing(listing: summary_text.Listing, beneath: Sequence[Html] = ()) -> Iterator[Html]:
     yield element("h2", listing.title)
     yield note(listing.note)
     if listing.rows:
-        yield table(listing.columns, listing.rows[:_MOST_ROWS], beneath=[element("code", each) for each in commands])
+        yield table(listing.columns, listing.rows[:_MOST_ROWS], beneath=beneath)
     if len(listing.rows) > _MOST_ROWS:
         yield note(f"summary.json has {len(listing.rows) - _MOST_ROWS} more.")
 

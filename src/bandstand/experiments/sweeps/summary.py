@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import nan
 from pathlib import Path
@@ -13,12 +14,14 @@ from bandstand.experiments.running import Journal
 from bandstand.experiments.scenarios.suite import as_yaml, repeat_command
 from bandstand.experiments.statistics import wilson_interval
 from bandstand.experiments.sweeps.comparison import SimulatorVariant, compare
+from bandstand.experiments.sweeps.failures import replay_of
 from bandstand.experiments.sweeps.sensitivity import Influence, influences
 from bandstand.experiments.sweeps.tables import ResultsTable
 from bandstand.support.json_text import for_json
 
 VERSION = 1
 WORST = 10
+_MOST_DOUBTS = 10
 _MOST_LEVELS = 12
 """A grid's axis of numbers that has more values is grouped, as a drawn parameter is."""
 
@@ -35,6 +38,25 @@ class Worst:
     values: dict[str, Any]
     """Of the grid's axes, and of the drawn parameters that matter."""
     repeat: str
+    replay: str = ""
+    """With ROS nodes, the page that plays a trial which has not passed, from the sweep's folder."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NodesSummary:
+    """How a sweep's trials went with ROS nodes.
+
+    Attributes:
+        rates: The least, the median and the greatest of their rates, where 1 is real time.
+        lags: For each command topic, the longest lag of any trial, in simulated seconds.
+        repeatable: How many trials repeat to the bit.
+        doubts: Why the others may not, with how many trials gave each reason.
+    """
+
+    rates: tuple[float, float, float]
+    lags: dict[str, float]
+    repeatable: int
+    doubts: dict[str, int]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,7 +64,8 @@ class Summary:
     """What a sweep found: its success rate, the parameters that matter, and its worst trials.
 
     ``summary.json`` has the same. `duration` is that of one trial in simulated seconds, `success_rate` is from 0 to 1,
-    and `statuses` counts the trials that ended in each way.
+    and `statuses` counts the trials that ended in each way. Those that are `inconclusive`, since ROS nodes fell behind
+    or were not ready, are left out of the success rate and of what the parameters explain.
     """
 
     scenario: str
@@ -60,6 +83,8 @@ class Summary:
     parameters: list[Influence]
     worst: list[Worst]
     simulators: list[SimulatorVariant]
+    inconclusive: int = 0
+    ros: NodesSummary | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``bandstand sweep --json`` prints. What is not finite is None."""
@@ -74,9 +99,12 @@ def summarise(table: ResultsTable, journal: Journal) -> Summary:
     labels = {name: each for name, each in labels.items() if not _is_long_range(plan.axes[name])}
     choices: dict[str, dict[str, int]] = {}
     margins, passes, statuses = array("d"), array("b"), Counter[str]()
-    unmet = dict.fromkeys(scenario.expectation_names, 0)
+    unmet = dict.fromkeys(scenario.verdict_names, 0)
+    inconclusive, of_nodes = np.zeros(plan.count, bool), []
     for index in range(plan.count):
         result = table.result(journal[index])
+        inconclusive[index] = result.inconclusive
+        of_nodes += [result.ros] if result.ros else []
         margins.append(result.margin)
         passes.append(result.passed)
         statuses[result.status] += 1
@@ -92,26 +120,41 @@ def summarise(table: ResultsTable, journal: Journal) -> Summary:
     labels |= {name: [Path(each).name for each in seen] for name, seen in choices.items()}
     passed, scores = np.array(passes, dtype=bool), np.array(margins)
     found = influences(
-        {name: np.asarray(each) for name, each in columns.items()},
+        {name: np.where(inconclusive, nan, each) for name, each in columns.items()},
         labels,
         scores,
         passed,
         dict.fromkeys(table.drawn, plan.cells),
     )
     shown = [each.name for each in found if each.matters and each.name in table.drawn][:3]
+    counted = plan.count - int(inconclusive.sum())
+    order = np.lexsort((scores, np.where(inconclusive, 0.5, passed)))  # the robot's own failures come first
     return Summary(
         scenario=scenario.title,
         duration=scenario.duration,
         trials=plan.count,
         cells=plan.cells,
         passed=statuses["passed"],
-        success_rate=statuses["passed"] / plan.count,
-        interval=wilson_interval(statuses["passed"], plan.count),
+        success_rate=statuses["passed"] / counted if counted else 0.0,
+        interval=wilson_interval(statuses["passed"], counted),
         statuses=dict(statuses.most_common()),
         unmet=unmet,
         parameters=found,
-        worst=[_worst(table, journal, int(index), shown) for index in np.lexsort((scores, passed))[:WORST]],
+        worst=[_worst(table, journal, int(index), shown) for index in order[:WORST]],
         simulators=compare(table, journal),
+        inconclusive=plan.count - counted,
+        ros=_nodes_summary(of_nodes) if of_nodes else None,
+    )
+
+
+def _nodes_summary(reports: list[Mapping[str, Any]]) -> NodesSummary:
+    least, median, greatest = np.percentile([each["rate"] for each in reports], (0, 50, 100)).tolist()
+    topics = sorted({topic for each in reports for topic in each["lags"]})
+    return NodesSummary(
+        rates=(least, median, greatest),
+        lags={topic: max(each["lags"].get(topic, 0.0) for each in reports) for topic in topics},
+        repeatable=sum(each["repeatable"] for each in reports),
+        doubts=dict(Counter(each["doubt"] for each in reports if each["doubt"]).most_common(_MOST_DOUBTS)),
     )
 
 
@@ -129,4 +172,5 @@ def _worst(table: ResultsTable, journal: Journal, index: int, shown: list[str]) 
         reason=result.reason() or "".join(f"{each.name}: {each.happened}" for each in tightest),
         values=table.plan.cell(index) | {name: result.parameters[name] for name in shown if name in result.parameters},
         repeat=repeat_command(table.scenario, table.plan.trial(index)),
+        replay=replay_of(journal.path.parent, index),
     )

@@ -18,10 +18,12 @@ class Listing(NamedTuple):
 
 def headline(summary: Summary) -> str:
     """Return the sentence that gives the success rate and its interval."""
+    if not (counted := summary.trials - summary.inconclusive):
+        return f"None of the {summary.trials:,} trials says anything of the robot, so there is no success rate."
     low, high = summary.interval
     rate = f"{summary.success_rate:.1%} (95% confidence interval {low:.1%} to {high:.1%})"
     pooled = f" That pools {summary.cells:,} cells with the same seeds, so the interval is only a guide."
-    counts = f"{summary.passed:,} of {summary.trials:,} trials passed"
+    counts = f"{summary.passed:,} of {counted:,} trials passed"
     return f"{counts}: a success rate of {rate}.{pooled if summary.cells > 1 else ''}"
 
 
@@ -29,7 +31,21 @@ def shortfalls(summary: Summary) -> list[str]:
     """Return a phrase for each way in which trials did not pass, with their count."""
     unmet = [f"{count:,} failed {name!r}" for name, count in summary.unmet.items() if count]
     lost = {status: count for status, count in summary.statuses.items() if status not in ("passed", "failed")}
-    return unmet + [f"{count:,} {'broke off' if status == 'error' else status}" for status, count in lost.items()]
+    lost["error"] = lost.get("error", 0) - summary.inconclusive
+    unmet += [f"{count:,} {'broke off' if status == 'error' else status}" for status, count in lost.items() if count]
+    left_out = f"{summary.inconclusive:,} not counted, since the nodes fell behind or were not ready"
+    return [*unmet, left_out] if summary.inconclusive else unmet
+
+
+def about_nodes(summary: Summary) -> list[str]:
+    """Return sentences on how the trials went with ROS nodes, or none if they had no nodes."""
+    if not (nodes := summary.ros):
+        return []
+    least, median, greatest = nodes.rates
+    lags = ", ".join(f"{topic} {lag * 1000:.3g} ms" for topic, lag in nodes.lags.items()) or "no commands"
+    pace = f"{median:.3g}× real time with the nodes ({least:.3g} to {greatest:.3g})"
+    first = f"{pace}; longest lag: {lags}; {nodes.repeatable:,} of {summary.trials:,} trials are repeatable."
+    return [first, *(f"{count:,} not repeatable, since {doubt}." for doubt, count in list(nodes.doubts.items())[:3])]
 
 
 def values_text(values: dict[str, Any]) -> str:

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from bandstand.experiments.running import Journal, Pool, TrialOutcome, run_trials
 from bandstand.experiments.running.timeout import PREPARING_SECONDS
-from bandstand.experiments.scenarios.dry_run import DryRun, dry_run
+from bandstand.experiments.scenarios.dry_run import DryRun, drawn_in_launch, dry_run
 from bandstand.experiments.scenarios.results import ScenarioTrial
 from bandstand.experiments.scenarios.run import run_trial
 from bandstand.experiments.scenarios.spec import Scenario, read_scenario
 from bandstand.experiments.scenarios.suite import trial_of
-from bandstand.experiments.sweeps import late_inputs
+from bandstand.experiments.sweeps import failures, late_inputs
 from bandstand.experiments.sweeps.plan import SweepPlan, plan_of
 from bandstand.experiments.sweeps.report import REPORT, SUMMARY, write_report
 from bandstand.experiments.sweeps.summary import Summary, summarise
@@ -33,6 +33,14 @@ JOURNAL = "journal.jsonl"
 class _Run(NamedTuple):
     trial: ScenarioTrial
     tracked: bool
+    keep_as: Path | None
+    """Where it leaves its files if it does not pass, without their endings."""
+
+
+class _Drawing(NamedTuple):
+    """Asks which parameters are drawn in the world of a launch."""
+
+    changes: Mapping[str, Any]
 
 
 @guarding_files()
@@ -94,7 +102,7 @@ def sweep(
             pool = opened.enter_context(Pool(_work, scenario, cluster=cluster, files=files, **options))
         journal = opened.enter_context(Journal(folder / JOURNAL, _inputs(scenario, plan, checked), restart=restart))
         late_inputs.refuse_stale_trials(journal, scenario.folder)
-        _run(pool, journal, table, progress, findings)
+        _run(pool, journal, table, progress, findings, keep=scenario.has_nodes and not cluster)
         pool.close()
         if later := findings.take_unshown():
             show(later)
@@ -115,7 +123,15 @@ def _dry_run(pool: Pool, scenario: Scenario, plan: SweepPlan) -> DryRun:
     """Every worker gets a dry run, so that they all load the world at once."""
     wanted = plan.dry_runs()
     wanted += wanted[:1] * (min(pool.workers, plan.count) - len(wanted))
-    found: list[DryRun] = []
+    found = _answers(pool, scenario, wanted)
+    findings = list(dict.fromkeys(finding for each in found for finding in each.findings))
+    launching = scenario.launch and scenario.randomise
+    drawn = _answers(pool, scenario, [_Drawing(wanted[0])])[0] if launching else found[0].drawn
+    return DryRun(findings, drawn, sorted({file for each in found for file in each.files}))
+
+
+def _answers(pool: Pool, scenario: Scenario, wanted: Sequence[Any]) -> list[Any]:
+    found = []
     for changes, outcome in zip(wanted, pool.map(wanted), strict=True):
         outcome = pool.map([changes])[0] if outcome.failure == "crashed" else outcome
         if outcome.failure:
@@ -123,8 +139,7 @@ def _dry_run(pool: Pool, scenario: Scenario, plan: SweepPlan) -> DryRun:
         if isinstance(outcome.value, Error):
             raise outcome.value
         found.append(outcome.value)
-    findings = list(dict.fromkeys(finding for each in found for finding in each.findings))
-    return DryRun(findings, found[0].drawn, sorted({file for each in found for file in each.files}))
+    return found
 
 
 def _inputs(scenario: Scenario, plan: SweepPlan, checked: DryRun) -> dict[str, Any]:
@@ -141,16 +156,21 @@ def _inputs(scenario: Scenario, plan: SweepPlan, checked: DryRun) -> dict[str, A
     return inputs
 
 
-def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool, findings: Findings) -> None:
+def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool, findings: Findings, *, keep: bool) -> None:
     plan, folder = table.plan, journal.path.parent
 
     def outcomes() -> Iterator[TrialOutcome]:
         return takewhile(lambda outcome: outcome.index < plan.count, journal)
 
+    def task_of(index: int) -> _Run:
+        return _Run(plan.trial(index), bool(plan.simulator_axes), failures.stem_of(folder, index) if keep else None)
+
     with together():
         table.write(folder, outcomes())
         for name in () if len(journal) else (REPORT, SUMMARY):  # they tell of trials that have been discarded
             remove_output(folder / name)
+        for path in () if len(journal) else failures.kept_in(folder):
+            remove_output(path)
     try:
         with table.growing(folder) as add:
 
@@ -161,7 +181,7 @@ def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool, find
             run_trials(
                 pool,
                 plan.count,
-                item_of=lambda index: _Run(plan.trial(index), bool(plan.simulator_axes)),
+                item_of=task_of,
                 journal=journal,
                 progress=table.scenario.title if progress else None,
                 on_outcome=take,
@@ -170,14 +190,16 @@ def _run(pool: Pool, journal: Journal, table: ResultsTable, progress: bool, find
         table.write(folder, outcomes())
 
 
-def _work(world: late_inputs.SweptWorld, task: _Run | Mapping[str, Any]) -> Any:
+def _work(world: late_inputs.SweptWorld, task: _Run | _Drawing | Mapping[str, Any]) -> Any:
     if not isinstance(task, _Run):
         try:
+            if isinstance(task, _Drawing):
+                return drawn_in_launch(world, task.changes)
             return dry_run(world, task, list_files=True)
         except InputError as error:
             return error
     with world.noting_inputs() as read:
-        found = run_trial(world, task.trial)
+        found = failures.run_keeping(world, task.trial, task.keep_as) if task.keep_as else run_trial(world, task.trial)
     track = {"track": base64.b64encode(found.track.astype("<f8").tobytes()).decode(), "samples": len(found.track)}
     findings = [astuple(each) for each in world.findings.take_unshown()]
     return {

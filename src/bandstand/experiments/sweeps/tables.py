@@ -18,6 +18,8 @@ from bandstand.tools.plot.tables import cell
 
 RESULTS, TIMINGS = "results.csv", "timings.csv"
 
+_OF_NODES = ("inconclusive", "ros.repeatable", "ros.lag", "ros.doubt")
+
 
 class ResultsTable:
     """The columns of a sweep's results, and how an outcome fills them."""
@@ -25,10 +27,11 @@ class ResultsTable:
     def __init__(self, scenario: Scenario, plan: SweepPlan, drawn: Sequence[str]) -> None:
         self.scenario, self.plan = scenario, plan
         self.drawn = list(drawn)
-        self._expectations = scenario.expectation_names
+        self._expectations = scenario.verdict_names
         checks = [f"{name}.{part}" for name in self._expectations for part in ("passed", "value")]
         start = ["trial", "seed", "status", "success", "margin", *plan.axes, *self.drawn, *checks]
-        self.columns = [*start, *scenario.measure, "fingerprint", "message"]
+        self._has_nodes = scenario.has_nodes
+        self.columns = [*start, *scenario.measure, *(_OF_NODES if self._has_nodes else ()), "fingerprint", "message"]
         for name, entry in scenario.measure.items():
             if self.columns.count(name) > 1:
                 raise entry.error(f"the results have another column called {name!r}. Give this one another name.")
@@ -46,12 +49,13 @@ class ResultsTable:
         result, axes = self.result(outcome), self.plan.axes
         verdicts = {each.name: (each.passed, each.value) for each in result.verdicts}
         values = [
-            *(outcome.index, result.seed, result.status, result.passed),
+            *(outcome.index, result.seed, result.status, None if result.inconclusive else result.passed),
             result.margin if result.status in ("passed", "failed") else None,
             *(value_of(axes[name][place]) for name, place in self.plan.places(outcome.index).items()),
             *map(result.parameters.get, self.drawn),
             *(part for name in self._expectations for part in verdicts.get(name, (None, None))),
             *map(result.measures.get, self.scenario.measure),
+            *(_of_nodes(result) if self._has_nodes else ()),
             *(result.fingerprint, result.reason()),
         ]
         return [_text(value) for value in values]
@@ -67,10 +71,13 @@ class ResultsTable:
         ):
             rows, times = csv.writer(results_file), csv.writer(timings_file)
             rows.writerow(map(cell, self.columns))
-            times.writerow(["trial", "wall_seconds"])
+            times.writerow(["trial", "wall_seconds", *["ros.rate"] * self._has_nodes])
             for outcome in outcomes:
                 rows.writerow(self.row(outcome))
-                times.writerow([outcome.index, f"{self.result(outcome).wall:.6f}"])
+                result = self.result(outcome)
+                times.writerow(
+                    [outcome.index, f"{result.wall:.6f}", *[_text(result.ros.get("rate"))] * self._has_nodes]
+                )
 
     @contextmanager
     def growing(self, folder: Path) -> Iterator[Callable[[TrialOutcome], None]]:
@@ -87,6 +94,11 @@ class ResultsTable:
         finally:
             with suppress(OSError):
                 file.close()
+
+
+def _of_nodes(result: Result) -> tuple[Any, ...]:
+    lag = max(result.ros.get("lags", {}).values(), default=None)
+    return result.inconclusive, result.ros.get("repeatable"), lag, result.ros.get("doubt")
 
 
 def _opened(path: Path, mode: Any) -> TextIO:

@@ -1,45 +1,20 @@
-"""Runs a scenario whose controller is ROS 2 nodes, in a domain of its own on loopback."""
+"""Starts a scenario's controller that is ROS 2 nodes, and the bridge that shows them the simulation."""
 
-import os
-import socket
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from bandstand.bridges.ros2.bridge import Bridge
 from bandstand.bridges.ros2.naming import Naming
-from bandstand.bridges.ros2.node_lockstep import NodeError, NodeLockstep, NodeReport
 from bandstand.bridges.ros2.routes import read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, backend_module, open_transport
 from bandstand.core.simulation import Simulation
-from bandstand.core.topic_names import absolute
+from bandstand.experiments.scenarios.controllers.nodes import Nodes, isolating, own_domain
 from bandstand.experiments.scenarios.controllers.process import Process
 from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
-from bandstand.support.errors import Error, Findings
-
-_DOMAINS = range(101, 0, -1)
-"""Higher ones have their ports among those that Linux hands out by itself."""
-_LEADING_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
-
-
-@contextmanager
-def own_domain() -> Iterator[int]:
-    """Yield a domain that nothing on this machine uses. Holding a port of it that DDS leaves alone reserves it."""
-    for domain in _DOMAINS:
-        first_port = 7400 + 250 * domain
-        with socket.socket(type=socket.SOCK_DGRAM) as claim:
-            try:
-                claim.bind(("127.0.0.1", first_port + 9))
-                for port in range(first_port + 10, first_port + 30):  # those of its first ten participants
-                    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-                        probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-            if str(domain) != os.environ.get("ROS_DOMAIN_ID"):
-                yield domain
-                return
-    raise Error(f"all {len(_DOMAINS)} ROS domains of this machine are in use. Run fewer workers.")
+from bandstand.experiments.scenarios.goals.spec import GoalSpec
+from bandstand.geometry.pose import Pose
+from bandstand.support.errors import Findings
 
 
 def naming_of(controller: ControllerSpec, findings: Findings) -> Naming:
@@ -54,48 +29,30 @@ def check_ros2(controller: ControllerSpec, findings: Findings) -> None:
     backend_module(controller.backend)
 
 
-def run_with_ros2(sim: Simulation, end: int, controller: ControllerSpec, folder: Path, log: Path | None) -> NodeReport:
-    """Hold time at zero until the nodes appear, and then run in lock-step with them up to the step `end`."""
+@contextmanager
+def controlling(
+    sim: Simulation,
+    controller: ControllerSpec,
+    folder: Path,
+    facts: dict[str, object],
+    goals: Sequence[GoalSpec],
+    map_origin: Pose,
+    log: Path | None,
+) -> Iterator[Nodes]:
+    """Yield a controller's nodes, which have just been started. The arguments are those of `launched`."""
     sim.step(0)
     with ExitStack() as opened:
         domain = opened.enter_context(own_domain())
         naming = naming_of(controller, Findings())
-        answers = {absolute(command): absolute(sensed) for command, sensed in controller.answers.items()}
-        lockstep = NodeLockstep(sim, clock_rate=controller.clock_rate, patience=controller.patience, answers=answers)
-        opened.callback(lockstep.close)
+        nodes = opened.enter_context(closing(Nodes(sim, controller)))
         transport = open_transport(controller.backend, "bandstand", "", Discovery(domain=domain))
-        bridge = Bridge(sim, transport, naming, publish_state=controller.state_publisher)
-        opened.callback(bridge.close)
-        variables: dict[str, str | None] = dict.fromkeys(_LEADING_OUT)
-        variables |= {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-        if controller.env.get("ROS_DISTRO", os.environ.get("ROS_DISTRO")) == "humble":
-            variables["ROS_LOCALHOST_ONLY"] = "1"
-        facts = {"seed": sim.seed, "duration": round(end * sim.step_size, 9)}
-        process = Process(controller, folder, facts, variables, log)
-        opened.callback(process.close)
-        sim.runtime.jump_watchers.append((resets := list[int]()).append)
-        lockstep.watch(process.pid)
-        lockstep.ready = partial(_have_appeared, bridge, process, {absolute(topic) for topic in controller.wait_for})
-        control = sim.runtime.control
-        opened.callback(setattr, control, "rate", control.rate)
-        control.rate = controller.speed
-        try:
-            while sim.steps < end and not resets:
-                process.has_finished()
-                sim.step(min(end - sim.steps, max(round(0.1 / sim.step_size), 1)))
-                if control.interrupted:
-                    raise process.failure("a node told the simulation to quit")
-            if resets:
-                raise process.failure("a node reset the simulation, and a scenario is one run")
-            process.has_finished()
-            return lockstep.finish()
-        except NodeError as error:
-            raise process.failure(error.message.rstrip(".")) from None
+        opened.callback(Bridge(sim, transport, naming, publish_state=controller.state_publisher).close)
+        process = opened.enter_context(closing(Process(controller, folder, facts, isolating(controller, domain), log)))
 
+        def lacking() -> str:
+            has_more_to_wait_for = controller.wait_for or goals
+            used = has_more_to_wait_for or nodes.topics_in_use()
+            return "" if used else "subscribe or publish to any of the simulation's topics"
 
-def _have_appeared(bridge: Bridge, process: Process, wanted: set[str]) -> bool:
-    if (used := bridge.topics_in_use()) and wanted <= used:
-        return True
-    missing = ", ".join(sorted(wanted - used)) or "any of the simulation's topics"
-    process.still_starting(f"subscribe or publish to {missing}")
-    return False
+        nodes.follow(process, domain, goals, map_origin, lacking)
+        yield nodes

@@ -69,6 +69,10 @@ class Rule(Section):
         """Return when it is last checked, in seconds, in a run of a duration."""
         return duration if self.until is None else self.until
 
+    def least_duration(self, duration: float) -> float:
+        """Return the seconds before which a run that was planned for a duration must not be ended."""
+        return self.until if self.until is not None else self.start and self.start + 1.0
+
     def judge_in(self, context: JudgeContext) -> Judge:
         """Return a judge of this rule for one run."""
         raise NotImplementedError

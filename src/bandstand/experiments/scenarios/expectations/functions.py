@@ -47,8 +47,8 @@ class Holds(Rule):
 class _FunctionJudge(Judge):
     def __init__(self, rule: Holds, context: JudgeContext) -> None:
         timeline, name = context.timeline, rule.python.name
-        self._rule, self._sim = rule, timeline.sim
-        self._last_step = min(timeline.step_at(rule.ending(1e9)), timeline.end)
+        self._rule, self._sim, self._timeline = rule, timeline.sim, timeline
+        self._last_step = timeline.step_at(rule.ending(1e9))
         if not rule.repeats and context.code.is_generator(rule.python):
             raise InputError(f"{name} is a generator, so it needs a 'rate' at which to be resumed, or 'from'.")
         self._ask = context.code.caller(rule.python, self._sim, rule.options)
@@ -62,7 +62,7 @@ class _FunctionJudge(Judge):
         self._bounded, self.expected = bool(bounds), f"{name} {wanted}{rule.period() if rule.repeats else ''}"
 
     def look(self) -> bool:
-        if not self._rule.repeats and self._sim.steps < self._last_step:
+        if not self._rule.repeats and self._sim.steps < min(self._last_step, self._timeline.end):
             return False
         found = self._judgement()
         if found is None:

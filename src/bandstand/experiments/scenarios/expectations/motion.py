@@ -189,6 +189,9 @@ class Settles(Rule):
     by: float | None = setting(None, unit="s", at_least=0, doc="When it must have. By default, for the last tenth.")
     rate: float | None = setting(None, unit="Hz", above=0, doc=_RATE)
 
+    def least_duration(self, duration: float) -> float:
+        return self.ending(duration)
+
     def judge_in(self, context: JudgeContext) -> Judge:
         return _SettlingJudge(self, context)
 

@@ -39,7 +39,7 @@ class _RateJudge(Judge):
         # The ROS bridge brings a topic in only for a listener other than the user.
         owner = "scenario" if context.controller == "ros2" and topic not in known else USER
         self._subscription = sim.runtime.bus.subscribe(sim.runtime.bus.channel(topic), self._hear, owner)
-        self._rule, self._sim, self._count = rule, sim, 0
+        self._rule, self._sim, self._timeline, self._count = rule, sim, context.timeline, 0
         self._first_step, self._last_step = (
             sim.steps,
             min(context.timeline.step_at(rule.ending(1e9)), context.timeline.end),
@@ -64,6 +64,7 @@ class _RateJudge(Judge):
 
     def judge(self) -> Judgement:
         rule, step = self._rule, self._sim.step_size
+        self._last_step = min(self._last_step, self._timeline.end)
         self._end_gap(end := round(self._last_step * step, 9))
         if not self._count:
             return Judgement(False, f"there were none{self._hint}", end, 0.0, -inf)

@@ -1,0 +1,1 @@
+"""A launch file as a scenario's world and controller."""
