@@ -100,6 +100,12 @@ def cell(tmp_path_factory):
     assert not any(word in launch.output.said for word in ("Traceback", "escalating", "has died"))
 
 
+def stand_in(cell, package, program):
+    if not (path := Path(cell.variables["BANDSTAND_STAND_INS"], RESERVE, package, "scripts", program)).exists():
+        pytest.skip(f"the real {package} is installed")
+    return path
+
+
 def gazebo(service, kind="", **fields):
     return ["call", f"/gazebo/{service}", kind or f"gazebo_msgs/{service.title().replace('_', '')}", fields]
 
@@ -181,12 +187,29 @@ def test_a_spawner_takes_its_controller_out_at_ctrl_c(cell):
     (file := cell.folder / "pan.yaml").write_text(
         "turn: {type: position_controllers/JointPositionController, joint: pan}"
     )
-    spawner = Path(cell.variables["BANDSTAND_STAND_INS"], RESERVE, "controller_manager/scripts/spawner")
-    if not spawner.exists():
-        pytest.skip("the real controller_manager is installed")
+    spawner = stand_in(cell, "controller_manager", "spawner")
     assert cell.start(spawner, file, "__ns:=/cell").says("Started controllers: turn").interrupt() == 0
     (listed,) = probe(cell, "steps", LIST)
     assert {each["name"] for each in listed["controller"]} == {"states", "arm", "gripper", "lift", "/cell/sag", "spare"}
+
+
+def test_an_unspawner_starts_its_controller_again_at_ctrl_c(cell):
+    unspawner = cell.start(stand_in(cell, "controller_manager", "unspawner"), "gripper", "spare", "__ns:=/cell")
+    assert unspawner.says("Stopped controllers: gripper").interrupt() == 0
+    (listed,) = probe(cell, "steps", LIST)
+    assert {each["name"] for each in listed["controller"] if each["state"] != "running"} == {"spare"}
+
+
+def test_another_nodes_cloud_is_mapped_where_tf_puts_it(cell):
+    words = ["__ns:=/other", "_frame_id:=world", "_resolution:=0.5"]
+    server = cell.start(stand_in(cell, "octomap_server", "octomap_server_node"), *words)
+    fields = [{"name": axis, "offset": 4 * index, "datatype": 7, "count": 1} for index, axis in enumerate("xyz")]
+    cloud = {"header": {"frame_id": "lift_link"}, "height": 1, "width": 1, "fields": fields, "point_step": 12}
+    cloud |= {"row_step": 12, "data": list(np.float32([1.2, 0.3, 0]).tobytes())}
+    probe(cell, "steps", ["publish", "/other/cloud_in", "sensor_msgs/PointCloud2", cloud], ["sleep", 0.2])
+    # The link slides up and down at (-1, 2).
+    assert [each[:2] for each in probe(cell, "mapped", "/other")["cells"]] == [[0.25, 2.25]]
+    assert server.interrupt() == 0
 
 
 def test_a_depth_camera_fills_the_map(cell):
