@@ -48,6 +48,8 @@ class Goal:
         """What must come of it, in words."""
         limit = f" in {self.spec.timeout:g} s" if self.spec.timeout else ""
         truly = " and ".join(each.expected for each in self.checks)
+        if self.spec.move_joints and len(self.checks) > 1:
+            truly = f"each joint within {self.checks[0].within:g} of its position"
         return f"{self.request.expected}{limit}{f', leaving {truly}' if truly else ''}"
 
     def advance(self, now: float) -> None:

@@ -30,7 +30,7 @@ class Check:
     def __init__(
         self, context: JudgeContext, what: str, place: Point | str, within: float, *, is_heading: bool = False
     ) -> None:
-        self.observable, self._within, self._is_heading = Observable(context, what), within, is_heading
+        self.observable, self.within, self._is_heading = Observable(context, what), within, is_heading
         self._target = Setpoint(context, self.observable, place, "place")
         self._name = "its heading" if is_heading else what
         self._unit = " rad" if is_heading else self.observable.unit
@@ -43,7 +43,7 @@ class Check:
         distance = float(self.observable.distances(value, target)[0])
         distance = abs(remainder(distance, tau)) if self._is_heading else distance
         words = f"{self._name} was at {shown(value[0, : target.shape[1]])}, {distance:.3g}{self._unit} away"
-        return Miss(distance, 1 - distance / self._within, words)
+        return Miss(distance, 1 - distance / self.within, words)
 
 
 def checks_of(spec: GoalSpec, context: JudgeContext) -> list[Check]:
