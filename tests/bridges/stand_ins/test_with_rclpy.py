@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from helpers.controlled_robots import arm, gantry, hardware, joint_interfaces, manager_plugin, settings
 from helpers.ros2_peers import KILTED, PEER
 from helpers.small_worlds import RADIUS, TRACK, box, drive, lidar, plugin, rover, sdf, sensor, tags, world
 from helpers.stand_ins import launching
+from helpers.waiting import until
 from pytest import approx
 
 TWIST, ODOMETRY, SCAN = "geometry_msgs/msg/Twist", "nav_msgs/msg/Odometry", "sensor_msgs/msg/LaserScan"
@@ -148,6 +150,22 @@ def test_create_takes_parameters_renames_and_names_the_world_that_runs(kilted):
     assert kilted.node("ros_gz_sim", "remove", parameters={"entity_name": "sphere"}).status() == 0
     simulator.interrupt()
     assert ("cylinder" in simulator.said, "sphere" in simulator.said) == (True, False)
+
+
+def test_an_sdf_robot_takes_a_temporary_yaml_and_the_hardware_of_its_state_publisher(kilted, tmp_path_factory):
+    file = settings(tmp_path_factory.mktemp("elsewhere"), arm=arm())
+    description = f"<robot name='gantry'>{hardware(joint_interfaces('a', 'position', start=0.5))}</robot>"
+    kilted.start_probe("keep_publishing", "std_msgs/msg/String", "/robot_description", description)
+    kilted.probe("graph", "/robot_description")
+    kilted.start("gz", "sim", "-s", "-r", "empty.sdf")
+    create = kilted.node("ros_gz_sim", "create", "-string", gantry(manager_plugin(file)))
+    assert (create.status(), create.said.strip().endswith("Spawned 'gantry'.")) == (0, True), create.said
+
+    def has_moved():
+        (asked := kilted.start("gz", "model", "-m", "gantry", "-l", "a_link")).status()
+        return "[0.500000 0.000000 1.000000]" in asked.said
+
+    until(has_moved)
 
 
 def test_a_bridge_outlives_its_simulator_and_gives_the_remedy_for_a_wrong_type(kilted):

@@ -214,3 +214,23 @@ def test_a_range_broadcaster_republishes_a_sonar(tmp_path):
     sim.spawn(sdf(box("crate", "2 0 1 0 0 0")))
     reading = sim.read("/sonar/range")
     assert (reading.range, reading.max_range) == approx((1.9, 3), abs=1e-3)
+
+
+def test_on_request_a_model_without_hardware_takes_that_of_robot_description(file):
+    sim = bandstand.load(gantry(manager_plugin(file)), activate="on_request")
+    sim.publish("/robot_description", {"data": f"<robot>{hardware(joint_interfaces('z', 'position'))}</robot>"})
+    sim.step()
+    assert any("no movable joint 'z'" in each.message for each in sim.findings)
+    follower = joint_interfaces("b", inside="<param name='mimic'>a</param>")
+    elements = hardware(joint_interfaces("a", "position", start=0.5), follower)
+    sim.publish("/robot_description", {"data": f"<robot name='gantry'>{elements}</robot>"})
+    sim.run(0.1)
+    assert sim.model("gantry").joint("a").position == approx(0.5, abs=1e-4)
+    assert [each.name for each in call(sim, "list_hardware_interfaces").command_interfaces] == ["a/position"]
+    assert any("makes 'b' a mimic" in each.message for each in sim.findings)
+    assert spawn(sim, "place")
+    sim.publish("/place/commands", {"data": [0.2]})
+    sim.run(1)
+    assert sim.model("gantry").joint("a").position == approx(0.2, abs=1e-3)
+    sim.reset()
+    assert sim.model("gantry").joint("a").position == approx(0.5)

@@ -303,7 +303,8 @@ class IncomingTopic:
 
     def _subscribe(self) -> None:
         self.close()
-        qos = Qos(depth=self.route.subscriber_queue or 10, reliable=self._reliable)
+        latched = self.route.side == "ros" and self.route.bus.endswith("/robot_description")
+        qos = Qos(depth=self.route.subscriber_queue or 10, reliable=self._reliable, latched=latched)
         self._reader = self._topics.session.transport.reader(self.route.ros, self._type, qos)
         self.topic = self._reader.topic
 

@@ -1,6 +1,6 @@
 """A robot's joints as ``<ros2_control>`` or its transmissions offer them to controllers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import ClassVar
@@ -158,6 +158,18 @@ class Hardware:
             self._add_transmission(node)
         self.described = bool(self.servos)
         return list(self.servos.values())[before:]
+
+    def describe(self, elements: Sequence[Node]) -> None:
+        """Take ``<ros2_control>`` elements that the model's own file lacks. Their joints keep their servos."""
+        names = [(_name(joint), joint.source) for each in elements for joint in each.find_all("joint")]
+        for name, source in names:
+            if name not in self._plugin.model.joints:
+                raise self._missing(name, source)
+        for servo in (self.servos[name] for name, _ in names if name in self.servos):
+            servo.commands, servo.states = [], []
+        for each in elements:
+            self._add_component(each)
+        self.described = bool(self.servos)
 
     def servo(self, name: str, source: Source) -> Servo:
         """Return a joint's interfaces. `source` is where the joint is named, for errors and findings."""

@@ -8,7 +8,9 @@ from typing import ClassVar, Literal
 
 from bandstand.core.plugin import SpawnOptions
 from bandstand.core.spelling import Spelling
+from bandstand.formats import markup
 from bandstand.formats.settings import Meaning, NoEffect, same, setting
+from bandstand.messages.std_msgs import String
 from bandstand.plugins.ros2_control.auto_controllers import plain_controllers
 from bandstand.plugins.ros2_control.controller_types import TYPES, not_built_in
 from bandstand.plugins.ros2_control.hardware import GainSettings, Hardware, as_hardware_says, initial_velocities
@@ -47,7 +49,7 @@ class _OwnParameters:
     extra_parameters: ClassVar[Mapping[str, Meaning]] = {"overruns.print_warnings": NoEffect("It never overruns.")}
 
 
-_FROM_THE_FILE = NoEffect("The description is the model's own.")
+_FROM_THE_FILE = NoEffect("The description is the model's own, or else the one on robot_description.")
 _ROS_2: dict[str, Meaning] = {
     **same("parameters", "controller_manager_name", "hold_joints"),
     **dict.fromkeys(("robot_param", "robot_param_node"), _FROM_THE_FILE),
@@ -89,6 +91,7 @@ class ControllerManager(Lifecycle):
         self._first_active: list[str] = []
         self._first_hardware: dict[str, str] = {}
         self._services: ManagerServices | None = None
+        self._first_positions: dict[str, float] = {}
         name, paths = self.settings.controller_manager_name, list(self._files())
         self.namespace = self.resolve(".").removesuffix("/.")
         self.files = files = ParameterFiles(paths, self.namespace, self.findings)
@@ -115,6 +118,8 @@ class ControllerManager(Lifecycle):
         if self.options.on_request:
             if plain:
                 self._declare_plain()
+            elif not (self.hardware.described or self.ros_1):
+                self.subscribe(self.names_of(name).resolve("robot_description"), String, self._take_description)
         else:
             self._load_unasked(declared, plain=plain)
         self.claim_joints()
@@ -130,6 +135,8 @@ class ControllerManager(Lifecycle):
             self.state = ManagerState(dict(self._first_loaded), wanted=wanted, hardware=dict(self._first_hardware))
         self._present = self.state
         super().restored()
+        for name, position in self._first_positions.items():
+            self.model.joint(name).set_position(position)
         for name, velocity in initial_velocities(self.model.description).items():
             if velocity:
                 joint = self.model.joint(name)
@@ -158,6 +165,31 @@ class ControllerManager(Lifecycle):
         read_hardware(self, lookup)
         if controller:
             declare_controller(self, lookup, controller)
+
+    def _take_description(self, message: String) -> None:
+        """Converting a URDF to SDF drops its ``<ros2_control>``. As in Gazebo, the state publisher's then counts."""
+        if self.hardware.described:
+            return
+        try:
+            robot = markup.parse(message.data, "robot_description").node()
+            own = replace(self.model.description, control=tuple(robot.find_all("ros2_control")))
+            told = as_hardware_says(own, self.findings)
+            self.hardware.describe(own.control)
+        except InputError as error:
+            self.findings.ignored(error.source, f"the description is not used: {error.message}")
+            return
+        mimics = {each.attributes.get("name") for each in robot.find_all("joint") if each.find("mimic")}
+        for before, joint in zip(own.joints, told.joints, strict=True):
+            if (servo := self.hardware.servos.get(joint.name)) and not self.holder(joint.name):
+                if (axis := joint.axes[0]).initial_position != before.axes[0].initial_position:
+                    self._first_positions[joint.name] = axis.initial_position
+                    servo.joint.set_position(axis.initial_position)
+                if (axis.mimic or joint.name in mimics) and not servo.follows:
+                    problem = f"only robot_description makes {joint.name!r} a mimic. Put <mimic> in its axis too."
+                    self.findings.ignored(joint.source, problem)
+                self.hold(servo)
+        self.claim_joints()
+        self._tell_of_changes()
 
     def _tell_of_changes(self) -> None:
         if self._services:
