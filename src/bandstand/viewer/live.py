@@ -57,7 +57,7 @@ class LivePage:
         """Refresh the panels that are due, or all of them at once if someone has just acted."""
         page, now = self.page, monotonic()
         acted, self._actions = page.actions != self._actions, page.actions
-        if acted or now >= self._next_look:
+        if (acted or now >= self._next_look) and not page.closed:
             watched = bool(page.server.get_clients())
             self._next_look = now + (_FRAME if watched else _UNWATCHED)
             self._follow_changes()
