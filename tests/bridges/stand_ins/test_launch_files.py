@@ -47,6 +47,29 @@ def generate_launch_description():
         RosGzBridge(bridge_name="bridge", config_file="bridge.yaml", bridge_params="{'subscription_heartbeat': 10}"),
     ])
 """,
+    "components.launch.xml": """<launch>
+      <node_container pkg="ros_gz_bridge" exec="bridge_node" name="stands_for_a_container" namespace="">
+        <composable_node pkg="ros_gz_sim" plugin="ros_gz_sim::GzServer" name="server">
+          <param name="world_sdf_file" value="empty.sdf"/>
+        </composable_node>
+      </node_container>
+      <load_composable_node target="stands_for_a_container">
+        <composable_node pkg="ros_gz_bridge" plugin="ros_gz_bridge::RosGzBridge" name="bridge" namespace="a">
+          <param name="config_file" value="bridge.yaml"/>
+          <remap from="cmd_vel" to="/cmd_vel"/><remap from="odom" to="/odom"/>
+        </composable_node>
+      </load_composable_node>
+      <node pkg="ros_gz_sim" exec="create" args="-file rover.sdf" output="screen"/>
+    </launch>""",
+    "variables.launch.xml": """<launch>
+      <set_env name="GZ_SIM_RESOURCE_PATH" value="$(env GZ_SIM_RESOURCE_PATH):$(find-pkg-share gz_ros2_control)"/>
+      <set_env name="PATH" value="/usr/bin:/bin"/>
+      <include file="$(find-pkg-share ros_gz_sim)/launch/gz_sim.launch.py">
+        <arg name="gz_args" value="-rs empty.sdf"/>
+      </include>
+      <gz_spawn_model file="rover.sdf"/>
+      <ros_gz_bridge bridge_name="bridge" config_file="bridge.yaml"/>
+    </launch>""",
 }
 
 

@@ -6,6 +6,7 @@ import stat
 import sys
 import urllib.request
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from helpers.small_worlds import box, sdf, tags, world
@@ -15,6 +16,7 @@ from pytest import approx
 import bandstand
 from bandstand.bridges.relay import control_socket
 from bandstand.bridges.stand_ins.arguments import read_command
+from bandstand.bridges.stand_ins.prefix import PREFIX, environment
 from bandstand.bridges.stand_ins.resources import find_world
 from bandstand.bridges.stand_ins.simulator import StandIn
 from bandstand.cli.main import main
@@ -72,6 +74,20 @@ def test_a_model_is_found_by_the_export_of_any_installed_package(launch):
     variables = {"AMENT_PREFIX_PATH": str(share.parent), "GAZEBO_RESOURCE_PATH": str(file.parent)}
     ended = launch.start("gzserver", "w.world", "--iters", "1", variables=variables)
     assert (ended.status(), "crate" in ended.said) == (0, True), ended.said
+
+
+def test_what_launch_files_look_up_is_there_without_gazebo_and_is_left_alone_with_it(tmp_path, monkeypatch):
+    def registered(variables):
+        return {each.name for each in Path(variables[PREFIX], "share/ament_index/resource_index/packages").iterdir()}
+
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    monkeypatch.setenv("GAZEBO_MODEL_PATH", "mine")
+    monkeypatch.delenv("GZ_SIM_RESOURCE_PATH", raising=False)
+    assert (without := environment())["GZ_SIM_RESOURCE_PATH"] == "" and "GAZEBO_MODEL_PATH" not in without
+    for package in ("ros_gz_sim", "gz_ros2_control"):
+        (tmp_path / "share" / package).mkdir(parents=True)
+    assert "GZ_SIM_RESOURCE_PATH" not in (beside := environment())
+    assert registered(without) - registered(beside) == {"gz_ros2_control"}
 
 
 def test_a_client_opens_the_viewer_for_as_long_as_it_runs(launch):

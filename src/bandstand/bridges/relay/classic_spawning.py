@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from typing import Any, Callable
 
+from .awaited_files import await_file
 from .control_socket import Say, call, connect
 
 POSE = ("x", "y", "z", "R", "P", "Y")
@@ -36,6 +37,7 @@ def parser(program: str, name_flag: str) -> tuple[argparse.ArgumentParser, Any]:
 def spawn(given: argparse.Namespace, text: str | None, say: Say, stay: Callable[[], object], **more: Any) -> int:
     """Spawn a description's `text`, or what the flags name, and return the exit status. `stay` waits for ``-b``."""
     text = sys.stdin.read() if given.stdin else text
+    await_file(given.file or "", say)
     answer = call(
         connect(say, given.timeout),
         say,

@@ -51,6 +51,12 @@ def address() -> Path:
     return folder() / f"gazebo-{hashlib.sha256(key.encode()).hexdigest()[:12]}.socket"
 
 
+def stand_in_path(program: str) -> str:
+    """Return the stand-in for one of Gazebo's programs, which a launch file that sets ``PATH`` may have hidden."""
+    prefix = os.environ.get("BANDSTAND_STAND_INS")
+    return str(Path(prefix, "bin", program)) if prefix else program
+
+
 def try_connecting(path: Path, patience: float | None = None) -> Stream | None:
     """Return a connection, or None if nothing listens there. It is lost after `patience` seconds of silence."""
     connection = socket.socket(socket.AF_UNIX)

@@ -17,6 +17,8 @@ from launch.utilities import normalize_to_list_of_substitutions, perform_substit
 from launch_ros.actions import ComposableNodeContainer, Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from .control_socket import stand_in_path
+
 Values = Dict[str, str]
 Start = Callable[[Values], List[Any]]
 
@@ -65,7 +67,7 @@ def _process(command: list[str], name: str, required: str, **more: Any) -> Any:
 
 def _gz_sim(given: Values) -> list[Any]:
     """A shell reads the arguments, as it does for Gazebo, and then gives way, so that signals reach the simulator."""
-    command = ["exec", "gz", "sim", given["gz_args"] or given["ign_args"]]
+    command = ["exec", shlex.quote(stand_in_path("gz")), "sim", given["gz_args"] or given["ign_args"]]
     return [_process(command, "gazebo", given["on_exit_shutdown"], shell=True)]
 
 
@@ -123,7 +125,7 @@ def _bridge_beside(other: Start) -> Start:
 
 
 def _gzserver(given: Values) -> list[Any]:
-    command = ["gzserver", *filter(None, [given["world"]])]
+    command = [stand_in_path("gzserver"), *filter(None, [given["world"]])]
     command += [f"--{key}" for key in _CLASSIC_SWITCHES if _is_true(given[key])]
     command += [f"--{key}={given[key]}" for key in _CLASSIC_VALUES if given[key]]
     command += [f"-slibgazebo_ros_{key}.so" for key in _CLASSIC_PLUGINS if _is_true(given[key])]
@@ -132,7 +134,7 @@ def _gzserver(given: Values) -> list[Any]:
 
 
 def _gzclient(given: Values) -> list[Any]:
-    return [_process(["gzclient"], "gzclient", given["gui_required"])]
+    return [_process([stand_in_path("gzclient")], "gzclient", given["gui_required"])]
 
 
 def _gazebo(given: Values) -> list[Any]:

@@ -9,8 +9,9 @@ import sys
 from contextlib import closing, suppress
 from typing import Any, Callable, Sequence
 
-from .control_socket import UnreachableError, connect, introduce, to_terminal
+from .control_socket import UnreachableError, connect, introduce, stand_in_path, to_terminal
 from .stream import Stream
+from .surroundings import limit_discovery
 
 NODE_NAMES = {
     "parameter_bridge": "ros_gz_bridge",
@@ -42,8 +43,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
         return 255 if needs_some else 0
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt_once)
-    if "ROS_LOCALHOST_ONLY" not in os.environ:
-        os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    limit_discovery(os.environ)
     try:
         return (_ros_1_stand_in if program == "ros1" else _stand_in)(program, arguments)
     except KeyboardInterrupt:
@@ -142,4 +142,4 @@ def _become_gzserver(parameters: dict[str, Any], node: str) -> int:
     flags = ["--initial-sim-time", str(parameters.get("initial_sim_time", 0)), "--ros-node", node]
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
-    return os.execvp("gz", ["gz", "sim", "-s", "-r", *flags, str(world).strip()])
+    return os.execvp(stand_in_path("gz"), ["gz", "sim", "-s", "-r", *flags, str(world).strip()])

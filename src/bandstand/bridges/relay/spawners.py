@@ -9,6 +9,7 @@ from typing import Any, Callable, Sequence
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from . import classic_spawning
+from .awaited_files import await_file
 from .control_socket import call, connect
 from .interfaces import native
 from .nodes import SpinningNode
@@ -36,6 +37,8 @@ def create(node: SpinningNode, arguments: Sequence[str]) -> int:
         node.say("error", f"a pose is made of numbers: {error}.")
         return 1
     kind, source = sources[0]
+    if kind == "file":
+        await_file(source, node.say)
     request: dict[str, Any] = (
         {"file": source} if kind == "file" else {"text": _latched_text(node, source) if kind == "topic" else source}
     )

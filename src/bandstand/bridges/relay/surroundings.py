@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, MutableMapping
 
 PARTITIONS = ("GZ_PARTITION", "IGN_PARTITION", "GAZEBO_MASTER_URI")
 
@@ -31,6 +31,15 @@ def network(process: Path = Path("/proc/self")) -> int:
     """Return the number of a process's network namespace, or 0 on a system that has none."""
     namespace = process / "ns/net"
     return namespace.stat().st_ino if namespace.exists() else 0
+
+
+def limit_discovery(variables: MutableMapping[str, str]) -> None:
+    """Keep discovery on this machine unless the variables give it a range, and say so in Humble's words too."""
+    if not variables.get("ROS_AUTOMATIC_DISCOVERY_RANGE") and not variables.get("ROS_LOCALHOST_ONLY"):
+        variables["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    local = variables.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" and not variables.get("ROS_STATIC_PEERS")
+    if local and variables.get("ROS_DISTRO") == "humble":
+        variables["ROS_LOCALHOST_ONLY"] = "1"
 
 
 def telling(variables: Mapping[str, str]) -> dict[str, str]:

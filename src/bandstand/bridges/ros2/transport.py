@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any, Literal, NamedTuple, Protocol
 
 from bandstand.bridges.facts import Participant
+from bandstand.bridges.relay.surroundings import limit_discovery
 from bandstand.bridges.ros2.installation import ros_python
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.extras import missing
@@ -178,9 +179,8 @@ class Discovery:
         """Return the variables with which a node of any release discovers no further than this."""
         own = {"ROS_DOMAIN_ID": str(self.domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": self.range}
         own["ROS_STATIC_PEERS"] = ";".join(self.peers)
-        if variables.get("ROS_DISTRO") == "humble" and self.range == "LOCALHOST" and not self.peers:
-            own["ROS_LOCALHOST_ONLY"] = "1"
-        return {name: value for name, value in {**variables, **own}.items() if value or name not in own}
+        limit_discovery(merged := {**variables, **own})
+        return {name: value for name, value in merged.items() if value or name not in own}
 
 
 def owner_among(nodes: Iterable[str], name: str) -> str:

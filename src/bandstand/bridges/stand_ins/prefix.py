@@ -45,7 +45,25 @@ _PACKAGES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
 }
 """The executables and the launch files of each package."""
 
+_LOOKED_UP = (
+    *("gazebo_plugins", "gazebo_ros_pkgs", "gazebo_ros2_control", "gz_ros2_control", "ign_ros2_control"),
+    *("ros_gz", "ros_ign"),
+)
+"""Packages whose plugins are built in. Launch files ask where they are, so an empty one replaces any that is absent."""
+
+_EXTENDED = {
+    "ros_gz_sim": ("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH"),
+    "gazebo_ros": ("GAZEBO_MODEL_PATH", "GAZEBO_RESOURCE_PATH", "GAZEBO_PLUGIN_PATH"),
+}
+"""The variables that come with each Gazebo's installation. Launch files add to them without asking if they exist."""
+
 _ACTIONS = {"ros_gz_sim": "GzServer, GzSpawnModel", "ros_gz_bridge": "RosGzBridge"}
+
+_ENTRY_POINTS = """[launch.frontend.launch_extension]
+bandstand_relay = bandstand_relay.launching
+[ros2launch.option]
+bandstand_relay = bandstand_relay.components:ComponentsAsProcesses
+"""
 
 Files = dict[str, str | Path]
 """The text of each file, or what it links to, by its path in the prefix."""
@@ -71,6 +89,8 @@ def environment(run_options: Sequence[str] = ()) -> dict[str, str]:
         "AMENT_PREFIX_PATH": path("AMENT_PREFIX_PATH", prefix),
         "PYTHONPATH": path("PYTHONPATH", prefix / "python", prefix / "python_last"),
     }
+    for package, names in _EXTENDED.items():
+        variables |= {name: "" for name in names if name not in os.environ and not _installed(package)}
     if (prefix / WORKSPACE).is_dir():
         variables["PYTHONPATH"] += f"{os.pathsep}{prefix / RESERVE}"
         variables["ROS_PACKAGE_PATH"] = path("ROS_PACKAGE_PATH", prefix / WORKSPACE / "share", prefix / RESERVE)
@@ -116,8 +136,7 @@ def _files(python: str) -> Iterator[tuple[str, str | Path]]:
         yield f"bin/{program}", f"{script(words)}#!ruby\nexec(*{json.dumps(words)}, *ARGV)\n".replace("#{", r"\#{")
     for package, (executables, launch_files) in _PACKAGES.items():
         yield from _rest_of_the_real(package)
-        yield f"share/ament_index/resource_index/packages/{package}", ""
-        yield f"share/{package}/package.xml", manifest(package)
+        yield from _registration(package)
         for name in executables:
             yield f"lib/{package}/{name}", script([python, str(START), name.removesuffix(".py")])
         for name in launch_files:
@@ -130,22 +149,33 @@ def _files(python: str) -> Iterator[tuple[str, str | Path]]:
                 f"share/{package}/launch/{name}.launch",
                 f"<launch><include file='$(dirname)/{name}.launch.py'/></launch>",
             )
+    for package in _LOOKED_UP:
+        if not _installed(package):
+            yield from _registration(package)
     yield "share/gazebo_ros/worlds/empty.world", (_WORLDS / "empty.world").read_text("utf-8")
     yield "python/bandstand_relay/__init__.py", f"__path__ = [{str(_RELAY)!r}]\n"
     for package, actions in _ACTIONS.items():
         yield f"python/{package}/__init__.py", "from . import actions\n"
         yield f"python/{package}/actions.py", f"from bandstand_relay.launching import {actions}\n"
     yield "python/bandstand_relay-0.dist-info/METADATA", "Metadata-Version: 2.1\nName: bandstand_relay\nVersion: 0\n"
-    extension = "[launch.frontend.launch_extension]\nbandstand_relay = bandstand_relay.launching\n"
-    yield "python/bandstand_relay-0.dist-info/entry_points.txt", extension
+    yield "python/bandstand_relay-0.dist-info/entry_points.txt", _ENTRY_POINTS
     # gazebo_ros installs a package of this common name, which must not hide the user's own.
     yield "python_last/scripts/__init__.py", "from bandstand_relay.launching import GazeboRosPaths\n"
 
 
+def _registration(package: str) -> Iterator[tuple[str, str]]:
+    yield f"share/ament_index/resource_index/packages/{package}", ""
+    yield f"share/{package}/package.xml", manifest(package)
+
+
+def _installed(package: str) -> Path | None:
+    """Return the prefix of the real package, if one is sourced."""
+    own = os.environ.get(PREFIX, "")
+    return next((each for each in ament_prefixes() if str(each) != own and (each / "share" / package).is_dir()), None)
+
+
 def _rest_of_the_real(package: str) -> Iterator[tuple[str, Path]]:
     """Yield the executables and worlds of the installed package, so that those without a stand-in are still found."""
-    own = os.environ.get(PREFIX, "")
-    installed = (each for each in ament_prefixes() if str(each) != own and (each / "share" / package).is_dir())
-    if real := next(installed, None):
+    if real := _installed(package):
         for path in sorted((*real.glob(f"lib/{package}/*"), *real.glob(f"share/{package}/worlds/*"))):
             yield str(path.relative_to(real)), path

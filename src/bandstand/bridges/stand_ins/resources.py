@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from bandstand.bridges.relay.awaited_files import await_file
+from bandstand.bridges.relay.control_socket import to_terminal
 from bandstand.bridges.ros1.installation import package_path
 from bandstand.bridges.ros2.installation import ament_prefixes
 from bandstand.formats.packages import is_file, listing, read_package, survey
@@ -44,10 +46,12 @@ def add_exported_paths() -> None:
 def find_world(name: str, gazebo: Gazebo) -> str:
     """Return what `bandstand.load` takes for the world that a command line names, or for the default one."""
     name = name or _DEFAULT_WORLDS[gazebo]
-    if found := find_resource(name, Path()):
-        return found
     # Classic's own are named as worlds/empty.world, and launch files name them in the system's folder too.
     stock = STOCK / Path(name).name if _STOCK_FOLDER.fullmatch(str(Path(name).parent)) else None
+    if not stock:
+        await_file(name, to_terminal)
+    if found := find_resource(name, Path()):
+        return found
     prefixes = (*ament_prefixes(), Path("/usr/local"), Path("/usr"))
     examples = (
         folder / name for prefix in prefixes for pattern in _INSTALLED[gazebo] for folder in prefix.glob(pattern)
