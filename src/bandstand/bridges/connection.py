@@ -1,4 +1,4 @@
-"""`Connection`: the simulator's end of a local socket, to a relay or to another program of the stand-ins."""
+"""`LocalConnection`: the simulator's end of a local socket, to a relay or to another program of the stand-ins."""
 
 import json
 import os
@@ -23,7 +23,7 @@ class ConnectionLostError(SimulationError):
     """The program at the other end has gone, or has stopped answering."""
 
 
-class Connection:
+class LocalConnection:
     """A thread takes in all that arrives, so that the other end never waits for the simulation.
 
     Args:
@@ -37,7 +37,9 @@ class Connection:
         publishers: The type and reliability of others' publishers, for each topic that is watched.
     """
 
-    def __init__(self, connected: socket.socket, greeted: Callable[["Connection"], object] = lambda _: None) -> None:
+    def __init__(
+        self, connected: socket.socket, greeted: Callable[["LocalConnection"], object] = lambda _: None
+    ) -> None:
         connected.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", PATIENCE, 0))
         self._stream, self._greeted = Stream(connected), greeted
         self._answers: Queue[dict[str, Any] | None] = Queue()

@@ -98,9 +98,10 @@ def test_a_node_makes_the_spawners_calls_for_a_controller_that_already_runs(doma
 def test_spawn_takes_the_description_from_a_topic(domain, backend):
     with simulator(domain, backend, CAMERA), running(start_node(domain, "hold_description", BOX)):
         arguments = ["spawn", "--topic", "robot_description", "--name", "post", "-z", "1"]
+        of_a_launch_file = ["--ros-args", "-r", "__node:=spawn_post", "-p", "use_sim_time:=true"]
         with (
             command(domain, backend, *arguments) as refused,
-            command(domain, backend, *arguments, "--allow-renaming") as renamed,
+            command(domain, backend, *arguments, "--allow-renaming", *of_a_launch_file) as renamed,
         ):
             assert "already a model named 'post'" in refused.communicate()[1]
             assert renamed.communicate()[0] == "post_1\n"

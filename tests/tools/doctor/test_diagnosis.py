@@ -6,9 +6,9 @@ import pytest
 
 from bandstand.bridges.facts import Participant, SimulatorFacts, Surroundings, TopicFacts, UnmatchedName
 from bandstand.tools.doctor.diagnosis import diagnose, summary
-from bandstand.tools.doctor.examination import Evidence
-from bandstand.tools.doctor.graph import Endpoint, Graph, Topic
-from bandstand.tools.doctor.processes import Process
+from bandstand.tools.doctor.examination import SetupEvidence
+from bandstand.tools.doctor.graph import Graph, GraphEndpoint, Topic
+from bandstand.tools.doctor.processes import RunningProcess
 
 FAST, CYCLONE, ZENOH = "rmw_fastrtps_cpp", "rmw_cyclonedds_cpp", "rmw_zenoh_cpp"
 TWIST, SCAN, CLOCK = "geometry_msgs/msg/Twist", "sensor_msgs/msg/LaserScan", "rosgraph_msgs/msg/Clock"
@@ -21,8 +21,8 @@ def where(middleware=FAST, pid=1, network=1, **variables):
 
 def topic(kind, publishers, subscribers, offer=None, demand=None):
     return Topic(
-        [Endpoint(**{"node": name, "type": kind} | (offer or {})) for name in publishers.split()],
-        [Endpoint(**{"node": name, "type": kind} | (demand or {})) for name in subscribers.split()],
+        [GraphEndpoint(**{"node": name, "type": kind} | (offer or {})) for name in publishers.split()],
+        [GraphEndpoint(**{"node": name, "type": kind} | (demand or {})) for name in subscribers.split()],
     )
 
 
@@ -31,7 +31,7 @@ def bridge(name="/bridge", middleware=FAST, **variables):
 
 
 def process(role="node", middleware=FAST, **variables):
-    return Process(role=role, name="amcl", surroundings=where(middleware, 9, **variables))
+    return RunningProcess(role=role, name="amcl", surroundings=where(middleware, 9, **variables))
 
 
 SIMULATOR = SimulatorFacts(
@@ -64,7 +64,7 @@ def evidence(here=None, processes=(), topics=None, sim_time=None, nodes=("/bridg
         sim_time=SIM_TIME | (sim_time or {}),
     )
     simulators = [*others, replace(SIMULATOR, **facts)]
-    return Evidence(here=here, stand_ins=True, simulators=simulators, processes=list(processes), graph=graph)
+    return SetupEvidence(here=here, stand_ins=True, simulators=simulators, processes=list(processes), graph=graph)
 
 
 UNCARRIED = [replace(each, carried=False) for each in SIMULATOR.topics]

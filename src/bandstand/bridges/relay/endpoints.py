@@ -26,6 +26,7 @@ _MOST_UNANSWERED = 10_000
 class Endpoint:
     """One of a node's entities, made from an order's ``name``, ``type`` and ``qos``."""
 
+    role: str
     latched = False
 
     def __init__(self, node: Any, order: dict[str, Any], forward: Forward) -> None:
@@ -55,10 +56,12 @@ class Endpoint:
 
     def close(self) -> None:
         """Withdraw it from ROS."""
-        getattr(self.node, f"destroy_{type(self).__name__.lower()}")(self._entity)
+        getattr(self.node, f"destroy_{self.role}")(self._entity)
 
 
-class Publisher(Endpoint):
+class RclpyPublisher(Endpoint):
+    role = "publisher"
+
     def _create(self, name: str, profile: Any) -> Any:
         options = self._overriding(_WRITER_POLICIES)
         publisher = self.node.create_publisher(self._kind, name, profile, qos_overriding_options=options)
@@ -72,7 +75,9 @@ class Publisher(Endpoint):
         return int(self._entity.get_subscription_count())
 
 
-class Subscription(Endpoint):
+class RclpySubscription(Endpoint):
+    role = "subscription"
+
     def _create(self, name: str, profile: Any) -> Any:
         options = self._overriding(_READER_POLICIES)
         return self.node.create_subscription(
@@ -83,12 +88,14 @@ class Subscription(Endpoint):
         self._forward(data, 0)
 
 
-class Service(Endpoint):
+class RclpyService(Endpoint):
     """Answers when the simulator does, which may be after later requests.
 
     rclpy sends whatever a callback returns, at once. So the callback returns the request, and the service's
     `send_response` is replaced by one that hands it to the simulator.
     """
+
+    role = "service"
 
     def _create(self, name: str, profile: Any) -> Any:
         self._headers: dict[int, Any] = {}
@@ -108,7 +115,9 @@ class Service(Endpoint):
             self._respond(deserialize_message(data, self._kind.Response), self._headers.pop(ticket))
 
 
-class Client(Endpoint):
+class RclpyClient(Endpoint):
+    role = "client"
+
     def _create(self, name: str, profile: Any) -> Any:
         return self.node.create_client(self._kind, name, qos_profile=profile)
 
@@ -120,4 +129,4 @@ class Client(Endpoint):
         return int(self._entity.service_is_ready())
 
 
-ROLES = {"publisher": Publisher, "subscription": Subscription, "service": Service, "client": Client}
+ROLES = {each.role: each for each in (RclpyPublisher, RclpySubscription, RclpyService, RclpyClient)}

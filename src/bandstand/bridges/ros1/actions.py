@@ -9,7 +9,7 @@ from time import monotonic
 from types import SimpleNamespace
 from typing import Any
 
-from bandstand.bridges.ros1.with_rospy import Publisher, Subscription
+from bandstand.bridges.ros1.with_rospy import Ros1Publisher, Ros1Subscription
 from bandstand.bridges.ros2.message_conversion import convert_message
 from bandstand.bridges.ros2.publishers import now
 from bandstand.bridges.ros2.session import BridgeSession, check_magnitudes, reason
@@ -48,7 +48,7 @@ class ActionlibServer:
         base, carrier = session.naming.ros(name), kind.ros_type.replace("/action/", "/")
         with ExitStack() as opened:
             self._result, self._feedback, self._status = (
-                opened.enter_context(closing(Publisher(session, f"{base}/{topic}", carried, qos)))
+                opened.enter_context(closing(Ros1Publisher(session, f"{base}/{topic}", carried, qos)))
                 for topic, carried, qos in (
                     ("result", f"{carrier}ActionResult", Qos(depth=50)),
                     ("feedback", f"{carrier}ActionFeedback", Qos(depth=50)),
@@ -56,7 +56,7 @@ class ActionlibServer:
                 )
             )
             self._subscriptions = [
-                opened.enter_context(closing(Subscription(session, f"{base}/{topic}", carried, callback)))
+                opened.enter_context(closing(Ros1Subscription(session, f"{base}/{topic}", carried, callback)))
                 for topic, carried, callback in (
                     ("goal", f"{carrier}ActionGoal", self._accept),
                     ("cancel", "actionlib_msgs/GoalID", self._cancel),
@@ -137,7 +137,7 @@ class ActionlibServer:
         if listed.goal and self._feedback.listeners():
             self._send(self._feedback, listed, "Feedback", feedback)
 
-    def _send(self, publisher: Publisher, listed: _ListedGoal, part: str, content: Any) -> None:
+    def _send(self, publisher: Ros1Publisher, listed: _ListedGoal, part: str, content: Any) -> None:
         carried = publisher.type.inner[self._kind.ros_type.rpartition("/")[2] + part]
         publisher.publish(publisher.type.make(self._header(), listed.status, convert_message(carried, content)))
 

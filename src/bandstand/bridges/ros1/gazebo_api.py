@@ -7,7 +7,7 @@ from math import isclose
 from types import SimpleNamespace
 from typing import Any
 
-from bandstand.bridges.ros1.with_rospy import Handler, Subscription, offer, rospy_node
+from bandstand.bridges.ros1.with_rospy import Handler, Ros1Subscription, offer, rospy_node
 from bandstand.bridges.ros2.entities import EntityServices
 from bandstand.bridges.ros2.force_services import ForceServices
 from bandstand.bridges.ros2.message_conversion import convert_message
@@ -59,7 +59,7 @@ class GazeboApi:
         session, offered = self._session, self._steering.services()
         for topic, kind, act in (("model", "ModelState", self._move_model), ("link", "LinkState", self._move_link)):
             name = f"{self._name}/set_{topic}_state"
-            offered[name, kind] = partial(Subscription, session, name, f"gazebo_msgs/{kind}", act)  # type: ignore[assignment]
+            offered[name, kind] = partial(Ros1Subscription, session, name, f"gazebo_msgs/{kind}", act)  # type: ignore[assignment]
         for service, kind, handler in self._handlers():
             offered |= offer(session, f"{self._name}/{service}", f"gazebo_msgs/{kind}", partial(_checked, handler))
         return offered

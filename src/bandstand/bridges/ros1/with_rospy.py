@@ -88,7 +88,7 @@ class RospyNode(RelayNode):
         return {}
 
 
-class Publisher:
+class Ros1Publisher:
     """Publishes messages of an installed `type`."""
 
     def __init__(self, session: BridgeSession, topic: str, kind: str, qos: Qos) -> None:
@@ -100,7 +100,7 @@ class Publisher:
         self._writer.send(self.type.write(message))
 
 
-class Subscription:
+class Ros1Subscription:
     """Hands each message of an installed type to `callback`, whenever it is asked to `attend`."""
 
     def __init__(self, session: BridgeSession, topic: str, kind: str, callback: Callable[[Any], object]) -> None:

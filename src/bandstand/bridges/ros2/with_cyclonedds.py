@@ -84,7 +84,7 @@ class CycloneNode:
         self._discovery = discovery
         _members.setdefault(discovery, set()).add(self)
         self.endpoints: dict[_Endpoint, None] = {}
-        self.further_nodes: dict[str, _FurtherNode] = {}
+        self.further_nodes: dict[str, _CycloneFurtherNode] = {}
         self.changed = True
         self._warned, self._receivers = False, own_threads(("recv", "dq."))
         self._publications = BuiltinDataReader(self.participant, BuiltinTopicDcpsPublication)
@@ -106,8 +106,8 @@ class CycloneNode:
     def client(self, service: str, kind: str) -> "_CycloneClient":
         return _CycloneClient(self, service, kind)
 
-    def further_node(self, name: str) -> "_FurtherNode":
-        return _FurtherNode(self, name)
+    def further_node(self, name: str) -> "_CycloneFurtherNode":
+        return _CycloneFurtherNode(self, name)
 
     def publishers_on(self, topic: str) -> list[PublisherInfo]:
         return [info for name, info in self._discovered.values() if name == f"rt{topic}"]
@@ -195,7 +195,7 @@ class CycloneNode:
         self._graph.send(encode(convert_message(message_class(self.on_the_wire(_GRAPH)), graph)))
 
 
-class _FurtherNode:
+class _CycloneFurtherNode:
     def __init__(self, node: CycloneNode, name: str) -> None:
         self._node, self._name = node, name
         node.further_nodes[name], node.changed = self, True

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, cast
 
-from bandstand.bridges.connection import Connection, ConnectionLostError
+from bandstand.bridges.connection import ConnectionLostError, LocalConnection
 from bandstand.bridges.facts import Participant, Surroundings
 from bandstand.bridges.ros2.installation import VARIABLE, ros_python
 from bandstand.bridges.ros2.installed_types import Translate, installed_encoder, translations
@@ -39,7 +39,7 @@ def open_node(node: str, namespace: str, discovery: Discovery, ros_arguments: Se
 
 def start_relay(
     python: str, words: Sequence[str], variables: Mapping[str, str]
-) -> tuple[Connection, "subprocess.Popen[bytes]"]:
+) -> tuple[LocalConnection, "subprocess.Popen[bytes]"]:
     """Run a relay on ROS's `python`. `words` are the name of its program, and then that one's arguments."""
     ours, theirs = socket.socketpair()
     command = [python, str(START), words[0], str(theirs.fileno()), *words[1:]]
@@ -56,7 +56,7 @@ def start_relay(
         except OSError as error:
             ours.close()
             raise InputError(f"cannot run {python}, which is taken for ROS's Python: {error.strerror}.") from None
-    return Connection(ours), process
+    return LocalConnection(ours), process
 
 
 class RelayNode:
@@ -64,7 +64,7 @@ class RelayNode:
 
     name, ros_1 = "rclpy", False
 
-    def __init__(self, connection: Connection, process: "subprocess.Popen[bytes] | None" = None) -> None:
+    def __init__(self, connection: LocalConnection, process: "subprocess.Popen[bytes] | None" = None) -> None:
         self.connection, self._process = connection, process
         self.nodes: dict[str, _FurtherNode] = {}
         self.numbers, self.process = count(1), process.pid if process else None

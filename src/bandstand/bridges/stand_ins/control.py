@@ -9,12 +9,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bandstand.bridges.connection import Connection, ConnectionLostError
+from bandstand.bridges.connection import ConnectionLostError, LocalConnection
 from bandstand.bridges.ros2.session import reason
 from bandstand.core.simulation import Simulation
 from bandstand.support.errors import InputError
 
-Program = Callable[[Connection], object]
+Program = Callable[[LocalConnection], object]
 """Serves a connection on the simulation's thread. It finishes it, or leaves it to a companion. It may raise."""
 
 _TIME_TO_LEAVE = 3.0
@@ -28,7 +28,7 @@ class ControlSocket:
     """
 
     def __init__(self, path: Path, *, contested: bool = True) -> None:
-        self._connections: list[Connection] = []
+        self._connections: list[LocalConnection] = []
         with ExitStack() as opened:
             try:
                 if contested:
@@ -51,12 +51,12 @@ class ControlSocket:
     def serve(self, sim: Simulation, programs: Mapping[str, Program]) -> None:
         """From now on, hand each caller to the one of `programs` that it names, between two steps."""
 
-        def greeted(connection: Connection) -> None:
+        def greeted(connection: LocalConnection) -> None:
             sim.runtime.control.submit(partial(_answer, programs, connection))
 
         self.listen(greeted)
 
-    def listen(self, greeted: Callable[[Connection], None]) -> None:
+    def listen(self, greeted: Callable[[LocalConnection], None]) -> None:
         """From now on, hand each caller that has introduced itself to a function, on the caller's own thread."""
         threading.Thread(target=self._accept, args=(greeted,), name="bandstand control socket", daemon=True).start()
 
@@ -71,14 +71,14 @@ class ControlSocket:
         for connection in self._connections:
             connection.close()
 
-    def _accept(self, greeted: Callable[[Connection], None]) -> None:
+    def _accept(self, greeted: Callable[[LocalConnection], None]) -> None:
         with suppress(OSError):
             while True:
-                connection = Connection(self._listener.accept()[0], greeted)
+                connection = LocalConnection(self._listener.accept()[0], greeted)
                 self._connections = [*(each for each in self._connections if not each.closed), connection]
 
 
-def _answer(programs: Mapping[str, Program], connection: Connection) -> None:
+def _answer(programs: Mapping[str, Program], connection: LocalConnection) -> None:
     try:
         if (name := connection.greeting["program"]) not in programs:
             raise InputError(f"this simulator does not answer {name}.")
@@ -89,7 +89,7 @@ def _answer(programs: Mapping[str, Program], connection: Connection) -> None:
         refuse(connection, error)
 
 
-def refuse(connection: Connection, error: Exception) -> None:
+def refuse(connection: LocalConnection, error: Exception) -> None:
     """Have a caller show why its request has failed, and exit with status 1."""
     connection.say("error", reason(error))
     connection.finish(1)

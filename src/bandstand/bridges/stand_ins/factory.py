@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.spawning import Place, Spawned, as_classic_places, as_gz_places, spawn_reporting
 from bandstand.bridges.stand_ins.control import refuse
 from bandstand.bridges.stand_ins.resources import find_resource
@@ -22,16 +22,16 @@ class Factory:
 
     def __init__(self, sim: Simulation, changed: Callable[[], object]) -> None:
         self._sim, self._changed = sim, changed
-        self._waiting: list[Connection] = []
+        self._waiting: list[LocalConnection] = []
 
-    def create(self, connection: Connection) -> None:
+    def create(self, connection: LocalConnection) -> None:
         """Spawn a model at the pose that is asked for, whatever its own file says."""
         request = connection.greeting
         self._check_world(request)
         place = as_gz_places(self._sim, request["name"], _pose(request), rename=request["rename"])
         self._tell(connection, spawn_reporting(self._sim, _source(request), place=place, own=True))
 
-    def spawn_entity(self, connection: Connection) -> None:
+    def spawn_entity(self, connection: LocalConnection) -> None:
         """Spawn a model as Classic does, once the one that it waits for is there."""
         request, sim = connection.greeting, self._sim
         if request["after"] and request["after"] not in sim.models:
@@ -46,7 +46,7 @@ class Factory:
         sim.runtime.control.paused &= not request["unpause"]
         self._tell(connection, spawned)
 
-    def remove(self, connection: Connection) -> None:
+    def remove(self, connection: LocalConnection) -> None:
         """Take a model or a light out."""
         self._check_world(request := connection.greeting)
         self._sim.remove(request["name"])
@@ -68,14 +68,14 @@ class Factory:
         if request["world"] not in ("", own := self._sim.runtime.layout.world.name):
             raise InputError(f"the world that is running is {own!r}, not {request['world']!r}.")
 
-    def _tell(self, connection: Connection, spawned: Spawned) -> None:
+    def _tell(self, connection: LocalConnection, spawned: Spawned) -> None:
         self._changed()
         connection.say("warning" if spawned.lines else "info", spawned.answer)
         connection.finish()
 
 
 def _with_joints(
-    place: Place, connection: Connection, model: ModelDescription
+    place: Place, connection: LocalConnection, model: ModelDescription
 ) -> tuple[ModelDescription, dict[str, Any]]:
     """Add the positions of ``-J``. Gazebo spawns the model whatever they are, so a bad one is only a warning."""
     axes, positions = {joint.name: joint.axes[0] for joint in model.joints if joint.axes}, {}

@@ -3,7 +3,7 @@
 import threading
 from uuid import uuid4
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.relay.control_socket import UnreachableError, folder
 from bandstand.bridges.stand_ins.control import ControlSocket, refuse
 from bandstand.bridges.stand_ins.hosted import HOST, PROGRAM
@@ -23,7 +23,7 @@ class Host:
         except UnreachableError as error:
             raise InputError(str(error)) from None
         self.variables = {HOST: str(path)}
-        self.server: Connection | None = None
+        self.server: LocalConnection | None = None
         self._choosing, self._socket = threading.Lock(), ControlSocket(path, contested=False)
         self._socket.listen(self._greeted)
 
@@ -33,7 +33,7 @@ class Host:
             self.server.finish()
         self._socket.close()
 
-    def _greeted(self, connection: Connection) -> None:
+    def _greeted(self, connection: LocalConnection) -> None:
         with self._choosing:
             if self.server is None and connection.greeting.get("program") == PROGRAM:
                 self.server = connection

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from uuid import uuid4
 
-from bandstand.bridges.connection import Connection, ConnectionLostError
+from bandstand.bridges.connection import ConnectionLostError, LocalConnection
 from bandstand.bridges.facts import QUESTION, Participant, SimulatorFacts, Surroundings, TopicFacts, UnmatchedName
 from bandstand.bridges.relay import surroundings
 from bandstand.bridges.relay.control_socket import UnreachableError, folder
@@ -20,7 +20,7 @@ from bandstand.messages.definitions import type_name
 from bandstand.support.errors import InputError
 
 
-def report(sim: Simulation, gazebo: str, connection: Connection) -> None:
+def report(sim: Simulation, gazebo: str, connection: LocalConnection) -> None:
     """Answer the doctor for a simulation that stands in for `gazebo`, or for none if that is empty."""
     runtime = sim.runtime
     nodes = [each for each in runtime.control.companions if isinstance(each, RosNode)]

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from time import monotonic
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.facts import QUESTION
 from bandstand.bridges.relay.control_socket import UnreachableError, address
 from bandstand.bridges.ros1.with_rospy import RospyNode, open_rospy_node
@@ -94,7 +94,7 @@ class StandIn:
         programs |= self._tools.programs
         return programs | {"create": factory.create, "spawn_entity": factory.spawn_entity, "remove": factory.remove}
 
-    def _bridge(self, connection: Connection) -> None:
+    def _bridge(self, connection: LocalConnection) -> None:
         TopicBridgeNode(self.sim, connection, self._tools.services.handler_of)
         if self.plugin_node:
             self.plugin_node.topics.mirror()

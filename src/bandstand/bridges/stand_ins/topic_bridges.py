@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bandstand.bridges.connection import Connection, ConnectionLostError
+from bandstand.bridges.connection import ConnectionLostError, LocalConnection
 from bandstand.bridges.ros2.naming import Naming
 from bandstand.bridges.ros2.node import Makers, RosNode
 from bandstand.bridges.ros2.routes import CLOCK, Route, Routes, ServiceRoute
@@ -28,7 +28,7 @@ _IMAGE = "sensor_msgs/msg/Image"
 class TopicBridgeNode(RosNode):
     """Carries what one bridge was told to, and no more, for as long as that program runs."""
 
-    def __init__(self, sim: Simulation, connection: Connection, handler_of: HandlerOf) -> None:
+    def __init__(self, sim: Simulation, connection: LocalConnection, handler_of: HandlerOf) -> None:
         findings, greeting = Findings(), connection.greeting
         read = _image_routes if greeting["program"] == "image_bridge" else _parameter_routes
         self.listed, self.name = read(greeting, findings), greeting["node"]

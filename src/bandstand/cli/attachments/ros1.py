@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.ros1.gazebo_api import PROPERTIES, STATE
 from bandstand.bridges.stand_ins.control import Program
 from bandstand.core.simulation import Simulation
@@ -17,7 +17,7 @@ def equip_for_ros_1(sim: Simulation) -> dict[str, Program]:
     return {"octomap_server_node": partial(_keep_map, sim)}
 
 
-def _keep_map(sim: Simulation, connection: Connection) -> None:
+def _keep_map(sim: Simulation, connection: LocalConnection) -> None:
     from bandstand.plugins.mapper.octomap_server import OctomapServer
 
     OctomapServer(sim, connection)

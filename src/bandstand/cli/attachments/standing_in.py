@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.stand_ins.arguments import read_command
 from bandstand.bridges.stand_ins.simulator import StandIn
 from bandstand.cli import output
@@ -65,10 +65,10 @@ class _Windows:
     def __init__(self, sim: Simulation, options: ViewingOptions) -> None:
         self._sim, self._options = sim, options
         self._viewer: Viewer | None = None
-        self._users: list[Connection | None] = []
+        self._users: list[LocalConnection | None] = []
         sim.runtime.control.attach(self)
 
-    def open_for(self, client: Connection | None) -> None:
+    def open_for(self, client: LocalConnection | None) -> None:
         """Open the viewer, if it is not open. Without it, the simulation runs all the same."""
         self._users.append(client)
         try:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.messages.gz.schema import Field, Fields, fields_of, is_message, words_of
+from bandstand.messages.gz.schema import Fields, GzField, fields_of, is_message, words_of
 
 _ESCAPES = [chr(code) if 32 <= code < 127 else f"\\{code:03o}" for code in range(256)]
 for _letter, _escape in zip("\n\r\t\"'\\", "nrt\"'\\", strict=True):
@@ -31,7 +31,7 @@ def as_json(kind: str, fields: Fields) -> str:
     return f"{{{','.join(members)}}}"
 
 
-def _present(kind: str, fields: Fields) -> Iterator[tuple[str, Field, list[Any]]]:
+def _present(kind: str, fields: Fields) -> Iterator[tuple[str, GzField, list[Any]]]:
     for name, field in fields_of(kind).items():
         if (value := fields.get(name)) or value == {}:
             yield name, field, value if field.repeats else [value]

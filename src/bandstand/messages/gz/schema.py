@@ -24,7 +24,7 @@ class UnknownNameError(InputError):
     """A type or a field that does not exist here, although it may in Gazebo."""
 
 
-class Field(NamedTuple):
+class GzField(NamedTuple):
     """The type of one field's values, and whether it has any number of them."""
 
     type: str
@@ -43,12 +43,12 @@ def is_message(kind: str) -> bool:
     return kind in _schema()[0]
 
 
-def fields_of(kind: str) -> dict[str, Field]:
+def fields_of(kind: str) -> dict[str, GzField]:
     """Return the fields of a type by name. Only a message has any."""
     return _schema()[0].get(kind, {})
 
 
-def field_of(kind: str, name: str) -> Field:
+def field_of(kind: str, name: str) -> GzField:
     """Return one field of a type, or raise an `UnknownNameError`."""
     if name not in (fields := fields_of(kind)):
         raise UnknownNameError(f"a {kind} has no field {name!r}. {suggest(name, fields)}")
@@ -69,8 +69,8 @@ def value_of(kind: str, fields: Fields, name: str) -> Any:
 
 
 @cache
-def _schema() -> tuple[dict[str, dict[str, Field]], dict[str, list[str]]]:
-    messages: dict[str, dict[str, Field]] = {}
+def _schema() -> tuple[dict[str, dict[str, GzField]], dict[str, list[str]]]:
+    messages: dict[str, dict[str, GzField]] = {}
     enumerations: dict[str, list[str]] = {}
     text = Path(__file__).with_name("types.txt").read_text("utf-8").replace("\n ", " ")
     for name, sign, rest in re.findall(r"^([\w.]+) ?([:=]) (.*)", text, re.MULTILINE):
@@ -79,6 +79,6 @@ def _schema() -> tuple[dict[str, dict[str, Field]], dict[str, list[str]]]:
             continue
         groups = (["Header", "header"] if each == "header" else each.split() for each in rest.split(","))
         messages[name] = {
-            each: Field(kind.removesuffix("[]"), kind.endswith("[]")) for kind, *names in groups for each in names
+            each: GzField(kind.removesuffix("[]"), kind.endswith("[]")) for kind, *names in groups for each in names
         }
     return messages, enumerations

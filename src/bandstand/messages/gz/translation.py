@@ -10,7 +10,7 @@ from bandstand.messages.base import Message
 from bandstand.messages.classes import message_class, stock_classes
 from bandstand.messages.conversion import field_types
 from bandstand.messages.gz.mappings import MAPPINGS, TypeMapping
-from bandstand.messages.gz.schema import Field, Fields, fields_of, is_message
+from bandstand.messages.gz.schema import Fields, GzField, fields_of, is_message
 from bandstand.messages.std_msgs import Header
 from bandstand.support.errors import InputError
 
@@ -20,7 +20,7 @@ _BY_TYPES = {(each.ros_type, each.gz): each for each in MAPPINGS}
 class _Pair(NamedTuple):
     gz: tuple[str, ...]
     ros: str
-    field: Field
+    field: GzField
 
 
 def gz_types(ros_type: str) -> list[str]:
@@ -101,7 +101,7 @@ def _pairs(ros_type: str, gz_type: str) -> list[_Pair]:
     alike = {name: name for name in fields_of(gz_type) if name in own and name not in taken}
     pairs = []
     for path, source in (stated | alike).items():
-        names, field = tuple(filter(None, path.split("."))), Field(gz_type)
+        names, field = tuple(filter(None, path.split("."))), GzField(gz_type)
         for name in names:
             field = fields_of(field.type)[name]
         if source:
@@ -109,7 +109,7 @@ def _pairs(ros_type: str, gz_type: str) -> list[_Pair]:
     return pairs
 
 
-def _gz_value(value: Any, field: Field) -> Any:
+def _gz_value(value: Any, field: GzField) -> Any:
     if isinstance(value, np.ndarray):
         if field.type == "bytes":
             return value.tobytes()
@@ -119,7 +119,7 @@ def _gz_value(value: Any, field: Field) -> Any:
     return to_gz(value, field.type) if isinstance(value, Message) else value
 
 
-def _assign(message: Any, name: str, value: Any, field: Field) -> None:
+def _assign(message: Any, name: str, value: Any, field: GzField) -> None:
     hint, default = field_types(type(message))[name], getattr(message, name)
     if isinstance(default, np.ndarray):
         numbers = value.get("data", []) if field.type == "Float_V" else value

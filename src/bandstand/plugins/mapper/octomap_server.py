@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.bridges.connection import Connection
-from bandstand.bridges.ros1.with_rospy import Publisher, RospyNode, Subscription, offer
+from bandstand.bridges.connection import LocalConnection
+from bandstand.bridges.ros1.with_rospy import Ros1Publisher, Ros1Subscription, RospyNode, offer
 from bandstand.bridges.ros2.naming import Naming
 from bandstand.bridges.ros2.node import Makers, RosNode
 from bandstand.bridges.ros2.publishers import now
@@ -48,7 +48,7 @@ class OctomapServer(RosNode):
     A simulated sensor's clouds are taken from the bus, and so do not travel through ROS.
     """
 
-    def __init__(self, sim: Simulation, connection: Connection) -> None:
+    def __init__(self, sim: Simulation, connection: LocalConnection) -> None:
         self._connection, self._node, self._topic = connection, RospyNode(connection), connection.greeting["cloud"]
         self._parameters = OctomapParameters.read(self._node.node_name, self._node.parameter("~"), found := Findings())
         for line in finding_lines(found, whole=True):
@@ -70,12 +70,15 @@ class OctomapServer(RosNode):
             ("projected_map", "nav_msgs/OccupancyGrid"): partial(map_messages.grid, heights=heights),
             (_MARKERS, "visualization_msgs/MarkerArray"): self._markers,
         }
-        self._outputs: dict[str, tuple[Publisher, Callable[[OccupancyMap, Header], Any]]] = {}
+        self._outputs: dict[str, tuple[Ros1Publisher, Callable[[OccupancyMap, Header], Any]]] = {}
         for (topic, kind), make in makers.items():
             with self.session.surviving(topic):
-                self._outputs[topic] = opened.enter_context(closing(Publisher(self.session, topic, kind, qos))), make
+                self._outputs[topic] = (
+                    opened.enter_context(closing(Ros1Publisher(self.session, topic, kind, qos))),
+                    make,
+                )
         self._listeners = [
-            opened.enter_context(closing(Subscription(self.session, topic, "tf2_msgs/TFMessage", hear)))
+            opened.enter_context(closing(Ros1Subscription(self.session, topic, "tf2_msgs/TFMessage", hear)))
             for topic, hear in (
                 ("/tf", self._hear_transforms),
                 ("/tf_static", partial(self._hear_transforms, static=True)),
@@ -103,7 +106,7 @@ class OctomapServer(RosNode):
                 self._source = runtime.bus.subscribe(channel, self._waiting.append, USER)
             else:
                 with self.session.surviving(self._topic):
-                    self._source = Subscription(
+                    self._source = Ros1Subscription(
                         self.session, "cloud_in", "sensor_msgs/PointCloud2", self._waiting.append
                     )
 

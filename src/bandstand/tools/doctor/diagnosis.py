@@ -7,12 +7,12 @@ from bandstand.bridges.relay.surroundings import partition
 from bandstand.support.phrases import counted, first_few
 from bandstand.tools.doctor import discovery_checks, setup_checks, time_checks, topic_checks
 from bandstand.tools.doctor.discovery_checks import TERMINAL, barriers_to, in_reach, other_partition
-from bandstand.tools.doctor.examination import Evidence
+from bandstand.tools.doctor.examination import SetupEvidence
 from bandstand.tools.doctor.graph import Graph
-from bandstand.tools.doctor.problems import Problem
+from bandstand.tools.doctor.problems import SetupProblem
 
 
-def diagnose(evidence: Evidence) -> list[Problem]:
+def diagnose(evidence: SetupEvidence) -> list[SetupProblem]:
     """Return all that is wrong, worst first."""
     here, processes, chosen = evidence.here, evidence.processes, _meant(evidence)
     found = [
@@ -27,7 +27,7 @@ def diagnose(evidence: Evidence) -> list[Problem]:
     return sorted(dict.fromkeys(found), key=lambda each: each.rank)
 
 
-def summary(evidence: Evidence) -> list[str]:
+def summary(evidence: SetupEvidence) -> list[str]:
     """Return a few sentences on this terminal, each simulator, and the nodes."""
     here, graph, chosen = evidence.here, evidence.graph, _meant(evidence)
     ros = f"ROS {here.variables.get('ROS_DISTRO', '2')} on {here.middleware}" if graph else "no working ROS"
@@ -59,18 +59,18 @@ def _describe(simulator: SimulatorFacts) -> Iterator[str]:
         yield "Its discovery range is LOCALHOST, so nodes on other machines or in containers do not see it."
 
 
-def _simulators_nodes(evidence: Evidence) -> set[str]:
+def _simulators_nodes(evidence: SetupEvidence) -> set[str]:
     return {name for each in evidence.simulators for name in each.nodes}
 
 
-def _meant(evidence: Evidence) -> list[SimulatorFacts]:
+def _meant(evidence: SetupEvidence) -> list[SimulatorFacts]:
     """Return the simulators that this terminal can meet, or else the one that it comes nearest to."""
     here, simulators = evidence.here, evidence.simulators
     met = [each for each in simulators if any(in_reach(here, one.surroundings) for one in each.participants)]
     return met or sorted(simulators, key=lambda each: len(barriers_to(here, each) + other_partition(here, each)))[:1]
 
 
-def _missing_simulator(evidence: Evidence) -> Iterator[Problem]:
+def _missing_simulator(evidence: SetupEvidence) -> Iterator[SetupProblem]:
     """Report a simulator whose socket is in another folder, or else the stand-ins that wait for none."""
     here, answering = evidence.here, {each.surroundings.pid for each in evidence.simulators}
     near = [each for each in evidence.processes if each.surroundings.network == here.network]
@@ -84,15 +84,15 @@ def _missing_simulator(evidence: Evidence) -> Iterator[Problem]:
     astray -= {here.variables.get(name, "")}
     for value in sorted(astray):
         remedy = f"Export {name}={value} here." if value else f"Unset {name} here."
-        yield Problem("partition", f"Some of the stand-ins have another {name}, and so are not found.", remedy)
+        yield SetupProblem("partition", f"Some of the stand-ins have another {name}, and so are not found.", remedy)
     waiting = [each for each in near if each.role == "stand-in"]
     started = any(each.gazebo for each in evidence.simulators) or any(each.role == "simulator" for each in near)
     if waiting and not (started or astray):
         text = f"No simulator runs in Gazebo's place, so there is none for {first_few(waiting, 3)}."
-        yield Problem("no_simulator", text, "Start one, or read in your launch's output why it has ended.")
+        yield SetupProblem("no_simulator", text, "Start one, or read in your launch's output why it has ended.")
 
 
-def _of_simulator(evidence: Evidence, simulator: SimulatorFacts) -> Iterator[Problem]:
+def _of_simulator(evidence: SetupEvidence, simulator: SimulatorFacts) -> Iterator[SetupProblem]:
     here, graph, processes = evidence.here, evidence.graph, evidence.processes
     barriers = barriers_to(here, simulator)
     uses_gazebo = simulator.gazebo and (evidence.stand_ins or partition(here.variables))
@@ -105,7 +105,7 @@ def _of_simulator(evidence: Evidence, simulator: SimulatorFacts) -> Iterator[Pro
     if not simulator.participants:
         classic = simulator.gazebo == "Classic"
         remedy = "Start it with gazebo_ros's launch file." if classic else "Start ros_gz_bridge under the stand-ins."
-        yield Problem(
+        yield SetupProblem(
             "no_bridge", f"Nothing of the world {simulator.world} is in ROS, since no bridge is connected.", remedy
         )
     yield from time_checks.paused(simulator)

@@ -8,8 +8,8 @@ from bandstand.bridges.facts import SimulatorFacts, Surroundings
 from bandstand.bridges.relay.surroundings import CONFIGURATIONS, PARTITIONS, partition
 from bandstand.support.phrases import first_few, in_words
 from bandstand.tools.doctor.graph import Graph, family
-from bandstand.tools.doctor.problems import Problem
-from bandstand.tools.doctor.processes import Process
+from bandstand.tools.doctor.problems import SetupProblem
+from bandstand.tools.doctor.processes import RunningProcess
 
 TERMINAL = "This terminal"
 
@@ -18,39 +18,41 @@ _WHERE = "{where}"
 _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 
-def barriers(ours: Surroundings, simulator: Surroundings, party: str = "the simulator") -> list[Problem]:
+def barriers(ours: Surroundings, simulator: Surroundings, party: str = "the simulator") -> list[SetupProblem]:
     """Return what keeps a process from one of a simulator's, which `party` names. Each text lacks its subject."""
     found = []
     if ours.network != simulator.network and {ours.range, simulator.range} != {"SUBNET"}:
         text = f"is in another network namespace than {party}, and discovery does not leave it"
         remedy = f"Run both in one container or give it the host's network, or export {_RANGE}=SUBNET for both."
-        found.append(Problem("network", text, remedy))
+        found.append(SetupProblem("network", text, remedy))
     if ours.domain != simulator.domain:
         text = f"is in ROS domain {ours.domain}, but {party} is in domain {simulator.domain}"
-        found.append(Problem("domain", text, _alike("ROS_DOMAIN_ID", simulator.domain)))
+        found.append(SetupProblem("domain", text, _alike("ROS_DOMAIN_ID", simulator.domain)))
     if "OFF" in (ours.range, simulator.range):
         text = "has discovery turned off" if ours.range == "OFF" else f"cannot find {party}, whose discovery is off"
-        found.append(Problem("range", text, f"Export {_RANGE}=LOCALHOST in place of OFF, and start it again."))
+        found.append(SetupProblem("range", text, f"Export {_RANGE}=LOCALHOST in place of OFF, and start it again."))
     elif ours.range != simulator.range and _humble_on_cyclone(ours) and _humble_on_cyclone(simulator):
         text = f"differs from {party} in ROS_LOCALHOST_ONLY, which on Humble keeps Cyclone's nodes apart"
-        found.append(Problem("range", text, _alike("ROS_LOCALHOST_ONLY", str(int(simulator.range == "LOCALHOST")))))
+        found.append(
+            SetupProblem("range", text, _alike("ROS_LOCALHOST_ONLY", str(int(simulator.range == "LOCALHOST"))))
+        )
     server, its_server = (each.variables.get("ROS_DISCOVERY_SERVER", "") for each in (ours, simulator))
     if bool(server) != bool(its_server) and "fastrtps" in (ours if server else simulator).middleware:
         text = f"uses {'a' if server else 'no'} discovery server, but {party} {'does not' if server else 'does'}"
-        found.append(Problem("discovery_server", text, _alike("ROS_DISCOVERY_SERVER", its_server)))
+        found.append(SetupProblem("discovery_server", text, _alike("ROS_DISCOVERY_SERVER", its_server)))
     release, its_release = (each.variables.get("ROS_DISTRO") for each in (ours, simulator))
     if release and its_release and release != its_release:
         text = f"is on ROS {release}, but {party} is on {its_release}, and releases do not work together"
-        found.append(Problem("release", text, "Source the same release for both."))
+        found.append(SetupProblem("release", text, "Source the same release for both."))
     return found + _other_middleware(ours.middleware, simulator.middleware, party)
 
 
-def _other_middleware(ours: str, simulators: str, party: str) -> list[Problem]:
+def _other_middleware(ours: str, simulators: str, party: str) -> list[SetupProblem]:
     if not (ours and simulators) or family(ours) == family(simulators):
         return []
     lost = "nothing passes" if "zenoh" in ours + simulators else "services and actions get no answer"
     remedy = f"Export RMW_IMPLEMENTATION={simulators} {_WHERE}, or start the simulator with ROS sourced and on {ours}."
-    return [Problem("middleware", f"is on {ours}, but {party} is on {simulators}, so {lost}", remedy)]
+    return [SetupProblem("middleware", f"is on {ours}, but {party} is on {simulators}, so {lost}", remedy)]
 
 
 def _humble_on_cyclone(process: Surroundings) -> bool:
@@ -68,7 +70,7 @@ def in_reach(ours: Surroundings, simulator: Surroundings) -> bool:
     return one_protocol and all(each.kind in ("middleware", "release") for each in barriers(ours, simulator))
 
 
-def barriers_to(ours: Surroundings, simulator: SimulatorFacts) -> list[Problem]:
+def barriers_to(ours: Surroundings, simulator: SimulatorFacts) -> list[SetupProblem]:
     """Return the barriers to each of a simulator's participants. One that holds for them all is given once."""
     if not simulator.participants:
         return barriers(ours, simulator.surroundings)
@@ -82,18 +84,18 @@ def barriers_to(ours: Surroundings, simulator: SimulatorFacts) -> list[Problem]:
     ]
 
 
-def other_partition(ours: Surroundings, simulator: SimulatorFacts) -> list[Problem]:
+def other_partition(ours: Surroundings, simulator: SimulatorFacts) -> list[SetupProblem]:
     """Return what keeps Gazebo's programs from a simulator's control socket. The text lacks its subject."""
     theirs = simulator.surroundings
     if ours.network != theirs.network:
         text = "is in another network namespace than the simulator, so Gazebo's programs do not find it"
-        return [Problem("partition", text, "Start them where the simulator runs.")]
+        return [SetupProblem("partition", text, "Start them where the simulator runs.")]
     if partition(ours.variables) == partition(theirs.variables):
         return []
     name = next(each for each in PARTITIONS if _partition_by(each, ours) != _partition_by(each, theirs))
     value, its_value = (each.variables.get(name, "") for each in (ours, theirs))
     text = f"has {_stated(name, value)}, but the simulator has {_stated(name, its_value)}"
-    return [Problem("partition", f"{text}, so Gazebo's programs do not find it", _alike(name, its_value))]
+    return [SetupProblem("partition", f"{text}, so Gazebo's programs do not find it", _alike(name, its_value))]
 
 
 def _partition_by(name: str, process: Surroundings) -> list[str]:
@@ -104,21 +106,24 @@ def _stated(name: str, value: str) -> str:
     return f"{name}={value}" if value else f"no {name}"
 
 
-def with_subjects(parties: Sequence[tuple[str, Sequence[Problem]]]) -> Iterator[Problem]:
+def with_subjects(parties: Sequence[tuple[str, Sequence[SetupProblem]]]) -> Iterator[SetupProblem]:
     """Make sentences of each party's barriers. Parties that share one share its sentence."""
-    sharing: dict[Problem, list[str]] = defaultdict(list)
+    sharing: dict[SetupProblem, list[str]] = defaultdict(list)
     for name, problems in parties:
         for problem in dict.fromkeys(problems):
             sharing[problem].append(name)
     for problem, (first, *others) in sharing.items():
         also = f" (and the same goes for {first_few(others, 4)})" if others else ""
         subject, where = (first, "here") if first == TERMINAL else (f"The node {first}", "for that node")
-        yield Problem(problem.kind, f"{subject} {problem.text}{also}.", problem.remedy.replace(_WHERE, where))
+        yield SetupProblem(problem.kind, f"{subject} {problem.text}{also}.", problem.remedy.replace(_WHERE, where))
 
 
 def stray_processes(
-    here: Surroundings, simulator: SimulatorFacts, running: Sequence[SimulatorFacts], processes: Sequence[Process]
-) -> Iterator[tuple[str, list[Problem]]]:
+    here: Surroundings,
+    simulator: SimulatorFacts,
+    running: Sequence[SimulatorFacts],
+    processes: Sequence[RunningProcess],
+) -> Iterator[tuple[str, list[SetupProblem]]]:
     """Yield the processes that reach none of the `running` simulators, each with its barriers to this `simulator`."""
     connected = {one.surroundings.pid for each in running for one in each.participants}
     for process in processes:
@@ -136,7 +141,7 @@ def _belongs(ours: Surroundings, simulator: SimulatorFacts) -> bool:
     return any(not barriers(ours, each.surroundings) for each in simulator.participants)
 
 
-def foreign_nodes(graph: Graph, simulator: SimulatorFacts) -> Iterator[tuple[str, list[Problem]]]:
+def foreign_nodes(graph: Graph, simulator: SimulatorFacts) -> Iterator[tuple[str, list[SetupProblem]]]:
     """Yield the nodes of the graph with any barrier of middleware. It finds those of other machines and users."""
     middlewares = {family(each.surroundings.middleware) for each in simulator.participants}
     for node in graph.users_nodes(simulator.nodes) if len(middlewares) == 1 else ():
@@ -144,8 +149,8 @@ def foreign_nodes(graph: Graph, simulator: SimulatorFacts) -> Iterator[tuple[str
 
 
 def unseen(
-    here: Surroundings, simulator: SimulatorFacts, graph: Graph, processes: Sequence[Process]
-) -> Iterator[Problem]:
+    here: Surroundings, simulator: SimulatorFacts, graph: Graph, processes: Sequence[RunningProcess]
+) -> Iterator[SetupProblem]:
     """Report a simulator's nodes that are not in the graph, although no setting that is understood keeps them out."""
     lost = [
         one for one in simulator.participants if in_reach(here, one.surroundings) and one.nodes[0] not in graph.nodes
@@ -164,4 +169,4 @@ def unseen(
         tuned = [name for name in CONFIGURATIONS if name in theirs]
         remedy = f"Check {in_words([*tuned, 'that no firewall or VPN blocks UDP between them'])}."
     nodes = first_few([one.nodes[0] for one in lost], 3)
-    yield Problem("unseen", f"The simulator is in this domain as {nodes}, but cannot be seen from here.", remedy)
+    yield SetupProblem("unseen", f"The simulator is in this domain as {nodes}, but cannot be seen from here.", remedy)

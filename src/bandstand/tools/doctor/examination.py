@@ -17,8 +17,8 @@ from bandstand.bridges.stand_ins.prefix import PREFIX
 from bandstand.support.errors import Error, InputError
 from bandstand.tools.doctor.discovery_checks import in_reach
 from bandstand.tools.doctor.graph import Graph, look
-from bandstand.tools.doctor.problems import Problem
-from bandstand.tools.doctor.processes import Process, own_processes
+from bandstand.tools.doctor.problems import SetupProblem
+from bandstand.tools.doctor.processes import RunningProcess, own_processes
 from bandstand.tools.doctor.setup_checks import hidden_stand_ins
 
 PATIENCE = 10.0
@@ -26,20 +26,20 @@ PATIENCE = 10.0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Evidence:
+class SetupEvidence:
     """All that was found. There is no `graph` if ROS does not start here, and `problems` then says why."""
 
     here: Surroundings
     stand_ins: bool = False
     """Whether this terminal has asked for the stand-ins."""
     simulators: list[SimulatorFacts] = field(default_factory=list)
-    processes: list[Process] = field(default_factory=list)
+    processes: list[RunningProcess] = field(default_factory=list)
     graph: Graph | None = None
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[SetupProblem] = field(default_factory=list)
     """Those that were met on the way."""
 
 
-def examine() -> Evidence:
+def examine() -> SetupEvidence:
     """Look at this terminal and at all that it should reach. Nothing is changed."""
     if os.name != "posix":
         raise InputError("the doctor needs Linux or macOS. On Windows, use WSL.")
@@ -47,10 +47,12 @@ def examine() -> Evidence:
         raise InputError("the doctor knows only ROS 2, and ROS 1 is sourced here. Use roswtf.")
     processes = list(own_processes())  # before the simulators are asked, so that a bridge is not caught connecting
     answers = list(_ask_simulators())
-    problems = [*hidden_stand_ins(), *(each for each in answers if isinstance(each, Problem))]
+    problems = [*hidden_stand_ins(), *(each for each in answers if isinstance(each, SetupProblem))]
     # A stand-in with --ros2 has two sockets, and the one that it has as Gazebo is kept.
     found = {
-        (each.surroundings.pid, each.surroundings.network): each for each in answers if not isinstance(each, Problem)
+        (each.surroundings.pid, each.surroundings.network): each
+        for each in answers
+        if not isinstance(each, SetupProblem)
     }
     here, graph = Surroundings(**surroundings.own()), None
     try:
@@ -59,13 +61,13 @@ def examine() -> Evidence:
     except Error as error:
         text, _, remedy = str(error).rpartition(". ")
         problems.append(
-            Problem(
+            SetupProblem(
                 "no_ros",
                 f"ROS does not start in this terminal: {text or remedy.rstrip('.')}.",
                 remedy if text else "Correct that.",
             )
         )
-    return Evidence(
+    return SetupEvidence(
         here=here,
         stand_ins=bool(os.environ.get(PREFIX)),
         simulators=list(found.values()),
@@ -83,18 +85,18 @@ def _look_from(here: Surroundings, simulators: list[SimulatorFacts]) -> Graph:
     return look(Discovery.from_environment(), expected, {name for one in participants for name in one.nodes})
 
 
-def _ask_simulators() -> Iterator[SimulatorFacts | Problem]:
+def _ask_simulators() -> Iterator[SimulatorFacts | SetupProblem]:
     try:
         sockets = sorted(folder().glob("*.socket"), reverse=True)
     except UnreachableError as error:
         text, _, remedy = str(error).rpartition(". ")
-        yield Problem("no_answer", f"No simulator can be reached: {text}.", remedy)
+        yield SetupProblem("no_answer", f"No simulator can be reached: {text}.", remedy)
         return
     with ThreadPoolExecutor() as threads:
         yield from filter(None, threads.map(_ask, sockets))
 
 
-def _ask(socket: Path) -> SimulatorFacts | Problem | None:
+def _ask(socket: Path) -> SimulatorFacts | SetupProblem | None:
     """Return None where nothing listens, as at the socket of a simulator that was killed."""
     if not (stream := try_connecting(socket, PATIENCE)):
         return None
@@ -102,6 +104,10 @@ def _ask(socket: Path) -> SimulatorFacts | Problem | None:
         return msgspec.convert(call(stream, lambda *_: None, QUESTION).get("facts"), SimulatorFacts)
     except UnreachableError:
         remedy = "If it is still loading its world, try again, and if it was stopped with Ctrl-Z, resume it with fg."
-        return Problem("no_answer", "A simulator is running but does not answer.", remedy) if socket.exists() else None
+        return (
+            SetupProblem("no_answer", "A simulator is running but does not answer.", remedy)
+            if socket.exists()
+            else None
+        )
     except msgspec.ValidationError:
-        return Problem("no_answer", "A simulator of another release of bandstand is running.", "Start it again.")
+        return SetupProblem("no_answer", "A simulator of another release of bandstand is running.", "Start it again.")

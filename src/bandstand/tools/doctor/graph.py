@@ -24,7 +24,7 @@ _VENDORS = {"010f": "rmw_fastrtps_cpp", "0110": "rmw_cyclonedds_cpp", "0101": "r
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Endpoint:
+class GraphEndpoint:
     """A publisher or a subscription. Its `deadline` is in seconds, and `vendor` is how a DDS GUID begins."""
 
     node: str
@@ -39,8 +39,8 @@ class Endpoint:
 class Topic:
     """Those who use one name."""
 
-    publishers: list[Endpoint] = field(default_factory=list)
-    subscriptions: list[Endpoint] = field(default_factory=list)
+    publishers: list[GraphEndpoint] = field(default_factory=list)
+    subscriptions: list[GraphEndpoint] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

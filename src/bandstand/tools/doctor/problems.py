@@ -1,4 +1,4 @@
-"""`Problem`, and the order of its kinds."""
+"""`SetupProblem`, and the order of its kinds."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -33,7 +33,7 @@ Kind = Literal[
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class SetupProblem:
     """One thing that is wrong, and what to do about it, each as a sentence."""
 
     kind: Kind

@@ -21,7 +21,7 @@ _FIRST_PORT, _PORTS_A_DOMAIN, _FIRST_EPHEMERAL_PORT = 7400, 250, 32768
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Process:
+class RunningProcess:
     """A process that matters. A ``stand-in`` is one of the simulator's callers, such as a bridge."""
 
     role: Role
@@ -32,7 +32,7 @@ class Process:
         return f"{self.name} (process {self.surroundings.pid})"
 
 
-def own_processes() -> Iterator[Process]:
+def own_processes() -> Iterator[RunningProcess]:
     """Yield the processes of this user that matter. There are none where there is no ``/proc``."""
     for folder in sorted(PROC.glob("[0-9]*"), key=lambda each: int(each.name)):
         with suppress(OSError):  # it has ended, or is closed to us
@@ -41,7 +41,7 @@ def own_processes() -> Iterator[Process]:
                 yield process
 
 
-def _read(folder: Path) -> Process | None:
+def _read(folder: Path) -> RunningProcess | None:
     words, libraries = _text(folder / "cmdline").rstrip("\0").split("\0"), _text(folder / "maps")
     loaded = _MIDDLEWARE.findall(libraries)
     if not (role := _role(words, libraries, speaks_ros=bool(loaded))):
@@ -57,7 +57,7 @@ def _read(folder: Path) -> Process | None:
             return None
         variables["ROS_DOMAIN_ID"] = domain
     found = Surroundings(pid=int(folder.name), network=network(folder), middleware=middleware, variables=variables)
-    return Process(role=role, name=_name(words), surroundings=found)
+    return RunningProcess(role=role, name=_name(words), surroundings=found)
 
 
 def _role(words: Sequence[str], libraries: str, *, speaks_ros: bool) -> Role | None:

@@ -9,20 +9,20 @@ from bandstand.bridges.relay.surroundings import CONFIGURATIONS, partition
 from bandstand.bridges.ros2.installation import ament_prefixes
 from bandstand.bridges.stand_ins.prefix import PREFIX
 from bandstand.support.phrases import first_few
-from bandstand.tools.doctor.problems import Problem
-from bandstand.tools.doctor.processes import Process
+from bandstand.tools.doctor.problems import SetupProblem
+from bandstand.tools.doctor.processes import RunningProcess
 
 _PACKAGES = "share/ament_index/resource_index/packages"
 _AGAIN = 'Run eval "$(bandstand env)" again, after you have sourced ROS and your workspace.'
 
 
-def hidden_stand_ins() -> Iterator[Problem]:
+def hidden_stand_ins() -> Iterator[SetupProblem]:
     """Report Gazebo's programs and packages that come before their stand-ins, if this terminal asks for those."""
     if not os.environ.get(PREFIX):
         return
     prefix = Path(os.environ[PREFIX])
     if not prefix.is_dir():
-        yield Problem("hidden_stand_ins", f"The stand-ins' folder {prefix} is gone.", _AGAIN)
+        yield SetupProblem("hidden_stand_ins", f"The stand-ins' folder {prefix} is gone.", _AGAIN)
         return
     modules = [Path(each) for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each]
     hidden = {
@@ -33,7 +33,7 @@ def hidden_stand_ins() -> Iterator[Problem]:
     if hidden:
         instead = next((f", so {path} is found instead" for path in reversed(hidden.values()) if path), "")
         text = f"The stand-ins for {first_few(sorted(hidden), 4)} are not first on this terminal's paths{instead}."
-        yield Problem("hidden_stand_ins", text.replace(_PACKAGES, "share"), _AGAIN)
+        yield SetupProblem("hidden_stand_ins", text.replace(_PACKAGES, "share"), _AGAIN)
 
 
 def _found_elsewhere(own: Path, searched: Sequence[Path]) -> dict[str, Path | None]:
@@ -43,7 +43,7 @@ def _found_elsewhere(own: Path, searched: Sequence[Path]) -> dict[str, Path | No
     return {name: path for name, path in first.items() if not (path and path.samefile(own / name))}
 
 
-def real_gazebos(here: Surroundings, processes: Iterable[Process]) -> Iterator[Problem]:
+def real_gazebos(here: Surroundings, processes: Iterable[RunningProcess]) -> Iterator[SetupProblem]:
     """Report a real Gazebo, unless its network, or both its domain and its partition, keep it apart."""
     running = [
         each
@@ -53,14 +53,14 @@ def real_gazebos(here: Surroundings, processes: Iterable[Process]) -> Iterator[P
         and (theirs.domain == here.domain or partition(theirs.variables) == partition(here.variables))
     ]
     if running:
-        yield Problem(
+        yield SetupProblem(
             "real_gazebo",
             f"A real Gazebo is running, and your nodes may be talking to that: {first_few(running, 3)}.",
             "End it, and start your launch as 'bandstand exec -- ros2 launch …'.",
         )
 
 
-def stale_daemons(here: Surroundings, processes: Iterable[Process]) -> Iterator[Problem]:
+def stale_daemons(here: Surroundings, processes: Iterable[RunningProcess]) -> Iterator[SetupProblem]:
     """Report the daemon that answers this terminal's ``ros2`` commands, if it was started with other settings."""
     for each in processes:
         theirs = each.surroundings
@@ -70,7 +70,7 @@ def stale_daemons(here: Surroundings, processes: Iterable[Process]) -> Iterator[
             differing += ["discovery range"] * (theirs.range != here.range)
             differing += ["middleware"] * (here.middleware not in ("", theirs.middleware))
             if differing:
-                yield Problem(
+                yield SetupProblem(
                     "daemon",
                     f"The ros2 daemon (process {theirs.pid}) was started with another {differing[-1]} than this "
                     "terminal has, so 'ros2 topic list' does not show what your nodes see.",

@@ -7,10 +7,10 @@ from bandstand.messages.definitions import definitions_of
 from bandstand.support.errors import InputError
 from bandstand.support.phrases import first_few, in_words
 from bandstand.tools.doctor.graph import Graph, Topic
-from bandstand.tools.doctor.problems import Problem
+from bandstand.tools.doctor.problems import SetupProblem
 
 
-def paused(simulator: SimulatorFacts) -> Iterator[Problem]:
+def paused(simulator: SimulatorFacts) -> Iterator[SetupProblem]:
     """Report a paused world, with the way to start it that goes with its Gazebo."""
     if not simulator.paused:
         return
@@ -19,16 +19,16 @@ def paused(simulator: SimulatorFacts) -> Iterator[Problem]:
     else:
         remedy = "Press play in the viewer, or run 'ros2 service call /unpause_physics std_srvs/srv/Empty'."
     text = f"The world {simulator.world} is paused at {simulator.time:g} s, so nothing moves and no sensor publishes."
-    yield Problem("paused", text, remedy)
+    yield SetupProblem("paused", text, remedy)
 
 
-def clocks(simulator: SimulatorFacts | None, graph: Graph, simulators: Collection[str]) -> Iterator[Problem]:
+def clocks(simulator: SimulatorFacts | None, graph: Graph, simulators: Collection[str]) -> Iterator[SetupProblem]:
     """Report a clock with several publishers, and one with none for which nodes wait. `simulators` are nodes."""
     clock = graph.topics.get("/clock", Topic())
     if len(clock.publishers) > 1:
         nodes = in_words(sorted(each.node for each in clock.publishers))
         remedy = "Keep one, and end the other bridge of the clock, simulator or 'ros2 bag play --clock'."
-        yield Problem("two_clocks", f"/clock is published by {nodes}, so time jumps back and forth.", remedy)
+        yield SetupProblem("two_clocks", f"/clock is published by {nodes}, so time jumps back and forth.", remedy)
     listening = {each.node for each in clock.subscriptions}
     waiting = [name for name in graph.users_nodes(simulators) if graph.sim_time.get(name, name in listening)]
     if waiting and not clock.publishers:
@@ -40,16 +40,18 @@ def clocks(simulator: SimulatorFacts | None, graph: Graph, simulators: Collectio
             remedy = "Start gzserver with -s libgazebo_ros_init.so."
         else:
             remedy = "Add '/clock@rosgraph_msgs/msg/Clock[gz.msgs.Clock' to a parameter_bridge."
-        yield Problem("no_clock", f"Nobody publishes /clock, so time stands still for {first_few(waiting, 5)}.", remedy)
+        yield SetupProblem(
+            "no_clock", f"Nobody publishes /clock, so time stands still for {first_few(waiting, 5)}.", remedy
+        )
 
 
-def on_wall_time(simulator: SimulatorFacts, graph: Graph) -> Iterator[Problem]:
+def on_wall_time(simulator: SimulatorFacts, graph: Graph) -> Iterator[SetupProblem]:
     """Report the nodes that keep wall time, and whose stamps meet the simulator's."""
     stamping = [
         name for name, follows in graph.sim_time.items() if not follows and _uses_stamps(name, simulator, graph)
     ]
     if stamping and simulator.clock:
-        yield Problem(
+        yield SetupProblem(
             "use_sim_time",
             f"use_sim_time is false in {first_few(sorted(stamping), 8)}, whose stamps and transforms will not agree "
             "with the simulator's.",

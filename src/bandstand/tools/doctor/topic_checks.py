@@ -6,15 +6,15 @@ from itertools import product
 from bandstand.bridges.facts import SimulatorFacts, TopicFacts
 from bandstand.bridges.ros2.type_mappings import OTHER_FORM
 from bandstand.support.errors import suggest
-from bandstand.tools.doctor.graph import Endpoint, Graph
-from bandstand.tools.doctor.problems import Problem
+from bandstand.tools.doctor.graph import Graph, GraphEndpoint
+from bandstand.tools.doctor.problems import SetupProblem
 
 _TWISTS = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 _NO_DEADLINE = 1e9
 """Middlewares give the lack of a deadline as 0, or as some number of seconds above this."""
 
 
-def unmatched_names(simulator: SimulatorFacts) -> Iterator[Problem]:
+def unmatched_names(simulator: SimulatorFacts) -> Iterator[SetupProblem]:
     """Report each bridged topic that the simulation lacks."""
     names = list(dict.fromkeys(each.name for each in simulator.topics))
     for each in dict.fromkeys(simulator.unmatched):
@@ -23,10 +23,12 @@ def unmatched_names(simulator: SimulatorFacts) -> Iterator[Problem]:
         else:
             remedy = suggest(each.name, names) if names else "It has no topic at all, so spawn the robot."
         place = f" ({each.place})" if each.place else ""
-        yield Problem("unmatched", f"The bridged name {each.name}{place} matches no topic of the simulation.", remedy)
+        yield SetupProblem(
+            "unmatched", f"The bridged name {each.name}{place} matches no topic of the simulation.", remedy
+        )
 
 
-def mismatched_endpoints(simulator: SimulatorFacts, graph: Graph) -> Iterator[Problem]:
+def mismatched_endpoints(simulator: SimulatorFacts, graph: Graph) -> Iterator[SetupProblem]:
     """Report each publisher and subscription, one of them the simulator's, that ROS does not connect."""
     own = simulator.nodes
     for name, topic in graph.topics.items():
@@ -40,13 +42,13 @@ def mismatched_endpoints(simulator: SimulatorFacts, graph: Graph) -> Iterator[Pr
             if sender.type != hearer.type:
                 ours, theirs = (sender, hearer) if sender.node in own else (hearer, sender)
                 text = f"{start} publishes {sender.type}, but {hears} takes {hearer.type}."
-                yield Problem("type", text, _type_remedy(ours, theirs))
+                yield SetupProblem("type", text, _type_remedy(ours, theirs))
             elif clash := _qos_clash(sender, hearer):
                 offer, demand, remedy = clash
-                yield Problem("qos", f"{start} publishes {offer}, but {hears} asks for {demand}.", remedy)
+                yield SetupProblem("qos", f"{start} publishes {offer}, but {hears} asks for {demand}.", remedy)
 
 
-def _type_remedy(ours: Endpoint, theirs: Endpoint) -> str:
+def _type_remedy(ours: GraphEndpoint, theirs: GraphEndpoint) -> str:
     remedy = f"Have {theirs.node} use {ours.type}"
     if {ours.type, theirs.type} == set(_TWISTS):
         stamped = str(ours.type.endswith("Stamped")).lower()
@@ -54,7 +56,7 @@ def _type_remedy(ours: Endpoint, theirs: Endpoint) -> str:
     return f"{remedy}, or change the type where the topic is bridged."
 
 
-def _qos_clash(sender: Endpoint, hearer: Endpoint) -> tuple[str, str, str] | None:
+def _qos_clash(sender: GraphEndpoint, hearer: GraphEndpoint) -> tuple[str, str, str] | None:
     """Return what is offered, what is asked and the remedy, if a subscription asks for more than is offered."""
     if hearer.reliable and not sender.reliable:
         return "best effort", "reliable delivery", "Make the subscription best effort, or the publisher reliable."
@@ -67,7 +69,7 @@ def _qos_clash(sender: Endpoint, hearer: Endpoint) -> tuple[str, str, str] | Non
     return None
 
 
-def loose_ends(simulator: SimulatorFacts, graph: Graph) -> Iterator[Problem]:
+def loose_ends(simulator: SimulatorFacts, graph: Graph) -> Iterator[SetupProblem]:
     """Report the topics of nodes that lead nowhere, where the simulation has one that seems meant."""
     own, reported = simulator.nodes, set()
     loose = list(_without_peers(graph))
@@ -85,18 +87,18 @@ def loose_ends(simulator: SimulatorFacts, graph: Graph) -> Iterator[Problem]:
         if meant := next((each for each in unbridged if _alike(name, end.type, each.name, each.type)), None):
             reported.add(meant)
             text = f"{start}, since no bridge carries the simulation's {meant.name}."
-            yield Problem("unbridged", text, _bridging(meant, name, end.type))
+            yield SetupProblem("unbridged", text, _bridging(meant, name, end.type))
         elif other := next(ours, None):
             text = f"{start}, while the simulator {'listens' if command else 'publishes'} on {other}."
-            yield Problem("name", text, f"Remap it with '--ros-args -r {name}:={other}'.")
+            yield SetupProblem("name", text, f"Remap it with '--ros-args -r {name}:={other}'.")
     drives = [each for each in simulator.topics if each.command and each.type in _TWISTS]
     if simulator.participants and drives and all(each in _unbridged(simulator) for each in drives):
         for each in (each for each in drives if each not in reported):
             text = f"No bridge carries commands to {each.name}, so no node can drive the robot."
-            yield Problem("unbridged", text, _bridging(each, each.name, each.type))
+            yield SetupProblem("unbridged", text, _bridging(each, each.name, each.type))
 
 
-def _without_peers(graph: Graph) -> Iterator[tuple[str, Endpoint, bool]]:
+def _without_peers(graph: Graph) -> Iterator[tuple[str, GraphEndpoint, bool]]:
     """Yield the endpoints that no other node answers, each with its topic and whether it publishes."""
     for name, topic in graph.topics.items():
         for ends, peers in ((topic.publishers, topic.subscriptions), (topic.subscriptions, topic.publishers)):

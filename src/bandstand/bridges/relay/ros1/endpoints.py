@@ -16,7 +16,7 @@ _SEQUENCE_NUMBER = struct.Struct("<I")
 _RECEIVING_BUFFER = 2**20
 
 
-class Publisher:
+class RospyPublisher:
     """Numbers the headers of its messages, as rospy would."""
 
     def __init__(self, order: dict[str, Any], _: Forward) -> None:
@@ -44,7 +44,7 @@ class Publisher:
         self._entity.unregister()
 
 
-class Subscription:
+class RospySubscription:
     """Passes on the messages of other nodes."""
 
     latched = False
@@ -59,7 +59,7 @@ class Subscription:
         self.name, self.peers, self.close = self._entity.resolved_name, int, self._entity.unregister
 
 
-class Service:
+class RospyService:
     """rospy gives each caller a thread, which waits here until the simulator answers."""
 
     latched = False
@@ -93,4 +93,4 @@ class Service:
         return self._response(data)
 
 
-ROLES = {"publisher": Publisher, "subscription": Subscription, "service": Service}
+ROLES = {"publisher": RospyPublisher, "subscription": RospySubscription, "service": RospyService}

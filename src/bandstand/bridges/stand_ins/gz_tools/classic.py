@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.resetting import reset_as_gazebo
 from bandstand.bridges.spawning import as_gz_places, spawn_reporting
 from bandstand.bridges.stand_ins.gz_tools.classic_client import POSE
@@ -31,7 +31,7 @@ class ClassicTool:
     def __init__(self, sim: Simulation, control: WorldControl, changed: Callable[[], object]) -> None:
         self._sim, self._control, self._changed = sim, control, changed
 
-    def serve(self, connection: Connection) -> None:
+    def serve(self, connection: LocalConnection) -> None:
         """Answer one run of the tool."""
         request, own = connection.greeting, self._sim.runtime.layout.world.name
         if request["world_name"] not in (None, own):
@@ -44,7 +44,7 @@ class ClassicTool:
             self._physics(request)
         connection.finish()
 
-    def _model(self, connection: Connection) -> None:
+    def _model(self, connection: LocalConnection) -> None:
         sim, request = self._sim, connection.greeting
         name, given = request["model_name"], [request[f"pose_{part}"] for part in POSE]
         values = [value or 0.0 for value in given]

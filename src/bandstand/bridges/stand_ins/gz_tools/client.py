@@ -29,7 +29,7 @@ _NEEDS = {
 _COMMANDS = ("list", "info", "echo", "frequency", "pub", "req", "model")
 
 
-class _Parser(ArgumentParser):
+class _ToolParser(ArgumentParser):
     def error(self, message: str, status: int = _UNREADABLE) -> NoReturn:
         self.exit(status, f"{message}\nRun with --help for more information.\n")
 
@@ -95,8 +95,8 @@ def _listen(options: Namespace, say: Say) -> int:
     return 0
 
 
-def _parser(words: Sequence[str]) -> _Parser:
-    parser = _Parser(prog=" ".join(words[:2]), description="bandstand stands in for this tool of Gazebo's.")
+def _parser(words: Sequence[str]) -> _ToolParser:
+    parser = _ToolParser(prog=" ".join(words[:2]), description="bandstand stands in for this tool of Gazebo's.")
     add = parser.add_argument
     add("--force-version", help="Has no effect.")
     if words[1] == "model":

@@ -9,7 +9,7 @@ from time import monotonic
 
 import numpy as np
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.stand_ins.gz_tools.requests import lines
 from bandstand.messages.gz.printing import as_json, as_text
 from bandstand.messages.gz.schema import Fields
@@ -27,7 +27,7 @@ class Echo:
         counts_only: Whether it wants only the times of messages, and not their fields.
     """
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: LocalConnection) -> None:
         request, self._connection = connection.greeting, connection
         self.counts_only = request["command"] == "frequency"
         self._left = request["num"] if not self.counts_only and (request["num"] or 0) > 0 else inf

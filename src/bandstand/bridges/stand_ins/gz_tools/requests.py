@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import NamedTuple
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.stand_ins.control import refuse
 from bandstand.messages.gz.parsing import parse
 from bandstand.messages.gz.schema import Fields, type_named
@@ -28,7 +28,7 @@ def parsed(noun: str, kind: str, text: str) -> tuple[str, Fields]:
 
 
 class _Caller(NamedTuple):
-    connection: Connection
+    connection: LocalConnection
     attempt: Callable[[], bool]
     deadline: float
     give_up: Callable[[], object]
@@ -41,7 +41,7 @@ class Waiting:
         self._callers: list[_Caller] = []
 
     def add(
-        self, connection: Connection, attempt: Callable[[], bool], seconds: float, give_up: Callable[[], object]
+        self, connection: LocalConnection, attempt: Callable[[], bool], seconds: float, give_up: Callable[[], object]
     ) -> None:
         """Call `attempt` until it returns true or raises, or else `give_up` after some wall seconds. Then finish."""
         self._try(_Caller(connection, attempt, monotonic() + seconds, give_up))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.ros2.routes import Route
 from bandstand.bridges.stand_ins.control import Program
 from bandstand.bridges.stand_ins.gz_tools.classic import ClassicTool
@@ -55,6 +55,6 @@ class GzTools:
         """Let go of those who listen."""
         self._topics.close()
 
-    def _describe(self, connection: Connection) -> None:
+    def _describe(self, connection: LocalConnection) -> None:
         connection.say("out", describe_models(self._sim, self._entities, connection.greeting))
         connection.finish()

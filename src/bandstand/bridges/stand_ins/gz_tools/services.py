@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.ros2.routes import ServiceRoute
 from bandstand.bridges.ros2.services import Handler
 from bandstand.bridges.ros2.session import side_of
@@ -62,7 +62,7 @@ class GzServices:
         self._waiting, self._changed = waiting, changed
         self._world = f"/world/{sim.runtime.layout.world.name}"
 
-    def serve(self, connection: Connection) -> None:
+    def serve(self, connection: LocalConnection) -> None:
         """Answer ``gz service``."""
         request = connection.greeting
         name = absolute(request["service"] or "")
@@ -92,7 +92,7 @@ class GzServices:
 
         return handle
 
-    def _offered(self, caller: Connection | None) -> dict[str, GzService]:
+    def _offered(self, caller: LocalConnection | None) -> dict[str, GzService]:
         """A `caller` on the control socket is the user. Without one, the request comes from the network."""
         sim, edits, control, create = self._sim, self._edits, self._control, partial(self._create, caller)
         commands: dict[str, tuple[str, Callable[[Fields], None]]] = {
@@ -127,7 +127,7 @@ class GzServices:
                 offered[name] = GzService(*_OF_PLUGINS[kind.ros_type], partial(self._call_plugin, name))
         return offered
 
-    def _create(self, caller: Connection | None, requests: list[Fields]) -> None:
+    def _create(self, caller: LocalConnection | None, requests: list[Fields]) -> None:
         for request in requests:
             findings = self._edits.create(request, Path(caller.greeting["folder"]) if caller else None)
             if caller and findings:
@@ -146,7 +146,7 @@ class GzServices:
                 self._changed()
         return {"data": True} if reply is None else reply
 
-    def _call(self, name: str, connection: Connection) -> bool:
+    def _call(self, name: str, connection: LocalConnection) -> bool:
         request = connection.greeting
         if not (service := self._offered(connection).get(name)):
             return False
@@ -164,7 +164,7 @@ class GzServices:
             connection.say("out", f"{as_text(service.reply, reply)}\n")
         return True
 
-    def _give_up(self, name: str, connection: Connection) -> None:
+    def _give_up(self, name: str, connection: LocalConnection) -> None:
         connection.say("warning", f"there is no service {name}. {suggest(name, self._offered(connection))}")
         connection.say("info", _TIMED_OUT)
 

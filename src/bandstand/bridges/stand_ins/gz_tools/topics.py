@@ -6,7 +6,7 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.ros2.routes import Route
 from bandstand.bridges.ros2.session import side_of
 from bandstand.bridges.ros2.type_mappings import carried_as, gz_fields
@@ -57,7 +57,7 @@ class GzTopics:
         self._listeners: list[_Listener] = []
         self._publishing = False
 
-    def serve(self, connection: Connection) -> None:
+    def serve(self, connection: LocalConnection) -> None:
         """Answer ``gz topic``."""
         request = connection.greeting
         command, name = request["command"], absolute(request["topic"] or "")
@@ -127,7 +127,7 @@ class GzTopics:
         stated = getattr(self._sim.plugins.get(owner), "gz_types", {}) if len(kinds) > 1 else {}
         return str(stated.get(topic) or next(iter(kinds), ""))
 
-    def _listen(self, name: str, connection: Connection) -> None:
+    def _listen(self, name: str, connection: LocalConnection) -> None:
         published = [topic for topic, each in self._topics().items() if each.publishers]
         if name not in published:
             connection.say("info", f"Nothing publishes on {name} so far. {suggest(name, published)}")
@@ -149,7 +149,7 @@ class GzTopics:
         if kind := self._type(topic, message.ros_type, sender):
             listener.echo.hear(kind, {} if listener.echo.counts_only else gz_fields(message, kind, runtime, topic))
 
-    def _publish(self, name: str, connection: Connection) -> bool:
+    def _publish(self, name: str, connection: LocalConnection) -> bool:
         request, channel = connection.greeting, self._sim.runtime.channels.get(name)
         kind, fields = parsed("message", request["msgtype"], request["pub"])
         echoes = [each for each in self._listeners if each.topic == name]
@@ -179,7 +179,7 @@ class GzTopics:
         finally:
             self._publishing = False
 
-    def _unheard(self, name: str, connection: Connection) -> None:
+    def _unheard(self, name: str, connection: LocalConnection) -> None:
         heard = [topic for topic, each in self._topics().items() if each.subscribers]
         hint = "It is bridged, but has no subscriber in ROS." if name in heard else suggest(name, heard)
         connection.say("warning", f"nothing listens on {name}. {hint}")

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from uuid import uuid4
 
-from bandstand.bridges.connection import Connection
+from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.relay.control_socket import address
 from bandstand.bridges.ros2.node_lockstep import NodeError
 from bandstand.bridges.stand_ins import prefix
@@ -99,7 +99,7 @@ def _own_home() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="bandstand-ros-", ignore_cleanup_errors=True)
 
 
-def _server(host: Host, process: Process) -> Connection:
+def _server(host: Host, process: Process) -> LocalConnection:
     while host.server is None:
         checkpoint()
         process.still_starting("start Gazebo's server", NodeError)
