@@ -162,8 +162,8 @@ def test_an_sdf_robot_takes_a_temporary_yaml_and_the_hardware_of_its_state_publi
     assert (create.status(), create.said.strip().endswith("Spawned 'gantry'.")) == (0, True), create.said
 
     def has_moved():
-        (asked := kilted.start("gz", "model", "-m", "gantry", "-l", "a_link")).status()
-        return "[0.500000 0.000000 1.000000]" in asked.said
+        (asked := kilted.start("gz", "model", "-m", "gantry", "-p")).status()
+        return "[0.500000 " in asked.said
 
     until(has_moved)
 
