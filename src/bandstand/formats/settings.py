@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -51,7 +52,7 @@ def setting(
         doc: What it means, for the reference and for the error when it is missing.
         unit: Its unit, such as ``m/s``, for the reference and for errors.
         tag: Its path in the file, such as ``range/min`` or ``noise/@type``, or several paths, if that is not the
-            field's name.
+            field's name. ``x[UVW]`` stands for a family of tags, which are best read as ``tuple[Node, ...]``.
         above: A number that each value must exceed.
         at_least: The least value allowed.
         at_most: The greatest value allowed.
@@ -178,6 +179,8 @@ def settings_from(
 
 
 def _find(node: Node, path: str) -> list[Node]:
+    if "[" in path:
+        return [child for child in node.children if fnmatchcase(child.tag, path)]
     parent, at, attribute = path.partition("@")
     if not at:
         return node.find_all(path)

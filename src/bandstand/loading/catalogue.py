@@ -50,6 +50,18 @@ PLUGINS: dict[str, tuple[str, ...]] = {
         "gazebo_motor_model",
         "MulticopterMotorModel",
     ),
+    "plugins.environment.multicopter:MulticopterVelocityControl": (
+        "gz-sim-multicopter-control-system",
+        "MulticopterVelocityControl",
+    ),
+    "plugins.environment.thruster:Thruster": ("gz-sim-thruster-system", "Thruster"),
+    "plugins.environment.hydrodynamics:Hydrodynamics": ("gz-sim-hydrodynamics-system", "Hydrodynamics"),
+    "plugins.environment.buoyancy_engine:BuoyancyEngine": ("gz-sim-buoyancy-engine-system", "BuoyancyEngine"),
+    "plugins.environment.advanced_lift_drag:AdvancedLiftDrag": ("gz-sim-advanced-lift-drag-system", "AdvancedLiftDrag"),
+    "plugins.environment.spacecraft_thruster:SpacecraftThruster": (
+        "gz-sim-spacecraft-thruster-model-system",
+        "SpacecraftThrusterModel",
+    ),
     "plugins.environment.actor_script:Script": ("bandstand-script",),
     "plugins.joints.position:JointPositionController": (
         "gz-sim-joint-position-controller-system",

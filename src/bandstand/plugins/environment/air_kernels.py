@@ -125,9 +125,15 @@ def wind_at(values: Array, time: float, step: float) -> Vector:
 def _wind_component(part: WindComponent, since: float, time: float, draw: int, swings_by_share: bool) -> float:
     value = part.goal + (part.start - part.goal) * exp((since - time) / part.rise_time)
     value += part.swing * (value if swings_by_share else 1.0) * sin(2 * pi * time / part.period)
-    if part.noise_deviation:  # by the Box–Muller transform
-        value += part.noise_deviation * sqrt(-2 * log(_uniform(draw))) * cos(2 * pi * _uniform(draw + 1))
+    if part.noise_deviation:
+        value += gaussian(part.noise_deviation, draw)
     return value + part.noise_mean
+
+
+@inlined
+def gaussian(deviation: float, draw: int) -> float:
+    """Return noise from the random numbers `draw` and `draw` + 1, by the Box–Muller transform."""
+    return deviation * sqrt(-2 * log(_uniform(draw))) * cos(2 * pi * _uniform(draw + 1))
 
 
 @inlined
@@ -143,7 +149,7 @@ def blow(time: float, step: float, states: Array, wrenches: Array, axes: Array, 
     for row in range(len(states)):
         link, drag = read(LinkState, states[row]), read(WindDrag, values, _WIND + row * _DRAG)
         force = plus(_ZERO, plus(wind, link.linear_velocity, -1.0), drag.coefficient)
-        _push(link, wrenches[row], force, drag.centre_of_mass)
+        push_at(link, wrenches[row], force, drag.centre_of_mass)
 
 
 @lean_kernel
@@ -165,10 +171,10 @@ def lift_and_drag(time: float, step: float, states: Array, wrenches: Array, axes
 
     # Only the flow across the span counts. Lift is at right angles to it, which gives the angle of attack.
     if aerofoil.radially_symmetric:
-        upward = _unit(cross(forward, cross(forward, velocity)))
-    span = _unit(cross(forward, upward))
+        upward = unit(cross(forward, cross(forward, velocity)))
+    span = unit(cross(forward, upward))
     across = plus(velocity, span, -dot(velocity, span))
-    lifting = _unit(cross(span, across))
+    lifting = unit(cross(span, across))
     tilt = atan2(sqrt(dot(cross(lifting, upward), cross(lifting, upward))), dot(lifting, upward))
     attack = aerofoil.attack_at_rest + (tilt if dot(lifting, forward) >= 0 else -tilt)
     attack -= pi * round(attack / pi)
@@ -182,8 +188,8 @@ def lift_and_drag(time: float, step: float, states: Array, wrenches: Array, axes
         moment += aerofoil.control_moment * axes[0, AXIS_POSITION]
 
     load = aerofoil.half_density_area * dot(across, across)
-    force = plus(plus(_ZERO, lifting, lift * load), _unit(across), -drag * load)
-    _push(link, wrenches[0], force, aerofoil.centre_of_pressure)
+    force = plus(plus(_ZERO, lifting, lift * load), unit(across), -drag * load)
+    push_at(link, wrenches[0], force, aerofoil.centre_of_pressure)
     store(wrenches[0], TORQUE, plus(vector_at(wrenches[0], TORQUE), span, moment * load))
 
 
@@ -208,7 +214,7 @@ def spin_rotor(time: float, step: float, states: Array, wrenches: Array, axes: A
     thrust = plus(_ZERO, upward, rotor.sense * speed * abs(speed) * rotor.thrust_constant)
     axis, airspeed = rotated(link.orientation, rotor.axis), plus(link.linear_velocity, wind, -1.0)
     edgewise = plus(airspeed, axis, -dot(airspeed, axis))
-    _push(link, wrenches[0], plus(thrust, edgewise, -abs(speed) * rotor.drag_constant), rotor.centre_of_mass)
+    push_at(link, wrenches[0], plus(thrust, edgewise, -abs(speed) * rotor.drag_constant), rotor.centre_of_mass)
     if len(states) > 1:
         reaction = plus(_ZERO, thrust, -rotor.sense * rotor.moment_constant)
         store(wrenches[1], TORQUE, plus(reaction, edgewise, -abs(speed) * rotor.rolling_constant))
@@ -222,13 +228,14 @@ def spin_rotor(time: float, step: float, states: Array, wrenches: Array, axes: A
 
 
 @inlined
-def _push(link: LinkState, wrench: Array, force: Vector, point: Vector) -> None:
+def push_at(link: LinkState, wrench: Array, force: Vector, point: Vector) -> None:
     """Write a force in the world's axes, at a point in the link's frame."""
     store(wrench, FORCE, force)
     store(wrench, TORQUE, cross(rotated(link.orientation, point), force))
 
 
 @inlined
-def _unit(vector: Vector) -> Vector:
+def unit(vector: Vector) -> Vector:
+    """Return a vector's direction, or zero if it has none."""
     length = sqrt(dot(vector, vector))
     return plus(_ZERO, vector, 1 / length if length > 1e-12 else 0.0)

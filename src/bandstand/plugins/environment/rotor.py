@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import isfinite
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, setting
@@ -10,6 +10,9 @@ from bandstand.geometry.pose import rotate
 from bandstand.messages.actuator_msgs import Actuators
 from bandstand.plugins.environment.wind import InWind
 from bandstand.support.errors import InputError
+
+if TYPE_CHECKING:
+    from bandstand.plugins.environment.air_kernels import Rotor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,22 +69,39 @@ class MulticopterMotor(InWind):
         Spelling("Classic", "libgazebo_motor_model.so", _PARAMETERS, {"command": "gazebo/command/motor_speed"}),
     )
     settings: RotorSettings
+    controller = ""
+    """The name of the plugin that sets its speed and runs it, if one does."""
 
     def setup(self) -> None:
         settings = self.settings
-        self._joint, self._link = self.model.joint(settings.joint), self.model.link(settings.link)
-        if self._joint.type not in ("revolute", "continuous"):
-            raise InputError(f"a rotor needs a joint that turns, and {settings.joint!r} is {self._joint.type}.")
+        self.joint, self.link = self.model.joint(settings.joint), self.model.link(settings.link)
+        if self.joint.type not in ("revolute", "continuous"):
+            raise InputError(f"a rotor needs a joint that turns, and {settings.joint!r} is {self.joint.type}.")
         topic = settings.command.strip("/")
         self.subscribe(topic if settings.namespace else f"/{{model}}/{topic}".rstrip("/"), Actuators, self._on_command)
 
     def start(self) -> None:
         from bandstand.physics.effect_records import packed
-        from bandstand.plugins.environment.air_kernels import Rotor, spin_rotor
+        from bandstand.plugins.environment.air_kernels import spin_rotor
 
-        settings, joint, link = self.settings, self._joint, self._link
+        joint = self.joint
+        joint.command(velocity=0.0)
+        if not self.controller:
+            links = [self.link, joint.parent] if joint.parent else [self.link]
+            self.set_effect("air", spin_rotor, links=links, joints=[joint], values=packed(self.rotor()))
+
+    def hand_over(self, controller: str) -> None:
+        """Leave the rotor to the effect of the plugin with this name."""
+        self.controller = controller
+        self.set_effect("air", None)
+
+    def rotor(self) -> "Rotor":
+        """Return the rotor at rest, as the kernels read it."""
+        from bandstand.plugins.environment.air_kernels import Rotor
+
+        settings, joint, link = self.settings, self.joint, self.link
         link_from_joint = link.pose.inverse() @ joint.pose
-        rotor = Rotor(
+        return Rotor(
             wind=self.wind_model(),
             lag_up=settings.lag_up,
             lag_down=settings.lag_down,
@@ -94,16 +114,19 @@ class MulticopterMotor(InWind):
             centre_of_mass=link.description.inertial.center,
             axis=rotate(link_from_joint.wxyz, joint.description.axes[0].direction),
         )
-        joint.command(velocity=0.0)
-        links = [link, joint.parent] if joint.parent else [link]
-        self.set_effect("air", spin_rotor, links=links, joints=[joint], values=packed(rotor))
 
     def _on_command(self, message: Actuators) -> None:
         from bandstand.plugins.environment.air_kernels import COMMANDED_SPEED
 
-        number, speeds = self.settings.number, message.velocity
-        if number >= len(speeds) or not isfinite(speeds[number]):
-            raise InputError(
-                f"rotor {number} needs a finite velocity[{number}], and was sent {list(map(float, speeds))}."
-            )
-        self.effect_values("air")[COMMANDED_SPEED] = min(speeds[number], self.settings.max_speed)
+        if self.controller:
+            raise InputError(f"{self.controller} sets this rotor's speed. Send it a twist, or remove it.")
+        speed = actuator_command(message, "velocity", "rotor", self.settings.number)
+        self.effect_values("air")[COMMANDED_SPEED] = min(speed, self.settings.max_speed)
+
+
+def actuator_command(message: Actuators, field: str, kind: str, number: int) -> float:
+    """Return one actuator's entry in a field of a message, or refuse the message. `kind` names it in the error."""
+    entries = getattr(message, field)
+    if number >= len(entries) or not isfinite(entries[number]):
+        raise InputError(f"{kind} {number} needs a finite {field}[{number}], and was sent {list(map(float, entries))}.")
+    return float(entries[number])
