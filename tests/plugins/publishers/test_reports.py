@@ -58,6 +58,22 @@ def test_a_touch_counts_only_while_it_touches_nothing_else(others, count):
     assert len(touches) == count
 
 
+@pytest.mark.parametrize(("collision", "count"), [("", 1), ("<collision>elsewhere</collision>", 0)])
+def test_gz_sims_touch_needs_no_namespace_or_sensor_and_minds_no_other_contact(collision, count):
+    values = {"target": "ground", "time": 0.2, "enabled": True, "create_contact_sensor_for_collision": True}
+    touch = plugin("gz-sim-touchplugin-system", collision, **values)
+    sim = bandstand.load(
+        world(
+            box("box", "0 0 0.1 0 0 0", size="0.2 0.2 0.2", inside=touch),
+            box("lid", "0 0 0.3 0 0 0", size="0.2 0.2 0.2"),
+        )
+    )
+    touches = sim.collect("/model/box/touch/touched")
+    sim.run(0.5)
+    assert len(touches) == count
+    assert any("feels nothing" in each.message for each in sim.findings) == (not count)
+
+
 def test_a_break_of_two_steps_starts_the_time_of_a_touch_again():
     touch = plugin("gz-sim-touchplugin-system", target="ground", time=0.2, namespace="box", enabled=True)
     sim = bandstand.load(world(box("box", on_link=sensor("contact"), inside=touch)))

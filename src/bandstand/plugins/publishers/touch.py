@@ -15,10 +15,15 @@ from bandstand.support.errors import InputError, suggest
 @dataclass(frozen=True, kw_only=True)
 class TouchSettings:
     target: str = setting(doc="Part of the scoped name of the collisions to touch, such as their model's name.")
-    time: float = setting(unit="s", at_least=0, doc="For how long it must touch them, and nothing else.")
-    namespace: str = setting(doc="It publishes on `/NAMESPACE/touched`, and `/NAMESPACE/enable` switches it.")
+    time: float = setting(unit="s", at_least=0, doc="For how long it must touch them.")
+    namespace: str = setting(
+        "model/{model}/touch", doc="It publishes on `/NAMESPACE/touched`, and `/NAMESPACE/enable` switches it."
+    )
     enabled: bool = setting(False, doc="Whether it is on at the start. It goes off when it has published.")
     sensor: tuple[str, ...] = setting((), doc="A contact sensor whose collisions count. By default, all the model's.")
+    collision: tuple[str, ...] = setting((), doc="A collision that counts, by its own or scoped name. By default, all.")
+    create_contact_sensor_for_collision: bool = setting(False, doc="Whether one counts without a contact sensor.")
+    exclusive: bool = setting(False, doc="Whether touching anything else starts the time again.")
     by_numbers: bool = setting(False, doc="Whether both are topics of `Int32`, and not a `Bool` and a service.")
 
 
@@ -37,12 +42,19 @@ _PARAMETERS = same("target", "time", "namespace", "enabled")
 
 
 class Touch(Plugin):
-    """Publishes once when a model's contact sensors have touched a target, and only that, for long enough."""
+    """Publishes once when a model's contact sensors have touched a target for long enough. In Classic, nothing else."""
 
     Settings = TouchSettings
     spellings = (
-        Spelling("gz-sim", "gz-sim-touchplugin-system", _PARAMETERS, name="TouchPlugin"),
-        Spelling("Classic", "libTouchPlugin.so", {**_PARAMETERS, "sensor": "sensor"}, {"by_numbers": True}),
+        Spelling(
+            "gz-sim",
+            "gz-sim-touchplugin-system",
+            {**_PARAMETERS, **same("collision", "create_contact_sensor_for_collision")},
+            name="TouchPlugin",
+        ),
+        Spelling(
+            "Classic", "libTouchPlugin.so", {**_PARAMETERS, "sensor": "sensor"}, {"by_numbers": True, "exclusive": True}
+        ),
     )
     settings: TouchSettings
     state: TouchState
@@ -74,15 +86,28 @@ class Touch(Plugin):
         for link in self.model.links.values():
             own = [each.name for each in link.description.collisions]
             for sensor in (each for each in link.description.sensors if each.type == "contact"):
-                named = [node.text.strip() for node in sensor.parameters.find_all("contact/collision")]
-                names = [name for name in named if name in own] or own
+                listed = [node.text.strip() for node in sensor.parameters.find_all("contact/collision")]
+                names = [name for name in listed if name in own] or own
                 sensed.setdefault(sensor.name, set()).update((link.name, name) for name in names)
         for name in self.settings.sensor:
             if name not in sensed:
                 raise InputError(f"its model has no contact sensor {name!r}. {suggest(name, sensed)}")
-        if not sensed:
-            self.findings.ignored(self.source, f"{self.name} feels nothing. Give a link a <sensor type='contact'>.")
-        return {each for name in self.settings.sensor or sensed for each in sensed[name]}
+        found = {each for name in self.settings.sensor or sensed for each in sensed[name]}
+        if self.settings.create_contact_sensor_for_collision:
+            found = {
+                (link.name, each.name) for link in self.model.links.values() for each in link.description.collisions
+            }
+        if named := self.settings.collision:
+            found = {(link, name) for link, name in found if name in named or self._scoped(link, name) in named}
+        if not found:
+            remedy = "Give a link a <sensor type='contact'>" + (", and check each <collision>." if named else ".")
+            self.findings.ignored(self.source, f"{self.name} feels nothing. {remedy}")
+        return found
+
+    def _scoped(self, link: str, collision: str) -> str:
+        """Return gz-sim's full name for a collision."""
+        *models, own = link.split("::")
+        return f"world/{self.world.name}/model/{'/model/'.join(models)}/link/{own}/collision/{collision}"
 
     def _enable(self, request: SetBool.Request | Int32) -> SetBool.Response:
         self.state = TouchState(bool(request.data))
@@ -97,7 +122,8 @@ class Touch(Plugin):
         if not state.enabled:
             return
         contacts = [each for each in self.model.contacts() if (each.link, each.collision) in self._collisions]
-        if not (contacts and all(self.settings.target in f"{each.other}::{each.other_collision}" for each in contacts)):
+        hits = [self.settings.target in f"{each.other}::{each.other_collision}" for each in contacts]
+        if not any(hits) or (self.settings.exclusive and not all(hits)):
             state.since = None
             return
         state.since = now if state.since is None else state.since
