@@ -60,7 +60,10 @@ def trajectory(*points, names=("a", "b"), **fields):
 
 
 def manager_plugin(path, inside=""):
-    return plugin("gz_ros2_control-system", tags(parameters=path) + inside, name="control")
+    """Its position interfaces arrive at once."""
+    return plugin(
+        "gz_ros2_control-system", tags(parameters=path, position_proportional_gain=1) + inside, name="control"
+    )
 
 
 def real(corpus, identifier, controllers="", **options):

@@ -250,6 +250,7 @@
   <gazebo>
     <plugin filename="gz_ros2_control-system" name="gz_ros2_control::GazeboSimROS2ControlPlugin">
       <parameters>arm_controllers.yaml</parameters>
+      <position_proportional_gain>1</position_proportional_gain>
     </plugin>
   </gazebo>
 </robot>

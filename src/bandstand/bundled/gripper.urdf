@@ -117,6 +117,7 @@
   <gazebo>
     <plugin filename="gz_ros2_control-system" name="gz_ros2_control::GazeboSimROS2ControlPlugin">
       <parameters>gripper_controllers.yaml</parameters>
+      <position_proportional_gain>1</position_proportional_gain>
     </plugin>
   </gazebo>
 </robot>

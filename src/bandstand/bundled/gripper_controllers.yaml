@@ -9,6 +9,7 @@ gripper_controller:
   ros__parameters:
     joint: finger_joint
     max_effort: 200.0  # 100 N on each pad
+    max_effort_interface: finger_joint/effort  # without it, a position interface ignores max_effort
     goal_tolerance: 0.0005
     allow_stalling: true
     stall_timeout: 0.1

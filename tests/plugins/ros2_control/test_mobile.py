@@ -14,14 +14,16 @@ DIFFERENTIAL = {
 }
 
 
-def on_blocks(tmp_path, names, base):
+def on_blocks(tmp_path, names, base, **options):
     """Bare joints, for checking what a controller tells each."""
     joints = "".join(
         f"<link name='{name}_link'>{inertial(1, 0.01)}</link><joint name='{name}' type='revolute'>"
         f"{tags(parent='world', child=name + '_link')}<axis><xyz>0 0 1</xyz></axis></joint>"
         for name in names
     )
-    sim = bandstand.load(sdf(f"<model name='base'>{joints}</model>"), controllers=settings(tmp_path, base=base))
+    sim = bandstand.load(
+        sdf(f"<model name='base'>{joints}</model>"), controllers=settings(tmp_path, base=base), **options
+    )
     return sim, [sim.joint(f"base::{name}") for name in names]
 
 
@@ -114,3 +116,14 @@ def test_a_base_takes_its_speeds_from_one_controller_and_hands_its_wheels_to_oth
     odometry = sim.read("/base/odom")
     assert odometry.twist.twist.linear.x == approx(0, abs=1e-3)
     assert odometry.pose.pose.position.x == approx(0.5 * sin(0.8), abs=0.01)
+
+
+@pytest.mark.parametrize(("distro", "prefix"), [("jazzy", "r1/"), ("humble", "")])
+def test_from_jazzy_on_the_mecanum_controllers_frames_have_its_namespace(tmp_path, monkeypatch, distro, prefix):
+    monkeypatch.setenv("ROS_DISTRO", distro)
+    corners = ["front_left", "front_right", "rear_left", "rear_right"]
+    base = {f"{each}_wheel_command_joint_name": each for each in corners}
+    base["type"] = "mecanum_drive_controller/MecanumDriveController"
+    base["kinematics"] = {"wheels_radius": 0.1, "sum_of_robot_center_projection_on_X_Y_axis": 0.5}
+    odometry = on_blocks(tmp_path, corners, base, namespace="r1")[0].read("/r1/base/odometry")
+    assert (odometry.header.frame_id, odometry.child_frame_id) == (f"{prefix}odom", f"{prefix}base_link")

@@ -1,6 +1,6 @@
 """The robots and demos of the corpus, each from its own unedited files."""
 
-from math import cos, hypot, sin
+from math import cos, hypot, inf, log, sin
 
 import numpy as np
 import pytest
@@ -18,17 +18,25 @@ def robot(sim):
 
 
 @pytest.mark.parametrize(
-    ("identifier", "file", "controller", "move"),
+    ("identifier", "file", "controller", "move", "lagging_rate"),
     [
-        ("ur_simulation_gz-ur10", "", "joint_trajectory_controller", [0.8, 0.4, -0.9, 0.5, 0.6, -1]),
-        ("ur_description-ur10", "ur_controllers.yaml", "joint_trajectory_controller", [0.8, -1, -0.4, 0.5, 0.6, -1]),
-        ("moveit_resources-panda_ros2_control", "ros2_controllers.yaml", "panda_arm_controller", [0.4] * 7),
-        ("open_manipulator_gz-open_manipulator_x", "", "arm_controller", [0.7, -0.5, 0.3, 0.4]),
-        ("open_manipulator_classic-open_manipulator_x", "", "arm_controller", [0.7, -0.5, 0.3, 0.4]),
-        ("gz_ros2_control-cart_position", "", "joint_trajectory_controller", [-2]),
+        ("ur_simulation_gz-ur10", "", "joint_trajectory_controller", [0.8, 0.4, -0.9, 0.5, 0.6, -1], 500),
+        (
+            "ur_description-ur10",
+            "ur_controllers.yaml",
+            "joint_trajectory_controller",
+            [0.8, -1, -0.4, 0.5, 0.6, -1],
+            inf,
+        ),
+        ("moveit_resources-panda_ros2_control", "ros2_controllers.yaml", "panda_arm_controller", [0.4] * 7, inf),
+        ("open_manipulator_gz-open_manipulator_x", "", "arm_controller", [0.7, -0.5, 0.3, 0.4], 100),
+        ("open_manipulator_classic-open_manipulator_x", "", "arm_controller", [0.7, -0.5, 0.3, 0.4], inf),
+        ("gz_ros2_control-cart_position", "", "joint_trajectory_controller", [-2], 1000),
     ],
 )
-def test_an_arm_ends_its_trajectory_within_a_milliradian(corpus, identifier, file, controller, move):
+def test_an_arm_ends_its_trajectory_within_a_milliradian(corpus, identifier, file, controller, move, lagging_rate):
+    """gz_ros2_control closes a tenth of the error in each update. The share that is left follows from the cubic."""
+    lag = -1 / (lagging_rate * log(0.9))
     sim = real(corpus, identifier, file, fixed=True)
     sim.run(0.2)
     state = sim.read(f"/{controller}/controller_state")
@@ -37,11 +45,17 @@ def test_an_arm_ends_its_trajectory_within_a_milliradian(corpus, identifier, fil
         f"/{controller}/follow_joint_trajectory", {"trajectory": trajectory((2, end, rest), names=names)}
     )
     sim.run(1)
-    assert [only_joint(sim, name).position for name in names] == approx(end - np.array(move) / 2, abs=2e-3)
+    assert [only_joint(sim, name).position for name in names] == approx(
+        end - np.array(move) * (0.5 + 0.75 * lag - 1.5 * lag**3), abs=2e-3
+    )
     sim.run(1)
-    assert [only_joint(sim, name).position for name in names] == approx(end, abs=1e-3)
+    assert [only_joint(sim, name).position for name in names] == approx(
+        end - np.array(move) * 1.5 * (lag**2 - lag**3), abs=1e-3
+    )
+    sim.run(5 * lag)
     goal.wait(0.2)
     assert goal.status == "succeeded"
+    assert [only_joint(sim, name).position for name in names] == approx(end, abs=1e-3)
 
 
 def test_the_2f_85_opens_and_closes_with_all_its_knuckles(corpus):
@@ -130,7 +144,7 @@ def test_the_demo_grippers_left_finger_mimics_its_right(corpus):
     assert sim.read("/joint_states").position == approx([0.15, 0.15])
     sim.publish("/gripper_controller/commands", [0.3])
     sim.run(0.5)
-    assert sim.read("/joint_states").position == approx([0.3, 0.3], abs=1e-4)
+    assert sim.read("/joint_states").position == approx([0.3 - 0.15 * 0.9**50] * 2, abs=1e-4)
 
 
 @pytest.mark.parametrize(

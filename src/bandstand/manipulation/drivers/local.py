@@ -9,6 +9,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.manipulation.drivers.base import ControllerAction, PendingGoal, usable
 
 _LISTING = "/list_controllers"
+_STRING_PARAMETER = 4
 
 
 class LocalDriver:
@@ -39,6 +40,12 @@ class LocalDriver:
         return found
 
     def send(self, controller: ControllerAction, goal: Any) -> PendingGoal:
+        node, _, action = controller.action.rpartition("/")
+        if action == "gripper_cmd" and (service := f"{node}/set_parameters") in self._sim.services:
+            # Under Gazebo's plugins a gripper would otherwise ignore the force that a skill has chosen.
+            (joint,) = controller.joints.values()
+            value = {"type": _STRING_PARAMETER, "string_value": f"{joint}/effort"}
+            self._sim.call(service, {"parameters": [{"name": "max_effort_interface", "value": value}]})
         return self._sim.send_goal(controller.action, goal)
 
     def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None:

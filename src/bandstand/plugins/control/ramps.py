@@ -94,24 +94,29 @@ def sampled_map(function: Callable[..., Sequence[float]], *plans: Profile) -> li
 
 
 def lagged(goal: Profile, now: float, value: float, gain: float) -> Profile:
-    """Return the solution of dx/dt = gain × (goal − x) from a value, for a goal that is made of straight lines.
+    """Return the solution of dx/dt = gain × (goal − x) from a value.
 
-    Along a line a + b t it is a + b (t − 1 / gain) + c exp(−gain t), and the exponential is cut into Taylor series.
+    Along a piece g it is g − g' / gain + g'' / gain² − … + c exp(−gain t). The exponential is cut into Taylor series.
     """
-    breaks = [now, *(start for start in goal.starts if start > now)]
+    first = bisect_right(goal.starts, now)
+    breaks = [now, *map(float, goal.starts[first:])]
+    decay = [(-gain) ** power / factorial(power) for power in range(6)]
     starts, pieces = [], []
-    for start, end in zip(breaks, (*breaks[1:], inf), strict=True):
-        level, slope, *_ = *_piece_from(goal, start), 0.0
-        level -= slope / gain
-        error, elapsed = value - level, 0.0
+    for start, end, piece in zip(
+        breaks, (*breaks[1:], inf), (_piece_from(goal, now), *goal.pieces[first:]), strict=True
+    ):
+        steady = list(map(float, piece))
+        for power in range(len(steady) - 1, 0, -1):
+            steady[power - 1] -= power * steady[power] / gain
+        error, elapsed = value - steady[0], 0.0
         while start + elapsed < end:
             left = error * exp(-gain * elapsed)
-            series = [left * (-gain) ** power / factorial(power) for power in range(6)] if abs(left) > 1e-6 else [0, 0]
+            series = [left * each for each in decay] if abs(left) > 1e-6 else []
             starts.append(start + elapsed)
-            pieces.append((series[0] + level + slope * elapsed, series[1] + slope, *series[2:]))
-            elapsed += 0.7 / gain if series[0] else inf
+            pieces.append(tuple(map(sum, zip_longest(series, _shifted(steady, elapsed), fillvalue=0.0))))
+            elapsed += 0.5 / gain if series else inf
         if not isinf(end):
-            value = level + slope * (end - start) + error * exp(-gain * (end - start))
+            value = Profile((start,), (tuple(steady),)).at(end) + error * exp(-gain * (end - start))
     return Profile(tuple(starts), tuple(pieces))
 
 
@@ -133,9 +138,13 @@ def _common_starts(plans: Sequence[Profile]) -> tuple[float, ...]:
 def _piece_from(profile: Profile, time: float) -> tuple[float, ...]:
     """Return the piece in force at a time, as a polynomial of the time since then."""
     index = max(bisect_right(profile.starts, time) - 1, 0)
-    piece, shift = profile.pieces[index], max(time - profile.starts[index], 0.0)
-    if len(piece) == 1:
-        return piece
+    return _shifted(profile.pieces[index], max(time - profile.starts[index], 0.0))
+
+
+def _shifted(piece: Sequence[float], shift: float) -> tuple[float, ...]:
+    """Return a polynomial of t as one of t − `shift`."""
+    if len(piece) == 1 or not shift:
+        return tuple(piece)
     return tuple(sum(comb(n, k) * piece[n] * shift ** (n - k) for n in range(k, len(piece))) for k in range(len(piece)))
 
 

@@ -36,6 +36,7 @@ def plain_controllers(model: Model, present: Collection[Controller], source: Sou
             "position_controllers/GripperActionController",
             joint=fingers[0],
             goal_tolerance=min(stroke / 100, 0.01),
+            max_effort_interface=f"{fingers[0]}/effort",
             allow_stalling=True,
             stall_timeout=0.1,
         )

@@ -14,6 +14,7 @@ from bandstand.physics.commands import Gains, Target
 from bandstand.plugins.ros2_control.hardware import Servo
 from bandstand.plugins.ros2_control.host import ControllerHost, Loaded
 from bandstand.plugins.ros2_control.parameters import RosParameters
+from bandstand.plugins.ros2_control.releases import defaults_of
 from bandstand.support.errors import Findings, InputError
 
 
@@ -56,7 +57,8 @@ class Controller:
     settings: Any
 
     def __init__(self, manager: ControllerHost, loaded: Loaded, defaults: Mapping[str, Any]) -> None:
-        self.manager, self.sim, self._defaults = manager, manager.sim, {"update_rate": manager.rate, **defaults}
+        self.manager, self.sim = manager, manager.sim
+        self._defaults = {"update_rate": manager.rate, **defaults_of(manager.release, self.Settings), **defaults}
         self.name, self.type, self.source = loaded.parameters.name, loaded.type, loaded.parameters.source
         self._names = manager.names_of(self.name, loaded.remappings)
 

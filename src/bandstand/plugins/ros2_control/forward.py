@@ -9,7 +9,8 @@ from bandstand.messages import Float64, Float64MultiArray
 from bandstand.messages.control_msgs import JointControllerState
 from bandstand.physics.commands import Gains
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
-from bandstand.plugins.ros2_control.hardware import GainSettings, Servo
+from bandstand.plugins.ros2_control.gains import read_gains
+from bandstand.plugins.ros2_control.hardware import Servo
 from bandstand.support.errors import InputError
 
 
@@ -44,7 +45,9 @@ class ForwardController(Controller):
                 self.take_interface(f"{name}/{interface}")
             else:
                 self._servos[name] = self.take(name, interface, may_chain=False)
-        self._gains = [each.read(GainSettings, self.findings).gains() if closed else None for each in loops]
+        self._gains = [
+            read_gains(each, self.manager.release, self.findings).gains() if closed else None for each in loops
+        ]
         if any(gains and not (gains.p or gains.i or gains.d) for gains in self._gains):
             raise InputError(f"{self.name!r} needs gains, such as 'pid: {{p: 100, d: 10}}'.", self.source)
         if not closed and any(each.values for each in loops):

@@ -1,5 +1,6 @@
 """The gripper action controllers, which close until they arrive, or stall on an object and go on squeezing it."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
@@ -12,11 +13,13 @@ from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.messages import Action, JointState, Message
 from bandstand.messages.control_msgs import GripperCommand, ParallelGripperCommand
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
-from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.plugins.ros2_control.gains import read_gains
 from bandstand.support.errors import InputError
 
 QUICKEST_STROKE = 0.2
 """In seconds, where nothing gives a speed. Joints' own limits often allow a finger to cross an object in a step."""
+
+log = logging.getLogger("bandstand")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,13 +29,14 @@ class GripperSettings(ControllerSettings):
     goal_tolerance: float = setting(0.01, at_least=0, doc="Within this of its goal, it has arrived.")
     max_effort: float = setting(0.0, at_least=0, doc="For goals that give none. Zero is the joint's own limit.")
     max_velocity: float = setting(0.0, at_least=0, doc="Likewise.")
+    max_effort_interface: str = setting("", doc="Under Gazebo's plugins, a position obeys `max_effort` only with this.")
     allow_stalling: bool = setting(False, doc="Whether a goal that stalls has succeeded.")
     stall_velocity_threshold: float = setting(0.001, at_least=0, doc="Below this speed it stands still.")
     stall_timeout: float = setting(1.0, unit="s", at_least=0, doc="After standing still for so long, it has stalled.")
     action_monitor_rate: float = setting(20.0, unit="Hz", above=0, doc="How often the goal is checked.")
     extra_parameters: ClassVar[Mapping[str, Meaning]] = {
         name: NoEffect("Every simulated joint has them.")
-        for name in ("state_interfaces", "command_interfaces", "max_effort_interface", "max_velocity_interface")
+        for name in ("state_interfaces", "command_interfaces", "max_velocity_interface")
     }
 
 
@@ -51,10 +55,12 @@ class GripperController(Controller):
 
     Settings = GripperSettings
     action: ClassVar[type[Action]] = GripperCommand
+    live = ("max_effort_interface",)
     settings: GripperSettings
 
     def configure(self) -> None:
-        loop = self.parameters.take(f"gains.{self.parameters.text('joint')}").read(GainSettings, self.findings)
+        gains = self.parameters.take(f"gains.{self.parameters.text('joint')}")
+        loop = read_gains(gains, self.manager.release, self.findings)
         super().configure()
         interface = self.settings.interface_name
         self._servo = self.take(self.settings.joint, interface, may_chain=interface == "position")
@@ -62,6 +68,10 @@ class GripperController(Controller):
         self._gains = loop.gains() if interface == "effort" else None
         if self._gains and not self._gains.p:
             raise InputError(f"{self.name!r} needs 'gains.{self.settings.joint}.p'.", self.source)
+        self._limits_effort = bool(
+            self._gains or self.settings.max_effort_interface or not self.manager.settings.in_gazebo
+        )
+        self._has_warned = False
 
     def connect(self) -> None:
         self._server = self.serve_action("gripper_cmd", self.action, self._accept, self._cancel)
@@ -88,10 +98,21 @@ class GripperController(Controller):
         position, effort, speed = self._targets_of(goal)
         axis, settings = self._joint.description.axes[0], self.settings
         effort = max(effort, 0.0) or settings.max_effort or inf
+        if effort < inf and not self._limits_effort:
+            self._warn_of_effort()
+            effort = inf
         speed = abs(speed) or settings.max_velocity or (axis.upper - axis.lower) / QUICKEST_STROKE
         self._finish("canceled")
         self.state = GripperState(number, position, effort, self.sim.time)
         self._servo.command("position", position, self._gains, max_effort=effort, max_velocity=speed)
+
+    def _warn_of_effort(self) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                f"{self.name!r} commands positions, so as in Gazebo it squeezes with the joint's whole effort. "
+                f"To have max_effort hold, give it 'max_effort_interface: {self.settings.joint}/effort'."
+            )
 
     def _cancel(self, _: int) -> None:
         self._servo.command("position", self._joint.position, self._gains, max_effort=self.state.max_effort)

@@ -1,15 +1,15 @@
 """A robot's joints as ``<ros2_control>`` or its transmissions offer them to controllers."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import ClassVar
 
 from bandstand.core.handles.joint import Joint
 from bandstand.core.plugin import Plugin
-from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.physics.commands import Gains, Profile, Target
-from bandstand.plugins.control.splines import clamped
+from bandstand.plugins.control.ramps import lagged
+from bandstand.plugins.control.splines import clamped, stairs
+from bandstand.plugins.ros2_control.gains import GainSettings
 from bandstand.plugins.ros2_control.mimic import with_axis
 from bandstand.scene.model import Mimic, ModelDescription
 from bandstand.scene.node import Node
@@ -26,36 +26,6 @@ _JOINT_PARAMETERS = {"mimic", "multiplier", "offset"} | {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class GainSettings:
-    p: float = setting(0.0, at_least=0, doc="The proportional gain.")
-    i: float = setting(0.0, at_least=0, doc="The integral gain.")
-    d: float = setting(0.0, at_least=0, doc="The derivative gain.")
-    i_clamp: float = setting(inf, doc="The most that the integral term adds, either way.")
-    i_clamp_min: float = setting(-inf, at_most=0, doc="The least that it adds.")
-    i_clamp_max: float = setting(inf, at_least=0, doc="The most.")
-    u_clamp_min: float = setting(-inf, at_most=0, doc="The least effort.")
-    u_clamp_max: float = setting(inf, at_least=0, doc="The greatest.")
-    antiwindup: bool = setting(False, doc="Whether the integral stops growing while the effort is at a limit.")
-    ff_velocity_scale: float = setting(0.0, doc="Times the desired velocity, it is added to the output.")
-    extra_parameters: ClassVar[Mapping[str, Meaning]] = {
-        name: NoEffect("The joint's type says so.") for name in ("angle_wraparound", "normalize_error")
-    }
-
-    def gains(self, max_effort: float = inf) -> Gains:
-        """Return the engine's form of these gains, with the effort held within `max_effort`, in N or N·m."""
-        return Gains(
-            p=self.p,
-            i=self.i,
-            d=self.d,
-            integral_min=max(self.i_clamp_min, -abs(self.i_clamp)),
-            integral_max=min(self.i_clamp_max, abs(self.i_clamp)),
-            effort_min=max(self.u_clamp_min, -max_effort),
-            effort_max=min(self.u_clamp_max, max_effort),
-            anti_windup=self.antiwindup,
-        )
-
-
 class MissingJointError(InputError):
     """A controller names a joint that the model lacks."""
 
@@ -67,6 +37,8 @@ class Servo:
     name: str
     joint: Joint
     master: Plugin
+    approach_rate: float = inf
+    """The ideal motor moves at this times what is left of the way to a position, in 1/s."""
     commands: list[str] = field(default_factory=list)
     states: list[str] = field(default_factory=list)
     loops: dict[str, Gains] = field(default_factory=dict)
@@ -96,6 +68,10 @@ class Servo:
             least, most = self.bounds[quantity]
             target = clamped(target, least, most) if isinstance(target, Profile) else min(max(target, least), most)
         gains = gains or self.loops.get(quantity)
+        if quantity == "position" and not gains and self.approach_rate < inf:
+            now = self.master.sim.time
+            goal = target if isinstance(target, Profile) else stairs([now], [target])
+            target = lagged(goal, now, self.joint.position, self.approach_rate)
         if gains and max_effort < inf:
             least, most = max(gains.effort_min, -max_effort), min(gains.effort_max, max_effort)
             gains = replace(gains, effort_min=least, effort_max=most)
@@ -141,8 +117,8 @@ class Hardware:
     A joint that the description leaves out is offered with every interface when a controller asks for it.
     """
 
-    def __init__(self, plugin: Plugin, *, bounded: bool) -> None:
-        self._plugin, self._bounded = plugin, bounded
+    def __init__(self, plugin: Plugin, *, bounded: bool, approach_rate: float = inf) -> None:
+        self._plugin, self._bounded, self._approach_rate = plugin, bounded, approach_rate
         self.servos: dict[str, Servo] = {}
         self.components: list[Component] = []
         nodes = plugin.model.description.control
@@ -208,7 +184,9 @@ class Hardware:
     def _add(self, name: str, source: Source) -> Servo:
         if name not in self.movable():
             raise self._missing(name, source)
-        return self.servos.setdefault(name, Servo(name, self._plugin.model.joint(name), self._plugin))
+        return self.servos.setdefault(
+            name, Servo(name, self._plugin.model.joint(name), self._plugin, self._approach_rate)
+        )
 
     def _add_component(self, node: Node) -> None:
         findings, joints = self._plugin.findings, self._plugin.model.joints

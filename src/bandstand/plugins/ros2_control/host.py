@@ -13,6 +13,7 @@ from bandstand.messages import Imu, Message, WrenchStamped
 from bandstand.physics.commands import Profile, Target
 from bandstand.plugins.ros2_control.hardware import Hardware
 from bandstand.plugins.ros2_control.parameters import MANAGER, RosParameters, Value
+from bandstand.plugins.ros2_control.releases import Release, sourced_release
 
 Remappings = tuple[tuple[str, str], ...]
 
@@ -33,7 +34,11 @@ class ManagerSettings:
     controller_manager_name: str = setting(MANAGER, doc="Its services are beneath this name.")
     hold_joints: bool = setting(True, doc="Whether joints that no controller commands are held still.")
     robot_param: str = setting("robot_description", doc="In ROS 1, where transmissions are if the model has none.")
-    allow_moving_end: bool = setting(False, doc="The default of `allow_nonzero_velocity_at_trajectory_end`.")
+    position_proportional_gain: float = setting(
+        1.0, above=0, doc="The share of its error that a position interface closes in each update. 1 arrives at once."
+    )
+    ros_release: Release = setting("", doc="Whose defaults the controllers have. By default, that of `ROS_DISTRO`.")
+    in_gazebo: bool = setting(False, doc="Whether the model names one of Gazebo's control plugins.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,6 +105,11 @@ class ControllerHost(Plugin):
     """What a ROS 1 file puts before its controllers' names, where nothing else gives a namespace."""
     ros_1: bool
     """Whether the parameter files have ROS 1's layout, and so the topics have ROS 1's names."""
+
+    @property
+    def release(self) -> Release:
+        """The release of ROS that its files were written for, as far as they or the environment tell."""
+        return self.settings.ros_release or ("noetic" if self.ros_1 else sourced_release())
 
     def before_setup(self) -> None:
         # Each controller is a node of its own, to which the plugin's remappings apply by themselves.

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from math import inf, log1p
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -13,12 +14,14 @@ from bandstand.formats.settings import Meaning, NoEffect, same, setting
 from bandstand.messages.std_msgs import String
 from bandstand.plugins.ros2_control.auto_controllers import plain_controllers
 from bandstand.plugins.ros2_control.controller_types import TYPES, not_built_in
-from bandstand.plugins.ros2_control.hardware import GainSettings, Hardware, as_hardware_says, initial_velocities
+from bandstand.plugins.ros2_control.gains import read_gains
+from bandstand.plugins.ros2_control.hardware import Hardware, as_hardware_says, initial_velocities
 from bandstand.plugins.ros2_control.host import Loaded, ManagerSettings, ManagerState
 from bandstand.plugins.ros2_control.lifecycle import Lifecycle
 from bandstand.plugins.ros2_control.parameter_files import ParameterFiles
 from bandstand.plugins.ros2_control.parameter_server import Lookup, declare_controller, read_hardware
 from bandstand.plugins.ros2_control.parameters import RosParameters
+from bandstand.plugins.ros2_control.releases import defaults_of
 from bandstand.plugins.ros2_control.services import ManagerServices
 from bandstand.plugins.ros2_control.switching import Switch, conflicts
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
@@ -53,9 +56,11 @@ _FROM_THE_FILE = NoEffect("The description is the model's own, or else the one o
 _ROS_2: dict[str, Meaning] = {
     **same("parameters", "controller_manager_name", "hold_joints"),
     **dict.fromkeys(("robot_param", "robot_param_node"), _FROM_THE_FILE),
-    "position_proportional_gain": NoEffect("An ideal motor follows positions, as with a gain of 1.", only=("1", "1.0")),
+    "bandstand:ros_release": "ros_release",
     "robot_sim_type": NoEffect("It is the default.", only=("gazebo_ros2_control/gazebosystem",)),
 }
+_GZ = {**_ROS_2, **same("position_proportional_gain")}
+_GZ_DEFAULTS = {"in_gazebo": True, "position_proportional_gain": 0.1}
 _ROS_1: dict[str, Meaning] = {
     "robotParam": "robot_param",
     "robotSimType": NoEffect("It is the default.", only=("gazebo_ros_control/defaultrobothwsim",)),
@@ -69,10 +74,15 @@ class ControllerManager(Lifecycle):
 
     Settings = ManagerSettings
     spellings = (
-        Spelling("gz-sim", "gz_ros2_control-system", _ROS_2),
-        Spelling("gz-sim", "ign_ros2_control-system", _ROS_2, {"allow_moving_end": True}),
-        Spelling("ROS 2", "libgazebo_ros2_control.so", _ROS_2, {"allow_moving_end": True}),
-        Spelling("ROS 1", "libgazebo_ros_control.so", _ROS_1, {"allow_moving_end": True, "hold_joints": False}),
+        Spelling("gz-sim", "gz_ros2_control-system", _GZ, _GZ_DEFAULTS),
+        Spelling("gz-sim", "ign_ros2_control-system", _GZ, {**_GZ_DEFAULTS, "ros_release": "humble"}),
+        Spelling("ROS 2", "libgazebo_ros2_control.so", _ROS_2, {"in_gazebo": True, "ros_release": "humble"}),
+        Spelling(
+            "ROS 1",
+            "libgazebo_ros_control.so",
+            _ROS_1,
+            {"in_gazebo": True, "ros_release": "noetic", "hold_joints": False},
+        ),
     )
 
     @classmethod
@@ -105,15 +115,20 @@ class ControllerManager(Lifecycle):
             own.take(suffix=suffix)
         named = (each.removeprefix("pid_gains.").rpartition(".")[0] for each in own.values if "pid_gains." in each)
         loops = {joint: own.take(f"pid_gains.{joint}") for joint in dict.fromkeys(named)}
-        values = own.read(_OwnParameters, self.findings)
+        values = own.read(_OwnParameters, self.findings, defaults_of(self.release, _OwnParameters))
         self.own.declared.update(own.declared)
-        self.rate, self.hardware = values.update_rate, Hardware(self, bounded=values.enforce_command_limits)
+        self.rate, share = values.update_rate, self.settings.position_proportional_gain
+        # A lag at this rate leaves (1 - share) of an error after each update.
+        approach_rate = -log1p(-share) * self.at_most_each_step(self.rate) if share < 1 else inf
+        self.hardware = Hardware(self, bounded=values.enforce_command_limits, approach_rate=approach_rate)
         plain = self.options.plain_controllers and "::" not in self.model.name
         if not plain and self._meant_for_another(files):
             return
         for joint, gains in loops.items():
             servo = self.hardware.servo(joint, gains.source)
-            servo.loops = dict.fromkeys(("position", "velocity"), gains.read(GainSettings, self.findings).gains())
+            servo.loops = dict.fromkeys(
+                ("position", "velocity"), read_gains(gains, self.release, self.findings).gains()
+            )
         self._choose_hardware_states(values)
         if self.options.on_request:
             if plain:

@@ -14,6 +14,7 @@ from bandstand.plugins.control.ramps import AT_REST, RampLimits, ramp, timed_out
 from bandstand.plugins.control.vehicle_kinematics import Planar
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import Servo
+from bandstand.plugins.ros2_control.releases import defaults_of
 from bandstand.support.errors import InputError
 
 
@@ -109,6 +110,8 @@ class MobileController(Controller):
     limited: ClassVar[tuple[str, ...]] = ("linear.x", "angular.z")
     reference_names: ClassVar[tuple[str, ...]] = ("linear/velocity", "angular/velocity")
     """By which another controller may command it, in the order of `limited`."""
+    has_limit_switches: ClassVar[bool] = False
+    """Whether the real controller has ``has_velocity_limits`` and its like, whose default depends on the release."""
     chainable = True
     wheels: Sequence[Servo]
     timeout: float
@@ -127,7 +130,7 @@ class MobileController(Controller):
 
     def configure(self) -> None:
         self.limits = [
-            self.parameters.take(axis).read(LimitSettings, self.findings) if axis in self.limited else LimitSettings()
+            self._read_limits(axis) if axis in self.limited else LimitSettings()
             for axis in ("linear.x", "linear.y", "angular.z")
         ]
         super().configure()
@@ -203,6 +206,16 @@ class MobileController(Controller):
         """Make the base's present pose the odometry's origin, if the controller is active."""
         if self.active:
             self.state = replace(self.state, reckoning=self._encoders.begin(), reckoned_at=self.sim.time)
+
+    def _read_limits(self, axis: str) -> LimitSettings:
+        own = self.parameters.take(axis)
+        defaults = defaults_of(self.manager.release, LimitSettings) if self.has_limit_switches else {}
+        for quantity in ("velocity", "acceleration", "jerk"):
+            switch, given = f"has_{quantity}_limits", own.values.get(f"max_{quantity}")
+            if given and switch in defaults and switch not in own.values:
+                message = f"before Jazzy, '{axis}.max_{quantity}' holds only with '{switch}: true'."
+                self.findings.ignored(given[0].source, message, "none")
+        return own.read(LimitSettings, self.findings, defaults)
 
     def _commanded_pose(self) -> Planar:
         since, now = self.state.reckoned_at, self.sim.time

@@ -5,7 +5,7 @@ from typing import Any
 
 from bandstand.core.topic_names import absolute
 from bandstand.formats import markup
-from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.plugins.ros2_control.gains import read_gains
 from bandstand.plugins.ros2_control.lifecycle import Lifecycle
 from bandstand.plugins.ros2_control.parameters import RosParameters, Value
 from bandstand.support.errors import InputError, Source
@@ -26,7 +26,7 @@ def read_hardware(manager: Lifecycle, lookup: Lookup) -> None:
     gains = parameters_in("pid_gains", home, lookup(home))
     for joint in hardware.movable():
         if (own := gains.take(joint.replace("/", "."))).values:
-            loop = own.read(GainSettings, manager.findings).gains()
+            loop = read_gains(own, manager.release, manager.findings).gains()
             hardware.servo(joint, gains.source).loops = dict.fromkeys(("position", "velocity"), loop)
 
 

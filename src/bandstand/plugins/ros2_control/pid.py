@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from math import isfinite, isnan, nan, remainder, sqrt, tau
-from typing import ClassVar, Literal
+from typing import ClassVar, cast
 
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.messages.control_msgs import MultiDOFCommand, MultiDOFStateStamped, SingleDOFState
 from bandstand.messages.std_srvs import SetBool
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
-from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.plugins.ros2_control.gains import GainSettings, read_gains
 from bandstand.plugins.ros2_control.host import LoopState
 from bandstand.support.errors import InputError
 
@@ -19,11 +19,6 @@ from bandstand.support.errors import InputError
 class PidGains(GainSettings):
     feedforward_gain: float = setting(0.0, doc="Times the reference, or its derivative if it has one, it is added.")
     angle_wraparound: bool = setting(False, doc="Whether the error is the shortest way round.")
-    antiwindup_strategy: Literal["legacy", "none", "back_calculation", "conditional_integration"] = setting(
-        "legacy", doc="What keeps the integral from growing while the output is at a limit."
-    )
-    tracking_time_constant: float = setting(0.0, unit="s", at_least=0, doc="Of `back_calculation`. Zero chooses one.")
-    error_deadband: float = setting(1e-16, at_least=0, doc="Within this error, the integral rests.")
     extra_parameters: ClassVar[Mapping[str, Meaning]] = {
         "save_i_term": NoEffect("The integral starts from zero at each activation.", only=("false",)),
         "activate_state_publisher": NoEffect("`~/controller_state` has the same.", only=("false",)),
@@ -35,10 +30,11 @@ def pid_output(gains: GainSettings, memory: LoopState, error: float, error_rate:
 
     If `error_rate` is NaN, it is the change of the error since the last update.
     """
-    limits, tuning = gains.gains(), gains if isinstance(gains, PidGains) else PidGains()
+    limits = gains.gains()
     error_rate = (error - memory.error) / period if isnan(error_rate) else error_rate
-    memory.error, strategy = error, tuning.antiwindup_strategy
-    growth = gains.i * error if abs(error) > tuning.error_deadband else 0.0
+    memory.error, strategy = error, gains.antiwindup_strategy
+    resting = abs(error) <= gains.error_deadband
+    growth = 0.0 if resting else gains.i * error
 
     def bounded(integral: float) -> float:
         return min(max(integral, limits.integral_min), limits.integral_max)
@@ -48,8 +44,8 @@ def pid_output(gains: GainSettings, memory: LoopState, error: float, error_rate:
         memory.integral = bounded(memory.integral) if gains.antiwindup else memory.integral
     wanted = gains.p * error + bounded(memory.integral) + gains.d * error_rate
     output = min(max(wanted, limits.effort_min), limits.effort_max)
-    if strategy == "back_calculation" and gains.i:
-        tracking = tuning.tracking_time_constant or sqrt(gains.d / gains.i) or gains.p / gains.i or period
+    if strategy == "back_calculation" and gains.i and not resting:
+        tracking = gains.tracking_time_constant or sqrt(gains.d / gains.i) or gains.p / gains.i or period
         growth += (output - wanted) / tracking
     elif strategy == "conditional_integration" and output != wanted and error * wanted > 0:
         growth = 0.0
@@ -89,10 +85,15 @@ class PidController(Controller):
     def configure(self) -> None:
         take = self.parameters.take
         self._gains = [
-            take(f"gains.{name}").read(PidGains, self.findings) for name in self.parameters.texts("dof_names")
+            cast("PidGains", read_gains(take(f"gains.{name}"), self.manager.release, self.findings, PidGains))
+            for name in self.parameters.texts("dof_names")
         ]
         super().configure()
         settings, hardware = self.settings, self.manager.hardware
+        unasked = "enable_feedforward" not in self.parameters.values
+        if unasked and not settings.enable_feedforward and any(each.feedforward_gain for each in self._gains):
+            message = f"before Kilted, 'feedforward_gain' of {self.name!r} acts only once feed-forward is enabled."
+            self.findings.ignored(self.source, message, "none")
         self._dofs = settings.reference_and_state_dof_names or settings.dof_names
         if len(self._dofs) != len(settings.dof_names) or len(settings.reference_and_state_interfaces) > 2:
             raise InputError(

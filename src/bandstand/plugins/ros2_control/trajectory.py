@@ -21,7 +21,7 @@ from bandstand.messages.control_msgs import (
 from bandstand.physics.commands import Profile
 from bandstand.plugins.control.splines import Waypoints, integrate, sample, spline, stairs, waypoints
 from bandstand.plugins.ros2_control.controller import ChainedServo, Controller, ControllerSettings
-from bandstand.plugins.ros2_control.hardware import GainSettings
+from bandstand.plugins.ros2_control.gains import read_gains
 from bandstand.plugins.ros2_control.pid import pid_output
 from bandstand.support.errors import InputError, suggest
 
@@ -114,9 +114,7 @@ class TrajectoryController(Controller):
         take, findings = self.parameters.take, self.findings
         names = self.parameters.texts("joints")
         constraints = [take(f"constraints.{name}").read(Constraints, findings) for name in names]
-        self._loops = [take(f"gains.{name}").read(GainSettings, findings) for name in names]
-        moving_end = self.manager.settings.allow_moving_end or self.manager.ros_1
-        self._defaults = {**self._defaults, "allow_nonzero_velocity_at_trajectory_end": moving_end}
+        self._loops = [read_gains(take(f"gains.{name}"), self.manager.release, findings) for name in names]
         super().configure()
         interfaces = self.settings.command_interfaces
         self._interface = next((each for each in ("position", "velocity") if each in interfaces), interfaces[0])

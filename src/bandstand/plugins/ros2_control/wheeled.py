@@ -34,6 +34,7 @@ class DiffDriveController(MobileController):
 
     Settings = DiffDriveControllerSettings
     command_topic, odometry_topic, own_tf_topic = "cmd_vel", "odom", ""
+    has_limit_switches = True
     settings: DiffDriveControllerSettings
 
     def configure(self) -> None:
@@ -103,6 +104,9 @@ class MecanumController(MobileController):
             Mecanum(settings.reach, settings.radius),
             complex(cos(settings.theta), sin(settings.theta)),
         )
+
+    def frame_prefix(self) -> str:
+        return self.settings.tf_frame_prefix or ("" if self.manager.release in ("noetic", "humble") else "~")
 
     def connect(self) -> None:
         super().connect()
