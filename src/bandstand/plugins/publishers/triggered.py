@@ -13,7 +13,7 @@ from bandstand.formats.settings import setting
 from bandstand.messages.base import Message
 from bandstand.messages.conversion import to_command, to_plain
 from bandstand.messages.gz.parsing import parse
-from bandstand.messages.gz.schema import Field, UnknownNameError, field_of, fields_of, type_named, value_of
+from bandstand.messages.gz.schema import GzField, UnknownNameError, field_of, fields_of, type_named, value_of
 from bandstand.messages.gz.translation import ros_class, ros_types, to_gz, to_ros
 from bandstand.plugins.polling import polling_rate
 from bandstand.scene.node import Node
@@ -114,7 +114,7 @@ def _matcher(gz_type: str, node: Node) -> Callable[[Message], bool]:
     logic = node.attributes.get("logic_type", "positive")
     tolerance = parse_number(node.attributes.get("tol", "1e-8"), "tol of <match>", node.source)
     path: list[tuple[str, str]] = []
-    field = Field(gz_type)
+    field = GzField(gz_type)
     if logic not in ("positive", "negative"):
         raise InputError(f"a match's logic_type must be positive or negative, not {logic!r}.")
     for name in filter(None, node.attributes.get("field", "").split(".")):
