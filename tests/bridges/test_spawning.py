@@ -1,5 +1,5 @@
 import pytest
-from helpers.small_worlds import box, plugin, sdf, sensor, solid, turntable, world
+from helpers.small_worlds import box, plugin, rover, sdf, sensor, solid, turntable, world
 
 import bandstand
 from bandstand import InputError, Pose
@@ -160,3 +160,11 @@ def test_a_light_is_spawned_as_each_gazebo_places_it_and_lights_what_a_camera_se
     assert list(sim.lights) == ["off", "lamp_0"]
     sim.restore(snapshot)
     assert sim.read("/image").data.mean() == before
+
+
+def test_a_text_is_not_told_the_findings_of_another_text(sim):
+    wheeled = sdf(rover(inside=""))
+    first = spawn_reporting(sim, wheeled, name="first")
+    assert "crowned tyre" in first.answer
+    assert spawn_reporting(sim, sdf(box("crate", "3 0 0.1 0 0 0"))).lines == []
+    assert spawn_reporting(sim, wheeled, name="second", pose=Pose((0, 2, 0))).lines == first.lines

@@ -3,6 +3,7 @@
 A client on the network may read only the server's search path, and may run no code.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
 from itertools import count
@@ -50,12 +51,12 @@ def spawn_reporting(sim: Simulation, source: str, *, own: bool = False, **option
 
     If the request is the user's `own`, and not from the network, it may name any file, and its sender shows them.
     """
-    findings, before = sim.runtime.findings, sim.runtime.layout.world
+    findings = sim.runtime.findings
     log_findings(findings.take_unshown())
     known = set(findings)
     with findings.listening() as heard:
         model = _spawn(sim, source, any_path=True, **options) if own else spawn_confined(sim, source, **options)
-    its_own = _own(heard, known, before, model.description if isinstance(model, Model) else ())
+    its_own = _own(heard, known, model.description if isinstance(model, Model) else ())
     findings.take_unshown()
     log_findings(() if own else its_own, whole=True)
     return Spawned(model, finding_lines(its_own, whole=True))
@@ -188,19 +189,28 @@ def _refuse_files_in_mjcf(text: str) -> None:
             )
 
 
-def _own(heard: Iterable[Finding], known: Collection[Finding], before: World, model: object) -> list[Finding]:
-    """The engine says again what it has said of the rest of the world, which is not the new model's."""
+def _own(heard: Iterable[Finding], known: Collection[Finding], model: object) -> list[Finding]:
+    """The engine says again what it has said of the rest of the world, which is not the new model's.
+
+    Models that came as text share their file's name, so those are told apart by the names that a finding quotes.
+    """
     own = list(heard)
-    if any(each in known for each in own):
-        elsewhere = set(_sources(before)) - set(_sources(model))
-        own = [each for each in own if each not in known or Source(each.file, each.line) not in elsewhere]
-    return own
+    marks = set(_marks(model)) if any(each in known for each in own) else set()
+
+    def concerns_model(finding: Finding) -> bool:
+        quoted = re.findall(r"'([^' ]+)'", finding.message)[:1] if finding.file == TEXT else []
+        placed = Source(finding.file, finding.line) in marks or finding.file in marks
+        return placed and all(name.rpartition("::")[2] in marks for name in quoted)
+
+    return [each for each in own if each not in known or concerns_model(each)]
 
 
-def _sources(part: object) -> Iterator[Source]:
-    """Yield the place of each part of a description."""
+def _marks(part: object) -> Iterator[Source | str]:
+    """Yield the place, the names and the files of each part of a description."""
     if isinstance(part, Source):
         yield part
+    elif isinstance(part, str | Path):
+        yield str(part).rpartition("::")[2]
     elif is_dataclass(part) or isinstance(part, tuple):
         for inner in part if isinstance(part, tuple) else (getattr(part, each.name) for each in fields(part)):
-            yield from _sources(inner)
+            yield from _marks(inner)
