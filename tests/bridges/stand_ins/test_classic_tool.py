@@ -18,7 +18,7 @@ def test_models_are_spawned_moved_stepped_reset_and_deleted(tmp_path):
             return started.said
 
         def pose():
-            return [float(word) for word in gz("model --model-name stone -p").split()]
+            return [float(word) for word in gz("model -m stone -p").split()]
 
         server = launch.start("gzserver", "-u", tmp_path / "empty.world")
         until(lambda: "Paused" in server.said)

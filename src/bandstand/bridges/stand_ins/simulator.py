@@ -67,7 +67,7 @@ class StandIn:
         self.sim, control = sim, sim.runtime.control
         control.rate, control.paused = _pace(sim.runtime.layout.world.physics, self.command), self.command.paused
         self._factory = Factory(sim, self._follow_plugins)
-        self._tools = GzTools(sim, self._routes, self._follow_plugins)
+        self._tools = GzTools(sim, self._routes, self._follow_plugins, classic=self.command.gazebo == "Classic")
         control.attach(self)
         self._follow_plugins()
         self._socket.serve(sim, self._programs() | {"window": window} | more)

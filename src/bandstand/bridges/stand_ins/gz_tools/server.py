@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.ros2.routes import Route
 from bandstand.bridges.stand_ins.control import Program
-from bandstand.bridges.stand_ins.gz_tools.classic import ClassicTool
+from bandstand.bridges.stand_ins.gz_tools.classic import ClassicTool, pose_line
 from bandstand.bridges.stand_ins.gz_tools.classic_client import PROGRAM
 from bandstand.bridges.stand_ins.gz_tools.entities import Entities
 from bandstand.bridges.stand_ins.gz_tools.models import describe_models
@@ -24,13 +24,22 @@ class GzTools:
         sim: The simulation.
         routes: Returns the topics that the bridges carry.
         changed: Is called when models may have come or gone, before the caller hears of it.
+        classic: Whether it stands in for Classic, whose ``gz model`` prints a pose in its own way.
 
     Attributes:
         programs: What serves each tool on the control socket.
         services: The world's services, which a bridge may show in ROS.
     """
 
-    def __init__(self, sim: Simulation, routes: Callable[[], Iterable[Route]], changed: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        sim: Simulation,
+        routes: Callable[[], Iterable[Route]],
+        changed: Callable[[], object],
+        *,
+        classic: bool = False,
+    ) -> None:
+        self._classic = classic
         self._sim, self._routes, self._entities, self._waiting = sim, routes, Entities(sim), Waiting()
         self._control = WorldControl(sim)
         self._world = WorldTopics(sim, self._entities, self._control)
@@ -56,5 +65,9 @@ class GzTools:
         self._topics.close()
 
     def _describe(self, connection: LocalConnection) -> None:
-        connection.say("out", describe_models(self._sim, self._entities, connection.greeting))
+        request = connection.greeting
+        if self._classic and request["pose"]:
+            connection.say("out", pose_line(self._sim, request["model"]))
+        else:
+            connection.say("out", describe_models(self._sim, self._entities, request))
         connection.finish()
