@@ -22,6 +22,9 @@ _NAPS = (b"nanosleep", b"do_select")
 _LONGEST_FIRST_TASK = 1.0
 """The wall seconds after which a new thread that has never waited is taken for one that never will."""
 
+_CALM = 20
+"""So many looks in a row must find a restless thread waiting, before the clock waits for it again."""
+
 _RESTLESS = 0.3
 """The share of looks at which a thread that nobody has provoked may be found busy."""
 
@@ -29,8 +32,8 @@ _RESTLESS = 0.3
 class WatchedThread:
     """One thread, with its files kept open. Reading them raises `OSError` once it has ended."""
 
-    def __init__(self, process: int, number: int) -> None:
-        self.process, self.number = process, number
+    def __init__(self, process: int, number: int, naps: tuple[bytes, ...] = _NAPS) -> None:
+        self.process, self.number, self._naps, self.calm_looks = process, number, naps, 0
         self._folder, self._born = Path(f"/proc/{process}/task/{number}"), time.monotonic()
         self._channel = os.open(self._folder / "wchan", os.O_RDONLY)
         self.close = weakref.finalize(self, os.close, self._channel)
@@ -50,7 +53,7 @@ class WatchedThread:
             letter = (self._folder / "stat").read_bytes().rpartition(b")")[2][1:2]
             if letter != b"S" or self.blocked_in() != channel:
                 return "running"
-            self._states[channel] = "napping" if any(nap in channel for nap in _NAPS) else "waiting"
+            self._states[channel] = "napping" if any(nap in channel for nap in self._naps) else "waiting"
         return self._states[channel]
 
     def is_busy(self) -> bool:
@@ -78,9 +81,14 @@ class WatchedThread:
 
 
 class ProcessWatch:
-    """Watches some processes, and all that they start, but not this one."""
+    """Watches some processes, and all that they start, but not this one.
 
-    def __init__(self) -> None:
+    Args:
+        sleep_is_rest: Whether a thread in ``sleep`` is idle, as it is where only the simulation's time can end that.
+    """
+
+    def __init__(self, *, sleep_is_rest: bool = False) -> None:
+        self._naps = () if sleep_is_rest else _NAPS
         self._roots: set[int] = set()
         self._threads: dict[int, WatchedThread] = {}
         self._clocks: list[int] = []
@@ -103,6 +111,8 @@ class ProcessWatch:
         """Return a thread that has work, None if none has, or ``unsure`` if one has run during the look."""
         try:
             if self._last_busy and self._still_busy(self._last_busy):
+                if self._last_busy and self._last_busy.has_ended():  # it would seem to run until it is reaped
+                    raise ProcessLookupError
                 return self._last_busy
             self._follow_births()
             before = list(map(time.clock_gettime_ns, self._clocks))
@@ -118,6 +128,15 @@ class ProcessWatch:
     def restless(self) -> list[WatchedThread]:
         """Return the threads that never rest, and so cannot be waited for."""
         return [each for each in self._threads.values() if each.restless]
+
+    def reconsider_restless(self) -> None:
+        """Wait again for the restless threads that have come to rest, as one does that was only slow to start."""
+        for thread in self.restless():
+            with suppress(OSError):
+                thread.calm_looks = thread.calm_looks + 1 if thread.state() == "waiting" else 0
+            if thread.calm_looks >= _CALM:
+                thread.restless, thread.has_waited = False, True
+                self._choose_clocks()
 
     def observe(self) -> None:
         """Note what each thread is doing, at a time when nothing provokes any."""
@@ -181,7 +200,7 @@ class ProcessWatch:
         for process in processes:
             for number in _threads_of(process):
                 with suppress(OSError):
-                    thread = known.get(number) or WatchedThread(process, number)
+                    thread = known.get(number) or WatchedThread(process, number, self._naps)
                     processes += [each for each in thread.children() if each not in processes]
                     if process != os.getpid() and (thread.blocked_in() != b"0" or not thread.has_ended()):
                         yield thread

@@ -15,6 +15,8 @@ def env(*words: str) -> None:
     Args:
         words: Options of 'bandstand run', such as --rate 2, for each simulator that is started in this shell.
     """
+    if "--pace-nodes" in words:
+        raise InputError("--pace-nodes would change the clock of the whole shell. Give it to 'bandstand exec'.")
     for name, value in stand_in_environment(words).items():
         print(f"export {name}={shlex.quote(value)}")
 

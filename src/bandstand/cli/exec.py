@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import ExitStack
 
 from bandstand.bridges.stand_ins.prefix import LAUNCHER
 from bandstand.cli.env import stand_in_environment
@@ -23,6 +24,11 @@ def exec(*words: str) -> None:
             "say what to run, after --. For instance: bandstand exec -- ros2 launch my_robot sim.launch.py"
         )
     variables = os.environ | stand_in_environment(options) | {LAUNCHER: str(os.getpid())}
+    opened = ExitStack()  # what it holds stays open in the command
+    if "--pace-nodes" in options:
+        from bandstand.bridges.node_clocks import share_clock
+
+        variables |= opened.enter_context(share_clock(variables))
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores, and the command would too
         signal.signal(number, signal.SIG_DFL)
     try:

@@ -7,11 +7,13 @@ import signal
 import sys
 from typing import TextIO
 
+from bandstand.bridges.relay.real_time import keep_real_time
 from bandstand.cli import interrupts
 
 
 def run_as_process() -> int:
     """Run the command in `sys.argv`, and return its exit status."""
+    keep_real_time()
     with interrupts.handling(afterwards=_end_at_the_next):
         from bandstand.cli.main import main
 

@@ -65,6 +65,8 @@ def run(
                 raise InputError("--wait-for-nodes is for ROS. Add --ros2, or give it to 'bandstand exec'.")
             sim = opened.enter_context(simulation.load(file, reading))
             opened.enter_context(waiting.attached(sim))
+        if waiting.pace_nodes:  # the nodes set the pace, and not the world's file
+            sim.runtime.control.rate = None
         opened.enter_context(catching_interrupt(sim))
         output.summarize_findings(sim.runtime.findings.take_unshown())
         (recording or RecordingOptions()).attach(sim, file)

@@ -1,5 +1,6 @@
 """Scenarios whose controller is an unmodified node on the real rclpy."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ pytestmark = [
     pytest.mark.skipif(not (PEER and Path(PEER).is_dir()), reason="needs rclpy: set BANDSTAND_ROS2_PEER"),
     pytest.mark.skipif(not ProcessWatch.is_possible(), reason="needs Linux's /proc"),
 ]
+
+needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
 NODE = Path(__file__).with_name("approaching_node.py").read_text()
 WORLD = world(rover(on_base=lidar(pose="0 0 0.4 0 0 0")), box("wall", "1.5 0 0.5 0 0 0", size="0.2 4 1", static=True))
@@ -74,6 +77,29 @@ def test_a_node_on_the_wall_clock_holds_the_run_to_real_time(tmp_path):
     assert (result.status, result.ros["repeatable"]) == ("passed", False), result.explain()
     assert "the node /approaching publishes /cmd_vel by the wall clock" in result.about_nodes()
     assert result.ros["rate"] < 1.05
+
+
+@needs_compiler
+@pytest.mark.parametrize("backend", ["rclpy", "cyclonedds"])
+def test_a_paced_wall_timer_commands_at_its_own_rate_in_simulated_time(tmp_path, backend):
+    counting = NODE.replace(
+        "commands.publish(twist)", "commands.publish(twist), print(clock(), file=ticks, flush=True)"
+    )
+    counting = f"ticks, clock = open('ticks', 'w'), lambda: node.get_clock().now().nanoseconds / 1e9\n{counting}"
+    scenario = (SCENARIO % ("wall", f"pace_nodes: true\n  backend: {backend}")).replace("speed: 100", "")
+    result = run_scenario(write(tmp_path, scenario.replace("3s", "20s"), node_py=counting, world_sdf=WORLD))
+    assert (result.status, result.ros["repeatable"]) == ("passed", False), result.explain()
+    assert "by the wall clock" not in result.about_nodes()
+    assert result.measures["x"] == approx(0.9, abs=0.01)
+    ticks = [float(line) for line in (tmp_path / "ticks").read_text().split()]
+    assert len([each for each in ticks if 5 < each <= 15]) == approx(10 / 0.05, abs=2)
+
+
+@needs_compiler
+def test_a_node_that_escapes_the_pacing_is_not_outrun_in_silence(tmp_path):
+    scenario = (SCENARIO % ("wall", "pace_nodes: true")).replace("ros2: [", "ros2: [env, -u, LD_PRELOAD, ")
+    result = run_scenario(write(tmp_path, scenario, node_py=NODE, world_sdf=WORLD))
+    assert "the node /approaching publishes /cmd_vel by the wall clock" in result.explain() + result.about_nodes()
 
 
 @pytest.mark.parametrize(

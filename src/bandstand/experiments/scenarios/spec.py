@@ -185,7 +185,7 @@ class Scenario(Section):
     def time_limit(self) -> float:
         """The wall seconds after which a run counts as hung. By default it allows for a tenth of real time."""
         process = self.process
-        slowness = max(10.0, 2 / process.speed) if process else 10.0
+        slowness = max(10.0, 2 / process.speed) if process and process.speed else 10.0
         return self.timeout or 60 + slowness * self.duration + (process.startup if process else 0)
 
     def with_timeout(self, seconds: float | None) -> "Scenario":

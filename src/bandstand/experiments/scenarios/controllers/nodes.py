@@ -2,10 +2,11 @@
 
 import os
 import socket
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
+from bandstand.bridges.node_clocks import NodeClocks, share_clock
 from bandstand.bridges.ros2.node import RosNode
 from bandstand.bridges.ros2.node_lockstep import NodeError, NodeLockstep, NodeReport
 from bandstand.bridges.ros2.transport import Discovery
@@ -54,8 +55,15 @@ def isolating(spec: ControllerSpec, domain: int) -> dict[str, str | None]:
     return variables
 
 
+def pacing(spec: ControllerSpec) -> AbstractContextManager[dict[str, str]]:
+    """Return a context that yields the variables under which nodes are paced, or none if they are not to be."""
+    return share_clock({**os.environ, **spec.env}) if spec.pace_nodes else nullcontext({})
+
+
 class Nodes:
     """Make it before the simulation's own nodes, which then pass through its lock-step, and then call `follow`.
+
+    It takes what `pacing` has yielded as `paced`.
 
     Attributes:
         sender: What sends the scenario's goals, if it has any.
@@ -63,10 +71,16 @@ class Nodes:
         has_left: Says whether the nodes have ended the simulator that they think they have.
     """
 
-    def __init__(self, sim: Simulation, spec: ControllerSpec) -> None:
+    def __init__(self, sim: Simulation, spec: ControllerSpec, paced: Mapping[str, str] | None = None) -> None:
         self.sim, self._spec = sim, spec
         answers = {absolute(command): absolute(sensed) for command, sensed in spec.answers.items()}
-        self._lockstep = NodeLockstep(sim, clock_rate=spec.clock_rate, patience=spec.patience, answers=answers)
+        self._lockstep = NodeLockstep(
+            sim,
+            clock_rate=spec.clock_rate,
+            patience=spec.patience,
+            answers=answers,
+            clocks=NodeClocks(paced) if paced else None,
+        )
         self._report: NodeReport | None = None
         self.sender: GoalSender | None = None
         self.doubt = ""
@@ -82,7 +96,7 @@ class Nodes:
         self._process, self._lacking = process, lacking
         if goals:
             self.sender = GoalSender(self.sim, goals, map_origin, Discovery(domain=domain), self._lockstep)
-        self.sim.runtime.control.rate = self._spec.speed
+        self.sim.runtime.control.rate = self._spec.speed or (None if self._spec.pace_nodes else 1.0)
         self._lockstep.watch(process.pid)
         self._lockstep.ready = self._have_appeared
 

@@ -9,7 +9,7 @@ from bandstand.bridges.ros2.naming import Naming
 from bandstand.bridges.ros2.routes import read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, backend_module, open_transport
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.scenarios.controllers.nodes import Nodes, isolating, own_domain
+from bandstand.experiments.scenarios.controllers.nodes import Nodes, isolating, own_domain, pacing
 from bandstand.experiments.scenarios.controllers.process import Process
 from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.experiments.scenarios.goals.spec import GoalSpec
@@ -44,10 +44,12 @@ def controlling(
     with ExitStack() as opened:
         domain = opened.enter_context(own_domain())
         naming = naming_of(controller, Findings())
-        nodes = opened.enter_context(closing(Nodes(sim, controller)))
+        paced = opened.enter_context(pacing(controller))
+        nodes = opened.enter_context(closing(Nodes(sim, controller, paced)))
         transport = open_transport(controller.backend, "bandstand", "", Discovery(domain=domain))
         opened.callback(Bridge(sim, transport, naming, publish_state=controller.state_publisher).close)
-        process = opened.enter_context(closing(Process(controller, folder, facts, isolating(controller, domain), log)))
+        variables = {**isolating(controller, domain), **paced}
+        process = opened.enter_context(closing(Process(controller, folder, facts, variables, log)))
 
         def lacking() -> str:
             has_more_to_wait_for = controller.wait_for or goals

@@ -14,7 +14,7 @@ from bandstand.formats.settings import setting
 from bandstand.support.errors import InputError
 from bandstand.support.storage import absolute
 
-_WAITING = ("clock_rate", "patience", "answers")
+_WAITING = ("pace_nodes", "clock_rate", "patience", "answers")
 _KINDS = {
     "python": ("rate",),
     "lockstep": ("env", "startup"),
@@ -33,7 +33,8 @@ class ControllerSpec(Section):
     rate: float = setting(50.0, unit="Hz", above=0, doc="How often the function is called.")
     env: Mapping[str, str] = setting(EMPTY, doc="More environment variables for the command.")
     startup: float = setting(60.0, unit="s", above=0, doc="The wall time that the command may take to appear.")
-    speed: float = setting(1.0, above=0, doc="The fastest pace of a run with ROS 2, where 1 is real time.")
+    speed: float | None = setting(None, above=0, doc="The fastest pace. By default 1, real time, unless pace_nodes.")
+    pace_nodes: bool = setting(False, doc="Whether the nodes' wall clocks follow simulated time too, as Nav2 needs.")
     clock_rate: float = setting(100.0, unit="Hz", above=0, doc="How often /clock ticks. Nodes' timers can be no finer.")
     patience: float = setting(30.0, unit="s", above=0, doc="The wall time that the clock waits for a node at most.")
     answers: Mapping[str, str] = setting(EMPTY, doc="For a command topic, the topic whose every message it answers.")
