@@ -5,6 +5,7 @@ in flight, some thread can run. Once none can, and none has run during the look,
 """
 
 import os
+import re
 import time
 import weakref
 from collections import Counter
@@ -21,6 +22,9 @@ _NAPS = (b"nanosleep", b"do_select")
 
 _LONGEST_FIRST_TASK = 1.0
 """The wall seconds after which a new thread that has never waited is taken for one that never will."""
+
+_MOST_BIRTHS, _LOOKS_PER_CHECK = 64, 16
+_OWNERS = re.compile(rb"^(?:Tgid|PPid):\s*(\d+)", re.MULTILINE)
 
 _CALM = 20
 """So many looks in a row must find a restless thread waiting, before the clock waits for it again."""
@@ -93,7 +97,8 @@ class ProcessWatch:
         self._threads: dict[int, WatchedThread] = {}
         self._clocks: list[int] = []
         self._last_busy: WatchedThread | None = None
-        self._newest, self._births = b"", os.open("/proc/loadavg", os.O_RDONLY)
+        self._long_looks, self._unseen = 0, list[int]()
+        self._newest, self._births = 0, os.open("/proc/loadavg", os.O_RDONLY)
         self._looks, self._found_in = 0, Counter[tuple[WatchedThread, State]]()
 
     @staticmethod
@@ -105,24 +110,28 @@ class ProcessWatch:
     def add(self, process: int) -> None:
         """Watch a process and its descendants."""
         self._roots.add(process)
-        self._newest = b""
+        self._newest = 0
 
     def busy(self) -> WatchedThread | Literal["unsure"] | None:
         """Return a thread that has work, None if none has, or ``unsure`` if one has run during the look."""
         try:
             if self._last_busy and self._still_busy(self._last_busy):
-                if self._last_busy and self._last_busy.has_ended():  # it would seem to run until it is reaped
-                    raise ProcessLookupError
+                self._long_looks += 1
+                if self._long_looks % _LOOKS_PER_CHECK == 0 and self._last_busy.has_ended():
+                    raise ProcessLookupError  # it would seem to run until it is reaped
                 return self._last_busy
-            self._follow_births()
             before = list(map(time.clock_gettime_ns, self._clocks))
+            self._follow_births()
             for thread in self._threads.values():
                 if not thread.restless and self._still_busy(thread):
                     self._last_busy = thread
                     return thread
-            return None if before == list(map(time.clock_gettime_ns, self._clocks)) else "unsure"
+            if before != list(map(time.clock_gettime_ns, self._clocks)):
+                return "unsure"
+            self._unseen.clear()
+            return None
         except OSError:  # one has ended
-            self._newest, self._last_busy = b"", None
+            self._newest, self._last_busy = 0, None
             return "unsure"
 
     def restless(self) -> list[WatchedThread]:
@@ -146,7 +155,7 @@ class ProcessWatch:
             try:
                 self._found_in[thread, thread.state()] += 1
             except OSError:
-                self._newest = b""
+                self._newest = 0
 
     def forget(self) -> None:
         """Begin the observations anew."""
@@ -188,12 +197,32 @@ class ProcessWatch:
     def _follow_births(self) -> None:
         """The last field of ``loadavg`` is the newest thread on the machine, so it says when to look for others."""
         newest = os.pread(self._births, 128, 0).rpartition(b" ")[2]
-        if newest != self._newest:
-            self._newest, earlier, self._last_busy = newest, self._threads, None
+        if self._may_have_grown(int(newest)):
+            earlier, self._last_busy = self._threads, None
             self._threads = {each.number: each for each in self._descendants(self._roots, earlier)}
             for number in earlier.keys() - self._threads.keys():
                 earlier[number].close()
             self._choose_clocks()
+
+    def _may_have_grown(self, newest: int) -> bool:
+        """Looking at a few new threads is much cheaper than listing all of ours, on a machine that does other work.
+
+        A number is given out before its thread can be seen, so one that is not there is tried again until all rest.
+        """
+        last, self._newest = self._newest, newest
+        numbers, self._unseen = self._unseen, []
+        if not last or not 0 <= newest - last <= _MOST_BIRTHS - len(numbers):
+            self._unseen = list(range(newest - 3, newest + 1))
+            return True
+        ours = False
+        for number in (*numbers, *range(last + 1, newest + 1)):
+            try:
+                status = Path(f"/proc/{number}/status").read_bytes()
+            except OSError:
+                self._unseen.append(number)
+            else:
+                ours |= any(int(each) in self._threads for each in _OWNERS.findall(status))
+        return ours
 
     def _descendants(self, roots: Iterable[int], known: dict[int, WatchedThread]) -> Iterator[WatchedThread]:
         processes = list(roots)

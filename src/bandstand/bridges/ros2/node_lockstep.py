@@ -41,7 +41,7 @@ _A_STREAM = 5
 _DISCOVERY = 2.0
 """The wall seconds for which a paced run keeps to real time after a node has started. Discovery takes real time."""
 _STANDING, _GOING = 3.0, 1.0
-"""In a long wait, paced clocks stand and go by turns for these wall seconds. Some work lasts until a time has passed."""
+"""In a long wait, paced clocks stand and go by turns for these wall seconds, since some work is timed by them."""
 _MOST_ROUNDS = 1000
 _SHORTEST_SLEEP, _LONGEST_SLEEP = 2e-5, 2e-3
 
