@@ -50,3 +50,13 @@ def test_a_process_that_has_ended_is_not_waited_for_although_nobody_reaps_it(wat
     watch, go = watched
     go()
     until(lambda: not watch.busy(), seconds=30)
+
+
+@pytest.mark.parametrize(
+    "watched", ["cat = subprocess.Popen('cat', stdin=-1); print(flush=True); input(); cat.communicate()"], indirect=True
+)
+def test_nor_is_one_that_has_gone(watched):
+    watch, go = watched
+    for _ in range(2):
+        go()
+        until(lambda: not watch.busy(), seconds=30)

@@ -131,7 +131,7 @@ class ProcessWatch:
             self._unseen.clear()
             return None
         except OSError:  # one has ended
-            self._newest, self._last_busy = 0, None
+            self._newest, self._last_busy, self._clocks = 0, None, []
             return "unsure"
 
     def restless(self) -> list[WatchedThread]:

@@ -155,3 +155,12 @@ def test_a_launch_file_gets_its_arguments(tmp_path, monkeypatch):
     """
     file = write(tmp_path, "", text, rover_sdf=sdf(rover()), **{"my.launch_xml": launch})
     assert (result := run_scenario(file, set={"launch.y": 2})).passed, result.explain()
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_with_pace_nodes_a_sleep_in_the_launch_lasts_in_simulated_time(tmp_path):
+    start = "launch: {command: sh launch.sh, args: {style: honest}, pace_nodes: true, clock_rate: 2, startup: 5min}\n"
+    launch = LAUNCH.replace("\ntrap", "\n(sleep 15; touch woken) &\n(sleep 1000; touch overslept) &\ntrap")
+    result = run_scenario(scenario(tmp_path, "duration: 16s\nexpect: {never_touches: crate}", start, launch))
+    assert (result.status, result.ros["repeatable"]) == ("passed", False), result.explain()
+    assert (tmp_path / "woken").exists() and not (tmp_path / "overslept").exists()

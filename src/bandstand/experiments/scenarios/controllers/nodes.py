@@ -71,7 +71,7 @@ class Nodes:
         has_left: Says whether the nodes have ended the simulator that they think they have.
     """
 
-    def __init__(self, sim: Simulation, spec: ControllerSpec, paced: Mapping[str, str] | None = None) -> None:
+    def __init__(self, sim: Simulation, spec: ControllerSpec, paced: Mapping[str, str]) -> None:
         self.sim, self._spec = sim, spec
         answers = {absolute(command): absolute(sensed) for command, sensed in spec.answers.items()}
         self._lockstep = NodeLockstep(

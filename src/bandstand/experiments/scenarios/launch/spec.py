@@ -23,7 +23,8 @@ class LaunchSpec(Section):
     )
     wait_for: tuple[str, ...] = setting((), doc="Topics that the nodes must use before time starts.")
     startup: float = setting(120.0, unit="s", above=0, doc="The wall time that all of that may take.")
-    speed: float = setting(1.0, above=0, doc="The fastest pace of the run, where 1 is real time.")
+    speed: float | None = setting(None, above=0, doc="The fastest pace. By default 1, real time, unless pace_nodes.")
+    pace_nodes: bool = setting(False, doc="Whether the nodes' wall clocks follow simulated time too, as Nav2 needs.")
     clock_rate: float = setting(100.0, unit="Hz", above=0, doc="How often /clock ticks. Nodes' timers can be no finer.")
     patience: float = setting(30.0, unit="s", above=0, doc="The wall time that the clock waits for a node at most.")
     answers: Mapping[str, str] = setting(EMPTY, doc="For a command topic, the topic whose every message it answers.")
@@ -46,7 +47,7 @@ class LaunchSpec(Section):
         command = ("ros2", "launch", *self.target(folder)) if self.command is None else self.command
         words = [f"{name}:={value}" for name, value in arguments]
         ControllerSpec(ros2=command, source=source)  # which refuses what cannot be split into words
-        shared = ("env", "wait_for", "startup", "speed", "clock_rate", "patience", "answers")
+        shared = ("env", "wait_for", "startup", "speed", "pace_nodes", "clock_rate", "patience", "answers")
         return ControllerSpec(
             ros2=(*(shlex.split(command) if isinstance(command, str) else command), *words),
             source=source,

@@ -18,7 +18,7 @@ from bandstand.bridges.stand_ins.hosting import Host
 from bandstand.bridges.stand_ins.resources import add_exported_paths, find_resource, find_world
 from bandstand.bridges.stand_ins.simulator import StandIn
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.scenarios.controllers.nodes import Nodes, isolating, own_domain
+from bandstand.experiments.scenarios.controllers.nodes import Nodes, isolating, own_domain, pacing
 from bandstand.experiments.scenarios.controllers.process import Process
 from bandstand.experiments.scenarios.goals.spec import GoalSpec
 from bandstand.experiments.scenarios.launch.checking import environment_of
@@ -65,6 +65,7 @@ def launched(
             variables = {**prefix.environment(), **isolating(spec, domain), **host.variables, "ROS_HOME": home}
         variables |= dict.fromkeys(("GZ_PARTITION", "IGN_PARTITION"), uuid4().hex)
         variables["GAZEBO_MASTER_URI"] = f"http://localhost:{_FIRST_MASTER_PORT + domain}"
+        variables |= (paced := opened.enter_context(pacing(spec)))
         process = opened.enter_context(closing(Process(spec, folder, facts, variables, log, "the launch")))
         server = _server(host, process)
         if (theirs := server.greeting["environment"].get("ROS_DOMAIN_ID")) != str(domain):
@@ -82,7 +83,7 @@ def launched(
         sim = opened.enter_context(closing(load(_world(command, Path(server.greeting["folder"])), command.profile)))
         for sentence in command.unmet:
             sim.runtime.findings.ignored(spec.source, sentence)
-        loaded, nodes = set(sim.models), opened.enter_context(closing(Nodes(sim, spec)))
+        loaded, nodes = set(sim.models), opened.enter_context(closing(Nodes(sim, spec, paced)))
         stand_in.attach(sim, lambda window: window.say("info", "A test opens no window."))
         sim.runtime.control.paused = False
         nodes.follow(process, domain, goals, map_origin, lambda: _lacking(sim, launch.robots, process))
