@@ -11,6 +11,7 @@ import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -43,10 +44,10 @@ class WatchedThread:
         self.close = weakref.finalize(self, os.close, self._channel)
         self._states: dict[bytes, State] = {}
         self.has_waited = self.restless = False
-
-    def blocked_in(self) -> bytes:
-        """Return the kernel's function in which it is blocked, or ``0`` if it is not."""
-        return os.pread(self._channel, 128, 0)
+        self.blocked_in = partial(os.pread, self._channel, 128, 0)
+        """Returns the kernel's function in which it is blocked, or ``0`` if it is not."""
+        self.resting_place = b""
+        """Where it was last found waiting."""
 
     def state(self) -> State:
         """Return what it is doing. Waiting for the disk, or being stopped, counts as running."""
@@ -58,12 +59,13 @@ class WatchedThread:
             if letter != b"S" or self.blocked_in() != channel:
                 return "running"
             self._states[channel] = "napping" if any(nap in channel for nap in self._naps) else "waiting"
+        if self._states[channel] == "waiting":
+            self.resting_place, self.has_waited = channel, True
         return self._states[channel]
 
     def is_busy(self) -> bool:
         """Whether the clock should wait for it."""
         if self.state() == "waiting":
-            self.has_waited = True
             return False
         self.restless = not self.has_waited and time.monotonic() > self._born + _LONGEST_FIRST_TASK
         return not self.restless
@@ -123,8 +125,9 @@ class ProcessWatch:
             before = list(map(time.clock_gettime_ns, self._clocks))
             self._follow_births()
             for thread in self._threads.values():
-                if not thread.restless and self._still_busy(thread):
-                    self._last_busy = thread
+                if thread.blocked_in() != thread.resting_place and not thread.restless and self._still_busy(thread):
+                    # The few threads that do the work come first, so that only the last look reads them all.
+                    self._last_busy, self._threads = thread, {thread.number: thread, **self._threads}
                     return thread
             if before != list(map(time.clock_gettime_ns, self._clocks)):
                 return "unsure"
@@ -160,6 +163,10 @@ class ProcessWatch:
     def forget(self) -> None:
         """Begin the observations anew."""
         self._looks, self._found_in = 0, Counter()
+
+    def has_seen_enough(self) -> bool:
+        """Whether the observations are so many that their shares mean something, as they may not on a busy machine."""
+        return self._looks >= _CALM
 
     def mostly_running(self) -> bool:
         """Whether a thread has been running for much of the observations, as one does that is still starting."""

@@ -242,7 +242,9 @@ class NodeLockstep:
         if peers != self._peers or not self.ready():
             self._changed_at = now
         in_time = now < self._changed_at + self._patience
-        over = now > self._quiet_since + _SETTLING
+        if watch:
+            watch.observe()
+        over = now > self._quiet_since + _SETTLING and (not watch or watch.has_seen_enough())
         starting = requests != self._arrivals.get("requests") or (over and watch and watch.mostly_running())
         if self._changed_at == now or (in_time and starting):
             self._peers, self._quiet_since = peers, now
@@ -250,8 +252,6 @@ class NodeLockstep:
             if watch:
                 watch.forget()
             return False
-        if watch:
-            watch.observe()
         if over:
             self._begin()
         return over
