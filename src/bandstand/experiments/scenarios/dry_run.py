@@ -105,6 +105,11 @@ def _without_launching(scenario: Scenario, world: ScenarioWorld) -> DryRun:
 
 def _check_controllers(scenario: Scenario, world: ScenarioWorld, findings: Findings) -> list[Path]:
     files = []
+    if scenario.process and scenario.process.pace_nodes:
+        from bandstand.bridges.node_clocks import preloaded_library
+
+        with located(scenario.process.source):
+            preloaded_library()
     if scenario.goals:
         from bandstand.bridges.ros2.transport import backend_module
 

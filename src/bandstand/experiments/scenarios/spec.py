@@ -84,6 +84,9 @@ class Scenario(Section):
         if self.launch and processes:
             raise InputError("the launch is a scenario's one process. Start this from it.", processes[0].source)
         self._check_launch_and_goals()
+        if any(goal.navigate_to for goal in self.goals):
+            object.__setattr__(self, "launch", _paced(self.launch))
+            object.__setattr__(self, "controller", tuple(map(_paced, self.controller)))
         if "expect" in self.lines and not self.expect:
             raise InputError(
                 "'expect' lists nothing. Leave it out to check only that the run ends.", self.where("expect")
@@ -183,9 +186,13 @@ class Scenario(Section):
 
     @property
     def time_limit(self) -> float:
-        """The wall seconds after which a run counts as hung. By default it allows for a tenth of real time."""
+        """The wall seconds after which a run counts as hung.
+
+        By default it allows for a tenth of real time. With ROS nodes it allows for a hundredth, since a slow machine
+        must give only a slower run, and `patience` finds a node that hangs.
+        """
         process = self.process
-        slowness = max(10.0, 2 / process.speed) if process and process.speed else 10.0
+        slowness = max(100.0 if self.has_nodes else 10.0, 2 / process.speed if process and process.speed else 0.0)
         return self.timeout or 60 + slowness * self.duration + (process.startup if process else 0)
 
     def with_timeout(self, seconds: float | None) -> "Scenario":
@@ -216,6 +223,12 @@ class Scenario(Section):
         if group == "controller" and key:
             return replace(self, controller=_with_option(self.controllers, key, entry))
         return replace(self, parameters={**{k: v for k, v in self.parameters.items() if k != name}, name: entry})
+
+
+def _paced(section: Any) -> Any:
+    """Nav2's loops never rest while their clocks run, so its nodes are paced unless the file says otherwise."""
+    starts_nodes = isinstance(section, LaunchSpec) or (isinstance(section, ControllerSpec) and section.ros2)
+    return replace(section, pace_nodes=True) if starts_nodes and "pace_nodes" not in section.lines else section
 
 
 def _with_option(controllers: list[ControllerSpec], key: str, entry: Entry) -> tuple[ControllerSpec, ...]:

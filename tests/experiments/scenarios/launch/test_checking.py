@@ -82,6 +82,15 @@ def test_the_run_goes_on_for_all_that_the_file_times(tmp_path):
     assert end("after_goals: 2s\nfaults: {at: 30s, for: 5s, sensor: lidar}") == 35
 
 
+def test_nav2_is_paced_unless_the_file_says_otherwise(tmp_path):
+    def is_paced(start, goal="navigate_to: [1, 2]"):
+        return read_scenario(write(tmp_path, start, f"duration: 1s\ngoals: {{{goal}}}")).process.pace_nodes
+
+    assert is_paced(LAUNCH) and is_paced(ROVER + "controller: {ros2: nav2}\n")
+    assert not is_paced("launch: {file: a b, pace_nodes: false}\n")
+    assert not is_paced(LAUNCH, "move_joints: {elbow: 1}")
+
+
 def test_the_examples_are_scenarios_and_a_launch_file_in_yaml_is_none(tmp_path):
     (other := tmp_path / "sim.launch.yaml").write_text("launch:\n- node: {pkg: a, exec: b}\n")
     found, others = scenario_files([EXAMPLES, tmp_path])
