@@ -1,6 +1,6 @@
 """Ctrl-C and SIGTERM, at any moment of a command.
 
-The first becomes a `KeyboardInterrupt`, or during a run a request to stop. A second is always a `KeyboardInterrupt`.
+The first becomes a `KeyboardInterrupt`, or during a run a request to stop. A second is a `KeyboardInterrupt`.
 Python raises that wherever the program happens to be. An import would turn it into another error, and a finaliser or a
 callback from C would print it and carry on, so there it is put off for a moment.
 """
@@ -25,6 +25,8 @@ from bandstand.support.interruption import (
 _MOMENT = 0.01
 _LONGEST_DELAY = 20.0
 """In seconds. A user's module may do all its work while it is imported."""
+_PASSING_ON = 3.0
+"""The seconds that a launcher may take to pass a signal on. After 5, ``ros2 launch`` sends SIGTERM."""
 
 
 class CompilingAbandoned(KeyboardInterrupt):
@@ -35,6 +37,7 @@ class _Handler:
     def __init__(self) -> None:
         self.count = 0
         self.request_stop: Callable[[], None] | None = None
+        self.repeats_within = 0.0
         self._first_at = 0.0
         self._echoes = 0
         self.undo = ExitStack()
@@ -43,6 +46,8 @@ class _Handler:
     def on_signal(self, _: int, frame: FrameType | None) -> None:
         if self._echoes:
             self._echoes -= 1
+        elif self.count and time.monotonic() < self._first_at + self.repeats_within:
+            return
         else:
             self.count += 1
             self._first_at = self._first_at or time.monotonic()
@@ -93,6 +98,15 @@ _handler: _Handler | None = None
 def arrived() -> bool:
     """Tell whether Ctrl-C or SIGTERM has come since `handling` began."""
     return _handler is not None and _handler.count > 0
+
+
+def expect_repeats() -> None:
+    """Take the signals that soon follow the first for the same one.
+
+    A Ctrl-C that is sent to a whole process group comes twice to what ``ros2 launch`` has started, which passes it on.
+    """
+    if _handler:
+        _handler.repeats_within = _PASSING_ON
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers.small_worlds import box, sdf, tags, world
+from helpers.small_worlds import box, plugin, sdf, tags, world
 from helpers.stand_ins import launching
 from pytest import approx
 
@@ -100,6 +100,20 @@ def test_a_client_opens_the_viewer_for_as_long_as_it_runs(launch):
         assert page.status == 200
     assert (client.interrupt(), server.interrupt()) == (0, 0)
     assert "after 0 s" in server.said  # closing the viewer has not ended the pause
+
+
+def test_a_ctrl_c_that_a_launcher_passes_on_counts_once(launch):
+    (launch.folder / "twice.py").write_text(
+        "import signal, bandstand\n"
+        "class Twice(bandstand.Plugin):\n"
+        "    replaces = 'twice'\n"
+        "    def setup(self):\n"
+        "        self.every(10, lambda: [signal.raise_signal(signal.SIGINT) for _ in range(2)])\n"
+    )
+    (launch.folder / "w.sdf").write_text(world(plugin("twice")))
+    options = {"BANDSTAND_RUN_OPTIONS": "--plugin twice.py"}
+    ended = launch.start("gz", "sim", "-s", "-r", "w.sdf", variables=options)
+    assert (ended.status(), "Stopped after" in ended.said) == (0, True), ended.said
 
 
 def test_gz_runs_under_ruby_too(launch):

@@ -12,7 +12,7 @@ from dataclasses import replace
 from bandstand.bridges.connection import LocalConnection
 from bandstand.bridges.stand_ins.arguments import read_command
 from bandstand.bridges.stand_ins.simulator import StandIn
-from bandstand.cli import output
+from bandstand.cli import interrupts, output
 from bandstand.cli.attachments.ros1 import equip_for_ros_1
 from bandstand.cli.attachments.viewing import ViewingOptions
 from bandstand.cli.attachments.waiting import WaitingOptions
@@ -37,6 +37,7 @@ def standing_in(
 
     With `ros2`, all of the simulation appears in ROS, and its controllers start by themselves.
     """
+    interrupts.expect_repeats()
     command = read_command(shlex.split(command_line))
     for sentence in command.unmet:
         output.warning(sentence)
