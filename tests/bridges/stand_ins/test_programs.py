@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from helpers.small_worlds import box, plugin, sdf, tags, world
 from helpers.stand_ins import launching
+from helpers.waiting import until
 from pytest import approx
 
 import bandstand
@@ -114,6 +115,14 @@ def test_a_ctrl_c_that_a_launcher_passes_on_counts_once(launch):
     options = {"BANDSTAND_RUN_OPTIONS": "--plugin twice.py"}
     ended = launch.start("gz", "sim", "-s", "-r", "w.sdf", variables=options)
     assert (ended.status(), "Stopped after" in ended.said) == (0, True), ended.said
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_simulator_ends_once_the_launch_that_started_it_is_killed(launch):
+    (launch.folder / "ros2").write_text("gz sim -s empty.sdf & wait")
+    killed = launch.start("sh", "ros2", "launch").says("Paused")
+    killed.process.kill()
+    until(lambda: "Stopped after" in killed.said)
 
 
 def test_gz_runs_under_ruby_too(launch):

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from typing import Any, Callable, Sequence
 
 from .control_socket import UnreachableError, connect, introduce, stand_in_path, to_terminal
+from .orphans import end_with_the_launch
 from .stream import Stream
 from .surroundings import limit_discovery
 
@@ -43,6 +44,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
         return 255 if needs_some else 0
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt_once)
+    end_with_the_launch()
     limit_discovery(os.environ)
     try:
         return (_ros_1_stand_in if program == "ros1" else _stand_in)(program, arguments)
