@@ -55,7 +55,7 @@ def pid_output(gains: GainSettings, memory: LoopState, error: float, error_rate:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PidSettings(ControllerSettings):
+class PidControllerSettings(ControllerSettings):
     dof_names: tuple[str, ...] = setting(doc="The joints, or other controllers' references, that it commands.")
     reference_and_state_dof_names: tuple[str, ...] = setting((), doc="What it measures for each. By default, the same.")
     command_interface: str = setting(doc="The interface that it commands on each.")
@@ -77,10 +77,10 @@ class PidState:
 class PidController(Controller):
     """Takes `~/reference` or another controller's commands, and publishes `~/controller_state`."""
 
-    Settings = PidSettings
+    Settings = PidControllerSettings
     chainable, live = True, ("gains.*", "enable_feedforward")
     read_only = ("*dof_names", "command_interface", "reference_and_state_interfaces", "set_current_state_*")
-    settings: PidSettings
+    settings: PidControllerSettings
 
     def configure(self) -> None:
         take = self.parameters.take
