@@ -44,7 +44,7 @@ class InFluid(Plugin):
             self.effect_values(link.name)[: len(hull)] = hull
 
     def _hull(self, link: Link) -> Array:
-        """Return the numbers of a link's `Hull`, for its present mass."""
+        """Return the numbers of a link's `HullConstants`, for its present mass."""
         added, relative, absolute = self._hulls[link]
         share = np.eye(6)
         if added.any() and not link.static:

@@ -19,7 +19,7 @@ _LEAST_JUMP = 0.01
 """The change of velocity in one step, in m/s and rad/s, below which nothing is taken to have been set from outside."""
 
 
-class Hull(NamedTuple):
+class HullConstants(NamedTuple):
     """The start of the values. A `HullMemory` follows, and then each `DampingTerm`."""
 
     added_mass: Matrix
@@ -58,8 +58,10 @@ class DampingTerm(NamedTuple):
     absolute: float = 0.0
 
 
-HULL, _MEMORY, _TERM = map(size_of, (Hull, HullMemory, DampingTerm))
-_ADDED_MASS, _OWN_SHARE, _RELATIVE_CORIOLIS, _ABSOLUTE_CORIOLIS = (index_of(Hull, name) for name in Hull._fields)
+HULL, _MEMORY, _TERM = map(size_of, (HullConstants, HullMemory, DampingTerm))
+_ADDED_MASS, _OWN_SHARE, _RELATIVE_CORIOLIS, _ABSOLUTE_CORIOLIS = (
+    index_of(HullConstants, name) for name in HullConstants._fields
+)
 CURRENT, _STARTED, _POSITION, _ORIENTATION, _ABSOLUTE, _RELATIVE, _FLOW, _APPLIED, _EXCESS = (
     HULL + index_of(HullMemory, name) for name in HullMemory._fields
 )

@@ -104,8 +104,8 @@ class MulticopterVelocityControl(InWind):
         from bandstand.physics.effect_records import packed
         from bandstand.plugins.environment.multicopter_kernels import (
             Autopilot,
+            FlightSetpoint,
             MixedRotor,
-            Setpoint,
             VelocityNoise,
             fly,
         )
@@ -119,7 +119,7 @@ class MulticopterVelocityControl(InWind):
             )
         )
         pilot = Autopilot(
-            setpoint=Setpoint(),
+            setpoint=FlightSetpoint(),
             gravity=self._gravity,
             velocity_gain=tuple(np.divide(settings.velocity_gain, mass)),
             attitude_gain=tuple(np.linalg.solve(inertia, settings.attitude_gain)),
@@ -169,10 +169,10 @@ class MulticopterVelocityControl(InWind):
 
     def _give_orders(self) -> None:
         from bandstand.physics.effect_records import packed
-        from bandstand.plugins.environment.multicopter_kernels import SETPOINT, Setpoint
+        from bandstand.plugins.environment.multicopter_kernels import SETPOINT, FlightSetpoint
 
         command = self.state.command
-        values = packed(Setpoint(True, *command) if self.state.enabled and command else Setpoint())
+        values = packed(FlightSetpoint(True, *command) if self.state.enabled and command else FlightSetpoint())
         self.effect_values("air")[SETPOINT : SETPOINT + len(values)] = values
 
 

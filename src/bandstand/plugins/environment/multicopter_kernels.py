@@ -15,7 +15,7 @@ _PARALLEL = 1e-3
 """The squared sine below which two directions give no plane."""
 
 
-class Setpoint(NamedTuple):
+class FlightSetpoint(NamedTuple):
     """What the vehicle is told, in its own axes. The rotors stop unless it is `active`."""
 
     active: float = False
@@ -33,7 +33,7 @@ class VelocityNoise(NamedTuple):
 class Autopilot(NamedTuple):
     """The start of the values. A `MixedRotor` follows for each rotor. Gains give accelerations."""
 
-    setpoint: Setpoint
+    setpoint: FlightSetpoint
     gravity: Vector
     velocity_gain: Vector
     attitude_gain: Vector

@@ -28,7 +28,7 @@ _ROUNDING = 1e-9
 _RESULTS = "/_action/get_result"
 
 
-class Goal:
+class ScenarioGoal:
     """One goal of one run.
 
     Attributes:
@@ -109,21 +109,21 @@ class GoalSender:
         self._sim, self._map_origin, self._localised = sim, map_origin, set[str]()
         self._node = CallingNode("bandstand_goals", discovery, lockstep, self._attend)
         self.close = self._node.close
-        self.goals: list[Goal] = []
+        self.goals: list[ScenarioGoal] = []
         try:
             for spec in specs:
                 with located(spec.where(spec.kind)):
-                    self.goals.append(Goal(spec, self._request(spec)))
+                    self.goals.append(ScenarioGoal(spec, self._request(spec)))
         except BaseException:
             self.close()
             raise
 
-    def awaited(self) -> Goal | None:
+    def awaited(self) -> ScenarioGoal | None:
         """Return a goal that is due at time zero, and that nothing would yet hear."""
         due = (each for index, each in enumerate(self.goals) if each.spec.at == 0 or not (index or each.spec.at))
         return next((each for each in due if not each.request.is_heard()), None)
 
-    def hint(self, goal: Goal) -> str:
+    def hint(self, goal: ScenarioGoal) -> str:
         """Return the names that may have been meant, for a goal that nothing hears."""
         if goal.spec.publish:
             return ""
