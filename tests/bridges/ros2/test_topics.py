@@ -3,6 +3,7 @@
 import struct
 from contextlib import ExitStack
 from math import inf, pi
+from xml.etree.ElementTree import fromstring
 
 import pytest
 from helpers.controlled_robots import arm, gantry, settings, trajectory
@@ -178,6 +179,18 @@ def test_a_robot_has_tf_joint_states_and_a_description_with_no_plugin_for_them(b
     assert parents == {"base": "odom", "left": "base", "right": "base"}
     assert (len(joints()), joints()[0].name) == (5, ["left_joint", "right_joint"])
     assert bandstand.load(description()[0].data).model("rover").mass == approx(peer.sim.model("rover").mass)
+
+
+def test_the_links_of_a_nested_model_have_one_name_in_the_description_and_in_tf(bridged):
+    inner = "<model name='head'><pose>0 0 1 0 0 0</pose><link name='eye'/></model>"
+    neck = "<joint name='neck' type='revolute'><parent>base</parent><child>head::eye</child><axis/></joint>"
+    peer = bridged(bandstand.load(sdf(f"<model name='bot'><link name='base'/>{inner}{neck}</model>")))
+    moving = peer.listen("/tf", TF)
+    description = peer.listen("/robot_description", "std_msgs/msg/String", latched=True)
+    peer.sim.run(0.1)
+    assert {each.child_frame_id for each in moving()[0].transforms} == {"head/eye"}
+    joint = fromstring(description()[0].data).find("joint")
+    assert (joint.find("child").get("link"), joint.find("origin").get("xyz")) == ("head/eye", "0 0 1")
 
 
 def test_with_ones_own_state_publisher_only_the_plugins_publish_tf(bridged):

@@ -15,6 +15,7 @@ from bandstand.formats.export.bundle import Bundle
 from bandstand.formats.options import ReaderOptions
 from bandstand.formats.writing.markup import document
 from bandstand.formats.writing.urdf import urdf_text
+from bandstand.formats.writing.urdf_tree import merged
 from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.messages import Header, TFMessage, Time, Transform, TransformStamped
 from bandstand.scene.node import Node
@@ -33,7 +34,10 @@ class _AbsoluteBundle(Bundle):
 def written_urdf(model: Model, folder: Path) -> str:
     """Return a model as URDF, and put the meshes that it names in a folder."""
     bundle = _AbsoluteBundle(folder / "robot.urdf")
-    text = urdf_text(model.description, bundle, Findings())
+    description = model.description
+    if description.models:  # so that its links have the names of their frames in TF
+        description = merged(description, "/", Findings())
+    text = urdf_text(description, bundle, Findings())
     (folder / bundle.folder).mkdir(parents=True, exist_ok=True)
     for uri, content in bundle.assets().items():
         (folder / bundle.folder / uri.rpartition("/")[2]).write_bytes(content)

@@ -61,11 +61,18 @@ def as_robot(description: ModelDescription | World, findings: Findings) -> UrdfT
     return _Grower(*_flattened(description, layout, findings), findings, in_world=False).robot
 
 
-def _flattened(top: ModelDescription, layout: Layout, findings: Findings) -> tuple[ModelDescription, set[str]]:
+def merged(model: ModelDescription, separator: str, findings: Findings) -> ModelDescription:
+    """Return a model with the parts of those inside it as its own, named with `separator` in place of ``::``."""
+    return _flattened(model, laid_out(replace(model, pose=IDENTITY)), findings, separator)[0]
+
+
+def _flattened(
+    top: ModelDescription, layout: Layout, findings: Findings, separator: str = "__"
+) -> tuple[ModelDescription, set[str]]:
     """Merge nested models into one, and tell which links are static though the whole is not."""
     names, prefix = UniqueNames(), scoped(top.name, "")
     flat = {
-        name: names.claim(name.removeprefix(prefix).replace("::", "__"))
+        name: names.claim(name.removeprefix(prefix).replace("::", separator))
         for name in (*layout.link_index, *layout.joint_index, *layout.frames)
     }
     pieces = []
@@ -93,7 +100,7 @@ def _flattened(top: ModelDescription, layout: Layout, findings: Findings) -> tup
         message = "URDF has no nested models, so their parts join the robot under names such as model__link."
         findings.approximated(top.source, message)
     own = next(piece for piece in pieces if piece.models is top.models and piece.name == top.name)
-    merged = replace(
+    whole = replace(
         top,
         models=(),
         canonical_link=own.canonical_link,
@@ -104,7 +111,7 @@ def _flattened(top: ModelDescription, layout: Layout, findings: Findings) -> tup
         control=tuple(node for piece in pieces for node in piece.control),
         extensions=tuple(node for piece in pieces for node in piece.extensions),
     )
-    return merged, {flat[link.name] for link in layout.links if link.static and not top.static}
+    return whole, {flat[link.name] for link in layout.links if link.static and not top.static}
 
 
 def _placed(frame: FrameDescription, name: str, model_pose: Pose) -> FrameDescription:
