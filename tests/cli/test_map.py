@@ -46,6 +46,15 @@ def test_a_run_and_its_recording_give_maps_that_match_the_truth(capsys):
     assert main(["map", "run.mcap", "--frame", "nowhere"]) == 2
 
 
+def test_a_recorded_cloud_is_placed_by_its_sensor_though_gz_sim_labels_it_optical(capsys):
+    room = Path("room.sdf")
+    room.write_text(room.read_text().replace("<camera>", "<camera><optical_frame_id>optical</optical_frame_id>"))
+    assert main(["run", "room.sdf", "--for", "0.4s", "--record", "run.mcap"]) == 0
+    facts = mapped(capsys, "run.mcap", "--topic", "/eye/depth/points", "-o", "a.bt")
+    assert facts["score"]["3d"]["false_occupied"] == 0
+    assert OccupancyMap.load("a.bt").state([(2.03, 0.01, 0.4)]).tolist() == [1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [

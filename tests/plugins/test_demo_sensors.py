@@ -83,7 +83,7 @@ def test_ros_ray_sensors_range_the_box_in_every_message(demo, kind):
     scan = sim.read(f"/{kind}/laserscan")
     assert (scan.ranges[beam(scan, 0)], sim.read(f"/{kind}/range").range) == approx((1.45, 1.45), abs=1e-3)
     assert min(point.x for point in sim.read(f"/{kind}/pointcloud").points) == approx(1.45, abs=1e-3)
-    assert np.nanmin(sim.read(f"/{kind}/pointcloud2").data.view(np.float32)[::5]) == approx(1.45, abs=1e-3)
+    assert sim.read(f"/{kind}/pointcloud2").data.view(np.float32)[::4].min() == approx(1.45, abs=1e-3)
 
 
 def test_the_logical_camera_sees_the_box_until_it_is_moved_away(demo):

@@ -20,7 +20,7 @@ def test_in_gz_sim_it_is_silent_until_it_lands_and_then_bears_its_weight():
     messages = sim.collect(GZ_TOPIC)
     assert sim.read(GZ_TOPIC).contacts == []
     sim.run(1)
-    assert messages[0].header.stamp.nanosec == 320_000_000  # it falls for √0.1 s
+    assert messages[0].header.stamp.nanosec == 317_000_000  # it falls for √0.1 s, and every step counts
     (contact,) = messages[-1].contacts
     assert (contact.collision1.name, contact.collision2.name) == ("box::link::shape", "ground_plane::link::collision")
     assert np.abs([xyz(each) for each in contact.positions]) == approx(np.tile([0.1, 0.1, 0], (4, 1)), abs=1e-3)
@@ -62,3 +62,16 @@ def test_a_urdf_may_name_a_collision_as_gazebo_does_after_merging_fixed_links():
     sim.run(0.3)
     (contact,) = sim.read("/touch").contacts
     assert (contact.wrenches[0].body_1_wrench.force.z, sim.findings) == (approx(19.6, rel=1e-3), [])
+
+
+def test_a_topic_that_gz_sim_would_ignore_is_served_beside_its_own():
+    sim = bandstand.load(world(box("box", on_link=sensor("contact", topic="bump"))))
+    assert {"/bump", GZ_TOPIC} <= sim.topics.keys()
+
+
+def test_one_that_is_made_in_python_keeps_its_rate():
+    sim = bandstand.load(world(box("box")))
+    sim.add_sensor("box::link", bandstand.build.sensor("sensor", "contact", update_rate=10))
+    messages = sim.collect(GZ_TOPIC)
+    sim.run(1)
+    assert len(messages) == 10

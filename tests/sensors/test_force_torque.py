@@ -34,7 +34,7 @@ def test_a_bracket_weighs_on_its_joint(options, expected):
 
 
 def test_in_gazebo_classic_the_torque_is_about_the_joint():
-    reading, _ = read(bracket(load_cell(pose="0.2 0 0 0 0 0"), inside=plugin("libModelPlugin.so")))
+    reading, _ = read(bracket(load_cell(pose="0.2 0 0 0 0 0"), inside=plugin("libForceTorquePlugin.so")))
     assert reading[5] == approx(-0.5 * WEIGHT)
 
 

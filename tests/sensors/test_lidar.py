@@ -186,3 +186,33 @@ def test_a_velodyne_fires_ring_by_ring_and_leaves_out_what_is_beyond_its_limits(
     assert (dense.header.frame_id, dense.point_step, dense.fields[-1].name) == (frame, 22, "time")
     assert (dense.to_array()["ring"].tolist(), dense.xyz()[:, 0]) == ([[0, 1] * 73], approx(2))
     assert (organized.height, organized.width, np.isfinite(organized.xyz()[:, 0]).sum()) == (360, 2, 146)
+
+
+def test_in_gz_sim_what_is_too_near_reads_minus_infinity_whatever_the_noise():
+    noise = "<noise><type>gaussian</type><stddev>0.01</stddev></noise>"
+    ranges = probe(wall("near", 0.225), wall(), kind="gpu_lidar", near=0.3, noise=noise).read("/scan").ranges
+    assert ranges[[0, 40, 60, 180]] == approx([-inf, -inf, 0.45, inf], abs=0.05)
+
+
+def test_in_gz_sim_a_beam_passes_what_lies_before_the_near_plane_of_its_face():
+    ranges = probe(wall("housing", 0.16), wall(), kind="gpu_lidar", near=0.3).read("/scan").ranges
+    assert ranges[[0, 30]] == approx([2, 2 / cos(radians(30))])  # the plane is at 0.3 / √3 = 0.173 m
+
+
+def test_the_ros_2_plugins_cloud_has_only_the_returns():
+    cloud = probe(wall(), inside=plugin("libgazebo_ros_ray_sensor.so")).read("/plugin/out")
+    assert [each.name for each in cloud.fields] == ["x", "y", "z", "intensity"]
+    assert (cloud.height, cloud.width, cloud.point_step, cloud.is_dense) == (1, 73, 16, True)  # ±36° reach the wall
+
+
+def test_up_to_harmonic_the_fields_of_a_point_are_padded():
+    text = world(box("probe", "0 0 1 0 0 0", static=True, on_link=lidar("gpu_lidar")), wall())
+    cloud = bandstand.load(text, gazebo="harmonic").read("/scan/points")
+    assert ([each.offset for each in cloud.fields], cloud.point_step) == ([0, 4, 8, 16, 24], 32)
+    assert cloud.xyz()[0] == approx([2, 0, 0])
+
+
+def test_each_point_of_a_dense_cloud_is_traced_back_to_its_beam():
+    vertical = f"<vertical>{tags(samples=3, min_angle=-0.3, max_angle=0.3)}</vertical>"
+    sensor = probe(vertical=vertical).plugins["probe::link::sensor"]
+    assert sensor.beams_towards(sensor.beam_directions * 2).tolist() == list(range(3 * 360))

@@ -30,6 +30,6 @@ def test_it_sees_the_models_whose_origins_are_in_its_frustum_and_places_them_in_
 
 
 def test_in_gazebo_classic_it_is_enough_that_a_model_reaches_in():
-    camera = box("camera", static=True, on_link=sensor("logical_camera", FRUSTUM), inside=plugin("libModelPlugin.so"))
+    camera = box("camera", static=True, on_link=sensor("logical_camera", FRUSTUM), inside=plugin("libCameraPlugin.so"))
     sim = bandstand.load(world(camera, slab("long", 3, 5, 0, "1 5 1"), slab("short", 3, -5, 0, "1 1 1"), ground=False))
     assert [each.name for each in sim.read("/gazebo/test/camera/link/sensor/models").model] == ["long"]

@@ -73,6 +73,8 @@ class SimulationOptions:
     """Decides all noise."""
     engine: str = "mujoco"
     """The physics engine."""
+    gazebo: str | None = None
+    """The Gazebo whose names and defaults hold: classic, or a release such as harmonic. By default the files decide."""
     solver: Repeated = field(default_factory=list)
     """A solver setting as NAME=VALUE, such as integrator=rk4. May repeat."""
     plugin: Repeated = field(default_factory=list)
@@ -115,6 +117,7 @@ class SimulationOptions:
             ArmWithTools(file, tuple(Tool(**tool) for tool, _ in tools)) if tools else file,
             seed=self.seed,
             engine=self.engine,
+            gazebo=self.gazebo,
             step=step,
             solver=values.assignments(self.solver, "--solver"),
             plugins=plugins,

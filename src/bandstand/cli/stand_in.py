@@ -20,9 +20,6 @@ from bandstand.bridges.stand_ins.gz_tools.client import TOOLS, run_tool
 from bandstand.bridges.stand_ins.hosted import HOST, hand_over
 
 _SIMULATING = {"gz": "sim", "ign": "gazebo"}
-_GZ_VERSIONS = {"humble": 6, "iron": 6, "jazzy": 8, "kilted": 9}
-"""The release of gz-sim that goes with each of ROS. Launch files choose their plugins' names by it."""
-_NEWEST_GZ = 10
 
 
 def start(words: Sequence[str]) -> int:
@@ -60,7 +57,7 @@ def _simulate(words: Sequence[str]) -> int:
     try:
         command = read_command(words)
         if command.version:
-            print(_version(command.gazebo, bare="--versions" in words))
+            print(_version(command.release, bare="--versions" in words))
             return 0
         if not command.server:
             return _keep_window_open()
@@ -72,13 +69,17 @@ def _simulate(words: Sequence[str]) -> int:
         to_terminal("error", str(error))
         return 2
     options = shlex.split(os.environ.get(RUN_OPTIONS, ""))
+    if not any(option.partition("=")[0] == "--gazebo" for option in options):
+        options.append(f"--gazebo={command.release}")
     sys.argv[1:] = ["run", *options, f"--stand-in={shlex.join(words)}", "--", world]
     return run_as_process()
 
 
-def _version(gazebo: str, *, bare: bool) -> str:
-    major = 11 if gazebo == "Classic" else _GZ_VERSIONS.get(os.environ.get("ROS_DISTRO", ""), _NEWEST_GZ)
-    title = "Gazebo multi-robot simulator" if gazebo == "Classic" else "Gazebo Sim"
+def _version(release: str, *, bare: bool) -> str:
+    from bandstand.scene.dialect import GZ_SIM_RELEASES
+
+    major = GZ_SIM_RELEASES.get(release, 11)
+    title = "Gazebo multi-robot simulator" if release == "classic" else "Gazebo Sim"
     return f"{major}.0.0" if bare else f"{title}, version {major}.0.0\nbandstand {__version__} stands in for it."
 
 

@@ -1,10 +1,12 @@
-"""Reads the elements that SDF and URDF write alike, and names the one that passes from URDF through SDF."""
+"""Reads the elements that SDF and URDF write alike, and names what passes from URDF through SDF."""
 
 from collections.abc import Collection
 
 from bandstand.formats.element import Element
 from bandstand.support.errors import Findings, InputError
 
+MERGED_INTO = "urdf merged into"
+"""The attribute, which no file can hold, that names the link into which Gazebo merges a URDF's link."""
 SAFETY = "urdf safety"
 """The tag, which no file can have, under which URDF's soft limits pass through an ``<axis>``."""
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.actor import Actor, ActorTrajectory
-from bandstand.scene.dialect import shows_gz_sim
+from bandstand.scene.dialect import is_for_gz_sim
 from bandstand.scene.model import LinkDescription, ModelDescription, PluginRequest, VisualDescription
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Capsule, Mesh
@@ -28,7 +28,7 @@ _CLOTH = Material(ambient=(0.25, 0.4, 0.55, 1.0), diffuse=(0.25, 0.4, 0.55, 1.0)
 def with_actors_as_models(world: World, findings: Findings) -> World:
     """Return a world in which each actor has become a model, placed as the world's own Gazebo would place it."""
     names = {model.name for model in world.models}
-    for_gz_sim = shows_gz_sim(world.plugins)
+    for_gz_sim = is_for_gz_sim(world)
     for actor in world.actors:
         if actor.name in names:
             raise InputError(f"there is already a model or actor named {actor.name!r}. Rename one.", actor.source)

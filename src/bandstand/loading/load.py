@@ -18,9 +18,10 @@ from bandstand.loading.single_model import world_around
 from bandstand.loading.solver import with_solver
 from bandstand.loading.sources import Loadable, description_of
 from bandstand.loading.user_code import UserPlugins, plugin_classes
+from bandstand.scene.dialect import GAZEBO_NAMES
 from bandstand.scene.world import World
 from bandstand.support.consent import may_run_code
-from bandstand.support.errors import Findings, InputError
+from bandstand.support.errors import Findings, InputError, suggest
 
 
 def load(
@@ -41,6 +42,7 @@ def load(
     download: bool = False,
     world: str | None = None,
     physics: str | None = None,
+    gazebo: str | None = None,
     ground: bool = True,
     name: str | None = None,
     pose: Pose | None = None,
@@ -74,6 +76,8 @@ def load(
         download: Fetch Fuel models that no folder or cache has.
         world: Which world, by name, in a file that has several.
         physics: Which ``<physics>`` profile, by name.
+        gazebo: The Gazebo whose names and defaults hold: ``classic``, or a release from ``fortress`` to ``jetty``. By
+            default, the files' plugins, sensors and version decide.
         ground: Whether a lone model gets a ground, onto which it is raised if it would start inside it.
         name, pose, namespace, fixed, self_collide, joint_positions, controllers, activate: For a lone model, as in
             `Simulation.spawn`.
@@ -85,6 +89,8 @@ def load(
         InputError: If a file or an argument cannot be used. It names the cause, with the file and line.
     """
     findings, engine_type = Findings(), engine_named(engine)
+    if gazebo is not None and gazebo not in GAZEBO_NAMES:
+        raise InputError(f"there is no Gazebo named {gazebo!r}. {suggest(str(gazebo), GAZEBO_NAMES)}")
     options = spawn_options(namespace, controllers, activate)
     reader_options = ReaderOptions.from_keywords(
         search=search,
@@ -104,7 +110,7 @@ def load(
         if name or pose or namespace or fixed or self_collide or joint_positions:
             keywords = "a name, pose, namespace, fixed base, self-collision or joint positions"
             raise InputError(f"this is a world. Only a model takes {keywords}: spawn one in it.", description.source)
-        description = with_actors_as_models(description, findings)
+        description = with_actors_as_models(replace(description, gazebo=gazebo or description.gazebo), findings)
         description = replace(description, models=tuple(amended(each, findings) for each in description.models))
         members = [Member(name=model.name, options=options) for model in description.models]
     else:
@@ -118,7 +124,7 @@ def load(
             self_collide=self_collide,
             joint_positions=joint_positions,
         )
-        description = world_around(model, engine_type, findings, ground=ground)
+        description = replace(world_around(model, engine_type, findings, ground=ground), gazebo=gazebo or "")
         members = [Member(name=each.name) for each in description.models[:-1]]
         members.append(Member(name=model.name, options=options))
     own_step, own_solver = physics_of(loaded)

@@ -6,16 +6,16 @@ from typing import Any
 
 from bandstand.core.plugin import Blueprint
 from bandstand.core.plugin_manager import Member
-from bandstand.core.spelling import Dialect, Spelling
+from bandstand.core.spelling import Spelling
 from bandstand.core.topic_names import TopicResolver, ros_names
 from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.settings import read_settings
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, sensor_class, sensor_types, stock_class
 from bandstand.loading.matching import fate, match_stock, why_not
 from bandstand.loading.user_code import UserPlugins, names_user_code
-from bandstand.scene.dialect import shows_classic
+from bandstand.scene.dialect import gazebo_of
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedModel, PlacedSensor, scoped
-from bandstand.scene.model import ModelDescription, PluginRequest, SensorDescription
+from bandstand.scene.model import PluginRequest, SensorDescription
 from bandstand.sensors.base import DEFAULT_TOPICS, Outlet, SensorPlugin
 from bandstand.support.errors import Findings, suggest
 
@@ -126,7 +126,7 @@ class Wiring:
                 "world": self._layout.world.name,
                 "model": placed.model,
                 "carrier": "link" if placed.joint is None else "joint",
-                "link": placed.carrier.rpartition("::")[2],
+                "link": self._carrier_in_gazebo(placed),
                 "sensor": sensor.name,
             }
             node = replace(sensor.parameters, source=sensor.source)
@@ -151,11 +151,23 @@ class Wiring:
             others = [request for request, match in matches if not match]
             yield from self._plugins(others, placed.model, placed.name, words)
 
+    def _carrier_in_gazebo(self, placed: PlacedSensor) -> str:
+        """Return the link or joint that Gazebo names a sensor under, once it has merged a URDF's fixed links.
+
+        It cannot merge two sensors of one name, so those stay under their own links, as do those made in Python.
+        """
+        own, layout = placed.carrier.rpartition("::")[2], self._layout
+        survivor = layout.links[placed.frame.link].link.merged_into if placed.joint is None else ""
+        if not (survivor and placed.sensor.source.file):
+            return own
+        body = [each for each in layout.models[placed.model].model.links if survivor in (each.name, each.merged_into)]
+        namesakes = sum(sensor.name == placed.sensor.name for link in body for sensor in link.sensors)
+        return survivor if namesakes == 1 else own
+
     def _own_outlet(
         self, placed: PlacedSensor, kind: type[SensorPlugin], settings: Any, words: dict[str, str]
     ) -> Outlet:
-        top = self._layout.models[self._member.name].model if self._member.name else None
-        dialect = _dialect(placed, top)
+        dialect = gazebo_of(self._layout, placed.model)
         nesting = "/model/" if dialect == "gz-sim" else "/"
         topics = TopicResolver(words={**words, "model": placed.model.replace("::", nesting)})
         topic = (
@@ -163,7 +175,8 @@ class Wiring:
             if settings.topic not in ("", "__default__")
             else DEFAULT_TOPICS[dialect] + kind.default_topic
         )
-        outlet = kind.OutletSettings(topic=topic, frame_id=settings.frame_id or placed.name)
+        frame_id = settings.frame_id or scoped(scoped(placed.model, words["link"]), placed.sensor.name)
+        outlet = kind.OutletSettings(topic=topic, frame_id=frame_id)
         return Outlet(outlet, topics, dialect, placed.sensor.source)
 
     def _read(
@@ -188,9 +201,3 @@ class Wiring:
             remappings=remappings,
             words=words,
         )
-
-
-def _dialect(placed: PlacedSensor, top: ModelDescription | None) -> Dialect:
-    """Tell which Gazebo a sensor was written for, which decides its topic where the file gives none."""
-    plugins = (*(top.plugins if top else ()), *placed.sensor.plugins)
-    return "Classic" if shows_classic(plugins, [placed.sensor.type]) else "gz-sim"

@@ -1,17 +1,44 @@
 """Tells which Gazebo a file was written for, where the two give the same words different meanings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from bandstand.scene.layout import Layout
-from bandstand.scene.model import PluginRequest
+from bandstand.scene.layout import Layout, PlacedModel
+from bandstand.scene.model import ModelDescription, PluginRequest, SensorDescription
+from bandstand.scene.world import World
 
 Gazebo = Literal["gz-sim", "Classic"]
 
-_CLASSIC_SENSORS = ("ray", "gpu_ray")
+GZ_SIM_RELEASES = {"fortress": 6, "garden": 7, "harmonic": 8, "ionic": 9, "jetty": 10}
+"""The major version of gz-sim in each release of Gazebo."""
+GAZEBO_NAMES = ("classic", *GZ_SIM_RELEASES)
+"""What `World.gazebo` may be."""
+
 _LAST_OF_CLASSIC = (1, 7)
 """The last version of SDFormat that Classic reads."""
+
+_GZ_SIM_LIBRARY = re.compile(r"gz-sim-|gz_ros2_|ign_ros2_")
+_GZ_SIM_CLASS = re.compile(r"(gz::sim|ignition::gazebo)::")
+_CLASSIC_LIBRARY = re.compile(
+    r"(hector_)?gazebo_ros|("
+    r"Actor|Actuator|ArduCopter|AttachLight|BlinkVisual|BreakableJoint|Buoyancy|Camera|CartDemo|Cessna|Contact|Contain|"
+    r"DepthCamera|DiffDrive|Elevator|FiducialCamera|FlashLight|Follower|ForceTorque|GimbalSmall2d|GpuRay|"
+    r"GravityCompensation|Harness|ImuSensor|InitialVelocity|JointControl|JointTrajectory|KeysToCmdVel|KeysToJoints|Led|"
+    r"LensFlareSensor|LiftDrag|LinearBattery(Consumer)?|Mud|MultiCamera|PlaneDemo|Pressure|RandomVelocity|Ray|"
+    r"RaySensorNoise|Rubble|SimEvents|(Simple|Wheel)TrackedVehicle|SkidSteerDrive|Sonar|Touch|Transporter|"
+    r"VariableGearbox|Vehicle|WheelSlip|Wind)Plugin$"
+)
+"""``gazebo_ros``, and what Classic ships. Others end in ``Plugin`` too, such as ArduPilot's for gz-sim."""
+
+_GZ_SIM_SENSORS = {
+    *("gpu_lidar", "navsat", "air_pressure", "air_speed", "depth_camera", "rgbd", "rgbd_camera", "thermal"),
+    *("thermal_camera", "segmentation", "segmentation_camera", "boundingbox", "boundingbox_camera"),
+}
+"""The types that Classic cannot run."""
+_GZ_SIM_TAGS = {"gz_frame_id", "ignition_frame_id"}
+_CLASSIC_SENSORS = {"ray", "gpu_ray", "gps", "multicamera"}
+"""The types that are usual only in Classic's files, though gz-sim reads some of them."""
 
 
 def library_name(filename: str) -> str:
@@ -20,37 +47,79 @@ def library_name(filename: str) -> str:
     return re.sub(r"^(ignition-gazebo|ign-gazebo|gz-sim)\d*-", "gz-sim-", name)
 
 
-def shows_classic(plugins: Iterable[PluginRequest], sensor_types: Iterable[str] = ()) -> bool:
-    """Tell whether any of some plugins or types of sensor is Classic's."""
-    names = (library_name(request.filename) for request in plugins)
-    classic_plugin = any(name.startswith("gazebo_") or name.endswith("Plugin") for name in names)
-    return classic_plugin or any(kind in _CLASSIC_SENSORS for kind in sensor_types)
-
-
-def shows_gz_sim(plugins: Iterable[PluginRequest]) -> bool:
-    """Tell whether any of some plugins is gz-sim's."""
-    return any(library_name(request.filename).startswith(("gz-sim-", "gz_ros2_", "ign_ros2_")) for request in plugins)
-
-
 def gazebo_of(layout: Layout, model: str) -> Gazebo:
-    """Return the Gazebo that a model was written for, by its scoped name.
+    """Return the Gazebo that a model was written for, by its scoped name. With no sign of either, it is gz-sim."""
+    return shown_gazebo(layout, model) or "gz-sim"
 
-    The plugins, sensors and transmissions of its outermost model decide, or else the world's plugins, or else the
-    world's version of SDFormat.
-    """
+
+def shown_gazebo(layout: Layout, model: str) -> Gazebo | None:
+    """Return the Gazebo to which the strongest signs point, passing over those that point to both, or else None."""
+    top = _outermost(layout, model)
+    signs = _signs(layout.world, top.model if top else ModelDescription(name=""))
+    return next((each.pop() for each in signs if len(each) == 1), None)
+
+
+def is_for_gz_sim(world: World) -> bool:
+    """Tell whether a world is said to be gz-sim's, or has a plugin of gz-sim's."""
+    return world.gazebo != "classic" if world.gazebo else "gz-sim" in _shown_by(world.plugins)
+
+
+def gz_sim_version(layout: Layout, model: str) -> int:
+    """Return the major version of gz-sim for a model: the world's, or 6 if all is spelt as Ignition, or the newest."""
+    world, top = layout.world, _outermost(layout, model)
+    if world.gazebo in GZ_SIM_RELEASES:
+        return GZ_SIM_RELEASES[world.gazebo]
+    plugins = [
+        each for each in (*world.plugins, *(top.model.plugins if top else ())) if _shown_by([each]) == {"gz-sim"}
+    ]
+    ignition = plugins and all(re.search(r"ign(ition)?[-_:]", f"{each.filename} {each.name}") for each in plugins)
+    return GZ_SIM_RELEASES["fortress" if ignition else "jetty"]
+
+
+def _outermost(layout: Layout, model: str) -> PlacedModel | None:
     scopes = model.split("::")
-    outermost = (layout.models.get("::".join(scopes[:depth])) for depth in range(1, len(scopes) + 1))
-    if top := next(filter(None, outermost), None):
-        if shows_gz_sim(top.model.plugins):
-            return "gz-sim"
-        sensors = [sensor for link in top.links for sensor in layout.links[link].link.sensors]
-        plugins = [*top.model.plugins, *(request for sensor in sensors for request in sensor.plugins)]
-        if shows_classic(plugins, [sensor.type for sensor in sensors]):
-            return "Classic"
-        if {node.tag for node in top.model.control} == {"transmission"}:
-            return "Classic"
-    world = layout.world
-    if shows_gz_sim(world.plugins):
-        return "gz-sim"
-    old = world.sdf_version is not None and world.sdf_version <= _LAST_OF_CLASSIC
-    return "Classic" if old or shows_classic(world.plugins) else "gz-sim"
+    candidates = (layout.models.get("::".join(scopes[:depth])) for depth in range(1, len(scopes) + 1))
+    return next(filter(None, candidates), None)
+
+
+def _signs(world: World, top: ModelDescription) -> Iterator[set[Gazebo]]:
+    """Yield the Gazebos to which each kind of sign points, from the strongest kind to the weakest."""
+    if world.gazebo:
+        yield {"Classic" if world.gazebo == "classic" else "gz-sim"}
+    models = list(_with_inner(top))
+    sensors = [sensor for model in models for link in model.links for sensor in link.sensors]
+    sensors += [sensor for model in models for joint in model.joints for sensor in joint.sensors]
+    plugins = [request for model in models for request in model.plugins]
+    plugins += [request for sensor in sensors for request in sensor.plugins]
+    yield _shown_by(plugins) | ({"gz-sim"} if any(map(_needs_gz_sim, sensors)) else set())
+    yield _shown_by(world.plugins)
+    only_transmissions = {node.tag for node in top.control} == {"transmission"}
+    if only_transmissions or any(sensor.type in _CLASSIC_SENSORS for sensor in sensors):
+        yield {"Classic"}
+    if world.sdf_version:
+        yield {"Classic" if world.sdf_version <= _LAST_OF_CLASSIC else "gz-sim"}
+    # gz-sim finds a plugin by the name of its class, which is scoped. Classic takes any name.
+    if any(library_name(each.filename).startswith("gazebo_") and "::" not in each.name for each in plugins):
+        yield {"Classic"}
+
+
+def _with_inner(model: ModelDescription) -> Iterator[ModelDescription]:
+    yield model
+    for inner in model.models:
+        yield from _with_inner(inner)
+
+
+def _shown_by(plugins: Iterable[PluginRequest]) -> set[Gazebo]:
+    """Return the Gazebos whose own plugins are among these. One that is unknown shows nothing."""
+    shown: set[Gazebo] = set()
+    for request in plugins:
+        library = library_name(request.filename)
+        if _GZ_SIM_LIBRARY.match(library) or _GZ_SIM_CLASS.match(request.name):
+            shown.add("gz-sim")
+        elif _CLASSIC_LIBRARY.match(library):
+            shown.add("Classic")
+    return shown
+
+
+def _needs_gz_sim(sensor: SensorDescription) -> bool:
+    return sensor.type in _GZ_SIM_SENSORS or any(each.tag in _GZ_SIM_TAGS for each in sensor.parameters.children)

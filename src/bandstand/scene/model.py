@@ -138,6 +138,8 @@ class LinkDescription(Named):
     enable_wind: bool = False
     velocity_decay: tuple[float, float] = (0.0, 0.0)
     """Linear and angular."""
+    merged_into: str = field(default="", compare=False, repr=False)
+    """The link of its model that Gazebo makes it part of, where a URDF fixes it to that one."""
     extensions: tuple[Node, ...] = ()
     """Its elements with the prefix ``bandstand:``."""
 

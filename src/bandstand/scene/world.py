@@ -79,6 +79,7 @@ class World(Named):
         atmosphere: The air's temperature and pressure.
         actors: What moves by a script.
         sdf_version: That of its file, or None if it came from no SDF file.
+        gazebo: The Gazebo whose meanings it takes, as `load` was told, or empty to leave that to its contents.
     """
 
     models: tuple[ModelDescription, ...] = ()
@@ -94,6 +95,7 @@ class World(Named):
     location: Location | None = None
     atmosphere: Atmosphere = field(default_factory=Atmosphere)
     sdf_version: tuple[int, int] | None = field(default=None, compare=False, repr=False)
+    gazebo: str = field(default="", compare=False, repr=False)
     actors: tuple[Actor, ...] = ()
     extensions: tuple[Node, ...] = ()
     """Its elements with the prefix ``bandstand:``, with those inside ``<physics>``."""

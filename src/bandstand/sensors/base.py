@@ -13,9 +13,14 @@ from bandstand.core.topic_names import TopicResolver
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.messages import Message
+from bandstand.scene.dialect import GZ_SIM_RELEASES, gz_sim_version, shown_gazebo
 from bandstand.sensors.instrument import Instrument, InstrumentSettings
 from bandstand.sensors.noise.model import QUIET, Noise
 from bandstand.support.errors import InputError, Source
+
+Matrix = tuple[float, float, float, float, float, float, float, float, float]
+"""A setting of 3×3 numbers, by rows."""
+IDENTITY_MATRIX: Matrix = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +68,9 @@ DEFAULT_TOPICS: dict[Dialect, str] = {
 }
 """How each Gazebo begins the name of a topic that the file does not give."""
 
+LAST_TO_PAD_POINTS = GZ_SIM_RELEASES["harmonic"]
+"""The last version of gz-sim that aligns the fields of a cloud's points. Later ones pack them."""
+
 
 class SensorPlugin(Instrument):
     """The base class of a sensor, which a ``<sensor>`` element of one of its `types` starts.
@@ -78,7 +86,7 @@ class SensorPlugin(Instrument):
     classic_topic: ClassVar[str | None] = None
     """The same in Gazebo Classic, if it differs there."""
     classic_types: ClassVar[tuple[str, ...]] = ()
-    """Those of its types that show a file to be written for Gazebo Classic."""
+    """Those of its types that only Gazebo Classic has, which take its names in any file."""
     message_type: ClassVar[type[Message]]
     Settings: ClassVar[type] = SensorSettings
     OutletSettings: ClassVar[type] = OutletSettings
@@ -102,6 +110,13 @@ class SensorPlugin(Instrument):
             classic = dialect == "Classic" and self.classic_topic is not None
             topic = f"{DEFAULT_TOPICS[dialect]}{self.classic_topic if classic else self.default_topic}"
         return replace(outlet, dialect=dialect, settings=replace(outlet.settings, topic=topic))
+
+    @property
+    def _gz_sim_version(self) -> int | None:
+        """That of the gz-sim for which its file was written. None for Classic, Python, or a file that shows neither."""
+        layout = self.sim.runtime.layout
+        model = layout.sensors[self.host].model
+        return gz_sim_version(layout, model) if self.source.file and shown_gazebo(layout, model) == "gz-sim" else None
 
     def setup(self) -> None:
         for outlet in self.outlets:

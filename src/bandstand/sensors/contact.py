@@ -1,21 +1,20 @@
 """Contact sensors and bumpers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
 from bandstand.core.handles.body import Contact
 from bandstand.core.handles.link import Link
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import Meaning, NoEffect, setting
+from bandstand.formats.settings import NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Array
 from bandstand.messages import String, Vector3, Wrench
 from bandstand.messages.gazebo_msgs.contacts import ContactsState, ContactState
 from bandstand.messages.ros_gz_interfaces import sensing
-from bandstand.sensors.base import Outlet, SensorPlugin, SensorSettings
+from bandstand.sensors.base import DEFAULT_TOPICS, Outlet, SensorPlugin, SensorSettings
 from bandstand.support.errors import InputError, suggest
 
 _FIXED_FRAMES = ("world", "map")
@@ -52,7 +51,7 @@ def _holder(sensor: SensorPlugin, link: Link, collision: str) -> Link | None:
 @dataclass(frozen=True, kw_only=True)
 class ContactSettings(SensorSettings):
     collisions: tuple[str, ...] = setting((), tag="contact/collision", doc="By default, all of its link's.")
-    extra_parameters: ClassVar[Mapping[str, Meaning]] = {**SensorSettings.extra_parameters, "contact/topic": "topic"}
+    contact_topic: str = setting("", tag="contact/topic", doc="The only topic that Gazebo reads.")
 
 
 _BUMPER_DEFAULTS = {"topic": "bumper_states", "frame_id": "world"}
@@ -79,15 +78,31 @@ class ContactSensor(SensorPlugin):
         ),
     )
 
+    def before_setup(self) -> None:
+        if self.settings.update_rate and self.outlets[0].dialect == "gz-sim" and self._gz_sim_version:
+            message = f"{self.name} publishes on every step, as in gz-sim, whatever its <update_rate>."
+            self.findings.ignored(self.source, message, impact="none")
+            self.settings = replace(self.settings, update_rate=0.0)
+        super().before_setup()
+
     def setup(self) -> None:
         self._skin = Skin(self, self.settings.collisions)
         self._pairs = self.once_a_moment(self._feel)
-        for outlet in self.outlets:
+        for outlet, topic in ((each, name) for each in self.outlets for name in self._topics(each)):
             if outlet.dialect == "gz-sim":
                 measure = partial(self._contacts, outlet.frame_id)
-                self.output(outlet, sensing.Contacts, measure, only_if=lambda message: message.contacts)
+                self.output(outlet, sensing.Contacts, measure, topic, only_if=lambda message: message.contacts)
             else:
-                self.output(outlet, ContactsState, partial(self._states, *self._axes(outlet)))
+                self.output(outlet, ContactsState, partial(self._states, *self._axes(outlet)), topic)
+
+    def _topics(self, outlet: Outlet) -> list[str]:
+        """Return the topic that Gazebo would use, after the sensor's own ``<topic>``, which it does not read."""
+        if outlet.dialect not in DEFAULT_TOPICS:
+            return [outlet.settings.topic]
+        if self.settings.contact_topic not in ("", "__default_topic__"):
+            return [self.settings.contact_topic]
+        in_gazebo = [DEFAULT_TOPICS["gz-sim"] + self.default_topic] if self._gz_sim_version else []
+        return list(dict.fromkeys([outlet.settings.topic, *in_gazebo]))
 
     def _axes(self, outlet: Outlet) -> tuple[str, Link | None]:
         name = outlet.frame_id

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from math import pi
+from math import pi, sqrt
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import Array, Pose
 from bandstand.messages import ChannelFloat32, LaserScan, Message, Point32, PointCloud, PointCloud2, Range
+from bandstand.scene.dialect import gazebo_of
 from bandstand.scene.layout import Layout
-from bandstand.sensors.base import Outlet, SensorPlugin, SensorSettings
+from bandstand.sensors.base import LAST_TO_PAD_POINTS, Outlet, SensorPlugin, SensorSettings
 from bandstand.sensors.lidar_outlets import SPELLINGS, LidarOutletSettings, Output
 from bandstand.sensors.lidar_returns import PRESETS, LidarErrors, lost, reflectances
 from bandstand.sensors.noise.model import Draws, Noise
@@ -22,8 +23,17 @@ from bandstand.support.errors import InputError
 
 MOST_BEAMS = 4_000_000
 
-_POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("intensity", "f4"), ("ring", "u2")], align=True)
-_VELODYNE_POINT = np.dtype([*((name, "f4") for name in ("x", "y", "z", "intensity")), ("ring", "u2"), ("time", "f4")])
+_POINT = np.dtype([(name, "f4") for name in ("x", "y", "z", "intensity")])
+_RING_POINT = np.dtype([*_POINT.descr, ("ring", "u2")])
+_PADDED_RING_POINT = np.dtype(
+    {
+        "names": ["x", "y", "z", "intensity", "ring"],
+        "formats": ["f4", "f4", "f4", "f4", "u2"],
+        "offsets": [0, 4, 8, 16, 24],
+        "itemsize": 32,
+    }
+)
+_VELODYNE_POINT = np.dtype([*_RING_POINT.descr, ("time", "f4")])
 _NAN = np.float32("nan")
 
 
@@ -45,6 +55,13 @@ class Fan:
         """Return each beam's angle, in radians."""
         return np.linspace(self.min_angle, self.max_angle, self.count)
 
+    def nearest(self, angles: NDArray[Any]) -> NDArray[np.intp]:
+        """Return the index of the beam at each of some angles, which may be whole turns away from its own."""
+        if not (step := (self.max_angle - self.min_angle) / max(self.count - 1, 1)):
+            return np.zeros(len(angles), np.intp)
+        steps: Array = ((angles - self.min_angle) / step + 0.5) % (2 * pi / abs(step))
+        return np.minimum(steps.astype(np.intp), self.count - 1)
+
 
 @dataclass(frozen=True, kw_only=True)
 class HorizontalFan(Fan):
@@ -59,7 +76,7 @@ class Beams:
 
     horizontal: HorizontalFan = setting(HorizontalFan(), tag="scan/horizontal", doc="Anticlockwise about z, from x.")
     vertical: Fan = setting(Fan(), tag="scan/vertical", doc="Upwards from the xy plane.")
-    near: float = setting(0.0, tag="range/min", unit="m", at_least=0, doc="Beams pass through anything nearer.")
+    near: float = setting(0.0, tag="range/min", unit="m", at_least=0, doc="What is nearer reads −∞, or is not seen.")
     far: float = setting(tag="range/max", unit="m", above=0, doc="Beyond it, a range is infinite.")
     noise: Noise = setting(Noise(), unit="m", doc="Noisy ranges are kept between the least and the greatest.")
     visibility_mask: int = setting(0xFFFFFFFF, at_least=0, doc="Which visuals it sees, by their `visibility_flags`.")
@@ -122,7 +139,9 @@ class Lidar(SensorPlugin):
         self._surfaces: Surfaces = "visuals" if self.frame.type.startswith("gpu_") else "collisions"
         fan = beams.horizontal
         angles = (fan.min_angle, fan.max_angle, (fan.max_angle - fan.min_angle) / max(fan.count - 1, 1))
-        self._layout_of_scan = (*angles, 0.0, self.cadence.period, beams.near, beams.far)
+        self._layout_of_scan = (*angles, 0.0, 0.0, beams.near, beams.far)
+        model = self.sim.runtime.layout.sensors[self.host].model
+        self._sees_too_near = self._surfaces == "visuals" and gazebo_of(self.sim.runtime.layout, model) == "gz-sim"
         self._seen: Layout | None = None
         self._reflectances: Array | None = None
         self._dropout_draws = Draws(self, "beams", count)
@@ -134,9 +153,10 @@ class Lidar(SensorPlugin):
 
     def _connect(self, outlet: Outlet, output: Output, topic: str) -> None:
         kind: type[Message]
+        cloud = self._dense_cloud if outlet.dialect == "ROS 2" else partial(self._organised_cloud, self._ring_point())
         kind, make = {
             "sensor_msgs/LaserScan": (LaserScan, self._scan),
-            "sensor_msgs/PointCloud2": (PointCloud2, self._velodyne_cloud if outlet.settings.velodyne else self._cloud),
+            "sensor_msgs/PointCloud2": (PointCloud2, self._velodyne_cloud if outlet.settings.velodyne else cloud),
             "sensor_msgs/PointCloud": (PointCloud, self._old_cloud),
             "sensor_msgs/Range": (Range, self._range),
         }[output]
@@ -144,6 +164,16 @@ class Lidar(SensorPlugin):
         frame_id = f"{prefix}/{outlet.frame_id}" if prefix else outlet.frame_id
         self.header_frames[frame_id] = Pose()
         self.output(outlet, kind, partial(make, outlet.settings, frame_id), topic)
+
+    def beams_towards(self, points: NDArray[np.float32]) -> NDArray[np.intp]:
+        """Return the index in `beam_directions` of the beam that found each of n×3 points in the sensor's frame."""
+        x, y, z = points.T
+        rings, beams = self._beams.vertical.nearest(np.arctan2(z, np.hypot(x, y))), self._beams.horizontal
+        return rings * beams.count + beams.nearest(np.arctan2(y, x))
+
+    def _ring_point(self) -> np.dtype[Any]:
+        version = self._gz_sim_version
+        return _PADDED_RING_POINT if version and version <= LAST_TO_PAD_POINTS else _RING_POINT
 
     def _cast(self) -> _Sweep:
         beams, errors, layout = self._beams, self.error_settings, self.sim.runtime.layout
@@ -153,7 +183,8 @@ class Lidar(SensorPlugin):
                 part.laser_retro for each in layout.links for part in getattr(each.link, self._surfaces)
             )
         caster, intensities = ray_caster(self.sim, self._surfaces), None
-        rays = (self.frame.pose, self.beam_directions, beams.near, beams.far)
+        clip = beams.near / sqrt(3) if self._sees_too_near else beams.near
+        rays = (self.frame.pose, self.beam_directions, clip, beams.far)
         if self._has_retro or errors.depend_on_surfaces:
             hits = caster.hits(*rays, visibility_mask=beams.visibility_mask)
             ranges, intensities = hits.distances, hits.retro.reshape(self.beam_shape)
@@ -163,16 +194,32 @@ class Lidar(SensorPlugin):
                 ranges[lost(errors, hits, self.beam_directions, self._reflectances)] = np.inf
         else:
             ranges = caster.cast(*rays, visibility_mask=beams.visibility_mask)
+        if self._sees_too_near and ranges.min() < self._near:
+            self._mark_too_near(ranges, clip)
         if errors.beam_dropout:
             ranges[self._dropout_draws.at(self.index) < errors.beam_dropout] = np.inf
         ranges = ranges.reshape(self.beam_shape)
         if intensities is not None:
-            intensities[ranges == np.inf] = 0
+            intensities[np.isinf(ranges)] = 0
         return _Sweep(ranges if self.exact else self._noisy(ranges), ranges, intensities)
 
+    def _mark_too_near(self, ranges: NDArray[np.float32], clip: float) -> None:
+        """Give −∞ for what is nearer than the least range, as gz-sim does, and look past what it does not draw.
+
+        It draws the faces of a cube round the sensor, each from a near plane at `clip`. So a beam passes through the
+        sensor's own housing, if that lies within the cube.
+        """
+        close = np.flatnonzero(ranges < self._near)
+        inside = close[ranges[close] * np.abs(self.beam_directions[close]).max(axis=1) < clip]
+        ranges[close], beams = -np.inf, self._beams
+        if len(inside):
+            rays = (self.frame.pose, self.beam_directions[inside], beams.near, beams.far)
+            ranges[inside] = ray_caster(self.sim, self._surfaces).cast(*rays, visibility_mask=beams.visibility_mask)
+
     def _noisy(self, ranges: NDArray[np.float32], stream: str = "") -> NDArray[np.float32]:
-        """Return readings within its limits. A miss stays infinite, since its upper limit is itself."""
-        noisy: NDArray[np.float32] = np.maximum(self.spoil_array(ranges, stream=stream), self._near, dtype=np.float32)
+        """Return readings within its limits. What is infinite stays so, since its limit is itself."""
+        least = np.minimum(ranges, self._near)
+        noisy: NDArray[np.float32] = np.maximum(self.spoil_array(ranges, stream=stream), least, dtype=np.float32)
         np.minimum(noisy, np.maximum(ranges, self.farthest), out=noisy)
         return noisy
 
@@ -186,17 +233,25 @@ class Lidar(SensorPlugin):
 
     def _points(self, layout: np.dtype[Any], reach: NDArray[np.float32], min_intensity: float) -> NDArray[Any]:
         points, intensities = np.zeros(self.beam_shape, layout), self._sweep().intensities
-        for axis, name in enumerate("xyz"):
-            points[name] = reach * self.beam_directions[:, axis].reshape(self.beam_shape)
+        with np.errstate(invalid="ignore"):  # as in gz-sim, a miss along an axis has NaN for its other coordinates
+            for axis, name in enumerate("xyz"):
+                points[name] = reach * self.beam_directions[:, axis].reshape(self.beam_shape)
         points["intensity"] = min_intensity if intensities is None else np.maximum(intensities, min_intensity)
-        points["ring"] = np.arange(self.beam_shape[0])[:, None]
+        if layout is not _POINT:
+            points["ring"] = np.arange(self.beam_shape[0])[:, None]
         return points
 
-    def _cloud(self, settings: LidarOutletSettings, frame_id: str) -> PointCloud2:
+    def _organised_cloud(self, layout: np.dtype[Any], settings: LidarOutletSettings, frame_id: str) -> PointCloud2:
+        """Return gz-sim's cloud, which has a row for each ring, and an infinite point for each miss."""
         ranges = self._sweep().ranges
-        returned = ranges < np.inf
-        points = self._points(_POINT, np.where(returned, ranges, _NAN), settings.min_intensity)
-        return PointCloud2.from_array(self.header(frame_id), points, is_dense=bool(returned.all()))
+        points = self._points(layout, ranges, settings.min_intensity)
+        return PointCloud2.from_array(self.header(frame_id), points, is_dense=bool(np.isfinite(ranges).all()))
+
+    def _dense_cloud(self, settings: LidarOutletSettings, frame_id: str) -> PointCloud2:
+        """Return the cloud of ``gazebo_ros``, which is one row of the returns alone."""
+        ranges = self._sweep().ranges
+        points = self._points(_POINT, ranges, settings.min_intensity)[np.isfinite(ranges)]
+        return PointCloud2.from_array(self.header(frame_id), points[None], is_dense=True)
 
     def _velodyne_cloud(self, settings: LidarOutletSettings, frame_id: str) -> PointCloud2:
         ranges, _, intensities = self._sweep()
@@ -209,7 +264,7 @@ class Lidar(SensorPlugin):
     def _old_cloud(self, settings: LidarOutletSettings, frame_id: str) -> PointCloud:
         ranges = self._sweep().ranges
         points = self._points(_POINT, np.minimum(ranges, self._beams.far), settings.min_intensity)
-        points = points[(ranges < np.inf) | settings.misses_at_max]
+        points = points[(ranges > -np.inf) & ((ranges < np.inf) | settings.misses_at_max)]
         intensities = ChannelFloat32("intensity", points["intensity"].copy())
         return PointCloud(self.header(frame_id), [Point32(*point[:3]) for point in points.tolist()], [intensities])
 

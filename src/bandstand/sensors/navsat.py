@@ -55,7 +55,6 @@ class NavSat(SensorPlugin):
     """Latitude, longitude and altitude by the world's `<spherical_coordinates>`, and velocity east, north and up."""
 
     types = ("navsat", "gps")
-    classic_types = ("gps",)
     default_topic, classic_topic = "navsat", ""
     channels = tuple(f"{part}.{axis}" for part in ("position", "velocity") for axis in ("east", "north", "up"))
     Settings = NavSatSettings

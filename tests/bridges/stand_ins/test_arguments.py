@@ -52,3 +52,12 @@ def test_a_flag_that_is_not_met_is_reported(line, flag):
 def test_what_cannot_be_done_is_refused(line):
     with pytest.raises(InputError):
         read_command(line.split())
+
+
+@pytest.mark.parametrize(
+    ("line", "distribution", "release"),
+    [("gzserver", "humble", "classic"), ("ign gazebo", "humble", "fortress"), ("gz sim", "jazzy", "harmonic")],
+)
+def test_the_program_and_the_ros_beside_it_tell_which_gazebo_would_run(monkeypatch, line, distribution, release):
+    monkeypatch.setenv("ROS_DISTRO", distribution)
+    assert read_command(line.split()).release == release

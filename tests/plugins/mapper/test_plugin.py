@@ -51,6 +51,22 @@ def test_a_lidar_clears_up_to_its_range(rings):
     assert mapper.map.state([AHEAD, (-4.9, 0.01, 0.52), (-5.1, 0.01, 0.52)]).tolist() == [1, 0, -1]
 
 
+@pytest.mark.parametrize("outlet", ["", plugin("libgazebo_ros_ray_sensor.so")])
+def test_a_cloud_of_a_whole_turn_clears_its_misses_and_nothing_behind_a_wall(outlet):
+    rings = f"<vertical>{tags(samples=3, min_angle=-0.1, max_angle=0.1)}</vertical>"
+    scanner = lidar(vertical=rings, inside=outlet).replace(str(2 * pi * (1 - 1 / 360)), str(2 * pi))
+    _, mapper = mapped(WALL, box("post", "0 0.025 0.52 0 0 0", static=True, on_link=scanner))
+    assert mapper.map.state([AHEAD, (3, 0.025, 0.52), (-0.5, 0.025, 0.52)]).tolist() == [1, -1, 0]
+
+
+def test_a_wall_that_is_too_near_for_a_lidar_is_not_cleared():
+    scanner = lidar(
+        "gpu_lidar", near=0.3, vertical=f"<vertical>{tags(samples=3, min_angle=-0.1, max_angle=0.1)}</vertical>"
+    )
+    _, mapper = mapped(WALL, box("post", "1.8 0 0.52 0 0 0", static=True, on_link=scanner))
+    assert mapper.map.state([AHEAD, (3, 0.01, 0.52)]).tolist() == [-1, -1]
+
+
 def test_an_obstacle_that_leaves_is_cleared_though_nothing_is_behind_it():
     sim, mapper = mapped(WALL, camera(), seconds=0.2)
     sim.remove("wall")

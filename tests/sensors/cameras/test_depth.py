@@ -28,11 +28,13 @@ def test_each_point_projects_through_the_camera_info_onto_its_own_pixel(bends):
     cv2 = pytest.importorskip("cv2")
     sim = studio(camera("rgbd_camera", OPTICAL + lens(fx=150, fy=140, cx=85, cy=55) + bends), *CLUTTER)
     cloud, info = sim.read("/cam/points"), sim.read("/cam/camera_info")
-    places, _ = cv2.projectPoints(cloud.xyz(), np.zeros(3), np.zeros(3), info.k.reshape(3, 3), info.d)
+    optical = cloud.xyz()[:, [1, 2, 0]] * (-1, -1, 1)  # as in gz-sim, the frame's name does not turn the points
+    places, _ = cv2.projectPoints(optical, np.zeros(3), np.zeros(3), info.k.reshape(3, 3), info.d)
     assert np.abs(places.reshape(120, 160, 2) - np.stack(np.meshgrid(range(160), range(120)), -1)).max() < 1e-3
-    assert np.array_equal(cloud.to_array()["z"], pixels(sim, "/cam/depth_image"))
+    assert np.array_equal(cloud.to_array()["x"], pixels(sim, "/cam/depth_image"))
     assert np.array_equal(cloud.data.reshape(120, 160, 16)[..., 14:11:-1], pixels(sim, "/cam/image"))
     assert cloud.header.frame_id == info.header.frame_id == "optical" and cloud.is_dense
+    assert ["x forward" in each.message for each in sim.findings] == [True]
 
 
 def test_without_an_optical_frame_the_cloud_is_in_the_sensors_own():
@@ -72,3 +74,18 @@ def test_all_topics_share_one_rendering_and_none_costs_anything_unheard(monkeypa
     images, clouds = sim.collect("/cam/image"), sim.collect("/cam/points")
     sim.run(1)
     assert len(calls) - 1 == len(images) == len(clouds) == 10
+
+
+@pytest.mark.parametrize(
+    ("beside", "gazebo", "topic", "layout"),
+    [
+        ("", None, "/cam/points", (12, 16)),
+        ("", "harmonic", "/cam/points", (16, 24)),
+        (plugin("libgazebo_ros_camera.so", camera_name="cam"), None, "/cam/points", (16, 32)),
+    ],
+)
+def test_a_point_is_laid_out_as_its_gazebo_does(beside, gazebo, topic, layout):
+    cloud = studio(camera("rgbd_camera", beside=beside), wall(2, RED), gazebo=gazebo).read(topic)
+    assert (cloud.fields[3].offset, cloud.point_step) == layout
+    assert (cloud.to_array()["rgb"].view(np.uint32) == 0xFF0000).all()
+    assert cloud.xyz()[:, 2 if beside else 0] == approx(2, abs=1e-4)

@@ -70,5 +70,13 @@ def test_a_plugin_that_misstates_the_intrinsics_is_a_finding():
 
 
 def test_no_camera_in_the_corpus_is_ignored(corpus):
-    findings = bandstand.load(corpus / "sdformat/test/sdf/sensors.sdf").findings
+    findings = bandstand.load(corpus / "sdformat/test/sdf/sensors.sdf", any_path=True).findings
     assert [each for each in findings if each.kind == "ignored" and "custom_sensor" not in each.message] == []
+
+
+def test_the_ros_2_plugin_states_the_rectified_image():
+    stated = {"P_fx": 300, "P_fy": 301, "P_cx": 70, "P_cy": 50, "Tx": -21, "Ty": 1}
+    sim = studio(camera(beside=ros("camera", rectification_matrix="0 1 0 -1 0 0 0 0 1", **stated)))
+    info = sim.read("/sensor/camera_info")
+    assert info.p.tolist() == [300, 0, 70, -21, 0, 301, 50, 1, 0, 0, 1, 0]
+    assert (info.r.tolist(), sim.findings) == ([0, 1, 0, -1, 0, 0, 0, 0, 1], [])

@@ -1,6 +1,7 @@
 """Reads the command lines of ``gz sim``, ``ign gazebo``, ``gazebo``, ``gzserver`` and ``gzclient``."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -16,6 +17,8 @@ _ONE_PROCESS = "the whole world runs, in one process"
 _NOT_ASKED = (None, False, "0", "0.0", "ode")
 """The values that launch files give a flag when they want its default."""
 _ROS_1_LIBRARIES = ("gazebo_ros_api_plugin", "gazebo_ros_paths_plugin")
+_GZ_RELEASES = {"humble": "fortress", "iron": "fortress", "jazzy": "harmonic", "kilted": "ionic"}
+"""The release of gz-sim that goes with each of ROS. Launch files choose their plugins' names by it."""
 
 _GZ_UNMET = {
     **dict.fromkeys(("--record", "--record-resources", "--log-overwrite", "--log-compress"), (False, _NO_LOG)),
@@ -76,6 +79,11 @@ class GazeboCommand:
     ros_node: str = ""
     version: bool = False
     unmet: tuple[str, ...] = ()
+
+    @property
+    def release(self) -> str:
+        """The Gazebo that would have run beside the ROS of this environment, by the name that `load` takes."""
+        return "classic" if self.gazebo == "Classic" else _GZ_RELEASES.get(os.environ.get("ROS_DISTRO", ""), "jetty")
 
 
 def read_command(words: Sequence[str]) -> GazeboCommand:

@@ -179,7 +179,10 @@ def _renamed(tool: ModelDescription, names: Mapping[str, str]) -> ModelDescripti
 
     def link(old: LinkDescription) -> LinkDescription:
         collisions = tuple(map(collision, old.collisions))
-        return replace(old, name=new(old.name), sensors=sensors(old.sensors), collisions=collisions)
+        merged_into = old.merged_into and new(old.merged_into)
+        return replace(
+            old, name=new(old.name), merged_into=merged_into, sensors=sensors(old.sensors), collisions=collisions
+        )
 
     def axis(old: Axis) -> Axis:
         return replace(old, mimic=replace(old.mimic, joint=new(old.mimic.joint))) if old.mimic else old

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bandstand.formats.common_elements import MERGED_INTO
 from bandstand.formats.context import Reading
 from bandstand.formats.element import Element
 from bandstand.formats.export.names import UniqueNames
@@ -49,6 +50,7 @@ def read_link(
         self_collide=element.flag("self_collide", self_collide),
         enable_wind=element.flag("enable_wind", wind),
         velocity_decay=(element.number("velocity_decay/linear", 0.0), element.number("velocity_decay/angular", 0.0)),
+        merged_into=element.attribute(MERGED_INTO),
         extensions=element.extensions(),
     )
 

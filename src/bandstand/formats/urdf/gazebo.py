@@ -6,6 +6,7 @@ A few tags are short for something deep in a link or joint. All others are SDF, 
 import re
 
 from bandstand.formats import tags
+from bandstand.formats.common_elements import MERGED_INTO
 from bandstand.formats.element import EXTENSION_PREFIX, Element
 from bandstand.scene.values import parse_boolean
 from bandstand.support.errors import Findings, Source, suggest
@@ -149,7 +150,7 @@ def _extend_link(link: Element, extension: Element) -> None:
 
 
 def _share_within_bodies(links: dict[str, Element], welds: list[Element]) -> None:
-    """Gazebo makes one link of those on fixed joints, so what is said of one holds for all."""
+    """Gazebo makes one link of those on fixed joints, so what is said of one holds for all, under one name."""
     above = {joint.children[1].text: joint.children[0].text for joint in welds if joint.children[0].text != "world"}
     tops: dict[str, str] = {}
     for name in links:
@@ -165,6 +166,8 @@ def _share_within_bodies(links: dict[str, Element], welds: list[Element]) -> Non
         if child.tag in _WHOLE_BODY
     }
     for name, link in links.items():
+        if tops[name] != name:
+            link.attributes[MERGED_INTO] = tops[name]
         for tag in _WHOLE_BODY:
             if (tops[name], tag) in said and not _first(link, tag):
                 link.children.append(said[tops[name], tag].copy())

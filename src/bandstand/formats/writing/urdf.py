@@ -212,7 +212,7 @@ class _UrdfWriter:
         if axis and kind in ("revolute", "continuous"):
             kind = "revolute" if kind == "revolute" and (isfinite(axis.lower) or isfinite(axis.upper)) else "continuous"
         has_mass = child.inertial.mass > 0 and parent.inertial.mass > 0
-        is_needed = has_mass or bool(joint.sensors) or joint.child in self._named_by_joints
+        is_needed = (has_mass and not child.merged_into) or bool(joint.sensors) or joint.child in self._named_by_joints
         self._extensions.append(
             group(
                 "gazebo",

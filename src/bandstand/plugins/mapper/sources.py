@@ -37,11 +37,18 @@ class LidarSource:
     def scan(self, message: Any) -> Scan:
         """Return one of its messages as rays and depths."""
         scan, reach = scan_of(message), float(self.sensor.farthest)
-        if isinstance(message, PointCloud2) and (message.height, message.width) == self.sensor.beam_shape:
-            ranges = np.linalg.norm(scan.rays, axis=1)
-            if "time" not in (field.name for field in message.fields):  # a Velodyne's NaN may be a filtered return
-                return Scan(self.sensor.beam_directions, np.where(np.isnan(ranges), np.inf, ranges), reach)
-        return scan._replace(reach=reach)
+        # A Velodyne's NaN may be a filtered return.
+        if not isinstance(message, PointCloud2) or "time" in (field.name for field in message.fields):
+            return scan._replace(reach=reach)
+        beams = self.sensor.beam_directions
+        if len(scan.rays) < len(beams):
+            ranges = np.full(len(beams), np.inf, np.float32)
+            ranges[self.sensor.beams_towards(scan.rays)] = np.linalg.norm(scan.rays, axis=1)
+            ranges = ranges[self.sensor.beams_towards(beams)]  # the last beam of a whole turn is the first again
+        else:  # −∞ is too near, and clears nothing
+            rows, axes = np.arange(len(beams)), np.abs(beams).argmax(axis=1)
+            ranges = scan.rays[rows, axes] / beams[rows, axes]
+        return Scan(beams, ranges, reach)
 
 
 class CameraSource:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import same, setting
+from bandstand.formats.settings import NoEffect, same, setting
 from bandstand.geometry.pose import Pose, Vector, conjugate, multiply, rotate
 from bandstand.messages import Odometry, TFMessage, Twist, Vector3
 from bandstand.plugins.control.odometry import OdometryWriter
@@ -15,6 +15,7 @@ from bandstand.sensors.instrument import ERRORS, Instrument, InstrumentSettings
 from bandstand.sensors.noise.model import Noise
 
 _ZERO = (0.0, 0.0, 0.0)
+_ZEROS = ("0 0 0", "0.0 0.0 0.0")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +119,9 @@ class P3d(_Truth):
                 "updateRate": "update_rate",
                 "xyzOffset": "xyz_offset",
                 "rpyOffset": "rpy_offset",
+                **dict.fromkeys(
+                    ("xyzOffsets", "rpyOffsets"), NoEffect("Gazebo reads it only without the last s.", only=_ZEROS)
+                ),
                 "gaussianNoise": "gaussian_noise",
                 **ERRORS,
             },

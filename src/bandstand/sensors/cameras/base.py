@@ -13,7 +13,7 @@ import numpy as np
 from bandstand.core.bus import Measure, Publisher
 from bandstand.core.scheduler import NEVER, Cadence
 from bandstand.geometry.pose import Pose
-from bandstand.messages import Message
+from bandstand.messages import Header, Message
 from bandstand.messages.sensor_msgs.compression import compressed
 from bandstand.messages.sensor_msgs.images import CameraInfo, CompressedImage, Image
 from bandstand.messages.std_msgs import Bool, Empty
@@ -135,14 +135,14 @@ class Camera(SensorPlugin):
         """Publish on a topic, unless its name is empty. `layers` are the renderings that `measure` will ask for."""
         if topic:
             if "optical" in outlet.frame_id or outlet.frame_id != outlet.topics.fill("{link}"):
-                optical_from_frame = self.frame_from_optical(outlet, imager).inverse()
-                self.header_frames.setdefault(outlet.frame_id, imager.view.pose @ OPTICAL @ optical_from_frame)
+                optical = is_ros(outlet) or given(imager.view.optical_frame_id)
+                self.header_frames.setdefault(outlet.frame_id, imager.view.pose @ OPTICAL if optical else Pose())
             imager.users.append((self.output(outlet, kind, measure, topic), layers))
 
     def offer_info(self, outlet: Outlet, imager: Imager, topic: str) -> None:
         """Publish an imager's `CameraInfo`."""
-        frame_id, baseline = outlet.frame_id, outlet.settings.baseline
-        self.offer(outlet, imager, topic, CameraInfo, lambda: imager.info(self.header(frame_id), baseline))
+        frame_id = outlet.frame_id
+        self.offer(outlet, imager, topic, CameraInfo, lambda: _info(imager, self.header(frame_id), outlet.settings))
 
     def offer_image(
         self, outlet: Outlet, imager: Imager, topic: str, encoding: str, pixels: Callable[[], Pixels], *layers: Layer
@@ -163,7 +163,7 @@ class Camera(SensorPlugin):
 
     def frame_from_optical(self, outlet: Outlet, imager: Imager) -> Pose:
         """Return the optical frame in that of an outlet's points. Without a plugin, Gazebo's is the sensor's own."""
-        return Pose() if is_ros(outlet) or given(imager.view.optical_frame_id) else imager.view.pose @ OPTICAL
+        return Pose() if is_ros(outlet) else imager.view.pose @ OPTICAL
 
     def cadence_of(self, rate: float | None) -> Cadence:
         return super().cadence_of(rate) if self._waiting is None else _Never()
@@ -265,6 +265,17 @@ def beneath(folder: str, topic: str) -> str:
 def millimetres(depth: Pixels) -> Pixels:
     """Return depth as ROS's ``16UC1`` has it, with zero for no reading."""
     return np.array(np.rint(np.where((depth > 0) & (depth < 65.535), depth, 0) * 1000), np.uint16)
+
+
+def _info(imager: Imager, header: Header, settings: CameraOutlet) -> CameraInfo:
+    """Return an imager's `CameraInfo`, with what a plugin says of the rectified image."""
+    info = imager.info(header, settings.baseline)
+    stated = {0: settings.p_fx, 2: settings.p_cx, 3: settings.tx, 5: settings.p_fy, 6: settings.p_cy, 7: settings.ty}
+    for index, value in stated.items():
+        if value is not None:
+            info.p[index] = value
+    info.r[:] = settings.rectification_matrix
+    return info
 
 
 def _fire(waiting: list[tuple[Publisher, Callable[[], object]]], _: Message) -> None:

@@ -14,6 +14,7 @@ from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera
 from bandstand.sensors.cameras.imager import Imager, Pixels
 from bandstand.sensors.cameras.labels import LabelledObject, LabelledObjects, color_of
+from bandstand.sensors.cameras.settings import given
 from bandstand.sensors.cameras.shared_renderer import renderer_of
 from bandstand.sensors.cameras.warping import OPTICAL
 from bandstand.support.errors import Findings
@@ -67,7 +68,8 @@ class BoundingBoxCamera(Camera):
         return vision_msgs.Detection2DArray(header, found)
 
     def _in_3d(self, outlet: Outlet, imager: Imager) -> vision_msgs.Detection3DArray:
-        header, frame_from_optical, found = self.header(outlet.frame_id), self.frame_from_optical(outlet, imager), []
+        header, found = self.header(outlet.frame_id), []
+        frame_from_optical = Pose() if given(imager.view.optical_frame_id) else self.frame_from_optical(outlet, imager)
         for item, pose, size in self._solids(imager):
             center = geometry_msgs.Pose.from_pose(frame_from_optical @ pose)
             box = vision_msgs.BoundingBox3D(center, geometry_msgs.Vector3(*size.tolist()))

@@ -8,15 +8,22 @@ import numpy as np
 
 from bandstand.geometry.pose import Pose
 from bandstand.messages import PointCloud2
-from bandstand.sensors.base import Outlet
+from bandstand.sensors.base import LAST_TO_PAD_POINTS, Outlet
 from bandstand.sensors.cameras import image_noise, spellings
 from bandstand.sensors.cameras.base import Camera, is_ros, millimetres
 from bandstand.sensors.cameras.formats import false_color
 from bandstand.sensors.cameras.imager import Imager, Layer, Pixels
+from bandstand.sensors.cameras.settings import given
 from bandstand.sensors.noise.model import QUIET, Noise
 from bandstand.support.errors import InputError
 
-_POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("rgb", "f4")])
+
+def _point(color_at: int, size: int) -> np.dtype[Any]:
+    offsets = [0, 4, 8, color_at]
+    return np.dtype({"names": ["x", "y", "z", "rgb"], "formats": ["f4"] * 4, "offsets": offsets, "itemsize": size})
+
+
+_PACKED_POINT, _PADDED_POINT, _PCL_POINT = _point(12, 16), _point(16, 24), _point(16, 32)
 
 
 class DepthCamera(Camera):
@@ -52,10 +59,20 @@ class DepthCamera(Camera):
         layers: tuple[Layer, ...] = ("depth", "color") if settings.topic or is_ros(outlet) else ("depth",)
         frame_from_optical = self.frame_from_optical(outlet, imager)
         rays = cache(lambda: (imager.lens.rays().reshape(-1, 3) @ frame_from_optical.rotation.T).astype(np.float32))
+        version = self._gz_sim_version
+        padded = version and version <= LAST_TO_PAD_POINTS
+        point = _PCL_POINT if is_ros(outlet) else _PADDED_POINT if padded else _PACKED_POINT
+        if not is_ros(outlet) and given(view.optical_frame_id):
+            self.findings.suspicious(
+                self.source,
+                f"as in gz-sim, the cloud of {self.name} has x forward, although it is labelled with the "
+                "<optical_frame_id>. To place it rightly, give it the sensor's own frame in the bridge.",
+                impact="none",
+            )
 
         def cloud() -> PointCloud2:
             color = imager.color() if "color" in layers else None
-            return self._cloud(outlet.frame_id, depth(), rays(), frame_from_optical, color)
+            return self._cloud(outlet.frame_id, depth(), rays(), frame_from_optical, color, point)
 
         self.offer(outlet, imager, settings.points_topic, PointCloud2, cloud, *layers)
 
@@ -88,14 +105,17 @@ class DepthCamera(Camera):
         )
         return limited
 
-    def _cloud(self, frame_id: str, depth: Pixels, rays: Pixels, pose: Pose, color: Pixels | None) -> PointCloud2:
+    def _cloud(
+        self, frame_id: str, depth: Pixels, rays: Pixels, pose: Pose, color: Pixels | None, point: np.dtype[Any]
+    ) -> PointCloud2:
         from bandstand.sensors.cameras import kernels
 
-        points = np.empty((depth.size, 4), np.float32)
+        points = (np.empty if point is _PACKED_POINT else np.zeros)((depth.size, point.itemsize // 4), np.float32)
+        column = 3 if point is _PACKED_POINT else 4
         color = np.full((depth.size, 3), 255, np.uint8) if color is None else color.reshape(-1, 3)
         origin = np.array(pose.xyz, np.float32)
-        dense = kernels.fill_cloud(depth.ravel(), rays, origin, color, points, points.view(np.uint32))
-        return PointCloud2.from_array(self.header(frame_id), points.view(_POINT).reshape(depth.shape), is_dense=dense)
+        dense = kernels.fill_cloud(depth.ravel(), rays, origin, color, points, points.view(np.uint32), column)
+        return PointCloud2.from_array(self.header(frame_id), points.view(point).reshape(depth.shape), is_dense=dense)
 
 
 class RgbdCamera(DepthCamera):

@@ -19,7 +19,6 @@ _RUN = 128
 
 LEFT, TOP, RIGHT, BOTTOM = range(4)
 """The columns of `extents`."""
-_PACKED_COLOR = 3
 
 
 class NoiseLaw(NamedTuple):
@@ -122,10 +121,13 @@ def limit_depth(
 
 
 @lean_kernel
-def fill_cloud(depth: Pixels, rays: Pixels, origin: Pixels, color: Pixels, points: Pixels, words: Pixels) -> bool:
+def fill_cloud(
+    depth: Pixels, rays: Pixels, origin: Pixels, color: Pixels, points: Pixels, words: Pixels, column: int
+) -> bool:
     """Back-project each pixel to origin + depth × ray, pack its colour beside that, and tell if all are finite.
 
-    `points` and `words` are the same n×4 memory, as floats and as integers.
+    `points` and `words` are the same memory, with a row for each pixel, as floats and as integers. The colour goes in
+    `column`.
     """
     dense = True
     for index in range(len(depth)):
@@ -135,7 +137,7 @@ def fill_cloud(depth: Pixels, rays: Pixels, origin: Pixels, color: Pixels, point
         for axis in range(3):
             points[index, axis] = origin[axis] + value * rays[index, axis] if valid else value
         red, green, blue = np.uint32(color[index, 0]), np.uint32(color[index, 1]), np.uint32(color[index, 2])
-        words[index, _PACKED_COLOR] = red << 16 | green << 8 | blue
+        words[index, column] = red << 16 | green << 8 | blue
     return dense
 
 

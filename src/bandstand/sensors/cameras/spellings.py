@@ -6,9 +6,10 @@ from typing import Any
 
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, same, setting
-from bandstand.sensors.base import OutletSettings
+from bandstand.sensors.base import IDENTITY_MATRIX, Matrix, OutletSettings
 
 _CLAIM = "Gazebo only reports it. Here `CameraInfo` is true to the image, and a value that differs is a finding."
+_RECTIFIED = "Of the rectified image, for `CameraInfo.p`."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +38,21 @@ class CameraOutlet(OutletSettings):
     k3: float = setting(0.0, doc=_CLAIM)
     p1: float = setting(0.0, doc=_CLAIM)
     p2: float = setting(0.0, doc=_CLAIM)
+    p_fx: float | None = setting(None, unit="px", above=0, doc=_RECTIFIED)
+    p_fy: float | None = setting(None, unit="px", above=0, doc=_RECTIFIED)
+    p_cx: float | None = setting(None, unit="px", doc=_RECTIFIED)
+    p_cy: float | None = setting(None, unit="px", doc=_RECTIFIED)
+    tx: float | None = setting(None, doc=f"{_RECTIFIED} It takes the place of −fx × baseline.")
+    ty: float | None = setting(None, doc=_RECTIFIED)
+    rectification_matrix: Matrix = setting(IDENTITY_MATRIX, doc="`CameraInfo.r`, by rows.")
 
 
 _NO_BORDER = NoEffect("A distorted image has no black border to crop.")
 _UNREAD = NoEffect("Gazebo does not read it either.")
 
 _ROS_2: dict[str, Meaning] = {
-    **same("camera_name", "triggered", "focal_length", "cx", "cy"),
+    **same("camera_name", "triggered", "focal_length", "cx", "cy", "rectification_matrix"),
+    **{tag: tag.lower() for tag in ("P_fx", "P_fy", "P_cx", "P_cy", "Tx", "Ty")},
     "frame_name": "frame_id",
     "hack_baseline": "baseline",
     "border_crop": _NO_BORDER,

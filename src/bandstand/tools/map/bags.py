@@ -52,7 +52,8 @@ class BagSurvey:
             scan, stamp = scan_of(message, info), message.header.stamp.seconds
             if self.has_truth:
                 layout, poses = self._true_poses(time - self._delay(time, stamp))
-                pose = self._true_pose(frame, stamp, layout, poses, optical=info is not None)
+                sender = None if info else self._measured_by(topic, frame, time - self._delay(time, stamp))
+                pose = self._true_pose(sender or frame, stamp, layout, poses, optical=info is not None)
                 bodies = list(self._placed_bodies(layout, poses))
             else:
                 roots = self._transforms.ancestry(frame)
@@ -132,6 +133,15 @@ class BagSurvey:
                 for placed, position, quaternion in zip(scene.layout.links, *recording.poses_at(at), strict=True):
                     poses.add("world", placed.name, at - time, Pose(position, quaternion))
         return scene.layout, poses
+
+    def _measured_by(self, topic: str, frame: str, time: float) -> str | None:
+        """Return the sensor in whose own axes a topic's points are, whatever frame Gazebo's rules label them with."""
+        scene = self._recording.scene_at(time)
+        senders = [each.sensor for each in scene.sensor_frames if each.frame_id == frame and topic in each.topics]
+        if len(senders) != 1:
+            return None
+        sensor = scene.layout.sensors[senders[0]].sensor
+        return senders[0] if sensor.type.endswith(("ray", "lidar")) or not sensor.plugins else None
 
     def _true_pose(
         self, frame: str, stamp: float, layout: Layout, poses: TransformBuffer, *, optical: bool
