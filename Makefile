@@ -43,6 +43,7 @@ validate: install
 
 parity: install
 	$(BIN)/python benchmarks/parity.py
+	$(BIN)/python benchmarks/message_parity.py
 
 reference: install
 	$(BIN)/python docs/reference/tags.py
