@@ -48,12 +48,14 @@ def start(words: Sequence[str]) -> int:
 
 
 def _simulate(words: Sequence[str]) -> int:
+    from bandstand.bridges.relay.orphans import end_with_the_launch
     from bandstand.bridges.stand_ins.arguments import read_command
     from bandstand.bridges.stand_ins.prefix import RUN_OPTIONS
     from bandstand.bridges.stand_ins.resources import add_exported_paths, find_world
     from bandstand.cli.process import run_as_process
     from bandstand.support.errors import InputError
 
+    end_with_the_launch()
     try:
         command = read_command(words)
         if command.version:

@@ -10,7 +10,6 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from bandstand.bridges.connection import LocalConnection
-from bandstand.bridges.relay.orphans import end_with_the_launch
 from bandstand.bridges.stand_ins.arguments import read_command
 from bandstand.bridges.stand_ins.simulator import StandIn
 from bandstand.cli import interrupts, output
@@ -39,7 +38,6 @@ def standing_in(
     With `ros2`, all of the simulation appears in ROS, and its controllers start by themselves.
     """
     interrupts.expect_repeats()
-    end_with_the_launch()
     command = read_command(shlex.split(command_line))
     for sentence in command.unmet:
         output.warning(sentence)
