@@ -100,6 +100,7 @@ def test_a_node_that_escapes_the_pacing_is_not_outrun_in_silence(tmp_path):
     scenario = (SCENARIO % ("wall", "pace_nodes: true")).replace("ros2: [", "ros2: [env, -u, LD_PRELOAD, ")
     result = run_scenario(write(tmp_path, scenario, node_py=NODE, world_sdf=WORLD))
     assert "the node /approaching publishes /cmd_vel by the wall clock" in result.explain() + result.about_nodes()
+    assert result.inconclusive or result.ros["rate"] < 1.1  # on so slow a machine that it never ran ahead
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from time import monotonic
 from bandstand.bridges.idleness import ProcessWatch, WatchedThread, process_name
 from bandstand.bridges.node_clocks import NodeClocks
 from bandstand.bridges.ros2.held_transport import HeldReader, HeldTransport, Traffic
+from bandstand.bridges.ros2.node_pacer import NodePacer
 from bandstand.bridges.ros2.transport import Transport
 from bandstand.core.scheduler import Cadence, Phase
 from bandstand.core.simulation import Simulation
@@ -38,10 +39,6 @@ _STRAYS_PATIENCE = 0.1
 """The wall seconds of each wait, once that has happened. A loop that has no time to spare would never be idle."""
 _A_STREAM = 5
 """So many commands on one topic, over a wait of `_SETTLING`, are no answer to one message."""
-_DISCOVERY = 2.0
-"""The wall seconds for which a paced run keeps to real time after a node has started. Discovery takes real time."""
-_STANDING, _GOING = 3.0, 1.0
-"""In a long wait, paced clocks stand and go by turns for these wall seconds, since some work is timed by them."""
 _MOST_ROUNDS = 1000
 _SHORTEST_SLEEP, _LONGEST_SLEEP = 2e-5, 2e-3
 
@@ -94,8 +91,7 @@ class NodeLockstep:
         clocks: NodeClocks | None = None,
     ) -> None:
         self._sim, self.clock_rate, self._patience, self._answers = sim, clock_rate, patience, dict(answers or {})
-        self._clocks, self._paced_steps, self._paced_at = clocks, 0, 0.0
-        self._recent_strays: dict[HeldReader, list[float]] = {}
+        self._pacer = NodePacer(clocks, sim.runtime.step_ns) if clocks else None
         self._outrun: NodeError | None = None
         self._watch = ProcessWatch(sleep_is_rest=bool(clocks)) if ProcessWatch.is_possible() else None
         self._traffic, self._servers = Traffic(self._note_command), list[Callable[[], object]]()
@@ -135,7 +131,6 @@ class NodeLockstep:
         if not self._started:
             self._started = self._has_settled()
             self._began, self._first_step = monotonic(), self._sim.runtime.control.steps_driven
-            self._paced_steps = self._first_step
         self._traffic.holding = self.running
         return self._started
 
@@ -147,15 +142,17 @@ class NodeLockstep:
         """Give the nodes this step's messages, and take their commands and requests, until neither side has more."""
         traffic, self._ticked = self._traffic, False
         self._look_for_strays()
-        if self._clocks:
-            self._advance(self._clocks)
+        if self._pacer:
+            self._pacer.advance_to(self._sim.runtime.control.steps_driven - self._first_step)
+            if not traffic.outbox:
+                self._wait({})
         for _ in range(_MOST_ROUNDS):
             traffic.outbox.sort(key=lambda each: each.is_clock)
             while traffic.outbox:
                 outgoing = traffic.outbox.pop(0)
                 owed, self._sent_at = self._owed_for(outgoing.topic), self._sim.runtime.time_ns
                 outgoing.send()
-                if owed or not ((self._has_strays or self._clocks) and traffic.outbox):
+                if owed or not ((self._has_strays or self._pacer) and traffic.outbox):
                     self._wait(owed)
             for serve in self._servers:
                 serve()
@@ -166,7 +163,7 @@ class NodeLockstep:
     def between_steps(self) -> None:
         """Notice nodes that join a run, and let messages pass freely while time stands still."""
         self._traffic.holding = self.running
-        if self.running and self._clocks and self._watch:
+        if self.running and self._pacer and self._watch:
             self._watch.reconsider_restless()
         elif self.running:
             for (what, topic), number in self._traffic.peers():
@@ -174,8 +171,8 @@ class NodeLockstep:
                     self._doubt = self._doubt or f"a node {what} {topic} at about {self._sim.time:g} s"
         elif self._started:  # nor does a pause count in the rate
             self._began += monotonic() - self._quiet_since
-        if self._clocks and not self.running:
-            self._clocks.standing = False
+        if self._pacer and not self.running:
+            self._pacer.clocks.standing = False
         if self._started:
             self._quiet_since = monotonic()
 
@@ -186,7 +183,7 @@ class NodeLockstep:
             doubt = "only Linux tells when nodes are idle"
         if not doubt and self._watch and (restless := self._watch.restless()):
             doubt = f"a thread of {process_name(restless[0].process)} never rests, so the clock cannot wait for it"
-        if not doubt and self._clocks:
+        if not doubt and self._pacer:
             doubt = "the nodes' own timers began before time did"
         rate = self._simulated() / wall if wall else 0.0
         return NodeReport(rate=rate, lags=dict(self._lags), repeatable=not doubt, doubt=doubt)
@@ -194,14 +191,14 @@ class NodeLockstep:
     def finish(self) -> NodeReport:
         """End a run: listen a little for commands that it has outrun, which are a `NodeError`, and then report."""
         rate, ahead = self.report().rate, self._ahead()
-        if self._outrun:
-            raise self._outrun
         if not self._has_strays:
-            if self._clocks:
-                self._clocks.standing = True
+            if self._pacer:
+                self._pacer.clocks.standing = True
             time.sleep(_LISTENING)
             if stray := next((each for each in self._traffic.readers if each.pull()), None):
                 self._note_stray(stray, ahead)
+        if self._outrun:
+            raise self._outrun
         return replace(self.report(), rate=rate)
 
     def close(self) -> None:
@@ -210,25 +207,14 @@ class NodeLockstep:
         runtime.control.detach(self)
         runtime.scheduler.stop(self._tick)
         runtime.control.gate, self._traffic.holding = None, False
-        if self._clocks:
-            self._clocks.close()
+        if self._pacer:
+            self._pacer.clocks.close()
         if self._watch:
             self._watch.close()
             self._watch = None
 
     def _note_tick(self) -> None:
         self._ticked = True
-
-    def _advance(self, clocks: NodeClocks) -> None:
-        """Move the nodes' clocks on by the steps since the last exchange."""
-        runtime = self._sim.runtime
-        span, self._paced_steps = (runtime.control.steps_driven - self._paced_steps), runtime.control.steps_driven
-        if clocks.since_last_node() < _DISCOVERY:
-            time.sleep(max(self._paced_at + span * self._sim.step_size - monotonic(), 0.0))
-        self._paced_at = monotonic()
-        clocks.advance(span * runtime.step_ns)
-        if not self._traffic.outbox:
-            self._wait({})
 
     def _simulated(self) -> float:
         return (self._sim.runtime.control.steps_driven - self._first_step) * self._sim.step_size
@@ -265,7 +251,7 @@ class NodeLockstep:
             if not any(each.topic == sensed and each.listeners() for each in self._traffic.writers):
                 raise NodeError(f"{command} owes an answer to {sensed}, to which no node subscribes.")
         for reader in self._traffic.readers:
-            if not self._clocks and reader.count > self._arrivals.get(reader, 0) + 1:
+            if not self._pacer and reader.count > self._arrivals.get(reader, 0) + 1:
                 self._note_stray(reader, 0.0)
 
     def _owed_for(self, topic: str) -> dict[HeldReader, int]:
@@ -280,28 +266,31 @@ class NodeLockstep:
 
     def _wait(self, owed: Mapping[HeldReader, int]) -> None:
         began, counts = monotonic(), None
+        shortest = max(self._pacer.look_period if self._pacer else 0.0, _SHORTEST_SLEEP)
         while True:
             busy = self._busy()
             for reader in owed:
                 reader.pull()
             unpaid = [reader for reader, count in owed.items() if reader.count < count]
-            if not (busy or unpaid) or self._sim.runtime.control.interrupted:
-                return
             waited = monotonic() - began
+            if not (busy or unpaid) or self._sim.runtime.control.interrupted:
+                if self._pacer:
+                    self._pacer.note_wait(waited)
+                return
             if self._has_strays and waited > _STRAYS_PATIENCE and not unpaid:
                 return
             if waited > _SETTLING:
                 counts = counts or {each: each.count for each in self._traffic.readers}
                 self._endure(waited, busy, unpaid, counts)
-            time.sleep(min(max(waited / 20, _SHORTEST_SLEEP), _LONGEST_SLEEP))
+            time.sleep(min(max(waited / 20, shortest), _LONGEST_SLEEP))
 
     def _endure(self, waited: float, busy: object, unpaid: list[HeldReader], counts: Mapping[HeldReader, int]) -> None:
         """See whether a long wait can still end."""
         checkpoint()
-        if self._clocks:
-            self._clocks.standing = waited % (_STANDING + _GOING) < _STANDING
+        if self._pacer:
+            self._pacer.endure(waited)
         for reader, count in counts.items():
-            if not self._clocks and reader.pull() and reader.count >= count + _A_STREAM:
+            if not self._pacer and reader.pull() and reader.count >= count + _A_STREAM:
                 self._note_stray(reader, self._ahead())
         if waited > self._patience and (unpaid or isinstance(busy, WatchedThread)):
             when = f"at {self._sim.time:g} s, after a wait of {self._patience:g} s"
@@ -312,24 +301,18 @@ class NodeLockstep:
 
     def _look_for_strays(self) -> None:
         for reader in self._traffic.readers:
-            if reader.pull() and not self._has_strays and (not self._clocks or self._streams(reader, self._clocks)):
+            if reader.pull() and not self._has_strays and (not self._pacer or self._pacer.is_stream(reader)):
                 self._note_stray(reader, self._ahead())
         for server in self._traffic.servers:
-            if server.pull() and not self._clocks:
+            if server.pull() and not self._pacer:
                 self._doubt = self._doubt or f"{server.service} was called by the wall clock at {self._sim.time:g} s"
-
-    def _streams(self, reader: HeldReader, clocks: NodeClocks) -> bool:
-        """Whether strays keep coming while the clocks stand. A few prove nothing, as DDS resends by real time."""
-        recent = [each for each in self._recent_strays.get(reader, ()) if each > monotonic() - _A_STREAM * _SETTLING]
-        self._recent_strays[reader] = recent = [*recent, monotonic()] if clocks.standing else recent
-        return len(recent) >= _A_STREAM
 
     def _note_stray(self, reader: HeldReader, ahead: float) -> None:
         """Hold the run to the wall clock from now on. If it has already run ahead of that, it is worthless."""
         control, self._has_strays = self._sim.runtime.control, True
         self._doubt = f"{_publisher(reader)} publishes {reader.topic} by the wall clock"
         control.rate = min(control.rate or inf, 1.0)
-        if ahead > _MOST_AHEAD and self._clocks:  # it may be someone's joystick, so only a test ends in an error
+        if ahead > _MOST_AHEAD and self._pacer:  # it may be someone's joystick, so only a test ends in an error
             self._outrun = NodeError(f"the node fell behind: {self._doubt}, and its clock cannot be paced.")
         elif ahead > _MOST_AHEAD:
             raise NodeError(
