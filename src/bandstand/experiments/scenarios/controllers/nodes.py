@@ -3,9 +3,11 @@
 import os
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from time import monotonic
 
+from bandstand.bridges.connection import ConnectionLostError
 from bandstand.bridges.node_clocks import NodeClocks, share_clock
 from bandstand.bridges.ros2.node import RosNode
 from bandstand.bridges.ros2.node_lockstep import NodeError, NodeLockstep, NodeReport
@@ -23,6 +25,8 @@ from bandstand.support.errors import Error
 _DOMAINS = range(101, 0, -1)
 """Higher ones have their ports among those that Linux hands out by itself."""
 _LEADING_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
+_DISCOVERY = 3.0
+"""The wall seconds after which Fast DDS repeats an announcement that has been missed."""
 _CHUNK, _LOOK_PERIOD = 0.1, 0.005
 """The simulated seconds between two looks at the process, and the wall seconds between two before time starts."""
 
@@ -68,6 +72,7 @@ class Nodes:
     Attributes:
         sender: What sends the scenario's goals, if it has any.
         doubt: A further reason for which the run may not repeat.
+        awaits_discovery: Whether time also waits for the nodes to meet, as it must where not all of them are named.
         has_left: Says whether the nodes have ended the simulator that they think they have.
     """
 
@@ -83,7 +88,8 @@ class Nodes:
         )
         self._report: NodeReport | None = None
         self.sender: GoalSender | None = None
-        self.doubt = ""
+        self.doubt, self.awaits_discovery = "", False
+        self._seen, self._quiet_since, self._next_look = set[str](), 0.0, 0.0
         self.has_left: Callable[[], bool] = lambda: False
 
     def follow(
@@ -93,7 +99,8 @@ class Nodes:
 
         `lacking` says what else it has yet to do, as in "spawn a robot", or returns an empty text.
         """
-        self._process, self._lacking = process, lacking
+        self._process, self._lacking, self._quiet_since = process, lacking, monotonic()
+        self.awaits_discovery |= bool(goals)
         if goals:
             self.sender = GoalSender(self.sim, goals, map_origin, Discovery(domain=domain), self._lockstep)
         self.sim.runtime.control.rate = self._spec.speed or (None if self._spec.pace_nodes else 1.0)
@@ -102,8 +109,7 @@ class Nodes:
 
     def topics_in_use(self) -> set[str]:
         """Return the simulation's topics to which the nodes subscribe or publish, by their names in ROS."""
-        own = (each for each in self.sim.runtime.control.companions if isinstance(each, RosNode))
-        return {topic for node in own for topic in node.topics_in_use()}
+        return {topic for node in self._own_nodes() for topic in node.topics_in_use()}
 
     def wait_until_ready(self) -> None:
         """Serve the nodes at time zero, until time may start."""
@@ -165,7 +171,23 @@ class Nodes:
             lacking = f"subscribe or publish to {', '.join(sorted(unused))}"
         if not lacking and self.sender and goal:
             hint = self.sender.hint(goal) if self._process.is_late() else ""
-            lacking = f"{'subscribe to' if goal.spec.publish else 'serve'} {goal.request.name}{hint}"
+            lacking = f"{'subscribe to' if goal.spec.publish else 'serve'} {goal.request.name}. {hint}".rstrip(". ")
         if lacking:
             self._process.still_starting(lacking, NodeError)
-        return not lacking
+            self._quiet_since = monotonic()
+        return not lacking and (not self.awaits_discovery or self._have_met())
+
+    def _have_met(self) -> bool:
+        """Whether no new node has been seen for as long as two may take to discover each other, while both rest."""
+        now = monotonic()
+        if self._next_look < now < self._quiet_since + _DISCOVERY:
+            self._next_look, names = now + _DISCOVERY / 10, set[str]()
+            for node in self._own_nodes():
+                with suppress(ConnectionLostError):  # a bridge that is leaving
+                    names.update(name for name in node.session.transport.node_names() if "/_" not in name)
+            if not names <= self._seen:
+                self._seen, self._quiet_since = self._seen | names, now
+        return now >= self._quiet_since + _DISCOVERY or self._process.is_late()
+
+    def _own_nodes(self) -> list[RosNode]:
+        return [each for each in self.sim.runtime.control.companions if isinstance(each, RosNode)]

@@ -132,7 +132,7 @@ class GoalSender:
         if isinstance(goal.request, ActionGoal):
             names = [name.removesuffix(_RESULTS) for name in names if name.endswith(_RESULTS)]
         others = [name for name in names if name not in own]
-        return f". {suggest(goal.request.name, others)}".rstrip(". ") if others else ""
+        return suggest(goal.request.name, others) if others else ""
 
     def begin(self, context: JudgeContext) -> None:
         """Find what each goal's truth is about."""
@@ -149,7 +149,7 @@ class GoalSender:
 
     def doubt(self) -> str:
         """Return why the run may not repeat, if a goal gives a reason."""
-        late = [each.request.name for each in self.goals if each.request.was_early]
+        late = [each.request.name for each in self.goals if each.request.was_early and each.is_sent]
         return f"{late[0]} became ready only while time passed" if late else ""
 
     def finish(self) -> None:
@@ -158,7 +158,7 @@ class GoalSender:
         for goal in left:
             name, source = goal.request.name, goal.spec.source
             if goal.is_due and not goal.is_sent and goal.request.was_early:
-                raise NodeError(f"nothing listened on {name} in all of {now:g} s{self.hint(goal)}.", source)
+                raise NodeError(f"nothing listened on {name} in all of {now:g} s. {self.hint(goal)}".strip(), source)
             if goal.request.was_early and not goal.request.is_taken_up:
                 raise NodeError(f"{name} accepted no goal in all of {now:g} s, so it never became active.", source)
         if left and (doubt := self.doubt()):

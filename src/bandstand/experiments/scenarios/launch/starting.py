@@ -87,7 +87,7 @@ def launched(
         stand_in.attach(sim, lambda window: window.say("info", "A test opens no window."))
         sim.runtime.control.paused = False
         nodes.follow(process, domain, goals, map_origin, lambda: _lacking(sim, launch.robots, process))
-        nodes.has_left = lambda: server.closed
+        nodes.has_left, nodes.awaits_discovery = lambda: server.closed, True
         nodes.wait_until_ready()
         if len(spawned := sim.models.keys() - loaded) > 1:
             nodes.doubt = f"the launch spawns {len(spawned)} models, in an order that may change"
