@@ -103,5 +103,5 @@ def _command_joints(ecm, commands: dict[str, dict]) -> None:
 
 
 def _message_class(name: str) -> type:
-    module = re.sub(r"(?<!^)([A-Z])", r"_\1", name).lower()
+    module = re.sub(r"(?<=[^_])([A-Z])", r"_\1", name).lower()
     return getattr(importlib.import_module(f"gz.msgs.{module}_pb2"), name)

@@ -12,7 +12,7 @@ from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Converted, Meaning, NoEffect, Setting, Unread, declared, own_parameters
 from bandstand.geometry.pose import Pose
 from bandstand.loading.catalogue import PLUGINS, SENSORS, stock_class
-from bandstand.plugins.always_on import ALWAYS_ON
+from bandstand.plugins.always_on import ALWAYS_ON, WINDOW_AND_LOGS
 from bandstand.scene.node import Node
 from bandstand.sensors.base import SensorSettings
 from bandstand.sensors.noise.model import Noise
@@ -44,6 +44,8 @@ def plugins() -> Iterator[str]:
     ]
     yield table(("Behaviour", "Answers to", "Goes in"), index)
     yield "These only switch on what is always on here: " + ", ".join(f"`{name}`" for name in ALWAYS_ON) + "."
+    unneeded = ", ".join(f"`{name}`" for name in WINDOW_AND_LOGS)
+    yield f"These serve only Gazebo's window or logs, and are findings of no impact: {unneeded}."
     yield "Any other plugin does not run, and is a finding. [You can stand in for it](../plugins.md)."
     for kind in stock:
         yield f"## {kind.__name__}"

@@ -8,7 +8,7 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.loading.catalogue import PLUGINS, plugin_classes_for, sensor_class, sensor_types
 from bandstand.loading.user_code import names_user_code
-from bandstand.plugins.always_on import ALWAYS_ON
+from bandstand.plugins.always_on import ALWAYS_ON, WINDOW_AND_LOGS
 from bandstand.scene.dialect import library_name
 from bandstand.scene.model import PluginRequest
 from bandstand.support.errors import nearest
@@ -26,9 +26,14 @@ def fate(
         return "runs"
     if (match := match_stock(request)) and (in_model or not match[0].needs_model):
         return "runs"
-    if library_name(request.filename) in _QUIET:
+    if library_name(request.filename) in _QUIET or window_or_log_purpose(request):
         return "not needed"
     return "runs" if names_user_code(request) else "does not run"
+
+
+def window_or_log_purpose(request: PluginRequest) -> str | None:
+    """Return what a plugin is for, if that is only Gazebo's window or its logs. Playing a log back moves models."""
+    return None if request.name.endswith("LogPlayback") else WINDOW_AND_LOGS.get(library_name(request.filename))
 
 
 def match_stock(request: PluginRequest, kinds: Sequence[type[Plugin]] | None = None) -> Match | None:

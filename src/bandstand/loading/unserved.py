@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from bandstand.loading.matching import Match, match_stock
+from bandstand.loading.matching import Match, match_stock, window_or_log_purpose
 from bandstand.scene.layout import Layout
-from bandstand.scene.model import PluginRequest
+from bandstand.scene.model import ModelDescription, PluginRequest
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings
 
@@ -12,8 +12,12 @@ _ADD_WIND = "Add gz-sim-wind-effects-system to the world"
 
 
 def report_unserved_parts(layout: Layout, model: str, findings: Findings) -> None:
-    """Report the wind and batteries that no plugin serves, in a top-level model or, with no name, in the world."""
+    """Report unserved wind and batteries, and needless plugins, in a top-level model or, with no name, the world."""
     world = layout.world
+    for request in _requests_in(layout.models[model].model) if model else world.plugins:
+        if purpose := window_or_log_purpose(request):
+            message = f"plugin {request.filename!r} is not needed: it is only for {purpose}."
+            findings.ignored(request.source, message, impact="none")
     unblown = any(world.wind) and not _has_wind_effects(world)
     if not model:
         if unblown and not _feels_wind(layout):
@@ -26,6 +30,14 @@ def report_unserved_parts(layout: Layout, model: str, findings: Findings) -> Non
             if (name := battery.attributes.get("name", "")) not in _named_batteries(layout, model):
                 message = f"battery {name!r} does nothing until a plugin such as libLinearBatteryPlugin.so names it."
                 findings.ignored(battery.source, message)
+
+
+def _requests_in(model: ModelDescription) -> Iterator[PluginRequest]:
+    yield from model.plugins
+    for link in model.links:
+        yield from (request for part in (*link.sensors, *link.visuals) for request in part.plugins)
+    for nested in model.models:
+        yield from _requests_in(nested)
 
 
 def _named_batteries(layout: Layout, model: str) -> set[str]:

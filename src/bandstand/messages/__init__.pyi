@@ -1,5 +1,6 @@
 from .ackermann_msgs import AckermannDrive as AckermannDrive
 from .actuator_msgs import Actuators as Actuators
+from .bandstand_msgs.performers import PerformerDetection as PerformerDetection
 from .bandstand_msgs.sensing import RfidTag as RfidTag
 from .bandstand_msgs.sensing import RfidTags as RfidTags
 from .bandstand_msgs.sensing import Tactile as Tactile
@@ -61,6 +62,7 @@ from .nav_msgs import MapMetaData as MapMetaData
 from .nav_msgs import OccupancyGrid as OccupancyGrid
 from .nav_msgs import Odometry as Odometry
 from .octomap_msgs import Octomap as Octomap
+from .ros_gz_interfaces.comms import Dataframe as Dataframe
 from .ros_gz_interfaces.sensing import AirSpeed as AirSpeed
 from .ros_gz_interfaces.sensing import Altimeter as Altimeter
 from .ros_gz_interfaces.sensing import Contact as Contact

@@ -1,6 +1,7 @@
 """The table of which ROS type stands for which of Gazebo's, as in ``ros_gz_bridge``, and where their fields differ."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import atan2, cos, hypot, nan, sin
 from typing import Any
@@ -128,6 +129,28 @@ def _box_to_ros(detection: Any, fields: Fields) -> None:
     center.x, center.y, box.size_x, box.size_y = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
 
 
+def _note(fields: Fields, notes: Iterable[tuple[str, str]]) -> None:
+    fields["header"]["data"] += [{"key": key, "value": [value]} for key, value in notes]
+
+
+def _rssi_to_gz(frame: Any, fields: Fields) -> None:
+    _note(fields, [("rssi", f"{frame.rssi:f}")] if frame.rssi else [])
+
+
+def _rssi_to_ros(frame: Any, fields: Fields) -> None:
+    for entry in fields.get("header", {}).get("data", ()):
+        if entry.get("key") == "rssi" and entry.get("value"):
+            with suppress(ValueError):
+                frame.rssi = float(entry["value"][0])
+
+
+def _detection_to_gz(seen: Any, fields: Fields) -> None:
+    _note(
+        fields,
+        [("state", str(int(seen.inside))), ("count", str(seen.count)), *zip(seen.keys, seen.values, strict=False)],
+    )
+
+
 def _flat_parameters(holder: Fields, prefix: str = "") -> Iterator[Fields]:
     """Yield the entries of a ``Param`` or a ``Param_V``, with those inside it under names such as ``child_0/key``."""
     yield from (each | {"key": prefix + each.get("key", "")} for each in holder.get("params", ()))
@@ -194,10 +217,12 @@ MAPPINGS = (
         to_ros=_label_to_ros,
     ),
     TypeMapping("AnnotatedOriented3DBox_V", "vision_msgs/Detection3DArray", "annotated_box=detections"),
-    *_alike("ros_gz_interfaces", "AirSpeed Altimeter Dataframe Entity EntityWrench Light MaterialColor SensorNoise"),
+    *_alike("ros_gz_interfaces", "AirSpeed Altimeter Entity EntityWrench Light MaterialColor SensorNoise"),
     *_alike("ros_gz_interfaces", "Float_V=Float32Array StringMsg_V=StringVec GUICamera=GuiCamera VideoRecord"),
     *_alike("ros_gz_interfaces", "LogicalCameraImage LogicalCameraImage.Model=LogicalCameraImageModel"),
     *_alike("ros_gz_interfaces", "EntityFactory WorldControl WorldReset"),
+    TypeMapping("Dataframe", "ros_gz_interfaces/Dataframe", to_gz=_rssi_to_gz, to_ros=_rssi_to_ros),
+    TypeMapping("Pose", "bandstand_msgs/PerformerDetection", to_gz=_detection_to_gz),
     TypeMapping("Any", "rcl_interfaces/ParameterValue", "int_value=integer_value", {"type": (0, 3, 2, 4, 1)}),
     TypeMapping("Param.Entry", "rcl_interfaces/Parameter", "key=name"),
     TypeMapping("Param", _PARAMETERS, reshaped=lambda fields: fields | {"params": list(_flat_parameters(fields))}),

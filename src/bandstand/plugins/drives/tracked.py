@@ -7,7 +7,7 @@ from bandstand.core.bus import Publisher
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Converted, Meaning, NoEffect, same, setting
 from bandstand.geometry.pose import Pose, Vector
-from bandstand.messages import Float64, Vector3
+from bandstand.messages import Float64, Twist, Vector3
 from bandstand.plugins.control.odometry import Motion, planar_pose
 from bandstand.plugins.control.ramps import RampLimits
 from bandstand.plugins.control.vehicle_kinematics import Differential, Planar
@@ -156,6 +156,8 @@ class TrackedVehicle(base.Drive):
             self.subscribe(settings.steering_efficiency_topic, Float64, self._on_efficiency)
         self.every(polling_rate(self), self._follow)
         self.connect(reckon=self._reckon)
+        if settings.clockwise and settings.topic.endswith("/cmd_vel_twist"):  # Classic's other topic, for a pose
+            self.subscribe(settings.topic.removesuffix("_twist"), Twist, self._on_twist)
 
     @property
     def base_frame(self) -> str:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from bandstand.core.plugin import Plugin
-from bandstand.core.scheduler import Phase
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import same, setting
 from bandstand.messages import Bool, Int32
 from bandstand.messages.std_srvs import SetBool
-from bandstand.plugins.polling import polling_rate
+from bandstand.plugins.polling import EachStep, polling_rate
 from bandstand.support.errors import InputError, suggest
 
 
@@ -69,17 +68,11 @@ class Touch(Plugin):
             self.serve(f"/{settings.namespace}/enable", SetBool, self._enable)
         looks = _LOOKS / max(settings.time, self.sim.step_size)
         self.every(max(polling_rate(self), polling_rate(self, looks)), self._feel)
-        scheduler = self.sim.runtime.scheduler
-        self._each_step = scheduler.task(self._feel, self.cadence_of(None), Phase.UPDATE)
-        self.add_cleanup(lambda: scheduler.stop(self._each_step))
+        # While a touch is being timed it looks on every step, since a break of one step starts the time again.
+        self._timing = EachStep(self, self._time_touch, lambda: self.state.since is not None)
 
     def restored(self) -> None:
-        self._pace()
-
-    def _pace(self) -> None:
-        """While a touch is being timed it looks on every step, since a break of one step starts the time again."""
-        scheduler = self.sim.runtime.scheduler
-        (scheduler.stop if self.state.since is None else scheduler.start)(self._each_step)
+        self._timing.update()
 
     def _sensed_collisions(self) -> set[tuple[str, str]]:
         sensed: dict[str, set[tuple[str, str]]] = {}
@@ -115,7 +108,7 @@ class Touch(Plugin):
 
     def _feel(self) -> None:
         self._time_touch()
-        self._pace()
+        self._timing.update()
 
     def _time_touch(self) -> None:
         state, now = self.state, self.sim.time

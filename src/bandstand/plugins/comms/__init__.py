@@ -1,0 +1,1 @@
+"""Messages between models, over a perfect link, by radio or by sound."""

@@ -1,0 +1,36 @@
+"""The plugin that gives a model an address."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from bandstand.core.plugin import Plugin
+from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import Meaning, NoEffect, setting
+from bandstand.messages import Dataframe
+
+
+@dataclass(frozen=True, kw_only=True)
+class BindingSettings:
+    bind_service: str = setting(
+        "/broker/bind", tag="broker/bind_service", doc="An endpoint belongs to the network that has the same name here."
+    )
+    extra_parameters: ClassVar[dict[str, Meaning]] = {
+        "broker/unbind_service": NoEffect("An endpoint leaves the network with its model.")
+    }
+
+
+@dataclass(frozen=True, kw_only=True)
+class EndpointSettings(BindingSettings):
+    address: str = setting(doc="By which packets name it.")
+    topic: str = setting(doc="Where each `Dataframe` that reaches it is published.")
+
+
+class CommsEndpoint(Plugin):
+    """Lets a model send and receive packets under an address, through the world's communications plugin."""
+
+    Settings = EndpointSettings
+    spellings = (Spelling("gz-sim", "gz-sim-comms-endpoint-system", name="CommsEndpoint"),)
+    settings: EndpointSettings
+
+    def setup(self) -> None:
+        self.inbox = self.advertise(self.settings.topic, Dataframe)

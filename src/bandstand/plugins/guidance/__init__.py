@@ -1,0 +1,1 @@
+"""Plugins that decide where a model or an actor goes."""
