@@ -35,7 +35,8 @@ def report_unserved_parts(layout: Layout, model: str, findings: Findings) -> Non
 def _requests_in(model: ModelDescription) -> Iterator[PluginRequest]:
     yield from model.plugins
     for link in model.links:
-        yield from (request for part in (*link.sensors, *link.visuals) for request in part.plugins)
+        yield from (request for sensor in link.sensors for request in sensor.plugins)
+        yield from (request for visual in link.visuals for request in visual.plugins)
     for nested in model.models:
         yield from _requests_in(nested)
 

@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass, field
 from itertools import chain, count
-from pathlib import Path
 from typing import ClassVar
 
 from bandstand.core.spelling import Spelling
-from bandstand.formats.confinement import confined
-from bandstand.formats.packages import is_file
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.formats.writing.markup import document
 from bandstand.geometry.pose import Vector
 from bandstand.messages import Empty, Int32
 from bandstand.plugins.buildings.performers import HasPerformers
+from bandstand.plugins.own_files import within_its_reach
 from bandstand.plugins.polling import polling_rate
 from bandstand.scene.node import Node
 from bandstand.support.errors import InputError
@@ -75,10 +73,7 @@ class Breadcrumbs(HasPerformers):
             raise InputError(f"there is already a model named {wanted!r}. Rename it, or set <allow_renaming>.")
         names = chain([wanted], (f"{wanted}_{number}" for number in count(1)))
         name = next(each for each in names if each not in self.sim.models)
-        # The text is a file's, not the user's, so it may name only what lies beside that file or on the search path.
-        file = Path(self.source.file).absolute()
-        beside = [file.parent] if is_file(file) else []
-        with confined([*beside, *self.sim.runtime.finder.search_path()]):
+        with within_its_reach(self) as beside:  # the text is a file's, and not the user's own
             crumb = self.sim.spawn(document(settings.breadcrumb), name=name, search=beside)
         crumb.set_pose(self.model.pose @ crumb.pose)
         self.state.dropped.append(name)

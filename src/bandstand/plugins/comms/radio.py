@@ -29,7 +29,7 @@ class RadioSettings(BrokerSettings):
 
 
 @dataclass(slots=True)
-class Traffic:
+class Airtime:
     """The times and sizes of the packets that one radio has sent, or received, in the last second."""
 
     packets: deque[tuple[float, int]] = field(default_factory=deque)
@@ -50,8 +50,8 @@ class Traffic:
 class RadioState:
     """The traffic of each address, and the number of packets so far."""
 
-    sent: dict[str, Traffic] = field(default_factory=dict)
-    received: dict[str, Traffic] = field(default_factory=dict)
+    sent: dict[str, Airtime] = field(default_factory=dict)
+    received: dict[str, Airtime] = field(default_factory=dict)
     count: int = 0
 
 
@@ -81,5 +81,5 @@ class RadioComms(Broker):
         ):
             self.deliver(replace(packet, rssi=power), delay=self.sim.step_size)
 
-    def _admit(self, traffic: dict[str, Traffic], address: str, size: int) -> bool:
-        return traffic.setdefault(address, Traffic()).admit(self.sim.time, size, self.settings.capacity)
+    def _admit(self, traffic: dict[str, Airtime], address: str, size: int) -> bool:
+        return traffic.setdefault(address, Airtime()).admit(self.sim.time, size, self.settings.capacity)

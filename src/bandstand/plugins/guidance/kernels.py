@@ -29,7 +29,7 @@ class Course(NamedTuple):
     aimed: float = False
 
 
-class Drift(NamedTuple):
+class HeldVelocity(NamedTuple):
     """The velocity in the world at which a link's centre of mass is held."""
 
     velocity: Vector
@@ -68,8 +68,8 @@ def follow_course(time: float, step: float, states: Array, wrenches: Array, axes
 
 @lean_kernel
 def drift(time: float, step: float, states: Array, wrenches: Array, axes: Array, values: Array) -> None:
-    """Push a link at its centre of mass with m Δv / step, where Δv is what it lacks of a `Drift`."""
-    held, link = read(Drift, values), read(LinkState, states[0])
+    """Push a link at its centre of mass with m Δv / step, where Δv is what it lacks of a `HeldVelocity`."""
+    held, link = read(HeldVelocity, values), read(LinkState, states[0])
     arm = rotated(link.orientation, held.centre)
     velocity = plus(link.linear_velocity, cross(link.angular_velocity, arm), 1.0)
     force = plus(_ZERO, plus(held.velocity, velocity, -1.0), held.mass / step)

@@ -57,11 +57,11 @@ class RandomVelocity(Plugin):
 
     def _hold(self) -> None:
         from bandstand.physics.effect_records import packed
-        from bandstand.plugins.guidance.kernels import Drift, drift
+        from bandstand.plugins.guidance.kernels import HeldVelocity, drift
 
         if self._link.description.kinematic:  # no force moves it
             self._link.set_velocity(self.state, self._link.angular_velocity)
             return
         inertial = self._link.description.inertial
-        values = packed(Drift(self.state, inertial.mass, inertial.center))
+        values = packed(HeldVelocity(self.state, inertial.mass, inertial.center))
         self.set_effect("drift", drift, links=[self._link], values=values)

@@ -63,7 +63,7 @@ class WanderingActor(Walker):
             there, turn = here, turn * (1 - (1 - _TURN_EACH_STEP) ** steps)
         else:
             there = np.array((*np.clip((here + way * _SPEED * duration)[:2], _LEAST, _MOST), _HIPS))
-        return Pose.from_xyz_rpy(*here, yaw=yaw), Pose.from_xyz_rpy(*there, yaw=yaw + turn)
+        return Pose(here) @ Pose.from_xyz_rpy(yaw=yaw), Pose(there) @ Pose.from_xyz_rpy(yaw=yaw + turn)
 
     def _way_from(self, here: Array) -> Array:
         """Return the sum of the target's pull and the obstacles' pushes."""

@@ -37,7 +37,8 @@ class GravityCompensation(Plugin):
 
         links, gravity = list(self.model.links.values()), np.array(self.sim.gravity)
         parts = (link.description for link in links)
-        values = packed(*(Weight(gravity * each.gravity * each.inertial.mass, each.inertial.center) for each in parts))
+        weights = ((gravity * each.gravity * each.inertial.mass, each.inertial.center) for each in parts)
+        values = packed(*(Weight(tuple(force), centre) for force, centre in weights))
         for joint in self.model.joints.values():
             if joint.type in ("revolute", "continuous", "prismatic") and (child := joint.child) and child in links:
                 frame, axis, borne = joint.description.pose, joint.description.axes[0], self._beyond(child)

@@ -1,0 +1,18 @@
+"""What a plugin's parameters may name once the world is running: files beside its own, or on the search path."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bandstand.core.plugin import Plugin
+from bandstand.formats.confinement import confined
+from bandstand.formats.packages import is_file
+
+
+@contextmanager
+def within_its_reach(plugin: Plugin) -> Iterator[list[Path]]:
+    """Confine what is read in the block, and give the folder of the plugin's file, if it came from one."""
+    file = Path(plugin.source.file).absolute()
+    beside = [file.parent] if is_file(file) else []
+    with confined([*beside, *plugin.sim.runtime.finder.search_path()]):
+        yield beside

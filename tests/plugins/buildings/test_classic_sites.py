@@ -1,0 +1,45 @@
+from math import exp
+from pathlib import Path
+
+from helpers.small_worlds import box, plugin, world
+from pytest import approx
+
+from bandstand import load
+
+ELEVATOR = Path(__file__).parents[3] / "benchmarks/gazebo/stage/elevator_classic.sdf"
+
+
+def test_classics_elevator_takes_no_call_until_its_door_has_closed():
+    sim = load(ELEVATOR)
+    lift, door = sim.joint("elevator::lift"), sim.joint("elevator::door")
+    sim.run(1.5)
+    sim.publish("/gazebo/default/elevator", {"data": "0"})
+    sim.run(9)
+    assert (lift.position, door.position) == approx((2.5 - 501 * 9.8 / 1e5, 1), abs=0.01)  # it sags by m g / p
+    sim.run(6)
+    assert door.position == approx(0, abs=0.05)
+
+
+def test_rubble_starts_above_the_floor_with_no_piece_in_another():
+    sim = load(
+        world(
+            plugin("libRubblePlugin.so", bottom_right="0 0 0", top_left="0.2 0.2 0.1", min_mass=1, max_mass=2, count=6)
+        )
+    )
+    pieces = [sim.model(f"rubble_{index}") for index in range(6)]
+    sim.step()
+    assert all(1 <= each.mass <= 2 and 0 <= each.pose.xyz[0] <= 0.2 for each in pieces)
+    assert all(each.depth < 1e-3 for each in sim.contacts())
+
+
+def test_mud_slows_only_the_links_that_it_names():
+    mud = plugin("libMudPlugin.so", contact_sensor_name="link/touch", damping=2, link_name="boot::link")
+    pool = box("pool", "0 0 0 0 0 0", size="9 9 1", static=True, inside=mud).replace(
+        "<surface>", "<surface><contact><collide_without_contact>1</collide_without_contact></contact>"
+    )
+    sim = load(world(pool, box("boot", "0 0 0.5 0 0 0"), box("ski", "0 2 0.5 0 0 0"), gravity=0, ground=False))
+    for name in ("boot", "ski"):
+        sim.model(name).set_velocity((1, 0, 0))
+    sim.run(0.5)
+    assert sim.model("boot").linear_velocity[0] == approx(exp(-2 * 0.5), abs=0.01)
+    assert sim.model("ski").linear_velocity[0] == approx(1)
