@@ -70,7 +70,7 @@ class OccupiedRegions(Plugin):
         for node in self.settings.event:
             if (kind := "".join(each.text.strip() for each in node.find_all("type"))) != "occupied":
                 self.findings.ignored(
-                    node.source, f"{self.name} runs only events of the type 'occupied', not {kind!r}."
+                    node.source, f"{self.name} runs only events of type 'occupied', not {kind!r}."
                 )
                 continue
             event = read_settings(OccupiedEvent, node, self.findings, owner=f"an <event> of {self.name}")
