@@ -6,7 +6,6 @@ import os
 import re
 import signal
 import threading
-import time
 from pathlib import Path
 
 _LAUNCHERS = re.compile(rb"(^|[/\0])(ros2\0launch|roslaunch)\0")
@@ -29,5 +28,5 @@ def end_with_the_launch() -> None:
 
 def _watch(parent: int) -> None:
     while os.getppid() == parent:
-        time.sleep(_LOOK_PERIOD)
+        threading.Event().wait(_LOOK_PERIOD)  # a lock-step takes a thread in `sleep` for one with work to do
     os.kill(os.getpid(), signal.SIGTERM)

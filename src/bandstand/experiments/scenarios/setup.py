@@ -91,8 +91,8 @@ class ScenarioWorld:
     def _launched(self, scenario: Scenario, seed: int, log: Path | None) -> Iterator[TrialSetup]:
         from bandstand.experiments.scenarios.launch.starting import launched
 
-        def load_as_gazebo(world: str, physics: str | None) -> Simulation:
-            options = {"download": True, "any_path": True, "activate": ON_REQUEST}
+        def load_as_gazebo(world: str, physics: str | None, release: str) -> Simulation:
+            options = {"download": True, "any_path": True, "activate": ON_REQUEST, "gazebo": release}
             return _load(scenario, world, seed=seed, physics=physics, **options).sim
 
         assert scenario.launching

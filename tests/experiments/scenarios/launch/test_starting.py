@@ -41,6 +41,7 @@ ERRAND = "send_goal: /errand, type: test_msgs/Fibonacci"
 def sourced(monkeypatch):
     monkeypatch.setenv("BANDSTAND_ROS_PYTHON", f"{PEER}/bin/python")
     monkeypatch.setenv("AMENT_PREFIX_PATH", PEER)
+    monkeypatch.setenv("ROS_DISTRO", "jazzy")
     monkeypatch.setenv("PYTHONPATH", str(Path(bandstand.__file__).parents[1]))
 
 
@@ -67,7 +68,10 @@ def test_goals_go_in_turn_and_the_run_ends_with_the_last(tmp_path):
       - publishes: {{topic: /odom, at_least: 10}}
     """
     file, before = scenario(tmp_path, text), dict(os.environ)
-    (tmp_path / "checks.py").write_text("def has_ended_early(sim):\n    return 4.2 < sim.time < 4.5\n")
+    as_jazzys_gazebo = "assert sim.runtime.layout.world.gazebo == 'harmonic'"
+    (tmp_path / "checks.py").write_text(
+        f"def has_ended_early(sim):\n    {as_jazzys_gazebo}\n    return 4.2 < sim.time < 4.5\n"
+    )
     result = run_scenario(file)
     assert [each.passed for each in result.verdicts] == [False, True, True, True, True, False, True, True, True], (
         result.explain()

@@ -28,8 +28,8 @@ from bandstand.geometry.pose import Pose
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.interruption import checkpoint
 
-Load = Callable[[str, str | None], Simulation]
-"""Loads a world, with the name of a physics profile or None."""
+Load = Callable[[str, str | None, str], Simulation]
+"""Loads a world, with the name of a physics profile or None, as a release of Gazebo would."""
 
 _FIRST_MASTER_PORT = 11400
 _LOOK_PERIOD = 0.02
@@ -80,7 +80,8 @@ def launched(
             )
         opened.callback(address().with_suffix(".lock").unlink, missing_ok=True)
         stand_in = opened.enter_context(closing(StandIn(command)))
-        sim = opened.enter_context(closing(load(_world(command, Path(server.greeting["folder"])), command.profile)))
+        world = _world(command, Path(server.greeting["folder"]))
+        sim = opened.enter_context(closing(load(world, command.profile, command.release)))
         for sentence in command.unmet:
             sim.runtime.findings.ignored(spec.source, sentence)
         loaded, nodes = set(sim.models), opened.enter_context(closing(Nodes(sim, spec, paced)))
