@@ -52,7 +52,7 @@ class OccupiedRegionsSettings:
     region: tuple[EventRegion, ...] = setting((), doc="It may repeat.")
     event: tuple[Node, ...] = setting(
         (),
-        doc="With the `type` `occupied`, a `region`, a `topic` and `msg_data`. Other types are findings. It may repeat.",
+        doc="With the `type` `occupied`, a `region`, a `topic` and `msg_data`. Others are findings. It may repeat.",
     )
 
 
@@ -69,9 +69,7 @@ class OccupiedRegions(Plugin):
         self._events: list[tuple[EventRegion, Publisher, String]] = []
         for node in self.settings.event:
             if (kind := "".join(each.text.strip() for each in node.find_all("type"))) != "occupied":
-                self.findings.ignored(
-                    node.source, f"{self.name} runs only events of type 'occupied', not {kind!r}."
-                )
+                self.findings.ignored(node.source, f"{self.name} runs only events of type 'occupied', not {kind!r}.")
                 continue
             event = read_settings(OccupiedEvent, node, self.findings, owner=f"an <event> of {self.name}")
             if event.region not in regions:
