@@ -25,7 +25,18 @@ Command = str | tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ControllerSpec(Section):
+class NodeTiming(Section):
+    """The keys that say how the clock waits for ROS nodes."""
+
+    speed: float | None = setting(None, above=0, doc="The fastest pace. By default 1, real time, unless pace_nodes.")
+    pace_nodes: bool = setting(False, doc="Whether the nodes' wall clocks follow simulated time too, as Nav2 needs.")
+    clock_rate: float = setting(100.0, unit="Hz", above=0, doc="How often /clock ticks. Nodes' timers can be no finer.")
+    patience: float = setting(30.0, unit="s", above=0, doc="The wall time that the clock waits for a node at most.")
+    answers: Mapping[str, str] = setting(EMPTY, doc="For a command topic, the topic whose every message it answers.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControllerSpec(NodeTiming):
     python: Function | None = setting(None, doc="FILE.py:NAME or MODULE:NAME: a function, a generator or a class.")
     lockstep: Command | None = setting(None, doc="A command that connects to the port in BANDSTAND_PORT, or {port}.")
     ros2: Command | None = setting(None, doc="A command that starts ROS 2 nodes.")
@@ -33,11 +44,6 @@ class ControllerSpec(Section):
     rate: float = setting(50.0, unit="Hz", above=0, doc="How often the function is called.")
     env: Mapping[str, str] = setting(EMPTY, doc="More environment variables for the command.")
     startup: float = setting(60.0, unit="s", above=0, doc="The wall time that the command may take to appear.")
-    speed: float | None = setting(None, above=0, doc="The fastest pace. By default 1, real time, unless pace_nodes.")
-    pace_nodes: bool = setting(False, doc="Whether the nodes' wall clocks follow simulated time too, as Nav2 needs.")
-    clock_rate: float = setting(100.0, unit="Hz", above=0, doc="How often /clock ticks. Nodes' timers can be no finer.")
-    patience: float = setting(30.0, unit="s", above=0, doc="The wall time that the clock waits for a node at most.")
-    answers: Mapping[str, str] = setting(EMPTY, doc="For a command topic, the topic whose every message it answers.")
     wait_for: tuple[str, ...] = setting((), doc="Topics that the nodes must use before time starts. By default, any.")
     backend: Literal["auto", "rclpy", "cyclonedds"] = setting("auto", doc="What the simulator speaks ROS 2 with.")
     bridge: tuple[Path, ...] = setting((), doc="ros_gz_bridge YAML files.")

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bandstand.experiments.scenarios.controllers.spec import Command, ControllerSpec
-from bandstand.formats.documents import EMPTY, Entry, Section, parse
+from bandstand.experiments.scenarios.controllers.spec import Command, ControllerSpec, NodeTiming
+from bandstand.formats.documents import EMPTY, Entry, parse
 from bandstand.formats.documents.sections import one_of
 from bandstand.formats.settings import setting
 from bandstand.support.errors import InputError, suggest
 
 
 @dataclass(frozen=True, kw_only=True)
-class LaunchSpec(Section):
+class LaunchSpec(NodeTiming):
     file: str | None = setting(None, doc="As 'ros2 launch' takes it: PACKAGE FILE, or a path.")
     command: Command | None = setting(None, doc="In place of a file: any command that starts Gazebo and the nodes.")
     args: Mapping[str, str] = setting(EMPTY, doc="The launch arguments.")
@@ -23,11 +23,6 @@ class LaunchSpec(Section):
     )
     wait_for: tuple[str, ...] = setting((), doc="Topics that the nodes must use before time starts.")
     startup: float = setting(120.0, unit="s", above=0, doc="The wall time that all of that may take.")
-    speed: float | None = setting(None, above=0, doc="The fastest pace. By default 1, real time, unless pace_nodes.")
-    pace_nodes: bool = setting(False, doc="Whether the nodes' wall clocks follow simulated time too, as Nav2 needs.")
-    clock_rate: float = setting(100.0, unit="Hz", above=0, doc="How often /clock ticks. Nodes' timers can be no finer.")
-    patience: float = setting(30.0, unit="s", above=0, doc="The wall time that the clock waits for a node at most.")
-    answers: Mapping[str, str] = setting(EMPTY, doc="For a command topic, the topic whose every message it answers.")
 
     def __post_init__(self) -> None:
         one_of(self, {"file": (), "command": ()}, "a launch")
