@@ -156,7 +156,7 @@ SDF: Table = {
     "inertial": {
         **_supported("@auto mass density pose"),
         **_supported("ixx ixy ixz iyy iyz izz", under="inertia"),
-        **_ignored("fluid_added_mass", "The mass of the fluid around a link is not simulated."),
+        **_supported("xx xy xz xp xq xr yy yz yp yq yr zz zp zq zr pp pq pr qq qr rr", under="fluid_added_mass"),
         **_harmless("auto_inertia_params", "Inertias of meshes are exact integrals."),
         **_harmless("frame", _OLD_FRAME),
     },

@@ -58,6 +58,10 @@ PLUGINS: dict[str, tuple[str, ...]] = {
     "plugins.environment.hydrodynamics:Hydrodynamics": ("gz-sim-hydrodynamics-system", "Hydrodynamics"),
     "plugins.environment.buoyancy_engine:BuoyancyEngine": ("gz-sim-buoyancy-engine-system", "BuoyancyEngine"),
     "plugins.environment.advanced_lift_drag:AdvancedLiftDrag": ("gz-sim-advanced-lift-drag-system", "AdvancedLiftDrag"),
+    "plugins.environment.lighter_than_air:LighterThanAirDynamics": (
+        "gz-sim-lighter_than_air_dynamics-system",
+        "LighterThanAirDynamics",
+    ),
     "plugins.environment.spacecraft_thruster:SpacecraftThruster": (
         "gz-sim-spacecraft-thruster-model-system",
         "SpacecraftThrusterModel",
@@ -159,6 +163,7 @@ SENSORS: dict[str, tuple[str, ...]] = {
     "sensors.cameras.boxes:BoundingBoxCamera": ("boundingbox", "boundingbox_camera"),
     "sensors.cameras.thermal:ThermalCamera": ("thermal", "thermal_camera"),
     "sensors.contact:ContactSensor": ("contact",),
+    "sensors.dvl:DopplerVelocityLog": ("dvl",),
     "sensors.encoder:Encoder": ("encoder",),
     "sensors.force_torque:ForceTorque": ("force_torque",),
     "sensors.imu:ImuSensor": ("imu",),
@@ -178,6 +183,8 @@ SENSORS: dict[str, tuple[str, ...]] = {
 
 CONTROLLER_MANAGER = "plugins.ros2_control.manager:ControllerManager"
 """It may run on a model that names no plugin."""
+ADDED_MASS = "plugins.environment.added_mass:FluidAddedMass"
+"""It runs on each model whose links have added mass."""
 
 
 def stock_class(home: str) -> type[Plugin]:

@@ -10,7 +10,7 @@ from bandstand.core.spelling import Spelling
 from bandstand.core.topic_names import TopicResolver, ros_names
 from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.settings import read_settings
-from bandstand.loading.catalogue import CONTROLLER_MANAGER, sensor_class, sensor_types, stock_class
+from bandstand.loading.catalogue import ADDED_MASS, CONTROLLER_MANAGER, sensor_class, sensor_types, stock_class
 from bandstand.loading.matching import fate, match_stock, why_not
 from bandstand.loading.user_code import UserPlugins, names_user_code
 from bandstand.scene.dialect import gazebo_of
@@ -56,6 +56,12 @@ class Wiring:
 
     def _implied(self, placed: PlacedModel) -> Iterator[Blueprint]:
         options = self._member.options
+        if any(link.added_mass for link in placed.model.links):
+            inertia = stock_class(ADDED_MASS)
+            name = self._names.claim(scoped(placed.name, inertia.__name__))
+            yield Blueprint(
+                name=name, make=inertia, settings=inertia.Settings(), model=placed.name, source=placed.model.source
+            )
         asked = placed.model.control or options.controllers or options.plain_controllers
         for kind in [stock_class(CONTROLLER_MANAGER)] if asked else ():
             if kind.implied(placed.model, options) and not any(
@@ -111,7 +117,9 @@ class Wiring:
                 return own, replace(sensor, parameters=node, plugins=others)
         names = {sensor.type, sensor.parameters.attributes.get("gz:type")}
         offered = (kind for kind in self._code.offered if issubclass(kind, SensorPlugin) and names & set(kind.types))
-        return next(offered, sensor_class(sensor.type)), sensor
+        return next(
+            offered, sensor_class(sensor.type) or sensor_class(sensor.parameters.attributes.get("gz:type", ""))
+        ), sensor
 
     def _sensors(self, sensors: Iterable[PlacedSensor]) -> Iterator[Blueprint]:
         for placed in sensors:

@@ -1,5 +1,10 @@
 from .ackermann_msgs import AckermannDrive as AckermannDrive
 from .actuator_msgs import Actuators as Actuators
+from .bandstand_msgs.dvl import DVLBeamState as DVLBeamState
+from .bandstand_msgs.dvl import DVLKinematicEstimate as DVLKinematicEstimate
+from .bandstand_msgs.dvl import DVLRangeEstimate as DVLRangeEstimate
+from .bandstand_msgs.dvl import DVLTrackingTarget as DVLTrackingTarget
+from .bandstand_msgs.dvl import DVLVelocityTracking as DVLVelocityTracking
 from .bandstand_msgs.performers import PerformerDetection as PerformerDetection
 from .bandstand_msgs.sensing import RfidTag as RfidTag
 from .bandstand_msgs.sensing import RfidTags as RfidTags

@@ -10,6 +10,7 @@ _SYSTEMS = (
     "altimeter",
     "contact",
     "cpu-lidar",
+    "dvl",
     "forcetorque",
     "imu",
     "logical-camera",

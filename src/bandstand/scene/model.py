@@ -35,6 +35,9 @@ JointType = Literal[
 CODE_SUFFIXES = (".py", ".fmu")
 """Of the plugin files that are a user's own code."""
 
+ADDED_MASS_TERMS = tuple(row + column for index, row in enumerate("xyzpqr") for column in "xyzpqr"[index:])
+"""SDF's names for the upper triangle of a 6×6 added mass, row by row. p, q and r are the turns about x, y and z."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Named:
@@ -138,6 +141,8 @@ class LinkDescription(Named):
     enable_wind: bool = False
     velocity_decay: tuple[float, float] = (0.0, 0.0)
     """Linear and angular."""
+    added_mass: tuple[float, ...] = ()
+    """The mass of the fluid that it drags along, in its own frame: a number for each of `ADDED_MASS_TERMS`, or none."""
     merged_into: str = field(default="", compare=False, repr=False)
     """The link of its model that Gazebo makes it part of, where a URDF fixes it to that one."""
     extensions: tuple[Node, ...] = ()

@@ -49,3 +49,14 @@ def test_rolling_is_damped_and_the_nose_turns_into_a_sideslip():
 def test_an_aeroplane_that_counts_more_surfaces_than_it_has_is_refused():
     with pytest.raises(bandstand.InputError, match="num_ctrl_surfaces"):
         aeroplane((10, 0, 0), num_ctrl_surfaces=1)
+
+
+@pytest.mark.parametrize(
+    ("velocity", "force", "torque"),
+    [((2, 0, 0), (-1, 0, 0), (0, 0, 0)), ((-2, 0, 0), (1, 0, 0), (0, 0, 0)), ((0, 2, 0), (0, -6, 0), (0, 0, -0.2))],
+)
+def test_an_airships_drag_opposes_its_motion(velocity, force, torque):
+    hull = {"air_density": 1, "eps_v": 1, "axial_drag_coeff": 0.5, "force_inviscid_coeff": 1}
+    hull |= {"force_viscous_coeff": 3, "moment_viscous_coeff": 0.1}
+    found = wrench("gz-sim-lighter_than_air_dynamics-system", velocity, **hull)
+    assert np.concatenate(found) == approx((*force, *torque), abs=1e-6)

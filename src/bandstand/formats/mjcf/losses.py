@@ -61,6 +61,7 @@ def _of_world(world: World) -> Iterator[tuple[Named, str]]:
 def _of_link(link: LinkDescription) -> Iterator[tuple[Named, str]]:
     asked = {
         "battery": link.batteries,
+        "added mass": link.added_mass,
         "velocity decay": any(link.velocity_decay),
         "bandstand: elements": link.extensions or any(collision.extensions for collision in link.collisions),
         "laser_retro or visibility flags": any(collision.laser_retro for collision in link.collisions)

@@ -14,7 +14,7 @@ from bandstand.formats.sdf.shapes import read_shape
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import IDENTITY, Vector, rotate
 from bandstand.scene.dynamics import Surface
-from bandstand.scene.model import Collision, LinkDescription, VisualDescription
+from bandstand.scene.model import ADDED_MASS_TERMS, Collision, LinkDescription, VisualDescription
 from bandstand.scene.shapes import Heightmap, Plane
 from bandstand.support.errors import InputError
 
@@ -51,6 +51,7 @@ def read_link(
         enable_wind=element.flag("enable_wind", wind),
         velocity_decay=(element.number("velocity_decay/linear", 0.0), element.number("velocity_decay/angular", 0.0)),
         merged_into=element.attribute(MERGED_INTO),
+        added_mass=_added_mass(element),
         extensions=element.extensions(),
     )
 
@@ -74,6 +75,13 @@ def _inertial(
         reading.findings.repaired(element.source, message)
     inertial = Inertial(mass=mass, moments=(xx, yy, zz), products=(xy, xz, yz))
     return replace(inertial, center=pose.xyz) if pose.wxyz == IDENTITY.wxyz else inertial.transformed(pose)
+
+
+def _added_mass(link: Element) -> tuple[float, ...]:
+    inertial = link.child("inertial")
+    element = inertial.child("fluid_added_mass") if inertial else None
+    terms = tuple(element.number(term, 0.0) for term in ADDED_MASS_TERMS) if element else ()
+    return terms if any(terms) else ()
 
 
 def _automatic(collisions: list[tuple[Collision, float | None]], density: float, reading: Reading) -> Inertial:

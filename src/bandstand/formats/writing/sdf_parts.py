@@ -13,6 +13,7 @@ from bandstand.geometry.pose import Pose
 from bandstand.scene import shapes
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.model import (
+    ADDED_MASS_TERMS,
     Axis,
     Collision,
     JointDescription,
@@ -124,6 +125,12 @@ def link_options(value: LinkDescription) -> list[Node | None]:
     ]
 
 
+def added_mass(value: LinkDescription) -> Node | None:
+    """Return a link's ``<fluid_added_mass>``, if it has any."""
+    terms = zip(ADDED_MASS_TERMS, value.added_mass, strict=False)
+    return group("fluid_added_mass", *(optional(term, number, 0) for term, number in terms))
+
+
 def _mimic(value: Mimic) -> Node:
     terms = leaf("multiplier", value.multiplier), leaf("offset", value.offset), leaf("reference", value.reference)
     return element("mimic", *terms, joint=value.joint, axis="axis2" if value.axis else None)
@@ -143,7 +150,9 @@ class Parts:
             "link",
             pose(value.pose),
             *link_options(value),
-            element("inertial", center, leaf("mass", value.inertial.mass), element("inertia", *inertia)),
+            element(
+                "inertial", center, leaf("mass", value.inertial.mass), element("inertia", *inertia), added_mass(value)
+            ),
             *map(self._collision, value.collisions),
             *map(self._visual, value.visuals),
             *map(self.sensor, value.sensors),

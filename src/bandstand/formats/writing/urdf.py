@@ -139,6 +139,7 @@ class _UrdfWriter:
                 self._findings.ignored(sensor.source, f"{message} Move the sensor there.")
         return [
             *sdf_parts.link_options(link),
+            group("inertial", sdf_parts.added_mass(link)),
             *sensors,
             *map(sdf_parts.light, link.lights),
             *link.batteries,

@@ -189,6 +189,8 @@ MAPPINGS = (
     *_alike("actuator_msgs", "Actuators"),
     *_alike("trajectory_msgs", "JointTrajectory JointTrajectoryPoint"),
     *_alike("bandstand_msgs", "Wind"),
+    *_alike("bandstand_msgs", "DVLVelocityTracking DVLTrackingTarget DVLBeamState"),
+    *_alike("bandstand_msgs", "DVLKinematicEstimate DVLRangeEstimate"),
     *_alike("sensor_msgs", "Joy"),
     TypeMapping("BatteryState", "sensor_msgs/BatteryState", to_ros=_battery_to_ros),
     TypeMapping("FluidPressure", "sensor_msgs/FluidPressure", "pressure=fluid_pressure"),

@@ -1,6 +1,7 @@
 """The mass of the fluid that links drag along, as their ``<fluid_added_mass>`` or a plugin gives it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,7 +42,8 @@ class InFluid(Plugin):
     def world_changed(self) -> None:
         for link in self._hulls:
             hull = self._hull(link)
-            self.effect_values(link.name)[: len(hull)] = hull
+            with suppress(InputError):  # during a reset, it has yet to start again
+                self.effect_values(link.name)[: len(hull)] = hull
 
     def _hull(self, link: Link) -> Array:
         """Return the numbers of a link's `HullConstants`, for its present mass."""
@@ -69,6 +71,23 @@ class InFluid(Plugin):
         for member in body:
             body += [each for pair in pairs if member in pair for each in pair if each and each not in body]
         return body
+
+
+class FluidAddedMass(InFluid):
+    """Runs on each model whose links have ``<fluid_added_mass>``. That mass has inertia, and no weight."""
+
+    def start(self) -> None:
+        for description in self.model.description.links:
+            if description.added_mass:
+                link = self.model.link(description.name)
+                self.immerse(link, added_mass_of(link), (added_mass_of(link), NO_MASS))
+
+
+def added_mass_of(link: Link) -> Array:
+    """Return a link's ``<fluid_added_mass>`` as a symmetric 6×6 matrix."""
+    upper = np.zeros((6, 6))
+    upper[np.triu_indices(6)] = link.description.added_mass or 0.0
+    return upper + np.triu(upper, 1).T
 
 
 def _spatial_inertia(link: Link, about: Link) -> Array:

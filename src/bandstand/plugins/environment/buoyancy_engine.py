@@ -1,5 +1,6 @@
 """The buoyancy engine plugin: a bladder that a glider or a float pumps up to rise."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
 
@@ -58,7 +59,8 @@ class BuoyancyEngine(Plugin):
         self.set_effect("lift", inflate, links=[self._link], values=packed(bladder))
 
     def world_changed(self) -> None:
-        self.effect_values("lift")[_index("gravity") :][:3] = self.world.gravity
+        with suppress(InputError):  # it has yet to start
+            self.effect_values("lift")[_index("gravity") :][:3] = self.world.gravity
 
     def _on_volume(self, message: Float64) -> None:
         goal = min(max(number(message.data, "a bladder's volume"), self.settings.min_volume), self.settings.max_volume)

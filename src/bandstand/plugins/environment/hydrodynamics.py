@@ -10,7 +10,7 @@ from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import Vector
 from bandstand.messages import Vector3
-from bandstand.plugins.environment.added_mass import NO_MASS, InFluid
+from bandstand.plugins.environment.added_mass import NO_MASS, InFluid, added_mass_of
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_number
 from bandstand.support.arguments import vector
@@ -36,6 +36,7 @@ class HydrodynamicsSettings:
     disable_added_mass: bool = setting(False, doc="Whether to leave out the forces of acceleration.")
     disable_coriolis: bool = setting(False, doc="Whether to leave out the added mass's Coriolis forces.")
     default_current: Vector = setting((0.0, 0.0, 0.0), unit="m/s", doc="The water's velocity, in the world's axes.")
+    lookups: tuple[Node, ...] = setting((), tag="lookup_current_[xyz]", doc="Currents from a table are not simulated.")
     namespace: str = setting("", doc="It takes a current on `/model/NAMESPACE/ocean_current`, or `/ocean_current`.")
     extra_parameters: ClassVar[dict[str, Meaning]] = dict.fromkeys(
         ("water_density", "waterDensity"), NoEffect("The derivatives include it.")
@@ -51,6 +52,9 @@ class Hydrodynamics(InFluid):
 
     def setup(self) -> None:
         namespace = self.settings.namespace
+        for node in self.settings.lookups:
+            message = f"{self.name} takes no current from a table, so <{node.tag}> has no effect."
+            self.findings.ignored(node.source, f"{message} Give a <default_current>, or publish one.")
         self._link = self.model.link(self.settings.link_name)
         self.subscribe(
             f"/model/{namespace}/ocean_current" if namespace else "/ocean_current", Vector3, self._on_current
@@ -70,8 +74,9 @@ class Hydrodynamics(InFluid):
         ]
         # gz-sim takes the Coriolis forces from the diagonal alone, and with the opposite of Fossen's sign.
         coriolis = NO_MASS if settings.disable_coriolis else -np.diag(np.diag(added))
+        own = added_mass_of(self._link)  # its Coriolis forces move from the link's velocity to that through the water
         inertia = NO_MASS if settings.disable_added_mass else added
-        self.immerse(self._link, inertia, (coriolis, NO_MASS), damping, settings.default_current)
+        self.immerse(self._link, inertia, (coriolis + own, -own), damping, settings.default_current)
 
     def _derivatives(self, nodes: tuple[Node, ...]) -> Iterator[tuple[int, int, int, float]]:
         """Yield each one's part of the wrench, its first and last parts of the velocity, and its value."""

@@ -98,7 +98,8 @@ class MulticopterVelocityControl(InWind):
         body_from_joint = self._body.pose.inverse() @ joint.pose
         x, y, _ = body_from_joint.xyz
         upward = rotate(body_from_joint.wxyz, joint.description.axes[0].direction)[2]
-        return np.array([y, -x, -rotor.direction * rotor.moment, 1.0]) * (rotor.thrust * upward)
+        thrust = rotor.thrust * upward
+        return np.array([y * thrust, -x * thrust, -rotor.direction * rotor.moment * thrust, thrust])
 
     def start(self) -> None:
         from bandstand.physics.effect_records import packed
