@@ -70,6 +70,13 @@ class WatchedThread:
         self.restless = not self.has_waited and time.monotonic() > self._born + _LONGEST_FIRST_TASK
         return not self.restless
 
+    def is_napping(self) -> bool:
+        """Whether it is in ``sleep``, which one that has ended is not."""
+        try:
+            return self.state() == "napping"
+        except OSError:
+            return False
+
     def wait_in_naps(self) -> None:
         """Take the places in which it has napped for its way of waiting."""
         self._states = dict.fromkeys(self._states, "waiting")

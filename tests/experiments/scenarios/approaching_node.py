@@ -3,6 +3,7 @@
 approaching_node.py WHEN[-HOW]
 
 WHEN it commands is on each scan, by a timer on its own clock, or by one on the wall's. HOW it dawdles is in `DAWDLING`.
+As a `script`, it drives blindly at 0.5 m/s for a second of sleep, from its first scan on.
 """
 
 import random
@@ -44,7 +45,15 @@ rclpy.init()
 node, ranges = rclpy.create_node("approaching"), []
 commands = node.create_publisher(Twist, "/cmd_vel", 10)
 node.create_subscription(LaserScan, "/scan", heard, 10)
-if when != "scan":
+if when == "script":
+    while not ranges:
+        rclpy.spin_once(node)
+    forward = Twist()
+    forward.linear.x = 0.5
+    commands.publish(forward)
+    time.sleep(1)
+    commands.publish(Twist())
+elif when != "scan":
     node.create_timer(0.05, command, clock=Clock() if when == "wall" else None)
 with suppress(KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
     rclpy.spin(node)

@@ -79,6 +79,28 @@ def test_a_node_on_the_wall_clock_holds_the_run_to_real_time(tmp_path):
     assert result.ros["rate"] < 1.05
 
 
+def run_without_simulated_time(folder, style):
+    scenario = (SCENARIO % (style, "")).replace(":=true", ":=false").replace("speed: 100", "")
+    return run_scenario(write(folder, scenario, node_py=NODE, world_sdf=WORLD))
+
+
+def test_a_command_acts_while_a_script_on_the_wall_clock_sleeps(tmp_path):
+    result = run_without_simulated_time(tmp_path, "script")
+    assert (result.status, result.ros["repeatable"]) == ("passed", False), result.explain()
+    assert 0.05 < result.measures["x"] < 0.7  # half a metre, or less on a machine that cannot keep real time
+
+
+def test_a_command_that_was_lost_in_a_sleep_is_an_error_and_no_pass(tmp_path):
+    result = run(tmp_path, "script")
+    assert result.inconclusive and "between two commands on /cmd_vel" in result.message, result.explain()
+
+
+def test_nodes_without_simulated_time_are_not_said_to_repeat(tmp_path):
+    result = run_without_simulated_time(tmp_path, "scan")
+    assert (result.status, result.ros["repeatable"]) == ("passed", False), result.explain()
+    assert "no node has use_sim_time" in result.ros["doubt"]
+
+
 @needs_compiler
 @pytest.mark.parametrize("backend", ["rclpy", "cyclonedds"])
 def test_a_paced_wall_timer_commands_at_its_own_rate_in_simulated_time(tmp_path, backend):

@@ -2,7 +2,8 @@
 
 After each step on which something is published, the messages go out one at a time, the clock last. After each, the
 simulation waits until the nodes are idle, and until what they owe has come. Then their commands take effect, on that
-very step. A command that comes at any other moment is a stray: its node goes by the wall clock.
+very step. A command that comes at any other moment is a stray: its node goes by the wall clock. So does a node that
+sleeps to let a command act, which it would never do if the clock waited for the sleep.
 
 With `NodeClocks`, the nodes' wall clocks move on with each exchange, and stand still while the nodes work. Such a run
 cannot repeat to the bit, so each step's messages go out together, and it waits once.
@@ -37,6 +38,8 @@ _MOST_AHEAD = 0.1
 """The simulated seconds by which a run may have passed the wall clock, when a node turns out to go by that."""
 _STRAYS_PATIENCE = 0.1
 """The wall seconds of each wait, once that has happened. A loop that has no time to spare would never be idle."""
+_LONGEST_LOSS = 0.25
+"""The wall seconds for which a node may have let a command act while the clock stood, without spoiling the run."""
 _A_STREAM = 5
 """So many commands on one topic, over a wait of `_SETTLING`, are no answer to one message."""
 _MOST_ROUNDS = 1000
@@ -100,7 +103,7 @@ class NodeLockstep:
         self._peers: dict[tuple[str, str], int] = {}
         self._arrivals: dict[object, int] = {}
         self._changed_at = self._quiet_since = self._began = monotonic()
-        self._started = self._ticked = self._has_strays = False
+        self._started = self._ticked = self._has_strays = self._clock_was_heard = False
         self._doubt, self._lags, self._sent_at, self._first_step = "", dict[str, float](), 0, 0
         runtime = sim.runtime
         self._tick = runtime.scheduler.task(self._note_tick, Cadence(clock_rate, runtime.step_ns), Phase.UPDATE)
@@ -141,6 +144,7 @@ class NodeLockstep:
     def exchange(self) -> None:
         """Give the nodes this step's messages, and take their commands and requests, until neither side has more."""
         traffic, self._ticked = self._traffic, False
+        self._clock_was_heard = self._clock_was_heard or any(w.is_clock and w.listeners() for w in traffic.writers)
         self._look_for_strays()
         if self._pacer:
             self._pacer.advance_to(self._sim.runtime.control.steps_driven - self._first_step)
@@ -185,6 +189,8 @@ class NodeLockstep:
             doubt = f"a thread of {process_name(restless[0].process)} never rests, so the clock cannot wait for it"
         if not doubt and self._pacer:
             doubt = "the nodes' own timers began before time did"
+        if not doubt and self._lags and not self._clock_was_heard:
+            doubt = "no node has use_sim_time, so any time that they read is the wall's"
         rate = self._simulated() / wall if wall else 0.0
         return NodeReport(rate=rate, lags=dict(self._lags), repeatable=not doubt, doubt=doubt)
 
@@ -267,8 +273,14 @@ class NodeLockstep:
     def _wait(self, owed: Mapping[HeldReader, int]) -> None:
         began, counts = monotonic(), None
         shortest = max(self._pacer.look_period if self._pacer else 0.0, _SHORTEST_SLEEP)
+        before, slept_on = {each: each.count for each in self._traffic.readers}, dict[HeldReader, tuple[int, float]]()
         while True:
             busy = self._busy()
+            napping = isinstance(busy, WatchedThread) and busy.is_napping()
+            if isinstance(busy, WatchedThread) and napping and not self._has_strays:
+                self._look_for_timed_commands(busy, before, slept_on)
+            if slept_on and not self._has_strays:
+                self._look_for_lost_commands(slept_on)
             for reader in owed:
                 reader.pull()
             unpaid = [reader for reader, count in owed.items() if reader.count < count]
@@ -277,12 +289,38 @@ class NodeLockstep:
                 if self._pacer:
                     self._pacer.note_wait(waited)
                 return
-            if self._has_strays and waited > _STRAYS_PATIENCE and not unpaid:
+            if self._has_strays and (napping or waited > _STRAYS_PATIENCE) and not unpaid:
                 return
             if waited > _SETTLING:
                 counts = counts or {each: each.count for each in self._traffic.readers}
                 self._endure(waited, busy, unpaid, counts)
             time.sleep(min(max(waited / 20, shortest), _LONGEST_SLEEP))
+
+    def _look_for_timed_commands(
+        self, thread: WatchedThread, before: Mapping[HeldReader, int], slept_on: dict[HeldReader, tuple[int, float]]
+    ) -> None:
+        """Note in `slept_on` the count and the wall time of each reader's new command that a sleep has followed.
+
+        Where no node knows simulated time, such a sleep is taken for the time that the command is meant to last.
+        """
+        for reader, count in before.items():
+            reader.pull()
+            if reader.count > count and reader not in slept_on and thread.is_napping():
+                slept_on[reader] = reader.count, monotonic()
+                if not self._clock_was_heard and reader.topic not in self._answers:
+                    self._note_stray(reader, self._ahead())
+
+    def _look_for_lost_commands(self, slept_on: Mapping[HeldReader, tuple[int, float]]) -> None:
+        """A command that a sleep and then another command have followed was meant to act during that sleep."""
+        for reader, (count, since) in slept_on.items():
+            reader.pull()
+            if reader.count > count:
+                if (lost := monotonic() - since) > _LONGEST_LOSS:
+                    raise NodeError(
+                        f"{_publisher(reader)} slept for {lost:.2g} s between two commands on {reader.topic}, while "
+                        f"time stood at {self._sim.time:g} s. Have it sleep on its ROS clock, or pace the nodes."
+                    )
+                self._note_stray(reader, self._ahead())
 
     def _endure(self, waited: float, busy: object, unpaid: list[HeldReader], counts: Mapping[HeldReader, int]) -> None:
         """See whether a long wait can still end."""
