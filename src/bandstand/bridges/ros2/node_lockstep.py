@@ -332,7 +332,7 @@ class NodeLockstep:
                 self._note_stray(reader, self._ahead())
         if waited > self._patience and (unpaid or isinstance(busy, WatchedThread)):
             when = f"at {self._sim.time:g} s, after a wait of {self._patience:g} s"
-            if isinstance(busy, WatchedThread):
+            if isinstance(busy, WatchedThread) and not unpaid:  # or else it may be one that only stirs by chance
                 raise NodeError(f"{process_name(busy.process)} has not finished its work {when}.")
             topic = unpaid[0].topic
             raise NodeError(f"{_publisher(unpaid[0])} has not answered {self._answers[topic]} on {topic} {when}.")
