@@ -143,6 +143,7 @@ PLUGINS: dict[str, tuple[str, ...]] = {
     "plugins.classic.properties:WorldProperties": ("gazebo_ros_properties",),
     "plugins.mapper.plugin:Mapper": ("bandstand-mapper",),
     "plugins.sensing.wrench:WrenchPublisher": ("gazebo_ros_ft_sensor", "gazebo_ros_f3d"),
+    "sensors.environment:EnvironmentTable": ("gz-sim-environment-preload-system", "EnvironmentPreload"),
     "sensors.cameras.labels:Label": ("gz-sim-label-system", "Label"),
     "sensors.cameras.thermal:Temperature": ("gz-sim-thermal-system", "Thermal"),
     "sensors.cameras.thermal:ThermalRange": ("gz-sim-thermal-sensor-system", "ThermalSensor"),
@@ -165,6 +166,7 @@ SENSORS: dict[str, tuple[str, ...]] = {
     "sensors.contact:ContactSensor": ("contact",),
     "sensors.dvl:DopplerVelocityLog": ("dvl",),
     "sensors.encoder:Encoder": ("encoder",),
+    "sensors.environment:EnvironmentalSensor": ("environmental_sensor",),
     "sensors.force_torque:ForceTorque": ("force_torque",),
     "sensors.imu:ImuSensor": ("imu",),
     "sensors.lidar:Lidar": ("ray", "lidar", "gpu_ray", "gpu_lidar"),
@@ -199,8 +201,9 @@ def sensor_types() -> list[str]:
 
 
 def sensor_class(sensor_type: str) -> "type[SensorPlugin] | None":
-    """Import the stock class that serves a type of ``<sensor>``, if there is one."""
-    return next((resolve_name(f"bandstand.{home}") for home, names in SENSORS.items() if sensor_type in names), None)
+    """Import the stock class that serves a type of ``<sensor>``, if there is one. What follows a slash is its own."""
+    family = sensor_type.partition("/")[0]
+    return next((resolve_name(f"bandstand.{home}") for home, names in SENSORS.items() if family in names), None)
 
 
 def plugin_classes_for(filename: str, name: str) -> list[type[Plugin]]:

@@ -11,6 +11,7 @@ _SYSTEMS = (
     "contact",
     "cpu-lidar",
     "dvl",
+    "environmental-sensor",
     "forcetorque",
     "imu",
     "logical-camera",

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import ClassVar
 
+from bandstand.core.own_files import within_its_reach
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.formats.writing.markup import document
 from bandstand.geometry.pose import Vector
 from bandstand.messages import Empty, Int32
 from bandstand.plugins.buildings.performers import HasPerformers
-from bandstand.plugins.own_files import within_its_reach
 from bandstand.plugins.polling import polling_rate
 from bandstand.scene.node import Node
 from bandstand.support.errors import InputError

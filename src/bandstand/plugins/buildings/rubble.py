@@ -39,6 +39,7 @@ class Rubble(Plugin):
     def setup(self) -> None:
         settings, random = self.settings, self.random()
         corners = np.sort([settings.bottom_right, settings.top_left], axis=0)
+        lightest, heaviest = sorted((settings.min_mass, settings.max_mass))
         placed: list[tuple[Array, Array]] = []
         for index in range(settings.count):
             size = (random.uniform(*_PLANK_LENGTHS), *_PLANK_SECTION) if random.random() < 0.5 else _BLOCK
@@ -49,5 +50,5 @@ class Rubble(Plugin):
                 if (abs(centre - other) < reach + its_reach).all():
                     centre[2] = other[2] + its_reach[2] + reach[2]
             placed.append((centre, reach))
-            piece = build.box(*size, mass=random.uniform(*sorted((settings.min_mass, settings.max_mass))))
+            piece = build.box(*size, mass=random.uniform(lightest, heaviest))
             self.sim.spawn(build.model(f"rubble_{index}", piece), pose=Pose(centre) @ turn)

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bandstand.core.own_files import find_own_file
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
-from bandstand.formats.confinement import within_reach
-from bandstand.formats.packages import is_file
 from bandstand.formats.settings import setting
 from bandstand.plugins.drives.slip import WheelSlip
-from bandstand.plugins.own_files import within_its_reach
 from bandstand.plugins.polling import polling_rate
 from bandstand.support.errors import InputError
 
@@ -48,13 +46,8 @@ class LookupWheelSlip(Plugin):
     def _read_map(self) -> NDArray[np.uint8] | None:
         from PIL import Image
 
-        name = self.settings.slip_map.removeprefix("file://").removeprefix("model://")
-        with within_its_reach(self) as beside:
-            places = (folder / name for folder in (*beside, *self.sim.runtime.finder.search_path()))
-            path = next((each for each in places if within_reach(each) and is_file(each)), None)
-        if path is None:
-            message = f"{self.name} has no effect: {name!r} is neither beside its file nor on the search path."
-            self.findings.ignored(self.source, message)
+        name = self.settings.slip_map
+        if (path := find_own_file(self, name)) is None:
             return None
         try:
             with Image.open(path, formats=("PNG", "JPEG", "BMP", "TIFF")) as image:

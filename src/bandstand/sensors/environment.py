@@ -1,0 +1,140 @@
+"""A table of quantities over space and time, such as humidity or a current, and the sensor that reads it."""
+
+import csv
+from dataclasses import dataclass
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from bandstand.core.own_files import find_own_file
+from bandstand.core.plugin import Plugin
+from bandstand.core.spelling import Spelling
+from bandstand.formats.settings import setting
+from bandstand.geometry.pose import Array, Vector, conjugate, rotate
+from bandstand.messages import Float64, Vector3
+from bandstand.sensors.base import SensorPlugin, SensorSettings
+from bandstand.support.errors import InputError, Source, suggest
+from bandstand.support.text import decode
+
+_MOST_EMPTY = 100
+"""A table is no grid if its times and coordinates make more than this many points for each of its rows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvironmentSettings:
+    data: str = setting(doc="A CSV file beside this one or on the search path, with a row for each point of a grid.")
+    time: str = setting("t", tag="dimensions/time", doc="The column of times, in seconds.")
+    x: str = setting("x", tag="dimensions/space/x", doc="The column of the world's x, in metres.")
+    y: str = setting("y", tag="dimensions/space/y", doc="Likewise.")
+    z: str = setting("z", tag="dimensions/space/z", doc="Likewise.")
+    ignore_time: bool = setting(False, tag="dimensions/ignore_time", doc="Whether the first time's values always hold.")
+    reference: str = setting("global", tag="dimensions/space/@reference", doc="Any but `global` is a finding.")
+
+
+class EnvironmentTable(Plugin):
+    """Loads the quantities that environmental sensors measure. Each further column of its file is one."""
+
+    Settings = EnvironmentSettings
+    spellings = (Spelling("gz-sim", "gz-sim-environment-preload-system", name="EnvironmentPreload"),)
+    needs_model = False
+    settings: EnvironmentSettings
+
+    def setup(self) -> None:
+        settings = self.settings
+        self.quantities: dict[str, Array] = {}
+        """By name, the values over time, x, y and z."""
+        if settings.reference != "global":
+            message = f"{self.name} has no effect: give its points in the world's frame, not as {settings.reference!r}."
+            self.findings.ignored(self.source, message)
+        elif path := find_own_file(self, settings.data):
+            self._fill(_read_columns(path), Source(str(path)))
+
+    def _fill(self, columns: dict[str, Array], source: Source) -> None:
+        dimensions = self.settings.time, self.settings.x, self.settings.y, self.settings.z
+        for name in dimensions:
+            if name not in columns:
+                raise InputError(f"the table has no column {name!r}. {suggest(name, columns)}", source)
+        self._axes, places = zip(*(np.unique(columns[name], return_inverse=True) for name in dimensions), strict=True)
+        shape = [len(axis) for axis in self._axes]
+        if prod(shape) > _MOST_EMPTY * len(places[0]):
+            raise InputError("the table's points do not lie on a grid. Resample them on one.", source)
+        for name in (name for name in columns if name not in dimensions):
+            self.quantities[name] = np.full(shape, np.nan)
+            self.quantities[name][places] = columns[name]
+
+    def value(self, quantity: str, position: Vector) -> float:
+        """Interpolate a quantity linearly, now and at a point in the world. Outside the table it is NaN."""
+        values, time = self.quantities[quantity], self._axes[0][0] if self.settings.ignore_time else self.sim.time
+        for axis, at in zip(self._axes, (time, *position), strict=True):
+            if not axis[0] - 1e-6 <= at <= axis[-1] + 1e-6:
+                return np.nan
+            index, share = divmod(np.interp(at, axis, np.arange(len(axis))), 1)
+            values = values[int(index)] * (1 - share) + (values[int(index) + 1] * share if share else 0.0)
+        return float(values)
+
+
+def _read_columns(path: Path) -> dict[str, Array]:
+    try:
+        names, *rows = (row for row in csv.reader(decode(path.read_bytes()).splitlines()) if "".join(row).strip())
+        return dict(zip(map(str.strip, names), np.array(rows, float).T, strict=True))
+    except (OSError, ValueError, csv.Error):
+        message = "the table needs a line of names, and then lines of as many numbers, with commas between them."
+        raise InputError(message, Source(str(path))) from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvironmentalSensorSettings(SensorSettings):
+    kind: str = setting("", tag="@gz:type", doc="`environmental_sensor/QUANTITY`.")
+    output_format: Literal["scalar", "vector3"] = setting("scalar", doc="For a `Float64` or a `Vector3`.")
+    environment_variable: str = setting("", doc="The quantity of a scalar, in place of that in the type.")
+    environment_variable_x: str = setting("", doc="The quantity of a vector's x. Without one, that is zero.")
+    environment_variable_y: str = setting("", doc="Likewise.")
+    environment_variable_z: str = setting("", doc="Likewise.")
+    transform_type: Literal["GLOBAL", "LOCAL", "ADD_VELOCITY_GLOBAL", "ADD_VELOCITY_LOCAL"] = setting(
+        "GLOBAL", doc="Whether a vector is in the world's axes or the sensor's, and whether its velocity is taken off."
+    )
+
+
+class EnvironmentalSensor(SensorPlugin):
+    """A quantity of the world's environment table, where the sensor is. Outside the table it sends nothing."""
+
+    types = ("environmental_sensor",)
+    default_topic = "environmental_sensor"
+    Settings = EnvironmentalSensorSettings
+
+    def setup(self) -> None:
+        settings, named = self.settings, self.settings.kind.partition("/")[2]
+        parts = [getattr(settings, f"environment_variable_{axis}") for axis in "xyz"]
+        scalar = partial(self._scalar, settings.environment_variable or named)
+        kind, measure = (
+            (Float64, scalar) if settings.output_format == "scalar" else (Vector3, partial(self._vector, parts))
+        )
+        for outlet in self.outlets:
+            self.output(outlet, kind, measure, settings.topic or f"{outlet.settings.topic}/{named}")
+
+    def _value(self, quantity: str) -> float:
+        tables = [each for each in self.sim.plugins.values() if isinstance(each, EnvironmentTable)]
+        if table := next((each for each in tables if quantity in each.quantities), None):
+            return table.value(quantity, self.frame.pose.xyz)
+        hint = suggest(quantity, [name for each in tables for name in each.quantities])
+        message = f"{self.name} sends nothing: no gz-sim-environment-preload-system has loaded {quantity!r}. {hint}"
+        self.findings.ignored(self.source, message)
+        return np.nan
+
+    def _scalar(self, quantity: str) -> Float64 | None:
+        return None if np.isnan(value := self._value(quantity)) else Float64(value)
+
+    def _vector(self, quantities: list[str]) -> Vector3 | None:
+        vector, transform = (
+            np.array([self._value(each) if each else 0.0 for each in quantities]),
+            self.settings.transform_type,
+        )
+        if np.isnan(vector).any():
+            return None
+        x, y, z = (vector - self.frame.linear_velocity * transform.startswith("ADD_VELOCITY")).tolist()
+        return Vector3(
+            *(rotate(conjugate(self.frame.pose.wxyz), (x, y, z)) if transform.endswith("LOCAL") else (x, y, z))
+        )
