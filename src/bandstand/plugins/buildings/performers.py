@@ -34,7 +34,7 @@ class Performer:
 class PerformersSettings:
     performer: tuple[Performer, ...] = setting((), doc="It may repeat.")
     extra_parameters: ClassVar[dict[str, Meaning]] = {
-        "level": NoEffect("Every model is always loaded, as in Gazebo without `--levels`.")
+        "level": NoEffect("Every model is always loaded, as Gazebo does by default.")
     }
 
 
