@@ -16,8 +16,9 @@ SAMPLES = Path(__file__).parent / "every_tag"
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference"
 TABLES = {"sdf": tags.SDF, "urdf": tags.URDF}
 ROWS = [(name, kind, key) for name, table in TABLES.items() for kind, section in table.items() for key in section]
-# Each of these only selects, or says that there is nothing.
+# Each of these only selects, says that there is nothing, or sets a pace, which descriptions are not compared by.
 INERT = {("sdf", "physics", "@name"), ("sdf", "geometry", "empty")}
+INERT |= {("sdf", "physics", "real_time_factor"), ("sdf", "physics", "real_time_update_rate")}
 
 
 def row(name, kind, key):

@@ -53,6 +53,13 @@ def test_the_extension_or_the_option_gives_the_format(tmp_path, name, options, r
     assert root in convert(BALL, tmp_path / name, **options).files[0].read_text()
 
 
+def test_a_world_keeps_its_pace(tmp_path):
+    pace = "<real_time_factor>2</real_time_factor><real_time_update_rate>0</real_time_update_rate>"
+    (tmp_path / "a.sdf").write_text(f'<sdf version="1.9"><world name="w"><physics>{pace}</physics></world></sdf>')
+    back = read(convert(read(tmp_path / "a.sdf", Findings()), tmp_path / "b.sdf").files[0], Findings())
+    assert (back.physics.real_time_factor, back.physics.real_time_update_rate, back.extensions) == (2, 0, ())
+
+
 def test_one_model_can_be_taken_from_a_world(tmp_path):
     back = read(convert(build.world("w", BALL), tmp_path / "a.sdf", model="ball").files[0], Findings())
     assert (type(back), back.name, back.pose.xyz) == (ModelDescription, "ball", (0, 0, 0))

@@ -30,7 +30,7 @@ _SINCE = {
 }
 _TOKEN = Inertial(mass=1e-8, moments=(1e-12, 1e-12, 1e-12))
 _SOLVER_SETTINGS = [
-    one.name for one in fields(Physics) if one.name not in ("step", "max_correcting_velocity", "source")
+    one.name for one in fields(Physics) if one.compare and one.name not in ("step", "max_correcting_velocity")
 ]
 
 
@@ -217,7 +217,9 @@ def _physics(physics: Physics) -> Node:
     return element(
         "physics",
         leaf("max_step_size", physics.step),
-        leaf("real_time_update_rate", round(1 / physics.step, 6)),
+        optional("real_time_factor", physics.real_time_factor, Physics().real_time_factor),
+        optional("real_time_update_rate", physics.real_time_update_rate, Physics().real_time_update_rate)
+        or leaf("real_time_update_rate", round(1 / physics.step, 6)),
         group("ode", group("constraints", correction)),
         *(optional(f"bandstand:{name}", getattr(physics, name), getattr(Physics(), name)) for name in _SOLVER_SETTINGS),
         type="ode",

@@ -21,7 +21,7 @@ _SETTINGS_MET = {"integrator": "euler", "cone": "pyramidal"}
 def report_unsupported(layout: Layout, findings: Findings) -> None:
     """Add a finding for each thing in a layout that DART does otherwise, or not at all."""
     physics, plain = layout.world.physics, Physics()
-    for name in (field.name for field in fields(Physics) if field.name not in ("step", "source")):
+    for name in (field.name for field in fields(Physics) if field.compare and field.name != "step"):
         if getattr(physics, name) not in (getattr(plain, name), _SETTINGS_MET.get(name)):
             findings.ignored(physics.source, f"DART cannot take the solver setting {name!r}. {_ADVICE}")
     for name, soft in soft_bodies(layout, findings).items():
