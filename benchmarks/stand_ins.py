@@ -97,7 +97,7 @@ def start() -> None:
                 start_turtlebot(launch)
             ours.append(probe.result() - began)
         if "gz" in peers.installed():
-            theirs.append(measure("gz", "rover", 0.1)["first_step_wall"])
+            theirs.append(measure("gz", "rover", 3)["first_step_wall"])
     beside = f"; gz-sim's first step in `rover` {statistics.median(theirs):.2f} s" if theirs else ""
     how = "ros2 launch" if shutil.which("ros2") else "the stand-ins' start"
     print(f"start: {statistics.median(ours):.2f} s from {how} to the first scan{beside}", flush=True)

@@ -27,6 +27,8 @@ _ENVIRONMENT = {
     "GAZEBO_MASTER_URI": "http://127.0.0.1:11345",
     "GAZEBO_MODEL_DATABASE_URI": "",
     "DISPLAY": "",
+    "PATH": "/usr/bin:/bin:/usr/sbin:/sbin",  # A sourced ROS would lend gz-sim its Python and its libraries.
+    "LD_LIBRARY_PATH": "",
     "LIBGL_ALWAYS_SOFTWARE": "1",
     "HOME": str(PEERS / "home"),
     "PYTHONPATH": str(Path(__file__).resolve().parents[1]),
