@@ -136,3 +136,9 @@ def test_a_node_that_never_answers_is_named(tmp_path, style, more, complaint):
     result = run(tmp_path, style, f"patience: 3s\n  {more}")
     assert (result.status, result.time) == ("error", 0.1)
     assert complaint in result.message and "after a wait of 3 s" in result.message
+
+
+def test_a_wait_ends_although_no_one_node_is_to_blame(tmp_path, monkeypatch):
+    monkeypatch.setattr("bandstand.bridges.ros2.node_lockstep.NodeLockstep._busy", lambda _: "receiving")
+    result = run(tmp_path, "scan", "patience: 1s")
+    assert result.inconclusive and "have not come to rest" in result.message, result.explain()

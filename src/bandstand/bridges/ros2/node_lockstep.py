@@ -336,6 +336,8 @@ class NodeLockstep:
                 raise NodeError(f"{process_name(busy.process)} has not finished its work {when}.")
             topic = unpaid[0].topic
             raise NodeError(f"{_publisher(unpaid[0])} has not answered {self._answers[topic]} on {topic} {when}.")
+        if waited > 2 * self._patience:
+            raise NodeError(f"the nodes have not come to rest at {self._sim.time:g} s, after a wait of {waited:.0f} s.")
 
     def _look_for_strays(self) -> None:
         for reader in self._traffic.readers:
