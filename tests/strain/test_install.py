@@ -26,6 +26,16 @@ ONLY_ON_POSIX = re.compile(
     | ["']/(proc|dev|sys|bin)/""",
     re.VERBOSE,
 )
+ASKS = re.compile(r"sys\.platform|hasattr\(os|os\.name|def is_possible")
+# Code that runs only once another file has asked, and that file.
+ASKED_BY = {
+    "bridges/relay": "bridges/ros2/transport.py",
+    "bridges/ros2/with_relay.py": "bridges/ros2/transport.py",
+    "bridges/stand_ins": "cli/env.py",
+    "cli/exec.py": "cli/env.py",
+    "experiments/scenarios/launch": "experiments/scenarios/launch/checking.py",
+    "tools/doctor": "tools/doctor/examination.py",
+}
 
 
 def test_each_extra_is_named_where_it_is_missed():
@@ -58,7 +68,11 @@ def test_an_installed_wheel_finds_its_extras_in_its_metadata(tmp_path, monkeypat
 def test_what_only_posix_has_is_used_only_by_files_that_ask_where_they_run():
     users = [path for path, text in SOURCES.items() if ONLY_ON_POSIX.search(text)]
     assert "children.py" in [path.name for path in users]
-    assert [path for path in users if not re.search(r"sys\.platform|hasattr\(os", SOURCES[path])] == []
+    package = ROOT / "src/bandstand"
+    askers = {package / part: package / asker for part, asker in ASKED_BY.items()}
+    for path in users:
+        asker = next((askers[each] for each in (path, *path.parents) if each in askers), path)
+        assert ASKS.search(SOURCES[asker]), path
 
 
 def test_no_text_file_is_opened_in_the_locales_encoding():

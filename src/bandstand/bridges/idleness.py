@@ -90,7 +90,7 @@ class WatchedThread:
 
     def children(self) -> list[int]:
         """Return the processes that it has started."""
-        return list(map(int, (self._folder / "children").read_text().split()))
+        return list(map(int, (self._folder / "children").read_bytes().split()))
 
 
 class ProcessWatch:
@@ -261,7 +261,7 @@ def own_threads(names: tuple[str, ...]) -> list[WatchedThread]:
     found = []
     for number in _threads_of(os.getpid()):
         with suppress(OSError):
-            if Path(f"/proc/self/task/{number}/comm").read_text().startswith(names):
+            if Path(f"/proc/self/task/{number}/comm").read_text("utf-8", "replace").startswith(names):
                 found.append(WatchedThread(os.getpid(), number))
     return found
 

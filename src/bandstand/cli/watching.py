@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from time import perf_counter
 
 from bandstand.cli import interrupts
 from bandstand.core.simulation import Simulation
@@ -15,7 +16,7 @@ from bandstand.support.stopwatch import Stopwatch
 class RunOutcome:
     """How long a run took, in simulated and in wall seconds, and whether Ctrl-C ended it.
 
-    The wall time leaves out the compiling and loading of kernels.
+    The wall time leaves out the compiling and loading of kernels, unless a paced run has made up for that.
     """
 
     simulated: float
@@ -33,11 +34,12 @@ class _RunMeter:
 
     def __init__(self, sim: Simulation, progress: Progress, stopwatch: Stopwatch) -> None:
         self._control, self._step_ns, self._progress = sim.runtime.control, sim.runtime.step_ns, progress
-        self._first, self._stopwatch = self._control.steps_driven, stopwatch
+        self._first, self._stopwatch, self._began = self._control.steps_driven, stopwatch, perf_counter()
 
     def outcome(self) -> RunOutcome:
         simulated = (self._control.steps_driven - self._first) * self._step_ns / 1e9
-        return RunOutcome(simulated, self._stopwatch.seconds, self._control.interrupted)
+        paced = min(simulated / self._control.rate, perf_counter() - self._began) if self._control.rate else 0.0
+        return RunOutcome(simulated, max(self._stopwatch.seconds, paced), self._control.interrupted)
 
     def between_steps(self) -> None:
         so_far = self.outcome()

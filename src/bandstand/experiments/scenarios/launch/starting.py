@@ -134,5 +134,5 @@ def _command_lines(root: int) -> Iterator[list[str]]:
     for process in processes:
         with suppress(OSError):
             for children in Path(f"/proc/{process}/task").glob("*/children"):
-                processes += map(int, children.read_text().split())
+                processes += map(int, children.read_bytes().split())
             yield os.fsdecode(Path(f"/proc/{process}/cmdline").read_bytes()).split("\0")
