@@ -9,6 +9,7 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh, area_vectors, unit
 from bandstand.geometry.pose import Array
 from bandstand.render import intersections
+from bandstand.render.deforming import Deformations, DeformingMesh
 from bandstand.render.mesh_bvh import joined, packet_tree
 from bandstand.render.ray_scene import solid_form
 from bandstand.render.simd import WIDTH
@@ -50,7 +51,13 @@ class DrawList:
 
         self.records = np.zeros(len(owners), SUBMESH)
         self.records["root"] = [root_of[part] for part in self.parts]
+        self.deformations = Deformations(meshes)
         for index, visual in enumerate(self.visuals):
+            if isinstance(visual.shape, DeformingMesh):
+                for row, part in zip(self.rows[index], visual.shape.parts, strict=True):
+                    self.deformations.add(
+                        row, visual.shape, [row - self.rows[index][0]], self._trees[part], root_of[part]
+                    )
             if (form := solid_form(visual.shape)) and form.kind != intersections.BOX:
                 exact = (form.kind, *(1 / scale for scale in form.scale), form.stretch)
                 self.records[["kind", "shrink_x", "shrink_y", "shrink_z", "stretch"]][list(self.rows[index])] = exact
@@ -76,7 +83,8 @@ class DrawList:
 
     def move(self, positions: Array, quaternions: Array) -> None:
         """Place every submesh, given the links' poses in the world."""
-        place(positions, quaternions, self._links, self._in_link, self._bounds, self.scene.frames, self._boxes)
+        poses = self.deformations.follow(self._bounds, positions, quaternions, self._links)
+        place(*poses, self._in_link, self._bounds, self.scene.frames, self._boxes)
 
     def attributes(self) -> NDArray[np.float32]:
         """Return the normals and texture coordinates of all triangles, as `ShadingTables` holds them."""
@@ -89,7 +97,9 @@ class DrawList:
             if part.uv is not None:
                 table[:, 3:] = part.uv[faces].transpose(0, 2, 1)
             tables.append(table.reshape(-1, ATTRIBUTES_SIZE))
-        return np.concatenate(tables)
+        attributes = np.concatenate(tables)
+        self.deformations.shade_with(attributes)
+        return attributes
 
     def corners(self, links: range | list[int]) -> Array:
         """Return the corners of the boxes round the submeshes seen on some links. Planes count only if they are all."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, Vector
 from bandstand.render import bvh, intersections
+from bandstand.render.deforming import Deformations, DeformingMesh
 from bandstand.render.mesh_bvh import MeshTree, joined, mesh_tree
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import PlacedSurface, flags_of, material_of, opacity, parts_of
@@ -29,6 +30,8 @@ class Form(NamedTuple):
     scale: Vector = (1.0, 1.0, 1.0)
     stretch: float = 1.0
     tree: MeshTree | None = None
+    parts: tuple[int, ...] = ()
+    """Which of the mesh's parts the tree holds."""
 
 
 class RayScene:
@@ -61,6 +64,10 @@ class RayScene:
             ],
             TARGET,
         )
+        self._deformations = Deformations(self.meshes)
+        for row, (_, surface, form) in enumerate(rows):
+            if isinstance(surface.shape, DeformingMesh) and form.tree is not None:
+                self._deformations.add(row, surface.shape, form.parts, form.tree, root_of[id(form.tree)])
         self.frames = np.empty_like(self._in_link)
         self._boxes = np.zeros((len(rows), WIDTH), np.float32)
         self._tree = bvh.room_for(sum(form.kind != intersections.HALF_SPACE for _, _, form in rows))
@@ -69,7 +76,8 @@ class RayScene:
 
     def move(self, positions: Array, quaternions: Array) -> None:
         """Follow the links. The tree is built anew, so that nothing depends on where they were before."""
-        place(positions, quaternions, self.links, self._in_link, self._bounds, self.frames, self._boxes)
+        poses = self._deformations.follow(self._bounds, positions, quaternions, self.links)
+        place(*poses, self._in_link, self._bounds, self.frames, self._boxes)
         bvh.grow(self._boxes, 1, *self._tree)
 
 
@@ -96,7 +104,8 @@ def _forms(
             if (surface.shape, chosen) not in trees:
                 trees[surface.shape, chosen] = mesh_tree(tuple(parts[index] for index in chosen))
             tree = trees[surface.shape, chosen]
-            yield Form(intersections.MESH, count == 2, stretch=float(np.abs(tree.boxes[0]).max()) * 2, tree=tree)
+            reach = float(np.abs(tree.boxes[0]).max()) * 2
+            yield Form(intersections.MESH, count == 2, stretch=reach, tree=tree, parts=chosen)
 
 
 def solid_form(shape: Shape) -> Form | None:

@@ -1,5 +1,6 @@
 """The ray caster: how far rays go before they meet a surface, and what they meet."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from bandstand.geometry.pose import Array, Pose
 from bandstand.render import bvh
 from bandstand.render.ray_scene import RayScene
 from bandstand.render.simd import WIDTH
-from bandstand.render.surfaces import ALL_FLAGS, Surfaces, placed_surfaces
+from bandstand.render.surfaces import ALL_FLAGS, PlacedSurface, Surfaces, placed_surfaces
 from bandstand.render.tracing import HIT_TARGET, find_normals, trace
 from bandstand.render.transforms import checked_poses, described_poses
 from bandstand.scene.layout import Layout
@@ -25,7 +26,7 @@ class Hits(NamedTuple):
     distances: NDArray[np.float32]
     """In metres, and infinite for a ray that met nothing."""
     links: NDArray[np.int32]
-    """Indices in the layout, or `NO_LINK`."""
+    """Indices in the layout, or `NO_LINK` for nothing and for a soft body."""
     retro: NDArray[np.float32]
     """The surface's ``laser_retro``, or zero."""
     normals: NDArray[np.float32]
@@ -39,8 +40,10 @@ class RayCaster:
     not at all if they are fully transparent. A ray caster belongs to one thread.
     """
 
-    def __init__(self, layout: Layout, findings: Findings, *, surfaces: Surfaces) -> None:
-        self._scene = scene = RayScene(placed_surfaces(layout, surfaces), findings)
+    def __init__(
+        self, layout: Layout, findings: Findings, *, surfaces: Surfaces, deforming: Sequence[PlacedSurface] = ()
+    ) -> None:
+        self._scene = scene = RayScene(placed_surfaces(layout, surfaces, deforming), findings)
         self._link_count = len(layout.links)
         self._stack = np.empty(bvh.STACK_SIZE, np.int32)
         self._links = np.append(scene.links, np.int32(NO_LINK))

@@ -1,6 +1,6 @@
 """The renderer: a camera's colour, depth and visual-index images, drawn on the CPU."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,11 +18,11 @@ from bandstand.render.pinhole import Pinhole
 from bandstand.render.rasterising import project
 from bandstand.render.shading import ShadingState
 from bandstand.render.simd import WIDTH
-from bandstand.render.surfaces import ALL_FLAGS, Surfaces, placed_surfaces
+from bandstand.render.surfaces import ALL_FLAGS, PlacedSurface, Surfaces, placed_surfaces
 from bandstand.render.tiles import render_tiles
 from bandstand.render.transforms import checked_poses, described_poses
 from bandstand.render.vectors import minus, plus, rotation, times, transposed
-from bandstand.scene.layout import Layout, scoped
+from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
 from bandstand.scene.model import LightDescription, VisualDescription
 from bandstand.scene.world import Ambience
 from bandstand.support.arguments import whole_number
@@ -63,10 +63,16 @@ class Renderer:
     """
 
     def __init__(
-        self, layout: Layout, findings: Findings, *, surfaces: Surfaces = "visuals", threads: int | None = None
+        self,
+        layout: Layout,
+        findings: Findings,
+        *,
+        surfaces: Surfaces = "visuals",
+        threads: int | None = None,
+        deforming: Sequence[PlacedSurface] = (),
     ) -> None:
         self._layout, self._threads = layout, thread_count(threads)
-        self._draw_list = DrawList(placed_surfaces(layout, surfaces), findings)
+        self._draw_list = DrawList(placed_surfaces(layout, surfaces, deforming), findings)
         self._shading = ShadingState(layout, self._draw_list, findings)
         self._distances = np.empty(len(self._draw_list.parts), np.float32)
         self._canvases: list[tables.Canvas] = []
@@ -77,9 +83,8 @@ class Renderer:
     def visuals(self) -> list[PlacedVisual]:
         """All visuals as they now are, link by link. With ``surfaces="collisions"``, one stands for each collision."""
         pairs = zip(self._draw_list.links, self._draw_list.visuals, strict=True)
-        return [
-            PlacedVisual(scoped(self._layout.links[link].name, visual.name), link, visual) for link, visual in pairs
-        ]
+        scopes = [*(placed.name for placed in self._layout.links), ""]  # the world's is the last
+        return [PlacedVisual(scoped(scopes[link], visual.name), link, visual) for link, visual in pairs]
 
     @property
     def lights(self) -> Mapping[str, LightDescription]:
@@ -124,7 +129,7 @@ class Renderer:
 
         The camera stands in the direction `azimuth` from them, anticlockwise from x, and `elevation` above the level.
         """
-        points = self._draw_list.corners(range(len(self._layout.links)) if links is None else list(links))
+        points = self._draw_list.corners(range(WORLD_INDEX, len(self._layout.links)) if links is None else list(links))
         return framing(points if len(points) else np.eye(3) - 0.5, camera, azimuth, elevation)
 
     def centre(self, links: Iterable[int]) -> Array:

@@ -1,5 +1,6 @@
 """Which surfaces of a world can be seen, and their triangles."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from bandstand.geometry.material import Material
@@ -19,19 +20,24 @@ class PlacedSurface(NamedTuple):
     """A visual or a collision, and the link that carries it."""
 
     link: int
-    """The index of its link in the layout."""
+    """The index of its link in the layout. That of a soft body is `WORLD_INDEX`."""
     surface: VisualDescription | Collision
 
 
-def placed_surfaces(layout: Layout, surfaces: Surfaces) -> list[PlacedSurface]:
-    """Return every visual or every collision, link by link."""
+def placed_surfaces(layout: Layout, surfaces: Surfaces, deforming: Sequence[PlacedSurface] = ()) -> list[PlacedSurface]:
+    """Return every visual or every collision, link by link.
+
+    Each of `deforming` takes the place of its namesake on the same link, or else comes after them all.
+    """
     if surfaces not in ("collisions", "visuals"):
         raise InputError(f"surfaces must be 'collisions' or 'visuals', not {surfaces!r}.")
-    return [
-        PlacedSurface(index, surface)
+    unplaced = {(each.link, each.surface.name): each for each in deforming}
+    described = [
+        unplaced.pop((index, surface.name), None) or PlacedSurface(index, surface)
         for index, placed in enumerate(layout.links)
         for surface in getattr(placed.link, surfaces)
     ]
+    return [*described, *unplaced.values()]
 
 
 def parts_of(surface: VisualDescription | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
