@@ -86,3 +86,37 @@ def test_a_subscription_may_come_before_its_robot(sim):
     sim.spawn(sdf(rover(on_base=lidar(), pose="2 0 0 0 0 0")), namespace="b")
     sim.run(0.5)
     assert len(scans) == 5
+
+
+def test_a_message_class_finds_its_only_topic_or_checks_a_named_one(sim):
+    scans, named = sim.collect(LaserScan), sim.collect("scan", LaserScan)
+    sim.run(0.2)
+    assert len(scans) == 2 and scans == named
+    assert sim.read(LaserScan) == sim.read("/scan", LaserScan) == sim.read("/scan")
+
+
+@pytest.mark.parametrize("call", ["read", "collect"])
+def test_a_message_class_that_does_not_fit_is_refused(sim, call):
+    sim.spawn(sdf(rover(on_base=lidar(), name="other")), namespace="other", pose=(2, 0, 0))
+    for arguments, complaint in [
+        ((LaserScan,), "2 topics carry LaserScan. Name one of /other/scan, /scan"),
+        ((String,), "no topics carry String"),
+        (("/scan", Twist), "/scan carries LaserScan, not Twist. Name one of /cmd_vel"),
+        (("/scan", dict), "a class from bandstand.messages"),
+    ]:
+        with pytest.raises(InputError, match=complaint):
+            getattr(sim, call)(*arguments)
+
+
+def test_a_typed_read_never_gives_none_and_a_typed_list_holds_only_that_type(sim):
+    with pytest.raises(InputError, match="no Twist on /cmd_vel now"):
+        sim.read(Twist)
+    notes = sim.collect("/notes", String)
+    sim.publish("/notes", {"data": "hello"})
+    assert notes == [String("hello")]
+
+
+def test_a_mistyped_topic_is_warned_of_although_it_was_given_a_class(sim):
+    sim.collect("/scna", LaserScan)
+    with pytest.warns(UserWarning, match="Did you mean '/scan'"):
+        sim.step()

@@ -4,7 +4,7 @@ import warnings
 from copy import deepcopy
 from typing import Any
 
-from bandstand.core.bus import USER, Bus, Callback, Subscription
+from bandstand.core.bus import USER, Bus, Callback, MessageType, Subscription
 from bandstand.core.scheduler import Cadence, Phase, Task
 from bandstand.core.topic_names import absolute
 from bandstand.messages import Message
@@ -21,15 +21,38 @@ class UserClient:
         self._bus, self._step_ns = bus, step_ns
         self._repeats: dict[str, tuple[Any, float, Task]] = {}
         self._published: set[str] = set()
+        self._expected: set[str] = set()
+        """Topics that have a type only because the user expects it."""
         self.unchecked: list[str] = []
         """Topics that were subscribed to before anything published on them."""
 
-    def subscribe(self, topic: str, callback: Callback) -> Subscription:
+    def typed_topic(self, topic: str | MessageType, kind: MessageType | None) -> tuple[str, MessageType | None]:
+        """Return the topic and the class that `read` or `collect` was given, where a class alone names its topic."""
+        if kind is None and not isinstance(topic, type):
+            return topic, None
+        wanted = topic if kind is None else kind
+        if not (isinstance(wanted, type) and issubclass(wanted, Message)):
+            raise InputError(f"expected a class from bandstand.messages, such as LaserScan, not {wanted!r}.")
+        fitting = sorted(name for name, channel in self._bus.channels.items() if channel.type is wanted)
+        choices = f"Name one of {', '.join(fitting)}." if fitting else "sim.topics lists what there is."
+        if isinstance(topic, type):
+            if len(fitting) != 1:
+                raise InputError(f"{len(fitting) or 'no'} topics carry {wanted.__name__}. {choices}")
+            return fitting[0], wanted
+        channel = self._bus.channels.get(absolute(topic))
+        if channel and channel.type not in (None, wanted):
+            raise InputError(f"{channel.name} carries {channel.type.__name__}, not {wanted.__name__}. {choices}")
+        return topic, wanted
+
+    def subscribe(self, topic: str, callback: Callback, kind: MessageType | None = None) -> Subscription:
         if not callable(callback):
             raise InputError(f"subscribe needs a function to call with each message, not {callback!r}.")
         channel = self._bus.channel(absolute(topic))
         if not channel.publishers:
             self.unchecked.append(channel.name)
+            if kind and not channel.type:
+                self._expected.add(channel.name)
+        self._bus.channel(channel.name, kind)
         return self._bus.subscribe(channel, callback, USER)
 
     def check_subscriptions(self) -> None:
@@ -38,7 +61,7 @@ class UserClient:
         while self.unchecked:
             topic = self.unchecked.pop()
             silent = topic in self._bus.channels and topic not in live and topic not in self._published
-            if silent and not self._bus.channels[topic].type and nearest(topic, live):
+            if silent and (topic in self._expected or not self._bus.channels[topic].type) and nearest(topic, live):
                 warnings.warn(f"nothing publishes on {topic}. {suggest(topic, live)}", stacklevel=5)
 
     def publish(self, topic: str, message: Any, rate: float | None) -> None:
@@ -61,11 +84,14 @@ class UserClient:
         if rate:
             self._repeat(topic, message, rate)
 
-    def read(self, topic: str) -> Any:
+    def read(self, topic: str, kind: MessageType | None = None) -> Any:
         topic = absolute(topic)
         if topic not in self._bus.channels:
             raise InputError(f"there is no topic {topic}. {suggest(topic, self._bus.channels)}")
-        return self._bus.read(self._bus.channels[topic])
+        message = self._bus.read(self._bus.channels[topic])
+        if kind and message is None:
+            raise InputError(f"there is no {kind.__name__} on {topic} now. Run the simulation until one is published.")
+        return message if kind is None or isinstance(message, kind) else to_message(kind, message)
 
     def save(self) -> object:
         return deepcopy([(topic, message, rate) for topic, (message, rate, _) in self._repeats.items()])

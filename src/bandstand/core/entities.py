@@ -11,7 +11,7 @@ from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
 from bandstand.core.simulation import Simulation
-from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.geometry.pose import IDENTITY, Array, Pose, as_pose
 from bandstand.messages import Pose as PoseMessage
 from bandstand.messages import Twist, Vector3
 from bandstand.physics.dofs import dofs_of
@@ -47,9 +47,7 @@ class EntityMotion(NamedTuple):
 
 def pose_of(message: PoseMessage) -> Pose:
     """Return the pose of a message. As in Classic, a quaternion of zeros is no turn."""
-    turn = message.orientation
-    wxyz = (turn.w, turn.x, turn.y, turn.z)
-    return Pose(message.position.xyz, wxyz) if np.abs(wxyz).max() > 1e-6 else Pose(message.position.xyz)
+    return as_pose(message, "the pose")
 
 
 def find_link(sim: Simulation, name: str) -> Link:

@@ -1,23 +1,18 @@
 """`Simulation`: a running world, as users' programs step it, read it and change it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from math import radians
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
-import numpy as np
-
 from bandstand.core import open_worlds
-from bandstand.core.actions import Actions, Goal
-from bandstand.core.bus import Bus, Subscription, TopicInfo
+from bandstand.core.actions import Actions
+from bandstand.core.bus import Bus
+from bandstand.core.bus_access import BusAccess
 from bandstand.core.client import UserClient
 from bandstand.core.handles import appearance
-from bandstand.core.handles.base import ByName
-from bandstand.core.handles.body import Contact, contacts
 from bandstand.core.handles.frame import Frame
-from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
 from bandstand.core.handles.sensor import Sensor
@@ -32,15 +27,13 @@ from bandstand.core.services import Services
 from bandstand.core.snapshot import Snapshot, Stateful
 from bandstand.core.spawning import prepared, spawn_options, with_sensor, without
 from bandstand.core.stepping import Stepper
-from bandstand.geometry.pose import Array, Pose
-from bandstand.messages.base import Action, Service
-from bandstand.physics.editing import edited
-from bandstand.physics.energy import totals
+from bandstand.core.world_access import WorldAccess
+from bandstand.geometry.pose import PoseLike
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import ModelDescription, SensorDescription
-from bandstand.scene.world import Location, World
-from bandstand.support.arguments import bounded, number, vector, whole_number
+from bandstand.scene.world import World
+from bandstand.support.arguments import bounded, whole_number
 from bandstand.support.errors import Finding, Findings, InputError
 from bandstand.support.interruption import abandonable, call_each, raise_errors, this_thread, uninterrupted
 
@@ -62,7 +55,7 @@ class Registry(ModelFinder, Protocol):
         """Do for a model that has just been spawned what its description asks of a running simulation."""
 
 
-class Simulation:
+class Simulation(WorldAccess, BusAccess):
     """A world with its clock, bus, sensors and plugins. `bandstand.load` makes one.
 
     It belongs to one thread. Parts go by scoped names, such as ``bot::base_link``, and a wrong name is an `InputError`
@@ -140,122 +133,9 @@ class Simulation:
         return list(self._world.findings)
 
     @property
-    def topics(self) -> dict[str, TopicInfo]:
-        """The type, publishers, subscribers and rate of each topic, by its name."""
-        return self._bus.describe()
-
-    @property
-    def services(self) -> dict[str, type[Service]]:
-        """The type of each service that plugins offer, by its name."""
-        return self._services.describe()
-
-    @property
-    def actions(self) -> dict[str, type[Action]]:
-        """The type of each action that plugins offer, by its name."""
-        return self._actions.describe()
-
-    @property
     def plugins(self) -> dict[str, Plugin]:
         """The sensors and plugins that run, by scoped name."""
         return dict(self._plugins.plugins)
-
-    @property
-    def models(self) -> dict[str, Model]:
-        """The models at the top of the world, by name."""
-        return ByName({model.name: self.model(model.name) for model in self._world.layout.world.models})
-
-    def model(self, name: str) -> Model:
-        """Find a model by its scoped `name`, such as ``bot`` or ``bot::gripper``."""
-        return Model._find(self._world, name)
-
-    def link(self, name: str) -> Link:
-        """Find a link by its scoped `name`, such as ``bot::base_link``."""
-        return Link._find(self._world, name)
-
-    def joint(self, name: str) -> Joint:
-        """Find a joint by its scoped `name`, such as ``bot::left_wheel_joint``."""
-        return Joint._find(self._world, name)
-
-    def sensor(self, name: str) -> Sensor:
-        """Find a sensor by its scoped `name`, such as ``bot::base_scan::lidar``."""
-        return Sensor._find(self._world, name)
-
-    @property
-    def lights(self) -> dict[str, appearance.Light]:
-        """The lights of the world and of its links, by scoped name."""
-        return appearance.Light._all(self._world)
-
-    @property
-    def visuals(self) -> dict[str, appearance.Visual]:
-        """The visuals of all links, by scoped name."""
-        return appearance.Visual._all(self._world)
-
-    def light(self, name: str) -> appearance.Light:
-        """Find a light by its `name`, which is scoped if it is on a link."""
-        return appearance.Light._find(self._world, name)
-
-    def visual(self, name: str) -> appearance.Visual:
-        """Find a visual by its scoped `name`, such as ``bot::base_link::lid``."""
-        return appearance.Visual._find(self._world, name)
-
-    def set_scene(
-        self,
-        *,
-        ambient: Iterable[float] | None = None,
-        background: Iterable[float] | None = None,
-        shadows: bool | None = None,
-    ) -> None:
-        """Change the ambient light, the sky's colour or the shadows that cameras see, until the next reset.
-
-        Args:
-            ambient: The red, green and blue, each from 0 to 1, of the light that falls evenly on everything.
-            background: The colour where a camera sees nothing, in place of any sky.
-            shadows: Whether lights that ask for shadows cast them.
-        """
-        appearance.set_ambience(self._world, ambient, background, shadows)
-
-    def frame(self, name: str) -> Frame:
-        """Find anything that has a pose by its scoped `name`: a ``<frame>``, link, sensor or model."""
-        kinds = (Frame, Link, Sensor, Model)
-        kind = next((kind for kind in kinds if name in kind._places(self._world.layout)), Link)
-        return kind._find(self._world, name)
-
-    @property
-    def gravity(self) -> Array:
-        """The acceleration of gravity in the world's frame, in m/s²."""
-        return np.array(self._world.layout.world.gravity)
-
-    def set_gravity(self, gravity: Iterable[float]) -> None:
-        """Change `gravity` to three numbers in the world's frame, in m/s²."""
-        self._world.retune(edited(self._world.layout, gravity=vector(gravity, "gravity")))
-
-    def set_location(self, latitude: float, longitude: float, elevation: float = 0.0) -> None:
-        """Say where on the Earth the world's origin is, for satellite receivers. Its heading stays.
-
-        Args:
-            latitude: In degrees north, from -90 to 90.
-            longitude: In degrees east.
-            elevation: In metres above the WGS 84 ellipsoid.
-        """
-        latitude = bounded(latitude, "a latitude, in degrees,", at_least=-90, at_most=90)
-        world = self._world.layout.world
-        location = replace(
-            world.location or Location(),
-            latitude=radians(latitude),
-            longitude=radians(number(longitude, "a longitude")),
-            elevation=number(elevation, "an elevation"),
-        )
-        self._world.retune(Layout(replace(world, location=location)))
-
-    @property
-    def energy(self) -> float:
-        """The kinetic and potential energy of all that moves, in joules."""
-        sums = totals(self._world.engine, self._world.layout, range(len(self._world.layout.links)))
-        return sums.kinetic_energy + sums.potential_energy
-
-    def contacts(self) -> list[Contact]:
-        """Return every point at which a link touched another, or a soft body, in the last step."""
-        return contacts(self._world, None)
 
     def run(self, seconds: float, *, rate: float | None = None) -> None:
         """Run for a simulated time: as fast as possible, or at `rate` times real time.
@@ -280,78 +160,12 @@ class Simulation:
         self._stepper.advance(count)
         self.runtime.refuse_new_findings()
 
-    @uninterrupted
-    def subscribe(self, topic: str, callback: Callable[[Any], object]) -> Subscription:
-        """Call a function with each message on a topic. Subscribers share a message, so copy it to change it.
-
-        Args:
-            topic: Its name, such as ``/scan``. A sensor measures only while its topic has a subscriber.
-            callback: Takes one message. It runs between two steps, and may publish and command but not step.
-
-        Returns:
-            The subscription, whose `close` ends the calls.
-        """
-        return self._client.subscribe(topic, callback)
-
-    @uninterrupted
-    def collect(self, topic: str) -> list[Any]:
-        """Return a list that fills with the messages of `topic` as the simulation runs."""
-        messages: list[Any] = []
-        self._client.subscribe(topic, messages.append)
-        return messages
-
-    @uninterrupted
-    def publish(self, topic: str, message: Any, *, rate: float | None = None) -> None:
-        """Send a message on a topic, which its subscribers get at once.
-
-        Args:
-            topic: Its name, such as ``/cmd_vel``.
-            message: One of `bandstand.messages`, or a dictionary of those of its fields that are not at their defaults.
-            rate: Repeats it this many times a simulated second, until you next publish there.
-        """
-        self._client.publish(topic, message, rate)
-
-    @uninterrupted
-    def read(self, topic: str) -> Any:
-        """Measure a sensor's `topic` now, which changes nothing. On other topics, return the last message or None."""
-        return self._client.read(topic)
-
-    @uninterrupted
-    def call(self, service: str, request: Any = None) -> Any:
-        """Call a service, in no simulated time.
-
-        Args:
-            service: Its name, as `services` lists it.
-            request: The request, or a dictionary of its fields. None is one with all its defaults.
-
-        Returns:
-            The response.
-        """
-        return self._services.call(service, request)
-
-    @uninterrupted
-    def send_goal(self, action: str, goal: Any, *, on_feedback: Callable[[Any], object] | None = None) -> Goal:
-        """Start an action, which goes on as the simulation runs.
-
-        Args:
-            action: Its name, as `actions` lists it.
-            goal: The goal, or a dictionary of its fields.
-            on_feedback: Is called with each feedback message.
-
-        Returns:
-            The accepted goal, to wait for or to cancel.
-
-        Raises:
-            InputError: The goal is rejected.
-        """
-        return self._actions.send(action, goal, on_feedback)
-
     def spawn(
         self,
         source: str | Path | ModelDescription,
         *,
         name: str | None = None,
-        pose: Pose | None = None,
+        pose: PoseLike | None = None,
         args: Mapping[str, str] | None = None,
         search: Sequence[str | Path] = (),
         namespace: str = "",
@@ -368,7 +182,7 @@ class Simulation:
         Args:
             source: The model, in any format that `bandstand.load` reads.
             name: Replaces the file's. Without it, a name that is taken gets a number.
-            pose: Of the model in the world, in place of the file's.
+            pose: Of the model in the world, in place of the file's, in any form that `Pose.of` takes.
             args: The values of xacro's arguments.
             search: Folders to look in, before those that were given to `load`.
             namespace: Every topic of the model goes beneath it.
@@ -505,6 +319,11 @@ class Simulation:
     def __repr__(self) -> str:
         state = "closed" if self._world.closed else f"at {self.time:g} s"
         return f"<Simulation of {self._world.layout.world.name!r}, {state}>"
+
+    def _repr_html_(self) -> str | None:
+        from bandstand.core.overview import overview
+
+        return None if self._world.closed else overview(repr(self)[1:-1], self.models, self.topics)
 
     @uninterrupted
     def _close(self) -> None:

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from bandstand.core.plugin import SpawnOptions
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import PoseLike, as_pose
 from bandstand.scene.layout import WORLD_INDEX, scoped
 from bandstand.scene.model import WORLD, JointDescription, LinkDescription, ModelDescription, SensorDescription
 from bandstand.scene.single_model import laid_out
@@ -21,7 +21,7 @@ def prepared(
     world: World,
     *,
     name: str | None,
-    pose: Pose | None,
+    pose: PoseLike | None,
     fixed: bool,
     self_collide: bool,
     joint_positions: Mapping[str, float] | None,
@@ -35,9 +35,7 @@ def prepared(
         raise InputError(f"a model cannot be named {name!r}. Choose a name other than 'world', without '::' in it.")
     elif name in taken:
         raise InputError(f"there is already a model named {name!r}. Choose another name, or remove that one first.")
-    if pose is not None and not isinstance(pose, Pose):
-        raise InputError(f"pose= needs a bandstand.Pose, such as Pose.from_xyz_rpy(1, 2, 0), not {pose!r}.")
-    model = replace(model, name=name, pose=pose or model.pose)
+    model = replace(model, name=name, pose=model.pose if pose is None else as_pose(pose, "pose="))
     if self_collide:
         model = _with_links(model, "", lambda _, link: replace(link, self_collide=True))
     if joint_positions:

@@ -3,18 +3,23 @@
 They hold plain floats, which Python composes several times faster than small arrays.
 """
 
-from collections.abc import Iterable
-from math import atan2, cos, hypot, sin, sqrt
+from collections.abc import Iterable, Mapping, Sequence
+from math import atan2, cos, degrees, hypot, sin, sqrt
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.support import arguments
-from bandstand.support.errors import InputError
+from bandstand.support.errors import InputError, suggest
 
 Array = NDArray[np.float64]
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
+
+POSE_KEYS = ("x", "y", "z", "roll", "pitch", "yaw")
+_ORTHONORMAL = 1e-3
+"""How far from a rotation a matrix may be, as one that was printed with four decimals is."""
 
 
 def multiply(a: Quaternion, b: Quaternion) -> Quaternion:
@@ -49,6 +54,7 @@ class Pose:
     It places a frame in a parent frame, and so carries points from the one to the other. ``@`` composes two:
     ``world_from_sensor = world_from_link @ link_from_sensor``. `position`, `quaternion` and `rpy` give new arrays;
     `xyz` and `wxyz` are the same numbers as tuples. Two poses are equal only if all their numbers are.
+    ``numpy.asarray`` gives its `matrix`.
 
     Args:
         position: The frame's origin in the parent, as x, y, z in metres.
@@ -114,6 +120,16 @@ class Pose:
         )
         position = np.asarray(matrix)[:3, 3] if len(matrix) == 4 else (0, 0, 0)
         return cls(position, rows[max(range(4), key=lambda index: rows[index][index])])
+
+    @staticmethod
+    def of(value: "PoseLike") -> "Pose":
+        """Make a pose from any of the forms in which bandstand takes one.
+
+        Args:
+            value: A `Pose`; x y z; x y z roll pitch yaw; x y z qw qx qy qz; a 4×4 matrix; a dictionary with some of
+                x, y, z, roll, pitch and yaw; or a ``Pose``, ``Transform``, ``Point`` or ``Vector3`` message.
+        """
+        return as_pose(value, "a pose")
 
     @property
     def xyz(self) -> Vector:
@@ -187,6 +203,9 @@ class Pose:
         dx, dy, dz = rotate(self._wxyz, other._xyz)
         return Pose.unchecked((x + dx, y + dy, z + dz), multiply(self._wxyz, other._wxyz))
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.matrix, dtype, copy=copy)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pose) and self._xyz == other._xyz and self._wxyz == other._wxyz
 
@@ -196,5 +215,71 @@ class Pose:
     def __repr__(self) -> str:
         return f"Pose.from_xyz_rpy({', '.join(f'{round(value, 9) + 0.0:.6g}' for value in (*self._xyz, *self.rpy))})"
 
+    def _repr_html_(self) -> str:
+        from bandstand.support.html_report import table
+
+        heads = [*(f"{key} (m)" for key in POSE_KEYS[:3]), *(f"{key} (rad)" for key in POSE_KEYS[3:])]
+        cells = [f"{round(value, 4) + 0.0:.4f}" for value in self._xyz]
+        cells += [f"{round(angle, 4) + 0.0:.4f} ({round(degrees(angle), 1) + 0.0:g}°)" for angle in self.rpy]
+        return table(heads, [cells])
+
 
 IDENTITY = Pose()
+
+
+class _PoseMessage(Protocol):
+    position: Any
+    orientation: Any
+
+
+class _TransformMessage(Protocol):
+    translation: Any
+    rotation: Any
+
+
+class _PointMessage(Protocol):
+    x: float
+    y: float
+    z: float
+
+
+PoseLike = Pose | Sequence[float] | Array | Mapping[str, float] | _PoseMessage | _TransformMessage | _PointMessage
+"""The forms that `Pose.of` lists."""
+
+
+def as_pose(value: Any, what: str) -> Pose:
+    """Return an argument as a `Pose`, from any of the forms that `Pose.of` lists. `what` names it in an error.
+
+    Messages are known by their fields, so those of ROS itself will do. As in Classic, a message's quaternion of zeros
+    is no turn.
+    """
+    if isinstance(value, Pose):
+        return value
+    if isinstance(value, Mapping):
+        for key in value.keys() - POSE_KEYS:
+            raise InputError(f"{what} has no key {key!r}. {suggest(str(key), POSE_KEYS)}")
+        return Pose.from_xyz_rpy(*(arguments.number(value.get(key, 0), f"{key} of {what}") for key in POSE_KEYS))
+    for place, turn in (("position", "orientation"), ("translation", "rotation")):
+        if hasattr(value, place) and hasattr(getattr(value, turn, None), "w"):
+            xyz = arguments.vector(getattr(value, place), f"the {place} of {what}")
+            wxyz = arguments.numbers(getattr(value, turn), 4, f"the {turn} of {what}")
+            return Pose(xyz, wxyz) if max(map(abs, wxyz)) > 1e-6 else Pose(xyz)
+    if inner := next((name for name in ("pose", "transform") if hasattr(value, name)), None):
+        raise InputError(f"{what} cannot be a {type(value).__name__}. Give its .{inner}, if its frame is right.")
+    if _is_matrix(value):
+        matrix = np.reshape(arguments.numbers([part for row in value for part in row], 16, what), (4, 4))
+        rotation = matrix[:3, :3]
+        errors = np.abs([*(rotation.T @ rotation - np.eye(3)).ravel(), *(matrix[3] - (0, 0, 0, 1))])
+        if errors.max() > _ORTHONORMAL or np.linalg.det(rotation) < 0:
+            raise InputError(f"{what} is a 4×4 matrix, so it must be a rotation and a translation above 0, 0, 0, 1.")
+        return Pose.from_matrix(matrix)
+    forms = "a Pose, or x, y, z and perhaps roll, pitch, yaw or qw, qx, qy, qz"
+    parts = arguments.numbers(value, (3, 6, 7), f"{what} ({forms})")
+    return Pose(parts[:3], parts[3:]) if len(parts) == 7 else Pose.from_xyz_rpy(*parts)
+
+
+def _is_matrix(value: Any) -> bool:
+    def is_four(each: Any) -> bool:
+        return len(each) == 4 if isinstance(each, list | tuple) else getattr(each, "shape", ())[:1] == (4,)
+
+    return is_four(value) and all(map(is_four, value))

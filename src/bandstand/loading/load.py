@@ -9,7 +9,7 @@ from bandstand.core.plugin_manager import Member
 from bandstand.core.simulation import Simulation
 from bandstand.core.spawning import prepared, spawn_options
 from bandstand.formats.options import ReaderOptions, Search
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import PoseLike
 from bandstand.loading.actors import with_actors_as_models
 from bandstand.loading.engines import engine_named
 from bandstand.loading.overlays import apply_overlays, physics_of
@@ -45,7 +45,7 @@ def load(
     gazebo: str | None = None,
     ground: bool = True,
     name: str | None = None,
-    pose: Pose | None = None,
+    pose: PoseLike | None = None,
     namespace: str = "",
     fixed: bool = False,
     self_collide: bool = False,
@@ -107,7 +107,7 @@ def load(
         reader_options = replace(reader_options, near=(file.absolute().parent,))
     loaded = description
     if isinstance(description, World):
-        if name or pose or namespace or fixed or self_collide or joint_positions:
+        if name or pose is not None or namespace or fixed or self_collide or joint_positions:
             keywords = "a name, pose, namespace, fixed base, self-collision or joint positions"
             raise InputError(f"this is a world. Only a model takes {keywords}: spawn one in it.", description.source)
         description = with_actors_as_models(replace(description, gazebo=gazebo or description.gazebo), findings)

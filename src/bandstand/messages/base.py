@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
+from numpy.typing import NDArray
 
 Class = TypeVar("Class", bound=type)
 
@@ -13,6 +14,19 @@ class Message:
 
     __slots__ = ()
     ros_type: ClassVar[str] = ""
+
+
+class Numeric:
+    """Lets ``numpy.asarray`` take a message that is all numbers, as its `to_array` gives them."""
+
+    __slots__ = ()
+
+    def to_array(self) -> NDArray[Any]:
+        """Return the message's numbers."""
+        raise NotImplementedError
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.to_array(), dtype, copy=copy)
 
 
 def _package(cls: type) -> str:

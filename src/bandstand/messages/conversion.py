@@ -5,12 +5,16 @@ from dataclasses import fields
 from functools import cache
 from math import isfinite
 from numbers import Integral, Real
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from bandstand.geometry.pose import POSE_KEYS, Pose, as_pose
 from bandstand.messages.base import Message
 from bandstand.messages.builtin_interfaces import Time
+from bandstand.messages.geometry_msgs import Point, Point32, Transform, Vector3
+from bandstand.messages.geometry_msgs import Pose as PoseMessage
+from bandstand.support.arguments import is_list, numbers
 from bandstand.support.errors import InputError, suggest
 
 M = TypeVar("M", bound=Message)
@@ -20,14 +24,19 @@ def to_message(kind: type[M], value: object, path: str = "") -> M:
     """Return a new message of type `kind` from a message or a dictionary, with every field checked.
 
     A stamped message stands for the one inside it, and a bare value for a message whose only field is ``data``.
+    Three numbers stand for a vector or a point, and any form of a pose for a ``Pose`` or a ``Transform``.
     """
     hints = field_types(kind)
+    if kind in (PoseMessage, Transform) and _is_plain_pose(value):
+        value = cast(Any, kind).from_pose(as_pose(value, path or "the message"))
     if isinstance(value, Message):
         if not isinstance(value, kind) and type(value).__name__ != f"{kind.__name__}Stamped":
             raise InputError(f"{path or 'the message'} must be a {kind.__name__}, not a {type(value).__name__}.")
         value = {name: getattr(value, name) for name in field_types(type(value))}
     elif issubclass(kind, Time) and isinstance(value, Real) and isfinite(_convert(float, 0.0, value, path)):
         return kind.from_seconds(float(value))
+    elif kind in (Vector3, Point, Point32) and is_list(value):
+        value = dict(zip("xyz", numbers(value, 3, path or "the message", infinite=True), strict=True))
     elif not isinstance(value, Mapping) and "data" in hints:
         value = {"data": value}
     if not isinstance(value, Mapping):
@@ -40,6 +49,13 @@ def to_message(kind: type[M], value: object, path: str = "") -> M:
             raise InputError(f"a {kind.__name__} has no field {name!r}. {suggest(str(name), hints)}")
         setattr(message, name, _convert(hints[name], getattr(message, name), item, f"{path}.{name}".lstrip(".")))
     return message
+
+
+def _is_plain_pose(value: object) -> bool:
+    """Return whether a value gives a pose in some other way than by a message's fields."""
+    if isinstance(value, Mapping):
+        return bool(value) and value.keys() <= set(POSE_KEYS)
+    return isinstance(value, Pose) or is_list(value)
 
 
 def to_command(kind: type[M], value: object, refusal: str) -> M:

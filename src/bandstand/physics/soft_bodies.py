@@ -7,7 +7,7 @@ from math import inf, prod
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.geometry.pose import IDENTITY, Array, Pose, PoseLike, as_pose
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.node import Node
@@ -53,14 +53,14 @@ class SoftBody:
         if not all(0 <= point < prod(self.count) for point in self.pinned):
             raise self._refusal(f"pinned points must be from 0 to {prod(self.count) - 1}")
 
-    def model(self, name: str, pose: Pose = IDENTITY) -> ModelDescription:
+    def model(self, name: str, pose: PoseLike = IDENTITY) -> ModelDescription:
         """Return a model called `name` that holds only this, centred at `pose`, to spawn or to put in a world."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
         texts = {
             tag: " ".join(map(str, value)) if isinstance(value, tuple) else str(value) for tag, value in values.items()
         }
         node = Node(TAG, children=tuple(Node(tag, text) for tag, text in texts.items() if text))
-        return ModelDescription(name=name, pose=pose, extensions=(node,))
+        return ModelDescription(name=name, pose=as_pose(pose, f"the pose of {name!r}"), extensions=(node,))
 
     def points(self) -> Array:
         """Return the points at rest, n×3, in the body's frame."""

@@ -147,7 +147,10 @@ def _parts(values: Any, most: int) -> Sequence[Any]:
         return values[: most + 1]
     if isinstance(values, np.ndarray):
         return list(values.ravel()[: most + 1].tolist())
-    return list(islice(values, most + 1)) if is_list(values) else [values]
+    if is_list(values):
+        return list(islice(values, most + 1))
+    # A vector's or a quaternion's message, which may be ROS's own.
+    return [getattr(values, name) for name in "wxyz" if hasattr(values, name)] or [values]
 
 
 def _bounds_in_words(above: float, at_least: float, at_most: float, below: float) -> str:

@@ -9,7 +9,7 @@ from time import monotonic, sleep
 from typing import Any, Literal, Self
 
 from bandstand.bridges.lockstep import wire
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import Pose, PoseLike, as_pose
 from bandstand.messages.classes import message_class
 from bandstand.messages.conversion import to_message
 from bandstand.support.arguments import number
@@ -191,16 +191,17 @@ class Connection:
         """Call a service by its name with a request, a message or a dictionary, and return the response."""
         return _typed(self._result("call", service=service, request=request)["response"])
 
-    def spawn(self, source: str | Path, *, pose: Pose | Numbers | None = None, **options: Any) -> str:
+    def spawn(self, source: str | Path, *, pose: PoseLike | None = None, **options: Any) -> str:
         """Add a model from XML text, or from a URI or file on the server's search path, and return its name.
 
         Args:
             source: The text, the URI or the file's name.
-            pose: In the world: a `Pose`, x y z, x y z roll pitch yaw, or x y z qw qx qy qz, in metres and radians.
+            pose: In the world: a `Pose`, or any form that `Pose.of` takes, in metres and radians.
             **options: `name`, `args`, `namespace`, `fixed`, `self_collide`, `joint_positions` and `activate`, as for
                 `Simulation.spawn`.
         """
-        return str(self._result("spawn", source=str(source), pose=_flat(pose), **options)["name"])
+        flat = None if pose is None else _flat(as_pose(pose, "pose"))
+        return str(self._result("spawn", source=str(source), pose=flat, **options)["name"])
 
     def remove(self, name: str) -> None:
         """Take the model with a name out of the world."""

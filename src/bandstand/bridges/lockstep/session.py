@@ -14,7 +14,7 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.signals import Change, Signals
 from bandstand.core.simulation import Simulation
 from bandstand.core.snapshot import Snapshot
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import as_pose
 from bandstand.support.arguments import bounded, brief, number, numbers, whole_number
 from bandstand.support.errors import InputError, SimulationError, suggest, that_matter
 from bandstand.support.finding_lines import finding_lines
@@ -192,7 +192,7 @@ class LockstepSession:
             self._sim,
             _a(source, str, "source"),
             name=None if name is None else _a(name, str, "name"),
-            pose=None if pose is None else _pose(pose),
+            pose=None if pose is None else as_pose(pose, "pose"),
             args=args,
             namespace=_a(namespace, str, "namespace"),
             fixed=_a(fixed, bool, "fixed"),
@@ -328,11 +328,3 @@ def _some(value: Any, kind: type, what: str) -> Any:
     if len(_a(value, kind, what)) > MOST_NAMES:
         raise InputError(f"{what} may have at most {MOST_NAMES:,} entries.")
     return value
-
-
-def _pose(value: Any) -> Pose:
-    size = len(value) if isinstance(value, list) else getattr(value, "size", 0)
-    if size not in (3, 6, 7):
-        raise InputError(f"pose must be x y z, x y z roll pitch yaw, or x y z qw qx qy qz, not {brief(value)}.")
-    parts = numbers(value, size, "pose")
-    return Pose(parts[:3], parts[3:]) if size == 7 else Pose.from_xyz_rpy(*parts)

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from bandstand.core.handles.base import Handle
 from bandstand.core.live_world import LiveWorld, Looks
 from bandstand.geometry.material import Color, Material
-from bandstand.geometry.pose import Pose, Vector
+from bandstand.geometry.pose import PoseLike, Vector, as_pose
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import VisualDescription
 from bandstand.scene.triangles import triangles
@@ -105,7 +105,7 @@ class Light(_Look):
         color: Iterable[float] | None = None,
         intensity: float | None = None,
         direction: Iterable[float] | None = None,
-        pose: Pose | None = None,
+        pose: PoseLike | None = None,
         cast_shadows: bool | None = None,
         attenuation: Iterable[float] | None = None,
     ) -> None:
@@ -123,14 +123,12 @@ class Light(_Look):
         if attenuation is not None:
             what = "a light's attenuation"
             attenuation = tuple(bounded(term, what, at_least=0) for term in vector(attenuation, what))
-        if pose is not None and not isinstance(pose, Pose):
-            raise InputError(f"a light's pose must be a bandstand.Pose, not {pose!r}.")
         changes = {
             "on": None if on is None else bool(on),
             "diffuse": _color(color, "a light's color"),
             "intensity": _within(intensity, "a light's intensity", inf),
             "direction": None if direction is None else unit_vector(direction, "a light's direction"),
-            "pose": pose,
+            "pose": None if pose is None else as_pose(pose, "a light's pose"),
             "cast_shadows": None if cast_shadows is None else bool(cast_shadows),
             "attenuation": attenuation,
         }

@@ -9,7 +9,7 @@ from bandstand.core.handles.group import JointGroup
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.sensor import Sensor
-from bandstand.geometry.pose import Array, Pose
+from bandstand.geometry.pose import Array, PoseLike, as_pose
 from bandstand.physics.diagnostics import report_carried
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.scene.model import ModelDescription
@@ -101,7 +101,7 @@ class Model(Body):
         return JointGroup([self.joint(name) for name in names])
 
     @uninterrupted
-    def follow(self, times: Sequence[float], poses: Sequence[Pose], *, loop: bool = False) -> None:
+    def follow(self, times: Sequence[float], poses: Sequence[PoseLike], *, loop: bool = False) -> None:
         """Carry a static or kinematic model evenly from each pose to the next.
 
         Args:
@@ -111,18 +111,18 @@ class Model(Body):
         """
         from bandstand.physics.stock_effects import following_path
 
+        waypoints = [as_pose(pose, "each pose of a path") for pose in poses]
         own_from_world = self.pose.inverse()
         offsets = [own_from_world @ link.pose for link in self.links.values()]
-        path = following_path(self._links(), offsets, times, poses, loop=loop) if len(poses) else None
+        path = following_path(self._links(), offsets, times, waypoints, loop=loop) if waypoints else None
         self._engine.set_effect(f"path {self._name}", path)
         self._world.edits += 1
-        report_carried(self._world.layout, self._links() if len(poses) > 1 else (), self._world.findings)
+        report_carried(self._world.layout, self._links() if len(waypoints) > 1 else (), self._world.findings)
 
     @uninterrupted
-    def set_pose(self, pose: Pose) -> None:
+    def set_pose(self, pose: PoseLike) -> None:
         """Put the model at a `pose` in the world at once, at rest. Its joints keep their positions."""
-        if not isinstance(pose, Pose):
-            raise InputError(f"set_pose needs a bandstand.Pose, such as Pose.from_xyz_rpy(1, 2, 0), not {pose!r}.")
+        pose = as_pose(pose, "the pose")
         if not self._place.links:
             raise InputError(f"model {self._name!r} has no links, so there is nothing to move.")
         self._engine.displace(self._place.links, pose @ self.pose.inverse())

@@ -1,4 +1,4 @@
-"""Checks of the arguments that only `bandstand.build` takes: poses, names, colours, files and lists of contents.
+"""Checks of the arguments that only `bandstand.build` takes: names, colours, files and lists of contents.
 
 They build on `bandstand.support.arguments`, and like those are told `what` they check, for their errors.
 """
@@ -11,26 +11,17 @@ from typing import TypeVar
 import numpy as np
 
 from bandstand.geometry.material import Color
-from bandstand.geometry.pose import Array, Pose
+from bandstand.geometry.pose import Array
 from bandstand.scene.model import noun_for
 from bandstand.support.arguments import bounded, brief, numbers
 from bandstand.support.errors import InputError, suggest
 
 Numbers = Sequence[float] | Array
-PoseLike = Pose | Numbers
-"""A `Pose`, x y z, or x y z roll pitch yaw."""
 ColorLike = str | Numbers
 """A CSS colour such as ``"red"`` or ``"#ff8800"``, or red, green, blue and perhaps opacity, from 0 to 1."""
 PathLike = str | os.PathLike[str]
 
 _Item = TypeVar("_Item")
-
-
-def pose(value: object, what: str) -> Pose:
-    """Return a `Pose` from one, from x y z, or from x y z roll pitch yaw."""
-    if isinstance(value, Pose):
-        return value
-    return Pose.from_xyz_rpy(*numbers(value, (3, 6), f"{what} (x, y, z and perhaps roll, pitch, yaw)"))
 
 
 def text(value: object, what: str) -> str:

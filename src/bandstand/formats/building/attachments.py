@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 
 from bandstand.formats.building import arguments as given
-from bandstand.formats.building.arguments import PathLike, PoseLike
+from bandstand.formats.building.arguments import PathLike
 from bandstand.formats.building.models import include
-from bandstand.geometry.pose import IDENTITY, Pose
+from bandstand.geometry.pose import IDENTITY, Pose, PoseLike, as_pose
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.model import (
     WORLD,
@@ -54,7 +54,7 @@ def attach(
     arm, tool = (each if isinstance(each, ModelDescription) else include(each) for each in (arm, tool))
     name = tool.name if name is None else given.name(name, "tool")
     parent, arm_from_flange = _flange(arm, to)
-    arm_from_tool = arm_from_flange @ given.pose(pose, f"the pose of tool {name!r}")
+    arm_from_tool = arm_from_flange @ as_pose(pose, f"the pose of tool {name!r}")
     taken = _names(arm)
     tool = _renamed(tool, _new_names(tool, taken, name))
     taken |= _names(tool)

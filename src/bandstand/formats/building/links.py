@@ -9,10 +9,10 @@ from warnings import warn
 import numpy as np
 
 from bandstand.formats.building import arguments as given
-from bandstand.formats.building.arguments import ColorLike, Numbers, PoseLike
+from bandstand.formats.building.arguments import ColorLike, Numbers
 from bandstand.formats.building.parts import WATER, Part
 from bandstand.geometry.inertia import Inertial, combine
-from bandstand.geometry.pose import IDENTITY
+from bandstand.geometry.pose import IDENTITY, PoseLike, as_pose
 from bandstand.scene.mass import inertial_of
 from bandstand.scene.model import (
     Axis,
@@ -49,7 +49,7 @@ def link(
     Args:
         name: Its name within its model.
         *contents: Shapes, sensors and lights, singly or in lists.
-        pose: In its model's frame: a `Pose`, x y z, or x y z roll pitch yaw, in metres and radians.
+        pose: In its model's frame: a `Pose`, or any form that `Pose.of` takes, in metres and radians.
         mass: In kilograms. The shapes' masses and inertias are scaled to this total.
         center_of_mass: In metres in the link's frame, in place of the shapes'.
         inertia: ixx, iyy, izz and perhaps ixy, ixz, iyz, in place of the shapes'. They are in kg m², about the centre
@@ -64,7 +64,7 @@ def link(
     given.require_distinct((item.name for item in held.of(LightDescription)), who, "lights")
     return LinkDescription(
         name=name,
-        pose=given.pose(pose, f"the pose of {who}"),
+        pose=as_pose(pose, f"the pose of {who}"),
         inertial=_inertial(who, held.of(Part), mass, center_of_mass, inertia),
         collisions=tuple(
             Collision(name=label, shape=part.shape, pose=part.pose, surface=part.surface)
@@ -112,7 +112,7 @@ def joint(
         parent: A link, a link's name, or ``"world"``.
         child: A link, or its name.
         *sensors: Such as a force-torque sensor, singly or in lists.
-        pose: In the child's frame: a `Pose`, x y z, or x y z roll pitch yaw.
+        pose: In the child's frame: a `Pose`, or any form that `Pose.of` takes.
         axis: The direction that it turns about or slides along, in its own frame.
         limits: The lowest and the highest position.
         effort: The most effort that a command can apply.
@@ -153,7 +153,7 @@ def joint(
         type=type,
         parent=parent_name,
         child=child_name,
-        pose=given.pose(pose, f"the pose of {who}"),
+        pose=as_pose(pose, f"the pose of {who}"),
         axes=() if type in ("fixed", "ball") and dof == Axis() else (dof,),
         sensors=given.BuildItems(sensors, who, {SensorDescription: "sensors"}).of(SensorDescription),
     )
@@ -169,7 +169,7 @@ def frame(name: str, link: LinkDescription | str, *, pose: PoseLike = IDENTITY) 
     """
     who = f"frame {given.name(name, 'frame')!r}"
     return FrameDescription(
-        name=name, link=_link_name(link, f"the link of {who}"), pose=given.pose(pose, f"the pose of {who}")
+        name=name, link=_link_name(link, f"the link of {who}"), pose=as_pose(pose, f"the pose of {who}")
     )
 
 
@@ -204,7 +204,7 @@ def light(
     return LightDescription(
         name=name,
         type=type,
-        pose=given.pose(pose, f"the pose of {who}"),
+        pose=as_pose(pose, f"the pose of {who}"),
         direction=check.direction(direction, f"the direction of {who}"),
         diffuse=given.color(color, f"the color of {who}"),
         intensity=check.bounded(intensity, f"the intensity of {who}", at_least=0),

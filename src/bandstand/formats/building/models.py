@@ -9,10 +9,10 @@ from warnings import warn
 
 from bandstand.formats import builtin
 from bandstand.formats.building import arguments as given
-from bandstand.formats.building.arguments import Numbers, PathLike, PoseLike
+from bandstand.formats.building.arguments import Numbers, PathLike
 from bandstand.formats.building.links import link
 from bandstand.formats.building.parts import Part
-from bandstand.geometry.pose import IDENTITY
+from bandstand.geometry.pose import IDENTITY, PoseLike, as_pose
 from bandstand.scene.dynamics import Physics
 from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
 from bandstand.scene.model import (
@@ -51,7 +51,7 @@ def model(
     Args:
         name: Its name within the world or the model that holds it.
         *contents: Its parts, singly or in lists. Shapes that are given directly make one link, named ``link``.
-        pose: In the frame of what holds it: a `Pose`, x y z, or x y z roll pitch yaw, in metres and radians.
+        pose: In the frame of what holds it: a `Pose`, or any form that `Pose.of` takes, in metres and radians.
         static: Whether it never moves.
 
     Raises:
@@ -59,7 +59,7 @@ def model(
     """
     who = f"model {given.name(name, 'model')!r}"
     empty = ModelDescription(
-        name=name, pose=given.pose(pose, f"the pose of {who}"), static=check.flag(static, f"the static of {who}")
+        name=name, pose=as_pose(pose, f"the pose of {who}"), static=check.flag(static, f"the static of {who}")
     )
     return _extended_model(empty, contents)
 
@@ -120,7 +120,7 @@ def place(
     placed = replace(
         model,
         name=model.name if name is None else given.name(name, "model"),
-        pose=model.pose if pose is None else given.pose(pose, f"the pose of {who}"),
+        pose=model.pose if pose is None else as_pose(pose, f"the pose of {who}"),
         static=model.static if static is None else check.flag(static, f"the static of {who}"),
     )
     return _extended_model(placed, ()) if model.static and not placed.static else placed

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
 from bandstand.formats.building import arguments as given
-from bandstand.formats.building.arguments import ColorLike, Numbers, PathLike, PoseLike
+from bandstand.formats.building.arguments import ColorLike, Numbers, PathLike
 from bandstand.geometry.material import Material
-from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.geometry.pose import IDENTITY, Array, Pose, PoseLike, as_pose
 from bandstand.scene import shapes
 from bandstand.scene.dynamics import Surface
 from bandstand.support import arguments as check
@@ -177,7 +177,7 @@ def _part(kind: str, shape: shapes.Shape, options: PartOptions) -> Part:
     return Part(
         name=given.name(options.get("name", kind), kind),
         shape=shape,
-        pose=given.pose(options.get("pose", IDENTITY), f"{its} pose"),
+        pose=as_pose(options.get("pose", IDENTITY), f"{its} pose"),
         density=check.bounded(options.get("density", WATER if collides else 0.0), f"{its} density", at_least=0),
         mass=check.bounded(options["mass"], f"{its} mass", at_least=0) if "mass" in options else None,
         material=_material(its, options),

@@ -8,8 +8,8 @@ from numbers import Integral, Real
 import numpy as np
 
 from bandstand.formats.building import arguments as given
-from bandstand.formats.building.arguments import PathLike, PoseLike
-from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.formats.building.arguments import PathLike
+from bandstand.geometry.pose import IDENTITY, Array, Pose, PoseLike, as_pose
 from bandstand.scene.model import PluginRequest, SensorDescription
 from bandstand.scene.node import Node
 from bandstand.support import arguments as check
@@ -45,7 +45,7 @@ def sensor(
     return SensorDescription(
         name=name,
         type=given.text(type, f"the type of {who}"),
-        pose=given.pose(pose, f"the pose of {who}"),
+        pose=as_pose(pose, f"the pose of {who}"),
         parameters=_node("sensor", parameters, who, ()),
         plugins=given.BuildItems(plugins, who, {PluginRequest: "plugins"}).of(PluginRequest),
     )

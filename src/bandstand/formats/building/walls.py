@@ -7,10 +7,10 @@ from math import atan2, cos, dist, pi, sin, tan
 from typing import Any
 
 from bandstand.formats.building import arguments as given
-from bandstand.formats.building.arguments import ColorLike, PoseLike
+from bandstand.formats.building.arguments import ColorLike
 from bandstand.formats.building.models import model
 from bandstand.formats.building.parts import box
-from bandstand.geometry.pose import IDENTITY
+from bandstand.geometry.pose import IDENTITY, PoseLike
 from bandstand.scene.model import ModelDescription
 from bandstand.support import arguments as check
 from bandstand.support.errors import InputError

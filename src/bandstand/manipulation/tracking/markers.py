@@ -1,6 +1,6 @@
 """ArUco markers: their patterns, and adding them to a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from bandstand.formats.building import arguments as given
 from bandstand.geometry.material import Material
-from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.geometry.pose import IDENTITY, Array, Pose, PoseLike, as_pose
 from bandstand.scene.model import ModelDescription, VisualDescription
 from bandstand.scene.shapes import Plane
 from bandstand.support import arguments as check
@@ -48,7 +48,7 @@ class Marker:
     Args:
         id: Its number in the dictionary.
         size: The side of the black square, in metres.
-        pose: In the link's frame: a `Pose`, x y z, or x y z roll pitch yaw, in metres and radians.
+        pose: In the link's frame: a `Pose`, or any form that `Pose.of` takes, in metres and radians.
         dictionary: The name of one of OpenCV's dictionaries, with or without ``DICT_``.
     """
 
@@ -59,9 +59,7 @@ class Marker:
     """In the frame of the link that carries it."""
     dictionary: str
 
-    def __init__(
-        self, id: int, size: float, pose: Pose | Sequence[float] = IDENTITY, dictionary: str = "4X4_50"
-    ) -> None:
+    def __init__(self, id: int, size: float, pose: PoseLike = IDENTITY, dictionary: str = "4X4_50") -> None:
         count = len(family(dictionary).bytesList)
         if not 0 <= (id := check.whole_number(id, "a marker's id")) < count:
             raise InputError(f"the ids of the dictionary {dictionary} run from 0 to {count - 1}, and not to {id!r}.")
@@ -69,7 +67,7 @@ class Marker:
         object.__setattr__(
             self, "size", check.bounded(size, f"the size of marker {id}, in metres,", above=0, at_most=5)
         )
-        object.__setattr__(self, "pose", given.pose(pose, f"the pose of marker {id}"))
+        object.__setattr__(self, "pose", as_pose(pose, f"the pose of marker {id}"))
         object.__setattr__(self, "dictionary", dictionary.upper().removeprefix("DICT_"))
 
     @property

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.geometry.pose import IDENTITY, Array, Pose, PoseLike, as_pose
 from bandstand.manipulation.tracking.backprojection import CameraModel, corner_rays, lift, perspective_fit, rigid_fit
 from bandstand.manipulation.tracking.markers import Marker, checked, family, opencv
 from bandstand.messages import CameraInfo, CompressedImage, Image
@@ -72,7 +72,7 @@ class Tracker:
         depth: Picture | None = None,
         *,
         time: float = 0.0,
-        camera_pose: Pose = IDENTITY,
+        camera_pose: PoseLike = IDENTITY,
         depth_scale: float | None = None,
     ) -> Sighting:
         """Find the object. A marker that is out of sight is no error: the result says so.
@@ -88,6 +88,7 @@ class Tracker:
             The object's pose and its markers' centres, in metres in the frame that `camera_pose` is in.
         """
         grey, time = _grey(_pixels(color, "colour")), check.number(time, "the time of the frame")
+        camera_pose = as_pose(camera_pose, "the camera's pose")
         if any(self._size) and grey.shape != self._size:
             raise InputError(f"the image has {_sides(grey.shape)} pixels, and its CameraInfo {_sides(self._size)}.")
         depths = None if depth is None else _pixels(depth, "depth")

@@ -1,7 +1,6 @@
 """Compresses images as the ``compressed`` and ``compressedDepth`` plugins of ROS's ``image_transport`` do."""
 
 import struct
-from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from bandstand.messages.sensor_msgs.images import CompressedImage, Image
 from bandstand.support.errors import InputError
+from bandstand.support.pictures import image_file
 
 JPEG_QUALITY = 95
 FARTHEST_DEPTH, DEPTH_QUANTIZATION = 10.0, 100.0
@@ -17,7 +17,7 @@ FARTHEST_DEPTH, DEPTH_QUANTIZATION = 10.0, 100.0
 
 def jpeg(pixels: NDArray[Any], quality: float) -> bytes:
     """Return an 8-bit image as a JPEG file, with a quality from 1 to 100."""
-    return _file(pixels, "JPEG", quality=max(round(quality), 1))
+    return image_file(pixels, "JPEG", quality=max(round(quality), 1))
 
 
 def compressed(image: Image) -> CompressedImage:
@@ -49,16 +49,9 @@ def compressed_depth(image: Image) -> CompressedImage:
         levels = np.where((depth > 0) & (depth < FARTHEST_DEPTH) & (levels < 2**16), levels, 0)
     else:
         levels = np.where(depth <= 1000 * FARTHEST_DEPTH, depth, 0)
-    data = struct.pack("<iff", 0, a, b) + _file(levels.astype(np.uint16), "PNG", compress_level=1)
+    data = struct.pack("<iff", 0, a, b) + image_file(levels.astype(np.uint16), "PNG", compress_level=1)
     return CompressedImage(image.header, f"{image.encoding}; compressedDepth png", np.frombuffer(data, np.uint8))
 
 
 TRANSPORTS = {"compressed": compressed, "compressedDepth": compressed_depth}
 """What makes each form, by the name of its topic beneath the image's."""
-
-
-def _file(pixels: NDArray[Any], form: str, **options: int) -> bytes:
-    from PIL import Image as Picture
-
-    Picture.fromarray(pixels).save(file := BytesIO(), form, **options)
-    return file.getvalue()

@@ -1,14 +1,16 @@
 """Images, and the cameras that take them."""
 
 from dataclasses import field
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.messages.base import Message, array, message
+from bandstand.messages.base import Message, Numeric, array, message
 from bandstand.messages.std_msgs import Header
 from bandstand.support.errors import InputError, suggest
+from bandstand.support.pictures import false_color, image_file
 
 _ENCODINGS = {
     **dict.fromkeys(("mono8", "8UC1", "bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg8"), ("u1", 1)),
@@ -22,7 +24,7 @@ _ENCODINGS = {
 
 
 @message
-class Image(Message):
+class Image(Message, Numeric):
     header: Header = field(default_factory=Header)
     height: int = 0
     width: int = 0
@@ -47,12 +49,39 @@ class Image(Message):
         rows = self.data.reshape(self.height, self.step)[:, : self.width * channels * kind.itemsize].view(kind)
         return rows if channels == 1 else rows.reshape(self.height, self.width, channels)
 
+    def _repr_png_(self) -> bytes | None:
+        if self.encoding not in _ENCODINGS or not self.data.size:
+            return None
+        pixels = self.to_array()
+        if self.encoding in ("32FC1", "16UC1"):  # depths, where zero is no reading
+            return image_file(false_color(np.where(pixels > 0, pixels, np.nan), reverse=True))
+        if self.encoding == "mono16":  # temperatures use a sliver of its range
+            return image_file(false_color(pixels))
+        if pixels.ndim == 3:
+            pixels = pixels[..., 2::-1] if self.encoding.startswith("bgr") else pixels[..., :3]
+        return image_file((pixels >> 8 * (pixels.itemsize - 1)).astype(np.uint8))
+
 
 @message
-class CompressedImage(Message):
+class CompressedImage(Message, Numeric):
     header: Header = field(default_factory=Header)
     format: str = ""
     data: NDArray[np.uint8] = array(np.uint8)
+
+    def to_array(self) -> NDArray[Any]:
+        """Decode a JPEG or PNG to height × width, or height × width × red, green and blue."""
+        from PIL import Image as Picture
+
+        try:
+            return np.array(Picture.open(BytesIO(self.data.tobytes()), formats=("JPEG", "PNG")))
+        except OSError:
+            raise InputError(f"cannot decode an image of the format {self.format!r} as JPEG or PNG.") from None
+
+    def _repr_png_(self) -> bytes | None:
+        try:
+            return image_file(self.to_array())
+        except InputError:
+            return None
 
 
 @message

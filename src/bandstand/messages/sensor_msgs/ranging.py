@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.messages.base import Message, array, message
+from bandstand.messages.base import Message, Numeric, array, message
 from bandstand.messages.geometry_msgs import Point32
 from bandstand.messages.std_msgs import Header
 
 
 @message
-class LaserScan(Message):
+class LaserScan(Message, Numeric):
     header: Header = field(default_factory=Header)
     angle_min: float = 0.0
     angle_max: float = 0.0
@@ -23,6 +23,10 @@ class LaserScan(Message):
     range_max: float = 0.0
     ranges: NDArray[np.float32] = array(np.float32)
     intensities: NDArray[np.float32] = array(np.float32)
+
+    def to_array(self) -> NDArray[np.float32]:
+        """Return the ranges, in metres."""
+        return self.ranges
 
 
 @message
@@ -46,10 +50,14 @@ class ChannelFloat32(Message):
 
 
 @message
-class PointCloud(Message):
+class PointCloud(Message, Numeric):
     header: Header = field(default_factory=Header)
     points: list[Point32] = field(default_factory=list)
     channels: list[ChannelFloat32] = field(default_factory=list)
+
+    def to_array(self) -> NDArray[np.float32]:
+        """Return the points as an n×3 array."""
+        return np.array([point.xyz for point in self.points], np.float32).reshape(-1, 3)
 
 
 @message
@@ -99,3 +107,6 @@ class PointCloud2(Message):
         """Return the points as an n×3 array, row after row. A point with no return is not finite."""
         points = self.to_array().ravel()
         return np.stack([points["x"], points["y"], points["z"]], axis=1)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.xyz(), dtype, copy=copy)

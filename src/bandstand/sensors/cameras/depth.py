@@ -11,11 +11,11 @@ from bandstand.messages import PointCloud2
 from bandstand.sensors.base import LAST_TO_PAD_POINTS, Outlet
 from bandstand.sensors.cameras import image_noise, spellings
 from bandstand.sensors.cameras.base import Camera, is_ros, millimetres
-from bandstand.sensors.cameras.formats import false_color
 from bandstand.sensors.cameras.imager import Imager, Layer, Pixels
 from bandstand.sensors.cameras.settings import given
 from bandstand.sensors.noise.model import QUIET, Noise
 from bandstand.support.errors import InputError
+from bandstand.support.pictures import false_color
 
 
 def _point(color_at: int, size: int) -> np.dtype[Any]:

@@ -29,14 +29,3 @@ def encoded(pixels: NDArray[np.uint8], encoding: str) -> NDArray[Any]:
             mosaic[row::2, column::2] = pixels[row::2, column::2, "rgb".index(letter)]
         return mosaic
     return pixels
-
-
-def false_color(values: NDArray[Any], *, reverse: bool = False) -> NDArray[np.uint8]:
-    """Paint values for people: from dark blue for the least to yellow for the most, and black for no value."""
-    valid = np.isfinite(values)
-    low, high = (values[valid].min(), values[valid].max()) if valid.any() else (0, 0)
-    share = (np.where(valid, values, low) - low) / (high - low or 1)
-    stops = np.array([(20, 20, 90), (120, 40, 140), (215, 80, 90), (250, 160, 40), (250, 245, 160)])
-    channels = [np.interp(1 - share if reverse else share, np.linspace(0, 1, 5), each) for each in stops.T]
-    painted: NDArray[np.uint8] = (np.stack(channels, axis=-1) * valid[..., None]).astype(np.uint8)
-    return painted

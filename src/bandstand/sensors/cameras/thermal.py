@@ -16,13 +16,13 @@ from bandstand.geometry.material import Material
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras import image_noise
 from bandstand.sensors.cameras.base import Camera
-from bandstand.sensors.cameras.formats import false_color
 from bandstand.sensors.cameras.imager import Imager, Pixels
 from bandstand.sensors.cameras.labels import visuals_under
 from bandstand.sensors.cameras.shared_renderer import SharedRenderer, renderer_of
 from bandstand.sensors.noise.model import Noise
 from bandstand.sensors.noise.parameters import ErrorSettings
 from bandstand.support.errors import InputError
+from bandstand.support.pictures import false_color
 
 
 @dataclass(frozen=True, kw_only=True)

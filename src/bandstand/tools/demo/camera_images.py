@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bandstand.sensors.cameras.formats import false_color
+from bandstand.support.pictures import false_color
 from bandstand.tools.demo.tour import Tour
 from bandstand.tools.picture.files import save_picture
 

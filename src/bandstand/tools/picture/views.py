@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.core.simulation import Simulation
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import Pose, PoseLike, as_pose
 from bandstand.render.pinhole import Pinhole
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import LightDescription
@@ -20,6 +20,7 @@ from bandstand.sensors.ray_casting import Surfaces
 from bandstand.support.arguments import number
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.finding_lines import log_findings
+from bandstand.support.pictures import ShownPixels
 
 Picture = NDArray[np.uint8]
 
@@ -36,7 +37,7 @@ def picture(
     *,
     camera: str | None = None,
     model: str | None = None,
-    pose: Pose | None = None,
+    pose: PoseLike | None = None,
     size: tuple[int, int] | None = None,
     azimuth: float | None = None,
     elevation: float | None = None,
@@ -55,7 +56,7 @@ def picture(
         collisions: Draw collisions instead of visuals, in a colour for each link.
 
     Returns:
-        Height × width × 3 bytes of red, green and blue.
+        Height × width × 3 bytes of red, green and blue, which a notebook shows as a picture.
 
     Raises:
         InputError: A `camera` or a `pose` is given with another argument that would decide the view.
@@ -71,7 +72,7 @@ def picture(
         collisions=collisions,
     )()
     log_findings(sim.runtime.findings.take_unshown(), lead="appearance")
-    return image
+    return image.view(ShownPixels)
 
 
 def viewpoint(
@@ -79,7 +80,7 @@ def viewpoint(
     *,
     camera: str | None,
     model: str | None,
-    pose: Pose | None,
+    pose: PoseLike | None,
     size: tuple[int, int] | None,
     azimuth: float | None,
     elevation: float | None,
@@ -95,9 +96,7 @@ def viewpoint(
     pinhole = _pinhole(SIZE if size is None else size)
     if pose is not None:
         _refuse_beside("pose", framing)
-        if not isinstance(pose, Pose):
-            raise InputError(f"the pose must be a bandstand.Pose, not {pose!r}.")
-        return partial(_from, sim, pose, pinhole, surfaces)
+        return partial(_from, sim, as_pose(pose, "the pose"), pinhole, surfaces)
     azimuth = AZIMUTH if azimuth is None else number(azimuth, "the azimuth")
     elevation = ELEVATION if elevation is None else number(elevation, "the elevation")
     if abs(elevation) > pi / 2 + 1e-9:
