@@ -5,20 +5,24 @@ whose boxes come within a margin, and looks again only when a geom has left its 
 their geoms, so the contacts do not depend on when it last looked.
 """
 
-from math import inf
+from math import inf, sqrt
 from typing import Any
 
 import mujoco
+import numba
 
 from bandstand.geometry.pose import Vector
 from bandstand.physics.mujoco.continuous import (
     aim,
     look_ahead,
+    may_swing_into,
     measure_travel,
     mover_of,
 )
 from bandstand.physics.mujoco.kernel_records import (
     BLOCK,
+    NO_PARTS_YET,
+    NO_SWINGS_YET,
     REACH,
     box_at,
     geom_at,
@@ -26,7 +30,7 @@ from bandstand.physics.mujoco.kernel_records import (
     sweep_at,
 )
 from bandstand.physics.mujoco.pair_contacts import meet
-from bandstand.physics.native import doubles, ints, longs
+from bandstand.physics.native import call_kernel, doubles, ints, longs
 from bandstand.physics.vectors import dot, store, vector_at
 from bandstand.support.jit import inlined, spliced
 
@@ -37,7 +41,7 @@ _PLANE = int(mujoco.mjtGeom.mjGEOM_PLANE)
 @spliced
 def collide(context: Any, address: int, model: Any, data: Any) -> bool:
     """Add this step's contacts to MuJoCo's data. Return False if there is no room, or a mesh lacks its parts."""
-    stale, any_fast = context.pair_count < 0, False
+    stale, any_fast, any_swings = context.pair_count < 0, False, False
     for geom in range(0 if stale else context.fixed_geoms, model.ngeom):
         tight, loose = box_at(context.tight_boxes, geom), box_at(context.loose_boxes, geom)
         _bound(model, data, geom, tight)
@@ -47,6 +51,9 @@ def collide(context: Any, address: int, model: Any, data: Any) -> bool:
         if geom >= context.fixed_geoms and not context.pyramidal and measure_travel(context, model, data, geom):
             any_fast = True
             _stretch(tight, vector_at(sweep_at(context.sweeps, geom).travel, 0), context.fall)
+        if sweep_at(context.sweeps, geom).swing:
+            any_swings = True
+            _widen(tight, sweep_at(context.sweeps, geom), doubles(model.geom_rbound)[geom])
         for axis in range(3):
             stale = stale or tight.lower[axis] < loose.lower[axis] or tight.upper[axis] > loose.upper[axis]
     if stale and not _find_pairs(context, model):
@@ -62,9 +69,36 @@ def collide(context: Any, address: int, model: Any, data: Any) -> bool:
             if looking_ahead and mover >= 0 and not geom_at(context.geoms, one + other - mover).hollow:
                 look_ahead(context, model, data, mover, one + other - mover, False)
                 aim(context, model, data, mover, one + other - mover)
-            elif not (looking_ahead or meet(context, address, model, data, one, other, mover)):
-                return False
+            elif not looking_ahead:
+                before = data.ncon
+                if not meet(context, address, model, data, one, other, mover):
+                    return False
+                apart = any_swings and data.ncon == before and not ghostly
+                if apart and may_swing_into(context, model, one, other) and not _swing(context, address, one, other):
+                    return False
     return True
+
+
+@inlined
+def _swing(context: Any, address: int, one: int, other: int) -> bool:
+    """Add the contacts that two geoms will swing into. Return False if something is lacking for that."""
+    if not context.meet_swinging:
+        context.part_pair_count = NO_SWINGS_YET
+        return False
+    context.full = False
+    call_kernel(context.meet_swinging, (address, numba.int64(one), numba.int64(other)))
+    return not context.full and context.part_pair_count != NO_PARTS_YET
+
+
+@inlined
+def _widen(box: Any, sweep: Any, radius: float) -> None:
+    """Make a box hold its geom all through its turn. Nothing moves along the axis of that."""
+    turn, travel = vector_at(sweep.turn, 0), vector_at(sweep.travel, 0)
+    bend = sqrt(dot(travel, travel))  # the centre may go round an arc, and not straight on
+    for axis in range(3):
+        across = sqrt(max(dot(turn, turn) - turn[axis] ** 2, 0.0))
+        margin = min(across, 1.0) * (radius + bend) + (0.0 if sweep.fast else abs(travel[axis]))
+        box.lower[axis], box.upper[axis] = box.lower[axis] - margin, box.upper[axis] + margin
 
 
 @inlined

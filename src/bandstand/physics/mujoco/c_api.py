@@ -195,13 +195,13 @@ MODEL = _record(
     geom_size geom_dataid mesh_vert mesh_vertadr mesh_polyadr mesh_polynum mesh_polynormal mesh_polyvert
     mesh_polyvertadr mesh_polyvertnum tendon_frictionloss tendon_limited tendon_range geom_pos geom_quat
     body_treeid body_subtreemass body_invweight0 dof_treeid tree_bodyadr tree_dofadr tree_dofnum geom_rbound
-    M_rownnz M_rowadr M_colind""",
+    M_rownnz M_rowadr M_colind body_jntadr body_jntnum jnt_type""",
 )
 DATA = _record(
     "mjData",
     """narena parena ncon ne nf nl nefc nisland qpos qvel qacc qfrc_applied xfrc_applied qfrc_smooth
     qacc_smooth qfrc_passive qfrc_damper qfrc_constraint
-    mocap_pos mocap_quat xpos xquat xipos geom_xpos geom_xmat subtree_com cdof cdof_dot cvel cfrc_int contact
+    mocap_pos mocap_quat xpos xquat xipos geom_xpos geom_xmat xanchor subtree_com cdof cdof_dot cvel cfrc_int contact
     efc_type efc_id efc_pos efc_J efc_J_rownnz efc_J_rowadr efc_J_colind efc_frictionloss crb qLD qLDiagInv
     efc_KBIP efc_D efc_R efc_vel efc_aref efc_force map_efc2iefc iefc_D iefc_R""",
 )

@@ -4,8 +4,9 @@ A geom is fast if a step takes it further than it could sink into something and 
 It is swept along a straight line by conservative advancement. Its contacts are then found where it first touches, and
 given to the solver as gaps that may close but no more.
 
-That does not follow its turning. A thin thing that lands on one edge would swing the rest of itself through a shelf
-within the step. So it also gets guards: contacts that keep a small ball round its centre above the surface.
+`swinging` follows the turning of what is still apart. But a thin thing that lands on one edge would swing the rest of
+itself through a shelf within the step. So it also gets guards: contacts that keep a small ball round its centre above
+the surface.
 """
 
 from math import inf, sqrt
@@ -23,7 +24,8 @@ from bandstand.physics.vectors import cross, dot, plus, store, vector_at
 from bandstand.support.jit import inlined
 
 _PLANE, _TERRAIN = int(mujoco.mjtGeom.mjGEOM_PLANE), int(mujoco.mjtGeom.mjGEOM_HFIELD)
-_MESH = int(mujoco.mjtGeom.mjGEOM_MESH)
+_MESH, _SPHERE = int(mujoco.mjtGeom.mjGEOM_MESH), int(mujoco.mjtGeom.mjGEOM_SPHERE)
+_OF_REVOLUTION = tuple(int(getattr(mujoco.mjtGeom, f"mjGEOM_{kind}")) for kind in ("CAPSULE", "CYLINDER", "ELLIPSOID"))
 _DEEPEST = 0.005
 """The furthest, in metres, that even a thick geom may go in a step without being swept."""
 _OVERSHOOT = 5e-4
@@ -42,12 +44,41 @@ def measure_travel(context: Any, model: Any, data: Any, geom: int) -> bool:
     arm = plus(centre, vector_at(doubles(data.subtree_com), 3 * ints(model.body_rootid)[body]), -1.0)
     velocity = plus(velocity, cross(spin, arm), 1.0)
     if context.carried:
-        velocity = plus(velocity, carried_motion(context, model, data, body, centre)[0], 1.0)
+        linear, angular = carried_motion(context, model, data, body, centre)
+        velocity, spin = plus(velocity, linear, 1.0), plus(spin, angular, 1.0)
     store(sweep.travel, 0, plus(_ZERO, velocity, context.step))
-    sweep.sway = context.step * sqrt(dot(spin, spin)) * doubles(model.geom_rbound)[geom] + context.fall
+    store(sweep.turn, 0, plus(_ZERO, spin, context.step))
+    rim = context.step * sqrt(dot(spin, spin)) * doubles(model.geom_rbound)[geom]
+    sweep.sway, sweep.swing, least = rim + context.fall, 0.0, _least_swing(core(model, geom))
+    if rim > least:
+        swing = _swing(model, data, geom, vector_at(sweep.turn, 0))
+        sweep.swing = swing if swing > least else 0.0
     sweep.first_hit, sweep.range, sweep.target = inf, inf, -1
     sweep.fast = _is_fast(model, geom, vector_at(sweep.travel, 0), sweep.sway)
     return sweep.fast  # type: ignore[no-any-return]
+
+
+@inlined
+def _swing(model: Any, data: Any, geom: int, turn: Vector) -> float:
+    """Return how far a turn moves a geom's surface, other than along itself as a wheel's does."""
+    kind, (x, y, _) = ints(model.geom_type)[geom], vector_at(doubles(model.geom_aabb), 6 * geom + 3)
+    if kind in _OF_REVOLUTION and x == y:
+        axes = doubles(data.geom_xmat + 72 * geom)
+        turn = cross(turn, (axes[2], axes[5], axes[8]))
+    return 0.0 if kind == _SPHERE else sqrt(dot(turn, turn)) * doubles(model.geom_rbound)[geom]
+
+
+@inlined
+def _least_swing(cores: float) -> float:
+    return min(cores, 4 * _DEEPEST)
+
+
+@inlined
+def may_swing_into(context: Any, model: Any, one: int, other: int) -> bool:
+    """Tell whether two geoms turn far enough in a step to need `swinging`. MuJoCo has no distance to terrain."""
+    swing = sweep_at(context.sweeps, one).swing + sweep_at(context.sweeps, other).swing
+    terrain = _TERRAIN in (ints(model.geom_type)[one], ints(model.geom_type)[other])
+    return swing > _least_swing(core(model, one) + core(model, other)) and not terrain
 
 
 @inlined

@@ -228,16 +228,19 @@ class MujocoEngine:
         self.steps = saved.steps
 
     def _go_on_after(self, fault: int, last_step: int) -> None:
-        """Give each hollow mesh that asks for them its parts, and step on. Any other fault is an error."""
+        """Supply what a step lacked, a mesh's parts or the sweep of swings, and step on. Other faults are errors."""
         while fault:
             compiled, self.steps = self._compiled, self._compiled.steps
             compiled.forces.clear()
-            if fault != kernel_records.PARTS_WANTED:
+            if fault == kernel_records.SWINGS_WANTED:
+                compiled.workspace.sweep_swings()
+            elif fault == kernel_records.PARTS_WANTED:
+                opened = compiled.structure.opened | {compiled.hollows.shape_of(compiled.record["culprit"])}
+                self._carry_to(
+                    self._compiled_for(replace(compiled.structure, opened=opened), compiled.layout, self._findings)
+                )
+            else:
                 raise _failure(compiled, fault)
-            opened = compiled.structure.opened | {compiled.hollows.shape_of(compiled.record["culprit"])}
-            self._carry_to(
-                self._compiled_for(replace(compiled.structure, opened=opened), compiled.layout, self._findings)
-            )
             fault = self._compiled.workspace.threads.advance(last_step - self.steps)
         self.steps = last_step
 

@@ -56,7 +56,13 @@ def open_hollows(address: int, one: int, other: int, count: int) -> None:
     travel = plus(
         vector_at(sweep_at(context.sweeps, one).travel, 0), vector_at(sweep_at(context.sweeps, other).travel, 0), -1.0
     )
-    margin, near, middle, end = sqrt(dot(travel, travel)) + context.fall + 2 * REACH, ints(context.near_parts), 0, 0
+    pair_parts(context, model, data, one, other, count, sqrt(dot(travel, travel)) + context.fall + 2 * REACH)
+
+
+@inlined
+def pair_parts(context: Any, model: Any, data: Any, one: int, other: int, count: int, margin: float) -> None:
+    """Place and list the pairs of parts of two geoms that are within a margin, given so many touches of hulls."""
+    geoms, near, middle, end = (one, other), ints(context.near_parts), 0, 0
     for side in range(2):
         middle, end = end, _list_near(context, model, data, geoms[side], geoms[1 - side], side, count, margin, end)
         if end < 0:
@@ -73,11 +79,17 @@ def open_hollows(address: int, one: int, other: int, count: int) -> None:
 @inlined
 def _unmistakable_depth(model: Any, solid: int, hollow: int) -> float:
     """Return up to what depth a convex geom's overlap with a hull cannot be that of something inside the mesh."""
-    x, y, z = vector_at(doubles(model.geom_aabb), 6 * solid + 3)
-    if max(min(x, y), min(max(x, y), z)) > doubles(model.geom_rbound)[hollow]:
-        return inf  # it is as broad as a floor
+    if is_broad(model, solid, hollow):
+        return inf
     # A mesh may have a tip so sharp that the shortest way out is through the wall. A primitive has none.
     return _SHALLOW if ints(model.geom_type)[solid] == _MESH else max(_SHALLOW, core(model, solid))
+
+
+@inlined
+def is_broad(model: Any, solid: int, hollow: int) -> bool:
+    """Tell whether a convex geom is as broad as a floor is to a hollow mesh, and so cannot enter it."""
+    x, y, z = vector_at(doubles(model.geom_aabb), 6 * solid + 3)
+    return max(min(x, y), min(max(x, y), z)) > doubles(model.geom_rbound)[hollow]  # type: ignore[no-any-return]
 
 
 @inlined
@@ -165,7 +177,7 @@ def _list_near(
         return -1
     first, sweep = hollow.first_spare if side else hollow.first_part, sweep_at(context.sweeps, geom)
     # The other geom lies wholly beyond a plane, which only a few parts reach while the overlap is shallow.
-    touch, sign, nearest = pre_contact_at(context.touches, 0), 1.0 - 2 * side, inf
+    touch, sign, nearest = pre_contact_at(context.touches, 0), 1.0 - 2 * side, inf if count else -inf
     towards = plus((0.0, 0.0, 0.0), vector_at(touch.normal, 0), sign)
     for index in range(count):
         touch = pre_contact_at(context.touches, index)

@@ -18,7 +18,7 @@ CONTEXT = record_type(
         geoms surfaces fixed_geoms tight_boxes loose_boxes block_boxes pair_count pair_room pairs touches contact
         jointed_count jointed weld_count welds weld_bodies
         apply_effects carry_links effect_count effects twists carried
-        open_hollows choose_contacts near_parts part_pairs part_pair_count hulls_plausible mover
+        open_hollows choose_contacts near_parts part_pairs part_pair_count hulls_plausible mover meet_swinging homes
         contact_room sweeps balanced free_body_count free_bodies balance move_centres
         full lifted lift solve solve_on_offer sweeps_piles workers counters trees next_items dof_columns dof_entries
         impulses remembered_count remembered joint_impulses
@@ -90,9 +90,10 @@ FRAME_QUERY = record_type(
 )
 """A frame's pose on its body, which Python writes, and then the fields of a `FrameState`, which a kernel does."""
 
-SWEEP = record_type(integers="fast target", numbers="travel:3 sway first_hit normal:3 range height up:3")
+SWEEP = record_type(integers="fast target", numbers="travel:3 turn:3 sway swing first_hit normal:3 range height up:3")
 """How far a geom goes in the coming step, and how much further its rim may `sway`, by turning and falling.
 
+`turn` is the rotation vector of the step. `swing` is how far that moves its surface, or zero if too little to matter.
 If it is `fast`, it meets a surface with this `normal` at the share `first_hit` of the way, which is infinite if it
 meets none. Its centre heads for the geom `target`, or -1, which is `range` ahead. It is `height` above that surface,
 whose normal is `up`.
@@ -110,8 +111,8 @@ BLOCK = 16
 MOST_TOUCHES = 256
 """More than the points that MuJoCo finds between any two geoms."""
 MOST_PART_PAIRS = 2**20
-HULLS_WILL_DO, NO_PARTS_YET = -1, -2
-DIVERGED, OUT_OF_MEMORY, PARTS_WANTED = 1, 2, 3
+HULLS_WILL_DO, NO_PARTS_YET, NO_SWINGS_YET = -1, -2, -3
+DIVERGED, OUT_OF_MEMORY, PARTS_WANTED, SWINGS_WANTED = 1, 2, 3, 4
 
 context_at = record_reader(CONTEXT)
 axis_at = record_reader(AXIS)

@@ -12,8 +12,10 @@ from bandstand.physics.mujoco.constraint_rows import ease_overlaps, set_weight, 
 from bandstand.physics.mujoco.kernel_records import (
     DIVERGED,
     NO_PARTS_YET,
+    NO_SWINGS_YET,
     OUT_OF_MEMORY,
     PARTS_WANTED,
+    SWINGS_WANTED,
     axis_at,
     context_at,
 )
@@ -52,7 +54,8 @@ def _take_steps(context: Any, address: int, count: int) -> int:
         copy_doubles(data.qpos, context.last_qpos, model.nq)
         copy_doubles(data.qvel, context.last_qvel, model.nv)
         if not _find_contacts(context, address, model, data):
-            return PARTS_WANTED if context.part_pair_count == NO_PARTS_YET else OUT_OF_MEMORY
+            lack = context.part_pair_count
+            return PARTS_WANTED if lack == NO_PARTS_YET else SWINGS_WANTED if lack == NO_SWINGS_YET else OUT_OF_MEMORY
         smooth = _apply_drives(context, model, data)
         if not _make_constraints(context, data):
             return OUT_OF_MEMORY

@@ -13,6 +13,7 @@ from bandstand.physics.mujoco.solver import records
 from bandstand.physics.mujoco.solver.solve import solve, solve_on_offer
 from bandstand.physics.mujoco.solver.warm_start import GEOMS
 from bandstand.physics.mujoco.solver_threads import SolverThreads
+from bandstand.physics.mujoco.swinging import meet_swinging
 from bandstand.physics.native import address_of, entry_point, reserved
 
 _PAIRS_PER_GEOM, _LEAST_PAIRS = 1000, 2**20
@@ -49,6 +50,7 @@ class Workspace:
             "sweeps": np.zeros(model.ngeom, kernel_records.SWEEP),
             "pairs": reserved(2 * pair_room, np.int32),
             "touches": np.zeros(kernel_records.MOST_TOUCHES, PRE_CONTACT),
+            "homes": np.zeros((2, 12)),
             "contact": contact,
             "jointed": jointed,
             "trees": np.zeros(model.ntree, records.TREE),
@@ -72,6 +74,10 @@ class Workspace:
         # MuJoCo is left to find only the contacts of soft bodies.
         model.geom_contype, model.geom_conaffinity = compiled.geoms["link"] >= 0, 0
         model.body_contype, model.body_conaffinity = model.body_geomnum > 0, 0
+
+    def sweep_swings(self) -> None:
+        """Give the step loop the kernel for geoms that swing. Few worlds need it, so it is not compiled beforehand."""
+        self._record["meet_swinging"] = entry_point(meet_swinging, (numba.int64,) * 3)
 
     def save(self) -> WarmStart:
         """Return a copy of the impulses from which the next step starts."""
