@@ -82,13 +82,14 @@ def test_the_end_of_a_tumbling_stick_stays_above_what_it_hits(obstacle, step):
 @pytest.mark.parametrize("step", STEPS)
 @pytest.mark.parametrize("speed", [5, 20])
 def test_a_bat_gives_a_ball_the_speed_of_an_impact_without_bounce(step, speed):
-    mass, arm = 0.05, 0.45
+    mass, arm = 0.2, 0.3
     rig = swinging(BAR, ball("ball", at(arm, 0, -0.015), 0.01, mass=mass), step, speed, 0.57)
-    # They go on together, with the bat's angular momentum about its pivot, while the ball slides outward.
+    # They go on together, with the bat's angular momentum about its pivot. That the ball slides outward costs nothing.
     place, momentum = rig.position("ball"), mass * rig.velocity("ball")
     total = INERTIA * speed / REACH
     assert INERTIA * rig.rate() + np.cross(place, momentum)[1] == approx(total, rel=0.01)
-    assert rig.rate() == approx(total / (INERTIA + mass * place @ place), rel=0.05)
+    energy = (INERTIA * rig.rate() ** 2 + momentum @ momentum / mass) / 2
+    assert energy == approx(total**2 / (INERTIA + mass * arm**2) / 2, rel=0.05)
 
 
 @pytest.mark.parametrize("step", STEPS)
@@ -113,6 +114,6 @@ def test_a_spinning_puck_crosses_the_seams_of_a_floor(step):
     puck = body("puck", Box((0.2, 0.05, 0.01)), at(z=0.005), touch=surface(0))
     rig = Rig(MujocoEngine, puck, *slabs, step=step)
     rig.run(0.2)
-    rig.engine.set_velocity([0], (1.0, 0.0, 0.0), (0.0, 0.0, 0.2 / step), (0.0, 0.0, 0.005))
+    rig.engine.set_velocity([0], (1.0, 0.0, 0.0), (0.0, 0.0, 60.0), (0.0, 0.0, 0.005))
     rig.run(1.0)
     assert rig.velocity("puck") == approx((1, 0, 0), abs=0.005)

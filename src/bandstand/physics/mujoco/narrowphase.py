@@ -6,19 +6,20 @@ from typing import Any
 import mujoco
 
 from bandstand.geometry.pose import Vector
-from bandstand.physics.mujoco.c_api import CONTACT, contact_at, pre_contact_at
+from bandstand.physics.mujoco.c_api import CONTACT, PRE_CONTACT, contact_at, pre_contact_at
 from bandstand.physics.mujoco.contact_patch import spread
 from bandstand.physics.mujoco.effect_kernels import surface_velocity
 from bandstand.physics.mujoco.kernel_records import MOST_TOUCHES, OWN_SOLVER, REACH, geom_at, surface_at
 from bandstand.physics.mujoco.tyre_kernels import tyre_torsion
-from bandstand.physics.native import ask, doubles, ints, longs
+from bandstand.physics.native import ask, copy_doubles, doubles, ints, longs
 from bandstand.physics.vectors import cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.support.jit import inlined
 
 _LEAST_FRICTION = 1e-5
 """MuJoCo's own."""
 _GEOM_TYPES = int(mujoco.mjtGeom.mjNGEOMTYPES)
-_CONTACT_SIZE = CONTACT.itemsize
+_BOX = int(mujoco.mjtGeom.mjGEOM_BOX)
+_CONTACT_SIZE, _TOUCH_SIZE = CONTACT.itemsize, PRE_CONTACT.itemsize
 _ZERO = (0.0, 0.0, 0.0)
 
 
@@ -35,8 +36,12 @@ def find_touches(context: Any, model: Any, data: Any, one: int, other: int) -> i
     """Do as `count_touches` does, but keep only the points in reach, and spread a finger's pressure over its pad."""
     count, kept = count_touches(context, model, one, other), 0
     first, second = geom_at(context.geoms, one), geom_at(context.geoms, other)
-    if count > 2 and (first.finger or second.finger) and first.moves and second.moves:
+    # Where boxes lie face to face across each other's edges, MuJoCo may give one crossing alone, and they would rock.
+    lone = count == 1 and ints(model.geom_type)[one] == ints(model.geom_type)[other] == _BOX
+    if lone or (count > 2 and (first.finger or second.finger) and first.moves and second.moves):
+        copy_doubles(context.touches, context.touches + 4 * _TOUCH_SIZE, _TOUCH_SIZE // 8 * lone)
         count = spread(model, data, context.touches, count, one, other)
+        count += lone and count == 4  # it may be the deepest, so it stays
     for index in range(count):
         touch, into = pre_contact_at(context.touches, index), pre_contact_at(context.touches, kept)
         if touch.dist < REACH:
