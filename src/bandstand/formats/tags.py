@@ -62,8 +62,9 @@ _OTHER_ENGINE = "Gazebo itself reads this only for another engine than its defau
 _GUI = "This is for Gazebo's window."
 _OLD_FRAME = "Before SDF 1.7, Gazebo gave frames here no meaning."
 _HANDED_ON = "Handed on whole. What is not understood inside it is reported when the simulation is set up."
-_SHADING = "Surfaces are drawn with their colours and albedo map alone."
-_PBR_MAPS = "environment_map ambient_occlusion_map normal_map emissive_map light_map"
+_OF_GZ_SIM = "Drawn in gz-sim's look, and not in Classic's."
+_NOT_IN_GZ_SIM = "gz-sim does not draw it either."
+_PBR_MAPS = "environment_map normal_map emissive_map light_map light_map/@uv_set"
 _OURS = "Our own extension: MuJoCo's setting of that name."
 _DECAY = "Kept in the description and written back out. As in gz-sim, it slows nothing."
 _SPEED_LIMIT = "It binds commands, and in a model for gz-sim also gravity and blows."
@@ -197,10 +198,13 @@ SDF: Table = {
     },
     "material": {
         **_supported("ambient diffuse specular emissive shininess lighting double_sided script/uri script/name"),
+        **_supported(f"roughness metalness roughness_map metalness_map {_PBR_MAPS}", _OF_GZ_SIM, "pbr/metal"),
+        **_supported(_PBR_MAPS, _OF_GZ_SIM, "pbr/specular"),
         **_supported("pbr/metal/albedo_map pbr/specular/albedo_map"),
-        **_undrawn(f"roughness=0.5 metalness=0.5 roughness_map metalness_map {_PBR_MAPS}", _SHADING, "pbr/metal"),
-        **_undrawn(f"glossiness=0 glossiness_map specular_map {_PBR_MAPS}", _SHADING, "pbr/specular"),
-        **_undrawn("shader/normal_map render_order=0", _SHADING),
+        **_undrawn("pbr/metal/ambient_occlusion_map", _NOT_IN_GZ_SIM),
+        **_undrawn("glossiness=0 glossiness_map specular_map ambient_occlusion_map", _NOT_IN_GZ_SIM, "pbr/specular"),
+        **_undrawn("shader/normal_map", "Give it as <pbr><metal><normal_map>, for gz-sim's look."),
+        **_undrawn("render_order=0", "Of two surfaces in one plane, the later in the file is seen."),
         **_harmless("shader/@type", "Every pixel is shaded."),
     },
     "light": {

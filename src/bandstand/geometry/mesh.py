@@ -25,6 +25,8 @@ class TriangleMesh:
     """n×3 unit vectors, or None for flat shading."""
     uv: NDArray[np.float32] | None = None
     """n×2 texture coordinates, with v = 0 at the bottom of the image."""
+    second_uv: NDArray[np.float32] | None = None
+    """Another set of them, which a light map may take."""
     material: Material | None = None
     name: str = ""
     """The name by which SDF's ``<submesh>`` picks this part."""
@@ -43,7 +45,7 @@ class TriangleMesh:
     @property
     def arrays(self) -> list[NDArray[Any]]:
         """Those of its vertices, faces, normals and texture coordinates that it has."""
-        return [array for array in (self.vertices, self.faces, self.normals, self.uv) if array is not None]
+        return [each for each in (self.vertices, self.faces, self.normals, self.uv, self.second_uv) if each is not None]
 
 
 def joined(meshes: Iterable[TriangleMesh]) -> tuple[Array, NDArray[np.int32]]:

@@ -3,19 +3,27 @@
 import io
 import warnings
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from bandstand.geometry.memo import Memo, Watch
+from bandstand.geometry.pose import Array
+from bandstand.render import surroundings
 from bandstand.support.errors import InputError
 
 MAX_SIDE = 4096
 """A larger texture is scaled down to this."""
 _FORMATS = ("PNG", "JPEG", "BMP", "TGA", "TIFF", "GIF", "DDS", "WEBP", "PPM")
+_SIDE_OF_SURROUNDINGS = 1024
+_DDS_CUBE_FLAGS, _DDS_ALL_FACES = slice(112, 116), 0xFE00
+
+Kind = Literal["values", "color", "surroundings"]
+"""Values are averaged as they are, and colours as linear light. Surroundings are colours in all directions."""
 
 
 class MipMap(NamedTuple):
@@ -32,15 +40,20 @@ class MipMap(NamedTuple):
 _MIP_MAPS: Memo[MipMap] = Memo(256 * 2**20, lambda mip_map: mip_map.texels.nbytes)
 
 
-def mip_map(texture: Path | bytes) -> MipMap:
+def mip_map(texture: Path | bytes, kind: Kind = "values") -> MipMap:
     """Read an image, or raise an `InputError` that says why not."""
 
     def make(watch: Watch) -> MipMap:
         if not isinstance(texture, bytes):
             watch(Path(texture))
-        return _halved(_opened(texture))
+        return halved(_disc(texture) if kind == "surroundings" else _opened(texture), in_light=kind != "values")
 
-    return _MIP_MAPS.get(texture, make)
+    return _MIP_MAPS.get((texture, kind), make)
+
+
+def linear(values: Array) -> Array:
+    """Return the linear light of sRGB values from 0 to 1."""
+    return np.where(values < 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
 
 
 def pooled(mip_maps: Iterable[MipMap]) -> tuple[NDArray[np.int32], NDArray[np.int32], list[int]]:
@@ -71,14 +84,48 @@ def _opened(texture: Path | bytes) -> Image.Image:
         raise InputError(str(getattr(error, "strerror", None) or error).rstrip(".")) from error
 
 
-def _halved(image: Image.Image) -> MipMap:
+def _disc(texture: Path | bytes) -> Image.Image:
+    """Open a DDS cube map, of which Pillow reads only the first face, or else a panorama."""
+    first = _opened(texture)
+    data = texture if isinstance(texture, bytes) else texture.read_bytes()
+    if data[:4] != b"DDS " or int.from_bytes(data[_DDS_CUBE_FLAGS], "little") & _DDS_ALL_FACES != _DDS_ALL_FACES:
+        return Image.fromarray(surroundings.from_panorama(np.asarray(first), _SIDE_OF_SURROUNDINGS))
+    header = 148 if data[84:88] == b"DX10" else 128
+    size = (len(data) - header) // 6
+    faces = [np.asarray(_opened(data[:header] + data[header + face * size :][:size])) for face in range(6)]
+    return Image.fromarray(surroundings.from_cube(faces, _SIDE_OF_SURROUNDINGS))
+
+
+def halved(image: Image.Image, *, in_light: bool) -> MipMap:
+    """Return the mip-map of an RGBA image. With `in_light` it is sRGB, and its texels are averaged as linear light."""
     shrunk = max(image.size) > MAX_SIDE
     if shrunk:
         image = image.resize((min(image.width, MAX_SIDE), min(image.height, MAX_SIDE)), Image.Resampling.BOX)
+    sizes = [image.size]
+    while sizes[-1] != (1, 1):
+        sizes.append((max(sizes[-1][0] // 2, 1), max(sizes[-1][1] // 2, 1)))
     levels = [image]
-    while image.size != (1, 1):
-        image = image.resize((max(image.width // 2, 1), max(image.height // 2, 1)), Image.Resampling.BOX)
-        levels.append(image)
+    for size in sizes[1:]:
+        levels.append((_shrunk_in_light if in_light else _shrunk)(levels[-1], size))
     texels = [np.pad(np.asarray(level).view("<i4")[::-1, :, 0], (0, 1), "wrap").ravel() for level in levels]
     has_holes = bool((texels[0] >> 24 != -1).any())
-    return MipMap(tuple(level.size for level in levels), np.concatenate(texels), has_holes, shrunk)
+    return MipMap(tuple(sizes), np.concatenate(texels), has_holes, shrunk)
+
+
+def _shrunk(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    return image.resize(size, Image.Resampling.BOX)
+
+
+def _shrunk_in_light(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    to_light, to_level = _light_tables()
+    *colors, alpha = image.split()
+    lights = (np.asarray(_shrunk(band.point(to_light, "F"), size)) for band in colors)
+    bands = [Image.fromarray(to_level.take((light + 0.5).astype(np.uint16))) for light in lights]
+    return Image.merge("RGBA", [*bands, _shrunk(alpha, size)])
+
+
+@cache
+def _light_tables() -> tuple[list[float], NDArray[np.uint8]]:
+    """Return the light of each sRGB level, from 0 to 65535, and the nearest level for each light."""
+    halves = 65535 * linear(np.arange(511) / 510)
+    return halves[::2].tolist(), np.searchsorted(halves[1::2], np.arange(65536)).astype(np.uint8)

@@ -41,14 +41,20 @@ def test_the_rotation_of_a_lone_root_is_dropped_from_gltf_but_not_glb_as_gz_comm
     assert (finding.kind, findings) == ("ignored", [])
 
 
-def test_the_albedo_is_kept_and_other_maps_are_reported(tmp_path):
+def test_a_physical_material_is_kept_with_its_maps(tmp_path):
     texture = {"index": 0, "extensions": {"KHR_texture_transform": {"scale": [4, 1]}}}
-    physical = {"baseColorTexture": texture, "baseColorFactor": [1, 1, 1, 0.5]}
-    material = {"pbrMetallicRoughness": physical, "normalTexture": {}, "alphaMode": "BLEND", "doubleSided": True}
-    content = glb(materials=[material], textures=[{"source": 0}], images=[{"uri": data_uri(b"an image")}])
-    (part,), (finding,) = opened(tmp_path / "tile.glb", content)
-    assert (part.material.texture, part.material.diffuse[3], part.material.double_sided) == (b"an image", 0.5, True)
-    assert (part.uv[:, 0].max(), finding.kind) == (4, "ignored")
+    physical = {"baseColorTexture": texture, "baseColorFactor": [1, 1, 1, 0.5], "roughnessFactor": 0.25}
+    physical["metallicRoughnessTexture"] = texture | {"index": 1}
+    material = {"pbrMetallicRoughness": physical, "alphaMode": "BLEND", "doubleSided": True}
+    material["occlusionTexture"] = {"index": 1}
+    images = [{"uri": data_uri(content)} for content in (b"an image", b"another")]
+    content = glb(materials=[material], textures=[{"source": 0}, {"source": 1}], images=images)
+    (part,), findings = opened(tmp_path / "tile.glb", content)
+    found = part.material
+    assert (found.texture, found.diffuse[3], found.double_sided, found.alpha_cutoff) == (b"an image", 0.5, True, None)
+    assert (found.roughness, found.metalness) == (0.25, 1)  # glTF's default
+    assert found.roughness_map == found.metalness_map == found.light_map == b"another"
+    assert (part.uv[:, 0].max(), part.second_uv[:, 0].max(), found.light_map_uv_set, findings) == (4, 1, 1, [])
 
 
 def test_sparse_values_replace_those_of_the_buffer(tmp_path):

@@ -18,9 +18,24 @@ def test_obj_has_its_normals_texture_coordinates_and_material(tmp_path):
 def test_a_change_to_the_library_is_noticed(tmp_path):
     (tmp_path / "look.mtl").write_text(MTL)
     opened(tmp_path / "tile.obj", OBJ)
-    (tmp_path / "look.mtl").write_text("newmtl paint\nKd 1 0 0\nmap_Bump bumps.png\n")
+    (tmp_path / "look.mtl").write_text("newmtl paint\nKd 1 0 0\ndisp bumps.png\n")
     (part,), (finding,) = opened(tmp_path / "tile.obj")
     assert (part.material.diffuse, finding.kind, finding.line) == ((1, 0, 0, 1), "ignored", 3)
+
+
+def test_maps_are_read_as_gz_sim_reads_them(tmp_path):
+    for name in "nrm":
+        (tmp_path / f"{name}.png").touch()
+    statements = "newmtl paint\nmap_Bump -bm 0.5 n.png\nmap_Ns r.png\nrefl m.png\nPr 0.75\n"
+    (tmp_path / "look.mtl").write_text(statements + "Pm 1\n")
+    (part,), findings = opened(tmp_path / "tile.obj", OBJ)
+    names = {key: image.stem for key, image in part.material.images.items()}
+    assert (names, findings) == ({"normal_map": "n", "roughness_map": "r", "metalness_map": "m"}, [])
+    assert (part.material.roughness, part.material.metalness) == (0.75, 1)
+
+    (tmp_path / "look.mtl").write_text(statements)
+    (part,), (finding,) = opened(tmp_path / "tile.obj")
+    assert (part.material.metalness_map, finding.line, "'Pm 1'" in finding.message) == (None, 4, True)
 
 
 def test_a_missing_library_is_a_finding(tmp_path):

@@ -16,6 +16,7 @@ from bandstand.support.errors import Findings, InputError, suggest
 
 _LIGHT_TYPES: tuple[Literal["point", "directional", "spot"], ...] = ("point", "directional", "spot")
 _MATERIAL_COLORS = ("ambient", "diffuse", "specular", "emissive")
+_SHARED_MAPS = ("albedo_map", "normal_map", "emissive_map", "light_map", "environment_map")
 _WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
@@ -41,9 +42,9 @@ def read_material(owner: Element, reading: Reading) -> Material | None:
     scripted = _scripted(element, reading)
     colors = {key: optional_color(element, key, reading.findings) for key in _MATERIAL_COLORS}
     given: dict[str, Any] = {key: value for key, value in colors.items() if value}
-    for key in ("pbr/specular/albedo_map", "pbr/metal/albedo_map"):
-        if (found := element.lookup(key)) and (path := reading.locate(*found, "the texture", "wanted")):
-            given["texture"] = path
+    physical = _physical(element, reading)
+    if "texture" in physical:
+        given["texture"] = physical.pop("texture")
     base = scripted or Material()
     finish = {
         "shininess": element.number("shininess", base.shininess),
@@ -56,8 +57,22 @@ def read_material(owner: Element, reading: Reading) -> Material | None:
         # The specification's default is black, which nobody who gives just one of the two means.
         either = colors["diffuse"] or colors["ambient"] or (_WHITE if "texture" in given else (0.0, 0.0, 0.0, 1.0))
         given = {"ambient": either, "diffuse": either, **given}
-    given.update(finish)
-    return replace(base, **given)
+    return replace(base, **given | finish | physical)
+
+
+def _physical(material: Element, reading: Reading) -> dict[str, Any]:
+    """Return the fields that ``<pbr>`` gives. As in gz-sim, the specular workflow gives only the maps of both."""
+    fields: dict[str, Any] = {}
+    for workflow, maps in (("specular", _SHARED_MAPS), ("metal", (*_SHARED_MAPS, "roughness_map", "metalness_map"))):
+        if (element := material.child(f"pbr/{workflow}")) is None:
+            continue
+        for key in maps:
+            if (found := element.lookup(key)) and (path := reading.locate(*found, "the texture", "wanted")):
+                fields["texture" if key == "albedo_map" else key] = path
+        fields["light_map_uv_set"] = element.integer("light_map/@uv_set", 0)
+        if workflow == "metal":
+            fields |= {key: min(max(element.number(key, 0.5), 0.0), 1.0) for key in ("roughness", "metalness")}
+    return fields
 
 
 def terrain_material(visual: Element, terrain: Heightmap, reading: Reading) -> Material | None:

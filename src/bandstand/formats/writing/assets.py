@@ -27,6 +27,7 @@ from bandstand.support.reach import NEARBY, PICTURES, Reach, is_part_of_model
 _COLLADA_IMAGE = re.compile(r"(<image\b[^>]*(?<!/)>(?:(?!</image>).)*?<init_from>\s*(?:<ref>)?)([^<]+)", re.DOTALL)
 _DECLARED_ENCODING = re.compile(r"""\A(\s*<\?xml[^>]*encoding\s*=\s*["'])[^"']*""")
 _OBJ_LIBRARY = re.compile(r"^([ \t]*mtllib[ \t]+)(.*\S)", re.MULTILINE)
+_MTL_MAPS = {"texture": "map_Kd", "normal_map": "norm", "emissive_map": "map_Ke", "environment_map": "refl"}
 _MTL_IMAGE = re.compile(
     r"^([ \t]*(?:map_\w+|bump|norm|disp|decal|refl)[ \t]+(?:-\w+(?:[ \t]+(?:[-+.\d]+|on|off)(?=[ \t]))*[ \t]+)*)(.*\S)",
     re.MULTILINE | re.IGNORECASE,
@@ -102,7 +103,10 @@ class Assets:
         colors = {"Ka": material.ambient, "Kd": material.diffuse, "Ks": material.specular, "Ke": material.emissive}
         lines = [f"{key} {red:.6g} {green:.6g} {blue:.6g}" for key, (red, green, blue, _) in colors.items()]
         lines += [f"Ns {material.shininess:.6g}", f"d {material.diffuse[3]:.6g}"]
-        lines += [f"map_Kd {self._image(material.texture)}"] if material.texture else []
+        lines += [f"Pr {material.roughness:.6g}", f"Pm {material.metalness:.6g}"]
+        lines += [
+            f"{_MTL_MAPS[key]} {self._image(image)}" for key, image in material.images.items() if key in _MTL_MAPS
+        ]
         return "\n".join((f"newmtl part_{index}", *lines, ""))
 
     def _rewritten(self, path: Path, source: Source) -> bytes:
@@ -196,4 +200,5 @@ def _with_normals(part: TriangleMesh) -> TriangleMesh:
         faces=np.arange(len(used), dtype=np.int32).reshape(-1, 3),
         normals=unit(area_vectors(part.vertices[part.faces])).repeat(3, axis=0).astype(np.float32),
         uv=None if part.uv is None else part.uv[used],
+        second_uv=None,
     )

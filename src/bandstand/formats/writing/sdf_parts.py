@@ -204,9 +204,8 @@ class Parts:
 
         A texture is named twice: in a script for Gazebo Classic, and as an albedo map for gz-sim.
         """
-        texture = script = None
+        script = None
         if value.texture:
-            texture = leaf("albedo_map", self._assets.image(value.texture))
             folder, name = self._assets.script(value, value.texture)
             script = element("script", leaf("uri", folder), leaf("name", name))
             if value.texture_repeat != (1, 1):
@@ -223,8 +222,21 @@ class Parts:
             leaf("emissive", value.emissive),
             optional("shininess", value.shininess, 0),
             optional("double_sided", value.double_sided, False),
-            element("pbr", element("metal", texture)) if texture else None,
+            self._physical(value),
         )
+
+    def _physical(self, value: Material) -> Node | None:
+        """SDF's default metalness is not that of a material without ``<pbr>``, so it is always spelt out."""
+        if not value.images and (value.roughness, value.metalness) == (0.5, 0.0):
+            return None
+        maps = {
+            key: leaf("albedo_map" if key == "texture" else key, self._assets.image(image))
+            for key, image in value.images.items()
+        }
+        if value.light_map and value.light_map_uv_set:
+            maps["light_map"] = replace(maps["light_map"], attributes={"uv_set": str(value.light_map_uv_set)})
+        finish = leaf("roughness", value.roughness), leaf("metalness", value.metalness)
+        return element("pbr", element("metal", *maps.values(), *finish))
 
     def visual_options(self, value: VisualDescription) -> list[Node | None]:
         """Return what a visual has besides its pose, shape and material, with None for each default."""

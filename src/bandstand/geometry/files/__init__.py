@@ -11,7 +11,7 @@ from bandstand.geometry.cache import Entry, cached
 from bandstand.geometry.files.companions import find_companion, why_refused
 from bandstand.geometry.files.obj import read_mtl, read_obj
 from bandstand.geometry.files.reading import (
-    ONE_TEXTURE,
+    UNDRAWN_MAP,
     VERTEX_COLORS,
     MeshContents,
     Unreadable,
@@ -19,13 +19,14 @@ from bandstand.geometry.files.reading import (
     read_file,
 )
 from bandstand.geometry.files.stl import read_stl
-from bandstand.geometry.material import Material
+from bandstand.geometry.material import MAPS, Material
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.support.errors import Finding, Findings, InputError, Source
 from bandstand.support.reach import NEARBY, Reach
 
-_VERSION = b"4"
+_VERSION = b"5"
 """Raise it when a reader's result changes, so that cached meshes are read again."""
+_OPTIONAL = ("normals", "uv", "second_uv")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,7 @@ def read_mesh(path: Path, source: Source, reach: Reach = NEARBY) -> MeshFile:
         raise InputError(f"the mesh {error.about(path)}", source) from None
     findings = Findings(
         Finding(
-            kind, str(path), line, message, "appearance" if message in (VERTEX_COLORS, ONE_TEXTURE) else "behaviour"
+            kind, str(path), line, message, "appearance" if message in (VERTEX_COLORS, UNDRAWN_MAP) else "behaviour"
         )
         for message, (kind, line) in contents.notes.items()
     )
@@ -61,7 +62,7 @@ def read_mesh(path: Path, source: Source, reach: Reach = NEARBY) -> MeshFile:
     if path.suffix.lower() == ".obj":
         found = _from_libraries(list(materials), contents.libraries, path, companions, findings, reach)
     else:
-        found = {material: _with_texture(material, path, findings, reach) for material in materials}
+        found = {material: _with_images(material, path, findings, reach) for material in materials}
     parts = [replace(part, material=found.get(part.material)) if part.material else part for part in parts]
     return MeshFile(tuple(parts), findings, companions)
 
@@ -95,10 +96,10 @@ _READERS: dict[str, Callable[[bytes], MeshContents]] = {
 
 def _packed(contents: MeshContents) -> Entry:
     def plain(material: Material) -> dict[str, Any]:
-        return asdict(material) | {"texture": material.texture and str(material.texture)}
+        return asdict(material) | {name: str(image) for name, image in material.images.items()}
 
     parts = [
-        (part.name, part.material and plain(part.material), part.normals is not None, part.uv is not None)
+        (part.name, part.material and plain(part.material), [getattr(part, name) is not None for name in _OPTIONAL])
         for part in contents.parts
     ]
     return (parts, contents.notes, contents.libraries), [array for part in contents.parts for array in part.arrays]
@@ -107,29 +108,30 @@ def _packed(contents: MeshContents) -> Entry:
 def _unpacked(entry: Entry) -> MeshContents:
     def material(fields: dict[str, Any]) -> Material:
         fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-        fields["texture"] = fields["texture"] and Path(fields["texture"])
-        return Material(**fields)
+        return Material(**fields | {name: Path(fields[name]) for name in MAPS if fields[name]})
 
     (parts, notes, libraries), arrays = entry[0], iter(entry[1])
     meshes = [
         TriangleMesh(
             vertices=next(arrays),
             faces=next(arrays),
-            normals=next(arrays) if has_normals else None,
-            uv=next(arrays) if has_uv else None,
+            **{key: next(arrays) for key, there in zip(_OPTIONAL, present, strict=True) if there},
             material=fields and material(fields),
             name=name,
         )
-        for name, fields, has_normals, has_uv in parts
+        for name, fields, present in parts
     ]
     return MeshContents(meshes, notes, libraries)
 
 
-def _with_texture(material: Material, named_in: Path, findings: Findings, reach: Reach) -> Material:
-    """Replace the name of a material's texture with the path where it is."""
-    if not isinstance(material.texture, Path):
-        return material
-    name = str(material.texture)
+def _with_images(material: Material, named_in: Path, findings: Findings, reach: Reach) -> Material:
+    """Replace the names of a material's images with the paths where they are."""
+    named = {key: str(image) for key, image in material.images.items() if isinstance(image, Path)}
+    found: dict[str, Any] = {key: _image(name, named_in, findings, reach) for key, name in named.items()}
+    return replace(material, **found)
+
+
+def _image(name: str, named_in: Path, findings: Findings, reach: Reach) -> Path | None:
     texture = find_companion(name, named_in, reach)
     if texture is None:
         refusal = why_refused(name, named_in)
@@ -139,7 +141,7 @@ def _with_texture(material: Material, named_in: Path, findings: Findings, reach:
             + (refusal or "Put it beside this file, or in ../materials/textures."),
             impact="appearance",
         )
-    return replace(material, texture=texture)
+    return texture
 
 
 def _from_libraries(
@@ -166,4 +168,4 @@ def _from_libraries(
             + (refusal or f"Put {' and '.join(libraries[:3]) or 'its .mtl file'} beside the mesh."),
             impact="appearance",
         )
-    return {each: _with_texture(*defined[each.name], findings, reach) for each in wanted if each.name in defined}
+    return {each: _with_images(*defined[each.name], findings, reach) for each in wanted if each.name in defined}

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from bandstand.geometry.files.collada_document import ColladaDocument, Element
-from bandstand.geometry.files.reading import ONE_TEXTURE, MeshContents, color, numbers
+from bandstand.geometry.files.reading import UNDRAWN_MAP, MeshContents, color, numbers
 from bandstand.geometry.material import Color, Material
 
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
@@ -22,7 +22,7 @@ def read_material(document: ColladaDocument, reference: str, contents: MeshConte
     texture = _texture(document, effect, shader.find("diffuse/texture"))
     for other in effect.iter("texture"):
         if _texture(document, effect, other) not in ("", texture):
-            contents.note("ignored", ONE_TEXTURE, other.sourceline)
+            contents.note("ignored", UNDRAWN_MAP, other.sourceline)
     diffuse = _color(shader, "diffuse", 1.0 if texture else 0.5)
     return Material(
         name=material.get("name") or material.get("id", ""),

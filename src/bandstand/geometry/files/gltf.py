@@ -15,7 +15,6 @@ from bandstand.geometry.files.companions import find_companion, why_refused
 from bandstand.geometry.files.reading import (
     MAX_COORDINATE,
     MAX_TRIANGLES,
-    ONE_TEXTURE,
     VERTEX_COLORS,
     MeshContents,
     Unreadable,
@@ -39,7 +38,15 @@ _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
 _UNDERSTOOD = ("KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_unlit")
-_OTHER_TEXTURES = ("normalTexture", "occlusionTexture", "emissiveTexture", "metallicRoughnessTexture")
+_MAPS = {
+    "texture": "baseColorTexture",
+    "normal_map": "normalTexture",
+    "roughness_map": "metallicRoughnessTexture",
+    "metalness_map": "metallicRoughnessTexture",
+    "emissive_map": "emissiveTexture",
+    "light_map": "occlusionTexture",
+}
+"""The texture that gives each of a material's maps. gz-sim too takes occlusion as a light map."""
 
 
 def read_gltf(data: bytes, path: Path, companions: list[Path], reach: Reach) -> MeshContents:
@@ -151,21 +158,26 @@ class _GltfReader:
             check_indices(corners, len(vertices))
         if mode != _TRIANGLES:
             corners = corners[(strip_corners if mode == _STRIP else fan_corners)(len(corners))]
-        material, texture = self._material(primitive["material"]) if "material" in primitive else (None, {})
-        normals = uv = None
+        material, texture, baked = self._material(primitive["material"]) if "material" in primitive else (None, {}, {})
+        normals = None
         if "NORMAL" in attributes:
             normals = unit(np.nan_to_num(self._values(attributes["NORMAL"], 3).astype(float), posinf=0, neginf=0))
-        if (coordinates := f"TEXCOORD_{texture.get('texCoord', 0)}") in attributes:
-            uv = _placed(self._values(attributes[coordinates], 2), texture)
-        if any(values is not None and len(values) != len(vertices) for values in (normals, uv)):
+        uv = self._coordinates(attributes, texture)
+        second_uv = self._coordinates(attributes, baked) if material and material.light_map_uv_set else None
+        if any(values is not None and len(values) != len(vertices) for values in (normals, uv, second_uv)):
             raise Unreadable("has a mesh whose attributes differ in length. Export it again.")
         return TriangleMesh(
             vertices=vertices,
             faces=corners.reshape(-1, 3).astype(np.int32),
             normals=None if normals is None else normals.astype(np.float32),
             uv=uv,
+            second_uv=second_uv,
             material=material,
         )
+
+    def _coordinates(self, attributes: Any, texture: Any) -> NDArray[np.float32] | None:
+        index = attributes.get(f"TEXCOORD_{texture.get('texCoord', 0)}")
+        return None if index is None else _placed(self._values(index, 2), texture)
 
     def _values(self, index: int, width: int) -> NDArray[Any]:
         accessor = self._item("accessors", index)
@@ -212,24 +224,38 @@ class _GltfReader:
                 raise Unreadable(f"keeps its data in {uri[:200]!r}, which is not found. Put that beside it.")
         return self._buffers[uri]
 
-    def _material(self, index: int) -> tuple[Material, Any]:
-        """Return the albedo as a Phong material, and the reference to its texture."""
+    def _material(self, index: int) -> tuple[Material, Any, Any]:
+        """Return a material, and the references to its first texture and its light map, which say how they lie."""
         material = self._item("materials", index)
-        physical = material.get("pbrMetallicRoughness", {})
-        texture = physical.get("baseColorTexture", {})
-        if any(key in material or key in physical for key in _OTHER_TEXTURES):
-            self._contents.note("ignored", ONE_TEXTURE)
-        red, green, blue, alpha = map(float, physical.get("baseColorFactor", (1, 1, 1, 1)))
-        glow = (0, 0, 0) if "emissiveTexture" in material else material.get("emissiveFactor", (0, 0, 0))
-        return Material(
+        given = material | material.get("pbrMetallicRoughness", {})
+        textures = {field: given[key] for field, key in _MAPS.items() if given.get(key)}
+        images: dict[str, Any] = {
+            field: self._image(self._item("textures", each["index"]).get("source")) for field, each in textures.items()
+        }
+        first, baked = next(iter(textures.values()), {}), textures.get("light_map", {})
+        if any(_placement(each) != _placement(first) for each in textures.values() if each is not baked):
+            self._contents.note("approximated", "all of a material's maps but occlusion lie as its first one does.")
+        red, green, blue, alpha = map(float, given.get("baseColorFactor", (1, 1, 1, 1)))
+        emissive, mode = color(map(float, given.get("emissiveFactor", (0, 0, 0)))), given.get("alphaMode")
+        roughness, metalness, cutoff, _ = color(
+            float(given.get(key, default))
+            for key, default in (("roughnessFactor", 1), ("metallicFactor", 1), ("alphaCutoff", 0.5))
+        )
+        made = Material(
             name=str(material.get("name", "")),
             ambient=color((red, green, blue)),
-            diffuse=color((red, green, blue), alpha if material.get("alphaMode") == "BLEND" else 1.0),
-            emissive=color(map(float, glow)),
-            texture=self._image(self._item("textures", texture["index"]).get("source")) if texture else None,
+            diffuse=color((red, green, blue), alpha if mode == "BLEND" else 1.0),
+            emissive=emissive,
             double_sided=bool(material.get("doubleSided")),
             lighting="KHR_materials_unlit" not in material.get("extensions", ()),
-        ), texture
+            roughness=roughness,
+            metalness=metalness,
+            specular_weight=metalness,  # as gz-sim reads it
+            alpha_cutoff=None if mode == "BLEND" else cutoff if mode == "MASK" else 0.0,
+            light_map_uv_set=int(bool(baked) and _placement(baked) != _placement(first)),
+            **images,
+        )
+        return made, first, baked
 
     def _image(self, index: int | None) -> Path | bytes | None:
         if index is not None and index not in self._images:
@@ -248,6 +274,10 @@ def _transform(node: Any) -> Array:
     x, y, z, w = node.get("rotation", (0, 0, 0, 1))
     scale = np.diag(np.array([*node.get("scale", (1, 1, 1)), 1], float))
     return np.asarray(Pose(node.get("translation", (0, 0, 0)), (w, x, y, z)).matrix @ scale)
+
+
+def _placement(texture: Any) -> tuple[Any, Any]:
+    return texture.get("texCoord", 0), texture.get("extensions", {}).get("KHR_texture_transform")
 
 
 def _placed(uv: NDArray[Any], texture: Any) -> NDArray[np.float32]:

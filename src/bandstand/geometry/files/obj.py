@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bandstand.geometry.files.reading import (
-    ONE_TEXTURE,
+    UNDRAWN_MAP,
     VERTEX_COLORS,
     MeshContents,
     Unreadable,
@@ -26,6 +27,16 @@ from bandstand.support.errors import Findings, Source
 _LISTS = {"v": ("vertex", 3), "vt": ("texture coordinate", 2), "vn": ("normal", 3)}
 _ONLY_FACES = "points, lines and curved surfaces are left out: only faces are used."
 _MAP = re.compile(r"map_|bump|disp|norm|refl")
+_MAPS = {
+    "texture": ("map_kd",),
+    "normal_map": ("norm", "map_bump", "bump"),
+    "roughness_map": ("map_pr", "map_ns", "map_ks"),
+    "metalness_map": ("map_pm", "refl"),
+    "emissive_map": ("map_ke",),
+    "environment_map": ("refl",),
+}
+"""The statements from which gz-sim takes each map, the strongest first. See `_chosen_maps` for Blender's."""
+_FACTORS = {"roughness_map": "Pr", "metalness_map": "Pm"}
 _MAP_OPTIONS = re.compile(r"-(?:[ost]|mm)(?:\s+[-+.\d]+(?=\s)){1,3}\s+|-\w+\s+\S+\s+")
 
 
@@ -86,25 +97,17 @@ def read_mtl(data: bytes, file: str, findings: Findings) -> dict[str, Material]:
             settings = materials[rest] = {}
         else:
             settings[key] = (rest, line)
-    for settings in materials.values():
-        maps = [line for key, (_, line) in settings.items() if key not in ("map_kd", "map_ka") and _MAP.match(key)]
-        if maps:
-            findings.ignored(Source(file, maps[0]), ONE_TEXTURE, impact="appearance")
-            break
-    return {name: _material(name, settings) for name, settings in materials.items()}
+    return {name: _material(name, settings, file, findings) for name, settings in materials.items()}
 
 
-def _material(name: str, settings: dict[str, tuple[str, int]]) -> Material:
+def _material(name: str, settings: dict[str, tuple[str, int]], file: str, findings: Findings) -> Material:
     def values(key: str, default: float) -> list[float]:
         text, line = settings.get(key, ("", 0))
         return list(np.nan_to_num(numbers(text.partition("#")[0].removeprefix("-halo"), line)).tolist()) or [default]
 
-    texture, repeat = settings.get("map_kd", ("", 0))[0], [1.0, 1.0]
-    while option := _MAP_OPTIONS.match(texture):
-        if option[0].split()[0] == "-s":
-            repeat = [*np.nan_to_num(numbers(option[0][2:])).tolist(), 1.0]
-        texture = texture[option.end() :]
-    diffuse = values("kd", 1.0 if texture else 0.6)
+    maps = {field: _image(settings[key][0]) for field, key in _chosen_maps(settings, file, findings).items()}
+    images: dict[str, Any] = {field: image for field, (image, _) in maps.items()}
+    diffuse = values("kd", 1.0 if images.get("texture") else 0.6)
     return Material(
         name=name,
         ambient=color(values("ka", 0) if "ka" in settings else diffuse),
@@ -112,9 +115,40 @@ def _material(name: str, settings: dict[str, tuple[str, int]]) -> Material:
         specular=color(values("ks", 0)),
         emissive=color(values("ke", 0)),
         shininess=max(values("ns", 0)[0], 0.0),
-        texture=Path(texture.strip('"')) if texture else None,
-        texture_repeat=(repeat[0], repeat[1]),
+        roughness=color(values("pr", 0))[0],
+        metalness=color(values("pm", 0))[0],
+        texture_repeat=maps["texture"][1] if "texture" in maps else (1.0, 1.0),
+        **images,
     )
+
+
+def _chosen_maps(settings: dict[str, tuple[str, int]], file: str, findings: Findings) -> dict[str, str]:
+    """Return the statement that gives each of a material's maps, and report those that give none.
+
+    Blender writes roughness as ``map_Ns``, and then metalness as ``refl``.
+    """
+    chosen = {field: key for field, keys in _MAPS.items() for key in reversed(keys) if key in settings}
+    misread = "environment_map" if "map_ns" in settings else "metalness_map"
+    if chosen.get(misread) == "refl":
+        del chosen[misread]
+    for key, (_, line) in settings.items():
+        if _MAP.match(key) and key not in ("map_ka", *chosen.values()):
+            findings.ignored(Source(file, line), UNDRAWN_MAP, impact="appearance")
+    for field, factor in _FACTORS.items():
+        if field in chosen and factor.lower() not in settings:
+            message = f"as in gz-sim, this map has no effect without {factor}, which it multiplies. Add '{factor} 1'."
+            findings.ignored(Source(file, settings[chosen.pop(field)][1]), message, impact="appearance")
+    return chosen
+
+
+def _image(text: str) -> tuple[Path | None, tuple[float, float]]:
+    """Return the file that a map's statement names after its options, and how often it repeats."""
+    repeat = [1.0, 1.0]
+    while option := _MAP_OPTIONS.match(text):
+        if option[0].split()[0] == "-s":
+            repeat = [*np.nan_to_num(numbers(option[0][2:])).tolist(), 1.0]
+        text = text[option.end() :]
+    return Path(text.strip('"')) if text else None, (repeat[0], repeat[1])
 
 
 def _statements(data: bytes) -> Iterator[tuple[int, str, str]]:

@@ -26,7 +26,7 @@ MAX_DEPTH = 200
 MAX_COORDINATE = 1e12
 
 VERTEX_COLORS = "colours of vertices are not drawn. Bake them into a texture."
-ONE_TEXTURE = "only the texture of a material's base colour is drawn, not its other maps."
+UNDRAWN_MAP = "a material has a kind of map that neither Gazebo draws from this format, and it is left out."
 
 
 class Unreadable(Exception):
@@ -144,7 +144,11 @@ def check_vertices(vertices: Array, line: int | None = 0) -> None:
 
 
 def assemble(
-    corners: Array, sizes: Indices | None = None, normals: Array | None = None, uv: Array | None = None
+    corners: Array,
+    sizes: Indices | None = None,
+    normals: Array | None = None,
+    uv: Array | None = None,
+    second_uv: Array | None = None,
 ) -> TriangleMesh:
     """Make a mesh from the values at each corner of polygons of `sizes`, or of triangles. Equal corners are shared."""
     check_triangles(len(corners) // 3 if sizes is None else int(np.maximum(sizes - 2, 0).sum()))
@@ -156,16 +160,19 @@ def assemble(
             flat = np.zeros_like(normals)
             flat[faces] = unit(np.cross(*np.diff(corners[faces], axis=1).swapaxes(0, 1)))[:, None]
             normals[lacking] = flat[lacking]
-    if uv is not None:
-        uv = np.where(np.abs(uv) < MAX_COORDINATE, uv, 0)
+    uv, second_uv = (
+        None if each is None else np.where(np.abs(each) < MAX_COORDINATE, each, 0) for each in (uv, second_uv)
+    )
     used = faces.ravel()
-    kept, labels = distinct_rows(np.hstack([values for values in (corners, normals, uv) if values is not None])[used])
+    given = [values for values in (corners, normals, uv, second_uv) if values is not None]
+    kept, labels = distinct_rows(np.hstack(given)[used])
     kept = used[kept]
     return TriangleMesh(
         vertices=corners[kept],
         faces=labels.reshape(-1, 3).astype(np.int32),
         normals=None if normals is None else normals[kept].astype(np.float32),
         uv=None if uv is None else uv[kept].astype(np.float32),
+        second_uv=None if second_uv is None else second_uv[kept].astype(np.float32),
     )
 
 

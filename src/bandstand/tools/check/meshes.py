@@ -35,7 +35,7 @@ def check_files(layout: Layout, findings: Findings) -> None:
                 findings.ignored(
                     visual.source, f"visual {visual.name!r} is not drawn: {error.message}", impact="appearance"
                 )
-        for image in {material.texture for material in materials if material and material.texture} - opened:
+        for image in {image for material in materials if material for image in material.images.values()} - opened:
             opened.add(image)
             _check_image(image, visual.source, findings)
 
