@@ -84,6 +84,14 @@ def test_a_cup_on_a_table_is_never_cut(never_cut, roll, height):
     assert rig.position("mug")[2] == approx(height, abs=5e-4)
 
 
+def test_a_cup_that_stands_in_a_pool_without_force_touches_it_and_is_never_cut(never_cut):
+    pool = body("pool", Box((2.0, 2.0, 0.1)), static=True, touch=surface(collide_without_contact=True))
+    rig = Rig(MujocoEngine, TABLE, pool, mug(shape=cup(wall=0.0045)))
+    rig.run(0.2)
+    assert rig.position("mug")[2] == approx(0, abs=1e-4)
+    assert rig.engine.contacts([rig.link("pool")])
+
+
 def test_a_ball_on_the_bottom_of_an_upturned_cup_cuts_nothing(never_cut):
     upturned = mug(pose=at(z=0.1, roll=pi), shape=cup(wall=0.005))
     rig = Rig(MujocoEngine, TABLE, upturned, ball(pose=at(z=0.121), radius=0.02))

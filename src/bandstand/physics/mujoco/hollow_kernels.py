@@ -17,6 +17,7 @@ from bandstand.physics.mujoco.kernel_records import (
     context_at,
     geom_at,
     hollow_at,
+    surface_at,
     sweep_at,
 )
 from bandstand.physics.native import doubles, floats, ints
@@ -50,7 +51,9 @@ def open_hollows(address: int, one: int, other: int, count: int) -> None:
         else:
             sure = _unmistakable_depth(model, geoms[side], geoms[1 - side])
     context.part_pair_count = HULLS_WILL_DO
-    if true and depth < sure:
+    # A mesh sinks deep into a broad ghost, such as mud, where every one of its parts would touch.
+    ghostly = surface_at(context.surfaces, one).ghost or surface_at(context.surfaces, other).ghost
+    if (true and depth < sure) or (ghostly and sure == inf):
         return
     context.hulls_plausible = true and depth < 2 * min(core(model, one), core(model, other))
     travel = plus(
