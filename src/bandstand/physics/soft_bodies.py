@@ -39,6 +39,8 @@ class SoftBody:
     """The points that are held where they start."""
     pinned_to: str = ""
     """The link that holds them, scoped from the model or the world. Empty means the world."""
+    color: tuple[float, ...] = (0.85, 0.45, 0.2)
+    """What cameras see: red, green and blue, each from 0 to 1."""
     source: Source = field(default=NOWHERE, compare=False)
 
     def __post_init__(self) -> None:
@@ -50,6 +52,8 @@ class SoftBody:
             values = np.atleast_1d(getattr(self, name))
             if not (values.max() < inf and (values.min() >= 0 if name in ("damping", "mu") else values.min() > 0)):
                 raise self._refusal(f"{name} cannot be {getattr(self, name)}. Give a finite size above zero")
+        if len(self.color) != 3 or not all(0 <= part <= 1 for part in self.color):
+            raise self._refusal("color needs red, green and blue, each from 0 to 1")
         if not all(0 <= point < prod(self.count) for point in self.pinned):
             raise self._refusal(f"pinned points must be from 0 to {prod(self.count) - 1}")
 
@@ -120,6 +124,8 @@ def _read(node: Node, findings: Findings) -> SoftBody:
             findings.ignored(child.source, f"a soft body has no <{child.tag}>. {suggest(tag, known)}")
         elif tag == "size":
             values[tag] = parse_numbers(child.text, (1, 2, 3), what, child.source)
+        elif tag == "color":
+            values[tag] = parse_numbers(child.text, (3, 4), what, child.source)[:3]
         elif tag in ("count", "pinned"):
             values[tag] = tuple(parse_integer(word, what, child.source) for word in child.text.split())
         else:

@@ -55,9 +55,9 @@ def blend(rest: Any, bones: Any, weights: Any, matrices: Any, posed: Any) -> Non
         for axis in range(3):
             x = y = z = shift = 0.0
             for slot in range(weights.shape[1]):
-                if (weight := weights[vertex, slot]) == 0:  # they come in falling order
+                weight, bone = weights[vertex, slot], np.uint64(bones[vertex, slot])
+                if weight == 0:  # they come in falling order
                     break
-                bone = np.uint64(bones[vertex, slot])
                 x += weight * matrices[bone, axis, 0]
                 y += weight * matrices[bone, axis, 1]
                 z += weight * matrices[bone, axis, 2]

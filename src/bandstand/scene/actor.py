@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.model import LinkDescription, Named, PluginRequest
+from bandstand.scene.model import LinkDescription, ModelDescription, Named, PluginRequest
+from bandstand.scene.shapes import Mesh
+
+SKIN = "skin"
+"""The name of the link that carries an actor's skin, once the actor has become a model."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +42,37 @@ class Animation(Named):
     """None if the file was not found."""
     scale: float = 1.0
     interpolate_x: bool = False
+    """Whether the distance walked, and not the time, decides how far it has played."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Skin(Mesh):
+    """A mesh that an actor's animations move. Whatever does not animate it takes it for the mesh at rest."""
+
+    animations: tuple[Animation, ...] = ()
+    gazebo: Literal["gz-sim", "Classic"] = "gz-sim"
+    """The Gazebo whose way of posing it follows."""
+    lift: float = 0.0
+    """The metres by which its link is above the actor's frame, so that at rest it stands on the ground."""
+
+
+class Cue(NamedTuple):
+    """What an actor's limbs are doing at one time."""
+
+    animation: str
+    """Its name. Without one, the actor plays what its Gazebo would."""
+    time: float
+    """Seconds since the animation began."""
+    distance: float | None = None
+    """Metres along its waypoints, or None if it follows none."""
+    steered: bool = False
+    """Whether a plugin decides the pose of its hips."""
+
+
+def skin_of(model: ModelDescription) -> Skin | None:
+    """Return the skin of a model that was an actor, if it has one."""
+    shapes = (visual.shape for link in model.links for visual in link.visuals)
+    return next((shape for shape in shapes if isinstance(shape, Skin)), None)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

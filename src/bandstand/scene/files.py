@@ -7,6 +7,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
+from bandstand.scene.actor import Skin
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Mesh
 from bandstand.support.errors import NOWHERE, InputError, Source
@@ -31,6 +32,7 @@ def _named(value: Any) -> Iterator[tuple[str, Reach]]:
         yield str(value).strip(), NEARBY
     elif isinstance(value, Mesh):
         yield str(value.path), value.reach
+        yield from _named(value.animations if isinstance(value, Skin) else ())
     elif isinstance(value, Node):
         yield from _named((value.text, value.source, *value.children))
     elif isinstance(value, tuple):
@@ -53,6 +55,6 @@ def files_behind(value: Any) -> list[Path]:
     for path in [path for path in named if path.suffix.lower() in _MESHES]:
         with suppress(InputError):
             mesh = read_mesh(path, NOWHERE, named[path])
-            textures = (part.material.texture for part in mesh.parts if part.material)
+            textures = (image for part in mesh.parts if part.material for image in part.material.images.values())
             files += [absolute(each) for each in (*mesh.companions, *textures) if isinstance(each, Path)]
     return files

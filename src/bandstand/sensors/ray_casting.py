@@ -22,12 +22,14 @@ _OUT_OF_SIGHT = 1e6
 
 
 def ray_caster(sim: Simulation, surfaces: Surfaces) -> "RayCaster":
-    """Return a ray caster with every link where it is now."""
+    """Return a ray caster with every link where it is now. Skins and soft bodies count as both kinds of surface."""
 
     def make(layout: Layout, findings: Findings) -> "RayCaster":
         from bandstand.render.rays import RayCaster
+        from bandstand.sensors.deformables import Deformables
 
-        return RayCaster(layout, findings, surfaces=surfaces)
+        moving = Deformables.of(sim)
+        return RayCaster(layout, findings, surfaces=surfaces, deforming=[*moving.skins, *moving.soft_bodies])
 
     return sim.runtime.follower(("rays", surfaces), make)
 

@@ -25,15 +25,15 @@ from bandstand.geometry.mesh import Indices, TriangleMesh, unit
 from bandstand.geometry.pose import Array, Pose
 
 _SURFACES = ("triangles", "polylist", "polygons", "tristrips", "trifans")
-_TRANSFORM_SIZES = {"matrix": 16, "translate": 3, "rotate": 4, "scale": 3}
+TRANSFORM_SIZES = {"matrix": 16, "translate": 3, "rotate": 4, "scale": 3}
 
 
 def read_collada(data: bytes) -> MeshContents:
     """Return the meshes that a file's scene places, in metres and in the scene's frame. Raises `Unreadable`."""
-    return _ColladaReader(ColladaDocument(data)).read()
+    return ColladaReader(ColladaDocument(data)).read()
 
 
-class _ColladaReader:
+class ColladaReader:
     """Walks the scene of one document, reading each geometry and material once."""
 
     def __init__(self, document: ColladaDocument) -> None:
@@ -47,17 +47,8 @@ class _ColladaReader:
         self._materials: dict[str, Material | None] = {}
 
     def read(self) -> MeshContents:
-        """Return a part for each placed primitive. The limits are checked before any copy is made."""
-        root = self._document.root
-        chosen = root.find("scene/instance_visual_scene")
-        scene = root.find("*/visual_scene") if chosen is None else self._document.target(chosen, "visual_scene")
-        if scene is None:
-            raise Unreadable("has no <visual_scene>, so nothing is placed. Export it again.")
-        self._walk(scene, np.diag([self._meters()] * 3 + [1.0]), "", 0)
-        placed = [(*self._parts(instance), instance, matrix, name) for instance, matrix, name in self._instances]
-        check_triangles(sum(len(mesh.faces) for parts, *_ in placed for mesh, _ in parts))
-        check_nodes(sum(len(parts) for parts, *_ in placed), 0)
-        for parts, bind_shape, instance, matrix, name in placed:
+        """Return a part for each placed primitive."""
+        for parts, bind_shape, instance, matrix, name in self.placements():
             bound = {each.get("symbol"): each.get("target", "") for each in instance.iter("instance_material")}
             for mesh, symbol in parts:
                 material = self._material(bound.get(symbol, symbol))
@@ -66,7 +57,21 @@ class _ColladaReader:
                 )
         return self._contents
 
-    def _meters(self) -> float:
+    def placements(self) -> list[tuple[list[tuple[TriangleMesh, str]], Array, Element, Array, str]]:
+        """Return each instance's meshes, bind shape, element, transform and name, once the limits are checked."""
+        root = self._document.root
+        chosen = root.find("scene/instance_visual_scene")
+        scene = root.find("*/visual_scene") if chosen is None else self._document.target(chosen, "visual_scene")
+        if scene is None:
+            raise Unreadable("has no <visual_scene>, so nothing is placed. Export it again.")
+        self._walk(scene, np.diag([self.meters()] * 3 + [1.0]), "", 0)
+        placed = [(*self._parts(instance), instance, matrix, name) for instance, matrix, name in self._instances]
+        check_triangles(sum(len(mesh.faces) for parts, *_ in placed for mesh, _ in parts))
+        check_nodes(sum(len(parts) for parts, *_ in placed), 0)
+        return placed
+
+    def meters(self) -> float:
+        """Return the length of the file's unit."""
         element = self._document.root.find("asset/unit")
         if element is None:
             return 1.0
@@ -81,7 +86,7 @@ class _ColladaReader:
             linked = [self._target(each, "node") for each in node.iterchildren("instance_node")]
             children = [*node.iterchildren("node"), *(each for each in linked if each is not None)]
             instances = list(node.iterchildren("instance_geometry", "instance_controller"))
-            self._branches[node] = (self._transform(node), children, instances)
+            self._branches[node] = (self.transform(node), children, instances)
         parent_from_node, children, instances = self._branches[node]
         self._nodes += max(len(instances), 1)
         check_nodes(self._nodes, depth)
@@ -98,10 +103,10 @@ class _ColladaReader:
             self._contents.note("ignored", message, reference.sourceline)
         return target
 
-    def _transform(self, node: Element) -> Array:
+    def transform(self, node: Element) -> Array:
         """Gazebo takes the first matrix alone, or else the first translation, every rotation and the first scale."""
-        steps = [(child.tag, _step(child)) for child in node if child.tag in _TRANSFORM_SIZES]
-        by_tag = {tag: [matrix for other, matrix in steps if other == tag] for tag in _TRANSFORM_SIZES}
+        steps = [(child.tag, step_of(child)) for child in node if child.tag in TRANSFORM_SIZES]
+        by_tag = {tag: [matrix for other, matrix in steps if other == tag] for tag in TRANSFORM_SIZES}
         used = by_tag["matrix"][:1] or by_tag["translate"][:1] + by_tag["rotate"] + by_tag["scale"][:1]
         transform = _product(used)
         reordered = len(steps) > 1 and not np.allclose(transform, _product([step for _, step in steps]), atol=1e-6)
@@ -113,8 +118,8 @@ class _ColladaReader:
             self._contents.note("approximated", message, node.sourceline)
         return transform
 
-    def _parts(self, instance: Element) -> tuple[list[tuple[TriangleMesh, str]], Array]:
-        """Return the meshes of an instance, each with its material's symbol, and a skin's bind transform."""
+    def geometry_of(self, instance: Element) -> tuple[Element, Array]:
+        """Return the geometry of an instance, or None, and a skin's bind transform."""
         bind_shape = np.eye(4)
         if instance.tag == "instance_geometry":
             geometry = self._target(instance, "geometry")
@@ -124,9 +129,14 @@ class _ColladaReader:
                 deformer = None if geometry is None else next(geometry.iter("skin", "morph"), None)
                 if deformer is not None:
                     if (matrix := deformer.find("bind_shape_matrix")) is not None:
-                        bind_shape = _step(matrix)
+                        bind_shape = step_of(matrix)
                     geometry = self._document.target(deformer, "controller", "source")
                     geometry = self._target(deformer, "geometry", "source") if geometry is None else geometry
+        return geometry, bind_shape
+
+    def _parts(self, instance: Element) -> tuple[list[tuple[TriangleMesh, str]], Array]:
+        """Return the meshes of an instance, each with its material's symbol, and a skin's bind transform."""
+        geometry, bind_shape = self.geometry_of(instance)
         if geometry is None:
             return [], bind_shape
         if geometry not in self._geometries:
@@ -138,8 +148,8 @@ class _ColladaReader:
 
     def _surface(self, surface: Element) -> TriangleMesh | None:
         line = surface.sourceline
-        check_triangles(_integer(surface, "count", 0))
-        inputs = [(each, _integer(each, "offset", 0)) for each in surface.iterfind("input")]
+        check_triangles(count_in(surface, "count", 0))
+        inputs = [(each, count_in(each, "offset", 0)) for each in surface.iterfind("input")]
         corners, sizes = self._corners(surface, 1 + max((offset for _, offset in inputs), default=0))
         if not len(corners):
             return None
@@ -150,9 +160,9 @@ class _ColladaReader:
                 inputs += [] if vertices is None else [(inner, offset) for inner in vertices.iterfind("input")]
 
         def values(semantic: str, width: int) -> Array | None:
-            for each, offset in sorted(inputs, key=lambda pair: _integer(pair[0], "set", 0)):
+            for each, offset in sorted(inputs, key=lambda pair: count_in(pair[0], "set", 0)):
                 source = self._document.target(each, "source", "source")
-                if each.get("semantic") == semantic and source is not None and len(table := self._source(source)):
+                if each.get("semantic") == semantic and source is not None and len(table := self.source(source)):
                     if table.shape[1] < width:
                         raise Unreadable(f"has a {semantic} of fewer than {width} numbers. Export it again.", line)
                     if semantic == "POSITION":
@@ -184,18 +194,19 @@ class _ColladaReader:
                 self._contents.note("approximated", "holes in <polygons> are filled. Export triangles.", line)
         elif surface.tag == "polylist":
             sizes = np.clip(numbers(surface.findtext("vcount"), line, np.int64), 0, len(corners) + 1)
-        promised = 3 * _integer(surface, "count", 0) if surface.tag == "triangles" else 0
+        promised = 3 * count_in(surface, "count", 0) if surface.tag == "triangles" else 0
         if len(corners) % 3 or len(corners) < promised if sizes is None else sizes.sum() != len(corners):
             raise Unreadable(f"has a <{surface.tag}> whose indices do not match its count. Export it again.", line)
         return corners, sizes
 
-    def _source(self, source: Element) -> Array:
+    def source(self, source: Element) -> Array:
+        """Return the numbers of a ``<source>``, with a row for each item."""
         if source not in self._sources:
             values = numbers(source.findtext("float_array"), source.sourceline)
             accessor = source.find("technique_common/accessor")
             if accessor is not None:
-                values = values[_integer(accessor, "offset", 0) :]
-            stride = 3 if accessor is None else _integer(accessor, "stride", len(accessor.findall("param"))) or 3
+                values = values[count_in(accessor, "offset", 0) :]
+            stride = 3 if accessor is None else count_in(accessor, "stride", len(accessor.findall("param"))) or 3
             self._sources[source] = values[: len(values) // stride * stride].reshape(-1, stride)
         return self._sources[source]
 
@@ -209,7 +220,8 @@ def _has_geometry(node: Element) -> bool:
     return next(node.iter("instance_geometry", "instance_controller", "instance_node"), None) is not None
 
 
-def _integer(element: Element, attribute: str, default: int) -> int:
+def count_in(element: Element, attribute: str, default: int) -> int:
+    """Return an attribute that holds a count."""
     text = element.get(attribute, "").strip() or str(default)
     if attribute == "set" and not text.isdecimal():
         return default
@@ -218,8 +230,9 @@ def _integer(element: Element, attribute: str, default: int) -> int:
     return int(text)
 
 
-def _step(element: Element) -> Array:
-    values, size = numbers(element.text, element.sourceline), _TRANSFORM_SIZES.get(element.tag, 16)
+def step_of(element: Element) -> Array:
+    """Return the 4×4 matrix of one of a node's transforms."""
+    values, size = numbers(element.text, element.sourceline), TRANSFORM_SIZES.get(element.tag, 16)
     if len(values) != size or not np.isfinite(values).all():
         raise Unreadable(f"has a <{element.tag}> that is not {size} numbers. Export it again.", element.sourceline)
     if element.tag == "translate":

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from bandstand.geometry import pose_arrays
 from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.planning.chain_kernels import Segments, place
 from bandstand.physics.dofs import couplings, following
 from bandstand.physics.kinematic_tree import Branch, Tree
-from bandstand.scene.layout import WORLD_INDEX, Layout
+from bandstand.scene.layout import Layout
 from bandstand.support.errors import Findings, InputError
 
 SINGLE_AXIS = ("revolute", "continuous", "prismatic")
@@ -71,12 +72,4 @@ def frames_at(segments: Segments, positions: Array) -> Array:
 
 def matrices(positions: Array, quaternions: Array) -> Array:
     """Return poses as 4×4 matrices, with one more at the end, the identity, for `WORLD_INDEX`."""
-    w, x, y, z = quaternions.T
-    result = np.tile(np.eye(4), (len(positions) - WORLD_INDEX, 1, 1))
-    halves = (
-        (0.5 - y * y - z * z, x * y - w * z, x * z + w * y),
-        (x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
-        (x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
-    )
-    result[:-1, :3, :3], result[:-1, :3, 3] = 2 * np.moveaxis(np.array(halves), -1, 0), positions
-    return result
+    return np.concatenate((pose_arrays.matrices(positions, quaternions), np.eye(4)[None]))

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from math import atan2, cos, hypot, sin
-from typing import ClassVar
 
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import Meaning, NoEffect, setting
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose
 from bandstand.plugins.guidance.walking import Walker
+from bandstand.scene.actor import skin_of
 from bandstand.support.errors import suggest
 
 
@@ -17,9 +17,8 @@ class FollowActorSettings:
     velocity: float = setting(0.8, unit="m/s", at_least=0, doc="How fast the actor walks.")
     min_distance: float = setting(1.2, unit="m", at_least=0, doc="It stops this near, measured on the level.")
     max_distance: float = setting(4.0, unit="m", at_least=0, doc="It waits while the target is further than this.")
-    extra_parameters: ClassVar[dict[str, Meaning]] = dict.fromkeys(
-        ("animation", "animation_x_vel"), NoEffect("Limbs are not animated.")
-    )
+    animation: str = setting("", doc="The one that plays as it walks. By default, the actor's first.")
+    animation_x_vel: float = setting(2.0, unit="s/m", at_least=0, doc="How much of that plays in each metre.")
 
 
 class FollowActor(Walker):
@@ -34,6 +33,11 @@ class FollowActor(Walker):
         if (target := self.settings.target) not in self.sim.models:
             message = f"{self.name} waits for a model {target!r}, which is not in the world."
             self.findings.approximated(self.source, f"{message} {suggest(target, self.sim.models)}")
+
+    def gait(self) -> tuple[str, float]:
+        skin = skin_of(self.model.description)
+        first = skin.animations[0].name if skin and skin.animations else ""
+        return self.settings.animation or first, self.settings.animation_x_vel
 
     def stride(self, pose: Pose, duration: float) -> tuple[Pose, Pose] | None:
         settings, (x, y, z) = self.settings, pose.xyz

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from math import atan2, pi, radians, remainder, tau
-from typing import ClassVar
 
 import numpy as np
 
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import Meaning, NoEffect, setting
+from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Array, Pose, Vector
-from bandstand.plugins.guidance.walking import Walker
+from bandstand.plugins.guidance.walking import Walker, WalkingState
 
 # Gazebo fixes all these, to suit its café.
 _SPEED, _HIPS = 0.8, 1.2138
@@ -26,11 +25,11 @@ class WanderingSettings:
     target_weight: float = setting(1.15, doc="The pull of the target. Unhindered, it walks at 0.8 m/s times this.")
     obstacle_weight: float = setting(1.5, unit="m", doc="Over the distance, the push of each model within 4 m.")
     ignored: tuple[str, ...] = setting((), tag="ignore_obstacles/model", doc="One that does not push. It may repeat.")
-    extra_parameters: ClassVar[dict[str, Meaning]] = {"animation_factor": NoEffect("Limbs are not animated.")}
+    animation_factor: float = setting(4.5, unit="s/m", at_least=0, doc="How much of `walking` plays in each metre.")
 
 
 @dataclass(slots=True)
-class WanderingState:
+class WanderingState(WalkingState):
     """Where it is going, how many targets it has chosen, and whether it has taken its first stride."""
 
     target: Array
@@ -49,6 +48,9 @@ class WanderingActor(Walker):
     def setup(self) -> None:
         super().setup()
         self.state = WanderingState(np.array(self.settings.target))
+
+    def gait(self) -> tuple[str, float]:
+        return "walking", self.settings.animation_factor
 
     def stride(self, pose: Pose, duration: float) -> tuple[Pose, Pose]:
         state = self.state

@@ -10,6 +10,7 @@ from bandstand.geometry.mesh import joined
 from bandstand.geometry.pose import Array, Pose
 from bandstand.messages import geometry_msgs, vision_msgs
 from bandstand.render.surfaces import parts_of
+from bandstand.scene.layout import WORLD_INDEX
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera
 from bandstand.sensors.cameras.imager import Imager, Pixels
@@ -107,6 +108,8 @@ class BoundingBoxCamera(Camera):
 
     def _meshes(self, number: int, frame_from_world: Pose) -> Iterator[tuple[Array, NDArray[np.int32]]]:
         """Yield the vertices and faces of each of an object's visuals."""
+        from bandstand.render.deforming import DeformingMesh
+
         shared = renderer_of(self.sim)
         for index in np.flatnonzero(LabelledObjects.of(self.sim).owners == number):
             _, link, visual = shared.visuals[index]
@@ -115,8 +118,10 @@ class BoundingBoxCamera(Camera):
                 shared.derived[key] = joined(parts) if (parts := parts_of(visual, Findings())) else None
             if shared.derived[key]:
                 vertices, faces = shared.derived[key]
-                pose = frame_from_world @ self.sim.link(shared.layout.links[link].name).pose @ visual.pose
-                yield pose.apply(vertices), faces
+                if isinstance(visual.shape, DeformingMesh):
+                    vertices = visual.shape.now().points
+                carrier = Pose() if link == WORLD_INDEX else self.sim.link(shared.layout.links[link].name).pose
+                yield (frame_from_world @ carrier @ visual.pose).apply(vertices), faces
 
 
 def _ahead(points: Array, faces: NDArray[np.int32], near: float) -> Array:

@@ -14,6 +14,8 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.simulation import Simulation
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
+from bandstand.physics.soft_bodies import TAG
+from bandstand.physics.soft_contacts import SOFT
 from bandstand.scene.layout import scoped
 from bandstand.sensors.base import Outlet
 from bandstand.sensors.cameras.base import Camera
@@ -46,6 +48,8 @@ class Label(Plugin):
     def start(self) -> None:
         for visual in visuals_under(self):
             visual.set(label=self.settings.label)
+        if not self.host and any(node.tag == TAG for node in self.model.description.extensions):
+            self.sim.runtime.looks |= {("label", scoped(self.model.name, SOFT)): self.settings.label}
 
 
 class LabelledObject(NamedTuple):

@@ -12,12 +12,15 @@ from bandstand.support.errors import Findings
 class SharedRenderer:
     """A renderer that follows the links, and the edits of lights and visuals."""
 
-    def __init__(self, layout: Layout, findings: Findings, surfaces: Surfaces = "visuals") -> None:
+    def __init__(self, sim: Simulation, layout: Layout, findings: Findings, surfaces: Surfaces = "visuals") -> None:
         from bandstand.physics.collided import as_collided
         from bandstand.render.renderer import Renderer
+        from bandstand.sensors.deformables import Deformables
 
         drawn = as_collided(layout) if surfaces == "collisions" else layout
-        self.renderer: Renderer = Renderer(drawn, findings, surfaces=surfaces)
+        moving = Deformables.of(sim)
+        deforming = [*(moving.skins if surfaces == "visuals" else ()), *moving.soft_bodies]
+        self.renderer: Renderer = Renderer(drawn, findings, surfaces=surfaces, deforming=deforming)
         self.layout, self.visuals = layout, self.renderer.visuals
         """The visuals are as described, in the order in which images number them."""
         self.derived: dict[str, Any] = {}
@@ -55,7 +58,7 @@ class SharedRenderer:
 def renderer_of(sim: Simulation, surfaces: Surfaces = "visuals") -> SharedRenderer:
     """Return a simulation's renderer, with every link, light and visual as it is now."""
     found = sim.runtime.follower(
-        ("renderer", surfaces), lambda layout, findings: SharedRenderer(layout, findings, surfaces)
+        ("renderer", surfaces), lambda layout, findings: SharedRenderer(sim, layout, findings, surfaces)
     )
     found.show(sim.runtime.looks)
     return found

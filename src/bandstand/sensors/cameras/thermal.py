@@ -101,7 +101,7 @@ class ThermalCamera(Camera):
         coldest, spans, signatures = shared.derived["heat"]
         kelvin = coldest.take(visuals)
         if signatures:
-            unlit = self.sim.runtime.follower("heat signatures", SharedRenderer)
+            unlit = self.sim.runtime.follower("heat signatures", partial(SharedRenderer, self.sim))
             unlit.show(signatures)
             shades = imager.render(unlit.renderer, imager.pose, color=True).color
             assert shades is not None

@@ -173,7 +173,7 @@ def lit_renderer(sim: Simulation, surfaces: Surfaces) -> SharedRenderer:
     lamp = LightDescription(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
     lit = sim.runtime.follower(
         ("lit renderer", surfaces),
-        lambda layout, findings: SharedRenderer(Layout(replace(layout.world, lights=(lamp,))), findings, surfaces),
+        lambda layout, findings: SharedRenderer(sim, Layout(replace(layout.world, lights=(lamp,))), findings, surfaces),
     )
     lit.show(sim.runtime.looks)
     return lit
