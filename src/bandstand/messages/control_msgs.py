@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from bandstand.messages.base import Action, Message, Service, array, message
 from bandstand.messages.builtin_interfaces import Duration, Time
-from bandstand.messages.geometry_msgs import Twist
+from bandstand.messages.geometry_msgs import Quaternion, TransformStamped, Twist, TwistStamped, WrenchStamped
 from bandstand.messages.sensor_msgs.motion import JointState
-from bandstand.messages.std_msgs import Header
+from bandstand.messages.std_msgs import Float64MultiArray, Header, Int8MultiArray, String
 from bandstand.messages.trajectory_msgs import (
     JointTrajectory,
     JointTrajectoryPoint,
@@ -230,3 +230,33 @@ class DynamicInterfaceGroupValues(Message):
     header: Header = field(default_factory=Header)
     interface_groups: list[str] = field(default_factory=list)
     interface_values: list[InterfaceValue] = field(default_factory=list)
+
+
+@message
+class AdmittanceControllerState(Message):
+    """Its lists are for x, y, z, rx, ry and rz. The joints' `effort` holds the accelerations with which they yield."""
+
+    mass: Float64MultiArray = field(default_factory=Float64MultiArray)
+    damping: Float64MultiArray = field(default_factory=Float64MultiArray)
+    stiffness: Float64MultiArray = field(default_factory=Float64MultiArray)
+    rot_base_control: Quaternion = field(default_factory=Quaternion)
+    ref_trans_base_ft: TransformStamped = field(default_factory=TransformStamped)
+    selected_axes: Int8MultiArray = field(default_factory=Int8MultiArray)
+    ft_sensor_frame: String = field(default_factory=String)
+    admittance_position: TransformStamped = field(default_factory=TransformStamped)
+    admittance_acceleration: TwistStamped = field(default_factory=TwistStamped)
+    admittance_velocity: TwistStamped = field(default_factory=TwistStamped)
+    wrench_base: WrenchStamped = field(default_factory=WrenchStamped)
+    joint_state: JointState = field(default_factory=JointState)
+
+
+@message
+class Keys(Message):
+    header: Header = field(default_factory=Header)
+    keys: list[str] = field(default_factory=list)
+
+
+@message
+class Float64Values(Message):
+    header: Header = field(default_factory=Header)
+    values: NDArray[np.float64] = array(np.float64)

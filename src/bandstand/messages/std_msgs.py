@@ -75,3 +75,9 @@ class MultiArrayLayout(Message):
 class Float64MultiArray(Message):
     layout: MultiArrayLayout = field(default_factory=MultiArrayLayout)
     data: NDArray[np.float64] = array(np.float64)
+
+
+@message
+class Int8MultiArray(Message):
+    layout: MultiArrayLayout = field(default_factory=MultiArrayLayout)
+    data: NDArray[np.int8] = array(np.int8)

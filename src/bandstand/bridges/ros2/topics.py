@@ -24,7 +24,8 @@ LARGEST_COMMAND = 16 * 2**20
 """In bytes."""
 
 _ACTIVITY = "controller_manager_msgs/msg/ControllerManagerActivity"
-"""It is published only at a change, so it is latched, and begins with the present state."""
+_LATCHED = (_ACTIVITY, "control_msgs/msg/Keys")
+"""These are published only at a change, so they are latched, and begin with the present state."""
 
 _DEPTHS = {"tf2_msgs/msg/TFMessage": 100, "sensor_msgs/msg/Image": 30, _ACTIVITY: 1}
 """An image overflows a socket's default buffer, and must stay until its lost parts have been sent again."""
@@ -136,7 +137,7 @@ class OutgoingTopic:
         self._topics, self.route, self._runtime = topics, route, topics.session.sim.runtime
         self._type = topics.stated_type(channel, route) or (type_name(channel.type) if channel.type else "")
         depth = route.publisher_queue or _DEPTHS.get(self._type, 10)
-        latched = (route.ros.endswith("/tf_static") and not route.binding) or self._type == _ACTIVITY
+        latched = (route.ros.endswith("/tf_static") and not route.binding) or self._type in _LATCHED
         qos = Qos(depth=depth, reliable=route.reliable is not False, latched=latched)
         self._writer = topics.session.transport.writer(route.ros, self._type, qos)
         self._subscription: Subscription | None = None
@@ -158,7 +159,7 @@ class OutgoingTopic:
         if wanted and not self._subscription:
             channel = self._runtime.bus.channel(self.route.bus)
             self._subscription = self._runtime.bus.subscribe(channel, self._heard, USER)
-            if self._type == _ACTIVITY and (present := self._runtime.bus.read(channel)):
+            if self._type in _LATCHED and (present := self._runtime.bus.read(channel)):
                 self._send(present)
         elif not wanted:
             self._stop_listening()

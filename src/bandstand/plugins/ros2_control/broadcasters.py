@@ -10,8 +10,19 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bandstand.formats.settings import Meaning, NoEffect, setting
-from bandstand.messages import Float64, Imu, JointState, Message, Range, Vector3, Wrench, WrenchStamped
-from bandstand.messages.control_msgs import DynamicJointState, InterfaceValue
+from bandstand.messages import (
+    Float64,
+    Imu,
+    JointState,
+    MagneticField,
+    Message,
+    NavSatFix,
+    Range,
+    Vector3,
+    Wrench,
+    WrenchStamped,
+)
+from bandstand.messages.control_msgs import DynamicJointState, Float64Values, InterfaceValue, Keys
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import INTERFACES, MissingJointError
 from bandstand.support.errors import InputError, suggest
@@ -102,6 +113,12 @@ class _SensorBroadcaster(Controller):
             each for component in components for each in component.sensor_states if each.startswith(f"{name}/")
         ]
 
+    def _covariance(self, name: str) -> tuple[float, ...]:
+        numbers: tuple[float, ...] = getattr(self.settings, name)
+        if len(numbers) not in (0, 9):
+            raise InputError(f"{name!r} of {self.name!r} needs nine numbers.", self.source)
+        return numbers
+
     def _reading(self) -> Any:
         message = self.sim.read(self._from)
         return message and replace(
@@ -125,9 +142,7 @@ class ImuBroadcaster(_SensorBroadcaster):
         super().configure()
         self._covariances = {}
         for part in ("orientation", "angular_velocity", "linear_acceleration"):
-            if numbers := getattr(self.settings, f"static_covariance_{part}"):
-                if len(numbers) != 9:
-                    raise InputError(f"'static_covariance_{part}' of {self.name!r} needs nine numbers.", self.source)
+            if numbers := self._covariance(f"static_covariance_{part}"):
                 self._covariances[f"{part}_covariance"] = numbers
 
     def connect(self) -> None:
@@ -207,6 +222,78 @@ class RangeBroadcaster(_SensorBroadcaster):
     def _measure(self) -> Any:
         message, names = self._reading(), ("radiation_type", "field_of_view", "min_range", "max_range", "variance")
         return message and replace(message, **{name: getattr(self.settings, name) for name in names})
+
+
+@dataclass(frozen=True, kw_only=True)
+class GpsBroadcasterSettings(SensorBroadcasterSettings):
+    static_position_covariance: tuple[float, ...] = setting((0.0,) * 9, doc="Nine numbers, reported with each fix.")
+    read_covariance_from_interface: bool = setting(False, doc="Whether the sensor's own are reported instead.")
+
+
+class GpsBroadcaster(_SensorBroadcaster):
+    """Publishes `~/gps/fix`."""
+
+    Settings, kind = GpsBroadcasterSettings, NavSatFix
+
+    def configure(self) -> None:
+        super().configure()
+        self._static = self._covariance("static_position_covariance")
+
+    def connect(self) -> None:
+        self.provide(self.topic("gps/fix"), NavSatFix, self._measure)
+
+    def _measure(self) -> Any:
+        if (fix := self._reading()) is None or self.settings.read_covariance_from_interface:
+            return fix
+        known = NavSatFix.COVARIANCE_TYPE_KNOWN
+        return replace(fix, position_covariance=np.array(self._static), position_covariance_type=known)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MagnetometerBroadcasterSettings(SensorBroadcasterSettings):
+    static_covariance: tuple[float, ...] = setting((0.0,) * 9, doc="Nine numbers, reported with each reading.")
+
+
+class MagnetometerBroadcaster(_SensorBroadcaster):
+    """Publishes `~/magnetic_field`."""
+
+    Settings, kind = MagnetometerBroadcasterSettings, MagneticField
+    read_only = ("sensor_name", "frame_id", "static_covariance")
+
+    def configure(self) -> None:
+        super().configure()
+        self._static = self._covariance("static_covariance")
+
+    def connect(self) -> None:
+        self.provide(self.topic("magnetic_field"), MagneticField, self._measure)
+
+    def _measure(self) -> Any:
+        message = self._reading()
+        return message and replace(message, magnetic_field_covariance=np.array(self._static))
+
+
+@dataclass(frozen=True, kw_only=True)
+class StateInterfacesSettings(ControllerSettings):
+    interfaces: tuple[str, ...] = setting(doc="The full names of state interfaces, such as `elbow/position`.")
+
+
+class StateInterfacesBroadcaster(Controller):
+    """Publishes any state interfaces on `~/values`, and their names on `~/names`, which ROS gets latched."""
+
+    Settings = StateInterfacesSettings
+    read_only = ("interfaces",)
+
+    def configure(self) -> None:
+        super().configure()
+        self.need_states(list(self.settings.interfaces))
+
+    def connect(self) -> None:
+        manager, names = self.manager, self.settings.interfaces
+        manager.provide(self.topic("names"), Keys, lambda: Keys(manager.header(), list(names)), rate=1.0)
+        self.provide(self.topic("values"), Float64Values, self._measure)
+
+    def _measure(self) -> Float64Values:
+        return Float64Values(self.manager.header(), np.array([*map(self.manager.read, self.settings.interfaces)]))
 
 
 @dataclass(frozen=True, kw_only=True)

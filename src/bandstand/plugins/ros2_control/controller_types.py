@@ -4,21 +4,27 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
+from bandstand.plugins.ros2_control.admittance import AdmittanceController
 from bandstand.plugins.ros2_control.broadcasters import (
     ForceTorqueBroadcaster,
+    GpsBroadcaster,
     ImuBroadcaster,
     JointStateBroadcaster,
+    MagnetometerBroadcaster,
     RangeBroadcaster,
     SpeedScalingBroadcaster,
+    StateInterfacesBroadcaster,
 )
 from bandstand.plugins.ros2_control.controller import Controller
-from bandstand.plugins.ros2_control.forward import ForwardController
+from bandstand.plugins.ros2_control.forward import ForwardController, MultiInterfaceController
 from bandstand.plugins.ros2_control.gpio import DriverController, GpioController, RobotiqActivationController
 from bandstand.plugins.ros2_control.gripper import GripperController, ParallelGripperController
+from bandstand.plugins.ros2_control.omni import OmniWheelController
+from bandstand.plugins.ros2_control.parameters import RosParameters
 from bandstand.plugins.ros2_control.pid import PidController
 from bandstand.plugins.ros2_control.steered import SteeringController, TricycleController
 from bandstand.plugins.ros2_control.trajectory import TrajectoryController
-from bandstand.plugins.ros2_control.wheeled import DiffDriveController, MecanumController
+from bandstand.plugins.ros2_control.wheeled import DiffDriveController, MecanumController, Ros1MecanumController
 
 _FORWARD = (
     ("position", "position"),
@@ -38,6 +44,8 @@ _FOR_DRIVERS = (
             *("PassthroughTrajectory", "GravityUpdate", "FrictionModel"),
         )
     ),
+    "battery_state_broadcaster/BatteryStateBroadcaster",
+    "motion_primitives_controllers/MotionPrimitivesForwardController",
     "pose_broadcaster/PoseBroadcaster",
     "picknik_twist_controller/PicknikTwistController",
     "picknik_reset_fault_controller/PicknikResetFaultController",
@@ -59,6 +67,7 @@ TYPES: dict[str, tuple[type[Controller], Mapping[str, Any]]] = {
         for interface, name in (("position", ""), ("position", "Scaled"), ("velocity", ""), ("effort", ""))
     },
     "forward_command_controller/ForwardCommandController": (ForwardController, {}),
+    "forward_command_controller/MultiInterfaceForwardCommandController": (MultiInterfaceController, {}),
     **{
         f"{interface}_controllers/Joint{group}{quantity.title()}Controller": (
             ForwardController,
@@ -76,6 +85,11 @@ TYPES: dict[str, tuple[type[Controller], Mapping[str, Any]]] = {
     "tricycle_steering_controller/TricycleSteeringController": (SteeringController, {}),
     "bicycle_steering_controller/BicycleSteeringController": (SteeringController, {}),
     "tricycle_controller/TricycleController": (TricycleController, {}),
+    "omni_wheel_drive_controller/OmniWheelDriveController": (OmniWheelController, {}),
+    "admittance_controller/AdmittanceController": (AdmittanceController, {}),
+    "gps_sensor_broadcaster/GPSSensorBroadcaster": (GpsBroadcaster, {}),
+    "magnetometer_broadcaster/MagnetometerBroadcaster": (MagnetometerBroadcaster, {}),
+    "state_interfaces_broadcaster/StateInterfacesBroadcaster": (StateInterfacesBroadcaster, {}),
     "pid_controller/PidController": (PidController, {}),
     "range_sensor_broadcaster/RangeSensorBroadcaster": (RangeBroadcaster, {}),
     "ur_controllers/SpeedScalingStateBroadcaster": (SpeedScalingBroadcaster, {}),
@@ -83,6 +97,13 @@ TYPES: dict[str, tuple[type[Controller], Mapping[str, Any]]] = {
     "robotiq_controllers/RobotiqActivationController": (RobotiqActivationController, {}),
     **dict.fromkeys(_FOR_DRIVERS, (DriverController, {})),
 }
+
+
+def kind_of(type_name: str, parameters: RosParameters) -> tuple[type[Controller], Mapping[str, Any]]:
+    """Return the class and the defaults for a type. Two mecanum controllers share one, and their parameters differ."""
+    kind, defaults = TYPES[type_name]
+    is_clearpaths = kind is MecanumController and "front_left_wheel_joint" in parameters.values
+    return Ros1MecanumController if is_clearpaths else kind, defaults
 
 
 def not_built_in(type_name: str) -> str:

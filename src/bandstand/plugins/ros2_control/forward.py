@@ -10,7 +10,7 @@ from bandstand.messages.control_msgs import JointControllerState
 from bandstand.physics.commands import Gains
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.gains import read_gains
-from bandstand.plugins.ros2_control.hardware import Servo
+from bandstand.plugins.ros2_control.hardware import INTERFACES, Servo
 from bandstand.support.errors import InputError
 
 
@@ -87,10 +87,7 @@ class ForwardController(Controller):
 
     def _command(self, targets: Sequence[float]) -> None:
         names = self.settings.joints
-        if len(targets) != len(names):
-            reason = f"it takes a number for each of {', '.join(names)}, and got {len(targets)}."
-            self.manager.fall_back(self.name, reason)
-            raise InputError(reason)
+        _require_count(self, names, targets)
         for name, target, gains in zip(names, targets, self._gains, strict=True):
             self._pass_on(name, target, gains)
 
@@ -102,3 +99,48 @@ class ForwardController(Controller):
             self.state = reachable if self._single else None
         else:
             self.manager.write(f"{name}/{self._quantity}", target)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultiInterfaceSettings(ControllerSettings):
+    joint: str = setting(doc="A joint, a GPIO, or what another controller's references begin with.")
+    interface_names: tuple[str, ...] = setting(doc="Its command interfaces, in the order of a command's numbers.")
+
+
+class MultiInterfaceController(Controller):
+    """Takes `~/commands` for several interfaces of one joint, which follows a position first, and else a velocity."""
+
+    Settings = MultiInterfaceSettings
+    read_only = ("joint", "interface_names")
+    settings: MultiInterfaceSettings
+
+    def configure(self) -> None:
+        super().configure()
+        joint, names = self.settings.joint, self.settings.interface_names
+        elsewhere = self.manager.hardware.is_elsewhere(joint)
+        self._followed = names if elsewhere else [each for each in INTERFACES if each in names][:1]
+        for name in names:
+            if name in self._followed and not elsewhere:
+                self.take(joint, name)
+            else:
+                self.take_interface(f"{joint}/{name}")
+
+    def connect(self) -> None:
+        self.subscribe("commands", Float64MultiArray, self._command)
+
+    def activate(self) -> None:
+        self.state = None
+
+    def _command(self, message: Float64MultiArray) -> None:
+        names = self.settings.interface_names
+        _require_count(self, names, message.data.tolist())
+        for name in self._followed:
+            self.manager.write(f"{self.settings.joint}/{name}", float(message.data[names.index(name)]))
+
+
+def _require_count(controller: Controller, names: Sequence[str], targets: Sequence[float]) -> None:
+    """Fail the controller unless there is a target for each name."""
+    if len(targets) != len(names):
+        reason = f"it takes a number for each of {', '.join(names)}, and got {len(targets)}."
+        controller.manager.fall_back(controller.name, reason)
+        raise InputError(reason)

@@ -9,7 +9,7 @@ from functools import partial
 
 from bandstand.plugins.ros2_control.chains import Chains
 from bandstand.plugins.ros2_control.controller import Controller
-from bandstand.plugins.ros2_control.controller_types import TYPES, not_built_in
+from bandstand.plugins.ros2_control.controller_types import TYPES, kind_of, not_built_in
 from bandstand.plugins.ros2_control.hardware import MissingJointError, Servo
 from bandstand.plugins.ros2_control.host import ControllerHost, Loaded
 from bandstand.plugins.ros2_control.node_arguments import read_node_arguments
@@ -85,7 +85,7 @@ class Lifecycle(ControllerHost):
 
     def make(self, loaded: Loaded) -> Controller:
         """Return a controller that has not yet read its parameters."""
-        kind, defaults = TYPES[loaded.type]
+        kind, defaults = kind_of(loaded.type, loaded.parameters)
         return kind(self, loaded, defaults)
 
     def load(self, name: str, findings: Findings) -> None:

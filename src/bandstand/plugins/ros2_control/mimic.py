@@ -5,8 +5,8 @@ from typing import Any
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import Meaning, NoEffect, read_settings, same, setting
-from bandstand.scene.dialect import library_name
+from bandstand.formats.settings import Meaning, NoEffect, same, setting
+from bandstand.plugins.amending import requested_settings
 from bandstand.scene.model import Mimic, ModelDescription
 from bandstand.support.errors import Findings, InputError, Source, suggest
 
@@ -37,11 +37,8 @@ class MimicJoint(Plugin):
 
     @classmethod
     def amend(cls, model: ModelDescription, findings: Findings) -> ModelDescription:
-        for request in model.plugins:
-            if not any(library_name(request.filename) == library_name(each.filename) for each in cls.spellings):
-                continue
-            node, owner = replace(request.parameters, source=request.source), f"plugin {request.name!r}"
-            settings = read_settings(MimicSettings, node, Findings(), owner=owner, parameters=_PARAMETERS)
+        for request, settings in requested_settings(cls, model):
+            owner = f"plugin {request.name!r}"
             mimic = Mimic(joint=settings.joint, multiplier=settings.multiplier, offset=settings.offset)
             given = {joint.name: joint.axes[0].mimic for joint in model.joints if joint.axes}
             own, reverse = given.get(settings.follower), given.get(settings.joint)

@@ -1,10 +1,12 @@
 """The differential drive and mecanum controllers, which steer by the speeds of their wheels alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from math import cos, inf, sin
+from math import cos, dist, inf, sin
 from statistics import fmean
+from typing import ClassVar
 
-from bandstand.formats.settings import setting
+from bandstand.formats.settings import Meaning, Unread, setting
 from bandstand.messages.control_msgs import MecanumDriveControllerState
 from bandstand.plugins.control.ramps import linear_map
 from bandstand.plugins.control.vehicle_kinematics import Differential, Mecanum, Planar
@@ -130,3 +132,51 @@ class MecanumController(MobileController):
         return MecanumDriveControllerState(
             self.manager.header(), front_left, rear_left, rear_right, front_right, self.twist()
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ros1MecanumSettings(MobileSettings):
+    front_left_wheel_joint: str = setting(doc="A wheel's joint.")
+    front_right_wheel_joint: str = setting(doc="A wheel's joint.")
+    back_left_wheel_joint: str = setting(doc="A wheel's joint.")
+    back_right_wheel_joint: str = setting(doc="A wheel's joint.")
+    wheel_separation_x: float = setting(0.0, unit="m", at_least=0, doc="The wheelbase. Zero is as it is built.")
+    wheel_separation_y: float = setting(0.0, unit="m", at_least=0, doc="The track. Likewise.")
+    wheel_radius: float = setting(0.0, unit="m", at_least=0, doc="Likewise.")
+    cmd_vel_timeout: float = setting(0.5, unit="s", at_least=0, doc="After so long without a command, it stops.")
+    publish_rate: float = setting(50.0, unit="Hz", at_least=0, doc="Of odometry.")
+    extra_parameters: ClassVar[Mapping[str, Meaning]] = {
+        **MobileSettings.extra_parameters,
+        **dict.fromkeys(
+            ("wheel_separation_multiplier", "wheel_radius_multiplier"),
+            Unread("Correct the size itself.", only=("1", "1.0")),
+        ),
+    }
+
+
+class Ros1MecanumController(MobileController):
+    """Clearpath's mecanum controller for ROS 1. Takes `~/cmd_vel`, and publishes `~/odom` and `/tf`."""
+
+    Settings = Ros1MecanumSettings
+    command_topic, odometry_topic, own_tf_topic = "cmd_vel", "odom", ""
+    limited, has_limit_switches = MecanumController.limited, True
+    chainable, reference_names = False, ()
+    settings: Ros1MecanumSettings
+
+    def configure(self) -> None:
+        super().configure()
+        settings, corners = self.settings, ("front_left", "front_right", "back_left", "back_right")
+        self.wheels = [self.take(getattr(settings, f"{each}_wheel_joint"), "velocity") for each in corners]
+        self.timeout = settings.cmd_vel_timeout or inf
+        left, right, behind = (measure_wheel(each.joint) for each in self.wheels[:3])
+        wheelbase = settings.wheel_separation_x or dist(left.center, behind.center)
+        track = settings.wheel_separation_y or dist(left.center, right.center)
+        radius = checked_radius(self.manager, settings.wheel_radius or None, left, right)
+        self._base = Mecanum((wheelbase + track) / 2, radius)
+
+    def motion(self, *wheels: float) -> Planar:
+        return self._base.motion(*wheels)
+
+    def actuate(self) -> None:
+        for wheel, spin in zip(self.wheels, linear_map(self._base.wheels, *self.state.plans), strict=True):
+            wheel.command("velocity", spin)
