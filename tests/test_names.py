@@ -12,9 +12,8 @@ def test_no_two_classes_share_a_name():
     homes = defaultdict(list)
     for path in sorted(SOURCE.rglob("*.py")):
         module = path.relative_to(SOURCE)
-        if module.parts[0] == "messages" and module.parts[1].removesuffix(".py").endswith(
-            ("msgs", "srvs", "interfaces")
-        ):
+        package = module.parts[1].removesuffix(".py") if module.parts[0] == "messages" else ""
+        if package.endswith(("msgs", "interfaces")) or (SOURCE / f"messages/interfaces/{package}.txt").exists():
             continue
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ClassDef):

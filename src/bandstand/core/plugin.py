@@ -316,15 +316,17 @@ class Plugin:
         kernel: Kernel | None,
         *,
         links: Sequence[Link] = (),
-        joints: Sequence[Joint] = (),
+        joints: Sequence[Joint | tuple[Joint, int]] = (),
         values: Sequence[float] | Array = (),
         **options: Any,
     ) -> None:
         """Have the engine run a compiled kernel on every step, or with None stop. A reset stops it: set it in `start`.
 
-        `bandstand.physics.effects` says how it is called, and lists the options.
+        `bandstand.physics.effects` says how it is called, and lists the options. A joint stands for its first axis,
+        unless it comes in a pair with the number of another.
         """
-        indices, axes = tuple(link._place for link in links), tuple((joint._place, 0) for joint in joints)
+        pairs = (each if isinstance(each, tuple) else (each, 0) for each in joints)
+        indices, axes = tuple(link._place for link in links), tuple((joint._place, axis) for joint, axis in pairs)
         effect = kernel and Effect(kernel=kernel, links=indices, axes=axes, values=np.array(values, float), **options)
         self.sim._world.engine.set_effect(f"{self.name} {name}", effect)
         self.sim._world.edits += 1

@@ -1,9 +1,9 @@
 """Planar and 3D lidar."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from math import pi, sqrt
+from math import hypot, pi, sqrt
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -121,7 +121,11 @@ class Lidar(SensorPlugin):
     error_settings: LidarErrors
 
     def described_noises(self) -> dict[str, Noise]:
-        return {"range": self.with_outlet_noise((self.settings.beams or _ONE_BEAM).noise)}
+        noise = self.with_outlet_noise((self.settings.beams or _ONE_BEAM).noise)
+        for own in (outlet.settings for outlet in self.outlets):
+            mean, bias = noise.mean + own.offset, hypot(noise.bias_stddev, own.drift)
+            noise = replace(noise, mean=mean, bias_stddev=bias, scale_error=noise.scale_error + (own.gain - 1))
+        return {"range": noise}
 
     def setup(self) -> None:
         beams = self._beams = self.settings.beams or _ONE_BEAM
@@ -272,11 +276,11 @@ class Lidar(SensorPlugin):
         """The noise is added to the least range, since the least of many noisy ranges would be biased."""
         beams = self._beams
         nearest = float(self._noisy(self._sweep().true_ranges.min(keepdims=True), "nearest").item())
-        widest = max(abs(fan.max_angle - fan.min_angle) for fan in (beams.horizontal, beams.vertical))
+        widths = [abs(fan.max_angle - fan.min_angle) for fan in (beams.horizontal, beams.vertical)]
         return Range(
             header=self.header(frame_id),
             radiation_type=Range.INFRARED if settings.radiation_type == "infrared" else Range.ULTRASOUND,
-            field_of_view=settings.field_of_view or widest,
+            field_of_view=settings.field_of_view or (min if settings.narrow else max)(widths),
             min_range=beams.near,
             max_range=beams.far,
             range=min(nearest, beams.far) if settings.misses_at_max else nearest,

@@ -16,10 +16,14 @@ class LidarOutletSettings(OutletSettings):
     output_type: Output = setting("sensor_msgs/LaserScan", doc="A `LaserScan` of a 3D lidar is its middle ring.")
     update_rate: float = setting(0.0, unit="Hz", at_least=0, doc="A rate below the sensor's own.")
     stddev: float = setting(0.0, unit="m", at_least=0, doc="White noise on ranges, on top of the sensor's.")
+    offset: float = setting(0.0, unit="m", doc="Added to every range.")
+    drift: float = setting(0.0, unit="m", at_least=0, doc="The spread of a bias that is drawn once a run.")
+    gain: float = setting(1.0, doc="Multiplies every range.")
     min_intensity: float = setting(0.0, doc="Weaker returns are raised to it.")
     misses_at_max: bool = setting(False, doc="Whether a `Range` or `PointCloud` puts a miss at the greatest range.")
     radiation_type: Literal["ultrasound", "infrared"] = setting("infrared", doc="Reported in a `Range`.")
     field_of_view: float = setting(0.0, unit="rad", at_least=0, doc="Reported in a `Range`. By default, the beams'.")
+    narrow: bool = setting(False, doc="Whether that is the narrower of their two fans, and not the wider.")
     velodyne: bool = setting(False, doc="Whether a `PointCloud2` has a Velodyne's fields, and its order of firing.")
     organize_cloud: bool = setting(False, doc="Whether a Velodyne's cloud keeps a point for every beam.")
     min_range: float = setting(0.0, unit="m", at_least=0, doc="A Velodyne leaves out nearer points.")
@@ -69,6 +73,27 @@ SPELLINGS = (
             "radiation_type": "ultrasound",
             "field_of_view": 0.05,
             "misses_at_max": True,
+        },
+    ),
+    Spelling(
+        "ROS 1",
+        "libhector_gazebo_ros_sonar.so",
+        {
+            "topicName": "topic",
+            "frameId": "frame_id",
+            "updateRate": "update_rate",
+            "gaussianNoise": "stddev",
+            "scaleError": "gain",
+            **same("offset", "drift"),
+        },
+        {
+            "topic": "sonar",
+            "frame_id": "sonar_link",
+            "update_rate": 10.0,
+            "output_type": "sensor_msgs/Range",
+            "radiation_type": "ultrasound",
+            "misses_at_max": True,
+            "narrow": True,
         },
     ),
     *(

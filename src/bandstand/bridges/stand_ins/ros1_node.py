@@ -16,8 +16,11 @@ from bandstand.bridges.ros2.session import BridgeSession
 from bandstand.bridges.stand_ins.plugin_node import is_ros_service, ros_topics
 from bandstand.core.simulation import Simulation
 from bandstand.messages.controller_manager_msgs import ControllerManagerActivity, ListControllerTypes
+from bandstand.messages.gazebo_grasp_plugin_ros import GazeboGraspEvent
 
 _ONLY_IN_ROS_2 = ("rcl_interfaces/", "controller_manager_msgs/")
+_GRASP_EVENTS = "/gazebo_grasp_plugin_event_republisher/grasp_events"
+"""Where a node of ``gazebo_grasp_plugin_ros``, which needs Gazebo's own transport, would publish them."""
 
 
 class Ros1Node(RosNode):
@@ -41,6 +44,8 @@ class Ros1Node(RosNode):
         sim = self.session.sim
         yield Route(bus="/clock", ros="/clock", type=CLOCK, binding=True)
         yield from self._api.routes() if self._api else ()
+        for name in (name for name, channel in list(sim.runtime.channels.items()) if channel.type is GazeboGraspEvent):
+            yield Route(bus=name, ros=name.rpartition("/gazebo/")[0] + _GRASP_EVENTS, direction="GZ_TO_ROS")
         for name in ros_topics(sim, STATE_TOPICS):
             if sim.runtime.channels[name].type is not ControllerManagerActivity and not name.endswith("_unstamped"):
                 yield Route(bus=name, ros=self.session.naming.ros(name), side="ros")

@@ -19,6 +19,7 @@ _ENCODINGS = {
     **dict.fromkeys(("rgba8", "bgra8"), ("u1", 4)),
     **dict.fromkeys(("rgb16", "bgr16"), ("u2", 3)),
     "32FC1": ("f4", 1),
+    "32FC3": ("f4", 3),
 }
 """The type of a value, and how many a pixel has."""
 

@@ -37,9 +37,9 @@ class WorldServices(Plugin):
         try:
             return handler(request)
         except InputError as error:
-            response = kind.Response(success=False)
-            if hasattr(response, "status_message"):
-                response.status_message = error.message
+            response = kind.Response()
+            if field := next((each for each in ("status_message", "message") if hasattr(response, each)), None):
+                setattr(response, field, error.message)
             else:
                 log.warning(f"{self.resolve(name)} refuses a request: {error.message}")
             return response

@@ -26,10 +26,10 @@ from bandstand.mapping.filters import Scan
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.messages import Header, Point, PointCloud2, Vector3
 from bandstand.messages.std_msgs import ColorRGBA
+from bandstand.plugins.control.transforms import TransformBuffer
 from bandstand.plugins.mapper import map_messages
 from bandstand.plugins.mapper.octomap_parameters import OctomapParameters
 from bandstand.plugins.mapper.scans import scan_of
-from bandstand.plugins.mapper.transforms import TransformBuffer
 from bandstand.support.errors import Findings
 from bandstand.support.finding_lines import finding_lines
 

@@ -18,11 +18,11 @@ from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.mapping.voxelisation import solids_of
 from bandstand.messages import CameraInfo, Image, OccupancyGrid, Octomap, PointCloud2, TFMessage
 from bandstand.messages.std_srvs import Empty
+from bandstand.plugins.control.transforms import TransformBuffer
 from bandstand.plugins.mapper import map_messages
 from bandstand.plugins.mapper.scans import KINDS, info_topics, scan_of
 from bandstand.plugins.mapper.settings import MapperSettings
 from bandstand.plugins.mapper.sources import ScanSource, sources
-from bandstand.plugins.mapper.transforms import TransformBuffer
 from bandstand.support.arguments import bounded
 from bandstand.support.errors import InputError, suggest
 

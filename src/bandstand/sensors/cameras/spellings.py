@@ -102,6 +102,7 @@ COLOR = (
     Spelling("ROS 2", _CAMERA, _ROS_2, _ROS_2_DEFAULTS),
     Spelling("ROS 1", _CAMERA, _ROS_1, _ROS_1_DEFAULTS),
     Spelling("ROS 1", "libgazebo_ros_triggered_camera.so", *_ROS_1_TRIGGERED),
+    Spelling("ROS 1", "libgazebo_ros_prosilica.so", _ROS_1 | {"pollServiceName": _UNREAD}, _ROS_1_DEFAULTS),
 )
 MULTIPLE = (
     COLOR[0],

@@ -13,9 +13,9 @@ from bandstand.mapping.bodies import LinkVolume
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.mapping.voxelisation import SolidMesh, solids_of
 from bandstand.messages import Image, LaserScan, PointCloud2
+from bandstand.plugins.control.transforms import TransformBuffer
 from bandstand.plugins.mapper.scans import DEPTH_ENCODINGS, KINDS, info_topics, scan_of
 from bandstand.plugins.mapper.settings import MapperSettings
-from bandstand.plugins.mapper.transforms import TransformBuffer
 from bandstand.recording.reading import Recording
 from bandstand.scene.layout import Layout
 from bandstand.sensors.cameras.warping import OPTICAL
