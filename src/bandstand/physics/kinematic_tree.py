@@ -5,6 +5,7 @@ of that link's mass and is welded to it. So a joint of any type can close a loop
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
@@ -47,10 +48,13 @@ class Partition:
 
 
 class Tree:
-    """A spanning forest that keeps every fixed joint it can, and follows joints from parent to child where it can."""
+    """A spanning forest that keeps every fixed joint it can, and follows joints from parent to child where it can.
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    The joints that are `omitted` hold nothing in place, as floating ones do not.
+    """
+
+    def __init__(self, layout: Layout, omitted: Container[int] = ()) -> None:
+        self.layout, self._omitted = layout, omitted
         self.grounded = {index for index, placed in enumerate(layout.links) if placed.static or placed.link.kinematic}
         """The links that no force moves."""
         self.branches: list[Branch] = []
@@ -60,7 +64,7 @@ class Tree:
         """Sets of links that fixed joints hold together. All that cannot move are in the set `WORLD_INDEX`."""
         self._joints_at: dict[int, list[int]] = defaultdict(list)
         for index, placed in enumerate(layout.joints):
-            if placed.joint.type not in _UNCONSTRAINING:
+            if placed.joint.type not in _UNCONSTRAINING and index not in omitted:
                 self._joints_at[placed.parent].append(index)
                 self._joints_at[placed.child].append(index)
         self._span()
@@ -137,7 +141,7 @@ class Tree:
     def _close_loops(self) -> None:
         spanning = {branch.joint for branch in self.branches}
         for index, placed in enumerate(self.layout.joints):
-            if index in spanning or placed.joint.type in _UNCONSTRAINING:
+            if index in spanning or index in self._omitted or placed.joint.type in _UNCONSTRAINING:
                 continue
             if self.rigid[placed.parent] == self.rigid[placed.child]:
                 continue

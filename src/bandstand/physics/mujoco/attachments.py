@@ -103,6 +103,7 @@ class Attachments:
         self._slidings.pop(link, None)
         if sliding:
             self._slidings[link] = sliding
+        self._compiled.record["sliding"] = len(self._slidings)
 
     def save(self) -> SavedAttachments:
         return SavedAttachments(self.effects.save(), self.welds, dict(self._slidings))

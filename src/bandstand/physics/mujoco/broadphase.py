@@ -45,10 +45,11 @@ def collide(context: Any, address: int, model: Any, data: Any) -> bool:
     for geom in range(0 if stale else context.fixed_geoms, model.ngeom):
         tight, loose = box_at(context.tight_boxes, geom), box_at(context.loose_boxes, geom)
         _bound(model, data, geom, tight)
-        if geom_at(context.geoms, geom).link < 0:  # the part of a hollow mesh is nowhere
+        nowhere = geom_at(context.geoms, geom).link < 0 or geom_at(context.geoms, geom).scene
+        if nowhere:  # as the part of a hollow mesh is, or for us a geom whose scene finds its contacts
             store(tight.lower, 0, (inf, inf, inf))
             store(tight.upper, 0, (-inf, -inf, -inf))
-        if geom >= context.fixed_geoms and not context.pyramidal and measure_travel(context, model, data, geom):
+        elif geom >= context.fixed_geoms and not context.pyramidal and measure_travel(context, model, data, geom):
             any_fast = True
             _stretch(tight, vector_at(sweep_at(context.sweeps, geom).travel, 0), context.fall)
         if sweep_at(context.sweeps, geom).swing:
@@ -162,7 +163,7 @@ def _may_ever_touch(context: Any, one: int, other: int) -> bool:
     first, second = geom_at(context.geoms, one), geom_at(context.geoms, other)
     if first.group == second.group or not (first.moves or second.moves):
         return False
-    return not _is_listed(context.jointed, context.jointed_count, first.link, second.link)
+    return not is_listed(context.jointed, context.jointed_count, first.link, second.link)
 
 
 @inlined
@@ -170,11 +171,12 @@ def _may_touch(context: Any, one: int, other: int) -> bool:
     if not surface_at(context.surfaces, one).mask & surface_at(context.surfaces, other).mask:
         return False
     links = geom_at(context.geoms, one).link, geom_at(context.geoms, other).link
-    return not _is_listed(context.welds, context.weld_count, links[0], links[1])
+    return not is_listed(context.welds, context.weld_count, links[0], links[1])
 
 
 @inlined
-def _is_listed(pairs: int, count: int, one: int, other: int) -> bool:
+def is_listed(pairs: int, count: int, one: int, other: int) -> bool:
+    """Tell whether two links are among so many pairs at an address, each with the lesser first."""
     for index in range(count):
         if longs(pairs)[2 * index] == min(one, other) and longs(pairs)[2 * index + 1] == max(one, other):
             return True

@@ -66,6 +66,11 @@ def struct_address(model_or_data: Any) -> int:
     return int(model_or_data._address)  # noqa: SLF001  # the bindings offer it under no other name
 
 
+def live_view(model_or_data: Any, kind: np.dtype[np.void]) -> Any:
+    """Return the C structure behind an ``MjModel`` or an ``MjData`` as an array of one record, which can be written."""
+    return np.frombuffer((ctypes.c_char * kind.itemsize).from_address(struct_address(model_or_data)), kind)
+
+
 def data_with_arena(model: Any, size: int) -> Any:
     """Make an ``MjData`` with an arena of `size` bytes. The bindings take that from the model, and cannot set it."""
     kind, offset = _structure("mjModel").fields["narena"]
@@ -181,14 +186,15 @@ def _structure(name: str) -> Any:
     return _layout(structs.STRUCTS[name])
 
 
-def _record(struct: str, names: str) -> np.dtype[np.void]:
-    """Pick the fields of a structure that kernels use. The fewer they are, the sooner a kernel compiles and loads."""
-    whole, picked = _structure(struct), names.split()
+def fields_of(struct: str, names: str = "") -> np.dtype[np.void]:
+    """Pick some fields of a structure, or else all. The fewer they are, the sooner a kernel compiles and loads."""
+    whole = _structure(struct)
+    picked = names.split() or whole.names
     formats, offsets = zip(*(whole.fields[name] for name in picked), strict=True)
     return np.dtype({"names": picked, "formats": formats, "offsets": offsets, "itemsize": whole.itemsize}, align=True)
 
 
-MODEL = _record(
+MODEL = fields_of(
     "mjModel",
     """nq nv ntree nbody ngeom nmocap nflex body_mocapid body_rootid body_weldid body_dofadr body_dofnum
     dof_parentid dof_armature geom_type geom_bodyid geom_aabb geom_solref geom_solimp
@@ -197,7 +203,7 @@ MODEL = _record(
     body_treeid body_subtreemass body_invweight0 dof_treeid tree_bodyadr tree_dofadr tree_dofnum geom_rbound
     M_rownnz M_rowadr M_colind body_jntadr body_jntnum jnt_type""",
 )
-DATA = _record(
+DATA = fields_of(
     "mjData",
     """narena parena ncon ne nf nl nefc nisland qpos qvel qacc qfrc_applied xfrc_applied qfrc_smooth
     qacc_smooth qfrc_passive qfrc_damper qfrc_constraint
@@ -205,13 +211,13 @@ DATA = _record(
     efc_type efc_id efc_pos efc_J efc_J_rownnz efc_J_rowadr efc_J_colind efc_frictionloss crb qLD qLDiagInv
     efc_KBIP efc_D efc_R efc_vel efc_aref efc_force map_efc2iefc iefc_D iefc_R""",
 )
-CONTACT = _record(
+CONTACT = fields_of(
     "mjContact", "dist pos frame friction solref solimp mu dim geom1 geom2 geom flex elem vert exclude efc_address"
 )
 PRE_CONTACT = _structure("mjPreContact")
 """What MuJoCo's test of two geoms gives for each point: its ``dist``, ``pos`` and ``normal``."""
 OPTION, WARNING = (
-    _record("mjOption", "timestep impratio tolerance iterations disableflags"),
+    fields_of("mjOption", "timestep impratio tolerance iterations disableflags cone"),
     _structure("mjWarningStat"),
 )
 OPTIONS, WARNINGS = _structure("mjModel").fields["opt"][1], _structure("mjData").fields["warning"][1]

@@ -29,6 +29,7 @@ from bandstand.physics.mujoco.frame_kinematics import measure
 from bandstand.physics.mujoco.free_bodies import balance, move_centres
 from bandstand.physics.mujoco.hollows import Hollows
 from bandstand.physics.mujoco.options import JOINT_IMPEDANCE, joint_reference
+from bandstand.physics.mujoco.solver.records import TREE
 from bandstand.physics.mujoco.translation import MujocoTranslation
 from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.layout import WORLD_INDEX, Layout
@@ -40,6 +41,8 @@ _LEAST_ARENA, _ARENA_PER_GEOM = 2**28, 2**19
 _LEAST_PROBE_ARENA, _PROBE_ARENA_PER_DOF = 2**24, 2**15
 """The probe finds no contacts, and needs only a stack."""
 _ROUND = [int(kind) for kind in (mujoco.mjtGeom.mjGEOM_SPHERE, mujoco.mjtGeom.mjGEOM_ELLIPSOID)]
+_SLIDERS_ONLY = 2
+"""A value of ``body_simple``."""
 _SLEEP = int(mujoco.mjtEnableBit.mjENBL_SLEEP)
 
 
@@ -71,6 +74,7 @@ class CompiledModel:
         self.tree = translation.tree
         self.drives = Drives(self.tree)
         motors = self._add_motors()
+        self.spare_welds = structure.welds if translation.bodies else 0
         self._add_spare_welds()
         self.hollows = Hollows(translation, structure.opened)
         self.model = model = self._compile()
@@ -98,13 +102,14 @@ class CompiledModel:
             np.zeros(model.ngeom, kernel_records.GEOM),
             np.zeros(model.ngeom, kernel_records.SURFACE),
         )
+        self.geoms["link"], self.trees = -1, np.zeros(model.ntree, TREE)
         self.geoms["round"] = np.isin(model.geom_type, _ROUND)
         for (link, collision), geoms in self.collision_geoms.items():
             self.geoms["link"][geoms], self.geoms["collision"][geoms] = link, collision
             self.write_surface(link, collision, findings)
         for placed in translation.geoms:
             self.geoms["patch"][placed.geom.id] = placed.patch
-        self.geoms["group"] = np.array(translation.groups, np.int64)[self.geoms["link"]]
+        self.geoms["group"] = np.array([*translation.groups, 0], np.int64)[self.geoms["link"]]
         self.geoms["moves"] = model.body_dofnum[model.body_weldid[model.geom_bodyid]] > 0
         geared = [
             self.addresses[key][1] for each in translation.couplings for key in each.factors if key in self.addresses
@@ -113,7 +118,11 @@ class CompiledModel:
 
         self.damping: Array = model.dof_damping.copy()
         self.acceleration, self.last_qvel, self.last_qpos = np.zeros(model.nv), np.zeros(model.nv), np.zeros(model.nq)
-        self._applied_damping, self.rotors, self._armature = np.zeros((3, model.nv))
+        self._applied_damping, self.rotors, self.armature = np.zeros((3, model.nv))
+        self.described_armature: Array = model.dof_armature.copy()
+        self.mjcf_dofs = np.isin(model.dof_jntid, translation.mjcf.numbers("joint"))
+        """Those that MuJoCo damps and integrates by its own rules."""
+        self.mend_weights()
         self._springs = np.zeros(model.neq, kernel_records.SPRING)
         for flex in translation.flexes.values():
             self._springs[flex.equality.id] = flex.placed.body.stiffness, flex.placed.body.damping
@@ -122,7 +131,7 @@ class CompiledModel:
         self.query = np.zeros(1, kernel_records.FRAME_QUERY)
         self._memory = np.zeros(1, kernel_records.CONTEXT)
         self.record, self.address = self._memory[0], address_of(self._memory)
-        self._fill_record(motors[0].id if motors else 0)
+        self._fill_record(motors[0].id if motors else model.ntendon)
         self.hollows.fill(self.geoms, self.record)
         self.tune_axes()
 
@@ -163,11 +172,23 @@ class CompiledModel:
         geoms = self.collision_geoms.get((link, collision), [])
         self.surfaces[geoms] = tuple(fields[name] for name in kernel_records.SURFACE.names or ())
 
+    def mend_weights(self) -> None:
+        """Give a lone body on sliders the inverse inertias that it has when MuJoCo compiles it in its simple form."""
+        model = self.model
+        for share in self.translation.mjcf.shares:
+            for body in (made.id for element, made in share.named("body") if element.get("simple") == _SLIDERS_ONLY):
+                if model.tree_bodynum[model.body_treeid[body]] == 1:
+                    model.dof_invweight0[model.dof_bodyid == body] = inverse = 1 / model.body_mass[body]
+                    model.body_invweight0[body] = inverse, 0.0
+
     def tune_axes(self) -> None:
         """Work out what follows from masses, damping, springs and rotors. See `step_loop` for the added inertia."""
         model, step, dofs = self.model, self.model.opt.timestep, self.axes["dof"]
-        self.rotors[dofs] = self.drives.added_inertia()
-        self._armature[:] = self.rotors
+        own = self.described_armature[dofs]
+        self.rotors[:] = self.described_armature
+        self.rotors[dofs[list(self.drives.actuators)]] = 0.0  # an actuator has an armature of its own
+        self.rotors[dofs] += self.drives.added_inertia()
+        self.armature[:] = self.rotors
         if self.record["runge_kutta"]:
             model.dof_damping = self.damping
         else:
@@ -175,11 +196,14 @@ class CompiledModel:
             springs = step * model.jnt_stiffness[model.dof_jntid]
             stiff = step * springs * model.dof_invweight0 > 1
             model.dof_damping, self._applied_damping[:] = 0.0, self.damping + np.where(stiff, springs, 0.0)
-            self._armature += step * self._applied_damping
-        model.dof_armature = self._armature
+            self._applied_damping[self.mjcf_dofs] = 0.0
+            self.armature += step * self._applied_damping
+        model.dof_armature = self.armature
         self._choose_integrator()
-        self.drives.records["inertia"] = model.dof_M0[dofs] + self._armature[dofs]
-        self.drives.records["mobility"] = 1 / (1 / model.dof_invweight0[dofs] + self._armature[dofs])
+        self.drives.records["inertia"] = model.dof_M0[dofs] - own + self.armature[dofs]
+        self.drives.records["mobility"] = 1 / (
+            np.maximum(1 / model.dof_invweight0[dofs] - own, 0) + self.armature[dofs]
+        )
 
     def _choose_integrator(self) -> None:
         """Damping is seen to, so only a medium's drag is left for MuJoCo's implicit step. Its Euler step is quicker."""
@@ -191,6 +215,7 @@ class CompiledModel:
         record["drop"] = model.opt.gravity * model.opt.timestep**2
         record["fall"] = np.linalg.norm(record["drop"])
         bodies = _tumbling(model) if record["balanced"] else np.zeros(0, int)
+        bodies = np.setdiff1d(bodies, model.body_rootid[self.translation.mjcf.numbers("body")])
         self._free_bodies = free = np.zeros(len(bodies), kernel_records.FREE_BODY)
         free["body"], free["dof"] = bodies, model.body_dofadr[bodies]
         free["qpos"] = model.jnt_qposadr[model.body_jntadr[bodies]]
@@ -208,7 +233,7 @@ class CompiledModel:
         return motors
 
     def _add_spare_welds(self) -> None:
-        for _ in range(self.structure.welds if self.translation.bodies else 0):
+        for _ in range(self.spare_welds):
             self.translation.spec.add_equality(
                 type=mujoco.mjtEq.mjEQ_WELD,
                 objtype=mujoco.mjtObj.mjOBJ_BODY,
@@ -224,15 +249,18 @@ class CompiledModel:
         spec.memory = min(_LEAST_ARENA + _ARENA_PER_GEOM * moving, 2**31 - 1)
         spec.compiler.usethread = False
         spec.option.jacobian = mujoco.mjtJacobian.mjJAC_SPARSE  # which the solver reads, however small the model
+        flags = self.translation.mjcf.prepare_to_compile(placed.geom for placed in self.translation.geoms)
         try:
             with warnings.catch_warnings(action="ignore"):
-                return spec.compile()
+                model = spec.compile()
         except ValueError as error:
             text = " ".join(str(error).removeprefix("Error: ").split())
             name = re.search(r"Element name '([^'#]*)", text)
             link = self.layout.link_index.get(name[1]) if name else None
             source = NOWHERE if link is None else self.layout.links[link].link.source
             raise InputError(f"MuJoCo cannot simulate this world: {text}", source) from None
+        model.opt.enableflags = flags
+        return model
 
     def _fill_record(self, first_motor: int) -> None:
         model, record = self.model, self.record
@@ -256,7 +284,7 @@ class CompiledModel:
             "orders": self.drives.orders,
             "axes": self.axes,
             "damping": self._applied_damping,
-            "armature": self._armature,
+            "armature": self.armature,
             "acceleration": self.acceleration,
             "last_qpos": self.last_qpos,
             "last_qvel": self.last_qvel,

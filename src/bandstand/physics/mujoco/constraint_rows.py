@@ -10,10 +10,11 @@ from typing import Any
 
 from bandstand.physics.mujoco.c_api import contact_at, gains_at
 from bandstand.physics.mujoco.kernel_records import (
+    ROW_TYPES,
     spring_at,
     surface_at,
 )
-from bandstand.physics.native import doubles, ints
+from bandstand.physics.native import doubles, flags, ints
 from bandstand.support.jit import inlined
 
 _JOINT_WEIGHT = 1e3
@@ -31,12 +32,21 @@ def set_weight(data: Any, row: int, weight: float) -> None:
 
 
 @inlined
+def is_of_file(context: Any, data: Any, row: int) -> bool:
+    """Tell whether a row is that of an equality, a joint or a tendon from an MJCF file."""
+    place = ROW_TYPES * ints(data.efc_id)[row] + ints(data.efc_type)[row]
+    return context.own_rows != 0 and flags(context.own_rows)[place] != 0  # type: ignore[no-any-return]
+
+
+@inlined
 def shape_joints(context: Any, data: Any) -> None:
     """Make equalities, dry friction and limits hold any load, and mend their errors at a bounded speed.
 
-    The edges of soft bodies are equalities too, and become springs.
+    The edges of soft bodies are equalities too, and become springs. The rows of MJCF files stay as they are.
     """
     for row in range(data.ne + data.nf + data.nl):
+        if is_of_file(context, data, row):
+            continue
         spring = spring_at(context.springs, ints(data.efc_id)[row])
         if row < data.ne and spring.stiffness:
             damping = spring.damping + context.step * spring.stiffness

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from struct import Struct
+from typing import TYPE_CHECKING
 
 import mujoco
 import numpy as np
@@ -14,6 +15,7 @@ from bandstand.physics.diagnostics import divergence, report_unused
 from bandstand.physics.effect_table import check_effect
 from bandstand.physics.effects import Effect
 from bandstand.physics.engine import Axes, ContactPoint, FrameState, Wrench
+from bandstand.physics.mjcf_interface import MjcfInterface
 from bandstand.physics.mujoco import kernel_records, link_state, state
 from bandstand.physics.mujoco.chains import MujocoChain
 from bandstand.physics.mujoco.compiled_model import Structure
@@ -25,6 +27,9 @@ from bandstand.physics.mujoco.step_loop import advance
 from bandstand.physics.soft_contacts import SoftContact
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.support.errors import Findings, InputError, SimulationError
+
+if TYPE_CHECKING:
+    from bandstand.physics.mujoco.mjcf.access import MujocoMjcf
 
 _FRAME_IN, _FRAME_OUT = Struct("7d"), Struct("19d")
 """The two halves of a `FRAME_QUERY`. Packing them is quicker than setting and reading its fields."""
@@ -172,6 +177,9 @@ class MujocoEngine:
         self._compiled.tune_axes()
 
     def actuator(self, joint: int, axis: int = 0) -> Actuator:
+        slot, compiled = self._drives.slot(joint, axis), self._compiled
+        if slot not in self._drives.actuators and (armature := compiled.described_armature[compiled.axes["dof"][slot]]):
+            return Actuator(armature=float(armature))
         return self._drives.actuator(joint, axis)
 
     def joint_current(self, joint: int, axis: int = 0) -> float:
@@ -215,6 +223,10 @@ class MujocoEngine:
     def soft_points(self) -> dict[str, Array]:
         positions, flexes = self._compiled.refresh().xpos, self._compiled.translation.flexes
         return {name: positions[[body.id for body in flex.bodies]] for name, flex in flexes.items()}
+
+    def mjcf(self) -> MjcfInterface | None:
+        """Return the way to the actuators, sensors and keyframes of the world's MJCF files, if it has any."""
+        return self._mjcf
 
     def save(self) -> object:
         return state.save(self._compiled)
@@ -275,6 +287,7 @@ class MujocoEngine:
         self._compiled, self._address, self._drives = compiled, compiled.address, compiled.drives
         self._threads = compiled.workspace.threads if compiled.workspace.threads.may_help else None
         self._scalars = {key: compiled.addresses[key] for key in compiled.drives.slots}
+        self._mjcf = _mjcf_of(compiled)
         self._chains: dict[Axes, MujocoChain] = {}
         self._positions: Array = compiled.data.qpos
         self._velocities: Array = compiled.data.qvel
@@ -307,10 +320,20 @@ class MujocoEngine:
         return -part if branch.reversed else part
 
 
+def _mjcf_of(compiled: RunningModel) -> "MujocoMjcf | None":
+    if not compiled.scenes:
+        return None
+    from bandstand.physics.mujoco.mjcf.access import MujocoMjcf
+
+    return MujocoMjcf(compiled, compiled.scenes)
+
+
 def _build(layout: Layout, findings: Findings, structure: Structure) -> RunningModel:
     report_unused(layout, findings)
     compiled = RunningModel(layout, findings, structure)
     state.start(compiled)
+    if mjcf := _mjcf_of(compiled):
+        mjcf.start()
     compiled.initial = state.save(compiled)
     return compiled
 

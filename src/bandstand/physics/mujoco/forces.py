@@ -6,22 +6,36 @@ MuJoCo holds them only until its data is next disturbed, so they are copied out 
 from collections.abc import Collection
 from dataclasses import dataclass
 from struct import Struct
+from typing import TYPE_CHECKING, Any
 
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.geometry.pose import Array
+from bandstand.geometry.pose import Array, Vector
 from bandstand.physics.engine import ContactPoint
-from bandstand.physics.mujoco.c_api import contact_at, data_at, model_at, spatial_at, versioned_kernel
+from bandstand.physics.mujoco.c_api import (
+    OPTIONS,
+    contact_at,
+    data_at,
+    model_at,
+    option_at,
+    spatial_at,
+    struct_address,
+    versioned_kernel,
+)
 from bandstand.physics.mujoco.compiled_model import CompiledModel
-from bandstand.physics.mujoco.kernel_records import OWN_SOLVER, context_at, geom_at
+from bandstand.physics.mujoco.kernel_records import OWN_SOLVER, context_at, geom_at, scene_at
 from bandstand.physics.mujoco.soft_bodies import flex_contacts
-from bandstand.physics.mujoco.solver.records import impulse_at
+from bandstand.physics.mujoco.solver.records import impulse_at, tree_at
 from bandstand.physics.native import call, doubles, ints, record_type
 from bandstand.physics.soft_contacts import SoftContact
 from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.scene.layout import WORLD_INDEX, Layout
+from bandstand.support.jit import inlined
+
+if TYPE_CHECKING:
+    from bandstand.physics.mujoco.mjcf.scenes import Scenes
 
 _CONTACT = record_type(integers="links:2 collisions:2", numbers="position:3 normal:3 depth force:3 torque:3")
 """The fields of a `ContactPoint`."""
@@ -58,8 +72,8 @@ class SavedForces:
 class MujocoForces:
     """Reads the contacts and joint wrenches of the last step when they are first wanted, and keeps them."""
 
-    def __init__(self, compiled: CompiledModel) -> None:
-        self._compiled, self._joints = compiled, _joint_table(compiled)
+    def __init__(self, compiled: CompiledModel, scenes: "Scenes | None") -> None:
+        self._compiled, self._scenes, self._joints = compiled, scenes, _joint_table(compiled)
         self._link_bodies = np.array(compiled.link_bodies, np.intp)
         self._contacts: Records = _NO_CONTACTS
         self._wrenches: Array = np.zeros((len(self._joints), 6))
@@ -92,19 +106,13 @@ class MujocoForces:
         """Return, for each joint, the force and torque of its parent on its child, in the joint's frame."""
         compiled = self._compiled
         if self._wrenches_steps != compiled.steps and len(self._joints):
-            model, data = compiled.model, compiled.data
-            velocities, applied = data.qvel.copy(), data.xfrc_applied.copy()
-            data.qvel = compiled.last_qvel
-            if model.body_gravcomp.any():
-                data.xfrc_applied[:, :3] -= np.outer(model.body_gravcomp * model.body_mass, model.opt.gravity)
-            if not compiled.record["pyramidal"]:  # MuJoCo knows nothing of the solver's contacts
-                self._apply_contacts()
-            with compiled.all_awake():
-                mujoco.mj_comPos(model, data)
-                mujoco.mj_rnePostConstraint(model, data)
-            data.qvel, data.xfrc_applied = velocities, applied
-            self._wrenches, self._wrenches_steps = np.zeros((len(self._joints), 6)), compiled.steps
-            _gather_wrenches(compiled.address, self._joints, self._wrenches)
+            wrenches, scenes = self._wrenches_in(compiled.data), self._scenes
+            for number in scenes.data if scenes else ():
+                assert scenes
+                with scenes.entered(number) as data:
+                    solved_there = scenes.solvers_of(self._joints["body"]) == number
+                    wrenches[solved_there] = self._wrenches_in(data)[solved_there]
+            self._wrenches, self._wrenches_steps = wrenches, compiled.steps
         return self._wrenches
 
     def save(self) -> SavedForces:
@@ -120,6 +128,23 @@ class MujocoForces:
         """Report nothing, as after a step that failed."""
         self.load(SavedForces(_NO_CONTACTS, np.zeros((len(self._joints), 6))))
 
+    def _wrenches_in(self, data: Any) -> Array:
+        """Return the joints' wrenches by the forces and accelerations that one mjData has of the last step."""
+        compiled, model = self._compiled, self._compiled.model
+        velocities, applied = data.qvel.copy(), data.xfrc_applied.copy()
+        data.qvel = compiled.last_qvel
+        if model.body_gravcomp.any():
+            data.xfrc_applied[:, :3] -= np.outer(model.body_gravcomp * model.body_mass, model.opt.gravity)
+        if data is compiled.data and not compiled.record["pyramidal"]:  # MuJoCo knows nothing of the solver's contacts
+            self._apply_contacts()
+        with compiled.all_awake():
+            mujoco.mj_comPos(model, data)
+            mujoco.mj_rnePostConstraint(model, data)
+        data.qvel, data.xfrc_applied = velocities, applied
+        wrenches = np.zeros((len(self._joints), 6))
+        _gather_wrenches(compiled.address, struct_address(data), self._joints, wrenches)
+        return wrenches
+
     def _apply_contacts(self) -> None:
         """Add the last step's contacts to the wrenches that are applied to bodies, each at its centre of mass."""
         contacts, data = self._contact_table(), self._compiled.data
@@ -131,7 +156,8 @@ class MujocoForces:
     def _contact_table(self) -> Records:
         compiled = self._compiled
         if self._contacts_steps != compiled.steps:
-            table = np.empty(compiled.data.ncon, _CONTACT)
+            sources = (compiled.data, *(self._scenes.data.values() if self._scenes else ()))
+            table = np.empty(sum(data.ncon for data in sources), _CONTACT)
             self._contacts, self._contacts_steps = table[: _gather_contacts(compiled.address, table)], compiled.steps
         return self._contacts
 
@@ -147,40 +173,68 @@ def _joint_table(compiled: CompiledModel) -> Records:
     return table
 
 
+@inlined
+def contact_source(context: Any, source: int) -> int:
+    """Return the address of an mjData with contacts of the last step: for 0 the model's own, and then each scene's."""
+    return scene_at(context.scene_list, source).data if source else context.data  # type: ignore[no-any-return]
+
+
+@inlined
+def contact_wrench(context: Any, source: int, index: int) -> tuple[Vector, Vector, bool]:
+    """Return the force and torque on the second geom of a `contact_source`'s contact, and whether it is one to report.
+
+    Those of soft bodies are not, nor gaps that bore no load, nor those that a scene handed over.
+    """
+    address, model, local = contact_source(context, source), model_at(context.model, 0), doubles(context.query)
+    contact = contact_at(data_at(address, 0).contact, index)
+    force = torque = (0.0, 0.0, 0.0)
+    frame, solved_here = contact.frame, source == 0
+    if contact.geom[0] < 0 or contact.geom[1] < 0:
+        return force, torque, False
+    for side in range(2):
+        if source and geom_at(context.geoms, contact.geom[side]).scene == source:
+            tree = ints(model.body_treeid)[ints(model.geom_bodyid)[contact.geom[side]]]
+            solved_here = contact.efc_address < 0 or tree_at(context.trees, tree).in_scene != 0
+    if contact.exclude == OWN_SOLVER:
+        kept, sign = impulse_at(context.impulses, index), 1.0 if contact.geom[1] > contact.geom[0] else -1.0
+        force = plus(force, vector_at(kept.impulse, 0), sign / context.step)
+        torque = plus(torque, vector_at(frame, 0), kept.twist / context.step)
+    else:
+        options = option_at(context.model + OPTIONS, 0)
+        cone = options.cone
+        options.cone = option_at(scene_at(context.scene_list, source).options, 0).cone if source else cone
+        call(context.mj_contactForce, (context.model, address, index, context.query))
+        options.cone = cone
+        for axis in range(3):
+            force = plus(force, vector_at(frame, 3 * axis), local[axis])
+            torque = plus(torque, vector_at(frame, 3 * axis), local[3 + axis])
+    return force, torque, solved_here and (contact.dist <= 0 or dot(force, vector_at(frame, 0)) > 0)
+
+
 @versioned_kernel
 def _gather_contacts(address: int, table: Records) -> int:
-    context = context_at(address, 0)
-    data, local, count = data_at(context.data, 0), doubles(context.query), 0
-    for index in range(data.ncon):
-        contact = contact_at(data.contact, index)
-        if contact.geom[0] < 0 or contact.geom[1] < 0:
-            continue
-        row, frame = table[count], contact.frame
-        one, other = geom_at(context.geoms, contact.geom[0]), geom_at(context.geoms, contact.geom[1])
-        row.links[0], row.links[1], row.depth = one.link, other.link, max(-contact.dist, 0.0)
-        row.collisions[0], row.collisions[1] = one.collision, other.collision
-        store(row.position, 0, vector_at(contact.pos, 0))
-        store(row.normal, 0, vector_at(frame, 0))
-        force = torque = (0.0, 0.0, 0.0)
-        if contact.exclude == OWN_SOLVER:
-            kept, sign = impulse_at(context.impulses, index), 1.0 if contact.geom[1] > contact.geom[0] else -1.0
-            force = plus(force, vector_at(kept.impulse, 0), sign / context.step)
-            torque = plus(torque, vector_at(frame, 0), kept.twist / context.step)
-        else:
-            call(context.mj_contactForce, (context.model, context.data, index, context.query))
-            for axis in range(3):
-                force = plus(force, vector_at(frame, 3 * axis), local[axis])
-                torque = plus(torque, vector_at(frame, 3 * axis), local[3 + axis])
-        store(row.force, 0, force)
-        store(row.torque, 0, torque)
-        count += contact.dist <= 0 or dot(force, vector_at(frame, 0)) > 0
+    context, count = context_at(address, 0), 0
+    for source in range(context.scene_count + 1):
+        data = data_at(contact_source(context, source), 0)
+        for index in range(data.ncon):
+            force, torque, reported = contact_wrench(context, source, index)
+            if not reported:
+                continue
+            row, contact, count = table[count], contact_at(data.contact, index), count + 1
+            one, other = geom_at(context.geoms, contact.geom[0]), geom_at(context.geoms, contact.geom[1])
+            row.links[0], row.links[1], row.depth = one.link, other.link, max(-contact.dist, 0.0)
+            row.collisions[0], row.collisions[1] = one.collision, other.collision
+            store(row.position, 0, vector_at(contact.pos, 0))
+            store(row.normal, 0, vector_at(contact.frame, 0))
+            store(row.force, 0, force)
+            store(row.torque, 0, torque)
     return count
 
 
 @versioned_kernel
-def _gather_wrenches(address: int, joints: Records, wrenches: Array) -> None:
+def _gather_wrenches(address: int, source: int, joints: Records, wrenches: Array) -> None:
     context = context_at(address, 0)
-    model, data = model_at(context.model, 0), data_at(context.data, 0)
+    model, data = model_at(context.model, 0), data_at(source, 0)
     for index in range(len(joints)):
         joint, zero = joints[index], (0.0, 0.0, 0.0)
         body, child = joint.body, joint.child

@@ -1,6 +1,6 @@
 """Collisions as MuJoCo's geoms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from math import comb, inf, isfinite, pi
@@ -65,10 +65,15 @@ class PlacedGeom:
 
 
 class Geoms:
-    """Adds the geoms of links to a spec, with one asset for each distinct solid."""
+    """Adds the geoms of links to a spec, with one asset for each distinct solid.
 
-    def __init__(self, spec: Any, tree: Tree, findings: Findings) -> None:
-        self._spec, self._tree, self._findings = spec, tree, findings
+    `ready_made` is asked first. It adds and returns the geom that a collision's own file has for it, or returns None.
+    """
+
+    def __init__(
+        self, spec: Any, tree: Tree, findings: Findings, ready_made: Callable[[int, Collision, Any, Pose], Any]
+    ) -> None:
+        self._spec, self._tree, self._findings, self._ready_made = spec, tree, findings, ready_made
         self.groups = collision_groups(tree)
         self._codes = _filter_codes(max(self.groups, default=0) + 1)
         self._assets: dict[object, str] = {}
@@ -80,6 +85,9 @@ class Geoms:
         placed = self._tree.layout.links[link]
         code = self._codes[self.groups[link]]
         for index, collision in enumerate(placed.link.collisions):
+            if own := self._ready_made(link, collision, body, body_from_link):
+                self.placed.append(PlacedGeom(own, link, index))
+                continue
             settings = surface_attributes(collision.surface, self._tree.layout.world.physics)
             settings |= {"contype": code, "conaffinity": code ^ (2**_FILTER_BITS - 1), "mass": 0.0}
             tyre = is_wheel(self._tree, link, collision)
@@ -181,10 +189,8 @@ def surface_attributes(surface: Surface, physics: Physics) -> dict[str, Any]:
     first, second = surface.solref or (1.0, 1.0)
     if not (isfinite(first + second) and (min(first, second) > 0 or first < 0 >= second)):
         raise InputError(f"solref must be two numbers above zero, or two below, not {surface.solref}.", surface.source)
-    if not (all(0 < part < 1 for part in impedance[:2]) and all(0 <= part < inf for part in impedance[2:])):
-        raise InputError(
-            f"solimp must start with two numbers between 0 and 1, and is {surface.solimp}.", surface.source
-        )
+    if not (all(0 <= part <= 1 for part in impedance[:2]) and all(0 <= part < inf for part in impedance[2:])):
+        raise InputError(f"solimp must start with two numbers from 0 to 1, and is {surface.solimp}.", surface.source)
     return {
         "condim": 4 if twists else 3 if roughest > 0 else 1,
         # A priority makes one geom's parameters the contact's, friction too.

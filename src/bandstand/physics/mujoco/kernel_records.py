@@ -22,6 +22,7 @@ CONTEXT = record_type(
         contact_room sweeps balanced free_body_count free_bodies balance move_centres
         full lifted lift solve solve_on_offer sweeps_piles workers counters trees next_items dof_columns dof_entries
         impulses remembered_count remembered joint_impulses
+        scene_count scene_list scenes scenes_alone start_scenes finish_scenes own_rows sliding own_step sensing fault
     """,
     numbers="step fall drop:3 shift:3",
 )
@@ -32,6 +33,17 @@ anew. `jointed` and `welds` are pairs of links that do not collide. `twists` has
 MuJoCo takes to be at rest, and `carried` tells whether any may be moving. `springs` has a `SPRING` for each equality.
 `drop` is what gravity adds to a step's travel, and `fall` its length. The present touches were found with the geom
 `mover`, if it is not -1, moved by `shift`.
+
+The last line is for MJCF's scenes (see `mjcf`). They are `scenes_alone` if there is one and nothing else can move. Then
+the rest of the loop takes its `own_step` only for effects, or for links that are carried or `sliding`. `own_rows` flags
+the rows of files, which stay as MuJoCo makes them: for each number, a byte for each of `ROW_TYPES`.
+"""
+
+SCENE = record_type(integers="data options view_count views equalities tendons integrator")
+"""A scene's mjData and mjOption, with flags for the `equalities` and `tendons` that are its own.
+
+`views` are pairs of an offset in mjModel and the array that the pointer there is swapped for. `integrator` is that of
+the present step.
 """
 
 AXIS = record_type(integers="qpos dof row binds_speed", numbers="offset")
@@ -55,13 +67,15 @@ The world's count 1, and its own 2. A `ghost` touches without force. `compliance
 """
 
 GEOM = record_type(
-    integers="link collision group moves round slides belted finger hollow", numbers="patch linear:3 angular:3 belt:3"
+    integers="link collision group moves round slides belted finger hollow scene",
+    numbers="patch linear:3 angular:3 belt:3",
 )
 """What a geom stands for. If its surface `slides`, the vectors say how, in the frame of its body.
 
 It is `belted` if it runs as a track does. A `finger` is on a joint that is geared to another, as by a mimic. A tyre's
 `patch` is the arm, in metres, at which its friction resists pivoting. `hollow` is the address of a `HOLLOW`, or zero.
-The parts of those have the `link` -1.
+The parts of those, and other geoms that do not collide, have the `link` -1. One from an MJCF file that can move has the
+number of its `scene`, which finds its contacts.
 """
 
 HOLLOW = record_type(
@@ -104,6 +118,8 @@ FREE_BODY = record_type(integers="body qpos dof", numbers="precession:3")
 
 OWN_SOLVER = 9
 """The ``exclude`` of a contact for which MuJoCo makes no rows, since `solver` does."""
+ROW_TYPES = 8
+"""More than there are types of rows for equalities, dry friction and limits."""
 REACH = 1e-4
 """A gap that still makes a contact, so that what barely touches does not come and go from step to step."""
 BLOCK = 16
@@ -115,6 +131,7 @@ HULLS_WILL_DO, NO_PARTS_YET, NO_SWINGS_YET = -1, -2, -3
 DIVERGED, OUT_OF_MEMORY, PARTS_WANTED, SWINGS_WANTED = 1, 2, 3, 4
 
 context_at = record_reader(CONTEXT)
+scene_at = record_reader(SCENE)
 axis_at = record_reader(AXIS)
 geom_at = record_reader(GEOM)
 hollow_at = record_reader(HOLLOW)

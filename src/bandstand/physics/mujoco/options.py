@@ -6,6 +6,7 @@ from typing import Any
 import mujoco
 
 from bandstand.scene.dynamics import Physics
+from bandstand.scene.mjcf import MjcfModel
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError, suggest
 
@@ -57,6 +58,19 @@ def solver_setting(physics: Physics, name: str) -> Any:
     return (
         contact_reference(physics) if name == "solref" else CONTACT_IMPEDANCE if name == "solimp" else _NUMBERS[name][0]
     )
+
+
+def options_of_file(record: MjcfModel, world: World) -> dict[str, Any]:
+    """Return the fields of the ``MjOption`` for a model from MJCF: its file's, but for what the world states."""
+    physics, options = world.physics, dict(record.options)
+    options |= {"timestep": physics.step, "gravity": world.gravity, "magnetic": world.magnetic_field}
+    for name in (*_CHOICES, *_NUMBERS):
+        stated, is_medium = getattr(physics, name), name in ("density", "viscosity")
+        if stated is not None and (stated or record.world or not is_medium):
+            options[name] = int(_CHOICES[name][stated]) if name in _CHOICES else stated
+    if record.world and any(world.gravity):  # a file that switches gravity off is read as having none
+        options["disableflags"] &= ~int(mujoco.mjtDisableBit.mjDSBL_GRAVITY)
+    return options
 
 
 def configure(option: Any, world: World, findings: Findings) -> None:

@@ -16,9 +16,8 @@ from bandstand.geometry.pose import Array
 from bandstand.physics.dofs import dofs_of, is_limited
 from bandstand.physics.mujoco import state
 from bandstand.physics.mujoco.geoms import primitive_attributes, surface_attributes
-from bandstand.physics.mujoco.options import configure
 from bandstand.physics.mujoco.running_model import RunningModel
-from bandstand.physics.mujoco.translation import joint_range, principal_form
+from bandstand.physics.mujoco.translation import joint_range
 from bandstand.physics.wheels import crowned
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.model import JointDescription, LinkDescription
@@ -32,7 +31,7 @@ _ELLIPSOID = int(mujoco.mjtGeom.mjGEOM_ELLIPSOID)
 
 def retune(compiled: RunningModel, layout: Layout, findings: Findings) -> bool:
     """Change a model to a layout and return True, or leave it alone and return False if that needs compiling."""
-    old, model = compiled.layout, compiled.model
+    old, model, translation = compiled.layout, compiled.model, compiled.translation
     new_solver = old.world.physics != layout.world.physics
     if not _same_parts(old, layout) or (new_solver and not _solver_can_change(compiled, layout)):
         return False
@@ -40,9 +39,10 @@ def retune(compiled: RunningModel, layout: Layout, findings: Findings) -> bool:
     joints = [index for index, placed in enumerate(layout.joints) if placed.joint is not old.joints[index].joint]
     moved = {index for index, placed in enumerate(layout.links) if placed.pose != old.links[index].pose}
     masses = {
-        index: principal_form(layout.links[index].link.inertial, 1.0)
+        index: translation.mass_form(index, layout.links[index].link.inertial)
         for index in links
         if layout.links[index].link.inertial != old.links[index].link.inertial
+        and translation.mjcf.link_of_body(index) == index
     }
     if (masses or moved) and compiled.tree.branches[-1].stand_in:
         return False  # the masses decide which link a stand-in copies, and the poses where it is welded
@@ -61,14 +61,14 @@ def retune(compiled: RunningModel, layout: Layout, findings: Findings) -> bool:
     }
     surfaces = {part: surface_attributes(each.surface, layout.world.physics) for part, each in collisions.items()}
     if new_solver:
-        configure(mujoco.MjOption(), layout.world, findings)  # which refuses a bad setting while nothing has changed
+        translation.configure(mujoco.MjOption(), layout, findings)  # which refuses a bad setting before any change
 
     compiled.forces.save()
     compiled.layout = compiled.translation.layout = compiled.tree.layout = layout
     model.opt.gravity = layout.world.gravity
     if new_solver:
         flags = model.opt.disableflags
-        configure(model.opt, layout.world, findings)
+        translation.configure(model.opt, layout, findings)
         model.opt.disableflags = flags
     resized = False
     for (index, number), attributes in surfaces.items():
@@ -90,6 +90,8 @@ def retune(compiled: RunningModel, layout: Layout, findings: Findings) -> bool:
     if masses or moved or resized:
         _derive_constants(compiled)
     compiled.tune_axes()
+    if compiled.scenes:
+        compiled.scenes.retune()
     return True
 
 
@@ -122,7 +124,7 @@ def _solver_can_change(compiled: RunningModel, layout: Layout) -> bool:
 
 
 def _link_can_change(compiled: RunningModel, index: int, new: LinkDescription) -> bool:
-    old = compiled.layout.links[index].link
+    old, geom_of = compiled.layout.links[index].link, compiled.translation.mjcf.geom_of
     return (
         _alike(old, new, "pose", "inertial", "collisions", "visuals", "sensors", "lights")
         and len(old.collisions) == len(new.collisions)
@@ -130,6 +132,7 @@ def _link_can_change(compiled: RunningModel, index: int, new: LinkDescription) -
             one is two
             or (
                 _alike(one, two, "surface", "shape")
+                and geom_of(index, one) == geom_of(index, two)
                 and one.surface.fdir1_link == two.surface.fdir1_link
                 and (one.shape == two.shape or _size_can_change(compiled, index, one.shape, two.shape))
             )
@@ -186,7 +189,10 @@ def _can_move(compiled: RunningModel, links: set[int]) -> bool:
     tree = compiled.tree
     touched = [branch for branch in tree.branches if branch.link in links or branch.parent in links]
     return not compiled.model.nflex and all(
-        branch.joint is not None and not branch.reversed and tree.rigid[branch.link] != WORLD_INDEX
+        branch.joint is not None
+        and not branch.reversed
+        and tree.rigid[branch.link] != WORLD_INDEX
+        and branch.joint not in compiled.translation.mjcf.joints
         for branch in touched
     )
 
@@ -232,8 +238,9 @@ def _derive_constants(compiled: RunningModel) -> None:
     model = compiled.model
     placements = model.body_pos.copy(), model.body_quat.copy()
     model.body_pos, model.body_quat = compiled.described_placements
-    model.dof_armature = 0.0
+    model.dof_armature = compiled.described_armature
     mujoco.mj_setConst(model, compiled.probe)
+    compiled.mend_weights()
     model.body_pos, model.body_quat = placements
     compiled.record["pair_count"] = -1
     compiled.moved_statics()

@@ -29,13 +29,14 @@ class MujocoState:
     attachments: SavedAttachments
     forces: SavedForces
     warm_start: WarmStart
+    scenes: tuple[Array, ...]
 
 
 def save(compiled: RunningModel) -> MujocoState:
     """Return a copy of a model's state."""
     arrays = tuple(array.copy() for array in _arrays(compiled))
     parts = compiled.drives.save(), compiled.attachments.save(), compiled.forces.save(), compiled.workspace.save()
-    return MujocoState(compiled.steps, compiled.structure, arrays, *parts)
+    return MujocoState(compiled.steps, compiled.structure, arrays, *parts, tuple(map(np.copy, _scene_arrays(compiled))))
 
 
 def load(compiled: RunningModel, saved: MujocoState) -> None:
@@ -54,14 +55,19 @@ def load(compiled: RunningModel, saved: MujocoState) -> None:
     if before != [array.tobytes() for array in _placements(compiled)]:
         compiled.moved_statics()
     compiled.changed()
+    for array, values in zip(_scene_arrays(compiled), saved.scenes, strict=True):
+        array[:] = values
 
 
 def start(compiled: RunningModel) -> None:
     """Put the axes of a new compiled model at their initial positions."""
+    of_files, leaders = compiled.translation.mjcf.joints, set()
     for joint, number in compiled.drives.slots:
-        if position := dofs_of(compiled.layout.joints[joint])[number].axis.initial_position:
-            compiled.data.qpos[compiled.addresses[joint, number][0]] = position
-    follow(compiled, set(compiled.drives.slots))
+        position = dofs_of(compiled.layout.joints[joint])[number].axis.initial_position
+        compiled.data.qpos[compiled.addresses[joint, number][0]] = position or 0.0
+        if joint not in of_files or position != of_files[joint][0].start_of(of_files[joint][1]):
+            leaders.add((joint, number))  # MuJoCo starts as the file says, whatever its equalities do
+    follow(compiled, leaders)
 
 
 def with_placements(saved: MujocoState, bodies: list[int], positions: Array, quaternions: Array) -> MujocoState:
@@ -115,6 +121,8 @@ def carry(old: RunningModel, new: RunningModel) -> None:
             new.model.body_quat[body.id] = old.model.body_quat[before]
     new.attachments.load(old.attachments.save().renumbered(old.layout, new.layout))
     new.workspace.take_contacts_from(old.workspace, _geom_numbers(old, new))
+    if old.scenes and new.scenes:
+        new.scenes.take_state_from(old.scenes)
     new.moved_statics()
 
 
@@ -153,6 +161,10 @@ def _placements(compiled: RunningModel) -> list[Array]:
 def _arrays(compiled: RunningModel) -> list[Array]:
     data = compiled.data
     return [data.qpos, data.qvel, data.qacc_warmstart, compiled.acceleration, compiled.twists, *_placements(compiled)]
+
+
+def _scene_arrays(compiled: RunningModel) -> list[Array]:
+    return compiled.scenes.state_arrays() if compiled.scenes else []
 
 
 def _mount(compiled: RunningModel, branch: Branch) -> tuple[object, ...]:

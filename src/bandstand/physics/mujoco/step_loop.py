@@ -8,7 +8,7 @@ import mujoco
 from bandstand.physics.actuator_kernels import clamp, drive_at, plan, settle
 from bandstand.physics.mujoco.broadphase import collide
 from bandstand.physics.mujoco.c_api import OPTIONS, WARNINGS, data_at, model_at, option_at, versioned_kernel, warning_at
-from bandstand.physics.mujoco.constraint_rows import ease_overlaps, set_weight, shape_joints
+from bandstand.physics.mujoco.constraint_rows import ease_overlaps, is_of_file, set_weight, shape_joints
 from bandstand.physics.mujoco.kernel_records import (
     DIVERGED,
     NO_PARTS_YET,
@@ -26,6 +26,8 @@ _FASTEST = 1e6
 """In metres or radians a second. Anything faster has diverged."""
 _STRONGEST = 1e9
 """What stands for an effort without limit."""
+HARDEST = _STRONGEST**2
+"""A greater acceleration has diverged, and in a solver would end the process."""
 _GENTLE = 0.1
 """A gain that changes less than this share of the velocity in a step needs no implicit integration."""
 _PAST_LIMIT = 1 + 1e-4
@@ -49,45 +51,65 @@ def advance(address: int, count: int) -> int:
 
 @spliced
 def _take_steps(context: Any, address: int, count: int) -> int:
-    model, data, both = model_at(context.model, 0), data_at(context.data, 0), (context.model, context.data)
-    for _ in range(count):
+    model, data = model_at(context.model, 0), data_at(context.data, 0)
+    for left in range(count - 1, -1, -1):
         copy_doubles(data.qpos, context.last_qpos, model.nq)
         copy_doubles(data.qvel, context.last_qvel, model.nv)
-        if not _find_contacts(context, address, model, data):
+        context.own_step = not context.scenes_alone or context.effect_count or context.carried or context.sliding
+        if context.own_step and not _find_contacts(context, address, model, data):
             lack = context.part_pair_count
             return PARTS_WANTED if lack == NO_PARTS_YET else SWINGS_WANTED if lack == NO_SWINGS_YET else OUT_OF_MEMORY
         smooth = _apply_drives(context, model, data)
-        if not _make_constraints(context, data):
-            return OUT_OF_MEMORY
         if context.effect_count:
             call_kernel(context.apply_effects, (address,))
-        call(context.mj_fwdAcceleration, both)
-        if not _is_sane(context, model, data.qacc_smooth, _STRONGEST**2):  # the solver would end the process
-            return DIVERGED
-        if context.free_body_count:
-            call_kernel(context.balance, (address,))
-        if context.pyramidal:
-            call(context.mj_fwdConstraint, both)
-        else:
-            call_kernel(context.solve, (address,))
-            if context.full:
-                return OUT_OF_MEMORY
-        _collect_motors(context, data)
-        _integrate(context, model, data, smooth)
-        if context.free_body_count:
-            call_kernel(context.move_centres, (address,))
+        if context.scene_count:
+            context.sensing, smooth = left == 0, False  # only the last step's readings can be read
+            call_kernel(context.start_scenes, (address,))
+            if context.fault:
+                return context.fault  # type: ignore[no-any-return]
+        if context.own_step:
+            fault = _solve_and_integrate(context, address, model, data, smooth)
+            if fault:
+                return fault
+        if context.scene_count:
+            call_kernel(context.finish_scenes, (address,))
         if context.lifted:
             call(context.mj_integratePos, (context.model, data.qpos, context.lift, context.step**2))
             context.lifted = False
             for dof in range(model.nv):
                 doubles(context.lift)[dof] = 0.0
-        if not _is_sane(context, model, data.qvel, _FASTEST):
+        if not is_sane(context, model, data.qvel, _FASTEST):
             copy_doubles(context.last_qpos, data.qpos, model.nq)
             copy_doubles(context.last_qvel, data.qvel, model.nv)
             return DIVERGED
         _record_step(context, model, data)
         if context.carried:
             call_kernel(context.carry_links, (address, context.step))
+    return 0
+
+
+@spliced
+def _solve_and_integrate(context: Any, address: int, model: Any, data: Any, smooth: bool) -> int:
+    """Take the rest of a step whose contacts and commands are known. Return the fault that stopped it, if any."""
+    both = context.model, context.data
+    if not _make_constraints(context, data):
+        return OUT_OF_MEMORY
+    call(context.mj_fwdAcceleration, both)
+    if not is_sane(context, model, data.qacc_smooth, HARDEST):
+        return DIVERGED
+    if context.free_body_count:
+        call_kernel(context.balance, (address,))
+    if context.pyramidal:
+        call(context.mj_fwdConstraint, both)
+    else:
+        call_kernel(context.solve, (address,))
+        if context.full:
+            return OUT_OF_MEMORY
+    for slot in range(context.drive_count):
+        axis_at(context.axes, slot).offset = motor_effort(context, data, slot)
+    _integrate(context, model, data, smooth)
+    if context.free_body_count:
+        call_kernel(context.move_centres, (address,))
     return 0
 
 
@@ -120,7 +142,7 @@ def _make_constraints(context: Any, data: Any) -> bool:
         call(context.mj_island, both)
     call(context.mj_referenceConstraint, both)
     shape_joints(context, data)
-    _shape_motors(context, data)
+    shape_motors(context, data)
     if context.pyramidal:
         ease_overlaps(context, data)
     if context.dual:
@@ -208,8 +230,11 @@ def _middle_and_radius(drive: Any) -> tuple[float, float]:
 
 
 @inlined
-def _shape_motors(context: Any, data: Any) -> None:
+def shape_motors(context: Any, data: Any) -> None:
+    """Make the rows of the drives' tendons into their motors and velocity limits."""
     for row in range(data.ne, data.ne + data.nf + data.nl):
+        if is_of_file(context, data, row):
+            continue
         if ints(data.efc_type)[row] == _SPEED_ROW:
             drive = drive_at(context.drives, ints(data.efc_id)[row] - context.first_motor)
             set_weight(data, row, _rigid_weight(drive))
@@ -234,18 +259,19 @@ def _rigid_weight(drive: Any) -> float:
 
 
 @inlined
-def _collect_motors(context: Any, data: Any) -> None:
-    """Make each axis's offset the whole of its effort."""
-    for slot in range(context.drive_count):
-        axis, drive = axis_at(context.axes, slot), drive_at(context.drives, slot)
-        if axis.row >= 0:
-            axis.offset += doubles(data.efc_force)[axis.row]
-        elif drive.gain < inf:
-            axis.offset -= drive.gain * context.step * doubles(data.qacc)[axis.dof]
+def motor_effort(context: Any, data: Any, slot: int) -> float:
+    """Return the whole of an axis's effort, once the constraints of an mjData are solved."""
+    axis, drive = axis_at(context.axes, slot), drive_at(context.drives, slot)
+    effort: float = axis.offset
+    if axis.row >= 0:
+        effort += doubles(data.efc_force)[axis.row]
+    elif drive.gain < inf:
+        effort -= drive.gain * context.step * doubles(data.qacc)[axis.dof]
+    return effort
 
 
 @inlined
-def _is_sane(context: Any, model: Any, rates: int, bound: float) -> bool:
+def is_sane(context: Any, model: Any, rates: int, bound: float) -> bool:
     """Check a rate of every dof. If one is absurd, blame the dof that was fastest before."""
     sane = True
     for dof in range(model.nv):

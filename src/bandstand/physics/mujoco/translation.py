@@ -12,6 +12,7 @@ from bandstand.physics.collision_filter import jointed_pairs
 from bandstand.physics.dofs import AxisKey, Coupling, couplings, dofs_of, is_limited
 from bandstand.physics.kinematic_tree import Branch, Tree
 from bandstand.physics.mujoco.geoms import Geoms
+from bandstand.physics.mujoco.mjcf.translation import MjcfTranslation
 from bandstand.physics.mujoco.options import JOINT_IMPEDANCE, configure, joint_reference
 from bandstand.physics.mujoco.soft_bodies import Flex, add_flex
 from bandstand.physics.soft_bodies import PlacedSoftBody, soft_bodies
@@ -25,6 +26,8 @@ _JOINTS = {
     "slide": mujoco.mjtJoint.mjJNT_SLIDE,
     "ball": mujoco.mjtJoint.mjJNT_BALL,
 }
+_NO_MASS = 2e-14
+"""In kg. A body from MJCF with no more than this has none in its file."""
 _FAR = 1e9
 """What stands for the open end of a range."""
 
@@ -39,12 +42,14 @@ class MujocoTranslation:
     def __init__(
         self, layout: Layout, findings: Findings, *, fused: Container[int] = (), movable: Container[int] = ()
     ) -> None:
-        self.layout, self.tree, self._findings = layout, Tree(layout), findings
         self.spec = mujoco.MjSpec()
+        self.mjcf = MjcfTranslation(layout, self.spec)
+        self.layout, self.tree, self._findings = layout, Tree(layout, self.mjcf.omitted), findings
+        branches = self.mjcf.in_order(self.tree)
         self.spec.modelname = layout.world.name
         self.spec.compiler.degree = False
         self.spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
-        configure(self.spec.option, layout.world, findings)
+        self.configure(self.spec.option, layout, findings)
         self._stiff = joint_reference(layout.world.physics)
         self.bodies: dict[Branch, Any] = {}
         """A fused link has none."""
@@ -53,29 +58,53 @@ class MujocoTranslation:
         """MuJoCo's joint for each of `dofs_of`. Its position is the axis's."""
         self.couplings = couplings(self.tree, findings)
 
-        geoms = Geoms(self.spec, self.tree, findings)
-        for branch in self.tree.branches:
-            if branch.link in fused:
+        geoms = Geoms(self.spec, self.tree, findings, self.mjcf.add_geom)
+        for branch in branches:
+            if branch.link in fused and not self.mjcf.needs_body(branch.link):
                 geoms.add(branch.link, self.spec.worldbody, layout.links[branch.link].pose)
             elif branch.stand_in:
                 self._weld_stand_in(branch, self._add_body(branch, mocap=False))
             else:
-                self.link_bodies[branch.link] = body = self._add_body(branch, mocap=branch.link in movable)
+                self.link_bodies[branch.link] = body = self._add_body(
+                    branch, mocap=branch.link in movable or branch.link in fused
+                )
                 geoms.add(branch.link, body, IDENTITY)
         self.geoms, self.groups, self.add_parts = geoms.placed, geoms.groups, geoms.add_parts
         self.jointed_pairs = jointed_pairs(self.tree, geoms.groups)
         for pair in self.jointed_pairs:
-            if all(link in self.link_bodies for link in pair):
+            if all(link in self.link_bodies for link in pair) and not all(link in self.mjcf.bodies for link in pair):
                 self.spec.add_exclude(bodyname1=layout.links[pair[0]].name, bodyname2=layout.links[pair[1]].name)
         for coupling in self.couplings:
-            self._add_coupling(coupling)
+            if len(coupling.factors) == 1 or not all(joint in self.mjcf.joints for joint, _ in coupling.factors):
+                self._add_coupling(coupling)
+        self.mjcf.add_rest(layout, self.link_bodies, findings)
         self.flexes = {name: self._add_flex(name, placed) for name, placed in soft_bodies(layout, findings).items()}
         for hollow in filter(None, (placed.hollow for placed in self.geoms if self.flexes)):
             findings.approximated(hollow.source, "soft bodies meet the convex hull of this mesh, since it can move.")
+        for hollow in filter(None, (placed.hollow for placed in self.geoms if self.mjcf.shares)):
+            message = "bodies from MJCF meet the convex hull of this mesh, since it can move."
+            findings.approximated(hollow.source, message, impact="minor")
         if any(isinstance(each.shape, Heightmap) for placed in layout.links for each in placed.link.collisions):
             for hollow in filter(None, (placed.hollow for placed in self.geoms)):
                 message = "terrain meets the convex hull of this mesh, since it can move."
                 findings.approximated(hollow.source, message, impact="minor")
+
+    def configure(self, option: Any, layout: Layout, findings: Findings) -> None:
+        """Fill an ``MjOption`` from a layout's settings. Bodies from MJCF have their own, which MuJoCo always meets."""
+        configure(option, layout.world, Findings() if self.only_mjcf_moves() else findings)
+        self.mjcf.report_steps(layout.world.physics.step, findings)
+
+    def only_mjcf_moves(self) -> bool:
+        """Tell whether the world has bodies from MJCF, and no other link that a force can move."""
+        moving = (link for link in range(len(self.layout.links)) if link not in self.tree.grounded)
+        return bool(self.mjcf.shares) and all(self.mjcf.link_of_body(link) in self.mjcf.bodies for link in moving)
+
+    def mass_form(self, link: int, inertial: Inertial, share: float = 1.0) -> tuple[float, Array, Array, Array]:
+        """Return the `principal_form` of a link's inertia. One from MJCF keeps its file's axes while they fit it."""
+        if link not in self.mjcf.bodies:
+            return principal_form(inertial, share)
+        axes = Pose(quaternion=self.mjcf.bodies[link][1].get("iquat"))
+        return principal_form(inertial, share if inertial.mass > _NO_MASS else 0.0, axes)
 
     def placement(self, branch: Branch) -> Pose:
         """Return a body's pose in its parent's frame."""
@@ -88,7 +117,12 @@ class MujocoTranslation:
         return add_flex(self.spec, name, placed, holder, pose, self.layout.world.physics)
 
     def _add_body(self, branch: Branch, *, mocap: bool) -> Any:
-        placed = self.layout.links[branch.link]
+        link = self.mjcf.link_of_body(branch.link)
+        if branch.joint is not None and link == self.mjcf.link_of_body(branch.parent) != branch.parent:
+            self.bodies[branch] = body = self.link_bodies[branch.parent]
+            self._add_joints(body, branch, branch.joint)
+            return body
+        placed = self.layout.links[link]
         parent = branch.parent if branch.parent in self.link_bodies else WORLD_INDEX
         pose, name = self.placement(branch), placed.name
         if branch.stand_in and branch.joint is not None:
@@ -97,13 +131,15 @@ class MujocoTranslation:
             name=name, pos=pose.xyz, quat=pose.wxyz, mocap=mocap, gravcomp=0.0 if placed.link.gravity else 1.0
         )
         self.bodies[branch] = body
+        if not branch.stand_in:
+            self.mjcf.fit_body(link, body)
         if branch.link not in self.tree.grounded:
             body.explicitinertial = True
-            body.mass, body.ipos, body.iquat, body.inertia = principal_form(
-                placed.link.inertial, self.tree.mass_share(branch.link)
+            body.mass, body.ipos, body.iquat, body.inertia = self.mass_form(
+                link, placed.link.inertial, self.tree.mass_share(link)
             )
         if self.tree.is_free(branch):
-            body.add_freejoint()
+            self.mjcf.add_free_joint(link, body)
         elif branch.joint is not None:
             self._add_joints(body, branch, branch.joint)
         if body.joints and (branch.parent == WORLD_INDEX or self.tree.rigid[branch.parent] == WORLD_INDEX):
@@ -130,6 +166,7 @@ class MujocoTranslation:
                 solimp_friction=JOINT_IMPEDANCE,
             )
             self.axis_joints[joint, number] = element
+            self.mjcf.fit_joint(joint, body, element)
             if joint_dof.kind == "ball":
                 if is_limited(axis) or axis.mimic or axis.initial_position or axis.spring_reference:
                     message = f"ball joint {placed.joint.name!r} turns freely from zero. Use three revolute joints "
@@ -173,10 +210,16 @@ def joint_range(axis: Axis) -> tuple[float, float]:
     return max(axis.lower, -_FAR), min(axis.upper, _FAR)
 
 
-def principal_form(inertial: Inertial, share: float) -> tuple[float, Array, Array, Array]:
-    """Return a share of a body's mass, its centre, its principal axes as a quaternion, and its moments about them."""
+def principal_form(inertial: Inertial, share: float, known: Pose | None = None) -> tuple[float, Array, Array, Array]:
+    """Return a share of a body's mass, its centre, its principal axes as a quaternion, and its moments about them.
+
+    The axes are those that are `known`, if they are indeed principal.
+    """
     moments, orientation = np.array(inertial.moments, float), IDENTITY
-    if any(inertial.products):
+    in_known = known.rotation.T @ inertial.tensor @ known.rotation if known else None
+    if known and in_known is not None and np.abs(np.triu(in_known, 1)).max() <= 1e-12 * in_known.trace():
+        moments, orientation = np.diag(in_known), known
+    elif any(inertial.products):
         # Rounding gives a body the very same axes when only its density changes.
         _, axes = np.linalg.eigh(np.round(inertial.tensor / np.abs(inertial.tensor).max(), 12))
         moments = np.diag(axes.T @ inertial.tensor @ axes)

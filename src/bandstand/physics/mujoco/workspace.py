@@ -42,7 +42,7 @@ class Workspace:
         for name in ("flex", "elem", "vert", "efc_address"):
             contact[name] = -1
         jointed = np.array(compiled.translation.jointed_pairs, np.int64)
-        joint_rows = 7 * model.neq + 3 * model.nflexedge + 4 * model.nv
+        joint_rows = 7 * model.neq + 3 * model.nflexedge + 4 * model.nv + 3 * model.ntendon
         self._arrays: dict[str, Any] = {
             "tight_boxes": np.zeros(model.ngeom, kernel_records.BOX),
             "loose_boxes": np.zeros(model.ngeom, kernel_records.BOX),
@@ -53,7 +53,7 @@ class Workspace:
             "homes": np.zeros((2, 12)),
             "contact": contact,
             "jointed": jointed,
-            "trees": np.zeros(model.ntree, records.TREE),
+            "trees": compiled.trees,
             "next_items": reserved(joint_rows + contact_room, np.int64),
             "dof_columns": np.zeros(model.nv, np.int64),
             "dof_entries": np.zeros(model.nv, np.int64),

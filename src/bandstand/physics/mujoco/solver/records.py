@@ -35,9 +35,10 @@ COLUMN = record_type(integers="dof first start", numbers="scale free best step")
 Its row and its column of Newton's matrix reach back to `first`, and their element k is at `start` + k.
 """
 
-TREE = record_type(integers="group next first_tree first_item neighbours", numbers="rank")
+TREE = record_type(integers="group next first_tree first_item neighbours in_scene", numbers="rank")
 """A kinematic tree. `group` leads to the one that stands for its island, whose `first_tree` and `first_item` start the
-lists of the island's trees and constraints. Both end in -1."""
+lists of the island's trees and constraints. Both end in -1. It is not solved here while it is `in_scene` (see `mjcf`).
+"""
 
 IMPULSE = record_type(integers="pair", numbers="point:3 impulse:3 twist")
 """What a contact applies to the later of its two geoms, in the world's axes. `twist` is about its normal."""

@@ -63,7 +63,7 @@ def solve_on_offer(address: int, worker_address: int) -> None:
         root = atomics.add(context.counters + 8 * NEXT, 1)
         if root >= model.ntree:
             return
-        if tree_at(context.trees, root).first_item >= 0:
+        if tree_at(context.trees, root).first_item >= 0 and not tree_at(context.trees, root).in_scene:
             _solve_island(context, model, data, worker, root)
         atomics.add(context.counters + 8 * DONE, 1)
 
