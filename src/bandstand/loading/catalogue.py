@@ -86,6 +86,7 @@ PLUGINS: dict[str, tuple[str, ...]] = {
     "plugins.buildings.classic_elevator:ClassicElevator": ("ElevatorPlugin",),
     "plugins.buildings.ros_elevator:RosElevator": ("gazebo_ros_elevator",),
     "plugins.buildings.transporter:Transporter": ("TransporterPlugin",),
+    "plugins.buildings.video:VideoScreen": ("gazebo_ros_video",),
     "plugins.buildings.occupied_regions:OccupiedRegions": ("SimEventsPlugin",),
     "plugins.buildings.rubble:Rubble": ("RubblePlugin",),
     "plugins.links.mud:Mud": ("MudPlugin",),
