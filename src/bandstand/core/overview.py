@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from bandstand.core.bus import TopicInfo
 from bandstand.core.handles.model import Model
-from bandstand.support.html_report import cell_output, short_table
+from bandstand.support.notebook import cell_output, short_table
 
 
 def overview(title: str, models: Mapping[str, Model], topics: Mapping[str, TopicInfo]) -> str:

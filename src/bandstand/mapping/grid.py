@@ -182,6 +182,9 @@ class OccupancyGrid:
         height, width = self.probabilities.shape
         return f"<OccupancyGrid of {width} × {height} cells at {self.resolution:g} m>"
 
+    def _repr_png_(self) -> bytes | None:
+        return self.to_message()._repr_png_()  # IPython's protocol, and no private name
+
     @property
     def _axes(self) -> Array:
         return np.array([[cos(self.yaw), sin(self.yaw)], [-sin(self.yaw), cos(self.yaw)]])

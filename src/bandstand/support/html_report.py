@@ -17,7 +17,6 @@ figure svg { max-width: 100%; height: auto }
 code { font-size: .85rem; user-select: all; color: #57606a }
 pre { background: #f6f6f6; padding: .8em; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 13px }
 """
-_MOST_ROWS = 40
 
 
 class Html(str):
@@ -62,21 +61,6 @@ def table(
             across = Html(f'<td></td><td colspan="{len(row) - 1}">')
             lines.append(element("tr", across, beneath[index], Html("</td>"), kind="more"))
     return element("div", element("table", *lines, kind="numbers" if numbers else ""), kind="wide")
-
-
-def short_table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Html:
-    """Return a table of the first rows, with a note of how many more there are, or nothing if there are none."""
-    if not rows:
-        return Html()
-    rest = [note(f"and {len(rows) - _MOST_ROWS:,} more")] if len(rows) > _MOST_ROWS else []
-    return element("div", table(columns, rows[:_MOST_ROWS]), *rest)
-
-
-def cell_output(title: str, *parts: str) -> str:
-    """Return what a notebook shows for an object. It takes the notebook's style, and dollar signs start no formula."""
-    shown = element("div", element("p", element("b", title)), *parts, kind="tex2jax_ignore mathjax_ignore")
-    # JupyterLab finds formulas whatever the class says, but none that begins in an element of its own.
-    return shown.replace("$", "<span>$</span>").encode(errors="replace").decode()
 
 
 def page(title: str, parts: Iterable[str], style: str = "") -> str:

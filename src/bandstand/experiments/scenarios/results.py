@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from bandstand.experiments.running import TrialOutcome
 from bandstand.support.errors import Source
+from bandstand.support.html_report import bullets
+from bandstand.support.notebook import cell_output, short_table
 
 Status = Literal["passed", "failed", "diverged", "error", "hung", "crashed"]
 
@@ -121,6 +123,19 @@ class Result:
     def plain(self) -> dict[str, Any]:
         """Return it as a dictionary."""
         return asdict(self)
+
+    def _repr_html_(self) -> str:
+        rows = (
+            (each.name, "met" if each.passed else "NOT MET", each.expected, each.happened, each.time)
+            for each in self.verdicts
+        )
+        return cell_output(
+            f"Seed {self.seed}: {self.status}",
+            bullets(filter(None, (self.message, self.about_nodes()))),
+            short_table(("Expectation", "Verdict", "Expected", "Happened", "At (s)"), rows),
+            short_table(("Measure", "Value"), self.measures.items()),
+            short_table(("Parameter", "Value"), self.parameters.items()),
+        )
 
 
 def result_of(outcome: TrialOutcome, seed: int) -> Result:

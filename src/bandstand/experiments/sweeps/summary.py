@@ -18,6 +18,7 @@ from bandstand.experiments.sweeps.failures import replay_of
 from bandstand.experiments.sweeps.sensitivity import Influence, influences
 from bandstand.experiments.sweeps.tables import ResultsTable
 from bandstand.support.json_text import for_json
+from bandstand.support.notebook import cell_output, record_table, short_table
 
 VERSION = 1
 WORST = 10
@@ -89,6 +90,16 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         """Return what ``bandstand sweep --json`` prints. What is not finite is None."""
         return {"version": VERSION, **for_json(self)}
+
+    def _repr_html_(self) -> str:
+        low, high = self.interval
+        return cell_output(
+            f"{self.scenario}: {self.passed:,} of {self.trials:,} passed, {self.success_rate:.1%} "
+            f"({low:.1%} to {high:.1%} at 95% confidence)",
+            short_table(("Status", "Trials"), self.statuses.items()),
+            short_table(("Expectation", "Trials that failed it"), self.unmet.items()),
+            record_table("Worst trial", {str(each.trial): each for each in self.worst}, "status margin reason"),
+        )
 
 
 def summarise(table: ResultsTable, journal: Journal) -> Summary:

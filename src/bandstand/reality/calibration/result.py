@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from bandstand.support.errors import Finding
+from bandstand.support.html_report import bullets
 from bandstand.support.json_text import for_json
+from bandstand.support.notebook import cell_output, record_table
 
 VERSION = 1
 
@@ -88,6 +90,15 @@ class Calibration:
         """Return what ``bandstand calibrate --json`` prints. What is infinite or was not measured is None."""
         whole = replace(self, validation=self.validation or Gap(nan, nan, self.fit.unit))
         return {"version": VERSION, "passed": self.passed, **for_json(whole)}
+
+    def _repr_html_(self) -> str:
+        gaps = {"fit": self.fit} | ({"validation": self.validation} if self.validation else {})
+        return cell_output(
+            f"The calibration has {'passed' if self.passed else 'FAILED'}",
+            bullets((*self.failures, *self.warnings)),
+            record_table("Parameter", self.parameters, "unit before value low high"),
+            record_table("Error", gaps, "unit before after"),
+        )
 
 
 def shown(value: float | None, digits: int = 4) -> str:

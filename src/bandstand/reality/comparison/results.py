@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from bandstand.reality.comparison.coverage import FEWEST_SAMPLES
 from bandstand.reality.comparison.differences import PathError, ResponseError, SignalError
 from bandstand.support.errors import Finding, InputError, suggest
+from bandstand.support.html_report import bullets
 from bandstand.support.json_text import for_json
+from bandstand.support.notebook import cell_output, record_table
 
 JSON_VERSION = 1
 _UNCHECKED = {
@@ -147,3 +149,12 @@ class Comparison:
             for measure in _MEASURES[type(error)]:
                 keys = [name, measure, ""] if measure in ("rmse", "ape") else [measure]
                 yield [f"{name}.{measure}", *keys], getattr(error, measure)
+
+    def _repr_html_(self) -> str:
+        return cell_output(
+            f"{self.simulated} against {self.real}, from {self.start:g} to {self.end:g} s",
+            record_table("Signal", self.signals, "unit rmse max_error bias lag"),
+            record_table("Path", self.paths, "ape ape_max rpe dtw length"),
+            record_table("Response", self.responses, "input gain_error phase_error"),
+            bullets(self.warnings),
+        )

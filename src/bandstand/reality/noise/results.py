@@ -10,7 +10,9 @@ from lxml import etree
 from bandstand.geometry.pose import Array
 from bandstand.support.errors import Finding
 from bandstand.support.figures import FIGURE_ENDINGS, saved_figure
+from bandstand.support.html_report import bullets
 from bandstand.support.json_text import for_json
+from bandstand.support.notebook import cell_output, record_table
 from bandstand.support.storage import require_ending
 
 JSON_VERSION = 1
@@ -120,3 +122,10 @@ class MeasuredNoise:
                 decades = axes.get_ylim()[1] / axes.get_ylim()[0]
                 axes.locator_params(axis="y", subs=(1, 2, 5) if decades < 1e3 else (1,))
                 axes.legend(fontsize="small")
+
+    def _repr_html_(self) -> str:
+        return cell_output(
+            f"The noise in {self.log}, over {self.duration:g} s",
+            record_table("Signal", self.signals, "unit mean stddev density bias_instability precision"),
+            bullets(self.warnings),
+        )
