@@ -336,7 +336,7 @@ class ControllerManager(Lifecycle):
     def _declare_plain(self) -> list[str]:
         """Declare the controllers that ``controllers="auto"`` adds, and return their names."""
         self.hardware.described = False  # so that it is no finding if <ros2_control> leaves their joints out
-        added = list(plain_controllers(self.model, self.controllers.values(), self.source))
+        added = list(plain_controllers(self, self.controllers.values()))
         for parameters in added:
             self._declare(parameters)
             self.implicit[parameters.name] = parameters
