@@ -258,7 +258,8 @@ def test_what_the_robot_lacks_is_named():
         Arm(sim, "cube")
 
 
-def test_one_moving_jaw_presses_an_object_against_a_fixed_one(tmp_path):
+@pytest.mark.parametrize("grip", ["anvil", None])
+def test_one_moving_jaw_presses_an_object_against_a_fixed_one(tmp_path, grip):
     body = [build.box(0.14, 0.04, 0.03, pose=(0, 0, 0.015)), build.box(0.01, 0.03, 0.08, pose=(-0.045, 0, 0.07))]
     palm, jaw = build.link("palm", body), build.link("jaw", build.box(0.01, 0.03, 0.07), pose=(-0.035, 0, 0.075))
     slide = build.joint("slide", "prismatic", palm, jaw, axis=(1, 0, 0), limits=(0, 0.08), effort=100, velocity=0.1)
@@ -270,9 +271,7 @@ def test_one_moving_jaw_presses_an_object_against_a_fixed_one(tmp_path):
     sim = bandstand.load(build.world("cell", cube()))
     tool = build.model("tool", palm, jaw, slide, build.frame("anvil", palm, pose=(-0.04, 0, 0.095)))
     sim.spawn(build.attach(bundled.ARM, tool), name="arm", controllers=file)
-    with pytest.raises(InputError, match="one moving finger"):
-        Arm(sim, "arm")
-    arm = Arm(sim, "arm", grip="anvil")
+    arm = Arm(sim, "arm", grip=grip)
     assert arm.pick("cube", force=30).width == approx(0.05, abs=5e-4)
     assert press_on(sim, "jaw") == approx(30, rel=0.02)
     arm.place((0.5, -0.5, 0.025))

@@ -1,44 +1,41 @@
-"""`Arm`: the interface by which a script plans, moves, picks and places."""
+"""`Arm`: the interface by which a script plans and moves, with the skills of finding, picking and placing."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from math import pi
-from pathlib import Path
-from typing import Any, Self
+from math import pi, prod
+from typing import Any
 
 import numpy as np
 
+from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.model import Model
-from bandstand.core.randomness import generator
-from bandstand.core.simulation import Simulation
-from bandstand.geometry.pose import Array, Pose
-from bandstand.manipulation.drivers.base import Driver
-from bandstand.manipulation.drivers.local import LocalDriver
-from bandstand.manipulation.execution import TOLERANCE, WATCH_EVERY, braking_if_blocked, controllers_of, follow
-from bandstand.manipulation.goals import Goal, direction, named_poses, posture_of, target_of
-from bandstand.manipulation.gripper_commands import GripperCommander
-from bandstand.manipulation.held_object import GraspMonitor
-from bandstand.manipulation.move_group import MoveGroup, MoveGroupOptions, Names
-from bandstand.manipulation.pick_place import PickPlacePlan, PickPlaceRequest, plan_pick, plan_place, standoff
-from bandstand.manipulation.planning.collision_free_paths import checked, end_of, postures, require_clear_start, route
-from bandstand.manipulation.planning.curves import Curve, arc, backwards, straight
-from bandstand.manipulation.planning.ik import IkSolver, Target
-from bandstand.manipulation.planning.scene import PlanningScene
-from bandstand.manipulation.planning.time_parameterisation import time_parameterised
-from bandstand.manipulation.results import Drop, Grip, ManipulationError, Trajectory
-from bandstand.mapping.occupancy import OccupancyMap
-from bandstand.support.arguments import bounded, is_list, vector, whole_number
-from bandstand.support.errors import Finding, InputError
+from bandstand.geometry.pose import Array, PoseLike
+from bandstand.manipulation import seen_objects
+from bandstand.manipulation.arm_moves import TIMEOUT, ArmMoves
+from bandstand.manipulation.execution import controllers_of
+from bandstand.manipulation.goals import Place, direction, pose_or_point
+from bandstand.manipulation.gripper_geometry import Fingers
+from bandstand.manipulation.held_object import up_in
+from bandstand.manipulation.move_group import Names
+from bandstand.manipulation.pick_place import PickPlacePlan, PickPlaceRequest, plan_pick, standoff, within_reach
+from bandstand.manipulation.placing import plan_place
+from bandstand.manipulation.planning.collision_free_paths import checked, end_of, require_clear_start
+from bandstand.manipulation.planning.curves import arc, backwards
+from bandstand.manipulation.planning.scene import SEEN_NAME, quoted
+from bandstand.manipulation.results import Drop, Grip, ManipulationError, SeenObject
+from bandstand.messages import PointCloud, PointCloud2, PoseStamped
+from bandstand.support.arguments import bounded, flag, is_list, vector, whole_number
+from bandstand.support.errors import InputError
 
+Cloud = PointCloud2 | PointCloud | Array
 DOWN = (0.0, 0.0, -1.0)
-TIMEOUT = 5.0
 
 _SLIPPED = 0.001
 """How far, in metres or radians, an object may shift in the gripper before its placing is planned again."""
 
 
-class Arm:
+class Arm(ArmMoves):
     """Plans for a model's arm, and moves it through its trajectory and gripper actions.
 
     Poses, points and directions are in the world's frame, in metres. Positions of joints are in radians or metres. A
@@ -59,248 +56,6 @@ class Arm:
         ros2: True or a namespace, for a robot on ROS 2. The simulation then only shows its surroundings.
     """
 
-    def __init__(
-        self,
-        sim: Simulation,
-        model: str | Model,
-        *,
-        srdf: str | Path | None = None,
-        joint_limits: str | Path | None = None,
-        group: str | Sequence[str] | None = None,
-        tool: str | None = None,
-        grip: str | None = None,
-        speed: float | None = None,
-        margin: float | None = None,
-        ros2: bool | str = False,
-    ) -> None:
-        model = sim.model(model.name if isinstance(model, Model) else model)
-        self._speed = None if speed is None else _share(speed)
-        margin = None if margin is None else bounded(margin, "the margin", at_least=0, at_most=10)
-        options = MoveGroupOptions(
-            srdf=srdf, joint_limits=joint_limits, group=group, tool=tool, grip=grip, margin=margin
-        )
-        self._driver = driver = _driver(sim, model, ros2)
-        try:
-            self._move_group = move_group = MoveGroup(sim, model, driver.controllers(), options)
-        except BaseException:
-            driver.close()
-            raise
-        name = f"grasp monitor of {move_group.joints[-1]}"
-        known = sim.plugins.get(f"{model.name}::{name}")
-        self._monitor = (
-            known if isinstance(known, GraspMonitor) else sim.add_plugin(GraspMonitor(), model=model, name=name)
-        )
-        self._gripper = GripperCommander(move_group, driver, self._monitor)
-        driver.on_joint_state = self._gripper.on_joint_state
-
-    @property
-    def joints(self) -> list[str]:
-        """The names of its joints, in the order of every array of positions."""
-        return list(self._move_group.joints)
-
-    @property
-    def positions(self) -> Array:
-        """The present position of each of `joints`, in radians or metres."""
-        self._driver.refresh()
-        return self._move_group.joint_group.positions
-
-    @property
-    def pose(self) -> Pose:
-        """Where the tool is, in the world."""
-        self._driver.refresh()
-        tool = self._move_group.robot.tool
-        return self._move_group.sim.runtime.engine.link_pose(tool.link) @ tool.pose
-
-    @property
-    def time(self) -> float:
-        """The seconds on the robot's clock."""
-        self._driver.refresh()
-        return self._driver.time
-
-    @property
-    def named_poses(self) -> dict[str, dict[str, float]]:
-        """The SRDF's poses by name, each with positions by joint."""
-        return named_poses(self._move_group)
-
-    @property
-    def width(self) -> float:
-        """The gap between the fingers, in metres."""
-        self._driver.refresh()
-        return self._gripper.width()
-
-    @property
-    def held(self) -> str | None:
-        """The model in the gripper. Plans carry it along."""
-        self._driver.refresh()
-        return self._monitor.state.object
-
-    @property
-    def drop(self) -> Drop | None:
-        """What the gripper has lost since it last took hold, and when."""
-        self._driver.refresh()
-        return self._monitor.state.drop
-
-    @property
-    def findings(self) -> list[Finding]:
-        """Whatever the SRDF and the joint limits ask for and do not get."""
-        return list(self._move_group.findings)
-
-    def avoid(self, occupancy: Any, *, margin: float | None = None) -> None:
-        """Keep clear of the occupied cells of an `OccupancyMap`, or of a `Mapper`'s live one. None stops that.
-
-        Args:
-            occupancy: The map or the mapper, in the world's frame.
-            margin: The metres to keep from its cells. By default, the arm's own margin.
-        """
-        if not isinstance(occupancy, OccupancyMap | None) and not hasattr(type(occupancy), "map"):
-            raise InputError(f"avoid takes an OccupancyMap, a Mapper or None, not {occupancy!r}.")
-        self._move_group.map_margin = None if margin is None else bounded(margin, "the margin", at_least=0, at_most=10)
-        self._move_group.obstacles = occupancy
-
-    def ik(self, goal: Pose | Iterable[float], *, ignore: Names = (), seed: int = 0) -> dict[str, float]:
-        """Return positions, by joint, that put the tool at a pose or a point and hit nothing. Nothing moves.
-
-        Args:
-            goal: A `Pose` of the tool, or a point at which it may have any orientation.
-            ignore: Models or links that the arm may hit.
-            seed: Chooses the random postures that are tried after the present one.
-
-        Raises:
-            ManipulationError: The goal is out of reach, or every solution collides.
-        """
-        solver = IkSolver(self._scene(ignore), target_of(goal))
-        for positions in filter(
-            solver.is_clear, solver.solutions(self._move_group.joint_group.positions, self._random(seed))
-        ):
-            return dict(zip(self._move_group.joints, positions.tolist(), strict=True))
-        raise solver.failure()
-
-    def plan(
-        self, goal: Goal, *, speed: float | None = None, ignore: Names = (), timeout: float = TIMEOUT, seed: int = 0
-    ) -> Trajectory:
-        """Return a clear path to a pose or point of the tool, positions by joint, or a named pose. Nothing moves.
-
-        Args:
-            goal: A `Pose`, a point, a dictionary of positions by joint, or the name of one of `named_poses`.
-            speed: The share of the joints' limits for this move, from 0.001 to 1.
-            ignore: Models or links that the arm may hit.
-            timeout: The seconds of processor time for the search.
-            seed: Decides the path, together with the simulation's seed.
-
-        Returns:
-            A timed path from where the arm is, for `execute`.
-
-        Raises:
-            ManipulationError: The goal is out of reach, an end collides, or the search runs out of time.
-        """
-        limits, timeout = self._limits(speed), bounded(timeout, "the timeout", above=0, at_most=1e6)
-        scene, start, random = self._scene(ignore), self._move_group.joint_group.positions, self._random(seed)
-        require_clear_start(scene, start)
-        if isinstance(goal, str | Mapping):
-            goals = [posture_of(self._move_group, goal, start)]
-        else:
-            goals = postures(scene, start, target_of(goal), random)
-        return time_parameterised(self._move_group.joints, start, route(scene, start, goals, random, timeout), *limits)
-
-    def plan_straight(
-        self,
-        goal: Pose | Iterable[float] | None = None,
-        *,
-        by: Iterable[float] | None = None,
-        speed: float | None = None,
-        ignore: Names = (),
-    ) -> Trajectory:
-        """Return the path on which the tool goes in a line: to a pose, or unturned to a point or `by` an offset.
-
-        Args:
-            goal: A `Pose`, towards which the tool turns evenly, or a point.
-            by: An offset in the world's axes, in metres, in place of a goal.
-            speed: As for `plan`.
-            ignore: As for `plan`.
-
-        Raises:
-            ManipulationError: The line meets an obstacle, a joint's limit, a singularity or the end of the arm's reach.
-        """
-        if (goal is None) == (by is None):
-            raise InputError("a straight move needs either a goal or by=, an offset in the world's axes.")
-        limits, scene, start = self._limits(speed), self._scene(ignore), self._move_group.joint_group.positions
-        require_clear_start(scene, start)
-        matrix = scene.tool_at(start)
-        if isinstance(goal, Pose):
-            matrix = goal.matrix
-        else:
-            matrix[:3, 3] = matrix[:3, 3] + vector(by, "by") if goal is None else target_of(goal).matrix[:3, 3]
-        curves = straight(scene, start, Target(matrix), loosely=not isinstance(goal, Pose))
-        return time_parameterised(self._move_group.joints, start, checked(scene, curves), *limits)
-
-    def execute(self, trajectory: Trajectory) -> None:
-        """Run a trajectory that starts where the arm is. It is not checked again for collisions."""
-        if not isinstance(trajectory, Trajectory) or list(trajectory.joints) != self._move_group.joints:
-            raise InputError(f"execute takes what this arm's plan returns, not {trajectory!r}.")
-        errors = np.abs(trajectory.positions[0] - self.positions)
-        if errors.max() > TOLERANCE:
-            name = self._move_group.joints[errors.argmax()]
-            raise InputError(f"the trajectory starts {errors.max():.3g} away from where {name!r} is. Plan again.")
-        follow(self._move_group, self._driver, trajectory)
-
-    def move_to(
-        self,
-        goal: Goal,
-        *,
-        speed: float | None = None,
-        ignore: Names = (),
-        timeout: float = TIMEOUT,
-        seed: int = 0,
-        replan: float = 0.0,
-    ) -> list[Trajectory]:
-        """Plan and execute, and return the trajectories that were begun.
-
-        Args:
-            goal: A `Pose`, a point, a dictionary of positions by joint, or the name of one of `named_poses`.
-            speed: As for `plan`.
-            ignore: As for `plan`.
-            timeout: As for `plan`, for each search.
-            seed: As for `plan`.
-            replan: If not zero, the arm watches the way ahead, brakes for what comes into it and plans again. With no
-                path it waits, and after so many seconds in all it gives up.
-        """
-        driver, begun = self._driver, list[Trajectory]()
-        goal = goal if isinstance(goal, str | Mapping | Pose) else target_of(goal).matrix[:3, 3]
-        driver.refresh()
-        replan = bounded(replan, "replan", at_least=0, at_most=1e6)
-        end = driver.time + replan
-        while True:
-            try:
-                begun.append(self.plan(goal, speed=speed, ignore=ignore, timeout=timeout, seed=seed))
-            except ManipulationError as error:
-                if error.reason == "unreachable" or driver.time >= end:
-                    raise
-                driver.wait(2 * WATCH_EVERY)
-                continue
-            watch = partial(braking_if_blocked, partial(self._scene, ignore), begun[-1]) if replan else None
-            if follow(self._move_group, driver, begun[-1], watch):
-                return begun
-            if driver.time >= end:
-                raise ManipulationError("no_path", f"the way was still being blocked after {replan:g} s.")
-
-    def move_straight(
-        self,
-        goal: Pose | Iterable[float] | None = None,
-        *,
-        by: Iterable[float] | None = None,
-        speed: float | None = None,
-        ignore: Names = (),
-    ) -> None:
-        """Move the tool in a line: execute what `plan_straight` returns for the same arguments.
-
-        Args:
-            goal: A `Pose`, towards which the tool turns evenly, or a point in the world, in metres.
-            by: An offset in the world's axes, in metres, in place of a goal.
-            speed: As for `plan`.
-            ignore: As for `plan`.
-        """
-        self.execute(self.plan_straight(goal, by=by, speed=speed, ignore=ignore))
-
     def open(self, width: float | None = None) -> None:
         """Open the fingers, fully or to a width in metres, or turn a cup's suction off."""
         self._gripper.open(None if width is None else bounded(width, "the width", at_least=0, at_most=1e6))
@@ -313,10 +68,28 @@ class Arm:
         """
         return self._gripper.close(None if force is None else bounded(force, "the force", above=0, at_most=1e6))
 
+    def find(self, cloud: Cloud, *, frame: str | Frame | PoseLike | None = None) -> list[SeenObject]:
+        """Return the objects that a point cloud shows within reach, the nearest to the arm's base first.
+
+        The robot's own points are left out, and so is the table or floor. Objects that touch count as one.
+
+        Args:
+            cloud: A message of a depth camera or a lidar, or n×3 points in metres.
+            frame: What the points are in: a name, a handle or a pose in the world. By default a message's own frame,
+                where that is now, and for an array the world.
+
+        Returns:
+            An upright box round each, with its `pose` and `size`, which `pick` takes.
+        """
+        self._driver.refresh()
+        return seen_objects.objects_in(self._move_group, cloud, frame)
+
     def pick(
         self,
-        model: str | Model,
+        model: str | Model | SeenObject | Cloud | PoseLike | PoseStamped,
         *,
+        size: Iterable[float] | None = None,
+        frame: str | Frame | PoseLike | None = None,
         force: float | None = None,
         at: Iterable[float] | None = None,
         approach: Iterable[float] = DOWN,
@@ -329,18 +102,22 @@ class Arm:
         timeout: float = TIMEOUT,
         seed: int = 0,
     ) -> Grip:
-        """Open, come to within `distance` of a model, go straight in along `approach`, close, and lift it.
+        """Open, come to within `distance` of an object, go straight in along `approach`, close, and lift it.
 
-        All is planned before anything moves.
+        All is planned before anything moves. Unless it is given as a model, the grasp, the force and the later placing
+        go only by what you give, and not by where the object truly is.
 
         Args:
-            model: The model to take, or its name.
+            model: What to take: a model or its name, a point cloud that shows it, one of what `find` returns, or the
+                pose of its centre.
+            size: With a pose, the sides of the object's box, in metres.
+            frame: What a cloud or a pose is in, as for `find`.
             force: In newtons on each pad, or of suction. By default, friction can carry ten times the weight.
-            at: The point at which to take it. By default, its centre of mass.
+            at: The point at which to take it, which also chooses among a cloud's objects. By default, its centre.
             approach: The direction in which the gripper points and moves in.
-            across: The direction in which the fingers close. By default, where the model is narrowest.
+            across: The direction in which the fingers close. By default, where the object is narrowest.
             opening: How far the fingers open first, in metres. By default, fully.
-            distance: The length of the approach, in metres. By default 10 cm, and less for an arm under 80 cm long.
+            distance: The length of the approach, in metres. By default 10 cm, and less for a short arm or reach.
             lift: A height or an offset, in metres, with the same default.
             speed: As for `plan`.
             ignore: As for `plan`.
@@ -351,38 +128,45 @@ class Arm:
             The model that the gripper holds, and the gap between the fingers.
 
         Raises:
-            ManipulationError: The model is too wide, no grasp can be reached, or the gripper closes and misses it.
+            ManipulationError: The object is not found or too wide, no grasp can be reached, or the gripper misses it.
         """
-        thing = self._move_group.sim.model(model.name if isinstance(model, Model) else model)
+        point = None if at is None else np.array(vector(at, "at"))
+        thing = self._object(model, size, frame, point)
         if self.held:
             raise InputError(f"the gripper already holds {self.held!r}. Place it, or open the gripper.")
-        request = self._request(thing.name, approach, distance, ignore, timeout, seed)
-        force, limits = (
-            None if force is None else bounded(force, "the force", above=0, at_most=1e6),
-            self._limits(speed),
-        )
+        request, limits = self._request(thing, approach, distance, ignore, timeout, seed), self._limits(speed)
+        force = None if force is None else bounded(force, "the force", above=0, at_most=1e6)
         opening = None if opening is None else bounded(opening, "the opening", above=0, at_most=1e6)
         closing = None if across is None else direction(across, "across")
         if closing is not None and abs(closing @ request.approach) > 0.99:
             raise InputError("fingers close across the approach, so across= cannot lie along it.")
-        lift = standoff(request.scene) if lift is None else lift
-        up = vector(lift, "lift") if is_list(lift) else (0, 0, bounded(lift, "lift", at_least=0, at_most=1e6))
-        point = thing.center_of_mass if at is None else np.array(vector(at, "at"))
-        axes = thing.pose.rotation.T
-        plan = plan_pick(request, point=point, axes=axes, across=closing, opening=opening, lift=np.array(up, float))
-        force = force or self._gripper.force_for(thing, plan.width)
+        if lift is not None:
+            lift = vector(lift, "lift") if is_list(lift) else (0, 0, bounded(lift, "lift", at_least=0, at_most=1e6))
+        resting, (centre, mass, friction) = thing.pose, _centre_mass_and_friction(thing)
+        if point is None or (seen_objects.is_cloud(model) and not seen_objects.contains(request.scene.seen, point)):
+            point = centre
+        grasp = partial(plan_pick, point=point, axes=resting.rotation.T, across=closing, opening=opening, lift=lift)
+        plan = within_reach(request, grasp)
+        force = force or self._gripper.force_for(mass, friction, plan.width)
         self._gripper.check_force(force, plan.width)
         self._gripper.open(opening)
         self._run(plan.travel + plan.way_in, limits)
-        grip = self._gripper.close(force, thing.name, plan.width)
-        if grip.object != thing.name:
-            raise ManipulationError("missed", f"the gripper has closed, and does not hold {thing.name!r}.")
+        grip = self._gripper.close(force, request.name, plan.width)
+        if grip.object is None or request.name not in (grip.object, SEEN_NAME):
+            raise ManipulationError("missed", f"the gripper has closed, and does not hold {quoted(request.name)}.")
+        self._monitor.state.up = up_in(resting)
+        if isinstance(thing, SeenObject):
+            hand, engine = request.hand, self._move_group.sim.runtime.engine
+            in_hand = replace(thing, pose=(engine.link_pose(hand.frame.link) @ hand.frame.pose).inverse() @ resting)
+            if isinstance(hand, Fingers):
+                in_hand = seen_objects.as_gripped(in_hand, hand, self._gripper.positions(hand))
+            self._monitor.state.seen = in_hand
         self._run(plan.way_out, limits)
         return grip
 
     def place(
         self,
-        goal: Pose | Iterable[float],
+        goal: Place,
         *,
         approach: Iterable[float] = DOWN,
         distance: float | None = None,
@@ -390,40 +174,47 @@ class Arm:
         ignore: Names = (),
         timeout: float = TIMEOUT,
         seed: int = 0,
+        upright: bool = False,
     ) -> None:
-        """Bring the held model to within `distance` of a pose, put it there along `approach`, let go, and back away.
+        """Bring the held object to within `distance` of a pose, put it there along `approach`, let go, and back away.
+
+        If it has tilted in the grip, it is set level again, or else let go as its lowest corner touches.
 
         Args:
-            goal: A `Pose` of the model. Given a point, it keeps its orientation if it can, and otherwise turns about
-                the approach.
-            approach: The direction in which the model moves in.
+            goal: A pose of the model, or of the centre of a seen object. Given a point, it keeps its heading if it
+                can, and otherwise turns about the approach.
+            approach: The direction in which the object moves in.
             distance: The length of the approach and of the retreat, in metres, with the default of `pick`.
             speed: As for `plan`.
             ignore: As for `plan`.
             timeout: As for `plan`.
             seed: As for `plan`.
+            upright: As for `plan`.
 
         Raises:
-            ManipulationError: The model has been dropped, or cannot be brought there.
+            ManipulationError: The object has been dropped, or cannot be brought there.
         """
-        name, limits = self._require_held(), self._limits(speed)
-        thing, turns = self._move_group.sim.model(name), not isinstance(goal, Pose)
-        wanted = goal if isinstance(goal, Pose) else Pose(vector(goal, "a goal that is no Pose"), thing.pose.wxyz)
+        name, limits, state = self._require_held(), self._limits(speed), self._monitor.state
+        wanted, upright = pose_or_point(goal), flag(upright, "upright=")
+        thing = None if state.seen else self._move_group.sim.model(name)
 
         def planned() -> PickPlacePlan:
-            request, width = self._request(name, approach, distance, ignore, timeout, seed), self._gripper.width()
-            return plan_place(
-                request, world_from_object=thing.pose.matrix, wanted=wanted.matrix, turns=turns, width=width
+            request = replace(self._request(thing, approach, distance, ignore, timeout, seed), upright=upright)
+            held = request.scene.seen or thing
+            assert held is not None
+            width = self._gripper.width()
+            return within_reach(
+                request, partial(plan_place, world_from_object=held.pose, up=state.up, goal=wanted, width=width)
             )
 
-        plan, in_hand = planned(), self.pose.inverse() @ thing.pose
+        plan, in_hand = planned(), self.pose.inverse() @ (thing or self).pose
         self._run(plan.travel, limits)
         self._require_held()
-        if not np.allclose((self.pose @ in_hand).matrix, thing.pose.matrix, rtol=0, atol=_SLIPPED):
+        if thing and not np.allclose((self.pose @ in_hand).matrix, thing.pose.matrix, rtol=0, atol=_SLIPPED):
             try:
                 plan = planned()
             except ManipulationError as error:
-                if error.reason != "unreachable":  # an arm with few joints cannot undo a tilt
+                if error.reason != "unreachable":  # an arm with few joints cannot undo a turn
                     raise
             else:
                 self._run(plan.travel, limits)
@@ -465,51 +256,42 @@ class Arm:
         self._run(out + over + (backwards(over) + over) * (times - 1) + home, limits)
         return self.drop
 
-    def wait(self, seconds: float) -> None:
-        """Let so many seconds pass on the robot's clock."""
-        self._driver.wait(bounded(seconds, "the time to wait", at_least=0))
-
-    def disconnect(self) -> None:
-        """Leave ROS 2. A ``with`` block does so at its end."""
-        self._driver.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.disconnect()
-
-    def __repr__(self) -> str:
-        return f"<Arm of {self._move_group.model.name!r}, {len(self._move_group.joints)} joints>"
-
-    def _scene(self, ignore: Names) -> PlanningScene:
-        return self._move_group.scene(ignore=ignore, held=self.held)
-
-    def _random(self, seed: int) -> np.random.Generator:
-        return generator(self._move_group.sim.seed, f"planning {whole_number(seed, 'the seed')}")
-
-    def _limits(self, speed: float | None) -> tuple[Array, Array]:
-        limits, share = self._move_group.limits, self._speed if speed is None else _share(speed)
-        return limits.velocity * (share or limits.scales[0]), limits.acceleration * (share or limits.scales[1])
-
-    def _run(self, curves: list[Curve], limits: tuple[Array, Array]) -> None:
-        if curves:
-            follow(
-                self._move_group,
-                self._driver,
-                time_parameterised(self._move_group.joints, curves[0].points[0], curves, *limits),
-            )
+    def _object(self, given: Any, size: Any, frame: Any, at: Array | None) -> Model | SeenObject:
+        """Return what `pick` was given, as a model or as a box in the world."""
+        known, cloud = isinstance(given, str | Model | SeenObject), seen_objects.is_cloud(given)
+        if (size is not None and (known or cloud)) or (frame is not None and known):
+            raise InputError("size= goes only with a pose, and frame= only with a pose or a cloud.")
+        if isinstance(given, str | Model):
+            return self._move_group.sim.model(given.name if isinstance(given, Model) else given)
+        if cloud:
+            return seen_objects.chosen(self.find(given, frame=frame), at, self._gripper.hand)
+        self._driver.refresh()
+        pose, size = (given.pose, given.size) if isinstance(given, SeenObject) else (given, size)
+        return seen_objects.at_pose(self._move_group, self._gripper.hand, pose, size, frame)
 
     def _request(
-        self, name: str, approach: Any, distance: float | None, ignore: Names, timeout: float, seed: int
+        self,
+        thing: Model | SeenObject | None,
+        approach: Any,
+        distance: float | None,
+        ignore: Names,
+        timeout: float,
+        seed: int,
     ) -> PickPlaceRequest:
-        move_group, hand, scene = self._move_group, self._gripper.hand, self._scene(ignore)
+        """Return the request for an object. None is a seen one that the gripper holds already."""
+        move_group = self._move_group
         controllers_of(move_group, self._driver)
-        links = move_group.links_of(name)
-        if not scene.robot.geometry.of(links) or any(link in scene.robot.chain.tree.grounded for link in links):
-            raise InputError(f"{name!r} is static or has no collision, so it cannot be picked up.")
-        if name == move_group.model.name:
-            raise InputError(f"{name!r} cannot pick itself up.")
+        hand, scene = self._gripper.hand, self._scene(ignore)
+        name, links = SEEN_NAME, [scene.robot.geometry.seen_link]
+        if isinstance(thing, SeenObject):
+            doubles = seen_objects.doubles_of(move_group, scene, thing)
+            scene = replace(scene, seen=thing, ignored=[*scene.ignored, *doubles])
+        elif thing:
+            name, links = thing.name, move_group.links_of(thing)
+            if not scene.robot.geometry.of(links) or any(link in scene.robot.chain.tree.grounded for link in links):
+                raise InputError(f"{name!r} is static or has no collision, so it cannot be picked up.")
+            if name == move_group.model.name:
+                raise InputError(f"{name!r} cannot pick itself up.")
         return PickPlaceRequest(
             scene=replace(scene, robot=replace(scene.robot, tool=hand.frame)),
             hand=hand,
@@ -517,7 +299,8 @@ class Arm:
             links=links,
             start=move_group.joint_group.positions,
             approach=direction(approach, "approach"),
-            distance=standoff(scene) if distance is None else bounded(distance, "distance", at_least=0, at_most=10),
+            standoff=standoff(scene),
+            given_distance=None if distance is None else bounded(distance, "distance", at_least=0, at_most=10),
             random=self._random(seed),
             timeout=bounded(timeout, "the timeout", above=0, at_most=1e6),
         )
@@ -530,13 +313,8 @@ class Arm:
         raise InputError("the gripper holds nothing. Pick something up first.")
 
 
-def _share(speed: float) -> float:
-    return bounded(speed, "speed, a share of the joints' limits,", at_least=0.001, at_most=1)
-
-
-def _driver(sim: Simulation, model: Model, ros2: bool | str) -> Driver:
-    if ros2 is False:
-        return LocalDriver(sim, model)
-    from bandstand.manipulation.drivers.ros2 import Ros2Driver
-
-    return Ros2Driver(model, ros2 if isinstance(ros2, str) else "")
+def _centre_mass_and_friction(thing: Model | SeenObject) -> tuple[Array, float, float]:
+    if isinstance(thing, SeenObject):
+        return thing.pose.position, seen_objects.DENSITY * prod(thing.size), seen_objects.FRICTION
+    frictions = (each.surface.mu for link in thing.links.values() for each in link.description.collisions)
+    return thing.center_of_mass, thing.mass, min(frictions)

@@ -28,7 +28,7 @@ def controllers_of(move_group: MoveGroup, driver: Driver) -> list[ControllerActi
     if idle := [name for name in move_group.joints if not any(name in each.joints for each in active)]:
         raise InputError(
             f"no active trajectory controller moves the joint {idle[0]!r} of {move_group.model.name!r}, so the arm "
-            "can plan and not move. Spawn it with controllers='auto' or its own YAML, and if need be activate=."
+            f"can plan and not move. {move_group.advice()}"
         )
     return [each for each in active if each.joints.keys() & move_group.joints]
 

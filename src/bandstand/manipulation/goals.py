@@ -1,34 +1,45 @@
 """Turns a user's goals into targets for the tool and positions of joints."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from bandstand.geometry.pose import Array, Pose
+from bandstand.geometry.pose import Array, Pose, PoseLike, as_pose
 from bandstand.manipulation.move_group import MoveGroup
 from bandstand.manipulation.planning.ik import Target, unwound
 from bandstand.manipulation.results import ManipulationError
-from bandstand.support.arguments import brief, number, vector
+from bandstand.support.arguments import brief, is_list, number, vector
 from bandstand.support.errors import InputError, suggest
 
-Goal = Pose | Iterable[float] | Mapping[str, float] | str
+Place = PoseLike | Iterable[float]
+"""A pose in any form, or a point."""
+Goal = Place | Mapping[str, float] | str
 
 _ROUNDING = 1e-3
 """By how much a position may pass a limit, as 3.142 does π."""
 
 
-def target_of(goal: Any) -> Target:
-    """Return the target for a `Pose`, or for a point at which the tool may have any orientation."""
-    if isinstance(goal, Pose):
-        return Target(goal.matrix)
-    try:
-        return Target.point(vector(goal, "a goal"))
-    except InputError:
+def pose_or_point(goal: Any, joints: int = 0) -> Pose | Array:
+    """Return three numbers as a point, and any other form of a pose as a `Pose`.
+
+    As many numbers as the arm has `joints` are refused, since they may as well be meant as their positions.
+    """
+    goal = list(goal) if isinstance(goal, Iterator) else goal
+    with suppress(InputError):
+        return np.array(vector(goal, "a goal"))
+    if is_list(goal) and len(goal) == joints and np.ndim(goal[0]) == 0:
         raise InputError(
-            f"a goal for the tool is a Pose or a list of 3 finite numbers, not {brief(goal)}. "
-            "To give positions of joints, name them: dict(zip(arm.joints, positions))."
-        ) from None
+            f"a goal of {joints} numbers, {brief(goal)}, may be meant for the tool or for the joints. Give a Pose, or "
+            "for positions of joints name them: dict(zip(arm.joints, positions))."
+        )
+    return as_pose(goal, "a goal")
+
+
+def target_of(goal: Pose | Array) -> Target:
+    """Return the target for a `Pose`, or for a point at which the tool may have any orientation."""
+    return Target(goal.matrix) if isinstance(goal, Pose) else Target.point(vector(goal, "a goal"))
 
 
 def posture_of(move_group: MoveGroup, goal: str | Mapping[str, float], start: Array) -> Array:

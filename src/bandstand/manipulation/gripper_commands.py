@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.core.handles.model import Model
 from bandstand.geometry.pose import Array
 from bandstand.manipulation.drivers.base import ControllerAction, Driver, PendingGoal
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.held_object import GraspMonitor
 from bandstand.manipulation.move_group import MoveGroup
+from bandstand.manipulation.planning.scene import SEEN_NAME
 from bandstand.manipulation.results import Grip, ManipulationError
 from bandstand.messages import JointState
 from bandstand.messages.control_msgs import GripperCommand, GripperSetpoint, ParallelGripperCommand
@@ -42,8 +42,8 @@ class GripperCommander:
         if (hand := self._move_group.hand) is None:
             raise InputError(
                 f"{self._move_group.model.name!r} has no gripper: no active gripper controller and no suction cup "
-                f"after the joint {self._move_group.joints[-1]!r}. Attach one, or spawn it with controllers='auto' or "
-                "its YAML."
+                f"after the joint {self._move_group.joints[-1]!r}. Attach one if it has none. "
+                f"{self._move_group.advice()}"
             )
         return hand
 
@@ -65,16 +65,15 @@ class GripperCommander:
         elif force and force > hand.most_force * 1.001:
             raise InputError(f"the cup can pull with at most {hand.most_force:.4g} N, not {force:g} N.")
 
-    def force_for(self, model: Model, width: float) -> float | None:
-        """Return a force with which friction carries ten times a model's weight, as far as the fingers can press.
+    def force_for(self, mass: float, friction: float, width: float) -> float | None:
+        """Return a force with which friction carries ten times an object's weight, as far as the fingers can press.
 
         A controller's own choice is often the joint's limit, which may be 1,000 N in a file that nobody tuned.
         """
         if not isinstance(hand := self.hand, Fingers):
             return None
-        frictions = (each.surface.mu for link in model.links.values() for each in link.description.collisions)
-        weight = model.mass * float(np.linalg.norm(self._move_group.sim.gravity))
-        needed = _SAFETY * weight / (2 * min(max(min(frictions), 0.01), 1.0))
+        weight = mass * float(np.linalg.norm(self._move_group.sim.gravity))
+        needed = _SAFETY * weight / (2 * min(max(friction, 0.01), 1.0))
         return min(max(needed, _LIGHTEST), hand.most_force(hand.positions_for(width)))
 
     def open(self, width: float | None) -> None:
@@ -107,6 +106,10 @@ class GripperCommander:
             exact = hand.efforts(min(force or 0.0, hand.most_force(self.positions(hand))), self.positions(hand))
             if stopped and not np.allclose(efforts, exact, 0.02):
                 self._move(hand, hand.closed, exact)
+            if stopped and len(hand.controllers) > 1 and self._driver.simulated:
+                # Fingers that each press with a constant force would drift along with any load, so the first stays.
+                first = np.arange(len(exact)) == 0
+                self._move(hand, np.where(first, self.positions(hand), hand.closed), np.where(first, 0.0, exact))
         name = self._in_hand(hand, expected) if stopped else None
         if name:
             links = self._move_group.robot.chain.layout.links
@@ -136,12 +139,12 @@ class GripperCommander:
         move_group = self._move_group
         scene, layout = move_group.scene(), move_group.robot.chain.layout
         near = scene.links_near(move_group.joint_group.positions, hand.links, _NEAR)
-        if expected and set(near) & set(layout.models[expected].links):
+        if expected in layout.models and set(near) & set(layout.models[expected].links):
             return expected
         own = layout.models[move_group.model.name].links
-        return next(
-            (layout.links[link].model for link in near if link not in own and not layout.links[link].static), None
-        )
+        unknown = SEEN_NAME if expected == SEEN_NAME and not self._driver.simulated else None
+        loose = (layout.links[link].model for link in near if link not in own and not layout.links[link].static)
+        return next(loose, unknown)
 
     def _suck(self, cup: Cup, position: float, force: float) -> Any:
         goal = self._driver.send(cup.controller, _goal(cup.controller, position, force))

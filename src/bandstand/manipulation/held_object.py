@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from math import dist
 
 from bandstand.core.plugin import Plugin
-from bandstand.geometry.pose import Pose
-from bandstand.manipulation.results import Drop
+from bandstand.geometry.pose import Pose, Vector
+from bandstand.manipulation.planning.scene import SEEN_NAME
+from bandstand.manipulation.results import Drop, SeenObject
 
 RATE = 200.0
 _GONE = 0.05
@@ -28,6 +29,16 @@ class HeldObject:
     """How far the object may be from where it last touched, and still be held: a suction cup's reach."""
     untouched_since: float | None = None
     drop: Drop | None = None
+    up: Vector = (0.0, 0.0, 1.0)
+    """The direction, in the object's frame, that was up while it rested."""
+    seen: SeenObject | None = None
+    """Where it is believed to be in the hand's frame, if it is known only as a sensor has seen it."""
+
+
+def up_in(pose: Pose) -> Vector:
+    """Return the world's z axis in a frame."""
+    x, y, z = pose.rotation[2].tolist()
+    return (x, y, z)
 
 
 class GraspMonitor(Plugin):
@@ -40,16 +51,22 @@ class GraspMonitor(Plugin):
         self.every(min(RATE, 1 / self.sim.step_size), self._watch)
 
     def take(self, name: str, hand: tuple[str, ...], width: float, lip: float) -> None:
-        """Begin to watch a model that the links in `hand`, the palm first, have closed on."""
-        relative = self.sim.link(hand[0]).pose.inverse() @ self.sim.model(name).pose
-        self.state = HeldObject(name, hand, relative, width, lip)
+        """Begin to watch a model that the links in `hand`, the palm first, have closed on.
+
+        A remote robot may hold what the simulation lacks, which has `SEEN_NAME`.
+        """
+        self.state = HeldObject(name, hand, None, width, lip)
+        if name != SEEN_NAME:
+            pose = self.sim.model(name).pose
+            self.state.palm_from_object = self.sim.link(hand[0]).pose.inverse() @ pose
+            self.state.up = up_in(pose)
 
     def let_go(self) -> None:
         """Stop watching, without calling it a drop."""
         self.state = HeldObject(drop=self.state.drop)
 
     def world_changed(self) -> None:
-        if self.state.object not in self.sim.runtime.layout.models:
+        if self.state.object not in (*self.sim.runtime.layout.models, SEEN_NAME):
             self.let_go()
 
     def carry(self) -> None:

@@ -6,6 +6,7 @@ from bandstand.core.handles.model import Model
 from bandstand.manipulation.planning.chain import SINGLE_AXIS
 from bandstand.manipulation.srdf import Semantics
 from bandstand.physics.kinematic_tree import Tree
+from bandstand.plugins.ros2_control.finger_joints import finger_joints
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import InputError, suggest
 
@@ -16,7 +17,7 @@ def choose_joints(
     """Return an arm's joints from the base outwards, and the tip that its SRDF group names, if any.
 
     Without a `group`, they are those of the trajectory controller with the most, or else of the SRDF's first group, or
-    else of the longest chain.
+    else of the longest chain. Fingers do not count.
     """
     above = _joints_above(model, layout)
     groups = {
@@ -34,9 +35,10 @@ def choose_joints(
             if name not in above:
                 raise InputError(f"{model.name!r} has no hinge or slide {name!r}. {suggest(str(name), above)}")
     else:
-        joints = next(
-            filter(None, (*sorted(driven, key=len, reverse=True), *groups.values(), _longest(model, above))), []
-        )
+        found = finger_joints(layout, model.name)
+        fingers = {*found.closing, *found.resting}
+        arms = sorted(([name for name in each if name not in fingers] for each in driven), key=len, reverse=True)
+        joints = next(filter(None, (*arms, *groups.values(), _longest(above, fingers))), [])
     joints = sorted((name for name in joints if name in above), key=lambda name: len(above[name]))
     if not joints:
         raise InputError(f"there is no joint of {model.name!r} to plan for: no hinge or slide that mimics no other.")
@@ -60,10 +62,8 @@ def _joints_above(model: Model, layout: Layout) -> dict[str, list[str]]:
     return {name: [each for each in path[::-1] if each in free] for name, path in paths.items() if name in free}
 
 
-def _longest(model: Model, above: dict[str, list[str]]) -> list[str]:
-    """Return the joints that all of the longest chains share, without a last one that is mimicked: a finger."""
-    most = max(map(len, above.values()), default=0)
-    chains = [chain for chain in above.values() if len(chain) == most]
-    shared = [name for name in next(iter(chains), []) if all(name in chain for chain in chains)]
-    leaders = {axis.mimic.joint for joint in model.joints.values() for axis in joint.description.axes if axis.mimic}
-    return shared[:-1] if len(shared) > 1 and shared[-1] in leaders else shared
+def _longest(above: dict[str, list[str]], fingers: set[str]) -> list[str]:
+    """Return the joints that all of the longest chains share, without those of fingers."""
+    chains = [chain for name, chain in above.items() if name not in fingers] or list(above.values())
+    chains = [chain for chain in chains if len(chain) == max(map(len, chains))]
+    return [name for name in next(iter(chains), []) if all(name in chain for chain in chains)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from bandstand.core.handles.model import Model
 from bandstand.core.simulation import Simulation
-from bandstand.geometry.pose import IDENTITY, Array
+from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.manipulation.drivers.base import ControllerAction
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.joints import choose_joints
@@ -17,7 +17,8 @@ from bandstand.manipulation.limits import limits_of
 from bandstand.manipulation.planning.allowed_collisions import with_allowed_collisions
 from bandstand.manipulation.planning.chain import PlanningChain, matrices
 from bandstand.manipulation.planning.collision_geoms import CollisionGeometry
-from bandstand.manipulation.planning.scene import PlanningScene, RobotModel
+from bandstand.manipulation.planning.scene import SEEN_NAME, PlanningScene, RobotModel
+from bandstand.manipulation.results import SeenObject
 from bandstand.manipulation.srdf import Semantics, read_srdf
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.messages.control_msgs import FollowJointTrajectory, GripperCommand
@@ -71,20 +72,35 @@ class MoveGroup:
         """The gripper after the last joint, if there is one."""
         return self._current()[1]
 
-    def scene(self, *, ignore: Names = (), held: str | None = None) -> PlanningScene:
-        """Return the world as it is now, without the models and links to `ignore`, and with a `held` one carried."""
+    def scene(self, *, ignore: Names = (), held: str | None = None, seen: SeenObject | None = None) -> PlanningScene:
+        """Return the world as it is now, without the models and links to `ignore`, and with a `held` one carried.
+
+        If that is known only as it was `seen`, which is given in the frame of the hand, its box is carried instead.
+        """
         robot, hand = self._current()
-        carried = self.links_of(held or ())
+        links, ignored = self._links(), self.links_of(ignore)
+        carried = self.links_of(held) if held and held != SEEN_NAME else []
+        if seen and hand:
+            seen = replace(seen, pose=Pose.from_matrix(links[hand.frame.link]) @ hand.frame.pose @ seen.pose)
+            ignored, carried = ignored + carried, [robot.geometry.seen_link]
         space = self.obstacles if isinstance(self.obstacles, OccupancyMap | None) else self.obstacles.map
         return PlanningScene(
             robot=robot,
-            links=self._links(),
-            ignored=self.links_of(ignore),
+            links=links,
+            seen=seen,
+            ignored=ignored,
             carried=carried,
             touching=(hand.links if hand else (), carried),
             occupancy=space,
             map_margin=robot.margin if self.map_margin is None else self.map_margin,
         )
+
+    def advice(self) -> str:
+        """Return how to get the controllers that are missing, which depends on how the model was spawned."""
+        managers = (self.sim.runtime.claimant(joint.name) for joint in self.model.joints.values())
+        if any(each and each.options.plain_controllers for each in managers):
+            return "controllers='auto' has started none for it, and sim.findings may say why. Name its YAML there too."
+        return "Spawn it with controllers='auto' or its own YAML, and if need be activate=."
 
     def links_of(self, names: Names) -> list[int]:
         """Return the indices of some links, and of those of some models."""
@@ -112,13 +128,14 @@ class MoveGroup:
     def _build(self) -> tuple[RobotModel, Fingers | Cup | None]:
         layout, links, options = self.sim.runtime.layout, self._links(), self._options
         chain = PlanningChain(layout, self.joint_group.names)
-        geometry = CollisionGeometry(chain.tree)
         last = int(chain.segment_of[self._child_of(self.joints[-1])])
+        wrist = np.flatnonzero(chain.segment_of == last).tolist()
+        geometry = CollisionGeometry(chain.tree, wrist if self._finger_controllers(chain, last) else ())
         hand = self._fingers(chain, geometry, links, last) or self._cup(chain, last)
         tool = self._frame(options.tool) if options.tool else hand.frame if hand else self._end(chain, last)
         if chain.segment_of[tool.link] < 0:
             raise InputError(f"the tool {options.tool!r} is not moved by the joints {', '.join(self.joints)}.")
-        skipped = np.zeros((len(layout.links),) * 2, bool)
+        skipped = np.zeros((geometry.seen_link + 1,) * 2, bool)
         for pair in self.semantics.disabled:
             ends = [layout.link_index[scoped(self.model.name, name)] for name in pair]
             skipped[ends[0], ends[-1]] = skipped[ends[-1], ends[0]] = True
@@ -130,14 +147,16 @@ class MoveGroup:
         own = layout.models[self.model.name].links
         return with_allowed_collisions(replace(robot, margin=margin), links, own, self.joint_group.positions), hand
 
-    def _fingers(self, chain: PlanningChain, geometry: CollisionGeometry, links: Array, last: int) -> Fingers | None:
-        joints = {
+    def _finger_controllers(self, chain: PlanningChain, last: int) -> dict[str, ControllerAction]:
+        return {
             self.model.joint(name).name: each
             for each in self._controllers
             for name in each.joints
             if each.kind is not FollowJointTrajectory and chain.segment_of[self._child_of(name)] == last
         }
-        if not joints:
+
+    def _fingers(self, chain: PlanningChain, geometry: CollisionGeometry, links: Array, last: int) -> Fingers | None:
+        if not (joints := self._finger_controllers(chain, last)):
             return None
         grip = self._frame(self._options.grip) if self._options.grip else None
         return Fingers(chain.layout, geometry, links, list(joints.values()), list(joints), grip)

@@ -1,20 +1,22 @@
-"""Plans a whole pick or placing, from the travel to the retreat, before anything moves."""
+"""Plans a whole pick, from the travel to the lift, before anything moves. A placing shares its steps."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
-from bandstand.geometry.pose import Array, Pose
+from bandstand.geometry.pose import Array
 from bandstand.manipulation.grasps import Grasp, ObjectShape, between_fingers, facing, measured, on_surface
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.planning.collision_free_paths import checked, require_clear_start, route
 from bandstand.manipulation.planning.curves import Curve, CutShortError, backwards, straight
 from bandstand.manipulation.planning.ik import IkSolver, Target, by_effort
-from bandstand.manipulation.planning.scene import PlanningScene
+from bandstand.manipulation.planning.scene import PlanningScene, quoted
 from bandstand.manipulation.results import ManipulationError
+from bandstand.manipulation.seen_objects import corners
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -22,8 +24,6 @@ U = TypeVar("U")
 _POSTURES, _RESTARTS = 8, 40
 _ROOM, _BACKING = 0.002, 0.002
 """In metres: that a gripper keeps from all but its object, and by which it backs off to get that."""
-_RELEASES = (1.0, 0.01, 0.003)
-"""By how much fingers open to let go, in metres: the first for which there is room."""
 _TELLING = ("too_wide", "unreachable", "goal_in_collision", "path_in_collision")
 """Of several failures, the one that got furthest is reported."""
 
@@ -39,9 +39,24 @@ class PickPlaceRequest:
     """The object's."""
     start: Array
     approach: Array
-    distance: float
+    standoff: float
+    """The length of an approach and of a lift that the user has not given."""
+    given_distance: float | None
     random: np.random.Generator
     timeout: float
+    upright: bool = False
+
+    @property
+    def distance(self) -> float:
+        """The length of the approach."""
+        return self.standoff if self.given_distance is None else self.given_distance
+
+    def outlines(self) -> list[Array]:
+        """Return the corners of each of the object's convex parts, in the world."""
+        scene, geometry = self.scene, self.scene.robot.geometry
+        if scene.seen:
+            return [corners(scene.seen)]
+        return [geometry.outline(geom, scene.links) for geom in geometry.of(self.links)]
 
     def with_fingers(self, width: float | None) -> Array:
         """Return the matrices of all links, with the fingers at a width or wide open."""
@@ -54,14 +69,14 @@ class PickPlaceRequest:
         """Return the target for a pose, which if it `turns` is free to turn about the approach."""
         return Target(matrix).turning_about(self.approach) if turns else Target(matrix)
 
-    def shifted(self, scene: PlanningScene, positions: Array, shift: Array) -> list[Curve]:
+    def shifted(self, scene: PlanningScene, positions: Array, shift: Array, *, loosely: bool = False) -> list[Curve]:
         """Return the straight move of the tool by an offset in the world. It is not checked for collisions."""
         matrix = scene.tool_at(positions)
         matrix[:3, 3] += shift
         try:
-            return straight(scene, positions, Target(matrix))
+            return straight(scene, positions, Target(matrix), loosely=loosely)
         except CutShortError as error:
-            message = f"to approach or leave {self.name!r}, {error.message} A shorter distance= or lift= may do."
+            message = f"to approach or leave {quoted(self.name)}, {error.message} A shorter distance= or lift= may do."
             raise CutShortError(error.reason, message) from None
 
     def way_in(self, scene: PlanningScene, positions: Array) -> list[Curve]:
@@ -80,7 +95,8 @@ class PickPlaceRequest:
 
     def travel(self, scene: PlanningScene, way_in: list[Curve], end: Array) -> list[Curve]:
         """Return a clear path from the start to where the approach begins, or to `end` if there is no approach."""
-        return route(scene, self.start, [way_in[0].points[0] if way_in else end], self.random, self.timeout)
+        goal = way_in[0].points[0] if way_in else end
+        return route(scene, self.start, [goal], self.random, self.timeout, upright=self.upright)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -99,15 +115,30 @@ def standoff(scene: PlanningScene) -> float:
     return min(0.1, scene.reach / 8)
 
 
+def within_reach(request: PickPlaceRequest, plan: Callable[[PickPlaceRequest], PickPlacePlan]) -> PickPlacePlan:
+    """Return a plan, with a standoff as short as half the usual one if the arm cannot reach further."""
+    for share in (1.0, 0.75):
+        with suppress(CutShortError):
+            return plan(replace(request, standoff=share * request.standoff))
+    return plan(replace(request, standoff=request.standoff / 2))
+
+
 def plan_pick(
-    request: PickPlaceRequest, *, point: Array, axes: Array, across: Array | None, opening: float | None, lift: Array
+    request: PickPlaceRequest,
+    *,
+    point: Array,
+    axes: Array,
+    across: Array | None,
+    opening: float | None,
+    lift: Iterable[float] | None,
 ) -> PickPlacePlan:
     """Return the first pick that is clear throughout, trying the narrowest grasps and the nearest postures first.
 
     `axes` has the object's own axes as rows. The other keywords are those of `Arm.pick`, where `point` is `at`.
     """
-    hand, geometry = request.hand, request.scene.robot.geometry
-    shape = ObjectShape([geometry.outline(geom, request.scene.links) for geom in geometry.of(request.links)], axes)
+    hand = request.hand
+    shape = ObjectShape(request.outlines(), axes)
+    rise = np.array((0, 0, request.standoff) if lift is None else lift, float)
     meant = (hand.links, request.links)
     opened = replace(request.scene, links=request.with_fingers(opening))
     require_clear_start(opened, request.start)
@@ -119,15 +150,15 @@ def plan_pick(
             positions = _backed_off(request, (near, closed), positions, shape)
         way_in = request.way_in(near, positions)
         laden = replace(closed, carried=request.links, carried_from=positions)
-        way_out = checked(laden, request.shifted(laden, positions, lift))
+        way_out = checked(laden, request.shifted(laden, positions, rise))
         return PickPlacePlan(request.travel(opened, way_in, positions), way_in, way_out, grasp.width)
 
     def attempt(tier: list[Grasp]) -> PickPlacePlan:
         if isinstance(hand, Fingers) and tier[0].width > (stroke := min(hand.stroke, opening or np.inf)):
             sizes = f"{1000 * tier[0].width:.1f} mm across, and the gripper opens to {1000 * stroke:.1f} mm"
-            raise ManipulationError("too_wide", f"{request.name!r} is {sizes}.")
+            raise ManipulationError("too_wide", f"{quoted(request.name)} is {sizes}.")
         targets = [request.target(each.matrix, turns=each.turns) for each in tier]
-        return _first(request.postures(near, targets), lambda positions: finish(positions, tier[0]))
+        return first_that_works(request.postures(near, targets), lambda positions: finish(positions, tier[0]))
 
     def tiers() -> Iterator[list[Grasp]]:
         if isinstance(hand, Cup):
@@ -139,40 +170,7 @@ def plan_pick(
             for positions in islice(IkSolver(near, free).solutions(request.start, request.random), 2):
                 yield [replace(measured(hand, shape, near.tool_at(positions)), turns=True)]
 
-    return _first(tiers(), attempt)
-
-
-def plan_place(
-    request: PickPlaceRequest, *, world_from_object: Array, wanted: Array, turns: bool, width: float
-) -> PickPlacePlan:
-    """Return the first placing that is clear throughout, with room to open the fingers from `width` and retreat.
-
-    `wanted` is the object's matrix in the world at the end. If it `turns`, it may end turned about the approach.
-    """
-    scene = request.scene
-    require_clear_start(scene, request.start)
-    start, tool = scene.tool_at(request.start), scene.robot.tool
-    on_object = replace(tool, pose=tool.pose @ Pose.from_matrix(np.linalg.inv(start) @ world_from_object))
-    by_object = replace(scene, robot=replace(scene.robot, tool=on_object))
-
-    def leave(positions: Array, wider: float) -> tuple[list[Curve], float]:
-        opening = min(width + wider, request.hand.stroke) if isinstance(request.hand, Fingers) else 0.0
-        links, there = request.with_fingers(opening).copy(), scene.tool_at(positions)
-        links[request.links] = there @ np.linalg.inv(start) @ links[request.links]
-        free = replace(scene, links=links, carried=())
-        if collision := free.collision(positions):
-            raise ManipulationError("goal_in_collision", f"as the gripper opens, {collision}.", collision.pair)
-        return checked(free, request.shifted(free, positions, -request.distance * there[:3, 2])), opening
-
-    def finish(positions: Array) -> PickPlacePlan:
-        way_in = request.way_in(scene, positions)
-        way_out, opening = _first(_RELEASES, lambda wider: leave(positions, wider))
-        return PickPlacePlan(request.travel(scene, way_in, positions), way_in, way_out, opening)
-
-    def attempt(free: bool) -> PickPlacePlan:
-        return _first(request.postures(by_object, [request.target(wanted, turns=free)]), finish)
-
-    return _first((False, True) if turns else (False,), attempt)
+    return first_that_works(tiers(), attempt)
 
 
 def _backed_off(
@@ -194,10 +192,10 @@ def _backed_off(
         matrix[:3, 3] -= _BACKING * request.approach
     if first is None:
         raise solver.failure()
-    raise ManipulationError("goal_in_collision", f"at the grasp of {request.name!r}, {first}.", first.pair)
+    raise ManipulationError("goal_in_collision", f"at the grasp of {quoted(request.name)}, {first}.", first.pair)
 
 
-def _first(choices: Iterable[T], attempt: Callable[[T], U]) -> U:
+def first_that_works(choices: Iterable[T], attempt: Callable[[T], U]) -> U:
     """Return the first attempt that works. A search that has run out of time ends them all."""
     failures: list[ManipulationError] = []
     for choice in choices:

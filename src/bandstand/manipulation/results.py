@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandstand.geometry.pose import Array
+from bandstand.geometry.pose import Array, Pose, Vector
 from bandstand.messages import Duration, JointTrajectory, JointTrajectoryPoint
 from bandstand.support.errors import Error
+from bandstand.support.notebook import cell_output, short_table
 
 Reason = Literal[
     "unreachable",
@@ -16,6 +17,7 @@ Reason = Literal[
     "goal_in_collision",
     "path_in_collision",
     "no_path",
+    "not_found",
     "too_wide",
     "missed",
     "dropped",
@@ -32,6 +34,16 @@ class ManipulationError(Error):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.reason, self.message, self.pair)
+
+
+@dataclass(frozen=True, slots=True)
+class SeenObject:
+    """An object as a sensor has seen it: the box round it."""
+
+    pose: Pose
+    """Of the box's centre, in the world. Those that `Arm.find` gives have z up, and x along their length."""
+    size: Vector
+    """The box's sides along its own axes, in metres."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,3 +105,9 @@ class Trajectory:
 
     def __repr__(self) -> str:
         return f"<Trajectory of {len(self.joints)} joints, {len(self.times)} points, {self.duration:.3g} s>"
+
+    def _repr_html_(self) -> str:
+        rows = zip(self.joints, self.positions[0], self.positions[-1], np.abs(self.velocities).max(axis=0), strict=True)
+        return cell_output(
+            f"A trajectory of {self.duration:.3g} s", short_table(("Joint", "From", "To", "Top speed"), rows)
+        )

@@ -1,15 +1,18 @@
 """Finds collision-free postures and paths, and checks given paths for collisions."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from bandstand.geometry.pose import Array
+from bandstand.manipulation.planning.clearance_kernels import CollisionPairs
 from bandstand.manipulation.planning.curves import Curve, rounded
 from bandstand.manipulation.planning.ik import IkSolver, Target, by_effort, sampling_bounds
 from bandstand.manipulation.planning.rrt_connect import search
 from bandstand.manipulation.planning.scene import PlanningScene, assured_gaps
+from bandstand.manipulation.planning.upright import Upright
 from bandstand.manipulation.results import ManipulationError
 
 _CANDIDATES, _GOALS, _FEW_RESTARTS = 8, 4, 20
@@ -26,26 +29,48 @@ def postures(scene: PlanningScene, start: Array, target: Target, random: np.rand
 
 
 def route(
-    scene: PlanningScene, start: Array, goals: Sequence[Array], random: np.random.Generator, timeout: float
+    scene: PlanningScene,
+    start: Array,
+    goals: Sequence[Array],
+    random: np.random.Generator,
+    timeout: float,
+    *,
+    upright: bool = False,
 ) -> list[Curve]:
-    """Return a way to one of some goals: straight through joint space to the first if that is clear, else round."""
+    """Return a way to one of some goals: straight through joint space to the first if that is clear, else round.
+
+    If it is to be `upright`, the tool tilts nowhere further than it does at an end.
+    """
     if collision := scene.collision(goals[0]):
         raise ManipulationError("goal_in_collision", f"at the goal, {collision}.", collision.pair)
+    level = Upright(scene, start, goals) if upright else None
+    goals = level.goals if level else goals
+
+    def is_clear(spacing: CollisionPairs, path: Array) -> bool:
+        taken = level.along(path) if level else path
+        return taken is not None and not scene.path_collision(taken, spacing)
+
     spacing, corners = scene.spacing((start, *goals)), np.array((start, goals[0]))
-    if collision := scene.path_collision(corners, spacing):
+    if not is_clear(spacing, corners):
         bounds, seed = sampling_bounds(scene.robot, start), int(random.integers(1, 2**31))
-        found = search(
-            start, goals, bounds, lambda path: not scene.path_collision(path, spacing), seed=seed, timeout=timeout
-        )
+        found = search(start, goals, bounds, partial(is_clear, spacing), seed=seed, timeout=timeout)
         if found is None:
+            collision = scene.path_collision(corners, spacing)
             message = (
-                f"no path was found in {timeout:g} s. On the direct way, {collision}. A longer timeout may find one."
+                f"no {'upright ' * upright}path was found in {timeout:g} s. On the direct way, "
+                f"{collision or 'the tool would tilt'}. A longer timeout may find one."
             )
-            raise ManipulationError("no_path", message, collision.pair)
+            raise ManipulationError("no_path", message, collision.pair if collision else None)
         corners = found
     # A bend leaves a line at any point, and there the line may have less than the margin.
     closer = scene.spacing((start, *goals), assured_gaps) if len(corners) > 2 else spacing
-    return rounded(corners, lambda path: not scene.path_collision(path, closer))
+    curves = rounded(corners, partial(is_clear, closer))
+    if level is None:
+        return curves
+    levelled = [each for each in map(level.curve, curves) if each]
+    if len(levelled) < len(curves):
+        raise ManipulationError("no_path", "the path that was found cannot be kept upright. Another seed may do.")
+    return checked(scene, levelled)
 
 
 def require_clear_start(scene: PlanningScene, start: Array) -> None:

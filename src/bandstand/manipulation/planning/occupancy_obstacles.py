@@ -15,14 +15,16 @@ NO_CELLS = MapCells(
 )
 
 
-def unexplained(space: OccupancyMap, geometry: CollisionGeometry, bodies: PlacedGeoms) -> MapCells:
+def unexplained(space: OccupancyMap, geometry: CollisionGeometry, bodies: PlacedGeoms, *, seen: bool) -> MapCells:
     """Return the occupied cells, but for those within half a cell of a geom, whose exact shape stands for them.
 
     Otherwise the cells of a table would bury whatever lies on it, and those of an object would keep the gripper off.
+    The box of a seen object counts only if there is one.
     """
     cells = _blocked(space.occupied(), space.resolution, geometry)
     marks = np.zeros(len(cells.centres), bool)
-    mark_cells_on(bodies, cells, np.flatnonzero(~geometry.terrains), space.resolution / 2, marks)
+    solid = ~geometry.terrains & (seen | (geometry.links != geometry.seen_link))
+    mark_cells_on(bodies, cells, np.flatnonzero(solid), space.resolution / 2, marks)
     return _blocked(cells.centres[~marks], space.resolution, geometry)
 
 

@@ -21,14 +21,17 @@ from bandstand.manipulation.planning.clearance_kernels import (
 )
 from bandstand.manipulation.planning.collision_geoms import CollisionGeometry
 from bandstand.manipulation.planning.occupancy_obstacles import NO_CELLS, unexplained
+from bandstand.manipulation.results import SeenObject
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.physics.mujoco.c_api import SET_LOG_HANDLER, quiet_handler, struct_address, symbol_address
 from bandstand.scene.layout import PlacedFrame
 
-MAP_NAME = "the occupancy map"
+MAP_NAME, SEEN_NAME = "the occupancy map", "the seen object"
 TOUCH = 0.0005
 """The overlap, in metres, up to which two things only touch, as one that rests on another does."""
 
+_SEEN_SLACK = 0.001
+"""In metres: by how much a seen object may overlap what it rests on or leans against, since it is an estimate."""
 _ENDLESS_TRAVEL = 20.0
 """In metres, for a slide without limits."""
 
@@ -62,7 +65,12 @@ class PathCollision:
     """The row of the path, with a fraction."""
 
     def __str__(self) -> str:
-        return f"{self.pair[0]!r} hits {self.pair[1] if self.pair[1] == MAP_NAME else repr(self.pair[1])}"
+        return " hits ".join(map(quoted, self.pair))
+
+
+def quoted(name: str) -> str:
+    """Return a link's or a model's name for a sentence, where the map and a seen object need no quotes."""
+    return name if name in (MAP_NAME, SEEN_NAME) else repr(name)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -81,6 +89,8 @@ class PlanningScene:
     """Links that may overlap one another: a gripper's, and those of what it takes."""
     occupancy: OccupancyMap | None = None
     map_margin: float = 0.0
+    seen: SeenObject | None = None
+    """An object that is known only as a sensor has seen it. It has the geometry's `seen_link` for its link."""
 
     @property
     def segments(self) -> Segments:
@@ -141,6 +151,7 @@ class PlanningScene:
         """The pairs of geoms that must stay apart, each with its margin and how fast its gap can close."""
         robot, bodies, links = self.robot, self._bodies, self.robot.geometry.links
         heeded = ~np.isin(links, list(self.ignored))
+        heeded[-1] = self.seen is not None
         moving = bodies.moving[heeded[bodies.moving]]
         levers = self._levers()
         # Pair each moving geom with all that it could reach, once, but for those that are allowed to overlap.
@@ -180,7 +191,15 @@ class PlanningScene:
     @cached_property
     def _in_world(self) -> Array:
         geometry = self.robot.geometry
-        return np.asarray(self.links[geometry.links] @ geometry.poses)
+        poses: Array = self.links[geometry.links] @ geometry.poses
+        if self.seen:
+            poses[-1] = self.seen.pose.matrix
+            self._size_seen()
+        return poses
+
+    def _size_seen(self) -> None:
+        if self.seen:
+            self.robot.geometry.resize_seen(np.maximum(np.divide(self.seen.size, 2) - _SEEN_SLACK, _SEEN_SLACK / 2))
 
     @cached_property
     def _bodies(self) -> PlacedGeoms:
@@ -214,13 +233,14 @@ class PlanningScene:
         if afresh or geometry.placed is not self._in_world:
             bodies.positions[:], bodies.rotations[:] = self._in_world[:, :3, 3], self._in_world[:, :3, :3]
             geometry.placed = self._in_world
+            self._size_seen()
         return bodies
 
     @cached_property
     def _cells(self) -> MapCells:
         if self.occupancy is None:
             return NO_CELLS
-        return unexplained(self.occupancy, self.robot.geometry, self._placed(afresh=True))
+        return unexplained(self.occupancy, self.robot.geometry, self._placed(afresh=True), seen=self.seen is not None)
 
     def _levers(self) -> Array:
         """Return, for each geom and segment, how fast any point of the one can go for a unit of the other's speed."""
@@ -272,6 +292,6 @@ class PlanningScene:
         return np.asarray(bodies.planes | (away < longest + extents + self.robot.margin))
 
     def _names(self, pair: int) -> tuple[str, str]:
-        links, owners = self.robot.chain.layout.links, self.robot.geometry.links
+        names, owners = [*(each.name for each in self.robot.chain.layout.links), SEEN_NAME], self.robot.geometry.links
         one, other = self.pairs.geoms[pair]
-        return links[owners[one]].name, MAP_NAME if other == MAP else links[owners[other]].name
+        return names[owners[one]], MAP_NAME if other == MAP else names[owners[other]]

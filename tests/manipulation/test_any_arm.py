@@ -1,0 +1,96 @@
+"""Arms that come with no YAML, judged by the simulation's own contacts and poses."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers.arms import block, cloud_of, cube, hand_with_thumb, hobby_arm, tilt_of
+from pytest import approx
+
+import bandstand
+from bandstand import InputError, build, bundled
+from bandstand.manipulation import Arm
+
+BARE = replace(build.include(bundled.ARM), plugins=())
+
+
+def started(robot, *things, **options):
+    sim = bandstand.load(build.world("cell", *things))
+    sim.spawn(robot, name="arm", fixed=True, controllers="auto", **options)
+    return sim, Arm(sim, "arm")
+
+
+def assert_carries(sim, arm, given, goal, within):
+    assert arm.pick(given).object == "cube"
+    assert sim.model("cube").pose.xyz[2] > goal[2] + 0.02
+    arm.place(goal)
+    sim.run(0.3)
+    assert sim.model("cube").pose.position == approx(goal, abs=within)
+    assert tilt_of(sim.model("cube").pose) < 0.01
+
+
+@pytest.mark.parametrize("interface", ["effort", "velocity"])
+def test_hardware_that_takes_no_positions_picks(tmp_path, interface):
+    for file in map(Path, (bundled.ARM, bundled.GRIPPER)):
+        text = file.read_text().replace('<command_interface name="position"', f'<command_interface name="{interface}"')
+        (tmp_path / file.name).write_text(text)
+    robot = replace(build.attach(tmp_path / "arm.urdf", tmp_path / "gripper.urdf"), plugins=())
+    sim, arm = started(robot, cube())
+    assert sum("takes no positions" in each.message for each in sim.findings) == 1
+    assert_carries(sim, arm, "cube", (0.5, -0.4, 0.025), 1e-3)
+
+
+@pytest.mark.parametrize("joints", [5, 4])
+@pytest.mark.parametrize("seen", [False, True])
+def test_a_hobby_arm_with_one_moving_jaw_picks(joints, seen):
+    pose, size = (0.2, 0.08, 0.0125, 0, 0, 0.5), (0.025,) * 3
+    sim, arm = started(hobby_arm(joints), block("cube", size, pose, mass=0.02))
+    assert arm.joints == [f"j{number + 1}" for number in range(joints)]
+    assert_carries(sim, arm, cloud_of((pose, size), floor=(0.05, 0.4)) if seen else "cube", (0.17, -0.1, 0.0125), 4e-3)
+
+
+def test_a_thumb_and_two_fingers_pick_with_forces_that_cancel():
+    sim, arm = started(build.attach(BARE, hand_with_thumb()), block("cube", (0.07, 0.04, 0.05), (0.7, 0.2, 0.025)))
+    assert len(arm.joints) == 6
+    arm.pick("cube", force=16)
+    tips = [sim.link(f"arm::{name}_tip") for name in ("thumb", "index", "middle")]
+    assert [np.linalg.norm(sum(each.force[:2] for each in tip.contacts())) for tip in tips] == approx(
+        [16, 8, 8], rel=0.1
+    )
+    in_hand = arm.pose.inverse().apply(sim.model("cube").pose.position)
+    arm.shake(0.5, axis=arm.pose.rotation[:, 0], speed=0.3)
+    assert arm.pose.inverse().apply(sim.model("cube").pose.position) == approx(in_hand, abs=1e-3)
+    arm.place((0.5, -0.4, 0.025))
+    assert sim.model("cube").pose.position == approx((0.5, -0.4, 0.025), abs=2e-3)
+
+
+def test_fingers_with_placeholder_limits_close_until_they_meet():
+    palm = build.link("palm", build.box(0.04, 0.15, 0.03, pose=(0, 0.05, 0.015)))
+    bone = build.box(0.01, 0.02, 0.08, pose=(0, 0, 0.04))
+    left, right = (build.link(name, bone, pose=(x, 0, 0.035)) for name, x in (("left", 0.005), ("right", -0.005)))
+    motor = {"axis": (0, 1, 0), "limits": (-6.28, 6.28), "effort": 5, "velocity": 2}
+    hinges = [build.joint("a", "revolute", palm, left, **motor)]
+    hinges.append(build.joint("b", "revolute", palm, right, mimic="a", multiplier=-1, **motor))
+    sim, arm = started(build.attach(BARE, build.model("tongs", palm, left, right, hinges)))
+    arm.open(0.05)
+    assert sim.joint("arm::a").position > 0.25
+    assert arm.close().object is None
+    assert sim.joint("arm::a").position == approx(0, abs=0.02)
+
+
+def test_a_lone_finger_with_nothing_to_close_on_is_explained():
+    palm, finger = build.link("palm", build.box(0.1, 0.04, 0.01)), build.box(0.01, 0.02, 0.1, pose=(0, 0, 0.06))
+    tool = [
+        palm,
+        build.link("tip", finger),
+        build.joint("jaw", "prismatic", palm, "tip", axis=(1, 0, 0), limits=(0, 0.05)),
+    ]
+    with pytest.raises(InputError, match="one moving finger, and its collisions show no fixed jaw"):
+        started(build.attach(BARE, build.model("tool", tool)))
+
+
+def test_an_error_does_not_advise_what_was_already_given():
+    _, arm = started(BARE, cube())
+    with pytest.raises(InputError, match=r"has no gripper.*'auto' has started none"):
+        arm.pick("cube")
