@@ -34,7 +34,7 @@ class CollisionGeometry:
         check_library()
         spec = mujoco.MjSpec()
         spec.memory, spec.option.ccd_tolerance = 2**22, 1e-5
-        geoms = Geoms(spec, tree, Findings())
+        geoms = Geoms(spec, tree, Findings(), lambda *_: None)
         for link in range(len(tree.layout.links)):
             geoms.add(link, spec.worldbody, IDENTITY)
         owners, added = list[int](), list[int]()
