@@ -138,6 +138,15 @@ def test_the_harness_of_each_ros_winches_as_its_gain_allows_and_lets_go(inside, 
         sim.reset()
 
 
+def test_a_damped_harness_rises_as_fast_on_every_engine(engine_name):
+    damped = "</child><axis><dynamics><damping>50</damping></dynamics></axis>"
+    model = harnessed("libHarnessPlugin.so").replace("</child>", damped)
+    sim = bandstand.load(world(model, gravity=-10), engine=engine_name)
+    sim.publish("/gazebo/test/box/harness/velocity", {"data": "1"})
+    sim.run(0.5)
+    assert sim.model("box").linear_velocity[2] == approx((100 - 10) / (100 + 50), abs=1e-3)
+
+
 def test_a_harness_on_a_link_that_is_not_there_is_refused_with_its_line():
     with pytest.raises(InputError, match="Did you mean 'link'"):
         bandstand.load(world(harnessed("libHarnessPlugin.so", child="lnik")))

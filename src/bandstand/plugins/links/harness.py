@@ -83,6 +83,14 @@ class HarnessSettings:
             raise InputError(f"the harness has no <joint> {name!r}. {suggest(name, joints)}")
         return joints[name] if name else self.joint[0]
 
+    def winch_damping(self) -> float:
+        """Return the damping that the winch applies for its own joint, which it does if that slides the hook.
+
+        An engine that integrates damping apart from welds would spend it, and the winch's force, on the light hook.
+        """
+        joint = self.named(self.winch)
+        return joint.damping if joint.type == "prismatic" and joint is self.named(self.detach) else 0.0
+
 
 @dataclass(slots=True)
 class HarnessState:
@@ -124,7 +132,8 @@ class Harness(Plugin):
                 hooked = settings.named(settings.detach)
                 for joint in settings.joint:
                     if all(each.name != joint.name for each in model.joints):
-                        model = _with_joint(model, joint, request.source, hooked=joint is hooked)
+                        own = replace(joint, damping=0.0) if joint is hooked and settings.winch_damping() else joint
+                        model = _with_joint(model, own, request.source, hooked=joint is hooked)
             except InputError as error:
                 raise InputError(f"plugin {request.name!r}: {error.message}", request.source) from None
         return model
@@ -160,7 +169,9 @@ class Harness(Plugin):
         if self._winch.description.axes:
             loops = (ClampedPid(*each.numbers()) for each in (self.settings.position_loop, self.settings.velocity_loop))
             self._winch.command(effort=0.0)
-            self.set_effect("winch", winch, joints=[self._winch], values=packed(Winch(next(loops), next(loops))))
+            damping = min(self.settings.winch_damping(), self.model.mass / self.sim.step_size)  # more would overshoot
+            values = packed(Winch(next(loops), next(loops), damping))
+            self.set_effect("winch", winch, joints=[self._winch], values=values)
             self.effect_values("winch")[POSITION_MEMORY:] = self.state.memory
 
     def _on_text(self, told: messages.String) -> None:

@@ -42,6 +42,7 @@ class Winch(NamedTuple):
 
     on_position: ClampedPid
     on_velocity: ClampedPid
+    damping: float
     position: float = 0.0
     velocity: float = 0.0
     position_memory: tuple[float, float] = (0.0, 0.0)
@@ -74,7 +75,7 @@ def winch(time: float, step: float, states: Array, wrenches: Array, axes: Array,
     astray = own.position - axes[0, AXIS_POSITION] if abs(own.velocity) <= 1e-6 else 0.0
     holding = _pid(own.on_position, astray, step, values, POSITION_MEMORY)
     pulling = _pid(own.on_velocity, own.velocity - axes[0, AXIS_VELOCITY], step, values, _VELOCITY_MEMORY)
-    axes[0, AXIS_TARGET] = holding + max(pulling, 0.0)
+    axes[0, AXIS_TARGET] = holding + max(pulling, 0.0) - own.damping * axes[0, AXIS_VELOCITY]
 
 
 @inlined
