@@ -11,6 +11,7 @@ from cyclopts import Parameter
 from bandstand.cli import output, values
 from bandstand.cli.findings import showing_findings
 from bandstand.cli.options import OUT, File, Flag, Json, ReadingOptions, SimulationOptions
+from bandstand.cli.photo_options import PhotoOptions
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.watching import watch
 from bandstand.geometry.pose import Pose
@@ -38,6 +39,7 @@ def render(
     fps: float = 20,
     pub: Pub = None,
     json: Json = False,
+    photography: PhotoOptions | None = None,
     simulation: SimulationOptions | None = None,
     reading: ReadingOptions | None = None,
 ) -> None:
@@ -61,7 +63,7 @@ def render(
     film = is_film(path, fps)
     reserve_outputs([path], force=True)
     seconds = _FILM_SECONDS * film if duration is None else values.duration(duration, "--for")
-    commands = read_messages(pub)
+    commands, photo = read_messages(pub), (photography or PhotoOptions()).settings()
     pixels, place = None if size is None else parse_size(size), None if pose is None else _pose(pose)
     with (simulation or SimulationOptions()).load(file, reading or ReadingOptions()) as sim:
         check_outputs()
@@ -76,6 +78,7 @@ def render(
             azimuth=azimuth and radians(azimuth),
             elevation=elevation and radians(elevation),
             collisions=collisions,
+            photo=photo,
             film=film,
         )
         take = view()  # refuses a wrong name before the run

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -40,6 +41,24 @@ def share(work: Callable[[Item], None], items: Sequence[Item]) -> None:
     finally:
         for helper in [helper for helper in helpers if not helper.cancel()]:
             helper.result()
+
+
+def in_turns(work: Callable[[Item], None], items: Sequence[Item], threads: int) -> None:
+    """Call `work` with each item, on up to `threads` that take the next as they come free. A failure stops them all."""
+    waiting = deque(items)
+
+    def take_turns(_: int) -> None:
+        try:
+            while True:
+                try:
+                    item = waiting.popleft()
+                except IndexError:
+                    return
+                work(item)
+        finally:
+            waiting.clear()
+
+    share(take_turns, range(max(min(threads, len(items)), 1)))
 
 
 def interruptibly(work: Callable[[], Result]) -> Result:

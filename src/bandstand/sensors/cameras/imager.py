@@ -28,6 +28,11 @@ Pixels = NDArray[Any]
 _MOST_EXPOSURES = 16
 
 
+def as_rgb(pixels: Pixels) -> Pixels:
+    """Return an RGB image as it is, and a grey one with three equal channels."""
+    return pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
+
+
 class Imager:
     """A lens and an image sensor. It renders at most once for each moment, and only the layers that are wanted."""
 
@@ -78,8 +83,7 @@ class Imager:
 
     def color(self) -> Pixels:
         """Return `picture` as RGB."""
-        pixels = self.picture()
-        return pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
+        return as_rgb(self.picture())
 
     def info(self, header: Header, baseline: float) -> CameraInfo:
         """Return its `CameraInfo`. `baseline` is how far it lies to the right of a stereo pair's left camera, in m."""
@@ -103,8 +107,12 @@ class Imager:
         return Warp(self.lens)
 
     def _developed(self) -> Pixels:
+        seconds = self._sensor.error_settings.exposure
+        return self.spoiled(self._exposed(seconds) if seconds else self.layer("color"))
+
+    def spoiled(self, pixels: Pixels) -> Pixels:
+        """Return a flawless RGB image as `picture` would have it, but for the blur of motion."""
         errors = self._sensor.error_settings
-        pixels = self._exposed(errors.exposure) if errors.exposure else self.layer("color")
         if self.encoding.startswith("mono"):
             pixels = image_noise.grey(pixels)
         if errors.blur:

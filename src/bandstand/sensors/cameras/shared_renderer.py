@@ -10,9 +10,17 @@ from bandstand.support.errors import Findings
 
 
 class SharedRenderer:
-    """A renderer that follows the links, and the edits of lights and visuals."""
+    """A renderer that follows the links, and the edits of lights and visuals. If `traced`, it is a path tracer."""
 
-    def __init__(self, sim: Simulation, layout: Layout, findings: Findings, surfaces: Surfaces = "visuals") -> None:
+    def __init__(
+        self,
+        sim: Simulation,
+        layout: Layout,
+        findings: Findings,
+        surfaces: Surfaces = "visuals",
+        *,
+        traced: bool = False,
+    ) -> None:
         from bandstand.physics.collided import as_collided
         from bandstand.render.renderer import Renderer
         from bandstand.sensors.deformables import Deformables
@@ -20,7 +28,12 @@ class SharedRenderer:
         drawn = as_collided(layout) if surfaces == "collisions" else layout
         moving = Deformables.of(sim)
         deforming = [*(moving.skins if surfaces == "visuals" else ()), *moving.soft_bodies]
-        self.renderer: Renderer = Renderer(drawn, findings, surfaces=surfaces, deforming=deforming)
+        kind = Renderer
+        if traced:
+            from bandstand.render.photo.path_tracer import PathTracer
+
+            kind = PathTracer
+        self.renderer: Renderer = kind(drawn, findings, surfaces=surfaces, deforming=deforming)
         self.layout, self.visuals = layout, self.renderer.visuals
         """The visuals are as described, in the order in which images number them."""
         self.derived: dict[str, Any] = {}

@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from math import pi, radians
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import Pose, PoseLike, as_pose
+from bandstand.render.photo.settings import Photo, photo_from
 from bandstand.render.pinhole import Pinhole
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import LightDescription
@@ -18,7 +20,7 @@ from bandstand.sensors.cameras.base import Camera
 from bandstand.sensors.cameras.shared_renderer import SharedRenderer, renderer_of
 from bandstand.sensors.ray_casting import Surfaces
 from bandstand.support.arguments import number
-from bandstand.support.errors import InputError, suggest
+from bandstand.support.errors import Findings, InputError, suggest
 from bandstand.support.finding_lines import log_findings
 from bandstand.support.pictures import ShownPixels
 
@@ -28,8 +30,14 @@ SIZE = (960, 720)
 AZIMUTH, ELEVATION = radians(-50), radians(35)
 _FIELD_OF_VIEW = radians(45)
 _MOST_SAMPLES = 2**24
+_LAMP = LightDescription(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
 _ROOM_TO_TURN = 1.5
 """How much smaller a model is framed in a film than in one picture."""
+
+
+class _Style(NamedTuple):
+    surfaces: Surfaces
+    photo: Photo | None
 
 
 def picture(
@@ -42,6 +50,7 @@ def picture(
     azimuth: float | None = None,
     elevation: float | None = None,
     collisions: bool = False,
+    photo: bool | Photo = False,
 ) -> Picture:
     """Return a picture of the simulation as it is now. It changes nothing.
 
@@ -54,6 +63,7 @@ def picture(
         azimuth: The direction to frame from, in radians anticlockwise from x. By default, that of −50°.
         elevation: The same, in radians above the level. By default, that of 35°.
         collisions: Draw collisions instead of visuals, in a colour for each link.
+        photo: Path-trace it, with bounced light and soft shadows. A `Photo` says how.
 
     Returns:
         Height × width × 3 bytes of red, green and blue, which a notebook shows as a picture.
@@ -70,6 +80,7 @@ def picture(
         azimuth=azimuth,
         elevation=elevation,
         collisions=collisions,
+        photo=photo,
     )()
     log_findings(sim.runtime.findings.take_unshown(), lead="appearance")
     return image.view(ShownPixels)
@@ -85,18 +96,20 @@ def viewpoint(
     azimuth: float | None,
     elevation: float | None,
     collisions: bool,
+    photo: bool | Photo = False,
     film: bool = False,
 ) -> Callable[[], Picture]:
     """Return a function that takes a picture at each call. A framed model is followed as it moves."""
     surfaces: Surfaces = "collisions" if collisions else "visuals"
+    style = _Style(surfaces, photo_from(photo))
     framing = {"model": model, "azimuth": azimuth, "elevation": elevation}
     if camera is not None:
         _refuse_beside("camera", {**framing, "pose": pose, "size": size})
-        return partial(_through, sim, camera_named(sim, camera), surfaces)
+        return partial(_through, sim, camera_named(sim, camera), style)
     pinhole = _pinhole(SIZE if size is None else size)
     if pose is not None:
         _refuse_beside("pose", framing)
-        return partial(_from, sim, as_pose(pose, "the pose"), pinhole, surfaces)
+        return partial(_from, sim, as_pose(pose, "the pose"), pinhole, style)
     azimuth = AZIMUTH if azimuth is None else number(azimuth, "the azimuth")
     elevation = ELEVATION if elevation is None else number(elevation, "the elevation")
     if abs(elevation) > pi / 2 + 1e-9:
@@ -110,11 +123,11 @@ def viewpoint(
         raise InputError(f"model {model!r} has no {surfaces} to draw. Ask for its {other}.")
     zoom = _ROOM_TO_TURN if film and followed else 1
     tight = replace(pinhole, fx=zoom * pinhole.fx, fy=zoom * pinhole.fy)
-    start = lit_renderer(sim, surfaces).renderer.framing(tight, links, azimuth=azimuth, elevation=elevation)
+    start = lit_renderer(sim, *style).renderer.framing(tight, links, azimuth=azimuth, elevation=elevation)
     if followed is None:
-        return partial(_from, sim, start, pinhole, surfaces)
+        return partial(_from, sim, start, pinhole, style)
     offset = start.position - followed.pose.position
-    return lambda: _from(sim, Pose(followed.pose.position + offset, start.wxyz), pinhole, surfaces)
+    return lambda: _from(sim, Pose(followed.pose.position + offset, start.wxyz), pinhole, style)
 
 
 def _refuse_beside(name: str, others: Mapping[str, object]) -> None:
@@ -152,35 +165,52 @@ def camera_named(sim: Simulation, name: str) -> Camera:
     return cameras[matches[0]]
 
 
-def _through(sim: Simulation, camera: Camera, surfaces: Surfaces) -> Picture:
+def _through(sim: Simulation, camera: Camera, style: _Style) -> Picture:
     """Return what a sensor sees, with the images of a multicamera side by side."""
-    images = [
-        camera.preview(imager)
-        if surfaces == "visuals"
-        else imager.render(renderer_of(sim, surfaces).renderer, imager.pose, color=True).color
-        for imager in camera.imagers
-    ]
+    if style.photo or style.surfaces != "visuals":
+        drawer = taker(lit_renderer(sim, *style, lamp=False), style.photo)
+        images = [imager.render(drawer, imager.pose, color=True).color for imager in camera.imagers]
+    else:
+        images = [camera.preview(imager) for imager in camera.imagers]
     drawn = [image for image in images if image is not None]
     height = max(map(len, drawn))
     return np.hstack([np.pad(image, ((0, height - len(image)), (0, 0), (0, 0))) for image in drawn])
 
 
-def lit_renderer(sim: Simulation, surfaces: Surfaces) -> SharedRenderer:
-    """Return the cameras' shared renderer or, for a world with no light, one of its own that has a lamp."""
+def lit_renderer(
+    sim: Simulation, surfaces: Surfaces, photo: Photo | None = None, *, lamp: bool = True
+) -> SharedRenderer:
+    """Return the cameras' shared renderer, or one of its own for a photograph or for a world that is lent a `lamp`.
+
+    That is a world with no light, and no environment map.
+    """
     layout = sim.runtime.layout
-    if layout.world.lights or any(placed.link.lights for placed in layout.links):
+    lit = layout.world.lights or any(placed.link.lights for placed in layout.links) or (photo and photo.environment)
+    lent = lamp and not lit
+    if not (lent or photo):
         return renderer_of(sim, surfaces)
-    lamp = LightDescription(name="lamp", type="directional", direction=(-0.3, 0.5, -0.8), diffuse=(0.7, 0.7, 0.7, 1.0))
-    lit = sim.runtime.follower(
-        ("lit renderer", surfaces),
-        lambda layout, findings: SharedRenderer(sim, Layout(replace(layout.world, lights=(lamp,))), findings, surfaces),
-    )
-    lit.show(sim.runtime.looks)
-    return lit
+
+    def make(layout: Layout, findings: Findings) -> SharedRenderer:
+        drawn = Layout(replace(layout.world, lights=(_LAMP,))) if lent else layout
+        return SharedRenderer(sim, drawn, findings, surfaces, traced=photo is not None)
+
+    own = sim.runtime.follower(("own renderer", surfaces, lent, photo is not None), make)
+    own.show(sim.runtime.looks)
+    return own
 
 
-def _from(sim: Simulation, pose: Pose, camera: Pinhole, surfaces: Surfaces) -> Picture:
+def taker(shared: SharedRenderer, photo: Photo | None, seed: int = 0) -> Any:
+    """Return what draws one picture as a `Renderer` does, given what `lit_renderer` returned for the same `photo`."""
+    if photo is None:
+        return shared.renderer
+    from bandstand.render.photo.path_tracer import PathTracer, Photographer
+
+    assert isinstance(shared.renderer, PathTracer)
+    return Photographer(shared.renderer, photo, seed)
+
+
+def _from(sim: Simulation, pose: Pose, camera: Pinhole, style: _Style) -> Picture:
     smooth = 4 * camera.width * camera.height <= _MOST_SAMPLES and max(camera.width, camera.height) <= 8192
-    color = lit_renderer(sim, surfaces).renderer.render(pose, camera, color=True, supersampling=1 + smooth).color
-    assert color is not None
+    drawer = taker(lit_renderer(sim, *style), style.photo)
+    color: Picture = drawer.render(pose, camera, color=True, supersampling=1 + smooth).color
     return color

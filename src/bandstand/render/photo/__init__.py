@@ -1,0 +1,1 @@
+"""Photographs: a path tracer, with its denoiser and its exposure."""
