@@ -155,6 +155,16 @@ class Visual(_Look):
         return self._material().emissive
 
     @property
+    def roughness(self) -> float:
+        """From 0, which is polished, to 1."""
+        return self._material().roughness
+
+    @property
+    def metalness(self) -> float:
+        """0 for paint or plastic, and 1 for bare metal."""
+        return self._material().metalness
+
+    @property
     def transparency(self) -> float:
         """From 0, which is opaque, to 1."""
         return float(self._now().transparency)
@@ -176,6 +186,8 @@ class Visual(_Look):
         color: Iterable[float] | None = None,
         emissive: Iterable[float] | None = None,
         texture: str | Path | bytes | None = None,
+        roughness: float | None = None,
+        metalness: float | None = None,
         transparency: float | None = None,
         label: int | None = None,
         temperature: float | None = None,
@@ -186,6 +198,8 @@ class Visual(_Look):
             color: Red, green and blue, each from 0 to 1. It multiplies the texture.
             emissive: The colour in which it glows.
             texture: An image file or its bytes, or "" for none.
+            roughness: From 0, which is polished, to 1. Classic's look shows it only in photographs.
+            metalness: 0 for paint or plastic, and 1 for bare metal. The same holds for it.
             transparency: From 0, which is opaque, to 1.
             label: Its class for segmentation and bounding-box cameras, from 0 to 255.
             temperature: What thermal cameras see, in kelvin.
@@ -196,9 +210,12 @@ class Visual(_Look):
             raise InputError(f"the texture {str(texture)!r} is not a file.")
         label = None if label is None else whole_number(label, "a label", at_least=0, at_most=MOST_LABELS)
         paint, material = _color(color, "a visual's color"), None
-        if paint or emissive is not None or texture is not None:
+        finish = {"roughness": _within(roughness, "a roughness", 1), "metalness": _within(metalness, "a metalness", 1)}
+        if paint or any(each is not None for each in (emissive, texture, roughness, metalness)):
             changes = {"ambient": paint, "diffuse": paint, "emissive": _color(emissive, "a visual's emissive color")}
-            material = _changed(self._material(), changes)
+            material = _changed(self._material(), changes | finish)
+            if roughness is not None or metalness is not None:  # a black specular colour would hide the finish
+                material = replace(material, specular_weight=material.specular_weight or 1.0)
             if texture is not None:
                 image = texture if isinstance(texture, bytes) else Path(texture).absolute()
                 material = replace(material, texture=image if texture else None)

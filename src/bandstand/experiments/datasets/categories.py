@@ -2,12 +2,43 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 
 from bandstand.scene.layout import Layout
+from bandstand.support.errors import InputError, suggest
 
 _LAST_MARK = re.compile(r"(?<=.)([-_ ]?(?<!\d)\d+|_clone)$")
 _COPY_MARKS = re.compile(r"(?<=.)([-_ ]\d+|_clone)+$")
+
+
+Named = tuple[tuple[str, tuple[str, ...]], ...]
+"""Categories that the user has named, each with its patterns."""
+
+
+def named_from(given: Mapping[str, str | Sequence[str]] | None) -> Named:
+    """Check the user's categories, each of which has one pattern or several."""
+    if isinstance(given, Mapping | None):
+        pairs = [(name, (own,) if isinstance(own, str) else own) for name, own in (given or {}).items()]
+        if all(
+            isinstance(own, Sequence) and own and all(isinstance(each, str) and each for each in (name, *own))
+            for name, own in pairs
+        ):
+            return tuple((name, tuple(own)) for name, own in pairs)
+    raise InputError(f"categories need names with patterns, as in {{'seat': ['sofa', 'chair*']}}, not {given!r}.")
+
+
+def renamed(categories: Mapping[str, str], named: Named) -> dict[str, str]:
+    """Return the new category of each model that a pattern matches, by its name or its category. The first counts."""
+    found: dict[str, str] = {}
+    for name, patterns in named:
+        for pattern in patterns:
+            matched = [model for model, own in categories.items() if fnmatchcase(model, pattern) or own == pattern]
+            if not matched:
+                problem = f"no model with a visual matches {pattern!r}, of the category {name!r}."
+                raise InputError(f"{problem} {suggest(pattern, sorted({*categories, *categories.values()}))}")
+            found = dict.fromkeys(matched, name) | found
+    return found
 
 
 def categories_of(layout: Layout, models: Sequence[str]) -> dict[str, str]:
@@ -41,7 +72,7 @@ def _by_stem(layout: Layout, names: list[str]) -> dict[str, list[str]]:
     root, count = _stems(names[0])[-1], len(groups)
     numbers = sorted(int(stem.removeprefix(root)) for stem in groups if stem.removeprefix(root).isdecimal())
     counting = numbers in (list(range(count)), list(range(1, count + 1)))
-    origins = {layout.links[layout.models[name].links[0]].link.source for name in names}
+    origins = {layout.links[index].link.source for name in names for index in layout.models[name].links[:1]}
     included = len(origins) == 1 and origins.pop().file not in ("", layout.world.source.file)
     return {root: names} if count > 1 and (root in groups or counting or included) else groups
 

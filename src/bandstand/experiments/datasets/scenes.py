@@ -1,41 +1,51 @@
 """Randomises a simulation scene by scene, and renders each with its annotations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from math import pi, radians
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.core.handles.appearance import current
 from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.datasets.categories import categories_of
+from bandstand.experiments.datasets.categories import Named, categories_of, renamed
 from bandstand.experiments.datasets.coco import annotation
+from bandstand.experiments.datasets.variations import ready_made
+from bandstand.experiments.datasets.viewpoints import FIELD_OF_VIEW, ViewpointFinder
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.geometry.pose import Pose
+from bandstand.loading.parameters import Parameters
+from bandstand.physics.soft_bodies import soft_bodies
+from bandstand.render.photo.settings import Photo
 from bandstand.render.pinhole import Pinhole
 from bandstand.scene.layout import WORLD_INDEX
-from bandstand.scene.shapes import Heightmap, Mesh, Plane
-from bandstand.support.errors import InputError, suggest
-from bandstand.tools.picture.views import camera_named, lit_renderer
-
-_FIELD_OF_VIEW = radians(60)
-_ELEVATIONS, _DISTANCES, _AIM = (radians(10), radians(65)), (1.1, 2.5), 0.15
-"""A free camera's angle above the level, its distance against that at which its object fills it, and its stray."""
-_TRIES, _ENOUGH = 12, 0.02
-"""How many viewpoints are tried for one in which the object has this share of the pixels."""
-_CAMERA_FROM_OPTICAL = Pose.from_xyz_rpy(roll=-pi / 2, yaw=-pi / 2)
+from bandstand.scene.shapes import Heightmap, Plane
+from bandstand.sensors.cameras.imager import as_rgb
+from bandstand.sensors.cameras.shared_renderer import SharedRenderer
+from bandstand.sensors.cameras.warping import OPTICAL
+from bandstand.sensors.ray_casting import ray_caster
+from bandstand.support.errors import Findings, InputError, SimulationError, suggest
+from bandstand.tools.picture.views import camera_named, lit_renderer, taker
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DatasetOptions:
+    """What `write_dataset` was asked for, once that is checked."""
+
     randomisation: Randomisation | None
+    vary: tuple[str, ...]
     objects: Sequence[str]
+    categories: Named
     camera: str | None
     size: tuple[int, int] | None
+    region: tuple[float, ...] | None
+    indoors: bool | None
+    photo: Photo | None
+    environments: tuple[Path, ...]
+    """Those from which each photograph draws one."""
     settle: float
     seed: int
 
@@ -56,18 +66,35 @@ class SceneGenerator:
 
     def __init__(self, sim: Simulation, options: DatasetOptions) -> None:
         self.sim, self._options = sim, options
-        self.objects = _objects(sim, options.objects)
-        self._category = categories_of(sim.runtime.layout, self.objects)
-        self.categories = sorted(set(self._category.values()))
-        if options.camera is not None and options.size:
-            raise InputError("a camera has its own size. Leave the size out.")
+        visible = _visible(sim)
+        found = categories_of(sim.runtime.layout, list(visible))
+        chosen, named = _objects(visible, options.objects), renamed(found, options.categories)
+        self.objects = [name for name in visible if name in chosen or name in named]
+        if not self.objects:
+            problem = "the world has nothing to see but its ground. Add a model with a visual."
+            raise InputError(problem, sim.runtime.layout.world.source)
+        self._category = categories_of(sim.runtime.layout, self.objects) | named
+        self.categories = list(dict.fromkeys([*dict(options.categories), *sorted(self._category.values())]))
+        """Those that the user named come first, in that order."""
         if options.camera is not None:
+            free = {"size": options.size, "region": options.region, "indoors": options.indoors}
+            if extra := [name for name, value in free.items() if value is not None]:
+                raise InputError(f"a camera has its own size and place. Leave out {' and '.join(extra)}.")
             camera_named(sim, options.camera)
-        self._pinhole = Pinhole.from_fov(*(options.size or (640, 480)), _FIELD_OF_VIEW)
-        given = options.randomisation
-        self._randomisation = Randomisation(_usual_randomisation(sim)) if given is None else given
-        self._randomisation.check(sim)
-        lit_renderer(sim, "visuals").renderer.prepare_color()  # so that broken meshes and textures are findings by now
+        self._pinhole = Pinhole.from_fov(*(options.size or (640, 480)), FIELD_OF_VIEW)
+        self._randomisations = [each for each in (ready_made(sim, options.vary), options.randomisation) if each]
+        for randomisation in self._randomisations:
+            randomisation.check(sim)
+        self._shared().renderer.prepare_color()  # so that broken meshes and textures are findings by now
+
+    def check_bounds(self) -> None:
+        """Refuse a region, or a demand for walls, that leaves the camera no place in the world as it is described."""
+        if self._options.region or self._options.indoors:
+            shared = self._shared()
+            try:
+                self._viewpoint(shared, self._owners(shared), 0)
+            except SimulationError as error:
+                raise InputError(f"{error} Widen its bounds.") from None
 
     def close(self) -> None:
         """Close the simulation."""
@@ -78,24 +105,27 @@ class SceneGenerator:
         sim, options = self.sim, self._options
         random = generator(options.seed, "dataset", index)
         sim.reset(seed=int(random.integers(2**63)))
-        self._randomisation.apply(sim)
+        drawn = [each.draw(sim, sim.seed) for each in self._randomisations]
+        Parameters(sim).set({name: value for values in drawn for name, value in values.items()})
         sim.run(options.settle)
-        shared, numbers = lit_renderer(sim, "visuals"), {name: number for number, name in enumerate(self.objects, 1)}
-        owners = np.array([*(numbers.get(each.name.partition("::")[0], 0) for each in shared.visuals), 0], np.uint16)
+        photo = options.photo
+        if photo and options.environments:
+            photo = replace(photo, environment=options.environments[random.integers(len(options.environments))])
+        shared = self._shared()
+        owners, drawer, lens = self._owners(shared), taker(shared, photo, sim.seed), {}
         if options.camera is None:
-            pinhole, pose = self._pinhole, self._viewpoint(shared.renderer, owners, random)
-            images: Any = shared.renderer.render(pose, pinhole, color=True, depth=True, visuals=True, supersampling=2)
-            lens = {}
+            pinhole, pose = self._pinhole, self._viewpoint(shared, owners, index)
+            color, depth, visuals = drawer.render(pose, pinhole, color=True, depth=True, visuals=True, supersampling=2)
         else:
             imager = camera_named(sim, options.camera).imagers[0]
-            pinhole, pose, images = (
-                imager.lens.pinhole,
-                imager.pose,
-                (imager.color(), imager.layer("depth"), imager.layer("visuals")),
-            )
+            pinhole, pose = imager.lens.pinhole, imager.pose
+            if photo:
+                color, depth, visuals = imager.render(drawer, pose, color=True, depth=True, visuals=True)
+                color = as_rgb(imager.spoiled(color))
+            else:
+                color, depth, visuals = imager.color(), imager.layer("depth"), imager.layer("visuals")
             lens = {"distortion_model": imager.lens.model, "distortion": imager.lens.coefficients.tolist()}
-        color, depth, visuals = images
-        instances, world_from_optical = owners[visuals], pose @ _CAMERA_FROM_OPTICAL
+        instances, world_from_optical = owners.take(visuals), pose @ OPTICAL
         matrix = [[pinhole.fx, pinhole.skew, pinhole.cx], [0, pinhole.fy, pinhole.cy], [0, 0, 1]]
         image = {
             "width": pinhole.width,
@@ -115,62 +145,45 @@ class SceneGenerator:
         ]
         return DatasetSample(color, depth, instances, image, annotations)
 
-    def _viewpoint(self, renderer: Any, owners: NDArray[np.uint16], random: np.random.Generator) -> Pose:
-        """Look at one of the objects, from somewhere that no wall hides it."""
-        number, camera = int(random.integers(len(self.objects))), self._pinhole
-        links = self.sim.runtime.layout.models[self.objects[number]].links
-        glance = Pinhole.from_fov(64, max(round(64 * camera.height / camera.width), 1), _FIELD_OF_VIEW)
-        centre, tried = renderer.centre(links), []
-        for _ in range(_TRIES):
-            tight = renderer.framing(
-                camera, links, azimuth=random.uniform(-pi, pi), elevation=random.uniform(*_ELEVATIONS)
-            )
-            back = np.linalg.norm(tight.position - centre) * (random.uniform(*_DISTANCES) - 1)
-            pose = tight @ Pose.from_xyz_rpy(-back, 0, 0, *random.uniform(-_AIM, _AIM, 3))
-            share = np.mean(owners[renderer.render(pose, glance, visuals=True).visuals] == number + 1)
-            tried.append((share, pose))
-            if share >= _ENOUGH:
-                break
-        best: Pose = max(tried, key=lambda each: each[0])[1]
-        return best
+    def _shared(self) -> SharedRenderer:
+        return lit_renderer(self.sim, "visuals", self._options.photo, lamp=self._options.camera is None)
+
+    def _owners(self, shared: SharedRenderer) -> NDArray[np.uint16]:
+        """Return the number of each visual's object, or zero, and last a zero for no visual."""
+        numbers = {name: number for number, name in enumerate(self.objects, 1)}
+        return np.array([*(numbers.get(each.name.partition("::")[0], 0) for each in shared.visuals), 0], np.uint16)
+
+    def _viewpoint(self, shared: SharedRenderer, owners: NDArray[np.uint16], index: int) -> Pose:
+        options, models = self._options, self.sim.runtime.layout.models
+        caster = ray_caster(self.sim, "visuals")
+        finder = ViewpointFinder(shared.renderer, caster, self._pinhole, owners, options.region, options.indoors)
+        links = [list(models[name].links) or [WORLD_INDEX] for name in self.objects]  # a soft body has none
+        return finder.find(links, generator(options.seed, "viewpoint", index))
 
 
-def _objects(sim: Simulation, patterns: Sequence[str]) -> list[str]:
-    """Return the models to annotate. By default, all that can be seen but the ground."""
+def _visible(sim: Simulation) -> dict[str, bool]:
+    """Return the models that can be seen, and for each whether it is only ground."""
     layout = sim.runtime.layout
+    soft = {name.partition("::")[0] for name in soft_bodies(layout, Findings())}
     shapes = {
         name: [visual.shape for index in layout.models[name].links for visual in layout.links[index].link.visuals]
         for name in sim.models
     }
-    visible = [name for name, own in shapes.items() if own]
+    return {
+        name: name not in soft and all(isinstance(each, Plane | Heightmap) for each in own)
+        for name, own in shapes.items()
+        if own or name in soft
+    }
+
+
+def _objects(visible: dict[str, bool], patterns: Sequence[str]) -> set[str]:
+    """Return the models that some patterns match. With none, all but the ground."""
     for pattern in patterns:
         if not any(fnmatchcase(name, pattern) for name in visible):
             raise InputError(f"no model with a visual matches {pattern!r}. {suggest(pattern, visible)}")
     if patterns:
-        return [name for name in visible if any(fnmatchcase(name, pattern) for pattern in patterns)]
-    if chosen := [name for name in visible if not all(isinstance(each, Plane | Heightmap) for each in shapes[name])]:
-        return chosen
-    raise InputError("the world has nothing to see but its ground. Add a model with a visual.", layout.world.source)
-
-
-def _usual_randomisation(sim: Simulation) -> dict[str, Any]:
-    """Vary the light, paint and pattern what is no mesh, and nudge and turn the models that are free to move."""
-    layout = sim.runtime.layout
-    spec: dict[str, Any] = {"scene.ambient": {"scale": [0.6, 1.4]}, "scene.background": [0.1, 1]}
-    if sim.lights:
-        spec["light:*.intensity"], spec["light:*.color"] = {"scale": [0.6, 1.3]}, {"add": [-0.15, 0.1]}
-        spec["light:*.direction"] = {"add": [[-0.5, -0.5, -0.01], [0.5, 0.5, -0.01]]}
-    for name, visual in sim.visuals.items():
-        if not isinstance(current(visual).shape, Mesh | Heightmap):
-            spec[f"visual:{name}.color"], spec[f"visual:{name}.texture"] = [0.2, 1], "patterns"
-    held = {end for placed in layout.joints for end in (placed.parent, placed.child) if not placed.model}
-    held |= {placed.child for placed in layout.joints if placed.parent == WORLD_INDEX}
-    for name in sim.models:
-        links = layout.models[name].links
-        if links and not any(index in held or layout.links[index].static for index in links):
-            spec[f"model:{name}.position"] = {"add": [[-0.1, -0.1, 0], [0.1, 0.1, 0]]}
-            spec[f"model:{name}.rpy.yaw"] = [-pi, pi]
-    return spec
+        return {name for name in visible if any(fnmatchcase(name, pattern) for pattern in patterns)}
+    return {name for name, is_ground in visible.items() if not is_ground}
 
 
 def _plain(pose: Pose) -> dict[str, list[float]]:

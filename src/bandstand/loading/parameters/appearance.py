@@ -36,16 +36,20 @@ def of_light(sim: Simulation, name: str) -> dict[str, Quantity]:
 
 
 def of_visual(sim: Simulation, name: str) -> dict[str, Quantity]:
-    """Return a visual's colour, emissive colour, transparency and texture."""
+    """Return a visual's colour, emissive colour, finish, transparency and texture."""
     visual = sim.visual(name)
+
+    def share(keyword: str) -> Quantity:
+        return _quantity(
+            lambda: getattr(visual, keyword), lambda value: visual.set(**{keyword: value}), bounds=(0.0, 1.0)
+        )
+
     return {
         "color": _quantity(
             lambda: visual.color[:3], lambda color: visual.set(color=(*color, visual.color[3])), **_COLOR
         ),
         "emissive": _quantity(lambda: visual.emissive[:3], lambda color: visual.set(emissive=color), **_COLOR),
-        "transparency": _quantity(
-            lambda: visual.transparency, lambda share: visual.set(transparency=share), bounds=(0.0, 1.0)
-        ),
+        **{keyword: share(keyword) for keyword in ("roughness", "metalness", "transparency")},
         "texture": _quantity(
             lambda: _name_of(material_of(visual).texture),
             lambda name: visual.set(texture=pattern_image(name) if is_pattern(name) else name),
