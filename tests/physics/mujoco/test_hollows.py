@@ -153,6 +153,14 @@ def test_a_soft_body_meeting_only_the_hull_is_a_finding():
     assert "soft bodies meet the convex hull" in Rig(MujocoEngine, mug(), cloth).messages()
 
 
+def test_a_model_with_many_concave_meshes_has_one_finding_of_their_hulls():
+    (link,) = (single := mug()).links
+    copies = tuple(replace(link.collisions[0], name=f"cup{number}") for number in range(17))
+    cloth = SoftBody(size=(0.05, 0.05), count=(3, 3)).model("cloth")
+    messages = Rig(MujocoEngine, replace(single, links=(replace(link, collisions=copies),)), cloth).messages()
+    assert messages.count("convex hull") == 1 and "the 17 concave meshes of 'mug'" in messages
+
+
 @pytest.mark.parametrize("x", [0.0, 0.15])
 def test_a_cup_stands_inside_a_loose_bin_also_beside_its_wall(x):
     tote = mug("tote", shape=cup(0.2, 0.01, 0.3, 0.01, sides=4), mass=2.0)

@@ -19,7 +19,7 @@ from bandstand.physics.soft_bodies import PlacedSoftBody, soft_bodies
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.scene.model import Axis
 from bandstand.scene.shapes import Heightmap
-from bandstand.support.errors import Findings
+from bandstand.support.errors import Findings, Impact, Source
 
 _JOINTS = {
     "hinge": mujoco.mjtJoint.mjJNT_HINGE,
@@ -79,15 +79,22 @@ class MujocoTranslation:
                 self._add_coupling(coupling)
         self.mjcf.add_rest(layout, self.link_bodies, findings)
         self.flexes = {name: self._add_flex(name, placed) for name, placed in soft_bodies(layout, findings).items()}
-        for hollow in filter(None, (placed.hollow for placed in self.geoms if self.flexes)):
-            findings.approximated(hollow.source, "soft bodies meet the convex hull of this mesh, since it can move.")
-        for hollow in filter(None, (placed.hollow for placed in self.geoms if self.mjcf.shares)):
-            message = "bodies from MJCF meet the convex hull of this mesh, since it can move."
-            findings.approximated(hollow.source, message, impact="minor")
+        if self.flexes:
+            self._report_hulls("soft bodies meet", "behaviour", findings)
+        if self.mjcf.shares:
+            self._report_hulls("bodies from MJCF meet", "minor", findings)
         if any(isinstance(each.shape, Heightmap) for placed in layout.links for each in placed.link.collisions):
-            for hollow in filter(None, (placed.hollow for placed in self.geoms)):
-                message = "terrain meets the convex hull of this mesh, since it can move."
-                findings.approximated(hollow.source, message, impact="minor")
+            self._report_hulls("terrain meets", "minor", findings)
+
+    def _report_hulls(self, what_meets: str, impact: Impact, findings: Findings) -> None:
+        """Say, once for each model, that something does not feel the hollows of its meshes."""
+        sources: dict[str, list[Source]] = {}
+        for placed in self.geoms:
+            if placed.hollow:
+                sources.setdefault(self.layout.links[placed.link].model, []).append(placed.hollow.source)
+        for model, (first, *others) in sources.items():
+            meshes = f"hulls of the {len(others) + 1} concave meshes" if others else "hull of the concave mesh"
+            findings.approximated(first, f"{what_meets} the convex {meshes} of {model!r}.", impact)
 
     def configure(self, option: Any, layout: Layout, findings: Findings) -> None:
         """Fill an ``MjOption`` from a layout's settings. Bodies from MJCF have their own, which MuJoCo always meets."""
