@@ -54,8 +54,9 @@ class Image(Message, Numeric):
         if self.encoding not in _ENCODINGS or not self.data.size:
             return None
         pixels = self.to_array()
-        if self.encoding in ("32FC1", "16UC1"):  # depths, where zero is no reading
-            return image_file(false_color(np.where(pixels > 0, pixels, np.nan), reverse=True))
+        if self.encoding in ("32FC1", "16UC1"):
+            # Beside a far horizon all that is near would have one colour, so it paints 1 / depth. Zero is no reading.
+            return image_file(false_color(1 / np.where((pixels > 0) & np.isfinite(pixels), pixels, np.nan)))
         if self.encoding == "mono16":  # temperatures use a sliver of its range
             return image_file(false_color(pixels))
         if pixels.ndim == 3:
