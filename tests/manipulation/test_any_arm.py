@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers.arms import block, cloud_of, cube, hand_with_thumb, hobby_arm, tilt_of
+from helpers.sample_meshes import binary_stl, cuboid
 from pytest import approx
 
 import bandstand
 from bandstand import InputError, build, bundled
-from bandstand.manipulation import Arm
+from bandstand.manipulation import Arm, ManipulationError
 
 BARE = replace(build.include(bundled.ARM), plugins=())
 
@@ -77,6 +78,31 @@ def test_fingers_with_placeholder_limits_close_until_they_meet():
     assert sim.joint("arm::a").position > 0.25
     assert arm.close().object is None
     assert sim.joint("arm::a").position == approx(0, abs=0.02)
+
+
+def test_fingers_that_never_meet_take_the_longer_side_or_refuse():
+    palm, pad = build.link("palm", build.box(0.16, 0.04, 0.02)), build.box(0.01, 0.02, 0.08, pose=(0, 0, 0.055))
+    left, right = (build.link(name, pad, pose=(x, 0, 0)) for name, x in (("left", 0.035), ("right", -0.035)))
+    motor = {"limits": (0, 0.03), "effort": 100, "velocity": 0.2}
+    slides = [build.joint("a", "prismatic", palm, left, axis=(1, 0, 0), **motor)]
+    slides.append(build.joint("b", "prismatic", palm, right, axis=(-1, 0, 0), mimic="a", **motor))
+    brick = block("brick", (0.08, 0.04, 0.04), (0.7, -0.2, 0.02))
+    _, arm = started(build.attach(BARE, build.model("clamp", palm, left, right, slides)), cube(), brick)
+    with pytest.raises(ManipulationError, match=r"50\.0 mm across, and the gripper closes to 60\.0"):
+        arm.pick("cube")
+    assert arm.pick("brick").width == approx(0.08, abs=1e-3)
+
+
+def test_a_jaw_whose_palm_is_one_concave_mesh_picks(tmp_path):
+    """The hull of the palm and its fixed jaw fills the space in which the cube is held."""
+    corners = np.concatenate((cuboid((0.12, 0.04, 0.02), (0, 0, 0.01)), cuboid((0.01, 0.04, 0.07), (-0.055, 0, 0.035))))
+    (file := tmp_path / "palm.stl").write_bytes(binary_stl(corners))
+    palm = build.link("palm", build.mesh(file, mass=0.2))
+    jaw = build.link("jaw", build.box(0.01, 0.03, 0.045), pose=(-0.045, 0, 0.0475))
+    slide = build.joint("slide", "prismatic", palm, jaw, axis=(1, 0, 0), limits=(0, 0.09), effort=100, velocity=0.2)
+    _, arm = started(build.attach(BARE, build.model("vice", palm, jaw, slide)), cube())
+    assert arm.pick("cube", lift=0).width == approx(0.05, abs=1e-3)
+    assert arm.pose.xyz[2] == approx(0.025, abs=1e-3)
 
 
 def test_a_lone_finger_with_nothing_to_close_on_is_explained():

@@ -37,6 +37,18 @@ with Arm(sim, "arm", ros2="left", speed=1) as arm:
     arm.wait(1.0)
     print(json.dumps([reason, held, arm.held, arm.drop.object, began, arm.drop.time, lifted, sim.time]))
 """
+UNKNOWN = """
+import bandstand
+from bandstand import build, bundled
+from bandstand.manipulation import Arm
+
+sim = bandstand.load(build.world("empty"))
+sim.spawn(build.attach(bundled.ARM, bundled.GRIPPER), name="arm")
+with Arm(sim, "arm", ros2=True, speed=1) as arm:
+    arm.pick((0.7, 0.3, 0.025, 0, 0, 0.3), size=(0.05, 0.05, 0.05))
+    print(arm.held)
+    arm.place((0.6, 0.5, 0.025))
+"""
 
 
 def against_a_robot(backend, spawn, *script):
@@ -59,6 +71,12 @@ def test_the_example_moves_the_cube_in_the_other_process(backend):
     printed, cube = against_a_robot(backend, "attach=bandstand://gripper", EXAMPLES / "pick_and_place.py", "--ros2")
     assert "holding cube, with the fingers 50 mm apart" in printed
     assert cube == approx((0.7, -0.5, 0.025), abs=5e-4)
+
+
+def test_an_object_that_the_scripts_own_world_lacks_is_picked_by_its_pose():
+    printed, cube = against_a_robot("cyclonedds", "attach=bandstand://gripper", "-c", UNKNOWN)
+    assert printed.strip() == "the seen object"
+    assert cube == approx((0.6, 0.5, 0.025), abs=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["fingers", "cup"])

@@ -41,3 +41,10 @@ def test_the_points_of_an_object_alone_are_that_object(widest):
 def test_the_side_of_a_wide_crate_is_no_object_of_its_own():
     (found,) = find_boxes(cloud_of(((0.7, 0.1, 0.1), (0.2, 0.15, 0.2))), 0.085)
     assert found.size == approx((0.2, 0.15, 0.2), abs=2e-3)
+
+
+@pytest.mark.parametrize("noise", [0, 0.002])
+def test_a_piece_of_a_walls_face_is_no_object(noise):
+    face = ((0.5, -0.2, 0.04), (0.08, 0, 0.08))
+    (found,) = find_boxes(cloud_of(face, ((0.7, 0.1, 0.025), SIZE), noise=noise), 0.085)
+    assert found.pose.xyz == approx((0.7, 0.1, 0.025), abs=3e-3)

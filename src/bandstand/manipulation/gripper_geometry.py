@@ -95,6 +95,8 @@ class Fingers:
         self._trim_stroke()
         self._widths = np.maximum.accumulate([self.width_at(self.positions_at(share)) for share in _SHARES])
         self.stroke = float(self._widths[-1])
+        self.narrowest = float(self._widths[0])
+        """The gap that is left when it has closed."""
         tips = max(float(np.max(tip @ self._ahead)) for tip in self._tips(self.closed))
         if given is None:
             self._centre += (tips - min(self.stroke / 5, self._length / 2) - self._centre @ self._ahead) * self._ahead

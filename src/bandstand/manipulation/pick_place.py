@@ -24,7 +24,7 @@ U = TypeVar("U")
 _POSTURES, _RESTARTS = 8, 40
 _ROOM, _BACKING = 0.002, 0.002
 """In metres: that a gripper keeps from all but its object, and by which it backs off to get that."""
-_TELLING = ("too_wide", "unreachable", "goal_in_collision", "path_in_collision")
+_TELLING = ("too_narrow", "too_wide", "unreachable", "goal_in_collision", "path_in_collision")
 """Of several failures, the one that got furthest is reported."""
 
 
@@ -83,15 +83,27 @@ class PickPlaceRequest:
         """Return the clear, straight approach that ends at some positions."""
         return checked(scene, backwards(self.shifted(scene, positions, -self.distance * self.approach)))
 
-    def postures(self, scene: PlanningScene, targets: Iterable[Target]) -> list[Array]:
-        """Return inverse-kinematics solutions for some targets, the nearest first. They may collide."""
+    def postures(self, scene: PlanningScene, targets: Iterable[Target]) -> Iterator[Array]:
+        """Yield inverse-kinematics solutions for some targets, the nearest first. They may collide.
+
+        Those come last that the arm would have to pass through itself to reach, as there is often no way round.
+        """
         solvers = [IkSolver(scene, target) for target in targets]
         found = [
             each for one in solvers for each in islice(one.solutions(self.start, self.random, _RESTARTS), _POSTURES)
         ]
         if not found:
             raise solvers[0].failure()
-        return by_effort(scene.robot, found, self.start)
+        layout = scene.robot.chain.layout
+        own = layout.models[layout.links[scene.robot.tool.link].model.partition("::")[0]].links
+        alone = replace(scene, ignored=[link for link in range(len(layout.links)) if link not in own], occupancy=None)
+        folded = []
+        for each in by_effort(scene.robot, found, self.start):
+            if alone.path_collision(np.array((self.start, each)), alone.spacing((self.start, each), np.zeros_like)):
+                folded.append(each)
+            else:
+                yield each
+        yield from folded
 
     def travel(self, scene: PlanningScene, way_in: list[Curve], end: Array) -> list[Curve]:
         """Return a clear path from the start to where the approach begins, or to `end` if there is no approach."""
@@ -157,6 +169,9 @@ def plan_pick(
         if isinstance(hand, Fingers) and tier[0].width > (stroke := min(hand.stroke, opening or np.inf)):
             sizes = f"{1000 * tier[0].width:.1f} mm across, and the gripper opens to {1000 * stroke:.1f} mm"
             raise ManipulationError("too_wide", f"{quoted(request.name)} is {sizes}.")
+        if isinstance(hand, Fingers) and tier[0].width < hand.narrowest - _ROOM:
+            sizes = f"{1000 * tier[0].width:.1f} mm across, and the gripper closes to {1000 * hand.narrowest:.1f} mm"
+            raise ManipulationError("too_narrow", f"{quoted(request.name)} is {sizes}.")
         targets = [request.target(each.matrix, turns=each.turns) for each in tier]
         return first_that_works(request.postures(near, targets), lambda positions: finish(positions, tier[0]))
 

@@ -18,6 +18,7 @@ Reason = Literal[
     "path_in_collision",
     "no_path",
     "not_found",
+    "too_narrow",
     "too_wide",
     "missed",
     "dropped",
@@ -107,7 +108,8 @@ class Trajectory:
         return f"<Trajectory of {len(self.joints)} joints, {len(self.times)} points, {self.duration:.3g} s>"
 
     def _repr_html_(self) -> str:
-        rows = zip(self.joints, self.positions[0], self.positions[-1], np.abs(self.velocities).max(axis=0), strict=True)
+        columns = np.round((self.positions[0], self.positions[-1], np.abs(self.velocities).max(axis=0)), 4)
+        rows = zip(self.joints, *columns, strict=True)
         return cell_output(
             f"A trajectory of {self.duration:.3g} s", short_table(("Joint", "From", "To", "Top speed"), rows)
         )

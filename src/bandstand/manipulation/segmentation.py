@@ -48,7 +48,9 @@ def _boxes(points: Array, floor: _Plane | None, widest: float, levels: int) -> l
         return [whole]
     parts = _clusters(points[plane.heights(points) > plane.band])
     standing = (part for part in parts if np.quantile(plane.heights(part), 0.8) > 1.5 * plane.band)
-    return [box for part in standing for box in _boxes(part, plane, widest, levels - 1)] or [whole]
+    boxes = (box for part in standing for box in _boxes(part, plane, widest, levels - 1))
+    # What is no thicker than the noise is one face of something, such as a wall at the edge of the view.
+    return [box for box in boxes if box.size[1] > min(1.5 * plane.band, box.size[2] / 3)] or [whole]
 
 
 def _lowest_plane(points: Array) -> _Plane | None:

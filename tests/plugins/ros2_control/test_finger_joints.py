@@ -59,3 +59,10 @@ def test_an_arms_joint_that_a_parallel_link_mimics_is_no_finger():
     rod = build.link("rod", build.box(0.1, 0.01, 0.01))
     linked = build.extend(arm, rod, build.joint("follower", "revolute", "turret", rod, axis=(0, 1, 0), mimic="j2"))
     assert fingers_of(linked) == (["j6"], [])
+
+
+def test_the_shaft_of_a_grippers_motor_is_no_joint_of_the_arm():
+    horn = build.link("horn", build.cylinder(0.01, 0.005))
+    hand = build.extend(hand_with_thumb(), horn, build.joint("gripper", "continuous", "palm", horn))
+    closing, resting = fingers_of(build.attach(bundled.ARM, hand))
+    assert len(closing) == 3 and "gripper" in resting

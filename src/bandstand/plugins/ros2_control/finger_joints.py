@@ -30,7 +30,7 @@ class FingerJoints:
     closing: list[str]
     """Those that open and close a gripper: one for each finger, or one that the others mimic."""
     resting: list[str]
-    """The other knuckles, which keep their positions."""
+    """The other knuckles, and what only spins on the palm. They keep their positions."""
 
 
 class JawMeeting(NamedTuple):
@@ -57,6 +57,7 @@ def finger_joints(layout: Layout, model: str) -> FingerJoints:
             else:
                 closing += [each for finger in fingers for each in joints.closing_joint(finger, fingers)]
                 resting += [each for each in driven if each not in closing]
+                resting += joints.spindles_on(palm)
     for joint in joints.above:
         beneath = joints.subtree(joint)[1:]
         if joint in closing + resting or joints.axis(joint).mimic or layout.joints[joint].joint.type == "continuous":
@@ -144,6 +145,12 @@ class _JointTree:
             )
         ]
         return fingers if len(fingers) > 1 else []
+
+    def spindles_on(self, palm: int) -> list[int]:
+        """Return the endless joints on a palm that carry no other, such as the shaft of the gripper's motor."""
+        ends = (each for each in self.above if self.above[each][:1] == [palm] and self.subtree(each) == [each])
+        placed = self._tree.layout.joints
+        return [each for each in ends if placed[each].joint.type == "continuous" and not self.axis(each).mimic]
 
     def closing_joint(self, finger: list[int], fingers: list[list[int]]) -> list[int]:
         """Return the finger's joint that best moves its tip towards the others, unless they all mimic."""
