@@ -11,15 +11,20 @@ _POLAR = _EQUATORIAL * (1 - _FLATTENING)
 _ECCENTRICITY_SQUARED = _FLATTENING * (2 - _FLATTENING)
 
 
+def in_meridian(latitude: float, height: float) -> tuple[float, float]:
+    """Return the metres from the Earth's axis and from its equator's plane, at radians north and metres up."""
+    radius = _EQUATORIAL / sqrt(1 - _ECCENTRICITY_SQUARED * sin(latitude) ** 2)
+    return (radius + height) * cos(latitude), (radius * (1 - _ECCENTRICITY_SQUARED) + height) * sin(latitude)
+
+
 def geodetic(origin: Location, east: float, north: float, up: float) -> Vector:
     """Return degrees north, degrees east and metres up for a point in the plane that touches the Earth at `origin`.
 
     It uses Bowring's formula, which is good to under a millimetre within the atmosphere.
     """
     sine, cosine = sin(origin.latitude), cos(origin.latitude)
-    radius = _EQUATORIAL / sqrt(1 - _ECCENTRICITY_SQUARED * sine**2)
-    outwards = (radius + origin.elevation + up) * cosine - north * sine
-    z = (radius * (1 - _ECCENTRICITY_SQUARED) + origin.elevation + up) * sine + north * cosine
+    outwards, z = in_meridian(origin.latitude, origin.elevation + up)
+    outwards, z = outwards - north * sine, z + north * cosine
     from_axis = hypot(outwards, east)
     reduced = atan2(z * _EQUATORIAL, from_axis * _POLAR)
     latitude = atan2(
@@ -36,9 +41,7 @@ def east_north_up(origin: Location, place: Location) -> Vector:
 
     def from_centre(point: Location) -> Vector:
         """Its x axis is on the origin's meridian."""
-        radius = _EQUATORIAL / sqrt(1 - _ECCENTRICITY_SQUARED * sin(point.latitude) ** 2)
-        from_axis, round_it = (radius + point.elevation) * cos(point.latitude), point.longitude - origin.longitude
-        z = (radius * (1 - _ECCENTRICITY_SQUARED) + point.elevation) * sin(point.latitude)
+        (from_axis, z), round_it = in_meridian(point.latitude, point.elevation), point.longitude - origin.longitude
         return from_axis * cos(round_it), from_axis * sin(round_it), z
 
     outwards, east, z = (a - b for a, b in zip(from_centre(place), from_centre(origin), strict=True))

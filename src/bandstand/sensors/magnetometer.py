@@ -97,7 +97,9 @@ class Magnetometer(SensorPlugin):
     def _field_at(self, origin: Location, position: Vector) -> Vector:
         """Return the Earth's field in tesla, on the world's axes as gz-sim lays it there."""
         map_from_world = Pose.from_xyz_rpy(yaw=origin.heading).wxyz
-        north, east, down = earth_field(*geodetic(origin, *rotate(map_from_world, position))[:2])
+        latitude, longitude, height = geodetic(origin, *rotate(map_from_world, position))
+        # Within 10 m the field changes by under a nanotesla, so a sum of a hundred terms is seldom needed anew.
+        north, east, down = earth_field(round(latitude, 4), round(longitude, 4), round(height, -1))
         if self._system.use_earth_frame_ned:  # the world's z is up, but autopilots such as PX4 expect this and undo it
             return north, east, down
         return rotate(conjugate(map_from_world), (east, north, -down))
