@@ -79,3 +79,9 @@ def test_any_inertial_becomes_possible_and_is_then_left_alone(mass, moments, pro
     assert inertial.mass > 0 and least > 1e-15 and least + middle >= greatest
     assert inertial.mass == mass or mass < 1e-9
     assert repaired(inertial)[1] == []
+
+
+@pytest.mark.parametrize(("centre", "moment"), [((1, 0, 0), 0.4 * 2 * 0.001**2), ((0, 0, 1), 2 * 0.13 / 12)])
+def test_a_mass_with_no_inertia_stays_a_point_only_if_it_swings_on_its_hinge(centre, moment):
+    inertial, kinds = repaired(Inertial(mass=2.0, center=centre), collisions=BRICK)
+    assert (inertial.moments[0], kinds) == (approx(moment), ["repaired"])

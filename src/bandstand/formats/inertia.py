@@ -12,7 +12,7 @@ import numpy as np
 from bandstand.geometry.inertia import Inertial, combine
 from bandstand.geometry.pose import Array
 from bandstand.scene.layout import scoped
-from bandstand.scene.model import WORLD, JointDescription, LinkDescription, ModelDescription
+from bandstand.scene.model import WORLD, Axis, JointDescription, LinkDescription, ModelDescription
 from bandstand.scene.shapes import Heightmap, Mesh, Plane
 from bandstand.support.errors import Findings, InputError
 
@@ -44,8 +44,9 @@ def repair_inertias(model: ModelDescription, findings: Findings) -> ModelDescrip
     held = {bodies[WORLD]} | {bodies[name] for name, (_, static) in parts.items() if static}
     solid = {bodies[name] for name, (link, _) in parts.items() if _has_mass(link) and max(link.inertial.moments) > 0}
     inertials, steady = {}, held | solid
+    hinges = {child: joint for joint, _, child in joints if joint.type in ("revolute", "continuous")}
     for name, (link, static) in parts.items():
-        inertials[name] = _repaired(link, findings, static=static, carried=bodies[name] in steady)
+        inertials[name] = _repaired(link, hinges.get(name), findings, static=static, carried=bodies[name] in steady)
     massive = held | {bodies[name] for name, inertial in inertials.items() if inertial.mass > 0}
     massless = [name for name in parts if bodies[name] not in massive]
     for name in massless:
@@ -77,8 +78,10 @@ def _is_sound(inertial: Inertial) -> bool:
     return bool(inertial.mass > _LEAST_MASS and least >= _LEAST_MOMENT and least + middle >= greatest + margin)
 
 
-def _repaired(link: LinkDescription, findings: Findings, *, static: bool, carried: bool) -> Inertial:
-    """Mend one link by itself. `carried` says that something else in its body resists turning."""
+def _repaired(
+    link: LinkDescription, hinge: JointDescription | None, findings: Findings, *, static: bool, carried: bool
+) -> Inertial:
+    """Mend one link, which may hang on a `hinge`. `carried` says that something else in its body resists turning."""
     inertial = link.inertial
     if _is_sound(inertial):
         return inertial
@@ -95,6 +98,8 @@ def _repaired(link: LinkDescription, findings: Findings, *, static: bool, carrie
         else:
             radius = _POINT if carried else _radius_in_water(inertial.mass)
             mended, like = _ball(inertial.mass, inertial, radius), f"a ball of radius {radius:.2g} m"
+        if hinge and _moment_about(hinge, inertial) > max(mended.moments):  # a simple pendulum, as in Gazebo Classic
+            mended, like = _ball(inertial.mass, inertial, _POINT), f"a ball of radius {_POINT:.2g} m"
         if not static:
             message = f"link {link.name!r} has a mass but no inertia. It is given that of {like}. Fill in <inertia>."
             findings.repaired(link.source, message)
@@ -106,6 +111,12 @@ def _repaired(link: LinkDescription, findings: Findings, *, static: bool, carrie
         message = f"link {link.name!r} has an impossible inertia: of its principal moments {before}, {fault}."
         findings.repaired(link.source, f"{message} The nearest possible are used: {after}. Correct <inertia>.")
     return Inertial.from_tensor(inertial.mass, inertial.center, axes @ np.diag(nearest) @ axes.T)
+
+
+def _moment_about(hinge: JointDescription, inertial: Inertial) -> float:
+    """Return the moment of inertia that a link would have about its hinge if its mass were all at its centre."""
+    arm = np.cross(hinge.pose.inverse().apply(inertial.center), (*hinge.axes, Axis())[0].direction)
+    return float(inertial.mass * arm @ arm)
 
 
 def _nearest_possible(moments: Array) -> Array:

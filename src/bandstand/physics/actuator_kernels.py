@@ -18,7 +18,7 @@ PROFILE_TERMS = 6
 
 ORDER = record_type(
     integers="mode profile",
-    numbers="target slope effort_min effort_max speed p i d integral_min integral_max offset anti_windup",
+    numbers="target slope effort_min effort_max speed p i d integral_min integral_max offset anti_windup kick",
 )
 """A command. `profile` is zero, or the address of a count, that many starts, and their polynomials."""
 ORDER_FIELDS = ORDER.itemsize // 8
@@ -28,16 +28,16 @@ DRIVE = record_type(
     numbers="""
         lower upper effort_limit velocity_limit inertia mobility
         dead_band half_play resistance inductance motor_constant supply_voltage rotor_inertia gain_error
-        integral current effort slack rotor_velocity
+        integral current effort slack rotor_velocity last_mode aim
         force gain goal least most rotor_yield
     """,
 )
 """An axis: its limits, its actuator, their state, and the demand. `pending` is the address of `delay` + 1 orders.
 
 `inertia` is what the axis moves while the others are held, and `mobility` its acceleration for a unit of effort while
-they are free. Estimates will do.
+they are free. Estimates will do. `aim` is what the target of the last step's loop would be now, had it not jumped.
 """
-DRIVE_STATE = ["integral", "current", "effort", "slack", "rotor_velocity"]
+DRIVE_STATE = ["integral", "current", "effort", "slack", "rotor_velocity", "last_mode", "aim"]
 
 order_at = record_reader(ORDER)
 drive_at = record_reader(DRIVE)
@@ -112,7 +112,7 @@ def _value(table: Any, piece: int, time: float) -> float:
 def _demand(drive: Any, order: Any, position: float, velocity: float, step: float) -> None:
     drive.force = drive.gain = 0.0
     if order.mode != POSITION_LOOP and order.mode != VELOCITY_LOOP:
-        drive.integral = 0.0
+        drive.integral = drive.last_mode = 0.0
     if order.mode == RELEASED:
         drive.least = drive.most = 0.0
         return
@@ -147,10 +147,10 @@ def _demand(drive: Any, order: Any, position: float, velocity: float, step: floa
         drive.gain = drive.motor_constant**2 / (drive.resistance + drive.inductance / step)
         drive.least, drive.most = -drive.effort_limit, drive.effort_limit
     elif controls_position:
-        _close_loop(drive, order, target, slope - velocity, step)
+        _close_loop(drive, order, target, slope - velocity, position, step)
         drive.gain = order.d + order.p * step / 2
     else:
-        _close_loop(drive, order, target - velocity, slope, step)
+        _close_loop(drive, order, target - velocity, slope, velocity, step)
         drive.gain = order.p + order.d / step
     if drive.gain_error and order.mode != VOLTAGE:
         drive.force *= 1 + drive.gain_error
@@ -167,8 +167,10 @@ def _motor_effort(drive: Any, voltage: float, velocity: float, step: float) -> f
 
 
 @inlined
-def _close_loop(drive: Any, order: Any, error: float, error_rate: float, step: float) -> None:
-    rest = order.offset + order.p * error + order.d * error_rate
+def _close_loop(drive: Any, order: Any, error: float, error_rate: float, measured: float, step: float) -> None:
+    jump = order.target - (drive.aim if drive.last_mode == order.mode else measured)
+    drive.last_mode, drive.aim = order.mode, order.target + order.slope * step
+    rest = order.offset + order.p * error + order.d * error_rate + order.kick * jump / step
     growth = order.i * error * step
     saturated = rest + drive.integral >= drive.most if growth > 0 else rest + drive.integral <= drive.least
     if not (order.anti_windup and saturated):

@@ -22,7 +22,7 @@ MAX_DELAY_STEPS = 100_000
 _ORDER = Struct(f"2q{actuator_kernels.ORDER_FIELDS - 2}d")
 _ROW = np.dtype((np.void, _ORDER.size))
 """An order as bare bytes, which NumPy copies faster than fields."""
-_NO_GAINS = (0.0,) * 7
+_NO_GAINS = (0.0,) * 8
 _NO_LIMITS = (-inf, inf, inf, *_NO_GAINS)
 _FEW = 2
 """So many orders are written sooner one by one than by NumPy."""
@@ -178,11 +178,11 @@ class Drives:
         if type(command) is Pid:
             gains = command.gains
             ordered = gains.effort_min <= gains.effort_max and gains.integral_min <= gains.integral_max
-            if not (ordered and isfinite(gains.p + gains.i + gains.d + gains.offset)):
+            if not (ordered and isfinite(gains.p + gains.i + gains.d + gains.offset + gains.kick)):
                 raise self._refusal(slot, f"{gains}. Gains must be finite, and no least value above the greatest.")
             mode = actuator_kernels.POSITION_LOOP if command.controls == "position" else actuator_kernels.VELOCITY_LOOP
             loop = (gains.p, gains.i, gains.d, gains.integral_min, gains.integral_max, gains.offset, gains.anti_windup)
-            return mode, (gains.effort_min, gains.effort_max, inf, *loop)
+            return mode, (gains.effort_min, gains.effort_max, inf, *loop, gains.kick)
         if type(command) is Voltage and self.records[slot]["motor_constant"]:
             return actuator_kernels.VOLTAGE, (-inf, inf, inf, *_NO_GAINS)
         remedy = "Give it a DC motor first." if type(command) is Voltage else "That is not a command."

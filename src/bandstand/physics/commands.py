@@ -81,6 +81,8 @@ class Gains:
         effort_max: The greatest.
         offset: An effort that is always added, as against gravity.
         anti_windup: Whether the integral stops growing while the effort is at a limit.
+        kick: The impulse, within the limits, for each unit by which the target jumps. The derivative term leaves jumps
+            out, so this is `d` for a PID that differentiates the whole error, as Gazebo's does.
     """
 
     p: float
@@ -92,6 +94,7 @@ class Gains:
     effort_max: float = inf
     offset: float = 0.0
     anti_windup: bool = True
+    kick: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)

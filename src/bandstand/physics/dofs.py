@@ -8,7 +8,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array, Vector, rotate
 from bandstand.physics.kinematic_tree import Tree
-from bandstand.scene.dialect import gazebo_of
+from bandstand.scene.dialect import gazebo_of, shown_gazebo
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.model import Axis, Mimic
 from bandstand.support.errors import Findings, InputError, suggest
@@ -80,6 +80,8 @@ def couplings(tree: Tree, findings: Findings) -> list[Coupling]:
                 found += _mimic(tree, (index, number), joint_dof.axis.mimic, findings)
             if joint_dof.axis.lower == joint_dof.axis.upper:
                 found.append(Coupling({(index, number): 1.0}, joint_dof.axis.lower))
+            elif joint_dof.axis.zero_velocity and shown_gazebo(tree.layout, placed.model) == "gz-sim":
+                found.append(Coupling({(index, number): 1.0}, joint_dof.axis.initial_position))
     return found
 
 

@@ -183,6 +183,8 @@ class Axis:
     upper: float = inf
     effort: float = inf
     velocity: float = inf
+    zero_velocity: bool = False
+    """Whether its file limits its velocity to 0, which locks it in a model for gz-sim and is no limit in others."""
     damping: float = 0.0
     friction: float = 0.0
     spring_stiffness: float = 0.0

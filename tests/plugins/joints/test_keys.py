@@ -24,3 +24,17 @@ def test_a_force_lasts_one_step():
 def test_a_velocity_and_a_position_are_held():
     assert press(2).velocity == approx(-2, abs=1e-3)
     assert press(3).position == approx(0.3, abs=1e-3)
+
+
+def test_a_snapshot_keeps_what_the_derivative_term_remembers():
+    sim = load(world(turntable(plugin("libKeysToJointsPlugin.so", BINDINGS))))
+    sim.publish("/gazebo/test/keyboard/keypress", {"data": 3})
+    sim.run(0.02)
+    snapshot, ends = sim.snapshot(), []
+    for _ in range(2):
+        sim.run(0.02)
+        sim.publish("/gazebo/test/keyboard/keypress", {"data": 3})
+        sim.run(0.02)
+        ends.append(sim.joint("table::pivot").position)
+        sim.restore(snapshot)
+    assert ends[0] == ends[1] > 0.3

@@ -212,6 +212,7 @@ def _axis(element: Element, joint: Element, kind: JointType, entry: FrameVertex,
         upper=upper,
         effort=effort,
         velocity=velocity,
+        zero_velocity=lower < upper and element.number("limit/velocity", inf, infinite=True) == 0,
         damping=_resistance(element, "damping", joint, scope.findings),
         friction=_resistance(element, "friction", joint, scope.findings),
         spring_stiffness=element.number("dynamics/spring_stiffness", 0.0),
@@ -238,7 +239,8 @@ def _bound(element: Element, key: str, joint: Element, findings: Findings, *, mo
     """A negative bound is none. CAD exporters write zero where nobody filled one in."""
     bound = element.number(f"limit/{key}", inf, infinite=True)
     if bound == 0 and moves:
-        message = f"{joint} has its {key} limited to 0, which is taken to mean no limit. Give the real one."
+        unless = ", except where it is written for gz-sim, which locks it" if key == "velocity" else ""
+        message = f"{joint} has its {key} limited to 0, which is taken to mean no limit{unless}. Give the real one."
         findings.repaired(element.where(f"limit/{key}"), message)
     return bound if 0 < bound < _UNBOUNDED else inf
 

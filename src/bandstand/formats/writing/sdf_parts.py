@@ -306,7 +306,7 @@ class Parts:
                 optional("lower", axis.lower, -inf),
                 optional("upper", axis.upper, inf),
                 optional("effort", axis.effort, inf),
-                optional("velocity", axis.velocity, inf),
+                optional("velocity", 0 if axis.zero_velocity else axis.velocity, inf),
             ),
             group(
                 "dynamics",

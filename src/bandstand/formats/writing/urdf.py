@@ -237,10 +237,10 @@ class _UrdfWriter:
 
     def _axis(self, joint: JointDescription, kind: str, axis: Axis) -> Iterator[Node]:
         yield element("axis", xyz=rounded(axis.direction))
-        power = {"effort": _finite(axis.effort), "velocity": _finite(axis.velocity)}
+        power = {"effort": _finite(axis.effort), "velocity": 0 if axis.zero_velocity else _finite(axis.velocity)}
         if kind in ("revolute", "prismatic") or (kind == "planar" and (axis.lower, axis.upper) != (-inf, inf)):
             yield element("limit", lower=_finite(axis.lower), upper=_finite(axis.upper), **power)
-        elif isfinite(axis.effort) or isfinite(axis.velocity):
+        elif isfinite(axis.effort) or isfinite(axis.velocity) or axis.zero_velocity:
             yield element("limit", **power)
         if axis.damping or axis.friction:
             yield element("dynamics", damping=axis.damping, friction=axis.friction)

@@ -7,13 +7,13 @@ from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
 from bandstand.messages import String
-from bandstand.physics.commands import Gains
 from bandstand.plugins.classic.names import classic_joint, classic_topic
+from bandstand.plugins.joints.pid import unlimited_gains
 from bandstand.plugins.polling import polling_rate
 from bandstand.support.errors import InputError
 
 # Gazebo's gains, and in metres the door's travel and the tolerances.
-_DOOR_GAINS, _LIFT_GAINS = Gains(p=2.0), Gains(p=1e5, d=1e5)
+_DOOR_GAINS, _LIFT_GAINS = unlimited_gains(2.0, 0.0, 0.0), unlimited_gains(1e5, 0.0, 1e5)
 _OPEN, _DOOR_NEAR, _LIFT_NEAR = 1.0, 0.05, 0.15
 
 

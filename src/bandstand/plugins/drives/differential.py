@@ -12,7 +12,8 @@ from bandstand.plugins.control.ramps import RampLimits, linear_map
 from bandstand.plugins.control.vehicle_kinematics import Differential
 from bandstand.plugins.drives import base
 from bandstand.plugins.drives.speed_limits import SPEED_LIMITS, SpeedLimitSettings
-from bandstand.plugins.drives.wheels import check_axle, checked_radius, checked_separation, measure_wheel
+from bandstand.plugins.drives.wheels import check_axle, checked_radius, checked_separation, lift_limits, measure_wheel
+from bandstand.scene.dialect import gazebo_of
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ class DiffDriveSettings(base.DriveSettings, SpeedLimitSettings):
     wheel_radius: tuple[float, ...] = setting(
         (), unit="m", above=0, doc="For all pairs or for each. If empty, as built."
     )
-    max_wheel_torque: float = setting(inf, unit="N m", at_least=0, doc="The joint's own limit holds too.")
+    max_wheel_torque: float = setting(inf, unit="N m", at_least=0, doc="In gz-sim, the joint's own limit holds.")
     max_wheel_acceleration: float = setting(0.0, unit="m/s²", at_least=0, doc="At each wheel's rim. Zero is no limit.")
     mirrored: bool = setting(False, doc="Whether left and right are exchanged.")
     turn_gain: float = setting(1.0, above=0, doc="The wheels turn for this times the rate that is commanded.")
@@ -154,6 +155,9 @@ class DiffDrive(base.Drive):
         settings = self.settings
         left = [self.model.joint(name) for name in settings.left_joint + settings.left_rear_joint]
         right = [self.model.joint(name) for name in settings.right_joint + settings.right_rear_joint]
+        if gazebo_of(self.sim.runtime.layout, self.model.name) == "Classic":
+            for joint in (*left, *right):
+                lift_limits(joint)
         self._axles = []
         for index in range(max(len(left), len(right))):
             wheels = measure_wheel(_nth(left, index)), measure_wheel(_nth(right, index))

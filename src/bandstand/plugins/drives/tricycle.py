@@ -9,7 +9,7 @@ from bandstand.plugins.control.odometry import Encoders
 from bandstand.plugins.control.ramps import RampLimits
 from bandstand.plugins.control.vehicle_kinematics import Differential
 from bandstand.plugins.drives import base
-from bandstand.plugins.drives.wheels import checked_radius, checked_separation, measure_wheel
+from bandstand.plugins.drives.wheels import checked_radius, checked_separation, lift_limits, measure_wheel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +84,7 @@ class TricycleDrive(base.Drive):
     def setup(self) -> None:
         settings, find = self.settings, self.model.joint
         self._steering, self._wheel = find(settings.steering_joint), find(settings.actuated_wheel_joint)
+        lift_limits(self._wheel)
         self._radius = checked_radius(self, settings.actuated_wheel_diameter / 2, measure_wheel(self._wheel))
         free = find(settings.encoder_wheel_left_joint), find(settings.encoder_wheel_right_joint)
         encoders = None

@@ -1,6 +1,7 @@
 """Measures wheels from their geometry, to stand in for a drive's parameters or to check them."""
 
 from dataclasses import dataclass
+from math import inf, isfinite
 from statistics import fmean
 
 import numpy as np
@@ -51,6 +52,12 @@ def measure_wheel(joint: Joint, *, steered: bool = False) -> Wheel:
     world_from_tyre = joint.child.pose @ collision.pose
     across = abs(axis @ rotate(world_from_tyre.wxyz, (0.0, 0.0, 1.0))) < _SQUARE
     return Wheel(name, world_from_tyre.position, axis, radius, bool(across) and isinstance(collision.shape, Cylinder))
+
+
+def lift_limits(joint: Joint) -> None:
+    """Free a wheel of its limits on effort and velocity, which do not bind the motors that Classic's drives set."""
+    if any(isfinite(axis.effort) or isfinite(axis.velocity) for axis in joint.description.axes[:1]):
+        joint.set_dynamics(effort=inf, velocity=inf)
 
 
 def check_axle(drive: Plugin, left: Wheel, right: Wheel) -> None:

@@ -33,7 +33,13 @@ class PidSettings:
             effort_max=effort_max,
             offset=self.cmd_offset,
             anti_windup=False,
+            kick=self.d_gain,
         )
+
+
+def unlimited_gains(p: float, i: float, d: float) -> Gains:
+    """Return the gains of Gazebo's PID with no limits."""
+    return PidSettings(p_gain=p, i_gain=i, d_gain=d, i_min=-inf, i_max=inf, cmd_min=-inf, cmd_max=inf).gains()
 
 
 Loop = tuple[Target, Gains]
