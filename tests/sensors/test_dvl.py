@@ -11,10 +11,10 @@ import bandstand
 from bandstand.messages.gz.translation import to_gz, to_ros
 
 
-def diving(*, bottom="0 0 -10.5 0 0 0", size="100 100 1", turns=(45, 135, -45, -135), noise="", more=""):
+def diving(*, bottom="0 0 -10.5 0 0 0", size="100 100 1", turns=(45, 135, -45, -135), noise="", more="", water=""):
     """A log 10 m above a bottom that can move, with its beams 30° from straight down."""
     beams = "".join(tags(beam=tags(aperture=2, rotation=turn, tilt=30)) for turn in turns)
-    inside = f"<arrangement degrees='true'>{beams}</arrangement>{tags(tracking=tags(bottom_mode=noise))}{more}"
+    inside = f"<arrangement degrees='true'>{beams}</arrangement>{tags(tracking=tags(bottom_mode=noise) + water)}{more}"
     log = f"<sensor name='log' type='custom' gz:type='dvl'>{tags(topic='dvl', update_rate=100)}"
     log += f"<gz:dvl>{inside}</gz:dvl></sensor>"
     sub, floor = box("sub", "0 0 0 0 0 0", on_link=log), box("floor", bottom, size=size)
@@ -55,3 +55,22 @@ def test_the_noise_of_the_beams_gives_the_covariance_that_it_reports():
 def test_two_beams_are_refused():
     with pytest.raises(bandstand.InputError, match="three or more"):
         diving(turns=(0, 180))
+
+
+@pytest.mark.parametrize(
+    ("bottom", "water", "depth", "targets"),
+    [
+        ("always", "always", 10, [1, 2]),
+        ("best", "best", 10, [1]),
+        ("best", "best", 500, [2]),
+        ("never", "always", 5, [0]),
+    ],
+)
+def test_it_tracks_the_water_when_told_to_or_when_the_bottom_is_out_of_reach(bottom, water, depth, targets):
+    layer = tags(water_mass_mode=tags(when=water, boundaries=tags(near=2, far=6)))
+    sim = diving(bottom=f"0 0 {-depth - 0.5} 0 0 0", noise=tags(when=bottom), water=layer)
+    sim.model("sub").set_velocity((1, 2, 0))
+    readings = sim.collect("/dvl")
+    sim.run(0.01)
+    assert [each.target.type for each in readings] == targets
+    assert all(each.velocity.mean.xyz == approx((1, 2, 0), abs=1e-5) for each in readings if each.target.type)

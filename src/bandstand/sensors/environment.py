@@ -1,6 +1,7 @@
 """A table of quantities over space and time, such as humidity or a current, and the sensor that reads it."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import prod
@@ -76,6 +77,22 @@ class EnvironmentTable(Plugin):
         return float(values)
 
 
+def environment_at(plugin: Plugin, quantity: str, position: Vector) -> float:
+    """Return a quantity at a point in the world, or NaN outside its table. One that no table has is a finding."""
+    tables = [each for each in plugin.sim.plugins.values() if isinstance(each, EnvironmentTable)]
+    if table := next((each for each in tables if quantity in each.quantities), None):
+        return table.value(quantity, position)
+    hint = suggest(quantity, [name for each in tables for name in each.quantities])
+    message = f"{plugin.name} gets nothing: no gz-sim-environment-preload-system has loaded {quantity!r}. {hint}"
+    plugin.findings.ignored(plugin.source, message)
+    return np.nan
+
+
+def vector_at(plugin: Plugin, quantities: Sequence[str], position: Vector) -> Array:
+    """Return three quantities as `environment_at` does, with zero for each whose name is empty."""
+    return np.array([environment_at(plugin, each, position) if each else 0.0 for each in quantities])
+
+
 def _read_columns(path: Path) -> dict[str, Array]:
     try:
         names, *rows = (row for row in csv.reader(decode(path.read_bytes()).splitlines()) if "".join(row).strip())
@@ -115,23 +132,11 @@ class EnvironmentalSensor(SensorPlugin):
         for outlet in self.outlets:
             self.output(outlet, kind, measure, settings.topic or f"{outlet.settings.topic}/{named}")
 
-    def _value(self, quantity: str) -> float:
-        tables = [each for each in self.sim.plugins.values() if isinstance(each, EnvironmentTable)]
-        if table := next((each for each in tables if quantity in each.quantities), None):
-            return table.value(quantity, self.frame.pose.xyz)
-        hint = suggest(quantity, [name for each in tables for name in each.quantities])
-        message = f"{self.name} sends nothing: no gz-sim-environment-preload-system has loaded {quantity!r}. {hint}"
-        self.findings.ignored(self.source, message)
-        return np.nan
-
     def _scalar(self, quantity: str) -> Float64 | None:
-        return None if np.isnan(value := self._value(quantity)) else Float64(value)
+        return None if np.isnan(value := environment_at(self, quantity, self.frame.pose.xyz)) else Float64(value)
 
     def _vector(self, quantities: list[str]) -> Vector3 | None:
-        vector, transform = (
-            np.array([self._value(each) if each else 0.0 for each in quantities]),
-            self.settings.transform_type,
-        )
+        vector, transform = vector_at(self, quantities, self.frame.pose.xyz), self.settings.transform_type
         if np.isnan(vector).any():
             return None
         x, y, z = (vector - self.frame.linear_velocity * transform.startswith("ADD_VELOCITY")).tolist()

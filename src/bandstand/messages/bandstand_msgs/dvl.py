@@ -29,7 +29,7 @@ class DVLRangeEstimate(Message):
 
 @message
 class DVLTrackingTarget(Message):
-    """What the beams are locked on. `type` is 1 for the bottom, and 0 for nothing."""
+    """What the beams are locked on. `type` is 1 for the bottom, 2 for the water, and 0 for nothing."""
 
     type: int = 0
     range: DVLRangeEstimate = field(default_factory=DVLRangeEstimate)
@@ -47,7 +47,7 @@ class DVLBeamState(Message):
 
 @message
 class DVLVelocityTracking(Message):
-    """A velocity over the bottom, in m/s. `type` is 1 for piston transducers, and 2 for a phased array."""
+    """A velocity over its target, in m/s. `type` is 1 for piston transducers, and 2 for a phased array."""
 
     header: Header = field(default_factory=Header)
     type: int = 0

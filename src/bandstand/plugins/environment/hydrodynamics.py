@@ -11,6 +11,7 @@ from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import Vector
 from bandstand.messages import Vector3
 from bandstand.plugins.environment.added_mass import NO_MASS, InFluid, added_mass_of
+from bandstand.plugins.polling import polling_rate
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_number
 from bandstand.support.arguments import vector
@@ -36,7 +37,9 @@ class HydrodynamicsSettings:
     disable_added_mass: bool = setting(False, doc="Whether to leave out the forces of acceleration.")
     disable_coriolis: bool = setting(False, doc="Whether to leave out the added mass's Coriolis forces.")
     default_current: Vector = setting((0.0, 0.0, 0.0), unit="m/s", doc="The water's velocity, in the world's axes.")
-    lookups: tuple[Node, ...] = setting((), tag="lookup_current_[xyz]", doc="Currents from a table are not simulated.")
+    lookup_current_x: str = setting("", doc="The environment table's quantity for the current along x, at the hull.")
+    lookup_current_y: str = setting("", doc="Likewise. With any of the three, only the table gives the current.")
+    lookup_current_z: str = setting("", doc="Likewise.")
     namespace: str = setting("", doc="It takes a current on `/model/NAMESPACE/ocean_current`, or `/ocean_current`.")
     extra_parameters: ClassVar[dict[str, Meaning]] = dict.fromkeys(
         ("water_density", "waterDensity"), NoEffect("The derivatives include it.")
@@ -51,14 +54,14 @@ class Hydrodynamics(InFluid):
     settings: HydrodynamicsSettings
 
     def setup(self) -> None:
-        namespace = self.settings.namespace
-        for node in self.settings.lookups:
-            message = f"{self.name} takes no current from a table, so <{node.tag}> has no effect."
-            self.findings.ignored(node.source, f"{message} Give a <default_current>, or publish one.")
-        self._link = self.model.link(self.settings.link_name)
-        self.subscribe(
-            f"/model/{namespace}/ocean_current" if namespace else "/ocean_current", Vector3, self._on_current
-        )
+        settings, namespace = self.settings, self.settings.namespace
+        self._link = self.model.link(settings.link_name)
+        self._lookups = settings.lookup_current_x, settings.lookup_current_y, settings.lookup_current_z
+        if any(self._lookups):
+            self.every(polling_rate(self), lambda: self._on_current(Vector3(*self._current_in_table())))
+        else:
+            topic = f"/model/{namespace}/ocean_current" if namespace else "/ocean_current"
+            self.subscribe(topic, Vector3, self._on_current)
 
     def start(self) -> None:
         from bandstand.plugins.environment.hydrodynamic_kernels import DampingTerm
@@ -76,7 +79,16 @@ class Hydrodynamics(InFluid):
         coriolis = NO_MASS if settings.disable_coriolis else -np.diag(np.diag(added))
         own = added_mass_of(self._link)  # its Coriolis forces move from the link's velocity to that through the water
         inertia = NO_MASS if settings.disable_added_mass else added
-        self.immerse(self._link, inertia, (coriolis + own, -own), damping, settings.default_current)
+        current = self._current_in_table() if any(self._lookups) else settings.default_current
+        self.immerse(self._link, inertia, (coriolis + own, -own), damping, current)
+
+    def _current_in_table(self) -> Vector:
+        """Return the current at the hull's centre of mass. Outside the table, the water is still."""
+        from bandstand.sensors.environment import vector_at
+
+        centre = self._link.pose.apply(self._link.description.inertial.center)
+        x, y, z = np.nan_to_num(vector_at(self, self._lookups, tuple(centre))).tolist()
+        return x, y, z
 
     def _derivatives(self, nodes: tuple[Node, ...]) -> Iterator[tuple[int, int, int, float]]:
         """Yield each one's part of the wrench, its first and last parts of the velocity, and its value."""
