@@ -20,7 +20,7 @@ def test_a_sonar_looks_down_its_z_axis_and_past_its_own_body():
     assert (reading.range, reading.field_of_view, reading.radiation_type) == approx((1, 2 * atan2(1, 4), 0))
 
 
-@pytest.mark.parametrize(("tilt", "expected"), [(0.1, 1), (0.6, 1 / cos(0.6 - atan2(1, 4))), (pi, inf)])
+@pytest.mark.parametrize(("tilt", "expected"), [(0.1, 1), (0.6, 1 / cos(0.6 - atan2(1, 4))), (pi, 4)])
 def test_it_hears_the_nearest_point_within_its_cone(tilt, expected):
     assert sonar(pose=f"0 0 1 {tilt} 0 0.3").range == approx(expected, abs=1e-3)
 

@@ -3,7 +3,7 @@
 It is ``sim.runtime``. It is declared for bandstand's own packages, and is not promised to users' programs.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +26,7 @@ from bandstand.core.stepping import Stepper
 from bandstand.formats.options import ReaderOptions
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout, PlacedFrame
-from bandstand.scene.model import LightDescription
+from bandstand.scene.model import LightDescription, ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.errors import Findings, InputError, SimulationError, that_matter
 from bandstand.support.finding_lines import folded
@@ -39,6 +39,11 @@ class ModelFinder(Protocol):
     @property
     def options(self) -> ReaderOptions:
         """Those with which the world was read."""
+
+    def read_model(
+        self, source: Path, findings: Findings, *, args: None, search: Sequence[Path], any_path: bool | None
+    ) -> ModelDescription:
+        """Read a model as `Simulation.spawn` would, without adding it to the world."""
 
     def search_path(self) -> tuple[Path, ...]:
         """Return the folders from which a client may spawn."""

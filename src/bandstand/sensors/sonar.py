@@ -22,6 +22,8 @@ class _ConeSensor(SensorPlugin):
 
     channels = ("range",)
     message_type = Range
+    _miss = inf
+    """What it reads with nothing in range."""
 
     def _aim(self, turn: Pose, half_angle: float, near: float, far: float, radiation: int) -> None:
         """`turn` takes z to the cone's axis."""
@@ -41,7 +43,7 @@ class _ConeSensor(SensorPlugin):
         with looking_past(self.sim, self.frame) as caster:
             distances = caster.cast(pose, directions, self._near, self._far)
             if (nearest := float(distances.min())) == inf:
-                return inf
+                return self._miss
             for closer in self._closer:
                 x, y, z = directions[distances.argmin()].tolist()
                 towards = Pose.from_xyz_rpy(pitch=acos(min(max(z, -1), 1)), yaw=atan2(y, x))
@@ -62,7 +64,7 @@ class _ConeSensor(SensorPlugin):
 class SonarSettings(SensorSettings):
     geometry: Literal["cone", "sphere"] = setting("cone", tag="sonar/geometry", doc="The shape that it hears in.")
     near: float = setting(0.0, tag="sonar/min", unit="m", at_least=0, doc="It hears through anything nearer.")
-    far: float = setting(1.0, tag="sonar/max", unit="m", above=0, doc="Beyond it, the range is infinite.")
+    far: float = setting(1.0, tag="sonar/max", unit="m", above=0, doc="It is also what a miss reads, as in Classic.")
     radius: float = setting(0.5, tag="sonar/radius", unit="m", at_least=0, doc="Of the cone, at the greatest range.")
 
 
@@ -75,7 +77,7 @@ class Sonar(_ConeSensor):
     settings: SonarSettings
 
     def setup(self) -> None:
-        settings = self.settings
+        settings, self._miss = self.settings, self.settings.far
         half_angle = pi if settings.geometry == "sphere" else atan2(settings.radius, settings.far)
         self._aim(Pose.from_xyz_rpy(roll=pi), half_angle, settings.near, settings.far, Range.ULTRASOUND)
         super().setup()

@@ -38,7 +38,10 @@ def test_it_passes_its_waypoints_on_a_catmull_rom_spline_and_loops():
 def test_full_tension_goes_straight_and_it_turns_the_short_way():
     sim = bandstand.load(world(actor(trajectory((0, 0, 0, 3), (1, 1, 0, -3), (2, 1, 1), tension=1))))
     assert places(sim, 0.25)[0] == approx((3 / 16 - 2 / 64, 0))
-    assert sim.models["walker"].pose.rpy[2] == approx(3 + (2 * pi - 6) / 4)
+    # About one axis, squad blends the angles with control points that lie a quarter of each bend outside them.
+    first, second, third = 3, 2 * pi - 3, 2 * pi
+    even, guided = (3 * first + second) / 4, (3 * (5 * first - second) + 6 * second - first - third) / 16
+    assert sim.models["walker"].pose.rpy[2] == approx(5 / 8 * even + 3 / 8 * guided)
 
 
 def test_trajectories_play_by_id_after_the_delay_and_it_stays_at_the_end():

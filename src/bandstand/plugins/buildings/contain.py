@@ -1,6 +1,7 @@
 """The contain plugin, which tells whether something is in a box."""
 
 from dataclasses import dataclass
+from math import dist
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose, Vector
 from bandstand.messages import Bool
 from bandstand.messages.std_srvs import SetBool
-from bandstand.plugins.polling import polling_rate
+from bandstand.plugins.polling import Watch, may_cross, reach
 from bandstand.support.errors import InputError
 
 
@@ -27,10 +28,11 @@ class ContainSettings:
 
 @dataclass(slots=True)
 class ContainState:
-    """Whether it is watching, and what it last told."""
+    """Whether it is watching, what it last told, and whether that is about to change."""
 
     enabled: bool
     told: bool | None = None
+    near: bool = False
 
 
 class Contain(Plugin):
@@ -46,27 +48,43 @@ class Contain(Plugin):
         settings, self.state = self.settings, ContainState(self.settings.enabled)
         self._contains = self.advertise(f"/{settings.namespace}/contain", Bool)
         self.serve(f"/{settings.namespace}/enable", SetBool, self._enable)
-        self.every(polling_rate(self), self._look)
+        self._watch = Watch(self, self._look)
         self._found: dict[str, Frame | None] = {}
         self._seen = self.world
+
+    def start(self) -> None:
+        self._watch.look_next_step()
+
+    def restored(self) -> None:
+        self._watch.restored()
 
     def _enable(self, request: SetBool.Request) -> SetBool.Response:
         if changes := request.data != self.state.enabled:
             self.state = ContainState(request.data)
+            self._watch.look_next_step()
         return SetBool.Response(changes)
 
-    def _look(self) -> None:
-        if self.state.enabled and (inside := self._is_inside()) != self.state.told:
+    def _look(self, ahead: float) -> bool:
+        if not self.state.enabled:
+            return False
+        inside, near = self._whereabouts(ahead)
+        if inside != self.state.told:
             self.state.told = inside
             self._contains.publish(Bool(inside))
+        return near
 
-    def _is_inside(self) -> bool:
+    def _whereabouts(self, ahead: float) -> tuple[bool, bool]:
+        """Return whether the entity is in the box, and whether that may change within so many seconds."""
         settings = self.settings
         entity, carrier = self._frame(settings.entity), self._frame(settings.frame)
         if entity is None or (settings.frame and carrier is None):
-            return False
-        world_from_box = carrier.pose @ settings.pose if carrier else settings.pose
-        return bool(np.all(2 * abs(world_from_box.inverse().apply(entity.pose.xyz)) <= settings.size))
+            return False, False
+        world_from_box, place = carrier.pose @ settings.pose if carrier else settings.pose, entity.pose.xyz
+        gaps = abs(world_from_box.inverse().apply(place)) - np.divide(settings.size, 2)
+        travel = reach(entity, ahead, axes=world_from_box)
+        if carrier:
+            travel += reach(carrier, ahead, dist(place, carrier.pose.xyz), world_from_box)
+        return bool(gaps.max() <= 0), may_cross(gaps, travel)
 
     def _frame(self, name: str) -> Frame | None:
         if self._seen is not self.world:

@@ -1,13 +1,14 @@
 """Lights that blink."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from bandstand.core.handles.appearance import Light, Visual
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import same, setting
-from bandstand.plugins.polling import polling_rate
+from bandstand.plugins.polling import Watch
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_numbers
 from bandstand.support.errors import InputError, suggest
@@ -56,6 +57,14 @@ class _Lamp(NamedTuple):
     transparency: float
 
 
+@dataclass(slots=True)
+class FlashLightState:
+    """The flash that each lamp shows, or None while it is dark, and whether one is about to switch."""
+
+    shown: dict[int, int | None] = field(default_factory=dict)
+    near: bool = False
+
+
 class FlashLight(Plugin):
     """Switches a model's lights on and off in a repeating pattern. An LED's visual glows with its light."""
 
@@ -65,15 +74,17 @@ class FlashLight(Plugin):
         Spelling("Classic", "libLedPlugin.so", same("light", "enable"), {"glows": True}),
     )
     settings: FlashLightSettings
-    state: dict[int, int | None]
-    """The flash that each lamp shows, or None while it is dark."""
+    state: FlashLightState
 
     def setup(self) -> None:
-        self.state, self._lamps = {}, [self._lamp(each) for each in self.settings.light]
-        self.every(polling_rate(self), self._blink)
+        self.state, self._lamps = FlashLightState(), [self._lamp(each) for each in self.settings.light]
+        self._watch = Watch(self, self._blink)
 
     def start(self) -> None:
-        self._blink()
+        self._watch.look()
+
+    def restored(self) -> None:
+        self._watch.restored()
 
     def _lamp(self, described: FlashingLight) -> _Lamp:
         link, _, name = described.id.rpartition("/")
@@ -87,26 +98,34 @@ class FlashLight(Plugin):
         looks = (visual.color, visual.emissive, visual.transparency) if visual else (_DARK, _DARK, 0.0)
         return _Lamp(light, visual, flashes, colors, light.color if light else _DARK, *looks)
 
-    def _blink(self) -> None:
+    def _blink(self, ahead: float) -> bool:
+        near, shown = False, self.state.shown
         for index, lamp in enumerate(self._lamps):
-            if (flash := _flash_at(lamp.flashes, self.sim.time)) == self.state.get(index, -1):
+            flash, left = _flash_at(lamp.flashes, self.sim.time)
+            near |= left < ahead - self.sim.step_size
+            if flash == shown.get(index, -1):
                 continue
-            self.state[index], color = flash, None if flash is None else lamp.colors[flash]
+            shown[index], color = flash, None if flash is None else lamp.colors[flash]
             if lamp.light:
                 lamp.light.set(on=flash is not None, color=color or lamp.light_color)
             if lamp.visual and flash is None:
                 lamp.visual.set(emissive=_DARK, transparency=lamp.transparency)
             elif lamp.visual:
                 lamp.visual.set(color=color or lamp.visual_color, emissive=color or lamp.emissive, transparency=0.0)
+        return near
 
 
-def _flash_at(flashes: tuple[Flash, ...], time: float) -> int | None:
-    """Return the index of the flash that is lit at a time, if one is. A pattern of no length is steady."""
+def _flash_at(flashes: tuple[Flash, ...], time: float) -> tuple[int | None, float]:
+    """Return the index of the flash that is lit at a time, if one is, and the seconds for which that lasts.
+
+    A pattern of no length is steady.
+    """
     if not (period := sum(each.duration + each.interval for each in flashes)):
-        return 0 if flashes else None
+        return 0 if flashes else None, inf
     time = (time + 1e-9) % period
     for index, flash in enumerate(flashes):
-        if 0 <= time < flash.duration:
-            return index
-        time -= flash.duration + flash.interval
-    return None
+        if time < flash.duration:
+            return index, flash.duration - time
+        if (time := time - flash.duration - flash.interval) < 0:
+            break
+    return None, -time

@@ -8,10 +8,10 @@ from bandstand.core.bus import Publisher
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import read_settings, setting
-from bandstand.geometry.pose import Vector
+from bandstand.geometry.pose import Array, Vector
 from bandstand.messages import String
 from bandstand.plugins.classic.names import classic_topic
-from bandstand.plugins.polling import polling_rate
+from bandstand.plugins.polling import Watch, may_cross, reach
 from bandstand.scene.node import Node
 from bandstand.support.errors import InputError, suggest
 
@@ -23,9 +23,9 @@ class RegionVolume:
     min: Vector = setting(unit="m", doc="One corner of a box in the world.")
     max: Vector = setting(unit="m", doc="The opposite corner.")
 
-    def holds(self, point: Vector) -> bool:
-        """Whether a point is in the box."""
-        return bool((np.subtract(point, self.min) * np.subtract(point, self.max) <= 0).all())
+    def gaps(self, point: Vector) -> Array:
+        """Return how far a point is outside the box along each axis. Inside, all are negative."""
+        return np.asarray(np.maximum(np.minimum(self.min, self.max) - point, point - np.maximum(self.min, self.max)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +56,13 @@ class OccupiedRegionsSettings:
     )
 
 
+@dataclass(slots=True)
+class OccupiedRegionsState:
+    """Whether a model is about to enter or leave a region."""
+
+    near: bool = False
+
+
 class OccupiedRegions(Plugin):
     """Keeps publishing a set `String` while the origin of any model that is not static is in a region."""
 
@@ -63,6 +70,7 @@ class OccupiedRegions(Plugin):
     spellings = (Spelling("Classic", "libSimEventsPlugin.so"),)
     needs_model = False
     settings: OccupiedRegionsSettings
+    state: OccupiedRegionsState
 
     def setup(self) -> None:
         regions = {each.name: each for each in self.settings.region}
@@ -76,11 +84,18 @@ class OccupiedRegions(Plugin):
                 raise InputError(f"there is no region {event.region!r}. {suggest(event.region, regions)}", node.source)
             publisher = self.advertise(classic_topic(event.topic), String)
             self._events.append((regions[event.region], publisher, String(event.msg_data)))
-        if self._events:
-            self.every(polling_rate(self), self._look)
+        self.state, self._watch = OccupiedRegionsState(), Watch(self, self._look) if self._events else None
 
-    def _look(self) -> None:
-        points = [model.pose.xyz for model in self.sim.models.values() if not model.static]
+    def restored(self) -> None:
+        if self._watch:
+            self._watch.restored()
+
+    def _look(self, ahead: float) -> bool:
+        movers = [(model.pose.xyz, reach(model, ahead)) for model in self.sim.models.values() if not model.static]
+        near = False
         for region, publisher, message in self._events:
-            if any(volume.holds(point) for volume in region.volume for point in points):
+            pairs = [(volume.gaps(point), travel) for volume in region.volume for point, travel in movers]
+            near |= any(may_cross(*pair) for pair in pairs)
+            if any(gaps.max() <= 0 for gaps, _ in pairs):
                 publisher.publish(message)
+        return near

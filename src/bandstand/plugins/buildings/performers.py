@@ -1,6 +1,7 @@
 """Performers, which are models with a box about them, and the detector that notices them in a region."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import hypot
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.messages import PerformerDetection
 from bandstand.messages.geometry_msgs import Point, Quaternion
-from bandstand.plugins.polling import polling_rate
+from bandstand.plugins.polling import Watch, may_cross, reach
 
 
 class HasPerformers(Plugin):
@@ -66,36 +67,51 @@ class PerformerDetectorSettings:
     header_data: tuple[HeaderEntry, ...] = setting((), doc="It goes into each message. It may repeat.")
 
 
+@dataclass(slots=True)
+class PerformerDetectorState:
+    """The performers that are inside, and whether any is about to cross."""
+
+    inside: set[str] = field(default_factory=set)
+    near: bool = False
+
+
 class PerformerDetector(Plugin):
     """Publishes whenever a performer's box starts or stops overlapping a region."""
 
     Settings = PerformerDetectorSettings
     spellings = (Spelling("gz-sim", "gz-sim-performer-detector-system", name="PerformerDetector"),)
     settings: PerformerDetectorSettings
-    state: set[str]
-    """The performers that are inside."""
+    state: PerformerDetectorState
 
     def setup(self) -> None:
-        self.state = set()
+        self.state = PerformerDetectorState()
         self._status = self.advertise(self.settings.topic, PerformerDetection)
-        self.every(polling_rate(self), self._look)
+        self._watch = Watch(self, self._look)
 
-    def _look(self) -> None:
-        settings, models, own = self.settings, self.sim.models, self.model.pose
-        centre = own.apply(settings.pose.xyz)
+    def start(self) -> None:
+        self._watch.look_next_step()
+
+    def restored(self) -> None:
+        self._watch.restored()
+
+    def _look(self, ahead: float) -> bool:
+        settings, models, own, near = self.settings, self.sim.models, self.model.pose, False
+        centre, drift = own.apply(settings.pose.xyz), reach(self.model, ahead, hypot(*settings.pose.xyz))
         casts = [each.performers() for each in self.sim.plugins.values() if isinstance(each, HasPerformers)]
-        self.state.intersection_update(models)
+        self.state.inside.intersection_update(models)
         for name, size in (each for cast in casts for each in cast.items() if each[0] in models):
             pose = models[name].pose
-            inside = bool((2 * abs(pose.position - centre) <= np.add(size, settings.size)).all())
-            if inside != (name in self.state):
-                self.state ^= {name}
+            gaps = abs(pose.position - centre) - np.add(size, settings.size) / 2
+            near |= may_cross(gaps, drift + reach(models[name], ahead))
+            if (inside := bool(gaps.max() <= 0)) != (name in self.state.inside):
+                self.state.inside ^= {name}
                 self._report(name, own.inverse() @ pose, inside=inside)
+        return near
 
     def _report(self, name: str, pose: Pose, *, inside: bool) -> None:
         notes = dict(sorted((each.key, each.value) for each in self.settings.header_data))
         where = Point(*pose.xyz), Quaternion.from_wxyz(pose.wxyz)
         header = self.header(self.model.name.rpartition("::")[2])
         self._status.publish(
-            PerformerDetection(header, name, *where, inside, len(self.state), [*notes], [*notes.values()])
+            PerformerDetection(header, name, *where, inside, len(self.state.inside), [*notes], [*notes.values()])
         )

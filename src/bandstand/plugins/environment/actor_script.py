@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from math import acos, pi
+from math import acos, atan2, hypot, pi, sin
 
 import numpy as np
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import Array, Pose, conjugate, multiply
 
 _CHORDS = 32
 """How many straight pieces stand for the curve between two waypoints. They stray by under 1/1000 of a stretch."""
@@ -80,12 +80,39 @@ def _along(trajectory: ScriptTrajectorySettings) -> Iterator[tuple[float, Pose]]
     share = np.arange(_CHORDS) / _CHORDS
     eased = share**2 * (3 - 2 * share)
     hermite = np.column_stack((1 - eased, eased, share * (1 - share) ** 2, share**2 * (share - 1)))
+    turns, guides = _turns_and_guides([each.pose.quaternion for each in waypoints])
     for index, (here, there) in enumerate(pairwise(waypoints)):
         positions = hermite @ np.vstack((points[index : index + 2], tangents[index : index + 2]))
-        start, end = here.pose.quaternion, there.pose.quaternion
-        end = end if start @ end >= 0 else -end
-        arc = acos(min(float(start @ end), 1.0)) / pi
-        turns = np.outer((1 - share) * np.sinc((1 - share) * arc), start) + np.outer(share * np.sinc(share * arc), end)
+        (start, end), (leaving, arriving) = turns[index : index + 2], guides[index : index + 2]
+        orientations = (
+            _slerp(_slerp(start, end, at), _slerp(leaving, arriving, at), 2 * at * (1 - at)) for at in share.tolist()
+        )
         times = here.time - first + share * (there.time - here.time)
-        yield from zip(times.tolist(), map(Pose, positions, turns / np.sinc(arc)), strict=True)
+        yield from zip(times.tolist(), map(Pose, positions, orientations), strict=True)
     yield waypoints[-1].time - first, waypoints[-1].pose
+
+
+def _turns_and_guides(quaternions: list[Array]) -> tuple[list[Array], list[Array]]:
+    """Return the quaternions, each the short way round from the last, and the control points of Shoemake's squad."""
+    turns = quaternions[:1]
+    for each in quaternions[1:]:
+        turns.append(each if each @ turns[-1] >= 0 else -each)
+    closed = len(turns) > 2 and np.allclose(quaternions[0], quaternions[-1], rtol=0, atol=1e-3)
+    padded, guides = [turns[-2 if closed else 0], *turns, turns[1 if closed else -1]], []
+    for before, here, after in zip(padded, turns, padded[2:], strict=False):
+        lean = -(_half_turn(here, before) + _half_turn(here, after)) / 4
+        angle = hypot(*lean)
+        guides.append(np.array(multiply(tuple(here), (np.cos(angle), *lean * np.sinc(angle / pi)))))
+    return turns, guides
+
+
+def _half_turn(start: Array, end: Array) -> Array:
+    """Return the logarithm of the quaternion that takes one orientation to another, the short way round."""
+    w, *axis = multiply(conjugate(tuple(start)), tuple(end if start @ end >= 0 else -end))
+    return np.asarray(np.array(axis) / np.sinc(atan2(hypot(*axis), w) / pi))
+
+
+def _slerp(start: Array, end: Array, share: float) -> Array:
+    if (arc := acos(min(max(float(start @ end), -1.0), 1.0))) < 1e-6:
+        return start
+    return (sin((1 - share) * arc) * start + sin(share * arc) * end) / sin(arc)

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandstand.core.handles.link import Link
+from bandstand.core.own_files import within_its_reach
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
+from bandstand.formats.confinement import within_reach
 from bandstand.formats.settings import setting
+from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import rotate
+from bandstand.support.errors import Findings
 
 
 @dataclass(frozen=True, kw_only=True)
 class GravityCompensationSettings:
-    uri: str = setting("", doc="Gazebo takes the masses from this model. Here they are the model's own.")
+    uri: str = setting("", doc="A model with the masses that it believes in. By default, it knows the true ones.")
 
 
 class GravityCompensation(Plugin):
@@ -24,9 +28,7 @@ class GravityCompensation(Plugin):
     settings: GravityCompensationSettings
 
     def setup(self) -> None:
-        if uri := self.settings.uri:
-            message = f"{self.name} balances the model's own masses, and does not read those of {uri}."
-            self.findings.approximated(self.source, message, impact="minor")
+        self._believed = self._inertials_of(self.settings.uri) if self.settings.uri else {}
         for joint in self.model.joints.values():
             if joint.type not in ("fixed", "floating", "revolute", "continuous", "prismatic"):
                 self.findings.ignored(self.source, f"{self.name} leaves out the {joint.type} joint {joint.name!r}.")
@@ -36,8 +38,11 @@ class GravityCompensation(Plugin):
         from bandstand.plugins.joints.gravity_kernels import Support, Weight, bear_weight
 
         links, gravity = list(self.model.links.values()), np.array(self.sim.gravity)
-        parts = (link.description for link in links)
-        weights = ((gravity * each.gravity * each.inertial.mass, each.inertial.center) for each in parts)
+        inertials = (self._believed.get(name, link.description.inertial) for name, link in self.model.links.items())
+        weights = (
+            (gravity * link.description.gravity * each.mass, each.center)
+            for link, each in zip(links, inertials, strict=True)
+        )
         values = packed(*(Weight(tuple(force), centre) for force, centre in weights))
         for joint in self.model.joints.values():
             if joint.type in ("revolute", "continuous", "prismatic") and (child := joint.child) and child in links:
@@ -50,6 +55,18 @@ class GravityCompensation(Plugin):
 
     def world_changed(self) -> None:
         self.start()
+
+    def _inertials_of(self, uri: str) -> dict[str, Inertial]:
+        finder, name = self.sim.runtime.finder, uri.removeprefix("model://").removeprefix("file://")
+        folder, _, rest = name.partition("/")
+        with within_its_reach(self) as beside:
+            known = finder.models_on_search_path().get(folder)
+            paths = [*([known / rest] if known else []), *(each / name for each in beside)]
+            if path := next((each for each in paths if within_reach(each) and each.exists()), None):
+                model = finder.read_model(path, Findings(), args=None, search=beside, any_path=None)
+                return {link.name: link.inertial for link in model.links}
+        self.findings.approximated(self.source, f"{self.name} balances the model's own masses: {uri} is not found.")
+        return {}
 
     def _beyond(self, first: Link) -> list[Link]:
         borne, joints = [first], self.model.joints.values()
