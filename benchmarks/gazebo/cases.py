@@ -4,6 +4,7 @@ import fnmatch
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,10 @@ CASES, RECORDED, STAGE = HERE / "cases.json", HERE / "recorded", HERE / "stage"
 Roots = Mapping[str, Path]
 """The folders by whose names the paths of a case begin. `stage` is always known."""
 Poses = dict[str, dict[str, dict[str, list[float]]]]
-"""By time, by `models` or `links`, and by scoped name: x, y, z and the quaternion's w, x, y, z in the world."""
+"""By time, by `models` or `links`, and by scoped name: x, y, z and the quaternion's w, x, y, z in the world.
+
+A time may also have what was `heard` on each topic since the last, and the colours of `lights` and of `glows`.
+"""
 Event = tuple[float, dict | None]
 """A time and a command, or None to take the poses."""
 
@@ -33,11 +37,19 @@ class Case:
     spawn: Sequence[dict] = ()
     """Each has a `file`, a `name`, a `pose` of six numbers, and perhaps xacro's `args`."""
     commands: Sequence[dict] = ()
-    """Each has a time `t`, and either a `topic`, `type` and `message`, or a `joint` and its `velocity` or `effort`.
+    """Each has a time `t`, and one of these:
+
+    - a `topic`, `type` and `message`, which in Classic may come again `every` so many seconds
+    - a `joint`, and its `velocity` or `effort`
+    - a `service`, and the `data` of its Boolean
+    - a topic to `listen` to from then on, and its `type`
+    - `lockstep`, by which Classic's topics and contact sensors keep up with every step
 
     `only` keeps one to `gazebo` or to `bandstand`. `gazebo_message` replaces the message in gz-sim, and `max_effort`
     limits Classic's motor.
     """
+    edits: Sequence[dict] = ()
+    """For an experiment. Each has `old` text in the files of the world and robots, the `new`, and perhaps an `only`."""
     spinning: Sequence[str] = ()
     """Parts of the names of links whose turn is not compared, besides wheels, rotors and casters."""
     record: bool = True
@@ -76,8 +88,20 @@ class Case:
 
     def timeline(self, side: str) -> Iterator[Event]:
         """Yield its events for `gazebo` or `bandstand`. At one time, the poses come before the commands."""
-        commands = [(command["t"], command) for command in self.commands if command.get("only", side) == side]
+        commands = [
+            (command["t"] + count * command.get("every", 0), command)
+            for command in self.commands
+            if command.get("only", side) == side
+            for count in range(ceil((self.times[-1] - command["t"]) / command["every"]) if "every" in command else 1)
+        ]
         yield from sorted([*((time, None) for time in self.times), *commands], key=lambda event: event[0])
+
+    def edited(self, text: str, side: str) -> str:
+        """Return the text of one of its files as `gazebo` or `bandstand` gets it."""
+        for edit in self.edits:
+            if edit.get("only", side) == side:
+                text = text.replace(edit["old"], edit["new"])
+        return text
 
 
 def locate(path: str, roots: Roots) -> Path | None:

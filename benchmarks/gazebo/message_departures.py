@@ -45,6 +45,10 @@ DEPARTURES = (
     Departure(_SDF, "gz", "cramped.*/depth_image(/points)?", "pixels|points"),
     Departure(_SDF, "classic", "named/(imu|scan)|link/outer", "topic"),
     Departure(_SDF, "classic", "magnetometer", "period"),
+    Departure(_SDF, "water", "current/.*|environmental_sensor/.*", "period"),
+    Departure(
+        "gz-sim's table is interpolated wrongly along y, unless its cells are 1 m", "water", "temperature", "data"
+    ),
     Departure("Only releases before Jetty read `<optical_frame_id>`", "gz", "/optical_.*", r"header\.frame_id"),
     Departure(_LOOK, "", "(color|calibrated|rgbd)/image|boundingbox_image|colored_map", "pixels"),
     Departure(

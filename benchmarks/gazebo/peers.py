@@ -68,8 +68,10 @@ def confined(job: Callable[..., dict], *arguments: object, log: str, limit: floa
         (PEERS / name).mkdir(exist_ok=True)
     log_file = PEERS / "logs" / f"{log}.log"
     with tempfile.TemporaryDirectory() as folder, log_file.open("w") as output:
-        result = Path(folder, "result.json")
-        request = json.dumps([job.__module__.rpartition(".")[2], job.__name__, arguments, result], default=str)
+        request, result = Path(folder, "request.json"), Path(folder, "result.json")
+        request.write_text(
+            json.dumps([job.__module__.rpartition(".")[2], job.__name__, arguments, result], default=str)
+        )
         python = [PEERS / "gz/bin/python", "-B", "-c", "from gazebo.peers import serve; serve()", request]
         process = subprocess.Popen(
             ["unshare", "--net", "sh", "-c", _LOOPBACK, "sh", *python],
@@ -94,8 +96,8 @@ def confined(job: Callable[..., dict], *arguments: object, log: str, limit: floa
 
 
 def serve() -> None:
-    """Do the job that `confined` put on the command line."""
-    module, name, arguments, result = json.loads(sys.argv[1])
+    """Do the job in the file that `confined` named on the command line."""
+    module, name, arguments, result = json.loads(Path(sys.argv[1]).read_text())
     status = 1
     try:
         job = getattr(importlib.import_module(f"{__package__}.{module}"), name)

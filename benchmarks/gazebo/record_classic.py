@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from .cases import Event, Poses, rounded
 from .peers import CLIENTS, classic_environment
 
+_WORDS = {"Any": "key", "GzString": "text"}
+"""What the stepper calls the messages that have one `data`."""
+
 
 def record(world: str, search: Sequence[str], timeline: Sequence[Event]) -> dict:
     """Play the events in a world that `staging` wrote. This is a job for `peers.confined`."""
@@ -22,7 +25,7 @@ def record(world: str, search: Sequence[str], timeline: Sequence[Event]) -> dict
     def answer() -> list[list[str]]:
         lines = []
         for line in stepper.stdout:
-            if line.startswith("@done"):
+            if line.endswith("@done\n"):  # Gazebo may have left a colour code before it
                 return lines
             if line.startswith("@"):
                 lines.append(line[1:].rstrip("\n").split("\t"))
@@ -41,13 +44,27 @@ def record(world: str, search: Sequence[str], timeline: Sequence[Event]) -> dict
             ask("step", goal - taken)
             taken = goal
         if command is None:
-            poses[str(time)] = {"models": {}, "links": {}}
+            sample = poses[str(time)] = {"models": {}, "links": {}}
             for kind, name, numbers in ask("poses"):
-                poses[str(time)][kind][name] = rounded(map(float, numbers.split()))
+                if kind == "heard":
+                    sample.setdefault(kind, {}).setdefault(name, []).append({"data": numbers == "1"})
+                else:
+                    sample.setdefault(kind, {})[name] = rounded(map(float, numbers.split()))
+        elif "lockstep" in command:
+            ask("lockstep")
+        elif "listen" in command:
+            ask("listen", command["listen"])
+        elif "service" in command:
+            ask("enable", command["service"], int(command["data"]))
+        elif command.get("type") in _WORDS:
+            ask(_WORDS[command["type"]], command["topic"], command["message"]["data"])
         elif "velocity" in command:
             ask("velocity", command["joint"], command["velocity"], command.get("max_effort", 1000))
         elif "effort" in command:
             ask("effort", command["joint"], command["effort"])
+        elif "position" in command["message"]:
+            place, turn = command["message"]["position"], command["message"]["orientation"]
+            ask("place", command["topic"], *(place[axis] for axis in "xyz"), *(turn[axis] for axis in "wxyz"))
         else:
             twist = command["message"]
             ask(command["type"].lower(), command["topic"], twist["linear"]["x"], twist["angular"]["z"])

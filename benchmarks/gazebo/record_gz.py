@@ -26,7 +26,7 @@ def record(world: str, search: Sequence[str], timeline: Sequence[Event]) -> dict
     os.environ["GZ_SIM_SERVER_CONFIG_PATH"] = str(config)
     os.environ["GZ_SIM_RESOURCE_PATH"] = os.environ["SDF_PATH"] = ":".join(search)
     importlib.import_module("gz.math")  # registers the type of a pose
-    from google.protobuf.json_format import ParseDict
+    from google.protobuf.json_format import MessageToDict, ParseDict
     from gz.sim import TestFixture
     from gz.transport import Node
 
@@ -47,14 +47,22 @@ def record(world: str, search: Sequence[str], timeline: Sequence[Event]) -> dict
         fixture.on_pre_update(lambda _, ecm: _command_joints(ecm, held))
     fixture.finalize()
 
-    node, publishers, taken = Node(), {}, 0
+    node, publishers, taken, heard = Node(), {}, 0, {}
     for time, command in timeline:
         if (goal := round(time / step)) > taken:
             fixture.server().run(True, goal - taken, False)
             taken = goal
-        if command and "joint" in command:
+            sleep(0.2 if heard else 0)  # other threads deliver messages, and bind the endpoints of networks
+        if command is None:
+            for topic, messages in heard.items():
+                plain = [MessageToDict(messages.pop(0), preserving_proto_field_name=True) for _ in messages[:]]
+                poses[str(time)].setdefault("heard", {})[topic] = plain
+        elif "joint" in command:
             held[command["joint"]] = command
-        elif command:
+        elif "listen" in command:
+            heard[command["listen"]] = []
+            node.subscribe(_message_class(command["type"]), command["listen"], heard[command["listen"]].append)
+        else:
             kind, topic = _message_class(command["type"]), command["topic"]
             if topic not in publishers:
                 publishers[topic] = node.advertise(topic, kind)
@@ -64,18 +72,19 @@ def record(world: str, search: Sequence[str], timeline: Sequence[Event]) -> dict
             sleep(0.1)  # another thread delivers it
     if len(poses) < len(samples) or not all(each["models"] for each in poses.values()):
         raise RuntimeError("the world did not run")
+    if tree.find("world/plugin[@filename='gz-sim-rf-comms-system']") is not None:
+        for sample in poses.values():  # that system gives models a pose that nothing updates, so only links count
+            sample["models"] = {}
     return {"simulator": "gz-sim 10", "step": step, "poses": poses}
 
 
 def _poses(ecm) -> dict[str, dict[str, list[float]]]:
-    from gz.sim import Link, Model, World, world_entity
+    from gz.sim import Actor, Link, Model, World, world_entity
 
     found = {"models": {}, "links": {}}
 
     def numbers(entity: int) -> list[float]:
-        pose = Link(entity).world_pose(ecm)  # which serves for a model too
-        turn = pose.rot()
-        return rounded([pose.x(), pose.y(), pose.z(), turn.w(), turn.x(), turn.y(), turn.z()])
+        return _numbers(Link(entity).world_pose(ecm))  # which serves for a model too
 
     def gather(entities: Sequence[int], scope: str) -> None:
         for entity in entities:
@@ -85,8 +94,17 @@ def _poses(ecm) -> dict[str, dict[str, list[float]]]:
             found["links"] |= {f"{name}::{Link(link).name(ecm)}": numbers(link) for link in model.links(ecm)}
             gather(model.models(ecm), f"{name}::")
 
-    gather(World(world_entity(ecm)).models(ecm), "")
+    world = World(world_entity(ecm))
+    gather(world.models(ecm), "")
+    for actor in map(Actor, world.actors(ecm)):
+        if steered := actor.trajectory_pose(ecm):  # as the renderer combines them
+            found["models"][actor.name(ecm)] = _numbers(actor.pose(ecm) * steered)
     return found
+
+
+def _numbers(pose) -> list[float]:
+    turn = pose.rot()
+    return rounded([pose.x(), pose.y(), pose.z(), turn.w(), turn.x(), turn.y(), turn.z()])
 
 
 def _command_joints(ecm, commands: dict[str, dict]) -> None:

@@ -38,16 +38,16 @@ def as_ros(entry: dict, kind: type, *, classic: bool) -> Any:
         [message] = (part for key, part in message.items() if key != "time")
         message = message | {"pixel_format_type": _CLASSIC_PIXELS.get(message.get("pixel_format"))}
     gz_type = _CLASSIC_TYPES.get(gz_type, gz_type) if classic else gz_type
-    return to_ros(_value(gz_type, message), gz_type, kind)
+    return to_ros(gz_value(gz_type, message), gz_type, kind)
 
 
-def _value(kind: str, plain: Any) -> Any:
+def gz_value(kind: str, plain: Any) -> Any:
     """Undo protobuf's JSON, which has text for bytes, enumerations, long integers and what is not finite."""
     if isinstance(plain, list):
-        return [_value(kind, each) for each in plain]
+        return [gz_value(kind, each) for each in plain]
     if is_message(kind):
         known = fields_of(kind)
-        fields: Fields = {name: _value(known[name].type, each) for name, each in plain.items() if name in known}
+        fields: Fields = {name: gz_value(known[name].type, each) for name, each in plain.items() if name in known}
         return fields
     if words := words_of(kind):
         return words.index(plain)

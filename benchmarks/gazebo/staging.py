@@ -23,12 +23,12 @@ _COLON = "__COLON__"
 def stage(case: Case, roots: Roots, folder: Path) -> Path:
     """Write a case's world and models into an empty folder, and return the world's file."""
     search = [locate(path, roots) for path in case.search]
-    tree = _parse(locate(case.world, roots).read_text(errors="replace"))
+    tree = _parse(case.edited(locate(case.world, roots).read_text(errors="replace"), "gazebo"))
     world = tree.find("world")
     if case.peer == "gz":
         _child(_child(world, "physics", name="default", type="ode"), "real_time_factor").text = "0"  # unpaced
     for robot in case.spawn:
-        model = _parse(_expanded(locate(robot["file"], roots), robot.get("args", {}), search))
+        model = _parse(case.edited(_expanded(locate(robot["file"], roots), robot.get("args", {}), search), "gazebo"))
         if case.peer == "gz":
             _copy_included(model, search, folder)
         name, file = robot["name"], "model.urdf" if model.tag == "robot" else "model.sdf"
@@ -103,7 +103,8 @@ def _is_left_out(element: ET.Element, parent: ET.Element) -> bool:
         return element.findtext("uri", "").strip().startswith("http")
     if element.tag == "plugin":
         return bool(NOT_PHYSICS.search(element.get("filename", "")))
-    return (parent.tag, element.tag) == ("link", "visual")
+    glows = any(light.get("name") == element.get("name") for light in parent.iterfind("light"))
+    return (parent.tag, element.tag) == ("link", "visual") and not glows
 
 
 def _child(parent: ET.Element, tag: str, **attributes: str) -> ET.Element:

@@ -91,7 +91,7 @@ def gap(a: Sequence[float], b: Sequence[float]) -> Gap:
 
 
 def _entries(poses: Poses) -> Iterator[tuple[str, str, str]]:
-    return ((time, kind, name) for time, kinds in poses.items() for kind, named in kinds.items() for name in named)
+    return ((time, kind, name) for time, kinds in poses.items() for kind in ("models", "links") for name in kinds[kind])
 
 
 def _lies_between(ours: Poses, theirs: Poses, other: Poses) -> bool:

@@ -34,3 +34,10 @@ def test_gz_sims_own_cloud_has_our_principal_point_and_not_the_one_that_it_repor
     ahead, left, up = as_ros(topics["/optical_rgbd/points"], PointCloud2, classic=False).xyz()[0]
     assert np.array([left, up]) / ahead * info.k[0] == approx([7.5, 5.5], abs=1e-3)  # from the top left pixel
     assert info.k[[2, 5]] == approx([8, 6])
+
+
+def test_gz_sim_misreads_a_table_that_is_linear_in_y():
+    """The table has 10 + y / 10, and the vessel goes from y = 2 m at about 1 m/s for a second."""
+    [difference] = (each for each in found_in("water_gz") if each.field == "data")
+    assert 10.2 < difference.ours < 10.31
+    assert not 10.1 < difference.gazebo < 10.4

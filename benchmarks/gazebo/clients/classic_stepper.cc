@@ -6,23 +6,70 @@
 //   velocity JOINT SPEED MAX_EFFORT      sets ODE's motor, as gazebo_ros_diff_drive turns a wheel
 //   effort JOINT EFFORT                  applies it on every step
 //   pose|twist TOPIC SPEED TURN_RATE     publishes a message of that type, as the stock drives take it
+//   key TOPIC CODE                       presses a key, as the window does
+//   text TOPIC WORD                      publishes a GzString
+//   place TOPIC X Y Z QW QX QY QZ        publishes a Pose
+//   enable SERVICE 0|1                   calls a service that takes a Boolean
+//   lockstep                             from now on, contact sensors and topics keep up with every step
+//   listen TOPIC                         to Booleans. "poses" then answers "@heard", the topic and 0 or 1 for each.
+// "poses" also answers "@lights" or "@glows", a name, and red, green and blue, for each light or visual that was set.
+#include <ignition/msgs/boolean.pb.h>
+
 #include <gazebo/gazebo.hh>
 #include <gazebo/physics/physics.hh>
+#include <gazebo/sensors/Sensor.hh>
+#include <gazebo/sensors/SensorManager.hh>
 #include <gazebo/sensors/SensorsIface.hh>
 #include <gazebo/transport/transport.hh>
+#include <ignition/transport/Node.hh>
 #include <iostream>
 #include <map>
+#include <mutex>
+#include <utility>
 
 using namespace gazebo;
 
-static void sayPose(const char *kind, const physics::EntityPtr &entity) {
+static std::mutex mutex;  // of the next two
+static std::vector<std::string> heard;
+static std::map<std::string, msgs::Color> colors;
+
+static void onLight(ConstLightPtr &light) {
+  std::lock_guard lock(mutex);
+  colors["lights\t" + light->name()] = light->range() > 0 ? light->diffuse() : msgs::Color();
+}
+
+static void onVisual(ConstVisualPtr &visual) {
+  std::lock_guard lock(mutex);
+  if (visual->material().has_emissive()) colors["glows\t" + visual->name()] = visual->material().emissive();
+}
+
+static void sayHeard() {
+  usleep(100000);  // another thread delivers it
+  std::lock_guard lock(mutex);
+  for (auto &line : std::exchange(heard, {})) printf("@heard\t%s\n", line.c_str());
+  for (auto &[name, color] : colors) printf("@%s\t%g %g %g\n", name.c_str(), color.r(), color.g(), color.b());
+}
+
+// By themselves, sensors and topics run on other threads, which fall far behind a world that is not paced.
+static void catchUp() {
+  transport::TopicManager::Instance()->ProcessNodes();
+  for (auto &sensor : sensors::SensorManager::Instance()->GetSensors())
+    if (sensor->Type() == "contact") sensor->Update(true);
+  transport::TopicManager::Instance()->ProcessNodes();
+}
+
+static void sayPose(const char *kind, const physics::EntityPtr &entity,
+                    const ignition::math::Quaterniond &by = {1, 0, 0, 0}) {
   const auto at = entity->WorldPose().Pos();
-  const auto turn = entity->WorldPose().Rot();
+  const auto turn = entity->WorldPose().Rot() * by;
   printf("@%s\t%s\t%.9g %.9g %.9g %.9g %.9g %.9g %.9g\n", kind, entity->GetScopedName().c_str(), at.X(), at.Y(), at.Z(),
          turn.W(), turn.X(), turn.Y(), turn.Z());
 }
 
 static void sayPoses(const physics::ModelPtr &model) {
+  // A steered actor has the pose of its skin, whose y is up and whose z is ahead. Its links are bones.
+  if (auto actor = boost::dynamic_pointer_cast<physics::Actor>(model); actor && actor->CustomTrajectory())
+    return sayPose("models", model, ignition::math::Quaterniond(IGN_PI_2, 0, IGN_PI_2).Inverse());
   sayPose("models", model);
   for (auto &link : model->GetLinks()) sayPose("links", link);
   for (auto &nested : model->NestedModels()) sayPoses(nested);
@@ -43,11 +90,12 @@ static physics::JointPtr findJoint(const physics::WorldPtr &world, const std::st
 
 template <typename Message>
 static void publish(const transport::NodePtr &node, const std::string &topic, const Message &message) {
-  static std::vector<transport::PublisherPtr> publishers;
-  auto publisher = publishers.emplace_back(node->Advertise<Message>(topic));
+  static std::map<std::string, transport::PublisherPtr> publishers;
+  auto &publisher = publishers[topic];
+  if (!publisher) publisher = node->Advertise<Message>(topic);
   if (!publisher->WaitForConnection(common::Time(2, 0))) std::cerr << "nobody hears " << topic << std::endl;
   publisher->Publish(message, true);
-  usleep(300000);  // another thread delivers it
+  for (int hop = 0; hop < 3; hop++) catchUp();  // a plugin may pass it on
 }
 
 int main(int, char **argv) {
@@ -63,6 +111,12 @@ int main(int, char **argv) {
   auto connection = event::Events::ConnectWorldUpdateBegin([&](const common::UpdateInfo &) {
     for (auto &[joint, effort] : efforts) joint->SetForce(0, effort);
   });
+  bool lockstep = false;
+  auto ending = event::Events::ConnectWorldUpdateEnd([&] {
+    if (lockstep) catchUp();
+  });
+  ignition::transport::Node otherNode;
+  const auto lights = node->Subscribe("~/light/modify", onLight), visuals = node->Subscribe("~/visual", onVisual);
   sensors::run_once(true);  // plugins load only after the sensors have
   sensors::run_threads();
   world->SetPaused(true);
@@ -83,6 +137,33 @@ int main(int, char **argv) {
       while (world->Iterations() < until) usleep(500);
     } else if (word == "poses") {
       for (auto &model : world->Models()) sayPoses(model);
+      sayHeard();
+    } else if (word == "lockstep") {
+      lockstep = true;
+    } else if (word == "listen") {
+      std::cin >> name;
+      std::function keep = [name](const ignition::msgs::Boolean &told) {
+        std::lock_guard lock(mutex);
+        heard.push_back(name + "\t" + std::to_string(told.data()));
+      };
+      otherNode.Subscribe(name, keep);
+    } else if (word == "enable") {
+      std::cin >> name >> amount;
+      ignition::msgs::Boolean request, reply;
+      request.set_data(amount);
+      bool accepted;
+      if (!otherNode.Request(name, request, 2000, reply, accepted)) std::cerr << "nobody serves " << name << std::endl;
+    } else if (word == "text") {
+      msgs::GzString text;
+      std::cin >> name >> *text.mutable_data();
+      publish(node, name, text);
+    } else if (word == "place") {
+      double x, y, z, qw, qx, qy, qz;
+      std::cin >> name >> x >> y >> z >> qw >> qx >> qy >> qz;
+      publish(node, name, msgs::Convert(ignition::math::Pose3d(x, y, z, qw, qx, qy, qz)));
+    } else if (word == "key") {
+      std::cin >> name >> amount;
+      publish(node, name, msgs::ConvertAny(static_cast<int>(amount)));
     } else if (word == "velocity") {
       std::cin >> name >> amount >> maxEffort;
       findJoint(world, name)->SetParam("fmax", 0, maxEffort);
