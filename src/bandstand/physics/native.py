@@ -100,25 +100,32 @@ measure = _caller(numba.float64)
 """Call one that returns a double."""
 
 
-def entry_point(kernel: Any, argument_types: tuple[Any, ...]) -> int:
-    """Compile or load a kernel that returns nothing, and return the address by which `call_kernel` calls it."""
+def entry_point(kernel: Any, argument_types: tuple[Any, ...], *, answers: bool = False) -> int:
+    """Compile or load a kernel, and return the address by which other kernels call it.
+
+    It returns nothing and is for `call_kernel`, or it `answers` with an integer and is for `ask_kernel`.
+    """
     if argument_types not in kernel.overloads:
         kernel.compile(argument_types)
     compiled = kernel.overloads[argument_types]
-    if compiled.signature.return_type != numba.types.none:
-        raise InputError(f"the kernel {kernel.__name__} must return nothing.")
+    if compiled.signature.return_type != (numba.int64 if answers else numba.types.none):
+        raise InputError(f"the kernel {kernel.__name__} must return {'an integer' if answers else 'nothing'}.")
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
-def _call_kernel(_: Any, function: Any, arguments: Any) -> Any:
+def _kernel_caller(result: Any) -> Callable[[int, tuple[Any, ...]], Any]:
     """Call an entry point with a tuple of exactly the types that it was made for, in Numba's calling convention."""
 
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        convention, nothing, types = context.call_conv, numba.types.none, tuple(arguments)
-        kernel = builder.inttoptr(values[0], convention.get_function_type(nothing, types).as_pointer())
-        convention.call_function(builder, kernel, nothing, types, cgutils.unpack_tuple(builder, values[1]))
+    def call_entry_point(_: Any, function: Any, arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            convention, types, unpacked = context.call_conv, tuple(arguments), cgutils.unpack_tuple(builder, values[1])
+            kernel = builder.inttoptr(values[0], convention.get_function_type(result, types).as_pointer())
+            _, answer = convention.call_function(builder, kernel, result, types, unpacked)
+            return None if result == numba.void else answer
 
-    return numba.types.void(numba.int64, arguments), generate
+        return result(numba.int64, arguments), generate
+
+    return intrinsic(call_entry_point)  # type: ignore[no-any-return]
 
 
 def _array_at(_: Any, address: Any, shape: Any) -> Any:
@@ -137,5 +144,5 @@ def _array_at(_: Any, address: Any, shape: Any) -> Any:
     return kind(numba.int64, numba.types.UniTuple(numba.int64, len(shape))), generate
 
 
-call_kernel: Callable[[int, tuple[Any, ...]], None] = intrinsic(_call_kernel)
+call_kernel, ask_kernel = _kernel_caller(numba.void), _kernel_caller(numba.int64)
 array_at: Callable[[int, tuple[int, ...]], Any] = intrinsic(_array_at)
