@@ -76,7 +76,7 @@ static void sayPoses(const physics::ModelPtr &model) {
 }
 
 static void sayDone() {
-  puts("@done");
+  puts("\n@done");  // a message of Gazebo's leaves its colour at the start of the next line
   fflush(stdout);
 }
 
