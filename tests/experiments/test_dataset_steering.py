@@ -52,6 +52,11 @@ def test_the_camera_is_indoors_with_its_object_unless_it_is_let_out(tmp_path):
     assert not in_the_hut(written(HUT, tmp_path / "c", count=4, objects=["shed"])).any()
 
 
+def test_a_roof_is_seen_from_under_it(tmp_path):
+    roof = box("roof", "0 0 1.25 0 0 0", size="2.1 2.1 0.1", static=True)
+    assert in_the_hut(written(world(*WALLS, SOFA, roof), tmp_path, count=12, objects=["roof", "sofa"])).all()
+
+
 def test_kept_indoors_it_turns_to_the_objects_that_it_can_see(tmp_path):
     coco = written(HUT, tmp_path, count=8, objects=["sofa", "shed"], indoors=True)
     assert in_the_hut(coco).all()

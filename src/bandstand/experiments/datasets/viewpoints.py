@@ -68,15 +68,16 @@ class ViewpointFinder:
 
     def find(self, objects: Sequence[Sequence[int]], random: np.random.Generator) -> Pose:
         """Return a pose that looks at one of some objects, each given as its links. One that is hidden gives way."""
-        fallback = None
-        for index in random.permutation(len(objects))[:_OBJECTS].tolist():
-            links = objects[index]
-            centre = self._renderer.centre(links)
-            preferred = self._indoors is None and self._is_indoors(centre)
-            for indoors in (True, False) if preferred else (bool(self._indoors),):
-                share, pose = self._best(index + 1, self._allowed(links, centre, indoors, random))
-                if share > 0:
-                    assert pose is not None
+        chosen, fallback = random.permutation(len(objects))[:_OBJECTS].tolist(), None
+        centres = [self._renderer.centre(objects[index]) for index in chosen]
+        usual_height = np.median([centre[2] for centre in centres])
+        # A floor or a roof has no walls round its own middle, but has at the height of the other objects.
+        probes = [(centre, np.append(centre[:2], usual_height)) for centre in centres]
+        for demanded in (None, False) if self._indoors is None else (self._indoors,):
+            for index, centre, places in zip(chosen, centres, probes, strict=True):
+                indoors = any(map(self._is_indoors, places)) if demanded is None else demanded
+                share, pose = self._best(index + 1, self._allowed(objects[index], centre, indoors, random))
+                if pose and share > 0:
                     return pose
                 fallback = fallback or pose
         if fallback is None:
