@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bandstand.core.animator import animators
 from bandstand.core.randomness import generator
 from bandstand.core.simulation import Simulation
 from bandstand.experiments.datasets.categories import Named, categories_of, renamed
@@ -19,6 +20,7 @@ from bandstand.experiments.randomisation import Randomisation
 from bandstand.geometry.pose import Pose
 from bandstand.loading.parameters import Parameters
 from bandstand.physics.soft_bodies import soft_bodies
+from bandstand.plugins.environment.actor_script import Script
 from bandstand.render.photo.settings import Photo
 from bandstand.render.pinhole import Pinhole
 from bandstand.scene.layout import WORLD_INDEX
@@ -107,6 +109,10 @@ class SceneGenerator:
         sim.reset(seed=int(random.integers(2**63)))
         drawn = [each.draw(sim, sim.seed) for each in self._randomisations]
         Parameters(sim).set({name: value for values in drawn for name, value in values.items()})
+        if "poses" in options.vary:
+            for name, script in animators(sim.plugins.values()).items():
+                if isinstance(script, Script) and script.settings.auto_start:
+                    script.play(generator(sim.seed, f"script\0{name}").uniform(0, script.duration))
         sim.run(options.settle)
         photo = options.photo
         if photo and options.environments:
