@@ -13,6 +13,7 @@ from .core.bus import TopicInfo as TopicInfo
 from .core.handles.appearance import Light as Light
 from .core.handles.appearance import Visual as Visual
 from .core.handles.body import Contact as Contact
+from .core.handles.controls import Controls as Controls
 from .core.handles.frame import Frame as Frame
 from .core.handles.group import JointGroup as JointGroup
 from .core.handles.joint import Joint as Joint

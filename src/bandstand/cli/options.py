@@ -90,6 +90,8 @@ class SimulationOptions:
     """Let a lone robot's links hit each other."""
     fixed: Flag = False
     """Join a lone robot's base to the world."""
+    keyframe: str | None = None
+    """The MJCF keyframe in which the file's models start."""
     strict: Flag = False
     """Refuse files that have any finding to show."""
 
@@ -125,6 +127,7 @@ class SimulationOptions:
             trust_downloads=self.trust_downloads,
             fixed=self.fixed,
             self_collide=self.self_collide,
+            keyframe=self.keyframe,
             strict=self.strict,
             **own,
             **keywords,

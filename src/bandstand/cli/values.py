@@ -8,7 +8,18 @@ from bandstand.scene.values import parse_boolean, parse_duration, parse_number
 from bandstand.support.errors import NOWHERE, InputError, suggest
 
 _FLOAT = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_PLACEMENT_KEYS = ("name", "namespace", "fixed", "self_collide", "controllers", "activate", "attach", "roll", "pitch")
+_PLACEMENT_KEYS = (
+    "name",
+    "namespace",
+    "keyframe",
+    "fixed",
+    "self_collide",
+    "controllers",
+    "activate",
+    "attach",
+    "roll",
+    "pitch",
+)
 
 
 def duration(text: str, flag: str) -> float:

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 from bandstand.geometry.pose import Array
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import Layout
+from bandstand.scene.mjcf_edits import report_mjcf_losses
 from bandstand.support.errors import Findings, InputError
 from bandstand.support.interruption import uninterrupted
 
@@ -44,6 +45,7 @@ class LiveWorld:
         """The description as it was when its parts last changed, without the edits of parameters since."""
         self.findings = findings
         self.engine = engine(layout, findings)
+        self._report_mjcf(layout, findings)
         self.step_ns = round(layout.world.physics.step * 1e9)
         self.closed = False
         self.edits = 0
@@ -74,6 +76,7 @@ class LiveWorld:
     def change_to(self, layout: Layout, findings: Findings) -> None:
         """Add and remove models. Those that stay keep their state and their handles."""
         self.engine.rebuild(layout, findings)
+        self._report_mjcf(layout, findings)
         self.layout, self.structure = layout, layout.world
         self._followers.clear()
         self._rebind()
@@ -118,6 +121,10 @@ class LiveWorld:
         self.engine = Unavailable("the simulation is closed.")
         self._followers.clear()
         self._rebind()
+
+    def _report_mjcf(self, layout: Layout, findings: Findings) -> None:
+        if not hasattr(self.engine, "mjcf"):
+            report_mjcf_losses(layout.world.models, "on this engine", findings)
 
     def _rebind(self) -> None:
         self.edits += 1

@@ -16,7 +16,7 @@ from bandstand.support.interruption import uninterrupted
 class Key(NamedTuple):
     """What can be overridden: a field of a description, an axis's actuator, or a plugin's setting or error."""
 
-    kind: Literal["link", "joint", "world", "actuator", "setting", "error"]
+    kind: Literal["link", "joint", "model", "world", "actuator", "setting", "error"]
     owner: str
     """A scoped name. The world's is empty."""
     field: Any
@@ -42,6 +42,8 @@ class Overrides:
             return getattr(layout.links[layout.link_index[owner]].link, field)
         if kind == "joint":
             return getattr(layout.joints[layout.joint_index[owner]].joint, field)
+        if kind == "model":
+            return getattr(layout.models[owner].model, field)
         if kind == "world":
             return getattr(layout.world, field)
         if kind == "actuator":
@@ -70,10 +72,8 @@ class Overrides:
 
     def made_in(self, layout: Layout) -> tuple[Layout, list[Key]]:
         """Return a layout of the same parts with the changes that it can hold, and the keys of the others."""
-        held = {key: self.get(key) for key in self._originals if key.kind in ("link", "joint", "world")}
-        parts = _by_kind(held)
-        changed = _changed(layout, parts["link"], parts["joint"], parts["world"].get("", {}))
-        return changed, [key for key in self._originals if key not in held]
+        held = {key: self.get(key) for key in self._originals if key.kind in _DESCRIBED}
+        return _changed(layout, _by_kind(held)), [key for key in self._originals if key not in held]
 
     @contextmanager
     def for_good(self) -> Iterator[None]:
@@ -118,8 +118,8 @@ class Overrides:
         """`layout`, if it is known, is the one that the values lead to."""
         world, plugins = self._world, self._plugins.plugins
         parts = _by_kind(values)
-        if parts["link"] or parts["joint"] or parts["world"]:
-            world.retune(layout or _changed(world.layout, parts["link"], parts["joint"], parts["world"].get("", {})))
+        if any(parts[kind] for kind in _DESCRIBED):
+            world.retune(layout or _changed(world.layout, parts))
         for name, actuators in parts["actuator"].items():
             for axis, actuator in actuators.items():
                 world.engine.set_actuator(world.layout.joint_index[name], actuator, axis)
@@ -131,7 +131,8 @@ class Overrides:
             instrument.set_errors(errors)
 
 
-_KINDS = ("link", "joint", "world", "actuator", "setting", "error")
+_DESCRIBED = ("link", "joint", "model", "world")
+_KINDS = (*_DESCRIBED, "actuator", "setting", "error")
 
 
 def _by_kind(values: Mapping[Key, Any]) -> dict[str, dict[str, dict[Any, Any]]]:
@@ -141,10 +142,12 @@ def _by_kind(values: Mapping[Key, Any]) -> dict[str, dict[str, dict[Any, Any]]]:
     return parts
 
 
-def _changed(layout: Layout, links: Mapping[str, Any], joints: Mapping[str, Any], world: Mapping[str, Any]) -> Layout:
+def _changed(layout: Layout, parts: Mapping[str, Mapping[str, Any]]) -> Layout:
+    links, joints = parts["link"], parts["joint"]
     return with_parts(
         layout,
         {name: replace(layout.links[layout.link_index[name]].link, **new) for name, new in links.items()},
         {name: replace(layout.joints[layout.joint_index[name]].joint, **new) for name, new in joints.items()},
-        **world,
+        parts["model"],
+        **parts["world"].get("", {}),
     )

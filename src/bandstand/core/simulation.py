@@ -12,6 +12,7 @@ from bandstand.core.bus import Bus
 from bandstand.core.bus_access import BusAccess
 from bandstand.core.client import UserClient
 from bandstand.core.handles import appearance
+from bandstand.core.handles.controls import MjcfParts
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
@@ -55,7 +56,7 @@ class Registry(ModelFinder, Protocol):
         """Do for a model that has just been spawned what its description asks of a running simulation."""
 
 
-class Simulation(WorldAccess, BusAccess):
+class Simulation(WorldAccess, BusAccess, MjcfParts):
     """A world with its clock, bus, sensors and plugins. `bandstand.load` makes one.
 
     It belongs to one thread. Parts go by scoped names, such as ``bot::base_link``, and a wrong name is an `InputError`
@@ -171,6 +172,7 @@ class Simulation(WorldAccess, BusAccess):
         namespace: str = "",
         fixed: bool = False,
         self_collide: bool = False,
+        keyframe: str | None = None,
         joint_positions: Mapping[str, float] | None = None,
         controllers: str | Path | Sequence[str | Path] = (),
         activate: str | Sequence[str] | None = None,
@@ -188,6 +190,7 @@ class Simulation(WorldAccess, BusAccess):
             namespace: Every topic of the model goes beneath it.
             fixed: Joins its base to the world.
             self_collide: Lets its links hit each other.
+            keyframe: The name of the MJCF keyframe in which it starts, and to which a reset returns it.
             joint_positions: Where its joints start, by name, in radians or metres.
             controllers: ros2_control's YAML files, where the model does not name them, or ``"auto"``.
             activate: The names of the controllers to start.
@@ -205,6 +208,7 @@ class Simulation(WorldAccess, BusAccess):
             pose=pose,
             fixed=fixed,
             self_collide=self_collide,
+            keyframe=keyframe,
             joint_positions=joint_positions,
         )
         member = Member(name=model.name, options=spawn_options(namespace, controllers, activate, run_code))

@@ -8,6 +8,7 @@ from pathlib import Path
 from bandstand.core.plugin import SpawnOptions
 from bandstand.geometry.pose import PoseLike, as_pose
 from bandstand.scene.layout import WORLD_INDEX, scoped
+from bandstand.scene.mjcf_edits import check_keyframe, starting_in
 from bandstand.scene.model import WORLD, JointDescription, LinkDescription, ModelDescription, SensorDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
@@ -25,6 +26,7 @@ def prepared(
     fixed: bool,
     self_collide: bool,
     joint_positions: Mapping[str, float] | None,
+    keyframe: str | None = None,
 ) -> ModelDescription:
     """Return a model as `Simulation.spawn` was asked to place it in a world."""
     taken = {other.name for other in world.models}
@@ -38,6 +40,9 @@ def prepared(
     model = replace(model, name=name, pose=model.pose if pose is None else as_pose(pose, "pose="))
     if self_collide:
         model = _with_links(model, "", lambda _, link: replace(link, self_collide=True))
+    if keyframe is not None:
+        check_keyframe([model], keyframe)
+        model = starting_in(model, keyframe)
     if joint_positions:
         model = _posed(model, _checked(model, joint_positions), "")
     return _fixed(model) if fixed else model

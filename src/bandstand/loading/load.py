@@ -19,6 +19,7 @@ from bandstand.loading.solver import with_solver
 from bandstand.loading.sources import Loadable, description_of
 from bandstand.loading.user_code import UserPlugins, plugin_classes
 from bandstand.scene.dialect import GAZEBO_NAMES
+from bandstand.scene.mjcf_edits import check_keyframe, starting_in
 from bandstand.scene.world import World
 from bandstand.support.consent import may_run_code
 from bandstand.support.errors import Findings, InputError, suggest
@@ -49,6 +50,7 @@ def load(
     namespace: str = "",
     fixed: bool = False,
     self_collide: bool = False,
+    keyframe: str | None = None,
     joint_positions: Mapping[str, float] | None = None,
     controllers: str | Path | Sequence[str | Path] = (),
     activate: str | Sequence[str] | None = None,
@@ -79,6 +81,7 @@ def load(
         gazebo: The Gazebo whose names and defaults hold: ``classic``, or a release from ``fortress`` to ``jetty``. By
             default, the files' plugins, sensors and version decide.
         ground: Whether a lone model gets a ground, onto which it is raised if it would start inside it.
+        keyframe: The name of the MJCF keyframe in which it starts, and to which a reset returns.
         name, pose, namespace, fixed, self_collide, joint_positions, controllers, activate: For a lone model, as in
             `Simulation.spawn`.
 
@@ -110,6 +113,9 @@ def load(
         if name or pose is not None or namespace or fixed or self_collide or joint_positions:
             keywords = "a name, pose, namespace, fixed base, self-collision or joint positions"
             raise InputError(f"this is a world. Only a model takes {keywords}: spawn one in it.", description.source)
+        if keyframe is not None:
+            check_keyframe(description.models, keyframe)
+            description = replace(description, models=tuple(starting_in(each, keyframe) for each in description.models))
         description = with_actors_as_models(replace(description, gazebo=gazebo or description.gazebo), findings)
         description = replace(description, models=tuple(amended(each, findings) for each in description.models))
         members = [Member(name=model.name, options=options) for model in description.models]
@@ -122,6 +128,7 @@ def load(
             pose=pose,
             fixed=fixed,
             self_collide=self_collide,
+            keyframe=keyframe,
             joint_positions=joint_positions,
         )
         description = replace(world_around(model, engine_type, findings, ground=ground), gazebo=gazebo or "")

@@ -6,6 +6,7 @@ from bandstand.formats.builtin import ground_plane, sun
 from bandstand.geometry.pose import Pose, conjugate, rotate
 from bandstand.physics.engine import Engine
 from bandstand.scene.layout import WORLD_INDEX, Layout
+from bandstand.scene.mjcf_edits import as_its_file_has_it, lifted
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.shapes import Heightmap, Plane
 from bandstand.scene.triangles import support
@@ -14,12 +15,15 @@ from bandstand.support.errors import Findings
 
 
 def world_around(model: ModelDescription, engine: type[Engine], findings: Findings, *, ground: bool) -> World:
-    """Return a world with Gazebo's defaults. With a ground, the model is raised so that nothing starts inside it."""
-    alone = World(name="default", models=(model,), lights=(sun(),), source=model.source)
+    """Return a world with Gazebo's defaults, or for a model from MJCF with the step and the fields of its file.
+
+    With a ground, the model is raised so that nothing starts inside it.
+    """
+    alone = as_its_file_has_it(World(name="default", models=(model,), lights=(sun(),), source=model.source))
     if not ground:
         return alone
     depth = _depth(Layout(alone), engine, findings)
-    raised = replace(model, pose=Pose((0, 0, depth)) @ model.pose) if depth > 0 else model
+    raised = lifted(model, Pose((0, 0, depth))) if depth > 0 else model
     floor = ground_plane()
     return replace(alone, models=(replace(floor, name="ground") if floor.name == model.name else floor, raised))
 

@@ -19,6 +19,8 @@ from bandstand.scene.model import PluginRequest, SensorDescription
 from bandstand.sensors.base import DEFAULT_TOPICS, Outlet, SensorPlugin
 from bandstand.support.errors import Findings, suggest
 
+_MJCF_TOPICS = "plugins.publishers.mjcf:MjcfTopics"
+"""It runs on each model that has actuators or sensors from MJCF."""
 _ROS_HOUSEKEEPING = ("alwaysOn", "rosDebugLevel", "ros/qos")
 """What any ``gazebo_ros`` plugin may hold, and changes nothing on a bus that loses no message."""
 
@@ -61,6 +63,16 @@ class Wiring:
             name = self._names.claim(scoped(placed.name, inertia.__name__))
             yield Blueprint(
                 name=name, make=inertia, settings=inertia.Settings(), model=placed.name, source=placed.model.source
+            )
+        if any(each.kind in ("actuator", "sensor") for record in placed.model.mjcf for each in record.elements):
+            topics = stock_class(_MJCF_TOPICS)
+            yield Blueprint(
+                name=self._names.claim(scoped(placed.name, topics.__name__)),
+                make=topics,
+                settings=topics.Settings(),
+                model=placed.name,
+                topics=TopicResolver(model_namespace=options.namespace),
+                source=placed.model.source,
             )
         asked = placed.model.control or options.controllers or options.plain_controllers
         for kind in [stock_class(CONTROLLER_MANAGER)] if asked else ():

@@ -58,10 +58,17 @@ def edited(
 
 
 def with_parts(
-    layout: Layout, links: Mapping[str, LinkDescription], joints: Mapping[str, JointDescription], **fields: Any
+    layout: Layout,
+    links: Mapping[str, LinkDescription],
+    joints: Mapping[str, JointDescription],
+    of_models: Mapping[str, Mapping[str, Any]] | None = None,
+    **fields: Any,
 ) -> Layout:
-    """Return a layout with other links and joints, by scoped name, and other `fields` of the world. It checks none."""
-    tops = {name.partition("::")[0] for name in (*links, *joints)}
+    """Return a layout with other links and joints, by scoped name, and other `fields` of the world. It checks none.
+
+    `of_models` has other fields for models, by their scoped names.
+    """
+    tops = {name.partition("::")[0] for name in (*links, *joints, *(of_models or ()))}
 
     def with_edits(model: ModelDescription, scope: str) -> ModelDescription:
         name = scoped(scope, model.name)
@@ -72,6 +79,7 @@ def with_parts(
             links=tuple(links.get(scoped(name, link.name), link) for link in model.links),
             joints=tuple(joints.get(scoped(name, joint.name), joint) for joint in model.joints),
             models=tuple(with_edits(inner, name) for inner in model.models),
+            **(of_models or {}).get(name, {}),
         )
 
     world = layout.world

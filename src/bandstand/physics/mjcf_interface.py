@@ -5,7 +5,7 @@ What it returns holds only until the engine is next used. Indices hold for as lo
 """
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,3 +52,9 @@ class MjcfInterface(Protocol):
 
     def load_keyframe(self, models: Collection[str], name: str) -> None:
         """Give those of some models that have a keyframe its state and controls, and end their joints' commands."""
+
+
+def mjcf_of(engine: Any) -> MjcfInterface | None:
+    """Return an engine's side of MJCF, or None if its world has nothing from MJCF or it cannot run that."""
+    interface: MjcfInterface | None = engine.mjcf() if hasattr(engine, "mjcf") else None
+    return interface

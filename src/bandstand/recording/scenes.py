@@ -34,7 +34,18 @@ _CLASSES = {
 }
 """By their names in the file format, which never change: a `LinkDescription` is stored as a ``Link``."""
 _STORED_NAMES: dict[type, str] = {kind: name for name, kind in _CLASSES.items()}
-_NOT_SEEN = {"source", "plugins", "control", "extensions", "actors", "batteries", "physics", "surface", "any_path"}
+_NOT_SEEN = {
+    "source",
+    "plugins",
+    "control",
+    "extensions",
+    "actors",
+    "batteries",
+    "physics",
+    "surface",
+    "any_path",
+    "mjcf",
+}
 _KINDS_OF_LOOK = ("visual", "light", "ambience")
 _FAR = 64.0
 """The metres within which 32 bits hold a vertex to 4 µm."""

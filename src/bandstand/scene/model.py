@@ -8,6 +8,7 @@ from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.material import Color, Material
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.scene.dynamics import Surface
+from bandstand.scene.mjcf import MjcfModel
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Shape
 from bandstand.support.errors import NOWHERE, Source
@@ -255,6 +256,8 @@ class ModelDescription(Named):
     """Its ``<ros2_control>`` and ``<transmission>`` elements."""
     extensions: tuple[Node, ...] = ()
     """Its elements with the prefix ``bandstand:``."""
+    mjcf: tuple[MjcfModel, ...] = field(default=(), repr=False)
+    """What each MJCF file that its links came from says beyond them."""
 
 
 def noun_for(part: object) -> str:

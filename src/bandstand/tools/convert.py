@@ -14,6 +14,7 @@ from bandstand.loading.overlays import overlays_of
 from bandstand.loading.sources import Loadable, description_of
 from bandstand.scene.files import named_files
 from bandstand.scene.layout import Layout
+from bandstand.scene.mjcf_edits import report_mjcf_losses
 from bandstand.scene.model import ModelDescription
 from bandstand.scene.single_model import laid_out
 from bandstand.scene.world import World
@@ -100,6 +101,9 @@ def convert(
     note_inputs(named_files(description))
     check_outputs(path)
     bundle = Bundle(path)
+    if target.title != "MJCF":
+        models = description.models if isinstance(description, World) else (description,)
+        report_mjcf_losses(models, f"in {target.title}", findings)
     text = imported(target.writer)(description, bundle, findings)
     if strict and (refused := that_matter(findings)):
         raise InputError(

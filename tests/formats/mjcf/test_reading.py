@@ -53,9 +53,9 @@ def test_a_chain_swings_as_it_does_in_mujoco():
     mujoco.mj_step(model, data, 500)
     mujoco.mj_kinematics(model, data)
     positions = [engine.joint_position(layout.joint_index[f"arm::{name}"]) for name in ("pitch", "roll", "elbow")]
-    assert positions == approx(data.qpos, abs=2e-3)  # the link between two joints takes 0.01% of the mass
+    assert positions == approx(data.qpos, abs=1e-10)
     tip = layout.frames["arm::tip"]
-    assert (engine.link_pose(tip.link) @ tip.pose).position == approx(data.site("tip").xpos, abs=1e-3)
+    assert (engine.link_pose(tip.link) @ tip.pose).position == approx(data.site("tip").xpos, abs=1e-10)
 
 
 def test_defaults_degrees_and_motors_reach_the_joints():
@@ -128,13 +128,15 @@ def test_a_camera_looks_where_mujocos_does_and_a_site_carries_an_imu():
     assert (imu.name, imu.type) == ("chip", "imu")
 
 
-def test_what_cannot_be_held_is_reported_at_its_own_file_and_line(tmp_path):
+def test_what_links_and_joints_cannot_hold_is_reported_at_its_own_file_and_line(tmp_path):
     (tmp_path / "inner.xml").write_text(
         f'<mujocoinclude>\n\n<body><joint name="j" armature="0.1" margin="0"/>{BALL}</body></mujocoinclude>'
     )
     tendon = '<tendon><fixed><joint joint="j" coef="1"/></fixed></tendon>'
     (tmp_path / "main.xml").write_text(mjcf('<include file="inner.xml"/>', tendon))
-    _, (armature, tendon) = read(tmp_path / "main.xml")
+    model, findings = read(tmp_path / "main.xml")
+    armature, tendon = model.mjcf[0].losses
+    assert not findings
     assert (armature.file, armature.line) == (str(tmp_path / "inner.xml"), 3)
     assert armature.message.startswith("armature of <joint> has no effect")
     assert (tendon.file, tendon.line, tendon.kind) == (str(tmp_path / "main.xml"), 3, "ignored")
@@ -201,10 +203,10 @@ def test_no_value_gives_a_traceback(position, value):
         assert Layout(World(name="", models=(description,))).links
 
 
-def test_an_exclude_between_two_models_is_a_finding():
+def test_an_exclude_between_two_models_is_lost_to_links_and_joints():
     balls = "".join(
         f'<body name="{name}" pos="0 0 {z}"><freejoint/><geom size="0.1"/></body>' for z, name in enumerate("ab")
     )
     text = f'<mujoco><worldbody>{balls}</worldbody>\n<contact><exclude body1="a" body2="b"/></contact></mujoco>'
-    _, findings = read(text)
+    findings = read(text)[0].models[0].mjcf[0].losses
     assert [each.line for each in findings if "a and b collide despite" in each.message] == [2]

@@ -26,6 +26,7 @@ from bandstand.physics.commands import (
 )
 from bandstand.physics.editing import edited
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
+from bandstand.scene.mjcf_edits import armature_of
 from bandstand.scene.model import JointDescription
 from bandstand.support.arguments import bounded, number
 from bandstand.support.errors import InputError, suggest
@@ -233,7 +234,7 @@ class Joint(Handle):
         delay: float = 0.0,
         dead_band: float = 0.0,
         backlash: float = 0.0,
-        armature: float = 0.0,
+        armature: float | None = None,
         gain: float = 1.0,
         axis: int = 0,
     ) -> None:
@@ -244,10 +245,11 @@ class Joint(Handle):
             delay: The seconds that a command takes to arrive, rounded to steps.
             dead_band: A target, or an error of position, that is smaller than this counts as zero.
             backlash: The whole play between the motor and the joint, in radians or metres.
-            armature: Inertia that turns with the joint alone, in kg m² or kg.
+            armature: Inertia that turns with the joint alone, in kg m² or kg. By default its MJCF file's, or none.
             gain: Multiplies a commanded effort, or that of a PID loop.
             axis: Which of the joint's axes, counted from 0.
         """
+        armature = armature_of(self._layout(), self._place) if armature is None else armature
         actuator = Actuator(
             motor=motor, delay=delay, dead_band=dead_band, backlash=backlash, armature=armature, gain=gain
         )

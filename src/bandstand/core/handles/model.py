@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from bandstand.core.handles.base import ByName
 from bandstand.core.handles.body import Body
+from bandstand.core.handles.controls import MjcfParts
 from bandstand.core.handles.group import JointGroup
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
@@ -19,7 +20,7 @@ from bandstand.support.interruption import uninterrupted
 _SINGLE_AXIS = ("revolute", "continuous", "prismatic", "screw")
 
 
-class Model(Body):
+class Model(Body, MjcfParts):
     """A model, with the models inside it. Its parts go by their names from here down: ``gripper::palm``."""
 
     _kind = "model"
@@ -31,6 +32,9 @@ class Model(Body):
     def _frame(self) -> PlacedFrame:
         frame: PlacedFrame = self._place.frame
         return frame
+
+    def _mjcf_scope(self) -> tuple[str, Sequence[ModelDescription]]:
+        return self._name, (self.description,)
 
     def _links(self) -> Sequence[int]:
         links: range = self._place.links

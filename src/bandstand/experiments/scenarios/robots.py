@@ -58,6 +58,7 @@ class RobotSpec(Section):
     args: Mapping[str, str] = setting(EMPTY, doc="Values for xacro's arguments.")
     fixed: bool = setting(False, doc="Join its base to the world.")
     self_collide: bool = setting(False, doc="Let its links hit each other.")
+    keyframe: str | None = setting(None, doc="The MJCF keyframe in which it starts.")
     joint_positions: Mapping[str, float] = setting(EMPTY, unit="rad", doc="Where its joints start.")
     controllers: tuple[Path, ...] = setting((), doc="ros2_control's YAML, where the file does not name it.")
     activate: tuple[str, ...] | None = setting(None, doc="The ros2_control controllers to start.")
@@ -79,6 +80,7 @@ class RobotSpec(Section):
                 namespace=self.namespace,
                 fixed=self.fixed,
                 self_collide=self.self_collide,
+                keyframe=self.keyframe,
                 joint_positions=self.joint_positions,
                 controllers=self.controllers,
                 activate=self.activate,

@@ -10,6 +10,7 @@ from bandstand.formats.building.arguments import PathLike
 from bandstand.formats.building.models import include
 from bandstand.geometry.pose import IDENTITY, Pose, PoseLike, as_pose
 from bandstand.scene.layout import WORLD_INDEX, Layout
+from bandstand.scene.mjcf_edits import with_parts_renamed
 from bandstand.scene.model import (
     WORLD,
     Axis,
@@ -72,6 +73,7 @@ def attach(
         plugins=_with_one_manager(arm.plugins, tool.plugins),
         control=arm.control + tool.control,
         extensions=arm.extensions + tool.extensions,
+        mjcf=arm.mjcf + tool.mjcf,
     )
 
 
@@ -206,6 +208,7 @@ def _renamed(tool: ModelDescription, names: Mapping[str, str]) -> ModelDescripti
         models=tuple(replace(each, name=new(each.name)) for each in tool.models),
         plugins=plugins(tool.plugins),
         canonical_link=new(tool.canonical_link),
+        mjcf=tuple(with_parts_renamed(each, names) for each in tool.mjcf),
     )
 
 

@@ -8,10 +8,11 @@ gets the values that give the same contacts with the ground, and any pair of cla
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import combinations_with_replacement
-from math import sqrt
+from math import inf, sqrt
 from typing import NamedTuple
 
 import mujoco
+import numpy as np
 
 from bandstand.formats.mjcf.document import MjcfDocument
 from bandstand.scene.dynamics import Surface
@@ -81,8 +82,8 @@ class ContactRules:
         spin = float(self._model.geom_friction[geom, 1]) if kind.dimensions > 3 else 0.0
         solref, solimp = (tuple(values[geom].tolist()) for values in (self._model.geom_solref, self._model.geom_solimp))
         return Surface(
-            solref=None if solref == _SOLREF else solref,
-            solimp=None if solimp == _SOLIMP else solimp,
+            solref=None if solref == _SOLREF or not (min(solref) > 0 or solref[0] < 0 >= solref[1]) else solref,
+            solimp=None if solimp == _SOLIMP else tuple(np.clip(solimp, 0, (1, 1, inf, inf, inf)).tolist()),
             mu=friction,
             mu2=friction,
             # SDFormat's torsional friction is 3π/16 × coefficient × patch radius × normal force.

@@ -38,8 +38,10 @@ def sensors_by_body(document: MjcfDocument, findings: Findings) -> dict[int, lis
             remedy = " Read it from the joint or link instead." if node.tag.startswith(_READ_FROM_HANDLES) else ""
             findings.ignored(node.source, f"a <{node.tag}> sensor has no counterpart.{remedy}")
             continue
-        if lost := [key for key in ("noise", "cutoff", "delay", "interval") if key in node.attributes]:
-            findings.ignored(node.source, f"the sensor's {', '.join(lost)} has no effect: its readings are exact.")
+        if lost := [key for key in ("cutoff", "delay", "interval") if key in node.attributes]:
+            findings.ignored(
+                node.source, f"the sensor's {', '.join(lost)} has no effect: its readings are exact and prompt."
+            )
         if (kind, site) not in made:
             made.add((kind, site))
             name = names.claim((model.site(site).name if kind == "imu" else sensor.name) or kind)

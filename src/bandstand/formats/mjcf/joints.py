@@ -9,6 +9,8 @@ import numpy as np
 
 from bandstand.formats.mjcf.document import MjcfDocument
 from bandstand.formats.mjcf.shapes import vector
+from bandstand.geometry.pose import IDENTITY, Pose
+from bandstand.physics.mujoco.mjcf.translation import joint_motion
 from bandstand.scene.model import Axis, JointType, Mimic
 from bandstand.support.errors import Findings
 
@@ -34,10 +36,11 @@ class Axes:
         stiffness, limited = float(model.jnt_stiffness[index]), bool(model.jnt_limited[index])
         if joint.type in (_JOINT.mjJNT_BALL, _JOINT.mjJNT_FREE):
             free = joint.type == _JOINT.mjJNT_FREE
-            if limited or stiffness or (free and (damping or friction)):
-                lost = "a free joint has no damping, friction or spring" if free else "a ball has no range or spring"
+            if limited or (free and (damping or friction or stiffness)):
+                lost = "a free joint has no damping, friction or spring" if free else "a ball has no range"
                 self._findings.ignored(self._document.node(joint).source, f"{lost}. Use hinges and slides for those.")
-            return ("floating", ()) if free else ("ball", (Axis(damping=damping, friction=friction),))
+            ball = Axis(damping=damping, friction=friction, spring_stiffness=stiffness)
+            return ("floating", ()) if free else ("ball", (ball,))
         lower, upper = model.jnt_range[index].tolist() if limited else (-inf, inf)
         cap = float(np.abs(model.jnt_actfrcrange[index]).max()) if model.jnt_actfrclimited[index] else inf
         axis = Axis(
@@ -73,13 +76,22 @@ class Axes:
         )
 
 
+def motion(model: mujoco.MjModel, joint: int) -> Pose:
+    """Return how a joint moves its body on the way from zero to its ``ref``."""
+    if model.jnt_type[joint] == _JOINT.mjJNT_BALL:
+        return IDENTITY
+    return joint_motion(
+        model.jnt_type[joint], model.jnt_pos[joint], model.jnt_axis[joint], model.qpos0[model.jnt_qposadr[joint]]
+    )
+
+
 def _actuator_efforts(model: mujoco.MjModel) -> dict[int, float]:
     """Return the most that the actuators of each joint can apply together."""
     efforts: dict[int, float] = defaultdict(float)
     for index in range(len(model.actuator_trntype)):
-        actuator = model.actuator(index)
-        if actuator.trntype[0] != mujoco.mjtTrn.mjTRN_JOINT:
+        if model.actuator_trntype[index] != mujoco.mjtTrn.mjTRN_JOINT or model.actuator_ctrlnum[index] != 1:
             continue
+        actuator = model.actuator(index)
         force = float(np.abs(actuator.forcerange).max()) if actuator.forcelimited[0] else inf
         is_motor = not (actuator.gaintype[0] or actuator.biastype[0] or actuator.dyntype[0])
         if is_motor and actuator.ctrllimited[0]:

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from math import isfinite
 
+from bandstand.physics.mujoco.mjcf.translation import MjcfTranslation
 from bandstand.scene.dynamics import Surface
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import JointDescription, LinkDescription, Named, PluginRequest
@@ -16,24 +18,25 @@ _RIGID = 1e12
 """SDFormat's default kp."""
 
 
-def report_losses(layout: Layout, findings: Findings) -> None:
+def report_losses(layout: Layout, mjcf: MjcfTranslation, findings: Findings) -> None:
     """Report each kind of loss once for each file, at the first line that it concerns."""
     losses: dict[tuple[str, str], list[Named]] = defaultdict(list)
-    for item, what in _losses(layout):
+    for item, what in _losses(layout, mjcf):
         losses[what, item.source.file].append(item)
     for (what, _), items in losses.items():
         names = list(dict.fromkeys(repr(item.name) for item in items))
         findings.ignored(items[0].source, f"MJCF cannot hold {what} {first_few(names, _NAMES_SHOWN)}.")
 
 
-def _losses(layout: Layout) -> Iterator[tuple[Named, str]]:
+def _losses(layout: Layout, mjcf: MjcfTranslation) -> Iterator[tuple[Named, str]]:
     yield from _of_world(layout.world)
     for model in (placed.model for placed in layout.models.values()):
         yield from _plugins(model.plugins)
         for node in (*model.control, *model.extensions):
             yield Named(name=node.attributes.get("name", model.name), source=node.source), f"the <{node.tag}>"
-    for placed_link in layout.links:
-        yield from _of_link(placed_link.link)
+    for index, link in enumerate(placed.link for placed in layout.links):
+        others = tuple(each for each in link.collisions if not mjcf.geom_of(index, each))
+        yield from _of_link(replace(link, collisions=others))
     for placed_joint in layout.joints:
         yield from _of_joint(placed_joint.joint)
 

@@ -14,13 +14,15 @@ from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.mjcf.contact import ContactRules, is_static
 from bandstand.formats.mjcf.devices import lights_by_body, sensors_by_body
 from bandstand.formats.mjcf.document import MjcfDocument
-from bandstand.formats.mjcf.joints import Axes
-from bandstand.formats.mjcf.schema import SOLVER_NUMBERS, WORLD_OPTIONS, report_unheld
+from bandstand.formats.mjcf.elements import Elements, Key
+from bandstand.formats.mjcf.joints import Axes, motion
+from bandstand.formats.mjcf.schema import SOLVER_NUMBERS, report_beyond_links, report_unheld
 from bandstand.formats.mjcf.shapes import Shapes, vector
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.dynamics import FrictionCone, Integrator, Physics, Solver
 from bandstand.scene.layout import scoped
+from bandstand.scene.mjcf import MjcfElement, MjcfModel
 from bandstand.scene.model import (
     WORLD,
     Collision,
@@ -32,10 +34,10 @@ from bandstand.scene.model import (
 )
 from bandstand.scene.shapes import Mesh
 from bandstand.scene.world import Ambience, World
-from bandstand.support.errors import InputError
+from bandstand.support.errors import Findings, InputError
 
 _CARRIER_SHARE = 1e-4
-"""How much of a body's mass goes to each link that stands between two of its joints."""
+"""How much of a body's mass each link has that stands between two of its joints. The MuJoCo engine needs none."""
 _LEAST = 1e-14
 """MuJoCo refuses a mass or a moment of inertia much below this."""
 _LAST_SHOWN_GROUP = 2
@@ -63,7 +65,13 @@ class _MjcfReader:
     def __init__(self, document: MjcfDocument, reading: Reading) -> None:
         spec, model, findings = document.spec, document.model, reading.findings
         self._document, self._findings, self._options = document, findings, reading.options
-        self._model = model
+        self._model, self._elements = model, Elements(document)
+        self._losses = losses = Findings()
+        """What links and joints cannot hold, and the MuJoCo engine has from the elements."""
+        for root in document.roots:
+            report_beyond_links(root, losses)
+        self._parts: dict[Key, str] = {}
+        self._collisions: dict[int, Collision] = {}
         self._bodies = sorted(spec.bodies, key=lambda body: body.id)
         self._names = UniqueNames([WORLD])
         self._link_names = [
@@ -78,9 +86,9 @@ class _MjcfReader:
         self._geom_specs = {geom.id: geom for geom in spec.geoms}
         self._geom_sources = {geom.id: document.node(geom).source for geom in spec.geoms}
         self._shapes = Shapes(document, findings)
-        self._contacts = ContactRules(document, self._geom_sources, findings)
-        self._axes = Axes(document, self._joint_names, findings)
-        self._sensors, self._lights = sensors_by_body(document, findings), lights_by_body(document)
+        self._contacts = ContactRules(document, self._geom_sources, losses)
+        self._axes = Axes(document, self._joint_names, losses)
+        self._sensors, self._lights = sensors_by_body(document, losses), lights_by_body(document)
         self._poses = _poses_at_zero(model)
         self._loops = self._read_loops()
 
@@ -96,10 +104,14 @@ class _MjcfReader:
         models = [self._tree(bodies) for bodies in trees.values()]
         self._report_excludes_between_models()
         if len(models) == 1 and not model.body_geomnum[0] and gravity in _ORDINARY_GRAVITY:
-            self._report_world_of_lone_model()
-            return replace(models[0], name=name)
+            return self._lone_model(replace(models[0], name=name))
+        roots = list(trees)
         if model.body_geomnum[0] or self._sensors.get(0) or self._bodies[0].sites:
-            models.insert(0, self._tree([0]))
+            models, roots = [self._tree([0]), *models], [0, *roots]
+        elements = self._elements_by_root()
+        for root in [root for root in elements if root not in roots and roots]:
+            elements[roots[0]] += (each for each in elements[root] if not each.link)
+        models = [self._with_record(each, elements[root], name) for each, root in zip(models, roots, strict=True)]
         return World(
             name=name,
             source=source,
@@ -112,11 +124,44 @@ class _MjcfReader:
             magnetic_field=vector(model.opt.magnetic),
         )
 
+    def _lone_model(self, robot: ModelDescription) -> ModelDescription:
+        """What the robot holds on to in the world becomes a link of its own, so that it goes where the robot does."""
+        anchored = self._elements.holds_on_to_world()
+        self._report_world_of_lone_model(anchored)
+        if anchored:
+            world = self._tree([0])
+            link = replace(world.links[0], pose=robot.pose.inverse())
+            name = self._all_joint_names.claim(f"{link.name}_joint")
+            joint = JointDescription(name=name, source=link.source, type="fixed", parent=WORLD, child=link.name)
+            robot = replace(
+                robot, links=(*robot.links, link), joints=(*robot.joints, joint), frames=robot.frames + world.frames
+            )
+        elements = [each for own in self._elements_by_root().values() for each in own]
+        kept = [each for each in elements if anchored or each.link != self._link_names[0]]
+        return self._with_record(robot, kept, "")
+
+    def _elements_by_root(self) -> dict[int | None, list[MjcfElement]]:
+        absent = (geom for geom in self._geom_specs if self._shapes.absence(geom))
+        return self._elements.by_root(self._link_names, self._parts, self._collisions, absent)
+
+    def _with_record(self, model: ModelDescription, elements: list[MjcfElement], world: str) -> ModelDescription:
+        steps = [option.source for option in self._document.all("option") if "timestep" in option.attributes]
+        record = MjcfModel(
+            world=world,
+            pose=model.pose,
+            options=self._elements.options(),
+            elements=tuple(elements),
+            keyframes=self._elements.keyframes(elements),
+            step_source=steps[-1] if steps else None,
+            losses=tuple(self._losses),
+        )
+        return replace(model, mjcf=(record,))
+
     def _claim(self, name: str) -> str:
         return self._names.claim(_plain(name))
 
     def _physics(self) -> Physics:
-        """Solver settings that the file leaves out are left to the engine."""
+        """Return the settings that the file states, which also hold for whatever is spawned into its world."""
         sections = self._document.all("option")
         stated = {key: value for section in sections for key, value in section.attributes.items()}
         settings: dict[str, Any] = {key: getattr(self._model.opt, key) for key in SOLVER_NUMBERS if key in stated}
@@ -124,18 +169,20 @@ class _MjcfReader:
             if stated.get(key, "").lower() in get_args(choices):
                 settings[key] = stated[key].lower()
             elif key in stated:
-                self._findings.ignored(sections[-1].source, f"the {key} {stated[key]!r} is not used.")
+                self._losses.ignored(sections[-1].source, f"the {key} {stated[key]!r} is not used.")
         source = sections[-1].source if sections else self._document.source
         return Physics(step=float(self._model.opt.timestep), source=source, **settings)
 
-    def _report_world_of_lone_model(self) -> None:
+    def _report_world_of_lone_model(self, anchored: bool) -> None:
         remedy = "A file with one robot and no floor is read as a model. Add a floor to have it read as a world."
         for option in self._document.all("option"):
-            if keys := [key for key in option.attributes if key in WORLD_OPTIONS]:
-                self._findings.ignored(option.source, f"the world sets {', '.join(keys)}. {remedy}")
-        for item in (*self._lights.get(0, ()), *self._sensors.get(0, ())):
-            self._findings.ignored(item.source, f"{item.name!r} belongs to the world. {remedy}")
-        for site in self._bodies[0].sites:
+            if keys := [key for key in option.attributes if key in ("integrator", "solver", "cone", *SOLVER_NUMBERS)]:
+                self._losses.ignored(option.source, f"the world sets {', '.join(keys)}.")
+        for light in self._lights.get(0, ()):
+            self._findings.ignored(light.source, f"{light.name!r} belongs to the world. {remedy}", "appearance")
+        for sensor in () if anchored else self._sensors.get(0, ()):
+            self._findings.ignored(sensor.source, f"{sensor.name!r} belongs to the world. {remedy}")
+        for site in () if anchored else self._bodies[0].sites:
             self._findings.ignored(self._document.node(site).source, f"this site belongs to the world. {remedy}")
 
     def _ambience(self) -> Ambience:
@@ -179,7 +226,7 @@ class _MjcfReader:
             one, other = (model.body(name).id for name in (exclude.bodyname1, exclude.bodyname2))
             apart, moving = model.body_rootid[one] != model.body_rootid[other], model.body_weldid[[one, other]].any()
             if apart and moving and self._contacts.touch_each_other([*self._geoms(one), *self._geoms(other)]):
-                self._findings.ignored(
+                self._losses.ignored(
                     self._document.node(exclude).source,
                     f"{self._link_names[one]} and {self._link_names[other]} collide despite this <exclude>, since "
                     "they are in different models. Keep them apart with contype and conaffinity.",
@@ -195,7 +242,7 @@ class _MjcfReader:
         welded = {model.body_weldid[body] for pair in pairs if set(pair) <= set(bodies) for body in pair}
         apart = [body for body in bodies if model.body_weldid[body] in welded]
         if len(apart) > 2:
-            self._findings.approximated(
+            self._losses.approximated(
                 self._document.node(self._bodies[apart[0]]).source,
                 f"{', '.join(self._link_names[body] for body in apart)} pass through each other, since each is in an "
                 "<exclude> or next to a body with several joints. Collisions cannot be switched off pair by pair.",
@@ -211,9 +258,7 @@ class _MjcfReader:
         principal = Inertial(mass=float(model.body_mass[body]), moments=vector(model.body_inertia[body]))
         compensation = float(model.body_gravcomp[body])
         if compensation not in (0, 1):
-            self._findings.approximated(source, "gravity acts on a link fully or not at all: gravcomp is 0 or 1.")
-        if model.body_mocapid[body] >= 0:
-            self._findings.approximated(source, "a mocap body is a static model. Move it with set_pose.")
+            self._losses.approximated(source, "gravity acts on a link fully or not at all: gravcomp is 0 or 1.")
         collisions, visuals = self._geometry(body)
         return LinkDescription(
             name=self._link_names[body],
@@ -243,6 +288,7 @@ class _MjcfReader:
                 convex = isinstance(shape, Mesh) and self._model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH
                 solid = replace(shape, optimization="convex_hull") if isinstance(shape, Mesh) and convex else shape
                 collisions.append(Collision(name=name, source=source, shape=solid, pose=pose, surface=surface))
+                self._collisions[geom] = collisions[-1]
             if self._model.geom_group[geom] <= _LAST_SHOWN_GROUP and material.diffuse[3] > 0:
                 label, shadows = names.claim(f"{name}_visual"), bool(self._geom_specs[geom].castshadow)
                 visuals.append(
@@ -262,30 +308,33 @@ class _MjcfReader:
             return [link], [
                 JointDescription(name=name, source=link.source, type="fixed", parent=parent, child=link.name)
             ]
-        share = _share(link.inertial, _CARRIER_SHARE)
+        share, poses = _share(link.inertial, _CARRIER_SHARE), [link.pose]
+        for spec in reversed(specs[1:]):
+            poses.insert(0, poses[0] @ motion(self._model, spec.id))
         carriers = [
             LinkDescription(
                 name=self._claim(f"{self._joint_names[spec.id]}_carrier"),
                 source=link.source,
-                pose=link.pose,
+                pose=pose,
                 inertial=share,
                 gravity=link.gravity,
             )
-            for spec in specs[:-1]
+            for spec, pose in zip(specs[:-1], poses, strict=False)
         ]
         if carriers:
-            self._findings.approximated(
+            self._losses.approximated(
                 link.source,
                 f"body {link.name!r} has {len(specs)} joints, so a link with {_CARRIER_SHARE:.2%} of its mass stands "
                 "between each two.",
             )
-        link = replace(link, inertial=_share(link.inertial, 1 - _CARRIER_SHARE * len(carriers)))
+        if not link.inertial.mass:
+            link = replace(link, inertial=share)
         joints = []
         for spec, child in zip(specs, (*carriers, link), strict=True):
             kind, axes = self._axes.of(spec)
             if kind != "floating":
                 name, source = self._joint_names[spec.id], self._document.node(spec).source
-                pose = Pose(self._model.jnt_pos[spec.id])
+                pose, self._parts["joint", spec.id] = Pose(self._model.jnt_pos[spec.id]), name
                 joints.append(
                     JointDescription(
                         name=name, source=source, type=kind, parent=parent, child=child.name, pose=pose, axes=axes
@@ -303,7 +352,7 @@ class _MjcfReader:
             welds = equality.type == mujoco.mjtEq.mjEQ_WELD
             if not equality.active or not (welds or equality.type == mujoco.mjtEq.mjEQ_CONNECT):
                 if not equality.active or equality.type != mujoco.mjtEq.mjEQ_JOINT:
-                    self._findings.ignored(node.source, "only active connect, weld and joint equalities are kept.")
+                    self._losses.ignored(node.source, "only active connect, weld and joint equalities are kept.")
                 continue
             child, parent, anchor = int(model.eq_obj1id[equality.id]), int(model.eq_obj2id[equality.id]), Pose(data[:3])
             if by_sites := equality.objtype == mujoco.mjtObj.mjOBJ_SITE:
@@ -314,7 +363,7 @@ class _MjcfReader:
             if is_static(model, child):
                 anchor, child, parent = self._poses[parent].inverse() @ self._poses[child] @ anchor, parent, child
             if by_sites or "relpose" in node.attributes or model.qpos0[model.jnt_qposadr[model.jnt_type > 1]].any():
-                self._findings.approximated(node.source, "the two bodies are joined as they lie with all joints at 0.")
+                self._losses.approximated(node.source, "the two bodies are joined as they lie with all joints at 0.")
             joint = JointDescription(
                 name=self._all_joint_names.claim(_plain(equality.name or node.tag)),
                 source=node.source,
@@ -323,7 +372,7 @@ class _MjcfReader:
                 child=self._link_names[child],
                 pose=IDENTITY if welds else Pose(anchor.xyz),
             )
-            root = int(model.body_rootid[child])
+            root, self._parts["equality", equality.id] = int(model.body_rootid[child]), joint.name
             loops[root if model.body_rootid[parent] in (0, root) else None].append((joint, parent, child))
         return loops
 

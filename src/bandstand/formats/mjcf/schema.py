@@ -7,25 +7,26 @@ from functools import cache
 import mujoco
 
 from bandstand.scene.node import Node
-from bandstand.support.errors import Findings, suggest
+from bandstand.support.errors import Findings, Impact, suggest
 
 SOLVER_NUMBERS = ("iterations", "tolerance", "impratio", "noslip_iterations", "density", "viscosity")
-WORLD_OPTIONS = ("timestep", "magnetic", "integrator", "solver", "cone", *SOLVER_NUMBERS)
 
 _PLACE = "name class pos quat axisangle xyaxes zaxis euler"
 _HELD = {
-    "option": f"gravity fricmix {' '.join(WORLD_OPTIONS)}",
-    "flag": "gravity contact",
-    "body": f"{_PLACE} childclass mocap gravcomp fuse simple sleep",
-    "joint": "name class type group pos axis springdamper limited range stiffness ref springref damping frictionloss "
-    "actuatorfrclimited actuatorfrcrange",
-    "geom": f"{_PLACE} type contype conaffinity condim group priority size material friction mass density shellinertia "
-    "fromto hfield mesh fitscale rgba castshadow solref solimp",
     "camera": f"{_PLACE} fovy resolution ipd focal focalpixel sensorsize",
     "light": "name class directional type castshadow active pos dir range attenuation cutoff exponent diffuse specular",
     "material": "name class texture texrepeat texuniform emission specular shininess rgba",
 }
 """The attributes that are read, for each element of which some are not."""
+_HELD_BY_LINKS = {
+    "option": f"gravity fricmix timestep magnetic integrator solver cone {' '.join(SOLVER_NUMBERS)}",
+    "flag": "gravity contact",
+    "joint": "name class type group pos axis springdamper limited range stiffness ref springref damping frictionloss "
+    "actuatorfrclimited actuatorfrcrange",
+    "geom": f"{_PLACE} type contype conaffinity condim group priority size material friction mass density shellinertia "
+    "fromto hfield mesh fitscale rgba castshadow solref solimp",
+}
+"""Likewise, those that reach the links, the joints and the world's settings. The MuJoCo engine has the rest too."""
 
 _DEFAULTS = {
     "armature": "0",
@@ -35,7 +36,6 @@ _DEFAULTS = {
     "reflectance": "0",
     "wind": "0 0 0",
     "ambient": "0 0 0",
-    "solmix": "1",
     "mode": "fixed",
     "projection": "perspective",
     "fluidshape": "none",
@@ -44,47 +44,65 @@ _DEFAULTS = {
     **dict.fromkeys(("solimplimit", "solimpfriction"), "0.9 0.95 0.001 0.5 2"),
 }
 _ADVICE = {
-    "joint": "Run the file in MuJoCo itself if its joints depend on that.",
-    "geom": "A contact has friction, solref and solimp.",
-    "option": "bandstand chooses the rest of the solver's settings.",
-    "flag": "bandstand chooses the solver's settings.",
     "camera": "The camera is a pinhole, fixed to its body.",
     "light": "The light is fixed to its body, and has a diffuse and a specular colour.",
     "material": "A material has colours and one texture.",
 }
-_UNREAD = {
-    "tendon": "tendons are not simulated. Couple joints with <equality><joint> instead.",
-    "deformable": "deformable bodies and skins are not simulated. Model them as rigid bodies.",
-    "flexcomp": "deformable bodies are not simulated. Model this as rigid bodies.",
-    "skin": "skins are not drawn. Give the bodies visible geoms.",
+_UNREAD: dict[str, tuple[str, Impact]] = {
+    "deformable": ("deformable bodies and skins are not simulated. Model them as rigid bodies.", "behaviour"),
+    "flexcomp": ("deformable bodies are not simulated. Model this as rigid bodies.", "behaviour"),
+    "skin": ("skins are not drawn. Give the bodies visible geoms.", "appearance"),
+    "plugin": ("MuJoCo's plugins run only as actuators, sensors and shapes.", "behaviour"),
+    "custom": ("custom data is not kept.", "none"),
+    "visual": ("the settings of MuJoCo's viewer are not kept.", "appearance"),
+}
+_BEYOND_LINKS = {
+    "tendon": "there are no tendons. Couple joints with <equality><joint> instead.",
     "keyframe": "keyframes are not kept. Pass joint_positions= to start from one.",
-    "plugin": "MuJoCo's plugins are not run.",
     "actuator": "actuators are kept only as the effort limits of their joints. Command the joints instead.",
     "pair": "the geoms of a <pair> collide as their own attributes say, not as it does.",
-    "custom": "custom data is not kept.",
-    "visual": "the settings of MuJoCo's viewer are not kept.",
 }
 _SECTIONS = ("tendon", "deformable", "keyframe", "actuator", "custom", "visual")
-_WITHOUT_BODIES = ("sensor", "equality", "extension")
+_WITHOUT_BODIES = ("sensor", "equality", "extension", "tendon", "actuator", "geom", "mesh")
 
 
-def report_unheld(node: Node, findings: Findings, parent: str = "") -> None:
+def report_unheld(root: Node, findings: Findings) -> None:
     """Report the elements and attributes that have no place in the description."""
-    if node.tag in _UNREAD:
-        if (node.children and parent == "mujoco") if node.tag in _SECTIONS else parent != "default":
-            findings.ignored(node.source, _UNREAD[node.tag], "appearance" if node.tag == "visual" else "behaviour")
-        return
-    if node.tag in _HELD:
-        held = _HELD[node.tag].split()
-        lost = [key for key, value in node.attributes.items() if key not in held and not _is_default(key, value)]
-        lost += [f"nonlinear {key}" for key in ("damping", "stiffness") if any(_floats(node, key)[1:])]
-        if lost:
-            verb = "has" if len(lost) == 1 else "have"
-            advice = _ADVICE.get(node.tag, "")
-            findings.ignored(node.source, f"{', '.join(lost)} of <{node.tag}> {verb} no effect. {advice}".strip())
-    if node.tag not in _WITHOUT_BODIES:
+    for node, used in _in_use(root):
+        if node.tag in _UNREAD and used:
+            findings.ignored(node.source, *_UNREAD[node.tag])
+        elif node.tag == "flag" and node.attributes.get("sleep") == "enable":
+            findings.ignored(node.source, "bodies never fall asleep, so those at rest still take time.", "minor")
+        _report_attributes(node, _HELD, findings, "behaviour" if node.tag == "camera" else "appearance")
+
+
+def report_beyond_links(root: Node, findings: Findings) -> None:
+    """Report the elements and attributes that only the MuJoCo engine and MJCF can hold."""
+    for node, used in _in_use(root):
+        if node.tag in _BEYOND_LINKS and used:
+            findings.ignored(node.source, _BEYOND_LINKS[node.tag])
+        elif node.tag == "geom" and node.attributes.get("type") == "sdf":
+            findings.approximated(node.source, "a signed distance field collides as the triangles of its surface.")
+        _report_attributes(node, _HELD_BY_LINKS, findings, "behaviour")
+
+
+def _in_use(node: Node, parent: str = "") -> Iterator[tuple[Node, bool]]:
+    """Yield the elements that matter, each with whether it is more than a default or an empty section."""
+    yield node, bool(node.children and parent == "mujoco") if node.tag in _SECTIONS else parent != "default"
+    if node.tag not in (*_WITHOUT_BODIES, *_UNREAD):
         for child in node.children:
-            report_unheld(child, findings, node.tag)
+            yield from _in_use(child, node.tag)
+
+
+def _report_attributes(node: Node, held: dict[str, str], findings: Findings, impact: Impact) -> None:
+    if node.tag not in held:
+        return
+    kept = held[node.tag].split()
+    lost = [key for key, value in node.attributes.items() if key not in kept and not _is_default(key, value)]
+    lost += [f"nonlinear {key}" for key in ("damping", "stiffness") if any(_floats(node, key)[1:])]
+    if lost:
+        verb, advice = "has" if len(lost) == 1 else "have", _ADVICE.get(node.tag, "")
+        findings.ignored(node.source, f"{', '.join(lost)} of <{node.tag}> {verb} no effect. {advice}".strip(), impact)
 
 
 def explain(reason: str, node: Node, roots: Iterable[Node]) -> str:

@@ -11,12 +11,14 @@ from bandstand.formats.export.bundle import Bundle
 from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.mjcf.devices import CAMERA_FROM_SENSOR
 from bandstand.formats.mjcf.document import remarks_as_findings
+from bandstand.formats.mjcf.kept import KeptElements
 from bandstand.formats.mjcf.losses import report_losses
 from bandstand.formats.mjcf.visuals import Visuals
 from bandstand.geometry.pose import IDENTITY, Pose, rotate
 from bandstand.physics.dofs import dofs_of
 from bandstand.physics.mujoco.translation import MujocoTranslation, principal_form
 from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
+from bandstand.scene.mjcf_edits import as_its_file_has_it
 from bandstand.scene.model import LightDescription, ModelDescription, SensorDescription
 from bandstand.scene.values import parse_number
 from bandstand.scene.world import World
@@ -47,9 +49,10 @@ def mjcf_text(description: ModelDescription | World, bundle: Bundle, findings: F
         # With no name of its own the model adds no scope, so its bodies and joints keep theirs as they are.
         unscoped = replace(world, name="")
         world = World(name=world.name, source=world.source, models=(unscoped,), gravity=(0.0, 0.0, -9.81))
+        world = as_its_file_has_it(world)
     layout = Layout(world)
-    report_losses(layout, findings)
     translation = MujocoTranslation(layout, findings)
+    report_losses(layout, translation.mjcf, findings)
     for hollow in filter(None, (placed.hollow for placed in translation.geoms)):
         findings.approximated(
             hollow.source,
@@ -72,7 +75,8 @@ class _MjcfWriter:
         self._translation, self._bundle, self._findings = translation, bundle, findings
         self._spec, self._layout = translation.spec, translation.layout
         self._bodies = {WORLD_INDEX: self._spec.worldbody, **translation.link_bodies}
-        self._names = UniqueNames()
+        self._names = UniqueNames(each.name for each in (*self._spec.sites, *self._spec.cameras))
+        self._kept = KeptElements(translation)
 
     def text(self, *, is_world: bool) -> str:
         """Return the document. Only a world gets surroundings."""
@@ -86,15 +90,18 @@ class _MjcfWriter:
             placed.geom.group = _COLLISION_GROUP
             if layout.links[placed.link].link.collisions[placed.collision].surface.collide_without_contact:
                 placed.geom.contype = placed.geom.conaffinity = 0
+        self._kept.complete(self._bundle, _COLLISION_GROUP, self._findings)
         self._add_links()
         self._add_motors()
         for name, frame in layout.frames.items():
-            self._site(self._bodies[frame.link], name, frame.pose)
+            if not self._kept.has_site(name):
+                self._site(self._bodies[frame.link], name, frame.pose)
         if is_world:
             self._add_surroundings()
         spec.assets = self._bundle.assets()
         model = spec.compile()
         spec.visual.map.znear = min(spec.visual.map.znear, _NEAREST / model.stat.extent)
+        self._kept.add_keyframes(model)
         self._add_start(model)
         spec.compiler.savecompiled = False  # which would round every number to six digits
         return str(spec.to_xml())
@@ -108,7 +115,7 @@ class _MjcfWriter:
                 body.mass, body.ipos, body.iquat, body.inertia = principal_form(link.inertial, 1.0)
             for visual in link.visuals:
                 visuals.add(body, placed.name, visual, static=index in self._translation.tree.grounded)
-            for sensor in link.sensors:
+            for sensor in (each for each in link.sensors if not self._kept.has_sensor(each)):
                 self._add_sensor(body, placed.name, sensor, IDENTITY)
             for light in link.lights:
                 self._add_light(body, scoped(placed.name, light.name), light)
@@ -117,10 +124,10 @@ class _MjcfWriter:
                 self._add_sensor(self._bodies[joint.child], joint.name, sensor, joint.joint.pose)
 
     def _add_motors(self) -> None:
-        """Give each hinge and slide that follows no other a motor, whose control is its effort."""
+        """Give each hinge and slide that follows no other a motor of its effort, unless it is from MJCF."""
         for (index, number), joint in self._translation.axis_joints.items():
             freedom = dofs_of(self._layout.joints[index])[number]
-            if freedom.kind == "ball" or freedom.axis.mimic:
+            if freedom.kind == "ball" or freedom.axis.mimic or index in self._translation.mjcf.joints:
                 continue
             motor = self._spec.add_actuator(name=joint.name, target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
             motor.set_to_motor()
@@ -134,7 +141,9 @@ class _MjcfWriter:
             if freedom.kind != "ball":
                 positions[model.jnt_qposadr[joint.id]] = freedom.axis.initial_position
         if (positions != model.qpos0).any():
-            self._spec.add_key(name="start", qpos=positions.tolist())
+            self._spec.add_key(
+                name=UniqueNames(key.name for key in self._spec.keys).claim("start"), qpos=positions.tolist()
+            )
 
     def _add_surroundings(self) -> None:
         world = self._layout.world

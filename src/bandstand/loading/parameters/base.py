@@ -10,7 +10,7 @@ from bandstand.support.errors import NOWHERE, Source
 
 XYZ = ("x", "y", "z")
 
-Kind = Literal["link", "joint", "model", "world", "plugin", "sensor", "light", "visual"]
+Kind = Literal["link", "joint", "model", "world", "plugin", "sensor", "light", "visual", "actuator", "tendon"]
 Lookup = Callable[[Key], Any]
 
 

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from bandstand.core.signals import Signals
 from bandstand.core.simulation import Simulation
-from bandstand.loading.parameters import appearance, joints, masses, placements, plugins, surfaces
+from bandstand.loading.parameters import appearance, joints, masses, mjcf, placements, plugins, surfaces
 from bandstand.loading.parameters.base import Kind, Quantity
 from bandstand.scene.layout import Layout, scoped
 from bandstand.support.errors import NOWHERE, InputError, Source
@@ -74,6 +74,7 @@ def owners(sim: Simulation) -> list[Owner]:
             for name, each in sim.plugins.items()
         ),
         *(Owner("light", name, partial(appearance.of_light, sim, name)) for name in sim.lights),
+        *_of_mjcf(layout),
     ]
 
 
@@ -98,6 +99,15 @@ def _of_model(layout: Layout, signals: Signals, name: str) -> dict[str, Quantity
     moving = [placed.name for placed in links if placed.link.inertial.mass > 0 and not placed.static]
     states = (_PLACE | _MOTION if moving else _PLACE) if links else {}
     return masses.of_model(moving) | placements.wheels(layout, name) | placements.states(signals, name, states)
+
+
+def _of_mjcf(layout: Layout) -> Iterator[Owner]:
+    for model, placed in layout.models.items():
+        for number, record in enumerate(placed.model.mjcf):
+            for index, element in enumerate(record.elements):
+                if element.kind == "actuator" or element.kind == "tendon":
+                    make = partial(mjcf.of_element, model, number, index, element)
+                    yield Owner(element.kind, scoped(model, element.name), make, element.source)
 
 
 def _of_plugin(sim: Simulation, name: str) -> dict[str, Quantity]:

@@ -29,7 +29,7 @@ from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.support.errors import Findings, InputError, SimulationError
 
 if TYPE_CHECKING:
-    from bandstand.physics.mujoco.mjcf.access import MujocoMjcf
+    from bandstand.physics.mujoco.mjcf_access import MujocoMjcf
 
 _FRAME_IN, _FRAME_OUT = Struct("7d"), Struct("19d")
 """The two halves of a `FRAME_QUERY`. Packing them is quicker than setting and reading its fields."""
@@ -323,7 +323,7 @@ class MujocoEngine:
 def _mjcf_of(compiled: RunningModel) -> "MujocoMjcf | None":
     if not compiled.scenes:
         return None
-    from bandstand.physics.mujoco.mjcf.access import MujocoMjcf
+    from bandstand.physics.mujoco.mjcf_access import MujocoMjcf
 
     return MujocoMjcf(compiled, compiled.scenes)
 

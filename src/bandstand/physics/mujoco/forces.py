@@ -4,9 +4,10 @@ MuJoCo holds them only until its data is next disturbed, so they are copied out 
 """
 
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from struct import Struct
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import mujoco
 import numpy as np
@@ -33,9 +34,6 @@ from bandstand.physics.soft_contacts import SoftContact
 from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.scene.layout import WORLD_INDEX, Layout
 from bandstand.support.jit import inlined
-
-if TYPE_CHECKING:
-    from bandstand.physics.mujoco.mjcf.scenes import Scenes
 
 _CONTACT = record_type(integers="links:2 collisions:2", numbers="position:3 normal:3 depth force:3 torque:3")
 """The fields of a `ContactPoint`."""
@@ -69,10 +67,20 @@ class SavedForces:
         return SavedForces(contacts[(contacts["links"] >= 0).all(axis=1)], wrenches, tuple(soft))
 
 
+class SceneForces(Protocol):
+    """Where the forces on bodies from MJCF are. `Scenes` says what each member means."""
+
+    data: dict[int, Any]
+
+    def entered(self, number: int) -> AbstractContextManager[Any]: ...
+
+    def solvers_of(self, bodies: Any) -> Any: ...
+
+
 class MujocoForces:
     """Reads the contacts and joint wrenches of the last step when they are first wanted, and keeps them."""
 
-    def __init__(self, compiled: CompiledModel, scenes: "Scenes | None") -> None:
+    def __init__(self, compiled: CompiledModel, scenes: SceneForces | None) -> None:
         self._compiled, self._scenes, self._joints = compiled, scenes, _joint_table(compiled)
         self._link_bodies = np.array(compiled.link_bodies, np.intp)
         self._contacts: Records = _NO_CONTACTS

@@ -16,6 +16,7 @@ from bandstand.geometry.pose import Array
 from bandstand.physics.dofs import dofs_of, is_limited
 from bandstand.physics.mujoco import state
 from bandstand.physics.mujoco.geoms import primitive_attributes, surface_attributes
+from bandstand.physics.mujoco.mjcf import retuning
 from bandstand.physics.mujoco.running_model import RunningModel
 from bandstand.physics.mujoco.translation import joint_range
 from bandstand.physics.wheels import crowned
@@ -34,6 +35,8 @@ def retune(compiled: RunningModel, layout: Layout, findings: Findings) -> bool:
     old, model, translation = compiled.layout, compiled.model, compiled.translation
     new_solver = old.world.physics != layout.world.physics
     if not _same_parts(old, layout) or (new_solver and not _solver_can_change(compiled, layout)):
+        return False
+    if not retuning.can_retune(translation.mjcf.shares, layout):
         return False
     links = [index for index, placed in enumerate(layout.links) if placed.link is not old.links[index].link]
     joints = [index for index, placed in enumerate(layout.joints) if placed.joint is not old.joints[index].joint]
@@ -87,7 +90,8 @@ def retune(compiled: RunningModel, layout: Layout, findings: Findings) -> bool:
             model.body_mass[body], model.body_ipos[body], model.body_iquat[body], model.body_inertia[body] = form
     if moved:
         _write_placements(compiled, moved)
-    if masses or moved or resized:
+    geared = retuning.retune(model, translation.mjcf.shares, layout)
+    if masses or moved or resized or geared:
         _derive_constants(compiled)
     compiled.tune_axes()
     if compiled.scenes:

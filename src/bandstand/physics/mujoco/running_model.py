@@ -13,7 +13,7 @@ from bandstand.scene.layout import Layout
 from bandstand.support.errors import Findings
 
 if TYPE_CHECKING:
-    from bandstand.physics.mujoco.mjcf.scenes import Scenes
+    from bandstand.physics.mujoco.scenes.scenes import Scenes
 
 
 class RunningModel(CompiledModel):
@@ -32,7 +32,7 @@ class RunningModel(CompiledModel):
         owner = weakref.proxy(self)  # in a cycle, the arenas would stay until the collector runs
         self.scenes: Scenes | None = None
         if self.translation.mjcf.shares:
-            from bandstand.physics.mujoco.mjcf import scenes
+            from bandstand.physics.mujoco.scenes import scenes
 
             self.scenes = scenes.Scenes(owner)
         self.forces = MujocoForces(owner, self.scenes)

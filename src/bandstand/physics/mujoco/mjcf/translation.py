@@ -72,7 +72,7 @@ class MjcfTranslation:
         self.shares = [
             Share(name, number, record)
             for name, placed in layout.models.items()
-            for number, record in enumerate(getattr(placed.model, "mjcf", ()))
+            for number, record in enumerate(placed.model.mjcf)
         ]
         self.bodies: dict[int, Placed] = {}
         self.joints: dict[int, Placed] = {}
@@ -181,8 +181,8 @@ class MjcfTranslation:
 
     def add_rest(self, layout: Layout, link_bodies: dict[int, Any], findings: Findings) -> None:
         """Add all but the bodies, joints and collisions, which the spec has by now."""
-        for link, (share, element) in self.bodies.items():
-            share.made.setdefault(("body", element.name), link_bodies.get(link, self._spec.worldbody))
+        for index, (share, element) in self.bodies.items():
+            share.made.setdefault(("body", element.name), link_bodies.get(index, self._spec.worldbody))
         for kind in (*_ON_BODIES, *_RELATIONS):
             waiting = [(share, each) for share in self.shares for each in share.record.elements if each.kind == kind]
             for share, element in sorted(waiting, key=lambda placed: self._file_order(*placed)):
@@ -262,9 +262,8 @@ class MjcfTranslation:
         self._names.add((element.kind, name))
         made.name, share.made[element.kind, element.name] = name, made
         set_attributes(made, tuple(each for each in element.attributes if each[0] != "plugin"))
-        for attribute, kind, other in element.references:
-            if attribute:
-                setattr(made, attribute, self._find(share, kind, other).name)
+        for reference in (each for each in element.references if each.attribute):
+            setattr(made, reference.attribute, self._find(share, reference.kind, reference.name).name)
         for kind, target, side_site, number, attributes in element.path:
             if kind == "pulley":
                 made.wrap_pulley(number)

@@ -11,14 +11,16 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.physics.kinematic_tree import Partition
-from bandstand.physics.mujoco.c_api import fields_of, live_view, struct_address, symbol_address
+from bandstand.physics.mujoco.c_api import fields_of, struct_address, symbol_address
 from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.geoms import surface_attributes, with_defaults
 from bandstand.physics.mujoco.kernel_records import ROW_TYPES, SCENE
-from bandstand.physics.mujoco.mjcf import records
-from bandstand.physics.mujoco.mjcf.stepping import finish_scenes, sense, start_scenes
 from bandstand.physics.mujoco.mjcf.translation import Share
 from bandstand.physics.mujoco.options import options_of_file
+from bandstand.physics.mujoco.scenes import records
+from bandstand.physics.mujoco.scenes.element_state import state_of, time_of
+from bandstand.physics.mujoco.scenes.stepping import finish_scenes, sense, start_scenes
+from bandstand.physics.mujoco.scenes.transmissions import driven_slots
 from bandstand.physics.native import address_of, entry_point
 from bandstand.scene.layout import scoped
 
@@ -28,7 +30,6 @@ _PER_STEP = ("dof_frictionloss", "dof_damping", "tendon_frictionloss", "tendon_l
 _STATE = ("act", "history", "plastic", "plugin_state", "sensordata")
 _SLEEPLESS = (int(mujoco.mjtIntegrator.mjINT_RK4), int(mujoco.mjtIntegrator.mjINT_DISCRETE))
 """These integrators run stages that MuJoCo's sleep, by which it skips what is static, does not support."""
-_TIME = fields_of("mjData", "time")
 
 
 class Scenes:
@@ -130,7 +131,7 @@ class Scenes:
         own = self._compiled.data
         arrays = [getattr(data, name) for data in self.data.values() for name in _STATE]
         arrays += (own.ctrl, own.eq_active[: self._record["first_spare_weld"]])
-        return [*filter(len, arrays), *map(_time_of, self.data.values()), self._memory["sensed"]]
+        return [*filter(len, arrays), *map(time_of, self.data.values()), self._memory["sensed"]]
 
     def take_state_from(self, old: "Scenes") -> None:
         """Take over that state for the elements that have the same names in the scenes of another model."""
@@ -144,10 +145,10 @@ class Scenes:
         model, own, parts = self._model, self._compiled.data, {}
         for share, number in self.of_share.items():
             data = self.data[number]
-            parts[share.model, "time"] = _time_of(data)
+            parts[share.model, "time"] = time_of(data)
             for kind in ("actuator", "sensor", "equality", "joint", "tendon"):
                 for element, made in share.named(kind):
-                    for what, array in _state_of(model, own, data, kind, made.id):
+                    for what, array in state_of(model, own, data, kind, made.id):
                         parts[scoped(share.model, element.name), f"{share.number} {kind} {what}"] = array
         return parts
 
@@ -213,7 +214,7 @@ class Scenes:
             "efforts": np.zeros(len(compiled.axes)),
             "forces": np.zeros(model.nv),
             "groups": groups,
-            "switches": _switches(compiled),
+            "switches": driven_slots(model, compiled.axes["dof"]),
             "kept_options": np.zeros(1, records.OPTION),
         }
 
@@ -328,62 +329,3 @@ def _equality_trees(model: Any) -> Any:
         for side, item in enumerate((model.eq_obj1id[equality], model.eq_obj2id[equality])):
             trees[equality, side] = trees_of[kind][item] if kind in trees_of and item >= 0 else -1
     return trees
-
-
-def _switches(compiled: CompiledModel) -> Any:
-    """Return each actuator with each drive that it acts on. A thruster or a sucker acts on none."""
-    model, kinds = compiled.model, mujoco.mjtTrn
-    slots = {dof: slot for slot, dof in enumerate(compiled.axes["dof"].tolist())}
-
-    def moving(site: int) -> set[int]:
-        body, dofs = model.site_bodyid[site], set[int]()
-        while body:
-            dofs, body = dofs | set(np.flatnonzero(model.dof_bodyid == body).tolist()), model.body_parentid[body]
-        return dofs
-
-    pairs = []
-    for actuator, (kind, (target, other)) in enumerate(zip(model.actuator_trntype, model.actuator_trnid, strict=True)):
-        if kind in (int(kinds.mjTRN_JOINT), int(kinds.mjTRN_JOINTINPARENT)):
-            dofs = {int(model.jnt_dofadr[target])}
-        elif kind == kinds.mjTRN_TENDON:
-            dofs = _tendon_dofs(model, target, moving)
-        else:
-            dofs = moving(target) ^ moving(other) if other >= 0 else set()
-        pairs += [(actuator, slots[dof]) for dof in sorted(dofs) if dof in slots]
-    return np.array(pairs, np.int64).reshape(-1, 2)
-
-
-def _tendon_dofs(model: Any, tendon: int, moving: Any) -> set[int]:
-    """Return the dofs that change a tendon's length: its joints, or those that move only some of its sites."""
-    path = slice(model.tendon_adr[tendon], model.tendon_adr[tendon] + model.tendon_num[tendon])
-    kinds, items = model.wrap_type[path], model.wrap_objid[path]
-    if sites := [moving(site) for site in items[kinds == mujoco.mjtWrap.mjWRAP_SITE]]:
-        return set.union(*sites) - set.intersection(*sites)
-    return set(model.jnt_dofadr[items].tolist())
-
-
-def _time_of(data: Any) -> Array:
-    return np.asarray(live_view(data, _TIME)["time"])
-
-
-def _state_of(model: Any, own: Any, data: Any, kind: str, index: int) -> Iterator[tuple[str, Array]]:
-    """Yield the parts of the state that belong to one element."""
-
-    def run_from(array: Array, start: int, *starts: Any) -> Array:
-        """Return the part of an array from a start, which is -1 for none, up to the next of all `starts`."""
-        later = np.concatenate(starts)
-        return array[start : later[later > start].min(initial=len(array))] if start >= 0 else array[:0]
-
-    if kind == "equality":
-        yield "active", own.eq_active[index : index + 1]
-    elif kind in ("joint", "tendon"):
-        starts = model.jnt_plasticadr, model.tendon_plasticadr
-        yield "plastic", run_from(data.plastic, starts[kind == "tendon"][index], *starts)
-    else:
-        starts = model.actuator_historyadr, model.sensor_historyadr
-        yield "history", run_from(data.history, starts[kind == "sensor"][index], *starts)
-        if (plugin := getattr(model, f"{kind}_plugin")[index]) >= 0:
-            yield "plugin", data.plugin_state[model.plugin_stateadr[plugin] :][: model.plugin_statenum[plugin]]
-    if kind == "actuator":
-        yield "ctrl", own.ctrl[model.actuator_ctrladr[index] :][: model.actuator_ctrlnum[index]]
-        yield "act", data.act[model.actuator_actadr[index] :][: model.actuator_actnum[index]]

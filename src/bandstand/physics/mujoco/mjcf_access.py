@@ -11,9 +11,9 @@ from bandstand.geometry.pose import Array
 from bandstand.physics.mjcf_interface import Control, Indices
 from bandstand.physics.mujoco import link_state, state
 from bandstand.physics.mujoco.mjcf.keyframes import key_slices, mocap_pose
-from bandstand.physics.mujoco.mjcf.scenes import Scenes
 from bandstand.physics.mujoco.mjcf.translation import Share
 from bandstand.physics.mujoco.running_model import RunningModel
+from bandstand.physics.mujoco.scenes.scenes import Scenes
 from bandstand.scene.mjcf import ElementKind
 
 

@@ -13,14 +13,14 @@ from bandstand.physics.mujoco import c_api
 from bandstand.physics.mujoco.c_api import OPTIONS, WARNINGS, versioned_kernel, warning_at
 from bandstand.physics.mujoco.constraint_rows import shape_joints
 from bandstand.physics.mujoco.kernel_records import DIVERGED, OUT_OF_MEMORY, axis_at, context_at, scene_at
-from bandstand.physics.mujoco.mjcf.contacts import (
+from bandstand.physics.mujoco.scenes.contacts import (
     DROPPED,
     adjust,
     hand_over,
     keep_to_scenes,
     take_forces_back,
 )
-from bandstand.physics.mujoco.mjcf.records import (
+from bandstand.physics.mujoco.scenes.records import (
     ONLY_SENSING,
     OPTION,
     data_at,

@@ -9,7 +9,7 @@ from bandstand.physics.mujoco import c_api
 from bandstand.physics.mujoco.broadphase import is_listed
 from bandstand.physics.mujoco.forces import contact_wrench
 from bandstand.physics.mujoco.kernel_records import OWN_SOLVER, geom_at, surface_at, twist_at
-from bandstand.physics.mujoco.mjcf.records import CONTACT, contact_at, data_at, model_at, rule_at, scenes_at
+from bandstand.physics.mujoco.scenes.records import CONTACT, contact_at, data_at, model_at, rule_at, scenes_at
 from bandstand.physics.mujoco.solver.islands import group, root_of
 from bandstand.physics.mujoco.solver.records import tree_at
 from bandstand.physics.mujoco.solver.warm_start import GEOMS

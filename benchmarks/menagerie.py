@@ -1,0 +1,150 @@
+"""Runs MJCF models in bandstand and in plain MuJoCo under the same controls, and prints how far their joints part.
+
+    python benchmarks/menagerie.py FOLDER [--steps 1000] [--only PATTERN]
+
+FOLDER is a copy of MuJoCo Menagerie, or any other folder. Its ``scene*.xml`` files are run, or with --only those whose
+paths match. Each starts in its first keyframe, if it has one, and each control swings about its start. A model passes
+if every joint stays within 0.001 rad or m, or within the gap that MuJoCo itself opens after a nudge of 1e-9.
+"""
+
+import argparse
+import sys
+import time
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+import bandstand
+
+BOUND, NUDGE = 1e-3, 1e-9
+NUDGES = 8
+"""The most directions that are tried. Where a motion is chaotic, their gaps differ a thousandfold."""
+HOLD = 10
+"""Steps for which each control is held."""
+SWING = 0.15
+"""Of each control, as a share of its range."""
+
+
+class Outcome(NamedTuple):
+    """The greatest gap between joints, that after the nudge, the furthest that one moved, and the ratio of times."""
+
+    gap: float
+    nudged: float
+    travel: float
+    slowness: float
+
+    @property
+    def passes(self) -> bool:
+        return self.gap <= max(BOUND, self.nudged)
+
+
+def controls(model: Any, start: Any, steps: int) -> Any:
+    """Return a row of controls for each `HOLD` steps: sines of seeded frequencies, within the ranges."""
+    random, (lower, upper) = np.random.default_rng(0), model.actuator_ctrlrange.T
+    reach = SWING * np.where(upper > lower, upper - lower, 2.0)
+    phases = np.outer(np.arange(steps // HOLD) * HOLD / steps, random.uniform(-4 * np.pi, 4 * np.pi, model.nu))
+    return start + reach * np.sin(phases)
+
+
+def in_mujoco(model: Any, data: Any, rows: Any) -> tuple[Any, float]:
+    """Return ``qpos`` after each row of controls, and the processor time of the steps."""
+    positions, spent = [], 0.0
+    for row in rows:
+        data.ctrl, began = row, time.process_time()
+        mujoco.mj_step(model, data, HOLD)
+        spent += time.process_time() - began
+        positions.append(data.qpos.copy())
+    return np.array(positions), spent
+
+
+def in_bandstand(path: Path, model: Any, rows: Any) -> tuple[Any, float]:
+    """Do the same through bandstand's own interface. Only a hinge, a slide and a base's position are read."""
+    with bandstand.load(path, ground=False, any_path=True) as sim:
+        if sim.keyframes:
+            sim.set_keyframe(sim.keyframes[0])
+        readers, positions, spent = _readers(sim), np.full((len(rows), model.nq), np.nan), 0.0
+        for row, into in zip(rows, positions, strict=True):
+            sim.ctrl, began = row, time.process_time()
+            sim.step(HOLD)
+            spent += time.process_time() - began
+            for joint, read in readers.items():
+                values = np.atleast_1d(read())
+                into[model.jnt_qposadr[joint] :][: len(values)] = values
+    return positions, spent
+
+
+def _readers(sim: Any) -> dict[int, Any]:
+    """Return a function that reads each of MuJoCo's joints, by its number."""
+    readers = {}
+    for robot in sim.models.values():
+        for element in (each for record in robot.description.mjcf for each in record.elements if each.kind == "joint"):
+            if not element.part:
+                readers[element.order] = partial(attrgetter("pose.position"), robot.link(element.link))
+            elif robot.joint(element.part).type != "ball":
+                readers[element.order] = partial(attrgetter("position"), robot.joint(element.part))
+    return readers
+
+
+def compare(path: Path, model: Any, steps: int) -> Outcome:
+    """Run one file in both, and again in MuJoCo with each position nudged, until a nudge explains the gap."""
+
+    def started() -> Any:
+        data = mujoco.MjData(model)
+        if model.nkey:
+            mujoco.mj_resetDataKeyframe(model, data, 0)
+        return data
+
+    rows = controls(model, started().ctrl, steps)
+    (theirs, their_time), (ours, our_time) = in_mujoco(model, started(), rows), in_bandstand(path, model, rows)
+
+    def gap(other: Any) -> float:
+        return float(np.abs(other - theirs)[:, ~np.isnan(ours[0])].max(initial=0))
+
+    outcome = Outcome(gap(ours), 0.0, gap(started().qpos), our_time / their_time)
+    for seed in range(1, NUDGES + 1):
+        nudged = started()
+        mujoco.mj_integratePos(model, nudged.qpos, np.random.default_rng(seed).choice((-1.0, 1.0), model.nv), NUDGE)
+        outcome = outcome._replace(nudged=max(outcome.nudged, gap(in_mujoco(model, nudged, rows)[0])))
+        if outcome.passes:
+            break
+    return outcome
+
+
+def main() -> int:
+    """Print a row for each model, and return 1 if any fails."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--only", default="**/scene*.xml", metavar="PATTERN")
+    options = parser.parse_args()
+    if not (paths := sorted(options.folder.glob(options.only))):
+        parser.error(f"{options.folder} has no file that matches {options.only}.")
+    mujoco.set_mju_user_warning(lambda _: None)
+    print("| Model | Joints | Moves by | Gap | After a nudge | Time against MuJoCo | |\n|---|---|---|---|---|---|---|")
+    verdicts = []
+    for path in paths:
+        name = path.relative_to(options.folder)
+        try:
+            model = mujoco.MjModel.from_xml_path(str(path))
+        except ValueError as error:
+            print(f"| {name} | | | | | | MuJoCo cannot load it: {str(error).splitlines()[0][:60]} |")
+            continue
+        try:
+            outcome = compare(path, model, options.steps)
+        except bandstand.Error as error:
+            verdicts.append(False)
+            print(f"| {name} | {model.njnt} | | | | | FAILS: {error.message[:200]} |")
+            continue
+        verdicts.append(outcome.passes)
+        figures = f"{outcome.travel:.2f} | {outcome.gap:.0e} | {outcome.nudged:.0e} | {outcome.slowness:.2f}"
+        print(f"| {name} | {model.njnt} | {figures} | {'passes' if outcome.passes else 'FAILS'} |", flush=True)
+    print(f"\n{sum(verdicts)} of {len(verdicts)} pass.")
+    return int(not all(verdicts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
