@@ -37,7 +37,32 @@ def test_a_current_is_felt_in_the_sensors_axes_less_its_own_velocity(tmp_path):
     assert sim.read("/s").xyz == approx((0, -3, 0))
 
 
-@pytest.mark.parametrize(("table", "words"), [("", "line of names"), ("t,x\n1,a", "numbers"), ("t,x\n1,2", "'y'")])
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("", "line of names"),
+        ("t,x\n1,a", "numbers"),
+        ("t,x\n1,2", "'y'"),
+        (f"{TABLE}0,0,0,0,hot", "csv:26: .*'hot'"),
+        (f"{TABLE}0,0,0,0,inf", "finite"),
+        (f"{TABLE}0,,0,0,1", "'x' has a blank"),
+        (f"Title\n{TABLE}", "csv:2: .* 5 cells"),
+    ],
+)
 def test_a_broken_table_is_refused(tmp_path, table, words):
     with pytest.raises(InputError, match=words):
         probe(tmp_path, table)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        TABLE.replace(",", ";").replace(";4;", ";4,0;"),
+        TABLE.replace(",", "\t"),
+        TABLE.replace("\r", ",\r"),
+        TABLE.replace("\r", ",note\r"),
+    ],
+    ids=["semicolons and decimal commas", "tabs", "a separator at each end", "a column of text"],
+)
+def test_a_table_from_a_spreadsheet_reads_the_same(tmp_path, table):
+    assert probe(tmp_path, table).read("/s").data == approx(1 + 1 + 3)

@@ -57,7 +57,9 @@ class EnvironmentTable(Plugin):
         dimensions = self.settings.time, self.settings.x, self.settings.y, self.settings.z
         for name in dimensions:
             if name not in columns:
-                raise InputError(f"the table has no column {name!r}. {suggest(name, columns)}", source)
+                raise InputError(f"the table has no column {name!r} of numbers. {suggest(name, columns)}", source)
+            if np.isnan(columns[name]).any():
+                raise InputError(f"column {name!r} has a blank. Each line needs its time and place.", source)
         self._axes, places = zip(*(np.unique(columns[name], return_inverse=True) for name in dimensions), strict=True)
         shape = [len(axis) for axis in self._axes]
         if prod(shape) > _MOST_EMPTY * len(places[0]):
@@ -94,12 +96,42 @@ def vector_at(plugin: Plugin, quantities: Sequence[str], position: Vector) -> Ar
 
 
 def _read_columns(path: Path) -> dict[str, Array]:
+    """Return the columns that have a name and any number. A blank cell is NaN."""
     try:
-        names, *rows = (row for row in csv.reader(decode(path.read_bytes()).splitlines()) if "".join(row).strip())
-        return dict(zip(map(str.strip, names), np.array(rows, float).T, strict=True))
-    except (OSError, ValueError, csv.Error):
-        message = "the table needs a line of names, and then lines of as many numbers, with commas between them."
-        raise InputError(message, Source(str(path))) from None
+        lines = decode(path.read_bytes()).splitlines()
+        separator = max(",;\t", key=next(filter(str.strip, lines), "").count)
+        rows = [
+            (line, row) for line, row in enumerate(csv.reader(lines, delimiter=separator), 1) if "".join(row).strip()
+        ]
+    except (OSError, csv.Error) as error:
+        raise InputError(f"cannot read the table: {error}.", Source(str(path))) from None
+    if len(rows) < 2:
+        raise InputError("the table needs a line of names, and then lines of numbers.", Source(str(path)))
+    (_, names), *rows = rows
+    for line, row in rows:
+        if len(row) > len(names) and "".join(row[len(names) :]).strip():
+            message = (
+                f"this line has {len(row)} cells, and the first names {len(names)}. Begin with the columns' names."
+            )
+            raise InputError(message, Source(str(path), line))
+    columns = {}
+    for index, name in enumerate(map(str.strip, names)):
+        cells = [row[index].strip() if index < len(row) else "" for _, row in rows]
+        numbers = np.array([_number(cell, decimal_comma=separator != ",") for cell in cells])
+        if name and np.isfinite(numbers).any():
+            if wrong := np.flatnonzero(np.isinf(numbers)).tolist():
+                message = f"column {name!r} needs finite numbers or blanks, not {cells[wrong[0]]!r}."
+                raise InputError(message, Source(str(path), rows[wrong[0]][0]))
+            columns[name] = numbers
+    return columns
+
+
+def _number(cell: str, *, decimal_comma: bool) -> float:
+    """Return a cell's number, NaN for a blank, or infinity for anything else."""
+    try:
+        return float(cell.replace(",", ".") if decimal_comma else cell) if cell else np.nan
+    except ValueError:
+        return np.inf
 
 
 @dataclass(frozen=True, kw_only=True)

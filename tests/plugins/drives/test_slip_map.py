@@ -37,3 +37,11 @@ def test_a_map_outside_the_files_folder_is_not_read(tmp_path):
     assert any("neither beside" in each.message for each in load(site(tmp_path / "site", "../map.png")).findings)
     with pytest.raises(InputError, match="no picture"):
         load(site(tmp_path))
+
+
+def test_the_middle_grey_of_a_16_bit_map_changes_nothing(tmp_path):
+    Image.fromarray(np.full((4, 4), 0x8080, np.uint16)).save(tmp_path / "map.png")
+    sim = load(site(tmp_path))
+    before = sim.link("rover::left").description.collisions[0].surface.mu
+    sim.run(0.05)
+    assert sim.link("rover::left").description.collisions[0].surface.mu == before

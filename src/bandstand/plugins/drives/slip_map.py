@@ -51,6 +51,8 @@ class LookupWheelSlip(Plugin):
             return None
         try:
             with Image.open(path, formats=("PNG", "JPEG", "BMP", "TIFF")) as image:
+                if image.mode.startswith("I;16"):  # which Pillow would clip, and not scale
+                    return np.dstack([(np.array(image) >> 8).astype(np.uint8)] * 3)
                 return np.array(image.convert("RGB"))
         except Exception as error:  # Pillow's decoders raise errors of many kinds
             raise InputError(f"the slip map {name!r} is damaged, too large or no picture. Save it as a PNG.") from error
