@@ -31,6 +31,8 @@ DEPARTURES = (
     Departure(_BLANK, "gz", "bare/imu", "orientation_covariance"),
     Departure(_BLANK, "", "navsat|gps", r"status\.service|position_covariance_type"),
     Departure(_BLANK, "classic", "sonar", "field_of_view"),
+    Departure(_BLANK, "touch", "normal_forces", r"header\.frame_id"),
+    Departure(_UNTRUE, "touch", "normal_forces", "encoding"),
     Departure(_UNTRUE, "gz", "(?<!calibrated)/camera_info", "k|p"),
     Departure(_UNTRUE, "gz", "(image|rgbd)/points", "is_dense"),
     Departure(_UNTRUE, "gz", "boundingbox", r"detections\.bbox\.size_."),
