@@ -64,6 +64,8 @@ def in_mujoco(model: Any, data: Any, rows: Any) -> tuple[Any, float]:
 def in_bandstand(path: Path, model: Any, rows: Any) -> tuple[Any, float]:
     """Do the same through bandstand's own interface. Only a hinge, a slide and a base's position are read."""
     with bandstand.load(path, ground=False, any_path=True) as sim:
+        sim.step()  # which loads the kernels, and is not timed
+        sim.reset()
         if sim.keyframes:
             sim.set_keyframe(sim.keyframes[0])
         readers, positions, spent = _readers(sim), np.full((len(rows), model.nq), np.nan), 0.0

@@ -36,7 +36,13 @@ def test_controls_go_by_name_and_wildcard_and_have_their_ranges():
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [([1.0], "2 finite"), (np.array([0, np.nan]), "2 finite"), ({"elbo": 1}, "Did you mean 'elbow'"), ("ab", "ctrl")],
+    [
+        ([1.0], "2 finite"),
+        (np.array([0, np.nan]), "2 finite"),
+        ({"elbo": 1}, "Did you mean 'elbow'"),
+        ("ab", "ctrl"),
+        ([1e11, 1], "beyond"),
+    ],
 )
 def test_bad_controls_are_refused_and_change_nothing(values, message):
     with bandstand.load(mjcf(ARM, SERVOS)) as sim:
@@ -96,7 +102,7 @@ def test_topics_carry_controls_and_readings():
     with bandstand.load(mjcf(HOPPER, KNEE + SENSOR), name="go 1", namespace="team") as sim:
         readings = sim.collect("/team/model/go_1/sensordata/knee_angle")
         sim.publish("/team/model/go_1/ctrl", {"data": [0.01]})
-        with pytest.warns(UserWarning, match="takes 1 finite"):
+        with pytest.warns(UserWarning, match="ignores .* 1 finite"):
             sim.publish("/team/model/go_1/ctrl", {"data": [0.0, 0.0]})
         sim.run(0.1)
         assert sim.read("/team/model/go_1/ctrl_state").data.tolist() == [0.01]

@@ -18,6 +18,8 @@ from bandstand.support.arguments import number, numbers
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.interruption import uninterrupted
 
+_LARGEST = 1e10
+
 
 class Controls:
     """Inputs of MJCF's actuators as one vector: a part of MuJoCo's ``ctrl``. Each is in the unit of its actuator.
@@ -65,6 +67,8 @@ class Controls:
         array: Any = values
         if not (ready and isfinite(sum(array.tolist()))):
             array = np.array(numbers(values, len(self._names), "ctrl"), float)
+        if max(map(abs, array.tolist()), default=0) > _LARGEST:
+            raise InputError(f"no control may be beyond {_LARGEST:g}, at which MuJoCo would set them all to zero.")
         if self._names:
             self._interface().write_controls(self._places, array)
 

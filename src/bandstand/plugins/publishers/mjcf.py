@@ -5,13 +5,12 @@ import warnings
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from bandstand.core.plugin import Plugin
 from bandstand.formats.export.names import UniqueNames
 from bandstand.formats.settings import setting
 from bandstand.messages import Float64MultiArray
 from bandstand.physics.mjcf_interface import mjcf_of
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +37,10 @@ class MjcfTopics(Plugin):
             self.provide(topic, Float64MultiArray, partial(self._reading, name), rate=rate)
 
     def _take(self, message: Float64MultiArray) -> None:
-        values, count = np.asarray(message.data, float), len(self.model.ctrl)
-        if values.shape == (count,) and np.isfinite(values).all():
-            self.model.ctrl = values
-        else:
-            advice = f"It takes {count} finite numbers, one for each actuator."
-            warnings.warn(f"{self.model.name} ignores a message on its topic ctrl. {advice}", stacklevel=1)
+        try:
+            self.model.ctrl = message.data
+        except InputError as error:
+            warnings.warn(f"{self.model.name} ignores a message on its topic ctrl: {error}", stacklevel=1)
 
     def _controls(self) -> Float64MultiArray:
         return Float64MultiArray(data=self.model.ctrl.copy())

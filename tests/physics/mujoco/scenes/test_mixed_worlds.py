@@ -281,3 +281,19 @@ def test_a_robot_can_be_made_static(feature):
         before = poses_of(sim.model("bot"))
         sim.step(10)
         assert (poses_of(sim.model("bot")) == before).all()
+
+
+def test_a_gazebo_surface_takes_a_solimp_of_one_and_sinks_as_in_mujoco():
+    ball = '<body pos="0 0 0.1"><freejoint/><geom size="0.1" priority="1" condim="1" solimp="0.015 1 0.023"/></body>'
+    _, data = in_mujoco(mjcf(FLOOR + ball), 1000)
+    with gazebo_world(build.model("ball", build.sphere(0.1), pose=(0, 0, 0.1))) as sim:
+        sim.model("ball").set_surface(solref=(0.02, 1), solimp=(0.015, 1, 0.023))
+        sim.step(1000)
+        assert 0.1 - sim.model("ball").pose.xyz[2] == approx(0.1 - data.qpos[2], rel=0.01)
+
+
+def test_a_robot_falls_by_the_gravity_that_is_set():
+    with bandstand.load(mjcf(PUCK), ground=False) as sim:
+        sim.set_gravity((0, 2, 0))
+        sim.run(1.0)
+        assert sim.model("bot").linear_momentum == approx((0, 2, 0))
