@@ -17,8 +17,8 @@ PAGE = Path(__file__).with_suffix(".md")
 
 MODULES = ("", "build", "bundled", "mapping", "manipulation", "manipulation.tracking", "experiments", "reality")
 MADE_BY_USERS = (
-    "Arm DcMotor Environment Fmu Gains Mapper Marker Noise OccupancyGrid OccupancyMap Parameters Plugin Pose Profile "
-    "Randomisation SensorPlugin SoftBody Tracker"
+    "Arm DcMotor Environment Fmu Gains Mapper Marker Noise OccupancyGrid OccupancyMap Parameters Photo Plugin Pose "
+    "Profile Randomisation SensorPlugin SoftBody Tracker"
 )
 """The classes whose constructors are public. Functions return the others."""
 FOR_STOCK_PLUGINS = (

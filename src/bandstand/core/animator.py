@@ -28,7 +28,7 @@ class Animator(Plugin):
 
         described = self.model.description
         shape = skin_of(described)
-        return shape and AnimatedSkin(shape, self.model.name, described.source, self.sim.runtime.findings)
+        return AnimatedSkin(shape, self.model.name, described.source, self.sim.runtime.findings) if shape else None
 
     def bones(self) -> dict[str, Pose]:
         """Return the pose in the world of each bone of the actor's skeleton, by its name in the skin's file."""

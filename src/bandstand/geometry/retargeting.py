@@ -68,7 +68,7 @@ def _aligners(offsets: Array, skin: Skeleton) -> tuple[Array, Array]:
             wanted = placed[children[0], :3, 3] - placed[bone, :3, 3]
             if min(np.abs(captured).max(), np.abs(wanted).max()) > _NO_LENGTH:
                 axis = np.cross(unit(captured), unit(wanted))
-                turn = turns(axis, np.arcsin(min(np.linalg.norm(axis), 1.0)))  # as in Gazebo, a right angle at most
+                turn = turns(axis, np.arcsin(np.linalg.norm(axis).clip(0, 1)))  # as in Gazebo, a right angle at most
                 before[children[0]], turned[bone] = in_skin[bone].T @ turn @ frame, frame.T @ turn @ frame
         in_capture[bone] = above @ turned[bone]
     after = (before @ turned).transpose(0, 2, 1) @ local

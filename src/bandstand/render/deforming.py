@@ -64,10 +64,10 @@ class Deformations:
     def add(self, row: int, mesh: DeformingMesh, chosen: Sequence[int], tree: MeshTree, root: int) -> None:
         """Follow some parts of a mesh, whose `tree` starts at `root` in the joined one, for a row of shapes."""
         lanes = tree.corners.shape[1] // 9
-        indices = mesh.faces(chosen)[tree.faces].reshape(-1, lanes, 3)
+        packets = mesh.faces(chosen)[tree.faces].reshape(-1, lanes, 3)
         # What only fills up a packet stays a triangle of no size, inside the packet's box.
-        filling = ~tree.corners.reshape(-1, 9, lanes).any(axis=1)
-        indices = np.where(filling[..., None], indices[:, :1, :1], indices).reshape(-1, 3)
+        real = np.expand_dims(tree.corners.reshape(-1, 9, lanes).any(axis=1), -1)
+        indices = np.where(real, packets, packets[:, :1, :1]).reshape(-1, 3)
         nodes = range(root, root + len(tree.boxes))
         branches = self._joined.branches[nodes.start : nodes.stop]
         self._fitted.append(_Fitted(row, mesh, indices, nodes, int(branches[branches[:, COUNT] > 0, FIRST].min())))

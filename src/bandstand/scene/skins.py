@@ -1,6 +1,7 @@
 """Poses an actor's skin: finds the clip that a cue names, and places the bones as the actor's Gazebo does."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -50,10 +51,12 @@ class AnimatedSkin:
 
     def deformations(self, cue: Cue) -> Array:
         """Return for each bone the 4×4 transform from where its vertices were bound to where they now are."""
+        return self._placed(cue) @ self._bones_from_bound
+
+    @cached_property
+    def _bones_from_bound(self) -> Array:
         assert self.rig is not None
-        skeleton = self.rig.skeleton
-        moved: Array = self._placed(cue) @ np.linalg.inv(skeleton.chained(skeleton.rest))
-        return moved
+        return np.asarray(np.linalg.inv(self.rig.skeleton.chained(self.rig.skeleton.rest)), float)
 
     def _placed(self, cue: Cue) -> Array:
         assert self.rig is not None
@@ -80,7 +83,7 @@ class AnimatedSkin:
     def _open(self, name: str, rig: Rig) -> _Playable | None:
         """With no name, Classic plays the animation that is first in the alphabet, and gz-sim the skin's own."""
         named = {each.name: each for each in self._skin.animations}
-        own = rig.clip and _Playable(rig.clip, rig.clip)
+        own = _Playable(rig.clip, rig.clip) if rig.clip else None
         if not name and named and (self._skin.gazebo == "Classic" or not own):
             name = min(named)
         if name not in named:

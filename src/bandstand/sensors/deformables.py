@@ -53,7 +53,7 @@ class Deformables:
 
     def _soft(self, name: str, body: SoftBody) -> PlacedSurface:
         rest = covering(sheets(body.points().reshape(*body.count, 3), body.radius))
-        color = (*body.color, 1.0)
+        color = (body.color[0], body.color[1], body.color[2], 1.0)
         material = Material(ambient=color, diffuse=color, double_sided=True)
         shape = DeformingMesh(Path(name), parts=(rest,), now=partial(self._soft_shape, name, body))
         visual = VisualDescription(name=scoped(name, SOFT), source=body.source, shape=shape, material=material)
@@ -102,9 +102,12 @@ class _Skinning:
         self._bones = np.concatenate([binding.bones for binding in bindings])
         self._weights = np.concatenate([binding.weights for binding in bindings])
         self._posed: tuple[Cue, Vertices] | None = None
+        self._moment = (-1, -1)
 
     def now(self) -> Vertices:
-        cue = self._animator.cue()
+        moment = self._animator.sim.runtime.moment
+        cue = self._posed[0] if self._posed and moment == self._moment else self._animator.cue()
+        self._moment = moment
         if self._posed is None or self._posed[0] != cue:
             from bandstand.render.refitting import blend
 

@@ -126,8 +126,8 @@ class SceneGenerator:
             imager = camera_named(sim, options.camera).imagers[0]
             pinhole, pose = imager.lens.pinhole, imager.pose
             if photo:
-                color, depth, visuals = imager.render(drawer, pose, color=True, depth=True, visuals=True)
-                color = as_rgb(imager.spoiled(color))
+                taken: Any = imager.render(drawer, pose, color=True, depth=True, visuals=True)
+                color, depth, visuals = as_rgb(imager.spoiled(taken.color)), taken.depth, taken.visuals
             else:
                 color, depth, visuals = imager.color(), imager.layer("depth"), imager.layer("visuals")
             lens = {"distortion_model": imager.lens.model, "distortion": imager.lens.coefficients.tolist()}

@@ -113,7 +113,7 @@ class ViewpointFinder:
                 continue
             if self._caster.cast(Pose(place), _AROUND, 0.0, min(_CLEARANCE, distance / 4)).min() < inf:
                 continue
-            facing = Pose.from_xyz_rpy(*place, 0, atan2(-z, hypot(x, y)), atan2(y, x))
+            facing = Pose(place) @ Pose.from_xyz_rpy(pitch=atan2(-z, hypot(x, y)), yaw=atan2(y, x))
             pose = facing @ Pose.from_xyz_rpy(0, 0, 0, *random.uniform(-_AIM, _AIM, 3))
             # From inside a solid or behind a one-sided wall a camera sees straight through, but the object does not.
             met = self._caster.hits(Pose(centre), (-offset / distance).astype(np.float32)[None], 0.0, distance)
@@ -132,7 +132,7 @@ class ViewpointFinder:
             if self._region is not None and attempt >= _ORBITS // 4:  # rather from afar than from too near
                 break
         if self._region is not None:
-            yield from random.uniform(*self._region, (_PLACES, 3))
+            yield from random.uniform(self._region[0], self._region[1], (_PLACES, 3))
 
     def _is_indoors(self, place: Array) -> bool:
         *walls, roof = np.isfinite(self._caster.cast(Pose(place), _AROUND, 0.0, inf)).tolist()

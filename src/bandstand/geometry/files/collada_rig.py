@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bandstand.geometry.files.collada import TRANSFORM_SIZES, ColladaReader, count_in, step_of
 from bandstand.geometry.files.collada_document import ColladaDocument, Element
@@ -23,6 +24,7 @@ _MOST_KEYS = 10_000_000
 _TARGET = re.compile(r"(?P<node>.+)/(?P<step>[^.(]+)(?:\.(?P<member>\w+)|\((?P<row>\d+)\)(?:\((?P<column>\d+)\))?)?")
 _MEMBERS = {"X": 0, "Y": 1, "Z": 2, "ANGLE": 3}
 
+_Influences = tuple[NDArray[np.int32], NDArray[np.float32]]
 _Channel = tuple[str, slice, Array, Array]
 """The sid of the transform that it changes, which of that one's numbers, and its times and values."""
 
@@ -108,7 +110,7 @@ class _RigReader:
             bones, values = self._joints(skin.find("joints")), self._numbers(skin.find("joints"), "INV_BIND_MATRIX")
             if len(values) != 16 * len(bones):
                 raise Unreadable("has a skin without a matrix for each joint. Export it again.", skin.sourceline)
-            poses = _rigid(np.linalg.pinv(values.reshape(-1, 4, 4)), self._meshes.meters())
+            poses = _rigid(np.linalg.pinv(values.reshape(-1, 4, 4)).astype(float), self._meshes.meters())
             bound = dict(zip(bones.tolist(), poses, strict=True)) | bound
         local, placed = described.rest.copy(), described.rest.copy()
         for bone, parent in enumerate(described.parents):
@@ -191,7 +193,7 @@ class _RigReader:
             raise Unreadable("has a skin with weights for too few vertices. Export it again.", instance.sourceline)
         return rows
 
-    def _influences(self, skin: Element) -> tuple[Indices, Array]:
+    def _influences(self, skin: Element) -> _Influences:
         """Return the strongest bones of each listed position, with their weights. One with none follows the root."""
         table = skin.find("vertex_weights")
         joints, strengths, line = self._joints(table), self._numbers(table, "WEIGHT"), skin.sourceline
@@ -221,7 +223,7 @@ def _name(node: Element) -> str:
     return str(node.get("sid") or node.get("name") or node.get("id") or "")
 
 
-def _wholly(bone: int, count: int) -> tuple[Indices, Array]:
+def _wholly(bone: int, count: int) -> _Influences:
     """Return the bones and weights of vertices that follow one bone."""
     weights = np.zeros((count, _INFLUENCES), np.float32)
     weights[:, 0] = 1

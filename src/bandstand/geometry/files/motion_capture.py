@@ -29,7 +29,7 @@ def read_bvh(data: bytes) -> Rig:
                 transforms[:, bone, channel, 3] = next(columns)
             else:
                 transforms[:, bone] = transforms[:, bone] @ turns(np.eye(3)[channel - 3], np.radians(next(columns)))
-    return Rig(skeleton, Clip(np.arange(len(frames)) * interval, *rigid_parts(transforms)))
+    return Rig(skeleton, Clip(np.arange(len(frames), dtype=float) * interval, *rigid_parts(transforms)))
 
 
 def _hierarchy(lines: _Lines) -> tuple[Skeleton, list[list[int]]]:

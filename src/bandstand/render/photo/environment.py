@@ -24,8 +24,8 @@ _SKIES: Memo[Sky] = Memo(128 * 2**20, lambda sky: sky.light.nbytes)
 
 def even_sky(light: Array, backdrop: Array) -> Sky:
     """Return a sky that gives the same light from all round. The backdrop is a colour, or a disc of them."""
-    discs = (np.array(each, np.float32, ndmin=3, order="C") for each in (light, backdrop))
-    return Sky(*discs, np.empty(0, np.int32), np.empty(0, np.float32))
+    lighting, seen = (np.array(each, np.float32, ndmin=3, order="C") for each in (light, backdrop))
+    return Sky(lighting, seen, np.empty(0, np.int32), np.empty(0, np.float32))
 
 
 def mapped_sky(path: Path) -> Sky:
@@ -36,10 +36,9 @@ def mapped_sky(path: Path) -> Sky:
         disc = _disc(path)
         # A texel's light spreads into its neighbours as it is interpolated, so each cell counts a texel round it too.
         side, bright = len(disc) // CELLS, np.pad(luminance(disc.transpose(2, 0, 1)).astype(float), 1, "edge")
+        shares = np.array([0.25, *[1.0] * side, 0.25])
         for _ in range(2):
-            bright = sum(
-                bright[shift:][: len(disc) : side] * (1 if 0 < shift <= side else 0.25) for shift in range(side + 2)
-            ).T
+            bright = (np.lib.stride_tricks.sliding_window_view(bright, len(shares), axis=0)[::side] * shares).sum(-1).T
         # Reflections find an even glow well enough, so the draws go to what is brighter than most.
         inside = surroundings.directions(CELLS)[..., 2] > -1
         weights = (np.maximum(bright - 0.5 * bright[inside].mean(), 0) * inside).ravel() + 1e-30 * inside.ravel()
@@ -72,7 +71,8 @@ def _disc(path: Path) -> Light:
     if (factor := -(-panorama.shape[1] // _SIDE)) > 1:
         starts = [np.arange(0, size, factor) for size in panorama.shape[:2]]
         counts = np.outer(*(np.diff(each, append=size) for each, size in zip(starts, panorama.shape, strict=False)))
-        panorama = np.add.reduceat(np.add.reduceat(panorama, starts[0]), starts[1], axis=1) / counts[..., None]
+        panorama = np.add.reduceat(np.add.reduceat(panorama, starts[0]), starts[1], axis=1)
+        panorama /= counts[..., None]
     return np.ascontiguousarray(surroundings.from_panorama(panorama, _SIDE), np.float32)  # type: ignore[arg-type]
 
 

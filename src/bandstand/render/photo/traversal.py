@@ -146,7 +146,7 @@ def _follow(tree: Any, surfaces: Surfaces, sides: Any, ray: Any, stacks: Any, an
         link = np.int64(waiting[np.uint64(top)])
         while link >= 0:
             # The slab test. A product of zero and infinity is passed over, as the first argument of each extreme.
-            at, nodes = NODE_SIZE * link, tree.nodes
+            at, nodes = int(NODE_SIZE * link), tree.nodes
             entry = maximum((load(nodes, at + x) - start[0]) * inverse[0], 0.0)
             entry = maximum((load(nodes, at + 2 * WIDTH + y) - start[1]) * inverse[1], entry)
             entry = maximum((load(nodes, at + 4 * WIDTH + z) - start[2]) * inverse[2], entry)
@@ -177,7 +177,7 @@ def _follow(tree: Any, surfaces: Surfaces, sides: Any, ray: Any, stacks: Any, an
             continue
 
         # Möller and Trumbore's test.
-        at = PACKET_SIZE * ~link
+        at = int(PACKET_SIZE * ~link)
         edge_b, edge_c = load_triple(tree.packets, at + EDGE_B, WIDTH), load_triple(tree.packets, at + EDGE_C, WIDTH)
         offset, across = minus(start, load_triple(tree.packets, at + CORNER, WIDTH)), cross(heading, edge_c)
         facing, up = dot(edge_b, across), cross(offset, edge_b)
