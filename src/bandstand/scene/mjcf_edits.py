@@ -32,7 +32,7 @@ def check_keyframe(models: Iterable[ModelDescription], name: str) -> None:
 
 def starting_in(model: ModelDescription, keyframe: str) -> ModelDescription:
     """Return a model that starts in a keyframe, as far as it has one of that name."""
-    positions = {}
+    positions: dict[str, tuple[float, ...]] = {}
     for record in model.mjcf:
         parts = {each.name: each.part for each in record.elements if each.kind == "joint"}
         if key := record.keyframe(keyframe):

@@ -64,7 +64,8 @@ _WRITTEN = {
 """Those that are taken as the file has them."""
 _SENSED: dict[int, ElementKind] = {
     int(getattr(_OBJECT, f"mjOBJ_{kind.upper()}")): kind for kind in _LISTS if kind not in ("pair", "exclude")
-} | {int(_OBJECT.mjOBJ_XBODY): "body"}
+}
+_SENSED[int(_OBJECT.mjOBJ_XBODY)] = "body"
 _DRIVEN: dict[int, ElementKind] = {
     int(_TRANSMISSION.mjTRN_JOINT): "joint",
     int(_TRANSMISSION.mjTRN_JOINTINPARENT): "joint",
