@@ -211,7 +211,11 @@ class ClassicServer(Server):
         self._start_client("classic_client")
 
     def subscribe(self, model: str, sensor: str) -> None:
-        self._ask("sub", f"~/{model}/base/{sensor}/{sensor if sensor in ('scan', 'imu') else 'image'}")
+        self.count(f"~/{model}/base/{sensor}/{sensor if sensor in ('scan', 'imu') else 'image'}")
+
+    def count(self, topic: str) -> None:
+        """Count the messages on any topic from now on."""
+        self._ask("sub", topic)
 
     def drive(self, rovers: Sequence[str], speed: float, turn_rate: float) -> None:
         for rover in rovers:

@@ -18,9 +18,9 @@ def middle(sim):
 
 def in_the_dark(*models, **options):
     scene = "<scene><ambient>0 0 0 1</ambient></scene>"
-    return bandstand.load(
-        world(scene, tripod(camera()), wall(2, "1 1 1 1"), *models, gravity=0, ground=False), **options
-    )
+    white = wall(2, "1 1 1 1").replace("<lighting>0", "<lighting>1")
+    text = world(scene, tripod(camera()), white, *models, gravity=0, ground=False)
+    return bandstand.load(text, gazebo="classic", **options)
 
 
 def test_snapshots_keep_a_new_colour_and_a_reset_undoes_it():

@@ -24,8 +24,8 @@ def tripod(*sensors, inside=""):
 
 
 def block(name, pose, size, color=GREY, *, inside="", on_visual=""):
-    """A static box, which under the ambient light alone has exactly its colour."""
-    material = f"<material>{tags(ambient=color, diffuse=color)}</material>{on_visual}</visual>"
+    """A static box, which takes no light and so has exactly its colour."""
+    material = f"<material>{tags(ambient=color, diffuse=color, lighting=0)}</material>{on_visual}</visual>"
     return box(name, pose, size=size, static=True, inside=inside, parts=("visual",)).replace("</visual>", material)
 
 

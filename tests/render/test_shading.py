@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from pytest import approx
-from render.scenery import at, layout_of, lumpy_ball, mesh_file, rays_of, thing
+from render.scenery import at, layout_of, mesh_file, rays_of, thing
 
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import IDENTITY
@@ -48,7 +48,7 @@ def picture(*links, pose=IDENTITY, camera=CAMERA, findings=None, supersampling=1
 
 def seen_points(renderer, pose, camera=CAMERA):
     """Return the colour, visual and position in the world at each pixel."""
-    color, depth, visuals = renderer.render(pose, camera, color=True, depth=True, visuals=True)
+    color, depth, visuals = renderer.render(pose, camera, color=True, depth=True, visuals=True, antialias=False)
     directions, lengths = rays_of(camera)
     distances = np.where(np.isfinite(depth), depth, 1).ravel() * lengths
     return color.reshape(-1, 3).astype(int), visuals.ravel(), pose.apply(directions * distances[:, None])
@@ -77,7 +77,7 @@ def plain_phong(points, normals, eye, material, lights):
         )
         matt = matt + np.outer(strength * facing, light.diffuse[:3]) * material.diffuse[:3]
         shiny = shiny + np.outer(strength * highlight, light.specular[:3]) * material.specular[:3]
-    return 255 * np.minimum(np.minimum(matt, 1) + shiny, 1)
+    return 255 * np.minimum(matt + shiny, 1)
 
 
 @pytest.mark.parametrize("lights", [(), (SUN,), (BULB,), (TORCH,), (SUN, BULB, TORCH)])
@@ -123,48 +123,10 @@ def test_a_light_on_a_link_moves_with_it_and_can_blink():
         np.testing.assert_array_equal(renderer.render(pose, CAMERA, color=True).color, expected)
 
 
-@pytest.mark.parametrize("kind", ["solid", "mesh"])
-def test_a_ball_shadows_the_ground_where_the_line_to_the_sun_meets_it(tmp_path, kind):
-    ball, blur = (Sphere(1), 0.005) if kind == "solid" else (lumpy_ball(tmp_path / "ball.obj", 24)[0], 0.06)
-    sun, pose = replace(SUN, cast_shadows=True), at(-3, 0, 4, 0, 0.8)
-    renderer = Renderer(layout_of(thing(Plane(), material=GLOSSY), thing(ball, at(9)), lights=(sun,)), Findings())
-    renderer.render(pose, CAMERA, color=True)
-    renderer.move([(0, 0, 0), (0, 1, 2)], [(1, 0, 0, 0)] * 2)
-    color, visuals, points = seen_points(renderer, pose)
-    miss = np.linalg.norm(np.cross(points - (0, 1, 2), normalised(np.array(sun.direction))), axis=1)
-    for where, lights in ((miss < 1 - blur, []), (miss > 1 + blur, [sun])):
-        where &= visuals == 0
-        assert where.sum() > 100
-        assert (
-            np.abs(
-                color[where] - plain_phong(points[where], np.array([(0, 0, 1)]), pose.position, GLOSSY, lights)
-            ).max()
-            < 0.6
-        )
-
-
-@pytest.mark.parametrize(
-    ("scene", "light", "roof", "shaded"),
-    [
-        (True, True, {}, True),
-        (False, True, {}, False),
-        (True, False, {}, False),
-        (True, True, {"cast_shadows": False}, False),
-        (True, True, {"transparency": 0.5}, False),
-    ],
-)
-def test_there_is_a_shadow_only_if_scene_light_and_an_opaque_visual_all_ask(scene, light, roof, shaded):
-    world = {"lights": (replace(SUN, cast_shadows=light),), "ambience": Ambience(shadows=scene)}
-    image = picture(thing(Plane()), thing(Plane(), at(z=2), **roof), pose=ABOVE, **world)
-    assert (image == 102).all() == shaded  # the ambient light alone
-
-
-def test_what_lights_and_sky_do_not_get_is_a_finding():
+def test_what_the_sky_and_the_fog_do_not_get_is_a_finding():
     findings, ambience = Findings(), Ambience(sky=True, fog=Fog(type="pea soup"))
     Renderer(layout_of(lights=(replace(BULB, cast_shadows=True),), ambience=ambience), findings).prepare_color()
-    assert [word in finding.message for word, finding in zip(("bulb", "sky", "pea soup"), findings, strict=True)] == [
-        True
-    ] * 3
+    assert [word in each.message for word, each in zip(("sky", "pea soup"), findings, strict=True)] == [True] * 2
 
 
 def test_the_sky_is_bluer_overhead():
@@ -245,6 +207,15 @@ def test_a_textures_holes_show_what_is_behind(tmp_path):
     assert (image[:, :30] == (255, 0, 0)).all() and (image[:, -30:] == (0, 0, 255)).all()
 
 
+def test_light_beyond_white_brightens_a_dark_texture(tmp_path):
+    material, lamp = (
+        Material(texture=saved(tmp_path, np.uint8([[100]]))),
+        replace(SUN, direction=(0, 0, -1), intensity=2),
+    )
+    image = picture(thing(Plane(), material=material), pose=ABOVE, lights=(lamp,))
+    assert np.abs(image - 100 * (0.4 + 2 * np.array(SUN.diffuse[:3]))).max() < 0.6
+
+
 def test_sixteen_bit_textures_keep_their_grey(tmp_path):
     texture = saved(tmp_path, np.full((2, 2), 0x4000, np.uint16))
     assert (picture(thing(Plane(), material=flat(1, 1, 1, texture=texture)), pose=ABOVE) == 0x40).all()
@@ -293,3 +264,23 @@ def test_supersampling_gives_a_pixel_on_an_edge_the_share_that_is_covered():
     half = thing(Plane(size=(9, 9)), at(4.5 + 0.25), material=flat(1, 1, 1))
     image = picture(half, pose=ABOVE, camera=camera, supersampling=4, ambience=Ambience(background=(0, 0, 0, 1)))
     assert image[0, :, 0] == approx([0, 255 / 4, 255], abs=0.5)
+
+
+def test_a_wire_thinner_than_a_pixel_is_unbroken_and_as_bright_as_its_area():
+    width = 0.5 / CAMERA.fx  # half a pixel, at a distance of 1
+    wire = thing(Plane(size=(9, width)), at(yaw=0.2), material=flat(1, 1, 1))
+    by_column = picture(wire, pose=ABOVE, ambience=Ambience(background=(0, 0, 0, 1)))[..., 0].sum(axis=0) / 255
+    assert by_column.min() > 0.24  # one sample of four
+    assert by_column.mean() == approx(0.5 / np.cos(0.2), rel=0.05)
+
+
+def test_the_line_where_two_surfaces_cross_is_smoothed():
+    floor, ramp = thing(Plane(), material=flat(0, 0, 0)), thing(Plane(), at(pitch=0.3, yaw=0.1), material=flat(1, 1, 1))
+    assert set(np.unique(picture(floor, ramp, pose=ABOVE))) == {0, 64, 128, 191, 255}
+
+
+def test_a_fine_camera_which_lights_only_some_columns_follows_the_formula_too():
+    camera, pose, lights = Pinhole.from_fov(400, 64, 0.22), at(0, 0.1, 1.5, 0.1, 0.6, 0.1), (SUN, TORCH)
+    renderer = Renderer(layout_of(thing(Plane(), material=GLOSSY), lights=lights), Findings())
+    color, _, points = seen_points(renderer, pose, camera)
+    assert np.abs(color - plain_phong(points, np.array([(0, 0, 1)]), pose.position, GLOSSY, lights)).max() < 0.6

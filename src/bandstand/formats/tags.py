@@ -105,11 +105,10 @@ SDF: Table = {
         **_harmless("@type dart bullet simbody", "`--engine` chooses the engine."),
     },
     "scene": {
-        **_supported("ambient background"),
-        **_supported("shadows", "Only directional lights cast them."),
-        **_tags("approximated", "sky", "A blue gradient."),
+        **_supported("ambient background shadows"),
+        **_tags("approximated", "sky", "A stand-in, in the colours of each Gazebo's own."),
         **_supported("type color start end density", under="fog"),
-        **_undrawn("time=10 sunrise=6 sunset=20 clouds cubemap_uri", "The sky is plain.", "sky"),
+        **_undrawn("time=10 sunrise=6 sunset=20 clouds cubemap_uri", "The sky never changes.", "sky"),
         **_harmless("grid origin_visual", _GUI),
     },
     "include": {

@@ -14,7 +14,15 @@ from bandstand.render.mesh_bvh import joined, packet_tree
 from bandstand.render.ray_scene import solid_form
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import PlacedSurface, flags_of, material_of, opacity, parts_of
-from bandstand.render.tables import ATTRIBUTES_SIZE, NOTHING, PROJECTION_SIZE, SUBMESH, DrawScene
+from bandstand.render.tables import (
+    ATTRIBUTES_SIZE,
+    CORNER_S,
+    CORNER_SECOND_S,
+    NOTHING,
+    PROJECTION_SIZE,
+    SUBMESH,
+    DrawScene,
+)
 from bandstand.render.transforms import HALF_SIZE, ORIGIN, frame, place
 from bandstand.scene.model import VisualDescription
 from bandstand.scene.shapes import Plane
@@ -76,10 +84,11 @@ class DrawList:
             self.records["flags"][row] = flags_of(visual) if opacity(visual, material) > 0 else 0
             self.records["two_sided"][row] = material.double_sided
 
-    def opacities(self, index: int) -> list[float]:
-        """Return the opacity of each submesh of a visual."""
+    def solidity(self, index: int) -> list[tuple[float, bool]]:
+        """Return the opacity of each submesh of a visual, and whether it has two sides."""
         visual = self.visuals[index]
-        return [opacity(visual, material_of(visual, self.parts[row])) for row in self.rows[index]]
+        materials = (material_of(visual, self.parts[row]) for row in self.rows[index])
+        return [(opacity(visual, material), material.double_sided) for material in materials]
 
     def move(self, positions: Array, quaternions: Array) -> None:
         """Place every submesh, given the links' poses in the world."""
@@ -90,12 +99,13 @@ class DrawList:
         """Return the normals and texture coordinates of all triangles, as `ShadingTables` holds them."""
         tables = [np.empty((0, ATTRIBUTES_SIZE), np.float32)]
         for part, tree in self._trees.items():
-            faces, table = part.faces[tree.faces], np.zeros((len(tree.faces), 5, 3), np.float32)
+            faces, table = part.faces[tree.faces], np.zeros((len(tree.faces), ATTRIBUTES_SIZE // 3, 3), np.float32)
             flat = unit(area_vectors(part.vertices[faces]))[:, None]
             normals = flat if part.normals is None else part.normals[faces]
             table[:, :3] = np.where(np.abs(normals).sum(-1, keepdims=True) > 0.5, normals, flat)
-            if part.uv is not None:
-                table[:, 3:] = part.uv[faces].transpose(0, 2, 1)
+            for column, uv in (CORNER_S, part.uv), (CORNER_SECOND_S, part.second_uv):
+                if uv is not None:
+                    table[:, column // 3 : column // 3 + 2] = uv[faces].transpose(0, 2, 1)
             tables.append(table.reshape(-1, ATTRIBUTES_SIZE))
         attributes = np.concatenate(tables)
         self.deformations.shade_with(attributes)

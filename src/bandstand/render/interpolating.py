@@ -1,69 +1,52 @@
-"""The first stages of shading: where each pixel's surface is, which way it faces, and its texture's colour there."""
+"""The first stage of shading: where each pixel's surface is, which way it faces, and where it lies in its textures."""
 
 from typing import Any
 
 import numpy as np
 
 from bandstand.render.bvh import CORNER_A, CORNER_B, CORNER_C
+from bandstand.render.material_columns import BAKED_APART, FIRST_LEVELS, NORMAL_MAP, REPEAT, TEXTURE_SIZE
 from bandstand.render.simd import (
     WIDTH,
     Floats,
-    Integers,
+    Mask,
     bits,
-    copy_pair,
     first_lane,
     floats,
-    floor,
-    integers,
-    lane_numbers,
     load,
-    load_pairs,
     maximum,
-    minimum,
-    mix_halves,
+    read,
     reinterpret,
-    sqrt,
     store,
+    store_where,
     where,
+    write,
 )
 from bandstand.render.tables import (
-    COLUMNS,
+    BITANGENT,
+    COORDINATES,
     CORNER_NORMALS,
     CORNER_S,
     CORNER_T,
-    EXPONENT,
-    FIRST_LEVEL,
-    FIRST_TEXEL,
+    DEPTH,
+    FACET,
     GRADIENTS,
     GRADIENTS_SIZE,
     KEYS,
-    LAST_LEVEL,
-    LEVEL,
-    LEVEL_SIZE,
     NORMAL,
-    NORMAL_X,
-    NORMAL_Y,
-    NORMAL_Z,
-    NOTHING,
-    ONE_OVER_Z,
-    PAIRS,
+    PIXEL_U,
+    PIXEL_V,
     PLANE,
     POSITION,
     RAYS,
     REMEMBERED,
-    REPEAT,
-    S_OVER_Z,
-    SHININESS,
-    T_OVER_Z,
-    TEXEL,
-    TEXTURE_SIZE,
-    TEXTURE_U,
-    TEXTURE_V,
+    SECOND_COORDINATES,
+    TANGENT,
+    TRIANGLES,
     Canvas,
     DrawScene,
     ShadingTables,
     View,
-    column_at,
 )
 from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import (
@@ -73,6 +56,7 @@ from bandstand.render.vectors import (
     either,
     matrix,
     minus,
+    normalised,
     plus,
     spread,
     store_triple,
@@ -83,53 +67,72 @@ from bandstand.render.vectors import (
 )
 from bandstand.support.jit import inlined, lean_kernel
 
+# A triangle's gradients. First come planes over the image, of three numbers each, for quantities that are divided by z.
+# Then come the directions of its normal, and of rising s and t.
+_NORMAL_X, _NORMAL_Y, _NORMAL_Z, _ONE, _S, _T, _SECOND_S, _SECOND_T, _FACET, _TANGENT, _BITANGENT = range(0, 33, 3)
+
 
 @lean_kernel
-def interpolate(scene: DrawScene, shading: ShadingTables, view: View, canvas: Canvas, row: int, count: int) -> bool:
-    """Fill the planes of position, normal, texture coordinates, mip-map level and shininess for a batch of a band.
+def interpolate(scene: DrawScene, shading: ShadingTables, view: View, canvas: Canvas, submesh: int, count: int) -> None:
+    """Fill the planes of position, normals and texture coordinates for a batch of one submesh.
 
-    The interpolation is perspective-correct: each quantity over z is a plane over the image. Return whether any of the
-    batch has a texture.
+    The interpolation is perspective-correct: each quantity over z is a plane over the image.
     """
-    scratch, notes, materials = canvas.scratch, canvas.notes, shading.materials
-    v, textured = floats(lane_numbers() + row), False
-    first_ray = plus(times(view.rays[1], v), view.rays[2])
-    for index in range(count):
-        column, slot = notes[COLUMNS + index], WIDTH * index
-        place, u = column_at(view, row, column), floats(column)
-        submeshes, triangles = load(canvas.submeshes, place), load(canvas.triangles, place)
-        z = where(submeshes != NOTHING, 1.0 / load(canvas.nearness, place), 1.0)
-        normal, s, t, level, exponent = spread((0.0, 0.0, 1.0)), floats(0.0), floats(0.0), integers(0), floats(-1.0)
-        left = bits(submeshes != NOTHING)
-        while left:  # once for each triangle that the column shows
-            pixel = np.uint64(place + first_lane(left))
-            submesh, triangle = np.uint64(canvas.submeshes[pixel]), canvas.triangles[pixel]
-            here = (submeshes == submesh) & (triangles == triangle)
+    scratch, materials, row = canvas.scratch, shading.materials, np.uint64(submesh)
+    size, bumpy = (
+        (materials[row, TEXTURE_SIZE], materials[row, TEXTURE_SIZE + 1]),
+        materials[row, FIRST_LEVELS + NORMAL_MAP],
+    )
+    sets = int(size[0] > 0) + int(materials[row, BAKED_APART])
+    for slot in range(0, WIDTH * count, WIDTH):
+        u, v, triangles = (
+            load(scratch, PIXEL_U + slot),
+            load(scratch, PIXEL_V + slot),
+            load(canvas.notes, TRIANGLES + slot),
+        )
+        normal, facet, depth, left = spread((0.0, 0.0, 0.0)), spread((0.0, 0.0, 0.0)), floats(0.0), 2**WIDTH - 1
+        while left:  # once for each triangle that the cell shows
+            triangle = read(canvas.notes, TRIANGLES + slot + first_lane(left))
+            here = triangles == triangle
             left &= ~bits(here)
-            start = _recall(scene, shading, view, canvas, np.int64(submesh), triangle)
+            start = _recall(scene, shading, view, canvas, submesh, triangle, (sets, bumpy > 0))
             x, y, w = (
-                _plane(scratch, start + NORMAL_X),
-                _plane(scratch, start + NORMAL_Y),
-                _plane(scratch, start + NORMAL_Z),
+                _three(scratch, start + _NORMAL_X),
+                _three(scratch, start + _NORMAL_Y),
+                _three(scratch, start + _NORMAL_Z),
             )
             normal = either(here, (_at(x, u, v), _at(y, u, v), _at(w, u, v)), normal)
-            exponent = where(here, materials[submesh, SHININESS], exponent)
-            if materials[submesh, FIRST_LEVEL]:
-                textured = True
-                new_s, new_t, new_level = _texture_place(scratch, start, materials, submesh, u, v, z)
-                s, t, level = where(here, new_s, s), where(here, new_t, t), where(here, new_level, level)
-        store_triple(scratch, POSITION + slot, PLANE, times(plus(times(view.rays[0], u), first_ray), z))
-        store_triple(scratch, NORMAL + slot, PLANE, times(normal, 1.0 / sqrt(dot(normal, normal) + 1e-30)))
-        store(scratch, TEXTURE_U + slot, s)
-        store(scratch, TEXTURE_V + slot, t)
-        store(scratch, EXPONENT + slot, exponent)
-        store(notes, LEVEL + slot, level)
-    return textured
+            facet = either(here, _three(scratch, start + _FACET), facet)
+            z = 1.0 / maximum(_at(_three(scratch, start + _ONE), u, v), 1e-7)
+            depth = where(here, z, depth)
+            for number in range(sets):
+                place = _texture_place(scratch, start, start + _S + number * (_SECOND_S - _S), size, u, v, z)
+                _merge(scratch, COORDINATES + number * (SECOND_COORDINATES - COORDINATES) + slot, here, place)
+            if bumpy:
+                _merge(scratch, TANGENT + slot, here, spread(_three(scratch, start + _TANGENT)))
+                _merge(scratch, BITANGENT + slot, here, spread(_three(scratch, start + _BITANGENT)))
+        store(scratch, DEPTH + slot, depth)
+        store_triple(scratch, POSITION + slot, PLANE, times(ray_through(view, u, v), depth))
+        store_triple(scratch, NORMAL + slot, PLANE, normalised(normal))
+        store_triple(scratch, FACET + slot, PLANE, facet)
 
 
 @inlined
-def _plane(scratch: Any, start: int) -> Triple:
-    return scratch[np.uint64(start)], scratch[np.uint64(start + 1)], scratch[np.uint64(start + 2)]
+def ray_through(view: View, u: Floats, v: Floats) -> Triple:
+    """Return the rays through places in the image, in the world's axes and of length 1 along the optical axis."""
+    return plus(times(view.rays[0], u), plus(times(view.rays[1], v), view.rays[2]))
+
+
+@inlined
+def _merge(scratch: Any, start: int, here: Mask, vector: Triple) -> None:
+    store_where(here, scratch, start, vector[0])
+    store_where(here, scratch, start + PLANE, vector[1])
+    store_where(here, scratch, start + 2 * PLANE, vector[2])
+
+
+@inlined
+def _three(scratch: Any, start: int) -> Triple:
+    return read(scratch, start), read(scratch, start + 1), read(scratch, start + 2)
 
 
 @inlined
@@ -138,36 +141,41 @@ def _at(plane: Triple, u: Floats, v: Floats) -> Floats:
 
 
 @inlined
-def _texture_place(scratch: Any, start: int, materials: Any, submesh: Any, u: Floats, v: Floats, z: Floats) -> Triple:
-    """Return texture coordinates, and the finest level at which a step of one pixel passes less than two texels."""
-    over_s, over_t = _plane(scratch, start + S_OVER_Z), _plane(scratch, start + T_OVER_Z)
-    nearness = _plane(scratch, start + ONE_OVER_Z)
-    s, t = _at(over_s, u, v) * z, _at(over_t, u, v) * z
-    width, height = z * materials[submesh, TEXTURE_SIZE], z * materials[submesh, TEXTURE_SIZE + 1]
+def _texture_place(scratch: Any, start: int, first: int, size: Any, u: Floats, v: Floats, z: Floats) -> Triple:
+    """Return texture coordinates, and roughly the logarithm to base 2 of the texels that a step of one pixel passes."""
+    over_s, over_t, nearness = _three(scratch, first), _three(scratch, first + 3), _three(scratch, start + _ONE)
+    s, t, width, height = _at(over_s, u, v) * z, _at(over_t, u, v) * z, z * size[0], z * size[1]
     a, b = (over_s[0] - s * nearness[0]) * width, (over_t[0] - t * nearness[0]) * height
     c, d = (over_s[1] - s * nearness[1]) * width, (over_t[1] - t * nearness[1]) * height
-    step_squared = maximum(maximum(a * a + b * b, c * c + d * d), 1.0)
-    halvings = (reinterpret(step_squared) - (127 << 23)) >> 24
-    return s, t, minimum(halvings + int(materials[submesh, FIRST_LEVEL]), int(materials[submesh, LAST_LEVEL]))
+    return s, t, floats(reinterpret(maximum(a * a + b * b, c * c + d * d))) * 2.0**-24 - 63.5
 
 
 @inlined
-def _recall(scene: DrawScene, shading: ShadingTables, view: View, canvas: Canvas, submesh: Any, triangle: int) -> Any:
+def _recall(
+    scene: DrawScene, shading: ShadingTables, view: View, canvas: Canvas, submesh: int, triangle: int, needs: Any
+) -> Any:
     """Return where a triangle's gradients are, and work them out unless they are still there."""
     entry = (triangle + 97 * submesh) & (REMEMBERED - 1)
-    key, start = np.uint64(KEYS + 2 * entry), GRADIENTS + GRADIENTS_SIZE * entry
-    second = np.uint64(KEYS + 2 * entry + 1)
-    if canvas.notes[key] != submesh or canvas.notes[second] != triangle:
-        canvas.notes[key], canvas.notes[second] = submesh, triangle
-        _find_gradients(scene, shading, view, submesh, triangle, canvas.scratch, start)
+    key, start = KEYS + 2 * entry, GRADIENTS + GRADIENTS_SIZE * entry
+    if read(canvas.notes, key) != submesh or read(canvas.notes, key + 1) != triangle:
+        write(canvas.notes, key, submesh)
+        write(canvas.notes, key + 1, triangle)
+        _find_gradients(scene, shading, view, submesh, triangle, needs, canvas.scratch, start)
     return start
 
 
 @inlined
 def _find_gradients(
-    scene: DrawScene, shading: ShadingTables, view: View, submesh: int, triangle: int, scratch: Any, start: int
+    scene: DrawScene,
+    shading: ShadingTables,
+    view: View,
+    submesh: int,
+    triangle: int,
+    needs: Any,
+    scratch: Any,
+    start: int,
 ) -> None:
-    """Write six planes over the image: the normal's three parts, s and t, each divided by z, and 1 / z itself.
+    """Write a triangle's gradients. `needs` is how many sets of texture coordinates, and whether tangents too.
 
     A corner's weight is the volume that a pixel's ray spans with the other two, so the ray gives it linearly.
     """
@@ -189,65 +197,33 @@ def _find_gradients(
     )
     world_from_shape, side = transposed(shape_from_world), -1.0 if volume > 0 else 1.0
     normals = matrix(shading.attributes, triangle, CORNER_NORMALS)
-    s, t = triple(shading.attributes, triangle, CORNER_S), triple(shading.attributes, triangle, CORNER_T)
-    at_corners = (
-        times(turned(normals, world_from_shape[0]), side),
-        times(turned(normals, world_from_shape[1]), side),
-        times(turned(normals, world_from_shape[2]), side),
-        times(s, np.float64(shading.materials[submesh, REPEAT])),
-        times(t, np.float64(shading.materials[submesh, REPEAT + 1])),
-        (1.0, 1.0, 1.0),
-    )
-    for index in range(6):
-        x, y, constant = turned(weights, at_corners[index])
-        scratch[start + 3 * index], scratch[start + 3 * index + 1], scratch[start + 3 * index + 2] = x, y, constant
+    for axis in range(3):
+        _keep(scratch, start + 3 * axis, turned(weights, times(turned(normals, world_from_shape[axis]), side)))
+    _keep(scratch, start + _ONE, turned(weights, (1.0, 1.0, 1.0)))
+    for index in range(2 * needs[0]):
+        repeat = np.float64(shading.materials[np.uint64(submesh), np.uint64(REPEAT + (index & 1))])
+        at_corners = times(triple(shading.attributes, triangle, CORNER_S + 3 * index), repeat)
+        _keep(scratch, start + _S + 3 * index, turned(weights, at_corners))
+
+    first, second = turned(world_from_shape, minus(b, a)), turned(world_from_shape, minus(c, a))
+    facet = cross(first, second)
+    _keep(scratch, start + _FACET, times(facet, side / np.sqrt(dot(facet, facet))))
+    if needs[1]:
+        s, t = triple(shading.attributes, triangle, CORNER_S), triple(shading.attributes, triangle, CORNER_T)
+        area = (s[1] - s[0]) * (t[2] - t[0]) - (s[2] - s[0]) * (t[1] - t[0])
+        turn = 1 / area if area else 0.0
+        _keep(scratch, start + _TANGENT, times(minus(times(first, t[2] - t[0]), times(second, t[1] - t[0])), turn))
+        _keep(scratch, start + _BITANGENT, times(minus(times(second, s[1] - s[0]), times(first, s[2] - s[0])), turn))
+
+
+@inlined
+def _keep(scratch: Any, start: int, vector: Triple) -> None:
+    write(scratch, start, vector[0])
+    write(scratch, start + 1, vector[1])
+    write(scratch, start + 2, vector[2])
 
 
 @inlined
 def _corner(scene: DrawScene, triangle: int, first: int, eye: Triple) -> Triple:
-    packet, start = np.uint64(triangle >> 3), WIDTH * first + (triangle & 7)
-    corners = scene.corners
-    return minus((corners[packet, start], corners[packet, start + WIDTH], corners[packet, start + 2 * WIDTH]), eye)
-
-
-@lean_kernel
-def sample(shading: ShadingTables, canvas: Canvas, count: int) -> None:
-    """Fill the plane of texels by bilinear filtering. Each level has its first row and column again after its last."""
-    notes, texels, end = canvas.notes, shading.texels, WIDTH * count
-    for slot in range(0, end, WIDTH):
-        levels, first, size = load(notes, LEVEL + slot), integers(0), integers(0)
-        left = 2**WIDTH - 1
-        while left:  # once for each level that the column shows
-            level = np.uint64(notes[np.uint64(LEVEL + slot + first_lane(left))])
-            here = levels == level
-            left &= ~bits(here)
-            first = where(here, shading.levels[level, FIRST_TEXEL], first)
-            size = where(here, shading.levels[level, LEVEL_SIZE], size)
-        width, height = size & 0xFFFF, size >> 16
-        x = _in_texels(load(canvas.scratch, TEXTURE_U + slot), width)
-        y = _in_texels(load(canvas.scratch, TEXTURE_V + slot), height)
-        below = first + (y >> 8) * (width + 1) + (x >> 8)
-        store_triple(notes, TEXEL + slot, PLANE, (below, below + width + 1, (x & 255) | (y & 255) << 16))
-    for pixel in range(end):  # a loop of its own lets the processor wait for many texels at once
-        copy_pair(texels, notes[np.uint64(TEXEL + pixel)], notes, PAIRS + 2 * pixel)
-        copy_pair(texels, notes[np.uint64(TEXEL + PLANE + pixel)], notes, PAIRS + 2 * (PLANE + pixel))
-    for slot in range(0, end, WIDTH):
-        shares = load(notes, TEXEL + 2 * PLANE + slot)
-        right, up = (shares & 255) | shares << 16, (shares >> 16) | (shares & -65536)
-        (a, b), (c, d) = load_pairs(notes, PAIRS + 2 * slot), load_pairs(notes, PAIRS + 2 * (PLANE + slot))
-        even, odd = _bilinear(a, b, c, d, right, up), _bilinear(a >> 8, b >> 8, c >> 8, d >> 8, right, up)
-        store(notes, TEXEL + slot, even | odd << 8)
-
-
-@inlined
-def _in_texels(coordinate: Floats, size: Integers) -> Integers:
-    """Return how far a coordinate lies past the first texel's centre, in 256ths of a texel and wrapped round."""
-    fixed = integers(maximum(coordinate - floor(coordinate), 0.0) * floats(size << 8) + 0.5) - 128
-    return where(fixed < 0, fixed + (size << 8), fixed)
-
-
-@inlined
-def _bilinear(a: Integers, b: Integers, c: Integers, d: Integers, right: Integers, up: Integers) -> Integers:
-    """Mix the first and the third bytes of four texels."""
-    bytes_ = 0x00FF00FF
-    return mix_halves(mix_halves(a & bytes_, b & bytes_, right), mix_halves(c & bytes_, d & bytes_, right), up)
+    start, corners = 9 * WIDTH * (triangle >> 3) + WIDTH * first + (triangle & 7), scene.corners
+    return minus((read(corners, start), read(corners, start + WIDTH), read(corners, start + 2 * WIDTH)), eye)

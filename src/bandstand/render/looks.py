@@ -1,4 +1,4 @@
-"""Which Gazebo's look a world is drawn in, and the materials that each gives to what has none."""
+"""Which Gazebo's look a world is drawn in, and the materials that gz-sim gives to what has none."""
 
 from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
@@ -25,8 +25,8 @@ def look_of(layout: Layout) -> Gazebo:
     return "gz-sim" if any(shown_gazebo(layout, model.name) == "gz-sim" for model in world.models) else "Classic"
 
 
-def material_in(look: Gazebo, visual: VisualDescription, part: TriangleMesh) -> Material:
-    """Return the material with which one Gazebo draws a part of a visual."""
-    if look == "Classic" or visual.material or part.material:
+def material_in_gz_sim(visual: VisualDescription, part: TriangleMesh) -> Material:
+    """Return the material of a part of a visual in gz-sim: with none, a shape is dark metal and a mesh glows white."""
+    if visual.material or part.material:
         return material_of(visual, part)
     return _BARE_MESH if isinstance(visual.shape, Mesh) else _BARE_SHAPE

@@ -20,10 +20,12 @@ CLEARANCE = 18
 """How far the facets may lie inside the round solid that casts their shadow, in metres."""
 BAKED_APART = 19
 """1 if the light map takes the second set of texture coordinates."""
-REPEAT = 20
-TEXTURE_SIZE = 22
+DETAILED = 20
+"""1 if its maps change how it takes the light, so that every pixel has to be lit."""
+REPEAT = 21
+TEXTURE_SIZE = 23
 """The width and height of the first map that it has, or zeros."""
-FIRST_LEVELS = 24
+FIRST_LEVELS = 25
 """For each map, the row of the levels that holds it at full size. Row 0 is a white texel, and stands for no map."""
 LAST_LEVELS = FIRST_LEVELS + MAP_COUNT
 LEVEL_BIASES = LAST_LEVELS + MAP_COUNT

@@ -1,4 +1,4 @@
-"""The rasteriser, which finds the nearest triangle at each pixel of a tile.
+"""The rasteriser, which finds the nearest triangle at each sample of a tile.
 
 Triangles are set up eight at a time in homogeneous coordinates (Olano and Greer 1997), which need no clipping, and are
 then filled along scan lines, eight rows at a time. Each mesh's tree is walked from front to back, and a box that is out
@@ -10,6 +10,16 @@ from typing import Any
 import numpy as np
 
 from bandstand.render.bvh import CORNER_A, CORNER_B, CORNER_C, COUNT, FIRST, LOW, MINUS_HIGH
+from bandstand.render.cells import (
+    SPAN_BASE,
+    SPAN_LEFT,
+    SPAN_RIGHT,
+    SPAN_SIZE,
+    TIE,
+    bounds_in_cells,
+    cover_cells,
+    cover_samples,
+)
 from bandstand.render.simd import (
     WIDTH,
     Floats,
@@ -25,21 +35,28 @@ from bandstand.render.simd import (
     load,
     maximum,
     minimum,
+    read,
     store,
+    take_turn,
+    transpose,
     where,
 )
 from bandstand.render.tables import (
     BOTTOM,
     EYE,
+    FARTHEST,
     LEFT,
     PIXEL_FROM_SHAPE,
     RAYS,
     RIGHT,
+    TILE,
     TOP,
     Canvas,
     DrawScene,
     View,
-    column_at,
+    cell_at,
+    planes_at,
+    sample_offset,
 )
 from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import (
@@ -61,8 +78,6 @@ from bandstand.support.jit import inlined, lean_kernel
 
 Window = tuple[Any, Any, Any, Any]
 
-TIE = 1e-5
-"""Surfaces whose depths differ by less than this share lie in each other, and the submesh listed last is seen."""
 LAYERS = 16
 """How many translucent surfaces are painted behind each other. One more layer has only opaque ones."""
 _ALL = 2**WIDTH - 1
@@ -73,6 +88,7 @@ _SLACK = 0.05
 # the plane of 1 / z over the image, its greatest value, and the triangle's window.
 _EDGE_AB, _EDGE_BC, _EDGE_CA, _PLANE, _NEAREST = range(0, 13 * WIDTH, 3 * WIDTH)
 _LEFT, _RIGHT, _TOP, _BOTTOM = range(13 * WIDTH, 17 * WIDTH, WIDTH)
+_SPANS = 17 * WIDTH
 _SLOPE, _OFFSET, _SIDE = range(0, 3 * WIDTH, WIDTH)
 
 
@@ -93,6 +109,22 @@ def project(scene: DrawScene, view: View, distances: Any) -> None:
                 distances[submesh] = nearest
                 for side in range(4):
                     scene.windows[submesh, side] = window[side]
+
+
+@inlined
+def next_tile(view: View, turns: Any) -> tuple[Window, int]:
+    """Return the window of a tile that no other thread has taken, and its number of cells: none if no tile is left."""
+    top = TILE * take_turn(turns)
+    bottom = min(top + TILE, view.height) - 1
+    return (np.int64(0), view.width - 1, top, bottom), view.width * (bottom + 1 - top) // WIDTH
+
+
+@inlined
+def copy_out(pixels: Any, image: Any, view: View, window: Window) -> None:
+    """Copy a tile's pixels, which lie cell by cell, into an image."""
+    for row in range(window[TOP], window[BOTTOM], WIDTH):
+        for column in range(0, view.width, WIDTH):
+            transpose(pixels, WIDTH * cell_at(view, row, column), image, row * view.width + column, view.width)
 
 
 @lean_kernel
@@ -125,7 +157,7 @@ def draw(scene: DrawScene, view: View, order: Any, canvas: Canvas, bounds: Windo
             for packet in range(first, first + count):
                 left = _set_up(scene, submesh, packet, view, bounds, canvas.scratch)
                 while left:
-                    _fill(canvas, view, submesh, packet, first_lane(left), translucent and layer > 0)
+                    _fill(canvas, view, submesh, packet, first_lane(left), translucent, translucent and layer > 0)
                     left &= left - 1
 
 
@@ -155,8 +187,12 @@ def _box_window(scene: DrawScene, submesh: int, node: int, view: View, bounds: W
     if bits(z >= view.near) != _ALL:
         return bounds, 0.0
     u, v = x / z, y / z
-    left, right = _pixels_between(floats(least(u)), floats(-least(-u)), bounds[LEFT], bounds[RIGHT])
-    top, bottom = _pixels_between(floats(least(v)), floats(-least(-v)), bounds[TOP], bounds[BOTTOM])
+    left, right = _pixels_between(
+        floats(least(u) - view.reach), floats(view.reach - least(-u)), bounds[LEFT], bounds[RIGHT]
+    )
+    top, bottom = _pixels_between(
+        floats(least(v) - view.reach), floats(view.reach - least(-v)), bounds[TOP], bounds[BOTTOM]
+    )
     return (int(lane(left, 0)), int(lane(right, 0)), int(lane(top, 0)), int(lane(bottom, 0))), least(z)
 
 
@@ -169,13 +205,12 @@ def _pixels_between(low: Floats, high: Floats, first: int, last: int) -> tuple[F
 
 @inlined
 def _shows(canvas: Canvas, view: View, window: Window, nearest: float) -> bool:
-    """Tell whether something at a distance of `nearest` would be seen at any pixel of a window."""
+    """Tell whether something at a distance of `nearest` may be seen in any cell of a window."""
     nearness = (1 + 3 * TIE) / nearest
     for row in range(window[TOP] & -WIDTH, window[BOTTOM] + 1, WIDTH):
-        rows = lane_numbers() + row
-        limit = where((rows >= window[TOP]) & (rows <= window[BOTTOM]), nearness, 0.0)
-        for place in range(column_at(view, row, window[LEFT]), column_at(view, row, window[RIGHT] + 1), WIDTH):
-            if bits(load(canvas.nearness, place) < limit):
+        for column in range(window[LEFT] & -WIDTH, window[RIGHT] + 1, WIDTH):
+            u, farthest = lane_numbers() + column, load(canvas.planes, planes_at(cell_at(view, row, column)) + FARTHEST)
+            if bits((u >= window[LEFT]) & (u <= window[RIGHT]) & (farthest < nearness)):
                 return True
     return False
 
@@ -204,12 +239,19 @@ def _set_up(scene: DrawScene, submesh: int, packet: int, view: View, bounds: Win
     if not bits(seen):
         return 0
 
-    # Cull those that cover no pixel's centre.
+    # Cull those that cover no sample.
     cut = p[4] | q[4] | r[4]  # by the near plane, so that its corners do not bound its image
     nearness = 1.0 / a[2], 1.0 / b[2], 1.0 / c[2]
-    left, right = _extent(product((a[0], b[0], c[0]), nearness), cut, bounds[LEFT], bounds[RIGHT])
-    top, bottom = _extent(product((a[1], b[1], c[1]), nearness), cut, bounds[TOP], bounds[BOTTOM])
-    seen &= (left <= right) & (top <= bottom)
+    u, v = _extent(product((a[0], b[0], c[0]), nearness), cut), _extent(product((a[1], b[1], c[1]), nearness), cut)
+    left, right, top, bottom = floats(np.inf), floats(-np.inf), floats(np.inf), floats(-np.inf)
+    for sample in range(view.samples):
+        across, down = sample_offset(view, sample)
+        columns = _pixels_between(u[0] - across, u[1] - across, bounds[LEFT], bounds[RIGHT])
+        rows = _pixels_between(v[0] - down, v[1] - down, bounds[TOP], bounds[BOTTOM])
+        some = (columns[0] <= columns[1]) & (rows[0] <= rows[1])
+        left, right = where(some, minimum(columns[0], left), left), where(some, maximum(columns[1], right), right)
+        top, bottom = where(some, minimum(rows[0], top), top), where(some, maximum(rows[1], bottom), bottom)
+    seen &= left <= right
     if not bits(seen):
         return 0
 
@@ -226,10 +268,9 @@ def _set_up(scene: DrawScene, submesh: int, packet: int, view: View, bounds: Win
 
 
 @inlined
-def _extent(corners: Triple, cut: Mask, first: int, last: int) -> tuple[Floats, Floats]:
+def _extent(corners: Triple, cut: Mask) -> tuple[Floats, Floats]:
     a, b, c = corners
-    low, high = where(cut, -np.inf, minimum(a, minimum(b, c))), where(cut, np.inf, maximum(a, maximum(b, c)))
-    return _pixels_between(low, high, first, last)
+    return where(cut, -np.inf, minimum(a, minimum(b, c))), where(cut, np.inf, maximum(a, maximum(b, c)))
 
 
 @inlined
@@ -248,46 +289,60 @@ def _edge(start: Triple, end: Triple, side: Floats, growth: float) -> Triple:
 
 
 @inlined
-def _fill(canvas: Canvas, view: View, submesh: int, packet: int, number: int, peeling: bool) -> None:
-    """Draw one of the triangles that `_set_up` prepared."""
-    scratch, slot = canvas.scratch, np.uint64(number)
-    across, down, base = (
-        _read(scratch, _PLANE, slot),
-        _read(scratch, _PLANE + WIDTH, slot),
-        _read(scratch, _PLANE + 2 * WIDTH, slot),
+def _fill(canvas: Canvas, view: View, submesh: int, packet: int, number: int, translucent: bool, peeling: bool) -> None:
+    """Draw one of the triangles that `_set_up` prepared. A translucent one splits every cell that it is seen in."""
+    scratch, triangle = canvas.scratch, WIDTH * packet + number
+    plane = (
+        read(scratch, _PLANE + number),
+        read(scratch, _PLANE + WIDTH + number),
+        read(scratch, _PLANE + 2 * WIDTH + number),
     )
-    nearest, clip = _read(scratch, _NEAREST, slot), floats(1 / view.near)
-    top, bottom = _read(scratch, _TOP, slot), _read(scratch, _BOTTOM, slot)
-    for row in range(int(top) & -WIDTH, int(bottom) + 1, WIDTH):
-        # Each lane is a scan line, whose span the three edges narrow.
-        v = floats(lane_numbers() + row)
-        left, right = floats(_read(scratch, _LEFT, slot)), floats(_read(scratch, _RIGHT, slot))
-        for edge in (_EDGE_AB, _EDGE_BC, _EDGE_CA):
-            crossing = _read(scratch, edge + _SLOPE, slot) * v + _read(scratch, edge + _OFFSET, slot)
-            is_left = floats(_read(scratch, edge + _SIDE, slot)) > 0.0
-            left, right = where(is_left, maximum(crossing, left), left), where(is_left, right, minimum(crossing, right))
-        left, right = -floor(-left), floor(right)
-        spans = (left <= right) & (v >= top) & (v <= bottom)
-        if not bits(spans):
+    nearest = read(scratch, _NEAREST + number)
+    for row in range(int(read(scratch, _TOP + number)) & -WIDTH, int(read(scratch, _BOTTOM + number)) + 1, WIDTH):
+        touched, covered = _spans(scratch, view, number, plane, row)
+        if not bits(touched[0] <= touched[1]):
             continue
-
-        # Walk the columns that any span covers, with the depth test.
-        left = where(spans, left, np.inf)
-        first, last = least(left), -least(where(spans, -right, np.inf))
-        u, at_left_edge = floats(first), down * v + base
-        for place in range(column_at(view, row, int(first)), column_at(view, row, int(last) + 1), WIDTH):
-            nearness = minimum(across * u + at_left_edge, nearest)
-            owner, before = load(canvas.submeshes, place), load(canvas.nearness, place)
-            wins = (u >= left) & (u <= right) & (nearness <= clip)
-            wins &= nearness > before * where(owner > submesh, 1 + TIE, 1 - TIE)
-            if peeling:
-                wins &= nearness < load(canvas.ceilings, place)
-            store(canvas.nearness, place, where(wins, nearness, before))
-            store(canvas.submeshes, place, where(wins, submesh, owner))
-            store(canvas.triangles, place, where(wins, WIDTH * packet + number, load(canvas.triangles, place)))
-            u += 1.0
+        first, last = least(touched[0]), -least(-touched[1])
+        inner = (np.float32(1), np.float32(0))
+        if not translucent and bits(covered[0] <= covered[1]) == _ALL:
+            inner = -least(-covered[0]), least(covered[1])
+        for column in range(int(first) & -WIDTH, int(last) + 1, WIDTH):
+            u, cell = floats(lane_numbers() + column), cell_at(view, row, column)
+            greatest = bounds_in_cells(plane, view, row, u)[1]
+            shown = minimum(greatest, nearest) * (1 + 3 * TIE) > load(canvas.planes, planes_at(cell) + FARTHEST)
+            shown &= (u >= first) & (u <= last)
+            whole = shown & (u >= inner[0]) & (u <= inner[1]) & (greatest <= 1 / view.near)
+            if bits(whole):
+                shown &= ~cover_cells(canvas, view, row, cell, u, whole, plane, submesh, triangle)
+            left = bits(shown)
+            while left:
+                step, face = first_lane(left), (submesh, triangle, plane[0], nearest)
+                cover_samples(canvas, view, row, cell + step, floats(column + step), _SPANS, face, peeling)
+                left &= left - 1
 
 
 @inlined
-def _read(scratch: Any, start: int, slot: Any) -> Any:
-    return scratch[np.uint64(start) + slot]
+def _spans(scratch: Any, view: View, number: int, plane: Triple, row: int) -> Any:
+    """Write a triangle's spans in a band. Each lane is a scan line, whose span the three edges narrow.
+
+    Return the first and last pixel in each line of which it covers any sample, and those of which it covers all.
+    """
+    rows = floats(lane_numbers() + row)
+    inside = (rows >= read(scratch, _TOP + number)) & (rows <= read(scratch, _BOTTOM + number))
+    touched, covered = (floats(np.inf), floats(-np.inf)), (floats(-np.inf), floats(np.inf))
+    for sample in range(view.samples):
+        across, down = sample_offset(view, sample)
+        v, left, right = rows + down, floats(read(scratch, _LEFT + number)), floats(read(scratch, _RIGHT + number))
+        for edge in (_EDGE_AB, _EDGE_BC, _EDGE_CA):
+            crossing = read(scratch, edge + _SLOPE + number) * v + read(scratch, edge + _OFFSET + number) - across
+            is_left = floats(read(scratch, edge + _SIDE + number)) > 0.0
+            left, right = where(is_left, maximum(crossing, left), left), where(is_left, right, minimum(crossing, right))
+        left, right = -floor(-left), floor(right)
+        some, start = (left <= right) & inside, _SPANS + SPAN_SIZE * sample
+        left, right = where(some, left, np.inf), where(some, right, -np.inf)
+        store(scratch, start + SPAN_LEFT, left)
+        store(scratch, start + SPAN_RIGHT, right)
+        store(scratch, start + SPAN_BASE, plane[1] * v + plane[2] + plane[0] * across)
+        touched = minimum(left, touched[0]), maximum(right, touched[1])
+        covered = maximum(left, covered[0]), minimum(right, covered[1])
+    return touched, covered

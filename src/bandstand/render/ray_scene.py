@@ -1,6 +1,7 @@
 """Turns a world's surfaces into the tables that rays are traced through."""
 
 from collections.abc import Hashable, Iterator
+from itertools import accumulate
 from math import atan2, hypot
 from typing import NamedTuple
 
@@ -46,6 +47,11 @@ class RayScene:
         self.meshes, roots = joined(list(distinct.values()), 9)
         root_of = dict(zip(distinct, roots, strict=True))
 
+        self.rows = rows
+        """Each one's link, surface and form."""
+        starts = accumulate((len(tree.corners) for tree in distinct.values()), initial=0)
+        self.first_triangles = dict(zip(distinct, starts, strict=False))
+        """By the id of each tree, where its triangles start among those of all."""
         self.links = np.array([link for link, _, _ in rows], np.int32)
         self.retro = np.array([surface.laser_retro for _, surface, _ in rows], np.float32)
         self._in_link = np.reshape([frame(_pose(surface, form)) for _, surface, form in rows], (-1, 12))
@@ -68,8 +74,9 @@ class RayScene:
         for row, (_, surface, form) in enumerate(rows):
             if isinstance(surface.shape, DeformingMesh) and form.tree is not None:
                 self._deformations.add(row, surface.shape, form.parts, form.tree, root_of[id(form.tree)])
+        self.deforming = np.array([isinstance(surface.shape, DeformingMesh) for _, surface, _ in rows], bool)
         self.frames = np.empty_like(self._in_link)
-        self._boxes = np.zeros((len(rows), WIDTH), np.float32)
+        self.boxes = np.zeros((len(rows), WIDTH), np.float32)
         self._tree = bvh.room_for(sum(form.kind != intersections.HALF_SPACE for _, _, form in rows))
         self.tables = (self.records, self.frames, self._tree, self.meshes[:3])
         """All that `tracing.follow` needs."""
@@ -77,8 +84,8 @@ class RayScene:
     def move(self, positions: Array, quaternions: Array) -> None:
         """Follow the links. The tree is built anew, so that nothing depends on where they were before."""
         poses = self._deformations.follow(self._bounds, positions, quaternions, self.links)
-        place(*poses, self._in_link, self._bounds, self.frames, self._boxes)
-        bvh.grow(self._boxes, 1, *self._tree)
+        place(*poses, self._in_link, self._bounds, self.frames, self.boxes)
+        bvh.grow(self.boxes, 1, *self._tree)
 
 
 def _forms(

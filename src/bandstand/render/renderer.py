@@ -11,15 +11,17 @@ from PIL import Image
 from bandstand.geometry.material import Material
 from bandstand.geometry.pose import Array, Pose
 from bandstand.render import tables
-from bandstand.render.bvh import STACK_SIZE
+from bandstand.render.canvases import Easel, easel
 from bandstand.render.draw_list import DrawList
 from bandstand.render.framing import framing
+from bandstand.render.looks import look_of
+from bandstand.render.measuring import measure_tiles
 from bandstand.render.pinhole import Pinhole
 from bandstand.render.rasterising import project
 from bandstand.render.shading import ShadingState
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import ALL_FLAGS, PlacedSurface, Surfaces, placed_surfaces
-from bandstand.render.tiles import render_tiles
+from bandstand.render.tiles import paint_tiles
 from bandstand.render.transforms import checked_poses, described_poses
 from bandstand.render.vectors import minus, plus, rotation, times, transposed
 from bandstand.scene.layout import WORLD_INDEX, Layout, scoped
@@ -33,6 +35,10 @@ NO_VISUAL = tables.NOTHING
 MAX_SUPERSAMPLING = 4
 _PIXELS_A_THREAD = 100_000
 """Less work than depth for so many pixels is done sooner than a thread wakes. Colour is some five times the work."""
+_LIGHTING_STEP = 1 / 200
+"""The greatest angle, in radians, between the columns at which a smooth triangle is lit."""
+_SHADOW_GRAIN = 0.7
+"""The size of a shadow's texels, as a share of the distance between those columns."""
 
 
 class Images(NamedTuple):
@@ -73,9 +79,10 @@ class Renderer:
     ) -> None:
         self._layout, self._threads = layout, thread_count(threads)
         self._draw_list = DrawList(placed_surfaces(layout, surfaces, deforming), findings)
-        self._shading = ShadingState(layout, self._draw_list, findings)
+        look = look_of(layout) if surfaces == "visuals" else "Classic"
+        self._shading = ShadingState(layout, self._draw_list, look, self._threads, findings)
         self._distances = np.empty(len(self._draw_list.parts), np.float32)
-        self._canvases: list[tables.Canvas] = []
+        self._easels: list[Easel] = []
 
         self.move(*described_poses(layout))
 
@@ -145,53 +152,64 @@ class Renderer:
         color: bool = False,
         depth: bool = False,
         visuals: bool = False,
+        antialias: bool = True,
         supersampling: int = 1,
         visibility_mask: int = ALL_FLAGS,
     ) -> Images:
         """Return the images asked for. As in SDF, the camera looks along its x axis, and z is up in the image.
 
-        Colour is the mean of `supersampling`² samples in each pixel. Depth and visuals are those at its centre, of the
-        first surface that a ray would meet. A visual is seen if its ``visibility_flags`` share a bit with the mask.
+        With `antialias`, edges are sampled four times in each pixel. With `supersampling`, colour is drawn that many
+        times as finely and averaged. Depth and visuals are those at a pixel's centre, of the first surface that a ray
+        would meet. A visual is seen if its ``visibility_flags`` share a bit with the mask.
         """
         if not (color or depth or visuals):
             raise InputError("no image was asked for. Pass color=True, depth=True or visuals=True.")
         factor = whole_number(supersampling, "supersampling", at_least=1, at_most=MAX_SUPERSAMPLING)
-        if factor == 1 or not color:
-            return self._render(world_from_camera, camera, color, depth, visuals, visibility_mask)
-        fine = self._render(world_from_camera, camera.finer(factor), True, False, False, visibility_mask).color
-        assert fine is not None
-        rest = Images(None, None, None)
+        images = Images(None, None, None)
         if depth or visuals:
-            rest = self._render(world_from_camera, camera, False, depth, visuals, visibility_mask)
-        return rest._replace(color=np.array(Image.fromarray(fine).reduce(factor)))
+            images = self._measure(_view(world_from_camera, camera, visibility_mask), camera, depth, visuals)
+        if color:
+            fine = camera.finer(factor) if factor > 1 else camera
+            picture = self._paint(_view(world_from_camera, fine, visibility_mask, antialias), fine)
+            images = images._replace(color=np.array(Image.fromarray(picture).reduce(factor)) if factor > 1 else picture)
+        return images
 
-    def _render(self, pose: Pose, camera: Pinhole, color: bool, depth: bool, visuals: bool, mask: int) -> Images:
-        view, scene = _view(pose, camera, mask), self._draw_list.scene
-        shading, casters = (self._shading.tables(), self._shading.casters()) if color else (None, None)
-        project(scene, view, self._distances)
+    def _measure(self, view: tables.View, camera: Pinhole, depth: bool, visuals: bool) -> Images:
+        depths = np.empty((view.height * depth, view.width), np.float32)
+        indices = np.empty((view.height * visuals, view.width), np.int32)
+        job = (*self._job(view), (depths, indices, self._draw_list.visual_of))
+        share(lambda each: measure_tiles(each.canvas, each.depths, *job), self._easels_for(view, 1))
+        return Images(None, _cropped(depths, camera) if depth else None, _cropped(indices, camera) if visuals else None)
+
+    def _paint(self, view: tables.View, camera: Pinhole) -> NDArray[np.uint8]:
+        shading = self._shading.tables(), self._shading.shadows()
+        image = np.empty((view.height, view.width, 3), np.uint8)
+        job = (*self._job(view), image, *shading)
+        share(lambda each: paint_tiles(each.canvas, each.fragments, each.thread, *job), self._easels_for(view, 5))
+        return _cropped(image, camera)
+
+    def _job(self, view: tables.View) -> tuple[Any, ...]:
+        """Return a counter of tiles, the scene, the view, and the submeshes in sight from front to back."""
+        project(self._draw_list.scene, view, self._distances)
         order = self._distances.argsort(kind="stable")[: np.count_nonzero(self._distances < np.inf)]
-        images = (
-            np.empty((view.height * color, view.width, 3), np.uint8),
-            np.empty((view.height * depth, view.width), np.float32),
-            np.empty((view.height * visuals, view.width), np.int32),
-        )
-        job = (np.zeros(1, np.int64), scene, view, order, (*images, self._draw_list.visual_of), shading, casters)
-        worthwhile = 1 + view.width * view.height * (5 if color else 1) // _PIXELS_A_THREAD
-        threads = min(self._threads, -(-view.height // tables.TILE), worthwhile)
-        share(lambda canvas: render_tiles(canvas, *job), self._canvases_for(view.width, threads))
-        cropped = (
-            np.ascontiguousarray(image[: camera.height, : camera.width]) if image.size else None for image in images
-        )
-        return Images._make(cropped)
+        return np.zeros(1, np.int64), self._draw_list.scene, view, order
 
-    def _canvases_for(self, width: int, count: int) -> list[tables.Canvas]:
-        self._canvases = [canvas for canvas in self._canvases if len(canvas.submeshes) >= tables.TILE * width]
-        while len(self._canvases) < count:
-            self._canvases.append(_canvas(width))
-        return self._canvases[:count]
+    def _easels_for(self, view: tables.View, effort: int) -> list[Easel]:
+        """Return one for each thread that is worth waking."""
+        worthwhile = 1 + view.width * view.height * effort // _PIXELS_A_THREAD
+        count = min(self._threads, -(-view.height // tables.TILE), worthwhile)
+        width = max(view.width, len(self._easels[0].depths) // tables.TILE if self._easels else 0)
+        self._easels = [each for each in self._easels if len(each.depths) >= tables.TILE * width]
+        while len(self._easels) < count:
+            self._easels.append(easel(len(self._easels), width, len(self._draw_list.parts)))
+        return self._easels[:count]
 
 
-def _view(pose: Pose, camera: Pinhole, mask: int) -> tables.View:
+def _cropped(image: NDArray[Any], camera: Pinhole) -> NDArray[Any]:
+    return np.ascontiguousarray(image[: camera.height, : camera.width])
+
+
+def _view(pose: Pose, camera: Pinhole, mask: int, antialias: bool = False) -> tables.View:
     ahead, left, up = transposed(rotation(*pose.wxyz))
     fx, fy, cx, cy, skew = map(float, (camera.fx, camera.fy, camera.cx, camera.cy, camera.skew))
     u = minus(times(ahead, cx), plus(times(left, fx), times(up, skew)))
@@ -201,16 +219,7 @@ def _view(pose: Pose, camera: Pinhole, mask: int) -> tables.View:
     first_ray = minus(ahead, plus(times(along_row, cx), times(along_column, cy)))
     width, height = (-(-int(side) // WIDTH) * WIDTH for side in (camera.width, camera.height))
     limits = float(camera.near), float(camera.far), int(mask) & ALL_FLAGS
-    return tables.View(width, height, *limits, pose.xyz, (u, v, ahead), (along_row, along_column, first_ray))
-
-
-def _canvas(width: int) -> tables.Canvas:
-    def aligned(size: int, kind: type) -> NDArray[Any]:
-        """No vector straddles two lines of the cache."""
-        array: NDArray[Any] = np.zeros(size + 16, kind)
-        return array[-array.ctypes.data % 64 // 4 :][:size]
-
-    size = tables.TILE * width
-    planes = (aligned(size, kind) for kind in (np.float32, np.int32, np.int32, np.float32, np.int32))
-    rest = aligned(STACK_SIZE, np.int32), aligned(tables.SCRATCH_SIZE, np.float32), aligned(tables.NOTES_SIZE, np.int32)
-    return tables.Canvas._make((*planes, *rest))
+    stride = min(max(int(fx * _LIGHTING_STEP), 1), tables.MAX_STRIDE)
+    sampling = (tables.SAMPLES, tables.SAMPLE_REACH) if antialias else (1, 0.0)
+    geometry = pose.xyz, (u, v, ahead), (along_row, along_column, first_ray)
+    return tables.View(width, height, *limits, *geometry, *sampling, stride, max(_SHADOW_GRAIN * stride, 1.0) / fx)

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from bandstand.geometry.pose import Array
+from bandstand.render.cutouts import Holes, cutouts_of
 from bandstand.render.draw_list import DrawList
-from bandstand.render.intersections import MESH
-from bandstand.render.materials import Lights, MaterialTable, sky_and_fog_of
+from bandstand.render.lights import Lights, haze_of
+from bandstand.render.material_table import MaterialTable
 from bandstand.render.ray_scene import RayScene
+from bandstand.render.shadows import Shadows
 from bandstand.render.surfaces import PlacedSurface
-from bandstand.render.tables import ShadingTables, SkyAndFog
+from bandstand.render.tables import Haze, ShadingTables
+from bandstand.scene.dialect import Gazebo, is_for_gz_sim
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import LightDescription, VisualDescription
 from bandstand.scene.world import Ambience
@@ -20,7 +23,9 @@ from bandstand.support.errors import Findings
 class ShadingState:
     """Holds all that only colour needs, so that depth images never pay for it."""
 
-    def __init__(self, layout: Layout, draw_list: DrawList, findings: Findings) -> None:
+    def __init__(self, layout: Layout, draw_list: DrawList, look: Gazebo, threads: int, findings: Findings) -> None:
+        self.look, self._threads = look, threads
+        self._for_gz_sim = look == "gz-sim" and is_for_gz_sim(layout.world)
         self._draw_list, self._findings, self._source = draw_list, findings, layout.world.source
         self._world = len(layout.links)
         """The row of the poses that stands for the world."""
@@ -33,9 +38,12 @@ class ShadingState:
             self.lights |= {scoped(placed.name, light.name): (index, light) for light in placed.link.lights}
 
         self._materials: MaterialTable | None = None
-        self._restyled = set(range(len(draw_list.visuals)))
-        self._lighting: tuple[Lights, SkyAndFog] | None = None
+        self._restyled: set[int] | None = set(range(len(draw_list.visuals)))
+        """The visuals whose materials are out of date, or None if the table is up to date, sky and all."""
+        self._lighting: tuple[Lights, Haze] | None = None
         self._casters: RayScene | None = None
+        self._shadows: Shadows | None = None
+        self._holes: dict[int, Holes] = {}
         self._lights_placed = self._casters_placed = False
 
     def move(self, positions: Array, quaternions: Array) -> None:
@@ -51,24 +59,20 @@ class ShadingState:
     def set_ambience(self, ambience: Ambience) -> None:
         """Replace the ambience. Every material is worked out again, since the ambient light is part of it."""
         self.ambience, self._lighting = ambience, None
-        self._restyled.update(range(len(self._draw_list.visuals)))
+        self._restyled = set(range(len(self._draw_list.visuals)))
 
     def restyle(self, index: int, visual: VisualDescription) -> None:
         """Replace a visual with one of the same shape and pose."""
-        before = self._draw_list.opacities(index)
+        before = self._draw_list.solidity(index)
         self._draw_list.restyle(index, visual)
+        self._restyled = self._restyled or set()
         self._restyled.add(index)
-        if self._draw_list.opacities(index) != before:
-            self._casters = None
+        if self._draw_list.solidity(index) != before:
+            self._casters = self._shadows = None
 
     def tables(self) -> ShadingTables:
         """Return the tables that the shading kernels read, brought up to date."""
-        if self._materials is None:
-            self._materials = MaterialTable(self._draw_list, self._findings)
-        if self._restyled:
-            self._materials.update(self._restyled, self.ambience)
-            self._restyled = set()
-        materials, (lights, sky) = self._materials, self._lights_and_sky()
+        materials, (lights, haze) = self._material_table(), self._lights_and_haze()
         return ShadingTables(
             materials.table,
             materials.attributes,
@@ -76,29 +80,44 @@ class ShadingState:
             materials.texels,
             lights.records,
             lights.frames,
-            sky,
+            haze,
+            self.look == "gz-sim",
         )
 
-    def casters(self) -> Any:
-        """Return the tables of what casts shadows, or None if no light does."""
-        if not self._lights_and_sky()[0].cast_shadows:
+    def shadows(self) -> Any:
+        """Return the tables that shadows are looked up in, or None if no light casts any."""
+        lights = self._lights_and_haze()[0]
+        if not lights.cast_shadows:
             return None
         if self._casters is None:
             visuals = zip(self._draw_list.links, self._draw_list.visuals, strict=True)
             casting = [PlacedSurface(link, visual) for link, visual in visuals if visual.cast_shadows]
-            self._casters, self._casters_placed = RayScene(casting, self._findings, opaque_only=True), False
-            # A sheet casts a shadow whichever way it faces. A solid casts none on what is inside it, as its facets are.
-            self._casters.records["two_sided"] = self._casters.records["kind"] == MESH
+            self._casters = RayScene(casting, self._findings, opaque_only=self.look == "Classic")
+        holes = self._material_table().holes
+        if self._shadows is None or holes != self._holes:
+            cutouts, self._holes = cutouts_of(self._casters, self._draw_list, holes), dict(holes)
+            self._shadows, self._casters_placed = Shadows(self._casters, cutouts, lights, self._threads), False
         if not self._casters_placed:
-            self._casters.move(self._positions, self._quaternions)
+            self._shadows.move(self._positions, self._quaternions)
             self._casters_placed = True
-        return self._casters.tables
+        return self._shadows.tables()
 
-    def _lights_and_sky(self) -> tuple[Lights, SkyAndFog]:
+    def _material_table(self) -> MaterialTable:
+        if self._materials is None:
+            self._materials = MaterialTable(self._draw_list, self.look, self._findings, for_gz_sim=self._for_gz_sim)
+        if self._restyled is not None:
+            self._materials.update(self._restyled, self.ambience)
+            self._restyled = None
+        return self._materials
+
+    def _lights_and_haze(self) -> tuple[Lights, Haze]:
         if self._lighting is None:
-            lights = Lights(list(self.lights.values()), self.ambience, self._findings)
-            self._lighting = lights, sky_and_fog_of(self.ambience, self._source, self._findings)
-            self._lights_placed = False
+            if self.ambience.sky:
+                message = "the sky is drawn here in the colours of Gazebo's own, with no time of day."
+                self._findings.approximated(self._source, message, impact="appearance")
+            lights = Lights(list(self.lights.values()), self.ambience, self.look)
+            self._lighting = lights, haze_of(self.ambience, self._source, self._findings)
+            self._shadows, self._lights_placed = None, False
         if not self._lights_placed:
             self._lighting[0].move(self._positions, self._quaternions)
             self._lights_placed = True

@@ -236,6 +236,16 @@ def bits(_: Any, mask: Any) -> Any:
 
 
 @_primitive
+def from_bits(_: Any, mask_bits: Any) -> Any:
+    """Return the mask of an integer's lowest eight bits, as `bits` gives them."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        return builder.bitcast(builder.trunc(value, ir.IntType(WIDTH)), _VECTORS[_MASK])
+
+    return _code(_MASK, (mask_bits,), (types.int64,), emit)
+
+
+@_primitive
 def first_lane(_: Any, mask_bits: Any) -> Any:
     """Return the number of the first lane in what `bits` gave, which must not be zero."""
     return _code(types.int64, (mask_bits,), (types.int64,), lambda builder, x: builder.cttz(x, ir.IntType(1)(1)))
@@ -287,6 +297,20 @@ def store(_: Any, array: Any, start: Any, values: Any) -> Any:
 
 
 @_primitive
+def store_where(_: Any, mask: Any, array: Any, start: Any, values: Any) -> Any:
+    """Write some of eight neighbouring elements, by writing all of them."""
+
+    def emit(builder: Any, lanes: Any, data: Any, index: Any, given: Any) -> Any:
+        address = _address(builder, data, index)
+        merged = builder.bitcast(builder.select(lanes, given, builder.load(address, align=4)), _VECTORS[_FLOATS])
+        # The fence keeps LLVM from making this a masked store, which takes AMD's processors ten times as long.
+        merged = _llvm(builder, "arithmetic.fence.v8f32", merged.type, merged)
+        builder.store(builder.bitcast(merged, given.type), address, align=4)
+
+    return _code(types.none, (mask, array, start, values), (_MASK, array, types.intp, _common(array.dtype)), emit)
+
+
+@_primitive
 def gather(_: Any, array: Any, indices: Any) -> Any:
     """Return the elements at eight indices of an array, one by one: the instruction for it is often slower."""
     result = _common(array.dtype)
@@ -302,26 +326,44 @@ def gather(_: Any, array: Any, indices: Any) -> Any:
 
 
 @_primitive
-def copy_pair(_: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
-    """Copy two neighbouring 32-bit elements in one move."""
+def gather_pairs(_: Any, array: Any, indices: Any) -> Any:
+    """Return the elements at eight indices of an array of 32-bit numbers, and those that follow them."""
+    result, pair = _common(array.dtype), ir.IntType(64)
 
-    def emit(builder: Any, data: Any, first: Any, other: Any, index: Any) -> Any:
-        pair = ir.IntType(64).as_pointer()
-        value = builder.load(builder.bitcast(builder.gep(data, [first]), pair), align=4)
-        builder.store(value, builder.bitcast(builder.gep(other, [index]), pair), align=4)
+    def emit(builder: Any, data: Any, lanes: Any) -> Any:
+        halves = []
+        for numbers in (0, 1, 4, 5), (2, 3, 6, 7):  # in this order, one instruction sorts them
+            half = ir.VectorType(pair, 4)(ir.Undefined)
+            for place, number in enumerate(numbers):
+                index = builder.zext(builder.extract_element(lanes, _INDEX(number)), pair)
+                element = builder.load(builder.bitcast(builder.gep(data, [index]), pair.as_pointer()), align=4)
+                half = builder.insert_element(half, element, _INDEX(place))
+            halves.append(builder.bitcast(half, _VECTORS[result]))
+        orders = ([first + place for place in (0, 2, 8, 10, 4, 6, 12, 14)] for first in (0, 1))
+        return cgutils.pack_array(builder, [_shuffle(builder, halves[0], halves[1], order) for order in orders])
 
-    return _code(types.none, (source, start, target, place), (source, types.intp, target, types.intp), emit)
+    return _code(UniTuple(result, 2), (array, indices), (array, _INTEGERS), emit)
 
 
 @_primitive
-def load_pairs(_: Any, array: Any, start: Any) -> Any:
-    """Return the first and the second elements of eight neighbouring pairs."""
+def read(_: Any, array: Any, index: Any) -> Any:
+    """Return one element of an array, indexed flat and with no test for a negative index."""
+    return _code(
+        array.dtype,
+        (array, index),
+        (array, types.intp),
+        lambda builder, data, at: builder.load(builder.gep(data, [at])),
+    )
 
-    def emit(builder: Any, data: Any, index: Any) -> Any:
-        a, b = (builder.load(_address(builder, data, builder.add(index, index.type(n))), align=4) for n in (0, WIDTH))
-        return cgutils.pack_array(builder, [_shuffle(builder, a, b, range(first, 2 * WIDTH, 2)) for first in (0, 1)])
 
-    return _code(UniTuple(_common(array.dtype), 2), (array, start), (array, types.intp), emit)
+@_primitive
+def write(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Set one element of an array, as `read` finds it."""
+
+    def emit(builder: Any, data: Any, at: Any, element: Any) -> Any:
+        builder.store(element, builder.gep(data, [at]))
+
+    return _code(types.none, (array, index, value), (array, types.intp, array.dtype), emit)
 
 
 @_primitive
@@ -374,3 +416,23 @@ def take_turn(_: Any, counter: Any) -> Any:
         return builder.atomic_rmw("add", data, data.type.pointee(1), "monotonic")
 
     return _code(counter.dtype, (counter,), (counter,), emit)
+
+
+@_primitive
+def release(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Set a 32-bit integer, so that a thread which gets it from `acquire` also sees all that this one wrote before."""
+
+    def emit(builder: Any, data: Any, at: Any, element: Any) -> Any:
+        builder.store_atomic(element, builder.gep(data, [at]), "release", 4)
+
+    return _code(types.none, (array, index, value), (array, types.intp, array.dtype), emit)
+
+
+@_primitive
+def acquire(_: Any, array: Any, index: Any) -> Any:
+    """Return a 32-bit integer that another thread may `release`."""
+
+    def emit(builder: Any, data: Any, at: Any) -> Any:
+        return builder.load_atomic(builder.gep(data, [at]), "acquire", 4)
+
+    return _code(array.dtype, (array, index), (array, types.intp), emit)

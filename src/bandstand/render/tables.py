@@ -1,8 +1,8 @@
 """The tables and buffers that the rasteriser's kernels are given, and the names of their columns.
 
 An image is made in tiles of its whole width and `TILE` rows, each by one thread and with no regard to the others. A
-tile is a few bands of eight rows, and a band is stored column by column, so that a kernel works on the eight pixels of
-a column at once.
+tile is a few bands of eight rows, and the eight pixels of one column of a band are a cell. A cell that one triangle
+covers holds only that triangle and its plane. Any other is split: it gets a slot, with a value for each sample.
 """
 
 from typing import Any, NamedTuple
@@ -18,6 +18,13 @@ from bandstand.support.jit import inlined
 TILE = 32
 NOTHING = -1
 """The submesh, or the visual, at a pixel that sees none."""
+SPLIT = -2
+"""The owner of a cell that has a slot."""
+
+SAMPLES = 4
+_OFFSETS = np.array([(0, 0), (-0.125, -0.375), (0.375, -0.125), (-0.375, 0.125), (0.125, 0.375)], np.float32)
+"""A pixel's centre, and then the rotated grid on which graphics cards take four samples."""
+SAMPLE_REACH = 0.375
 
 SUBMESH = np.dtype(
     [*((name, TARGET[name]) for name in TARGET.names or ()), ("translucent", np.bool_)],
@@ -33,26 +40,8 @@ RAYS = 9
 EYE = 18
 PROJECTION_SIZE = 21
 
-# The columns of `ShadingTables.materials`, which hold each submesh's material.
-GLOW = 0
-"""The colour with no light on it."""
-DIFFUSE = 3
-SPECULAR = 6
-OPACITY = 9
-SHININESS = 10
-"""Negative if there is no specular colour."""
-REPEAT = 11
-TEXTURE_SIZE = 13
-FIRST_LEVEL = 15
-"""A row of `ShadingTables.levels`. Row 0 is a white texel, and stands for no texture."""
-LAST_LEVEL = 16
-MATERIAL_SIZE = 17
-
-# The columns of `ShadingTables.attributes`: the normals at a triangle's corners, then their s and their t.
-CORNER_NORMALS, CORNER_S, CORNER_T, ATTRIBUTES_SIZE = 0, 9, 12, 15
-
-# The columns of `ShadingTables.levels`: a mip-map level's first texel, and its width + 65536 × its height.
-FIRST_TEXEL, LEVEL_SIZE = 0, 1
+# The columns of `ShadingTables.attributes`: the normals at a triangle's corners, then their s and their t in each set.
+CORNER_NORMALS, CORNER_S, CORNER_T, CORNER_SECOND_S, ATTRIBUTES_SIZE = 0, 9, 12, 15, 21
 
 # The parts of a window, which is a rectangle of pixels: its first and last column, and its first and last row.
 LEFT, RIGHT, TOP, BOTTOM = range(4)
@@ -65,6 +54,8 @@ LIGHT = np.dtype(
         *((name, np.float32) for name in ("red", "green", "blue", "gloss_red", "gloss_green", "gloss_blue")),
         *((name, np.float32) for name in ("range", "constant", "linear", "quadratic")),
         *((name, np.float32) for name in ("outer_cosine", "sharpness", "falloff")),
+        ("waning", np.float32),  # the share that it loses for each metre, besides its attenuation
+        ("in_shadow", np.float32),  # the share that is left in its shadows
     ],
     align=True,
 )
@@ -83,6 +74,14 @@ class View(NamedTuple):
     eye: Triple
     pixel_from_world: tuple[Triple, Triple, Triple]
     rays: tuple[Triple, Triple, Triple]
+    samples: int
+    """1 or `SAMPLES` for each pixel."""
+    reach: float
+    """How far they lie from its centre along either axis, in pixels."""
+    stride: int
+    """Inside a triangle, light may be worked out for every so many columns, and interpolated between them."""
+    grain: float
+    """The angle that a texel of a shadow should cover, in radians."""
 
 
 class DrawScene(NamedTuple):
@@ -98,21 +97,20 @@ class DrawScene(NamedTuple):
     """The window in which each submesh may be seen."""
 
 
-class SkyAndFog(NamedTuple):
-    """The sky's colours, and the fog."""
+class Haze(NamedTuple):
+    """The fog, as kernels read it."""
 
-    horizon: Triple
-    zenith: Triple
-    fog: int
-    fog_color: Triple
-    fog_start: float
-    fog_rate: float
+    kind: int
+    color: Triple
+    start: float
+    rate: float
 
 
 class ShadingTables(NamedTuple):
     """The materials, textures, lights and fog, which only colour images need."""
 
     materials: NDArray[np.float32]
+    """A row of `material_columns` for each submesh, and a last one for the sky."""
     attributes: NDArray[np.float32]
     """A row for each triangle."""
     levels: NDArray[np.int32]
@@ -121,46 +119,91 @@ class ShadingTables(NamedTuple):
     lights: NDArray[Any]
     light_frames: NDArray[np.float64]
     """Each light shines along its frame's first axis."""
-    sky: SkyAndFog
+    haze: Haze
+    physical: bool
+    """Whether the look is gz-sim's, in linear light."""
 
 
 class Canvas(NamedTuple):
-    """One thread's tile, and its scratch space. Every array is flat."""
+    """What one thread has drawn on its tile, and its scratch space. Every array is flat."""
 
-    nearness: NDArray[np.float32]
-    """1 / z."""
-    submeshes: NDArray[np.int32]
-    triangles: NDArray[np.int32]
-    ceilings: NDArray[np.float32]
-    """The nearness that a translucent surface must stay below, as it is behind those already painted."""
-    colors: NDArray[np.int32]
-    """A byte each of red, green and blue, and one for how much still shows through."""
+    owners: NDArray[np.int32]
+    """Each cell's submesh, or `NOTHING` or `SPLIT`."""
+    contents: NDArray[np.int32]
+    """Each cell's triangle, or where its slot starts."""
+    planes: NDArray[np.float32]
+    """See `planes_at`."""
+    values: NDArray[np.float32]
+    """The slots' floats."""
+    marks: NDArray[np.int32]
+    """The slots' integers, at the same places."""
+    pixels: NDArray[np.int32]
+    """The results, cell by cell: a byte each of red, green and blue, or else a visual."""
     stack: NDArray[np.int32]
     scratch: NDArray[np.float32]
     notes: NDArray[np.int32]
 
 
+class Fragments(NamedTuple):
+    """One thread's lists of what is to be shaded on its tile."""
+
+    records: NDArray[np.int32]
+    """`FRAGMENT_SIZE` numbers for each."""
+    latest: NDArray[np.int32]
+    """Where each submesh's last one starts, after the sky's, or −1."""
+
+
+FRAGMENT_SIZE = 5
+
+# A cell's plane of nearness, which is 1 / z, is `ACROSS` × u + `DOWN` × v + `BASE`. `FARTHEST` is its least nearness.
+ACROSS, DOWN, BASE, FARTHEST, CELL_SIZE = range(0, 5 * WIDTH, WIDTH)
+
+_PER_SLOT = SAMPLES * WIDTH
+NEARNESS, THROUGH, SUMS, CEILING, SLOT_SIZE = range(0, 5 * _PER_SLOT, _PER_SLOT)
+"""A slot's values. For each sample: its nearness, how much still shows through what is painted, and the nearness that a
+translucent surface must stay below to lie behind that. For each pixel: the sums of its red, green and blue."""
+SEEN_SUBMESH, SEEN_TRIANGLE = 0, _PER_SLOT
+"""A slot's marks, for each sample."""
+
 BATCH = 32
-"""Columns are shaded this many at a time, each stage in a short loop of its own that fills planes for the next."""
+"""This many cells of one submesh are lit at a time, each stage in a short loop that fills planes for the next."""
+MAX_STRIDE = 8
 PLANE = (BATCH + 2) * WIDTH  # planes a power of two apart would compete for the same lines of the cache
 REMEMBERED = 256
 """How many triangles' gradients are kept while shading."""
-
-# A triangle's gradients: planes over the image, of three numbers each, for quantities that are divided by z.
-NORMAL_X, NORMAL_Y, NORMAL_Z, S_OVER_Z, T_OVER_Z, ONE_OVER_Z, GRADIENTS_SIZE = range(0, 21, 3)
+GRADIENTS_SIZE = 33
 
 # Where each plane starts in `Canvas.scratch`. Vectors have the world's axes, and positions are measured from the eye.
-POSITION, NORMAL, LIT, GLOSS = (3 * PLANE * index for index in range(4))
-TEXTURE_U, TEXTURE_V, EXPONENT, UNSHADOWED, GRADIENTS = (PLANE * index for index in range(12, 17))
+# `FACET` is the triangle's own normal. Each of `COORDINATES` is s, t, and the halvings of its map that fit a pixel.
+POSITION, NORMAL, FACET, LIT, GLOSS, TOWARDS, TANGENT, BITANGENT, OUTWARDS, HEAD_ON = range(0, 30 * PLANE, 3 * PLANE)
+COORDINATES, SECOND_COORDINATES, THIRD_COORDINATES = range(30 * PLANE, 39 * PLANE, 3 * PLANE)
+PIXEL_U, PIXEL_V, DEPTH, STRENGTH, ROUGH, METAL, GRADIENTS = range(39 * PLANE, 46 * PLANE, PLANE)
 SCRATCH_SIZE = GRADIENTS + REMEMBERED * GRADIENTS_SIZE
 
-# And in `Canvas.notes`. `TEXEL` has two more planes to work in, and `PAIRS` four texels for each pixel. `COLUMNS` has
-# one number for each column, and `KEYS` two for each remembered triangle.
-LEVEL, TEXEL, PAIRS, COLUMNS, KEYS = (PLANE * index for index in (0, 1, 4, 8, 9))
-NOTES_SIZE = KEYS + 2 * REMEMBERED
+# And in `Canvas.notes`. For each cell of a batch, `TARGETS` has its number, `SPANS` how many cells it colours from
+# there on, and `COVERED` a bit for each of its samples if it is split. `KEYS` has two numbers for each remembered
+# triangle, and `TEXELS` a long plane for each map.
+SLOTS_TAKEN, TARGETS, SPANS, COVERED, TRIANGLES = 0, BATCH, 2 * BATCH, 3 * BATCH, 4 * BATCH
+KEYS = TRIANGLES + PLANE
+TEXELS = KEYS + 2 * REMEMBERED
+TEXEL_PLANE = MAX_STRIDE * PLANE
+NOTES_SIZE = TEXELS + 8 * TEXEL_PLANE
 
 
 @inlined
-def column_at(view: View, row: int, column: int) -> int:
-    """Return where on the canvas a column starts, for the band that holds an image's row."""
-    return (row & (TILE - WIDTH)) * view.width + WIDTH * column
+def cell_at(view: View, row: int, column: int) -> int:
+    """Return the number, in its tile, of the cell that holds a pixel."""
+    return ((row & (TILE - 1)) >> 3) * view.width + column
+
+
+@inlined
+def planes_at(cell: int) -> int:
+    """Return where a cell's plane starts. Those of eight cells lie together, to be loaded as lanes."""
+    return (cell >> 3) * CELL_SIZE + (cell & 7)
+
+
+@inlined
+def sample_offset(view: View, sample: int) -> tuple[float, float]:
+    """Return how far to the right of a pixel's centre a sample lies, and how far below."""
+    row = np.uint64(sample + (view.samples > 1))
+    return _OFFSETS[row, 0], _OFFSETS[row, 1]

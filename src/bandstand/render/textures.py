@@ -22,8 +22,12 @@ _FORMATS = ("PNG", "JPEG", "BMP", "TGA", "TIFF", "GIF", "DDS", "WEBP", "PPM")
 _SIDE_OF_SURROUNDINGS = 1024
 _DDS_CUBE_FLAGS, _DDS_ALL_FACES = slice(112, 116), 0xFE00
 
-Kind = Literal["values", "color", "surroundings"]
-"""Values are averaged as they are, and colours as linear light. Surroundings are colours in all directions."""
+Kind = Literal["values", "color", "albedo", "roughness", "surroundings"]
+"""How an image is read. Values stay as they are, and the others are as gz-sim has them.
+
+It takes an image with one channel as linear and any other as sRGB, so a grey albedo and a coloured map of roughness are
+converted, but not the metalness in the latter's blue. Colours are kept as sRGB and averaged as light.
+"""
 
 
 class MipMap(NamedTuple):
@@ -46,7 +50,15 @@ def mip_map(texture: Path | bytes, kind: Kind = "values") -> MipMap:
     def make(watch: Watch) -> MipMap:
         if not isinstance(texture, bytes):
             watch(Path(texture))
-        return halved(_disc(texture) if kind == "surroundings" else _opened(texture), in_light=kind != "values")
+        if kind == "surroundings":
+            return _halved(_disc(texture), in_light=True)
+        image = _opened(texture)
+        to_light, to_level = _light_tables()
+        if kind == "albedo" and image.mode == "L":
+            image = image.point(to_level[::257].tolist())
+        elif kind == "roughness" and image.mode != "L":
+            image = image.point([round(light / 257) for light in to_light] * 2 + [*range(256)] * 2)
+        return _halved(image.convert("RGBA"), in_light=kind in ("color", "albedo"))
 
     return _MIP_MAPS.get((texture, kind), make)
 
@@ -71,13 +83,14 @@ def pooled(mip_maps: Iterable[MipMap]) -> tuple[NDArray[np.int32], NDArray[np.in
 
 
 def _opened(texture: Path | bytes) -> Image.Image:
+    """Return an image as RGBA, or as L if it has one channel."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             with Image.open(io.BytesIO(texture) if isinstance(texture, bytes) else texture, formats=_FORMATS) as image:
                 if image.mode.startswith("I"):  # 16 bits of grey, which Pillow would clip
-                    return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGBA")
-                return image.convert("RGBA")
+                    return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+                return image.convert("L" if image.mode == "L" and "transparency" not in image.info else "RGBA")
     except UnidentifiedImageError:
         raise InputError(f"it is not an image in any of the formats {', '.join(_FORMATS)}") from None
     except Exception as error:  # each of Pillow's decoders has its own way to fail
@@ -86,17 +99,18 @@ def _opened(texture: Path | bytes) -> Image.Image:
 
 def _disc(texture: Path | bytes) -> Image.Image:
     """Open a DDS cube map, of which Pillow reads only the first face, or else a panorama."""
-    first = _opened(texture)
+    first = _opened(texture).convert("RGBA")
     data = texture if isinstance(texture, bytes) else texture.read_bytes()
     if data[:4] != b"DDS " or int.from_bytes(data[_DDS_CUBE_FLAGS], "little") & _DDS_ALL_FACES != _DDS_ALL_FACES:
         return Image.fromarray(surroundings.from_panorama(np.asarray(first), _SIDE_OF_SURROUNDINGS))
     header = 148 if data[84:88] == b"DX10" else 128
     size = (len(data) - header) // 6
-    faces = [np.asarray(_opened(data[:header] + data[header + face * size :][:size])) for face in range(6)]
+    images = (_opened(data[:header] + data[header + face * size :][:size]).convert("RGBA") for face in range(6))
+    faces = [np.asarray(each.resize((_SIDE_OF_SURROUNDINGS // 2,) * 2, Image.Resampling.BILINEAR)) for each in images]
     return Image.fromarray(surroundings.from_cube(faces, _SIDE_OF_SURROUNDINGS))
 
 
-def halved(image: Image.Image, *, in_light: bool) -> MipMap:
+def _halved(image: Image.Image, *, in_light: bool) -> MipMap:
     """Return the mip-map of an RGBA image. With `in_light` it is sRGB, and its texels are averaged as linear light."""
     shrunk = max(image.size) > MAX_SIDE
     if shrunk:

@@ -1,4 +1,4 @@
-"""Renders an image tile by tile: rasterises, reads off depth and visuals, and shades.
+"""Makes a colour image tile by tile: rasterises, sorts the fragments by submesh, and shades them in batches.
 
 Translucent surfaces are painted by depth peeling (Everitt 2001), which needs no sorting: wherever something still shows
 through, the tile is drawn again behind what has been painted.
@@ -8,174 +8,165 @@ from typing import Any
 
 import numpy as np
 
-from bandstand.render.interpolating import interpolate, sample
-from bandstand.render.intersections import MESH, solid_span
-from bandstand.render.lighting import cast_shadows, finish, paint_sky, shine
-from bandstand.render.rasterising import LAYERS, TIE, Window, draw
-from bandstand.render.simd import (
-    WIDTH,
-    absolute,
-    bits,
-    floats,
-    gather,
-    lane_numbers,
-    load,
-    maximum,
-    minimum,
-    store,
-    take_turn,
-    transpose,
-    where,
-)
+from bandstand.render.cells import TIE, clear
+from bandstand.render.fragments import FAINTEST, collect, next_batch
+from bandstand.render.interpolating import interpolate, ray_through
+from bandstand.render.lighting import glow, illuminate, shine
+from bandstand.render.material_columns import BAKED_APART, DETAILED, ENVIRONMENT_MAP, LIGHT_MAP, LIGHTING
+from bandstand.render.painting import packed, paint
+from bandstand.render.physical_lighting import IRRADIANCE, has_map, mirror, prepare, shine_physically
+from bandstand.render.rasterising import LAYERS, Window, copy_out, draw, next_tile
+from bandstand.render.sampling import in_surroundings, sample
+from bandstand.render.shadow_pages import cast_shadows
+from bandstand.render.simd import WIDTH, bits, first_lane, floats, load, read, store, where, write
 from bandstand.render.tables import (
-    BATCH,
     BOTTOM,
-    COLUMNS,
-    EYE,
+    CEILING,
+    COORDINATES,
+    FARTHEST,
     KEYS,
     LEFT,
-    LIT,
-    NOTES_SIZE,
+    NEARNESS,
     NOTHING,
+    PIXEL_U,
+    PIXEL_V,
     PLANE,
-    RAYS,
     RIGHT,
-    TILE,
+    SECOND_COORDINATES,
+    SEEN_SUBMESH,
+    SEEN_TRIANGLE,
+    SPLIT,
+    SUMS,
+    TEXELS,
+    THIRD_COORDINATES,
+    THROUGH,
     TOP,
     Canvas,
     DrawScene,
+    Fragments,
     ShadingTables,
     View,
-    column_at,
+    cell_at,
+    planes_at,
 )
-from bandstand.render.tracing import shrunk, without_zeros
-from bandstand.render.vectors import matrix, plus, times, triple
-from bandstand.support.jit import inlined, lean_kernel
-
-_UNPAINTED = -(1 << 24)
+from bandstand.render.vectors import load_triple, normalised, store_triple
+from bandstand.support.jit import inlined, lean_kernel, spliced
 
 
 @lean_kernel
-def render_tiles(
-    canvas: Canvas, turns: Any, scene: DrawScene, view: View, order: Any, images: Any, shading: Any, casters: Any
+def paint_tiles(
+    canvas: Canvas,
+    fragments: Fragments,
+    thread: int,
+    turns: Any,
+    scene: DrawScene,
+    view: View,
+    order: Any,
+    image: Any,
+    shading: ShadingTables,
+    shadows: Any,
 ) -> None:
-    """Make tiles until none is left. An image that is not wanted is empty.
-
-    Without `shading` there is no colour and without `casters` no shadow, and the code for them is not even compiled.
-    """
-    color, depth, visuals, visual_of = images
-    for key in range(KEYS, NOTES_SIZE, WIDTH):
+    """Make tiles until none is left. Without `shadows`, the code for them is not even compiled."""
+    for key in range(KEYS, TEXELS, WIDTH):
         store(canvas.notes, key, NOTHING)
     while True:
-        top = TILE * take_turn(turns)
-        if top >= view.height:
+        window, cells = next_tile(view, turns)
+        if cells <= 0:
             return
-        window = (np.int64(0), view.width - 1, top, min(top + TILE, view.height) - 1)
-        size = view.width * (window[BOTTOM] + 1 - top)
-        for place in range(0, size, WIDTH):
-            store(canvas.nearness, place, 1 / view.far)
-            store(canvas.submeshes, place, NOTHING)
-        draw(scene, view, order, canvas, window, np.int64(0))
-        if depth.size:
-            _measure(scene, view, order, canvas, window)
-            _copy_out(canvas.ceilings, depth, view, window)
-        if visuals.size:
-            for place in range(0, size, WIDTH):
-                store(canvas.colors, place, gather(visual_of, load(canvas.submeshes, place) + 1))
-            _copy_out(canvas.colors, visuals, view, window)
-        if shading is not None:
-            for place in range(0, size, WIDTH):
-                store(canvas.colors, place, _UNPAINTED)
-            open_window = window
-            for layer in range(1, LAYERS + 2):
-                _paint(scene, shading, casters, view, canvas, open_window)
-                open_window = _peel(view, canvas, open_window)
-                if open_window[LEFT] > open_window[RIGHT]:
-                    break
-                draw(scene, view, order, canvas, open_window, layer)
-            _copy_out(canvas.colors, color, view, window)
+        clear(canvas, view, cells)
+        open_window = window
+        for layer in range(LAYERS + 1):
+            draw(scene, view, order, canvas, open_window, layer)
+            collect(view, canvas, fragments, open_window, layer == 0)
+            for rank in range(-1, len(order)):
+                submesh = np.int64(order[rank] if rank >= 0 else NOTHING)
+                material = submesh if rank >= 0 else len(shading.materials) - 1
+                while read(fragments.latest, submesh + 1) >= 0:
+                    stride = 1 if shading.materials[material, DETAILED] else view.stride
+                    count = next_batch(view, canvas, fragments, submesh, stride)
+                    lit = _start_batch(scene, shading, view, canvas, submesh, material, count)
+                    for light in range(len(shading.lights) if lit else 0):
+                        if not illuminate(shading, view, canvas, light, count):
+                            continue
+                        if shadows is not None:  # noqa: SIM102 (Numba prunes only a test that stands alone)
+                            if shading.lights[light].shadows:
+                                cast_shadows(shadows, shading, view, canvas, material, light, 1 + thread, count)
+                        if shading.physical:
+                            shine_physically(shading, canvas, material, light, count)
+                        else:
+                            shine(shading, canvas, material, light, count)
+                    paint(shading, view, canvas, material, rank >= 0, count)
+            open_window = _resolve(view, canvas, open_window, shading.physical)
+            if open_window[LEFT] > open_window[RIGHT]:
+                break
+        copy_out(canvas.pixels, image, view, window)
 
 
-@inlined
-def _copy_out(plane: Any, image: Any, view: View, window: Window) -> None:
-    for row in range(window[TOP], window[BOTTOM], WIDTH):
-        for column in range(0, view.width, WIDTH):
-            transpose(plane, column_at(view, row, column), image, row * view.width + column, view.width)
+@spliced
+def _start_batch(
+    scene: DrawScene, shading: ShadingTables, view: View, canvas: Canvas, submesh: int, material: int, count: int
+) -> bool:
+    """Do all for a batch that needs no lamp, and return whether lamps light it."""
+    scratch, lit = canvas.scratch, shading.materials[material, LIGHTING] > 0
+    if submesh != NOTHING:
+        interpolate(scene, shading, view, canvas, submesh, count)
+    elif has_map(shading, material, np.int64(0)):
+        for slot in range(0, WIDTH * count, WIDTH):
+            ray = normalised(ray_through(view, load(scratch, PIXEL_U + slot), load(scratch, PIXEL_V + slot)))
+            store_triple(scratch, COORDINATES + slot, PLANE, in_surroundings(ray, floats(0.0)))
+    for number in range(ENVIRONMENT_MAP):
+        if has_map(shading, material, number):
+            apart = number == LIGHT_MAP and shading.materials[material, BAKED_APART] > 0
+            sample(shading, canvas, material, number, SECOND_COORDINATES if apart else COORDINATES, number, count)
+    if not (lit and shading.physical):
+        glow(shading, canvas, material, count)
+        return bool(lit)
+    prepare(shading, canvas, material, count)
+    if has_map(shading, material, np.int64(ENVIRONMENT_MAP)):
+        for plane, source in (ENVIRONMENT_MAP, SECOND_COORDINATES), (IRRADIANCE, THIRD_COORDINATES):
+            sample(shading, canvas, material, np.int64(ENVIRONMENT_MAP), source, plane, count)
+        mirror(shading, canvas, material, count)
+    return True
 
 
 @lean_kernel
-def _measure(scene: DrawScene, view: View, order: Any, canvas: Canvas, window: Window) -> None:
-    """Put z into the plane of ceilings. On a round solid, take it from the exact surface and not from the facets."""
-    for place in range(0, view.width * (window[BOTTOM] + 1 - window[TOP]), WIDTH):
-        z = minimum(maximum(1.0 / load(canvas.nearness, place), view.near), view.far)
-        store(canvas.ceilings, place, where(load(canvas.submeshes, place) == NOTHING, np.inf, z))
-    for submesh in order:
-        solid, covered = scene.submeshes[submesh], scene.windows
-        if solid.kind == MESH:
-            continue
-        eye, rays = shrunk(solid, triple(scene.projections, submesh, EYE)), matrix(scene.projections, submesh, RAYS)
-        for row in range(
-            max(covered[submesh, TOP] & -WIDTH, window[TOP]), min(covered[submesh, BOTTOM], window[BOTTOM]) + 1, WIDTH
-        ):
-            first_ray = plus(times(rays[1], floats(lane_numbers() + row)), rays[2])
-            for column in range(covered[submesh, LEFT], covered[submesh, RIGHT] + 1):
-                place = column_at(view, row, column)
-                here = load(canvas.submeshes, place) == submesh
-                if bits(here):
-                    ray = without_zeros(shrunk(solid, plus(first_ray, times(rays[0], floats(column)))))
-                    entry, leaving = solid_span(solid.kind, solid.stretch, eye, ray)
-                    z = load(canvas.ceilings, place)
-                    exact = where(absolute(entry - z) <= absolute(leaving - z), entry, leaving)
-                    here &= (entry <= leaving) & (exact >= view.near) & (exact <= view.far)
-                    store(canvas.ceilings, place, where(here, exact, z))
+def _resolve(view: View, canvas: Canvas, window: Window, physical: bool) -> Window:
+    """Give the split cells of a window their colours so far, and return the part in which something shows through.
 
-
-@inlined
-def _paint(scene: DrawScene, shading: ShadingTables, casters: Any, view: View, canvas: Canvas, window: Window) -> None:
-    """Blend in what is drawn, and the sky where nothing is."""
-    for row in range(window[TOP], window[BOTTOM], WIDTH):
-        count = np.int64(0)
-        for column in range(window[LEFT], window[RIGHT] + 1):
-            empty = load(canvas.submeshes, column_at(view, row, column)) == NOTHING
-            if bits(empty):
-                paint_sky(shading.sky, view, canvas, row, column, empty)
-            if bits(~empty):
-                canvas.notes[COLUMNS + count] = column
-                count += 1
-            if count == BATCH or column == window[RIGHT]:
-                _shade(scene, shading, casters, view, canvas, row, count)
-                count = np.int64(0)
-
-
-@inlined
-def _shade(
-    scene: DrawScene, shading: ShadingTables, casters: Any, view: View, canvas: Canvas, row: int, count: Any
-) -> None:
-    textured = interpolate(scene, shading, view, canvas, row, count)
-    if textured:
-        sample(shading, canvas, count)
-    for place in range(LIT, LIT + 6 * PLANE, WIDTH):  # the planes of gloss follow
-        store(canvas.scratch, place, 0.0)
-    for light in range(len(shading.lights)):
-        shadowed = shading.lights[light].shadows
-        if casters is not None:  # noqa: SIM102 (Numba prunes only a test that stands alone)
-            if shadowed:
-                cast_shadows(casters, shading, view, canvas, light, row, count)
-        shine(shading, view, canvas, light, shadowed, count)
-    finish(shading, view, canvas, row, textured, count)
-
-
-@inlined
-def _peel(view: View, canvas: Canvas, window: Window) -> Window:
-    """Return the part of a window in which something still shows through, and clear it for the next layer."""
+    Those samples are cleared for the next layer, and all others are closed to it.
+    """
     left, right = window[RIGHT] + 1, window[LEFT] - 1
     for row in range(window[TOP], window[BOTTOM], WIDTH):
-        for column in range(window[LEFT], window[RIGHT] + 1):
-            if bits(load(canvas.colors, column_at(view, row, column)) >> 24 != 0):
-                left, right = min(left, column), max(right, column)
-    for row in range(window[TOP], window[BOTTOM], WIDTH):
-        for place in range(column_at(view, row, left), column_at(view, row, right + 1), WIDTH):
-            store(canvas.ceilings, place, load(canvas.nearness, place) * (1 - 3 * TIE))
-            store(canvas.nearness, place, where(load(canvas.colors, place) >> 24 != 0, 1 / view.far, np.inf))
-            store(canvas.submeshes, place, NOTHING)
+        for column in range(window[LEFT] & -WIDTH, window[RIGHT] + 1, WIDTH):
+            cell = cell_at(view, row, column)
+            store(canvas.planes, planes_at(cell) + FARTHEST, np.inf)
+            split = bits(load(canvas.owners, cell) == SPLIT)
+            while split:
+                step = first_lane(split)
+                split &= split - 1
+                slot = read(canvas.contents, cell + step)
+                store(
+                    canvas.pixels,
+                    WIDTH * (cell + step),
+                    packed(load_triple(canvas.values, slot + SUMS, WIDTH), physical),
+                )
+                if _reopen(view, canvas, slot):
+                    left, right = min(left, column + step), max(right, column + step)
+                    write(canvas.planes, planes_at(cell + step) + FARTHEST, 1 / view.far)
     return left, right, window[TOP], window[BOTTOM]
+
+
+@inlined
+def _reopen(view: View, canvas: Canvas, slot: int) -> bool:
+    """Tell whether anything shows through a slot's samples, and if so make it ready for the next layer."""
+    places, showing = range(slot, slot + WIDTH * view.samples, WIDTH), 0
+    for place in places:
+        showing |= bits(load(canvas.values, place + THROUGH) > FAINTEST)
+    if showing:
+        for place in places:
+            shows = load(canvas.values, place + THROUGH) > FAINTEST
+            store(canvas.values, place + CEILING, load(canvas.values, place + NEARNESS) * (1 - 3 * TIE))
+            store(canvas.values, place + NEARNESS, where(shows, 1 / view.far, np.inf))
+            store(canvas.marks, place + SEEN_SUBMESH, NOTHING)
+            store(canvas.marks, place + SEEN_TRIANGLE, 0)
+    return showing != 0

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bandstand.render.simd import Floats, Mask, absolute, floats, load, store, where
+from bandstand.render.simd import Floats, Mask, absolute, floats, load, maximum, minimum, sqrt, store, where
 from bandstand.support.jit import inlined
 
 Triple: TypeAlias = tuple[Any, Any, Any]
@@ -98,6 +98,18 @@ def either(mask: Mask, a: Triple, b: Triple) -> Triple:
 def taxicab(vector: Triple) -> Floats:
     """Return, in lanes, a cheap length that is never too short."""
     return absolute(vector[0]) + absolute(vector[1]) + absolute(vector[2])
+
+
+@inlined
+def normalised(vector: Triple) -> Triple:
+    """Scale eight vectors to length 1. One of no length stays as it is."""
+    return times(vector, 1.0 / sqrt(dot(vector, vector) + 1e-30))
+
+
+@inlined
+def share_of(value: Floats) -> Floats:
+    """Clamp lanes to between 0 and 1. NaN gives 0."""
+    return minimum(maximum(value, 0.0), 1.0)
 
 
 @inlined

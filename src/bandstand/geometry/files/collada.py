@@ -159,10 +159,11 @@ class ColladaReader:
                 vertices = surface.find("../vertices") if vertices is None else vertices
                 inputs += [] if vertices is None else [(inner, offset) for inner in vertices.iterfind("input")]
 
-        def values(semantic: str, width: int) -> Array | None:
-            for each, offset in sorted(inputs, key=lambda pair: count_in(pair[0], "set", 0)):
+        def values(semantic: str, width: int, skipped: int = 0) -> Array | None:
+            sets = [pair for pair in inputs if pair[0].get("semantic") == semantic]
+            for each, offset in sorted(sets, key=lambda pair: count_in(pair[0], "set", 0))[skipped:]:
                 source = self._document.target(each, "source", "source")
-                if each.get("semantic") == semantic and source is not None and len(table := self.source(source)):
+                if source is not None and len(table := self.source(source)):
                     if table.shape[1] < width:
                         raise Unreadable(f"has a {semantic} of fewer than {width} numbers. Export it again.", line)
                     if semantic == "POSITION":
@@ -174,7 +175,7 @@ class ColladaReader:
             self._contents.note("ignored", VERTEX_COLORS, line)
         if (positions := values("POSITION", 3)) is None:
             raise Unreadable(f"has a <{surface.tag}> without positions. Export it again.", line)
-        return assemble(positions, sizes, values("NORMAL", 3), values("TEXCOORD", 2))
+        return assemble(positions, sizes, values("NORMAL", 3), values("TEXCOORD", 2), values("TEXCOORD", 2, 1))
 
     def _corners(self, surface: Element, stride: int) -> tuple[Indices, Indices | None]:
         """Return a row of indices for each corner, and the sizes of the polygons unless all are triangles."""

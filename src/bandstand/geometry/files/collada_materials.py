@@ -28,7 +28,7 @@ def read_material(document: ColladaDocument, reference: str, contents: MeshConte
         name=material.get("name") or material.get("id", ""),
         ambient=_color(shader, "ambient", 0.4),
         diffuse=color(diffuse[:3], _opacity(shader)),
-        specular=_color(shader, "specular", 0.0),
+        specular=_color(shader, "specular", 0.0) if shader.tag in ("phong", "blinn") else color([0.0]),
         emissive=_color(shader, "emission", 0.0),
         shininess=max(_number(shader, "shininess", 0.0), 0.0),
         texture=Path(texture) if texture else None,

@@ -22,10 +22,9 @@ from bandstand.render.photo.planes import (
     SUM_OF_RATIOS,
     SUM_OF_SQUARES,
     luminance,
-    normalised,
 )
 from bandstand.render.simd import WIDTH, floats, load, maximum, minimum, store, where
-from bandstand.render.vectors import dot, load_triple, minus, plus, store_triple, times
+from bandstand.render.vectors import dot, load_triple, minus, normalised, plus, store_triple, times
 from bandstand.support.jit import lean_kernel
 from bandstand.support.threads import in_turns
 

@@ -16,6 +16,7 @@ from bandstand.render.material_columns import (
     LEVEL_BIASES,
     LIGHTING,
     METALNESS,
+    OPACITY,
     ROUGHNESS,
     SHININESS,
     SPECULAR,
@@ -33,7 +34,9 @@ def linear_materials(table: NDArray[np.float32], ambient: Color, *, physical: bo
     """
     table = table.copy()
     unlit = table[:, LIGHTING] == 0
-    if not physical:
+    if physical:
+        table[:, _DIFFUSE] /= np.maximum(table[:, OPACITY, None], 1e-6)  # which gz-sim's blending multiplies in
+    else:
         alone = ~table[:, _DIFFUSE].any(axis=1) & ~unlit
         table[alone, _DIFFUSE] = (table[alone, _GLOW] - table[alone, _EMISSIVE]) / np.maximum(ambient[:3], 1e-6)
         for columns in (_GLOW, _DIFFUSE, _EMISSIVE):

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from bandstand.geometry.pose import Array, Pose, Vector
 from bandstand.render import textures
-from bandstand.render.looks import look_of
-from bandstand.render.material_table import MaterialTable
 from bandstand.render.photo import planes
 from bandstand.render.photo.denoising import denoised
 from bandstand.render.photo.developing import developed, metered
@@ -28,7 +26,7 @@ from bandstand.render.renderer import Images, Renderer
 from bandstand.render.simd import WIDTH
 from bandstand.render.surfaces import ALL_FLAGS
 from bandstand.render.transforms import ORIGIN
-from bandstand.support.errors import Findings, InputError
+from bandstand.support.errors import InputError
 from bandstand.support.threads import in_turns
 
 MOST_PIXELS = 2**24
@@ -78,16 +76,11 @@ class PathTracer(Renderer):
     def _tree(self) -> WorldTree:
         return WorldTree(self._layout, self._draw_list)
 
-    @cached_property
-    def _materials(self) -> MaterialTable:
-        return MaterialTable(self._draw_list, look_of(self._layout), Findings())
-
     def _shot(self, pose: Pose, camera: Pinhole, photo: Photo, seed: int, mask: int) -> _Shot:
-        draw_list, shading, physical = self._draw_list, self._shading.tables(), look_of(self._layout) == "gz-sim"
-        table = self._materials
-        table.update(set(range(len(draw_list.visuals))), self.ambience.ambient)
-        materials = linear_materials(table.table, self.ambience.ambient, physical=physical)
-        surfaces = Surfaces(draw_list.scene.frames, materials, table.attributes, table.levels, table.texels)
+        draw_list, shading = self._draw_list, self._shading.tables()
+        materials = linear_materials(shading.materials, self.ambience.ambient, physical=shading.physical)
+        surfaces = Surfaces(draw_list.scene.frames, materials, shading.attributes, shading.levels, shading.texels)
+        physical = shading.physical
 
         def as_light(color: Any) -> Array:
             return np.array(color[:3]) if physical else textures.linear(np.maximum(color[:3], 0.0))

@@ -6,8 +6,8 @@ time, and shading eight at a time. Every number of a path lies in a plane of its
 
 from typing import Any
 
-from bandstand.render.simd import Floats, Integers, floats, load, sqrt
-from bandstand.render.vectors import Triple, dot, load_triple, store_triple, times
+from bandstand.render.simd import Floats, Integers, floats, load
+from bandstand.render.vectors import Triple, dot, load_triple, store_triple
 from bandstand.support.jit import inlined
 
 BATCH = 2048
@@ -56,12 +56,6 @@ def write(paths: Any, start: int, vector: Triple) -> None:
 def luminance(color: Triple) -> Any:
     """Return the brightness of linear red, green and blue."""
     return dot(color, (0.2126, 0.7152, 0.0722))
-
-
-@inlined
-def normalised(vector: Triple) -> Triple:
-    """Scale eight vectors to length one. Zero stays zero."""
-    return times(vector, 1.0 / sqrt(dot(vector, vector) + 1e-30))
 
 
 @inlined

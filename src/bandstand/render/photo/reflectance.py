@@ -7,7 +7,7 @@ they scatter among themselves is given back (Turquin 2019), so that a white surf
 from math import pi
 from typing import Any, NamedTuple
 
-from bandstand.render.photo.planes import luminance, normalised, on_circle
+from bandstand.render.photo.planes import luminance, on_circle
 from bandstand.render.simd import (
     WIDTH,
     Floats,
@@ -22,7 +22,7 @@ from bandstand.render.simd import (
     sqrt,
     where,
 )
-from bandstand.render.vectors import Triple, dot, either, minus, plus, product, times
+from bandstand.render.vectors import Triple, dot, either, minus, normalised, plus, product, times
 from bandstand.support.jit import inlined, lean_kernel
 
 TABLE_SIDE = 32

@@ -34,7 +34,6 @@ from bandstand.render.photo.planes import (
     TO_SKY,
     WIDTH_OF_CONE,
     luminance,
-    normalised,
     random_pair,
     read,
     write,
@@ -58,7 +57,19 @@ from bandstand.render.simd import (
     store,
     where,
 )
-from bandstand.render.vectors import Triple, dot, either, minus, plus, product, taxicab, times, transposed, turned
+from bandstand.render.vectors import (
+    Triple,
+    dot,
+    either,
+    minus,
+    normalised,
+    plus,
+    product,
+    taxicab,
+    times,
+    transposed,
+    turned,
+)
 from bandstand.support.jit import inlined, lean_kernel
 
 DARKEST = 0.004

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.render.photo.planes import luminance, normalised, on_circle
+from bandstand.render.photo.planes import luminance, on_circle
 from bandstand.render.simd import Floats, floats, floor, gather, integers, maximum, minimum, sqrt, where
 from bandstand.render.simd_pow import power
 from bandstand.render.surroundings import RADIUS
 from bandstand.render.tables import DIRECTIONAL, SPOT
 from bandstand.render.transforms import ORIGIN
-from bandstand.render.vectors import Triple, dot, either, minus, plus, spread, times, triple
+from bandstand.render.vectors import Triple, dot, either, minus, normalised, plus, spread, times, triple
 from bandstand.support.jit import inlined
 
 CELLS = 512

@@ -28,7 +28,6 @@ from bandstand.render.photo.planes import (
     STRETCH,
     TEXTURE_S,
     TEXTURE_T,
-    normalised,
     read,
 )
 from bandstand.render.simd import (
@@ -47,7 +46,7 @@ from bandstand.render.simd import (
 )
 from bandstand.render.simd_pow import log2
 from bandstand.render.srgb import channel, linear_color, stored_color
-from bandstand.render.vectors import Triple, either, minus, plus, product, times
+from bandstand.render.vectors import Triple, either, minus, normalised, plus, product, times
 from bandstand.support.jit import inlined, lean_kernel
 
 _EVEN_BYTES = 0x00FF00FF

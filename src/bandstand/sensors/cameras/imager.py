@@ -26,6 +26,8 @@ Layer = Literal["color", "depth", "visuals"]
 Pixels = NDArray[Any]
 
 _MOST_EXPOSURES = 16
+_MULTISAMPLES = 4
+"""The samples a pixel that the renderer takes at edges. For more, the whole image is drawn finer."""
 
 
 def as_rgb(pixels: Pixels) -> Pixels:
@@ -42,7 +44,7 @@ class Imager:
         """Each topic, with the layers that it needs."""
         self._sensor = sensor
         self._offset = None if view.pose == IDENTITY else view.pose
-        self._supersampling = max(ceil(sqrt(view.anti_aliasing)), 1)
+        self._supersampling = max(ceil(sqrt(view.anti_aliasing / _MULTISAMPLES)), 1)
         lens.pinhole.finer(self._supersampling)  # refuses too many samples now, rather than at the first frame
         self._frame: Callable[[], dict[str, Any]] = sensor.once_a_moment(dict)
 
@@ -53,7 +55,8 @@ class Imager:
 
     def render(self, renderer: "Renderer", pose: Pose, **options: Any) -> "Images":
         """Do as `Renderer.render` does from a pose in the world, through this lens and with its anti-aliasing."""
-        options.update(supersampling=self._supersampling, visibility_mask=self.view.visibility_mask)
+        smooth = {"antialias": self.view.anti_aliasing > 1, "supersampling": self._supersampling}
+        options = smooth | options | {"visibility_mask": self.view.visibility_mask}
         if self.lens.ideal:
             return renderer.render(pose, self.lens.pinhole, **options)
         return self._warp.render(renderer, pose, **options)

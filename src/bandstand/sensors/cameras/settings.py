@@ -97,7 +97,7 @@ class CameraElement:
     width: int = setting(320, tag="image/width", unit="px", at_least=1, at_most=MAX_SIDE, doc="Of the image.")
     height: int = setting(240, tag="image/height", unit="px", at_least=1, at_most=MAX_SIDE, doc="Of the image.")
     format: str = setting("R8G8B8", tag="image/format", doc="Or `B8G8R8`, `L8`, `L16`, `R16G16B16`, `BAYER_RGGB8`….")
-    anti_aliasing: int = setting(1, tag="image/anti_aliasing", at_least=0, at_most=16, doc="Colour samples a pixel.")
+    anti_aliasing: int = setting(4, tag="image/anti_aliasing", at_least=0, at_most=16, doc="Colour samples a pixel.")
     near: float = setting(0.1, tag="clip/near", unit="m", at_least=0, doc="It sees through anything nearer.")
     far: float = setting(100.0, tag="clip/far", unit="m", above=0, doc="It sees nothing further.")
     depth_near: float = setting(0.0, tag="depth_camera/clip/near", unit="m", at_least=0, doc="Less depth reads −∞.")

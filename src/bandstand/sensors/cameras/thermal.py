@@ -103,7 +103,7 @@ class ThermalCamera(Camera):
         if signatures:
             unlit = self.sim.runtime.follower("heat signatures", partial(SharedRenderer, self.sim))
             unlit.show(signatures)
-            shades = imager.render(unlit.renderer, imager.pose, color=True).color
+            shades = imager.render(unlit.renderer, imager.pose, color=True, antialias=False, supersampling=1).color
             assert shades is not None
             kelvin += spans.take(visuals) * (shades[..., 0] / np.float32(255))
         return image_noise.noisy_values(self, kelvin, "temperature").clip(self.range.min_temp, self.range.max_temp)
