@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from bandstand.geometry.pose import Array
 from bandstand.physics import actuator_kernels
-from bandstand.physics.commands import Actuator, Command, Effort, Pid, Position, Profile, Velocity, Voltage
+from bandstand.physics.action_kernels import TARGETS, retarget_all
+from bandstand.physics.commands import Actuator, Columns, Command, Effort, Pid, Position, Profile, Velocity, Voltage
 from bandstand.physics.dofs import AxisKey, dofs_of
 from bandstand.physics.engine import StaticJointError
 from bandstand.physics.kinematic_tree import Tree
@@ -27,11 +28,17 @@ _NO_LIMITS = (-inf, inf, inf, *_NO_GAINS)
 _FEW = 2
 """So many orders are written sooner one by one than by NumPy."""
 _IDEAL = Actuator()
+_LOOPS = {"position": actuator_kernels.POSITION_LOOP, "velocity": actuator_kernels.VELOCITY_LOOP}
 _MODES = {Effort: actuator_kernels.EFFORT, Velocity: actuator_kernels.VELOCITY, Position: actuator_kernels.POSITION}
 _PLAIN_ORDERS = {
     kind: np.array((mode, 0, 0.0, 0.0, -inf, inf, inf, *_NO_GAINS), actuator_kernels.ORDER).view(_ROW)
     for kind, mode in _MODES.items()
 }
+
+_FIELDS = actuator_kernels.ORDER.names or ()
+_TARGET_COLUMN = _FIELDS.index("target")
+_FINITE_COLUMNS = np.array([_FIELDS.index(name) for name in ("target", "slope", "p", "i", "d", "offset", "kick")])
+_SOUND_LOOP = "Gains and targets must be finite, and no least value above the greatest."
 
 Records = NDArray[np.void]
 
@@ -60,6 +67,7 @@ class Drives:
         }
         self.slots: dict[AxisKey, int] = {key: slot for slot, key in enumerate(axes)}
         self.orders: Records = np.zeros(len(axes), actuator_kernels.ORDER)
+        self.orders_address = address_of(self.orders)
         self.records: Records = np.zeros(len(axes), actuator_kernels.DRIVE)
         self.records["lower"] = [axis.lower for axis in axes.values()]
         self.records["upper"] = [axis.upper for axis in axes.values()]
@@ -95,7 +103,8 @@ class Drives:
             target, table = 0.0, address_of(profile)
         elif not isfinite(target):
             raise self._refusal(slot, f"a target of {target}. Give a finite number.")
-        _ORDER.pack_into(self._bytes, slot * _ORDER.size, mode, table, target, 0.0, *limits)
+        rate = command.rate if type(command) is Pid else 0.0
+        _ORDER.pack_into(self._bytes, slot * _ORDER.size, mode, table, target, rate, *limits)
 
     def command_all(self, slots: NDArray[np.intp], kind: type[Effort | Velocity | Position], targets: Array) -> None:
         """Give several axes one kind of command, each with its own target."""
@@ -108,6 +117,29 @@ class Drives:
             return
         self._rows[slots] = _PLAIN_ORDERS[kind]
         self._targets[slots] = targets
+
+    def command_loops(self, slots: NDArray[np.intp], loops: Pid) -> None:
+        """Give several axes a loop each. Each number of `loops` is one for all, or an array with one for each."""
+        orders = np.zeros(len(slots), actuator_kernels.ORDER)
+        numbers: Any = orders.view(np.float64).reshape(len(slots), -1).T
+        try:
+            for column, values in enumerate((loops.target, loops.rate, *_loop_fields(loops)), _TARGET_COLUMN):
+                numbers[column] = values
+        except (TypeError, ValueError):
+            wanted = f"one number for all or {len(slots)}, one for each"
+            raise InputError(
+                f"each gain of {len(slots)} joints must be {wanted}, and they are {loops.gains}."
+            ) from None
+        sound = np.isfinite(numbers[_FINITE_COLUMNS].sum(axis=0))
+        sound &= (orders["effort_min"] <= orders["effort_max"]) & (orders["integral_min"] <= orders["integral_max"])
+        if not sound.all():
+            raise self._refusal(int(slots[np.argmin(sound)]), f"{loops}. {_SOUND_LOOP}")
+        orders["mode"] = _LOOPS[loops.controls]
+        self._rows[slots] = orders.view(_ROW)
+
+    def retarget(self, slots: NDArray[np.intp], columns: Array, values: Array) -> bool:
+        """Do as `Engine.retarget` does."""
+        return retarget_all(self.orders_address, targets_table(slots, columns), values)
 
     def fit(self, slot: int, actuator: Actuator) -> None:
         """Give an axis an actuator, at rest and with no command on its way."""
@@ -178,11 +210,9 @@ class Drives:
         if type(command) is Pid:
             gains = command.gains
             ordered = gains.effort_min <= gains.effort_max and gains.integral_min <= gains.integral_max
-            if not (ordered and isfinite(gains.p + gains.i + gains.d + gains.offset + gains.kick)):
-                raise self._refusal(slot, f"{gains}. Gains must be finite, and no least value above the greatest.")
-            mode = actuator_kernels.POSITION_LOOP if command.controls == "position" else actuator_kernels.VELOCITY_LOOP
-            loop = (gains.p, gains.i, gains.d, gains.integral_min, gains.integral_max, gains.offset, gains.anti_windup)
-            return mode, (gains.effort_min, gains.effort_max, inf, *loop, gains.kick)
+            if not (ordered and isfinite(gains.p + gains.i + gains.d + gains.offset + gains.kick + command.rate)):
+                raise self._refusal(slot, f"{gains}. {_SOUND_LOOP}")
+            return _LOOPS[command.controls], _loop_fields(command)
         if type(command) is Voltage and self.records[slot]["motor_constant"]:
             return actuator_kernels.VOLTAGE, (-inf, inf, inf, *_NO_GAINS)
         remedy = "Give it a DC motor first." if type(command) is Voltage else "That is not a command."
@@ -231,6 +261,20 @@ class Drives:
             reason = "its links are static, or fixed to each other"
             return StaticJointError(f"joint {placed.name!r} cannot be driven: {reason}.")
         return InputError(f"joint {placed.name!r} cannot be driven: {reason}.")
+
+
+def targets_table(slots: NDArray[np.intp], columns: Sequence[Columns] | Array) -> Records:
+    """Return the `TARGETS` of some drives, each with its `Columns`."""
+    table = np.empty((len(slots), 1 + len(Columns._fields)), np.int64)
+    table[:, 0], table[:, 1:] = slots, np.reshape(columns, (-1, len(Columns._fields)))
+    return table.view(TARGETS)[:, 0]
+
+
+def _loop_fields(loop: Pid) -> tuple[float, ...]:
+    """Return the fields of a loop's order from `effort_min` on."""
+    gains = loop.gains
+    terms = gains.p, gains.i, gains.d, gains.integral_min, gains.integral_max, gains.offset
+    return gains.effort_min, gains.effort_max, inf, *terms, gains.anti_windup, gains.kick
 
 
 def _state_columns() -> slice:

@@ -7,7 +7,7 @@ metres, or metres and newtons.
 from bisect import bisect_right
 from dataclasses import dataclass
 from math import inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bandstand.geometry.pose import Array
 
@@ -69,7 +69,8 @@ class Position:
 class Gains:
     """The gains and limits of a PID loop on a joint.
 
-    effort = clamp(offset + p e + clamp(i ∫e dt) + d de/dt), where e is the target less the measured value.
+    effort = clamp(offset + p e + clamp(i ∫e dt) + d de/dt), where e is the target less the measured value. For a group
+    of joints, any of the numbers may be an array with one for each.
 
     Args:
         p: Effort for each unit of error: N m/rad or N/m on a position, and N m s/rad or N s/m on a velocity.
@@ -104,6 +105,8 @@ class Pid:
     target: Target
     gains: Gains
     controls: Literal["position", "velocity"] = "position"
+    rate: float = 0.0
+    """The velocity that a loop on position damps towards. A `Profile` has its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +117,16 @@ class Voltage:
 
 
 Command = Effort | Velocity | Position | Pid | Voltage
+
+
+class Columns(NamedTuple):
+    """Where the parts of an axis's command are in a row of numbers. A part that the row lacks has -1."""
+
+    position: int = -1
+    velocity: int = -1
+    effort: int = -1
+    p_gain: int = -1
+    d_gain: int = -1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

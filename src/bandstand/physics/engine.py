@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from bandstand.geometry.pose import Array, Pose, Quaternion, Vector
-from bandstand.physics.commands import Actuator, Command, Effort, Position, Velocity
+from bandstand.physics.commands import Actuator, Command, Effort, Pid, Position, Velocity
 from bandstand.physics.effects import Effect
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import Findings, InputError
@@ -149,6 +149,16 @@ class Engine(Protocol):
 
     def command_joints(self, axes: Axes, kind: type[Effort | Velocity | Position], targets: Array) -> None:
         """Give each axis a command of one kind, with no limits but the joint's own."""
+
+    def command_loops(self, axes: Axes, loops: Pid) -> None:
+        """Give each axis a loop. Each number of `loops` is one for all, or an array with one for each axis."""
+
+    def retarget(self, axes: Axes, columns: Array, values: Array) -> bool:
+        """Give each axis the parts of a command that its row of `columns`, a `Columns`, picks from finite `values`.
+
+        A command in force that controls the same quantity keeps its gains and limits. Beside a position, a velocity is
+        the loop's `rate`. Beside either, an effort is its offset. Return False if such an axis has no gains.
+        """
 
     def forward_kinematics(self, axes: Axes, positions: Array, link: int) -> Pose:
         """Return a link's pose in the world if some axes were at `positions`.

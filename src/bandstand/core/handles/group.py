@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from bandstand.core.handles.frame import Frame
-from bandstand.core.handles.joint import Joint
+from bandstand.core.handles.joint import Joint, check_loop, loop_of
 from bandstand.geometry.pose import Array, Pose
-from bandstand.physics.commands import Effort, Position, Velocity
+from bandstand.physics.checks import one_each
+from bandstand.physics.commands import Effort, Gains, Pid, Position, Velocity
 from bandstand.physics.engine import Axes
 from bandstand.scene.layout import Layout, PlacedFrame
 from bandstand.support.arguments import vector
@@ -64,14 +65,34 @@ class JointGroup:
         return lower, upper
 
     def command(
-        self, *, position: Numbers | None = None, velocity: Numbers | None = None, effort: Numbers | None = None
+        self,
+        *,
+        position: Numbers | None = None,
+        velocity: Numbers | None = None,
+        effort: Numbers | None = None,
+        gains: Gains | Sequence[Gains] | None = None,
     ) -> None:
-        """Give every joint a `position`, a `velocity` or an `effort`, from one array, as `Joint.command` does."""
-        if (position is None) + (velocity is None) + (effort is None) != 2:
-            raise InputError("give a group of joints exactly one of position=, velocity= and effort=.")
+        """Give every joint a command in one call, as `Joint.command` does for one.
+
+        Without `gains`, give exactly one array. With them, the three may go together, and on every step each joint
+        applies p (position − q) + d (velocity − q̇) + effort.
+
+        Args:
+            position: One for each joint, in radians or metres.
+            velocity: One for each, in rad/s or m/s.
+            effort: One for each, in N m or N.
+            gains: One `Gains` for all, whose numbers may be arrays with one for each joint, or a list with one each.
+        """
+        if gains is None and (position is None) + (velocity is None) + (effort is None) != 2:
+            raise InputError(
+                "give a group of joints exactly one of position=, velocity= and effort=, or else gains= with them."
+            )
         if self._world.claims:
             for joint in self._joints:
                 joint._refuse_if_claimed(None)
+        if gains is not None:
+            self._world.engine.command_loops(self._axes(), self._loops(gains, position, velocity, effort))
+            return
         kind: Any = Effort if effort is not None else Position if position is not None else Velocity
         targets: Any = effort if effort is not None else position if position is not None else velocity
         self._world.engine.command_joints(self._axes(), kind, targets)
@@ -128,6 +149,19 @@ class JointGroup:
 
     def __repr__(self) -> str:
         return f"<JointGroup {', '.join(self.names)}>"
+
+    def _loops(self, gains: Any, position: Any, velocity: Any, effort: Any) -> Pid:
+        count = len(self._joints)
+        if isinstance(gains, list | tuple) and gains and all(isinstance(each, Gains) for each in gains):
+            if len(gains) != count:
+                raise InputError(f"{count} joints need as many gains, not {len(gains)}.")
+            columns: Any = {name: [getattr(each, name) for each in gains] for name in Gains.__dataclass_fields__}
+            gains = Gains(**columns)
+        check_loop(gains, position, velocity)
+        given = {"positions": position, "velocities": velocity, "efforts": effort}
+        if effort is not None and np.ndim(gains.offset):
+            one_each(gains.offset, count, "offsets")
+        return loop_of(gains, *(each if each is None else one_each(each, count, what) for what, each in given.items()))
 
     def _at(self, positions: Any) -> Any:
         return self.positions if positions is None else positions

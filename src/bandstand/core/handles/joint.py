@@ -28,7 +28,7 @@ from bandstand.physics.editing import edited
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.mjcf_edits import armature_of
 from bandstand.scene.model import JointDescription
-from bandstand.support.arguments import bounded, number
+from bandstand.support.arguments import bounded, brief, number
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.interruption import uninterrupted
 
@@ -163,8 +163,9 @@ class Joint(Handle):
     ) -> None:
         """Give the joint a position, velocity or effort, or its DC motor a voltage, which holds until the next command.
 
-        Give exactly one of those four. Each is a number, or a `Profile` for a target that changes with time. An ideal
-        motor follows a position or velocity, within the limits given here and the joint's own.
+        Each is a number, or a `Profile` for a target that changes with time. Without `gains`, give exactly one. An
+        ideal motor then follows a position or velocity, within the limits given here and the joint's own. With `gains`,
+        a `position`, `velocity` and `effort` may go together: p (position − q) + d (velocity − q̇) + effort.
 
         Args:
             position: In radians or metres.
@@ -180,20 +181,32 @@ class Joint(Handle):
         Raises:
             InputError: A controller has claimed the joint, or the joint cannot move.
         """
-        if (position is None) + (velocity is None) + (effort is None) + (voltage is None) != 3:
-            raise InputError(f"give joint {self._name!r} exactly one of position=, velocity=, effort= and voltage=.")
+        if gains is None and (position is None) + (velocity is None) + (effort is None) + (voltage is None) != 3:
+            raise InputError(
+                f"give joint {self._name!r} exactly one of position=, velocity=, effort= and voltage=. "
+                "With gains=, the first three may go together."
+            )
         if max_effort is not inf or max_velocity is not inf:
             max_effort = bounded(max_effort, f"max_effort for joint {self._name!r}", at_least=0, infinite=True)
             max_velocity = bounded(max_velocity, f"max_velocity for joint {self._name!r}", at_least=0, infinite=True)
         target = position if position is not None else velocity if velocity is not None else effort
         target = voltage if target is None else target
+        if gains is not None:
+            check_loop(gains, position, velocity)
+            if voltage is not None or max_effort != inf or max_velocity != inf:
+                raise InputError("gains= goes with position=, velocity= and effort=, and has its own limits on effort.")
         if not (type(target) is float and isfinite(target)) and not isinstance(target, Profile):
             target = number(target, f"a command for joint {self._name!r}")
         command: Command
         if gains is not None:
-            if (position is None and velocity is None) or max_effort != inf or max_velocity != inf:
-                raise InputError("gains= goes with position= or velocity= alone, and holds its own limits on effort.")
-            command = Pid(target, gains, "position" if position is not None else "velocity")
+            if position is not None and velocity is not None and isinstance(target, Profile):
+                raise InputError("a profile of positions has its own velocity, so leave velocity= out.")
+            command = loop_of(
+                gains,
+                None if position is None else target,
+                target if position is None else None if velocity is None else number(velocity, "a loop's velocity"),
+                None if effort is None else number(effort, "an effort that goes with gains"),
+            )
         elif position is not None:
             command = Position(target, max_effort, max_velocity)
         elif velocity is not None:
@@ -283,3 +296,20 @@ class Joint(Handle):
 
     def _link(self, index: int) -> Link | None:
         return None if index == WORLD_INDEX else Link._find(self._world, self._world.layout.links[index].name)
+
+
+def check_loop(gains: object, position: object, velocity: object) -> None:
+    """Refuse gains that are no `Gains`, or that have nothing to follow."""
+    if not isinstance(gains, Gains):
+        raise InputError(f"gains= takes a bandstand.Gains, such as Gains(p=40, d=1), not {brief(gains)}.")
+    if position is None and velocity is None:
+        raise InputError("gains= needs a position= or a velocity= to follow.")
+
+
+def loop_of(gains: Gains, position: Any, velocity: Any, effort: Any) -> Pid:
+    """Return the loop that follows a position, or else a velocity, and adds an effort. What is not given is None."""
+    if effort is not None:
+        gains = replace(gains, offset=gains.offset + effort)
+    if position is None:
+        return Pid(velocity, gains, "velocity")
+    return Pid(position, gains, "position", 0.0 if velocity is None else velocity)

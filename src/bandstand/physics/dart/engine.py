@@ -7,7 +7,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array, Pose, Vector, conjugate, rotate
 from bandstand.physics.checks import check_joint_state, check_vectors, one_each
-from bandstand.physics.commands import Actuator, Command, Effort, Position, Velocity
+from bandstand.physics.commands import Actuator, Command, Effort, Pid, Position, Velocity
 from bandstand.physics.dart import state
 from bandstand.physics.dart.chains import DartChain
 from bandstand.physics.dart.unsupported import report_unsupported
@@ -134,6 +134,12 @@ class DartEngine:
 
     def command_joints(self, axes: Axes, kind: type[Effort | Velocity | Position], targets: Array) -> None:
         self._dart.motors.drives.command_all(self._chain(axes).slots, kind, one_each(targets, len(axes), "targets"))
+
+    def command_loops(self, axes: Axes, loops: Pid) -> None:
+        self._dart.motors.drives.command_loops(self._chain(axes).slots, loops)
+
+    def retarget(self, axes: Axes, columns: Array, values: Array) -> bool:
+        return self._dart.motors.drives.retarget(self._chain(axes).slots, columns, values)
 
     def forward_kinematics(self, axes: Axes, positions: Array, link: int) -> Pose:
         return self._chain(axes).link_pose(positions, link)

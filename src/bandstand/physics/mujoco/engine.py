@@ -10,7 +10,7 @@ import numpy as np
 
 from bandstand.geometry.pose import IDENTITY, Array, Pose, Vector
 from bandstand.physics.checks import check_joint_state, check_vectors, one_each
-from bandstand.physics.commands import Actuator, Command, Effort, Position, Velocity
+from bandstand.physics.commands import Actuator, Command, Effort, Pid, Position, Velocity
 from bandstand.physics.diagnostics import divergence, report_unused
 from bandstand.physics.effect_table import check_effect
 from bandstand.physics.effects import Effect
@@ -43,12 +43,25 @@ class MujocoEngine:
 
     def __init__(self, layout: Layout, findings: Findings) -> None:
         self.steps, self._findings = 0, findings
+        self.revision = 0
+        """Counts the changes of its layout and of its compiled model."""
         self._recent: list[RunningModel] = []
         """The last used comes first."""
         self._adopt(_build(layout, findings, _PLAIN))
 
+    @property
+    def compiled(self) -> RunningModel:
+        """The model that takes the steps now, for a batch that takes them in the engine's place."""
+        return self._compiled
+
+    @property
+    def shares_steps(self) -> bool:
+        """Whether the world is so large that `advance` may share one step's work among threads."""
+        return self._threads is not None
+
     def rebuild(self, layout: Layout, findings: Findings) -> None:
         placements, self._findings = self._compiled.described_placements, findings
+        self.revision += 1
         if not retune(self._compiled, layout, findings):
             movable = self._compiled.structure.movable.intersection(layout.link_index)
             self._carry_to(self._compiled_for(replace(self._compiled.structure, movable=movable), layout, findings))
@@ -69,7 +82,7 @@ class MujocoEngine:
 
     def advance(self, steps: int) -> None:
         if fault := self._threads.advance(steps) if self._threads else advance(self._address, steps):
-            self._go_on_after(fault, self.steps + steps)
+            self.go_on_after(fault, self.steps + steps)
         elif steps > 0:
             self.steps += steps
 
@@ -158,6 +171,12 @@ class MujocoEngine:
         chain = self._chain(axes)
         self._drives.command_all(chain.slots, kind, one_each(targets, len(axes), "targets"))
 
+    def command_loops(self, axes: Axes, loops: Pid) -> None:
+        self._drives.command_loops(self._chain(axes).slots, loops)
+
+    def retarget(self, axes: Axes, columns: Array, values: Array) -> bool:
+        return self._drives.retarget(self._chain(axes).slots, columns, values)
+
     def forward_kinematics(self, axes: Axes, positions: Array, link: int) -> Pose:
         return self._chain(axes).link_pose(positions, link)
 
@@ -239,7 +258,7 @@ class MujocoEngine:
         state.load(self._compiled, saved)
         self.steps = saved.steps
 
-    def _go_on_after(self, fault: int, last_step: int) -> None:
+    def go_on_after(self, fault: int, last_step: int) -> None:
         """Supply what a step lacked, a mesh's parts or the sweep of swings, and step on. Other faults are errors."""
         while fault:
             compiled, self.steps = self._compiled, self._compiled.steps
@@ -283,6 +302,7 @@ class MujocoEngine:
 
     def _adopt(self, compiled: RunningModel) -> None:
         """Keep at hand what is read on every step."""
+        self.revision += 1
         self._recent = [compiled, *(each for each in self._recent if each is not compiled)][:_MODELS_KEPT]
         self._compiled, self._address, self._drives = compiled, compiled.address, compiled.drives
         self._threads = compiled.workspace.threads if compiled.workspace.threads.may_help else None
