@@ -5,24 +5,25 @@ Examples are ``rover::left_joint.velocity`` and ``/odom.pose.pose.position.x``. 
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bandstand.core.handles.body import Body
+from bandstand.core.handles.body import Body, Contact
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.joint import Joint
 from bandstand.core.handles.link import Link
 from bandstand.core.handles.model import Model
 from bandstand.core.simulation import Simulation
 from bandstand.core.topic_names import absolute
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import Pose, conjugate, rotate
 from bandstand.messages.base import Message
 from bandstand.messages.conversion import to_command
 from bandstand.messages.field_paths import ANGLES, Angle, FieldPath, NamedItem, first_word, follow, split_name, type_at
 from bandstand.physics.commands import Profile
+from bandstand.physics.mjcf_interface import MjcfInterface, mjcf_of
 from bandstand.scene.layout import scoped
 from bandstand.support.arguments import brief, number, numbers
 from bandstand.support.errors import InputError, suggest
@@ -53,6 +54,11 @@ class LiveSignal:
     """Where it is in the topic's message."""
     wraps: bool = False
     """Whether it is the roll, pitch or yaw of a quaternion in that message, and so jumps by a whole turn at ±π."""
+    owner: Frame | Joint | str | None = None
+    """An actuator or a sensor of MJCF has no handle, and is given by its scoped name."""
+    quantity: str = ""
+    component: int | None = None
+    """The index of the one component that it is of its owner's quantity, if it is not the whole."""
 
 
 class Signals:
@@ -128,7 +134,10 @@ class Signals:
             owner, (quantity, *rest) = ".".join(words[:count]), words[count:]
             quantities = self._quantities(owner)
             if quantity in quantities and len(rest) <= 1:
-                return _component(quantities[quantity], name, rest[0]) if rest else quantities[quantity]
+                part, axis, whole = quantities[quantity]
+                signal = _component(whole, name, rest[0]) if rest else whole
+                component = whole.components.index(rest[0]) if rest else None
+                return replace(signal, owner=part, axis=axis, quantity=quantity, component=component)
             if owner and quantities:
                 offered[owner] = (quantity, quantities)
         for owner, (quantity, quantities) in offered.items():
@@ -139,19 +148,21 @@ class Signals:
         hint = suggest(words[0], [*layout.joint_index, *layout.link_index, *layout.models])
         raise InputError(f"there is no joint, link or model {words[0]!r}. {hint} A topic's name starts with '/'.")
 
-    def _quantities(self, owner: str) -> dict[str, LiveSignal]:
-        """Where a joint and a link share a name, the joint has what both offer."""
+    def _quantities(self, owner: str) -> dict[str, tuple[Any, int, LiveSignal]]:
+        """Return each with its owner and axis. Where a joint and a link share a name, the joint has what both offer."""
         sim, layout = self._sim, self._layout
         if not owner:
             gravity = LiveSignal(lambda: sim.gravity, _XYZ, sim.set_gravity)
-            return {"time": LiveSignal(lambda: sim.time), "energy": LiveSignal(lambda: sim.energy), "gravity": gravity}
+            time, energy = LiveSignal(lambda: sim.time), LiveSignal(lambda: sim.energy)
+            return _owned({"time": time, "energy": energy, "gravity": gravity}, None)
         for name in dict.fromkeys((scoped(self._scope, owner), owner)):
             quantities = {}
             if any(name in places for places in (layout.link_index, layout.models, layout.frames, layout.sensors)):
-                quantities = _of_frame(sim.frame(name))
+                quantities = _owned(_of_frame(sim, sim.frame(name)), sim.frame(name))
             joint, axis = (found[1], int(found[2])) if (found := _AXIS.fullmatch(name)) else (name, 0)
             if joint in layout.joint_index:
-                quantities |= _of_joint(sim, sim.joint(joint), axis)
+                quantities |= _owned(_of_joint(sim, sim.joint(joint), axis), sim.joint(joint), axis)
+            quantities |= _owned(_of_mjcf(sim, name), name)
             if quantities:
                 return quantities
         return {}
@@ -175,6 +186,10 @@ class Signals:
         if not (channel and channel.type):
             raise InputError(f"no sensor or plugin gives the topic {topic} a type.")
         return channel.type
+
+
+def _owned(signals: dict[str, LiveSignal], owner: Any, axis: int = 0) -> dict[str, tuple[Any, int, LiveSignal]]:
+    return {quantity: (owner, axis, signal) for quantity, signal in signals.items()}
 
 
 def _of_joint(sim: Simulation, joint: Joint, axis: int) -> dict[str, LiveSignal]:
@@ -221,7 +236,7 @@ def _of_joint(sim: Simulation, joint: Joint, axis: int) -> dict[str, LiveSignal]
     }
 
 
-def _of_frame(frame: Frame) -> dict[str, LiveSignal]:
+def _of_frame(sim: Simulation, frame: Frame) -> dict[str, LiveSignal]:
     def placing(pose_of: Callable[[Any], Pose]) -> Callable[[Any], None] | None:
         return (lambda value: frame.set_pose(pose_of(value))) if isinstance(frame, Model) else None
 
@@ -241,6 +256,9 @@ def _of_frame(frame: Frame) -> dict[str, LiveSignal]:
             placing(lambda value: Pose.from_xyz_rpy(*frame.pose.xyz, *value)),
         ),
         **{name: LiveSignal(partial(getattr, frame, name), _XYZ) for name in _MOTION},
+        "local_linear_velocity": LiveSignal(lambda: np.array(frame.motion().linear_velocity), _XYZ),
+        "local_angular_velocity": LiveSignal(lambda: np.array(frame.motion().angular_velocity), _XYZ),
+        "projected_gravity": LiveSignal(partial(_projected_gravity, sim, frame), _XYZ),
     }
     if isinstance(frame, Body):
         quantities |= {
@@ -251,12 +269,57 @@ def _of_frame(frame: Frame) -> dict[str, LiveSignal]:
                 lambda: frame.angular_velocity, _XYZ, lambda value: frame.set_velocity(frame.linear_velocity, value)
             ),
             "mass": LiveSignal(lambda: frame.mass, set=frame.set_mass if isinstance(frame, Link) else None),
+            "contact_force": LiveSignal(lambda: sum((each.force for each in _touches(frame)), np.zeros(3)), _XYZ),
+            "in_contact": LiveSignal(lambda: float(bool(frame.contacts()))),
         }
     if isinstance(frame, Link):
         quantities |= {
             kind: LiveSignal(None, _XYZ, command=partial(_push, frame, kind)) for kind in ("force", "torque")
         }
     return quantities
+
+
+def _of_mjcf(sim: Simulation, name: str) -> dict[str, LiveSignal]:
+    """Return the ``ctrl`` of the MJCF actuator of a name, and the ``sensordata`` of the sensor, if there are any."""
+
+    def interface(quantity: str) -> MjcfInterface:
+        mjcf = mjcf_of(sim.runtime.engine)
+        if not mjcf or name not in (mjcf.controls if quantity == "ctrl" else mjcf.sensors):
+            raise InputError(f"{name!r} has been removed, so it has no {quantity}.")
+        return mjcf
+
+    def read_control() -> float:
+        mjcf = interface("ctrl")
+        return float(mjcf.read_controls(np.array([mjcf.controls[name].place]))[0])
+
+    def write_control(value: float | None, duration: float | None) -> None:
+        if duration is not None:
+            raise InputError(f"the ctrl of {name!r} has no duration. It holds until it is next given.")
+        mjcf = interface("ctrl")
+        mjcf.write_controls(np.array([mjcf.controls[name].place]), np.array([value or 0.0]))
+
+    def read_sensor() -> Any:
+        values = interface("sensordata").read_sensors([name])[0]
+        return values if len(values) > 1 else float(values[0])
+
+    quantities, present = {}, mjcf_of(sim.runtime.engine)
+    if present and name in present.controls:
+        quantities["ctrl"] = LiveSignal(read_control, command=write_control)
+    if present and name in present.sensors:
+        size = np.size(read_sensor())
+        quantities["sensordata"] = LiveSignal(read_sensor, tuple(map(str, range(size))) if size > 1 else ())
+    return quantities
+
+
+def _projected_gravity(sim: Simulation, frame: Frame) -> Any:
+    """Return the direction of gravity in a frame's axes, or zeros if there is none."""
+    gravity = sim.gravity
+    return np.array(rotate(conjugate(frame.pose.wxyz), tuple(gravity / (np.linalg.norm(gravity) or 1.0))))
+
+
+def _touches(body: Body) -> list[Contact]:
+    """Return a body's contacts with other things. The forces between its own links cancel."""
+    return [each for each in body.contacts() if not each.other.startswith(f"{body.name}::")]
 
 
 def _push(link: Link, kind: str, value: Any, duration: float | None, component: str = "") -> None:
