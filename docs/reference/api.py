@@ -17,8 +17,8 @@ PAGE = Path(__file__).with_suffix(".md")
 
 MODULES = ("", "build", "bundled", "mapping", "manipulation", "manipulation.tracking", "experiments", "reality")
 MADE_BY_USERS = (
-    "Arm DcMotor Environment Fmu Gains Mapper Marker Noise OccupancyGrid OccupancyMap Parameters Photo Plugin Pose "
-    "Profile Randomisation SensorPlugin SoftBody Tracker"
+    "Arm Batch DcMotor Environment Fmu Gains HeightScan Mapper Marker Noise OccupancyGrid OccupancyMap Parameters "
+    "Photo Plugin Pose Profile Randomisation SensorPlugin SoftBody Tracker"
 )
 """The classes whose constructors are public. Functions return the others."""
 FOR_STOCK_PLUGINS = (
@@ -26,6 +26,7 @@ FOR_STOCK_PLUGINS = (
     "set_effect spellings start topic_resolver tuning"
 )
 PRIVATE = {
+    "Batch": "close_extras step_apart",
     "SensorPlugin": "header_frames",
     "Plugin": FOR_STOCK_PLUGINS,
     "SensorSettings": "extra_parameters",

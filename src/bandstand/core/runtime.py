@@ -3,7 +3,7 @@
 It is ``sim.runtime``. It is declared for bandstand's own packages, and is not promised to users' programs.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -155,6 +155,11 @@ class Runtime:
         claim = self._world.claims.get(joint)
         return claim and claim[0]
 
+    def holder_of(self, joint: str) -> Callable[[], str | None] | None:
+        """Return what tells which controller commands a claimed joint at any time, or None if it is not claimed."""
+        claim = self._world.claims.get(joint)
+        return claim[1] if claim else None
+
     @property
     def findings(self) -> Findings:
         """What the files ask for and do not get. What is added here appears in `Simulation.findings`."""
@@ -213,6 +218,17 @@ class Runtime:
     def stepper_for(self, steps: int) -> Callable[[int], None]:
         """Return the quickest function that may take the next `steps` steps, some at a time."""
         return self._stepper.in_parts(steps)
+
+    def steps_alone(self) -> int:
+        """Return how many steps the engine may be given directly. After the last, ``advance(0)`` runs what is due."""
+        return 0 if self._client.unchecked else self._stepper.steps_alone()
+
+    def duties(self) -> list[Sized]:
+        """Return collections that are all empty only while the engine may take any number of unpaced steps alone.
+
+        They stay the same objects, so they are far quicker to check for hundreds of simulations than `steps_alone`.
+        """
+        return self._stepper.duties()
 
     # The channels
 

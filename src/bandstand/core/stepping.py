@@ -1,6 +1,6 @@
 """How a simulation moves on: the engine takes steps in batches, and Python runs only when a task is due."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from time import perf_counter
 
 from bandstand.core.client import UserClient
@@ -109,9 +109,18 @@ class Stepper:
 
     def in_parts(self, steps: int) -> Callable[[int], None]:
         """Return what takes the next so many steps in parts: the engine itself, if nothing else has a part in them."""
-        engine, control = self._world.engine, self._control
-        idle = self._scheduler.next_due() > engine.steps + steps and not self._plugins.before_step
-        return engine.advance if idle and not (control.companions or control.rate) else self.advance
+        return self._world.engine.advance if self.steps_alone() > steps else self.advance
+
+    def steps_alone(self) -> int:
+        """Return how many steps the engine may take before a task is due, or zero if more than tasks has a part."""
+        control = self._control
+        if self._plugins.before_step or self._hooks_called or self._stepping or control.companions or control.rate:
+            return 0
+        return self._scheduler.next_due() - self._world.engine.steps
+
+    def duties(self) -> list[Sized]:
+        """Return the collections, which are never replaced, of all but the engine that may have a part in a step."""
+        return [self._scheduler._queue, self._plugins._hooks, self._control.companions, self._client.unchecked]
 
     def save(self) -> tuple[int, bool]:
         return self._owed_ns, self._hooks_called

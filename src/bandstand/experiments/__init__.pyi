@@ -1,7 +1,11 @@
 from .datasets.writing import DatasetSummary as DatasetSummary
 from .datasets.writing import write_dataset as write_dataset
 from .grasp.series import run_grasps as run_grasps
-from .learning import Environment as Environment
+from .learning.batch import Batch as Batch
+from .learning.copies import Copies as Copies
+from .learning.environment import Environment as Environment
+from .learning.height_scan import HeightScan as HeightScan
+from .learning.stable_baselines import for_stable_baselines as for_stable_baselines
 from .parameters import Parameter as Parameter
 from .parameters import Parameters as Parameters
 from .randomisation import Randomisation as Randomisation

@@ -1,8 +1,10 @@
 """`bandstand.load`: reads a description, and builds a `Simulation` of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.plugin_manager import Member
@@ -20,9 +22,15 @@ from bandstand.loading.sources import Loadable, description_of
 from bandstand.loading.user_code import UserPlugins, plugin_classes
 from bandstand.scene.dialect import GAZEBO_NAMES
 from bandstand.scene.mjcf_edits import check_keyframe, starting_in
+from bandstand.scene.model import ModelDescription
 from bandstand.scene.world import World
 from bandstand.support.consent import may_run_code
-from bandstand.support.errors import Findings, InputError, suggest
+from bandstand.support.errors import Finding, Findings, InputError, suggest
+
+_LOADS = WeakKeyDictionary[
+    Simulation, tuple[Callable[..., Simulation], World | ModelDescription, tuple[Finding, ...]]
+]()
+"""What each simulation was made from."""
 
 
 def load(
@@ -135,20 +143,32 @@ def load(
         members = [Member(name=each.name) for each in description.models[:-1]]
         members.append(Member(name=model.name, options=options))
     own_step, own_solver = physics_of(loaded)
-    sim = Simulation(
+    code = UserPlugins(offered=plugin_classes(plugins), run=run_code, trust_downloads=trust_downloads)
+    make = partial(
+        Simulation,
         with_solver(description, own_step if step is None else step, {**own_solver, **(solver or {})}),
         [*members, Member(name="")],
         engine=engine_type,
-        registry=StockRegistry(
-            reader_options, UserPlugins(offered=plugin_classes(plugins), run=run_code, trust_downloads=trust_downloads)
-        ),
-        findings=findings,
+        registry=StockRegistry(reader_options, code),
         seed=seed,
         strict=strict,
     )
+    return _started(make, loaded, findings)
+
+
+def load_again(sim: Simulation) -> Simulation:
+    """Return what the `load` that gave `sim` would give again. It reads no file, and shares the description."""
+    make, loaded, findings = _LOADS[sim]
+    return _started(make, loaded, Findings(findings))
+
+
+def _started(make: Callable[..., Simulation], loaded: World | ModelDescription, findings: Findings) -> Simulation:
+    of_reading = tuple(findings)
+    sim = make(findings=findings)
     try:
         apply_overlays(sim, loaded, findings, spawned=False)
     except BaseException:
         sim.close()
         raise
+    _LOADS[sim] = make, loaded, of_reading
     return sim

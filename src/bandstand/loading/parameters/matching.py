@@ -33,7 +33,7 @@ def matching(owners: Sequence[Owner], pattern: str) -> list[Parameter]:
         owner, rest = ".".join(words[:count]), ".".join(words[count:])
         for named in _named(among, owner):
             if matches := [match for each in named for match in _offered(each, each, rest)]:
-                matches = _sifted(matches, pattern, wild=_is_wild(owner))
+                matches = _sifted(matches, pattern, wild=is_wild(owner))
                 return [_parameter(owners, match) for match in matches]
     raise InputError(_nothing(among, pattern, words))
 
@@ -43,13 +43,14 @@ def fits(name: str, pattern: str) -> bool:
     return fnmatchcase(name, pattern.replace("[", "[[]"))
 
 
-def _is_wild(pattern: str) -> bool:
+def is_wild(pattern: str) -> bool:
+    """Tell whether a name has wildcards."""
     return "*" in pattern or "?" in pattern
 
 
 def _named(owners: Sequence[Owner], pattern: str) -> Iterator[list[Owner]]:
     """Yield those with that very name, and then those whose names end so."""
-    if _is_wild(pattern):
+    if is_wild(pattern):
         patterns = (pattern, f"*::{pattern}")
         yield [each for each in owners if each.kind != "world" and any(fits(each.name, one) for one in patterns)]
         return

@@ -29,7 +29,7 @@ from bandstand.physics.mujoco.compiled_model import CompiledModel
 from bandstand.physics.mujoco.kernel_records import OWN_SOLVER, context_at, geom_at, scene_at
 from bandstand.physics.mujoco.soft_bodies import flex_contacts
 from bandstand.physics.mujoco.solver.records import impulse_at, tree_at
-from bandstand.physics.native import call, doubles, ints, record_type
+from bandstand.physics.native import address_of, call, doubles, ints, record_reader, record_type, reserved
 from bandstand.physics.soft_contacts import SoftContact
 from bandstand.physics.vectors import composed, cross, dot, plus, quaternion_at, rotated, store, vector_at
 from bandstand.scene.layout import WORLD_INDEX, Layout
@@ -37,6 +37,10 @@ from bandstand.support.jit import inlined
 
 _CONTACT = record_type(integers="links:2 collisions:2", numbers="position:3 normal:3 depth force:3 torque:3")
 """The fields of a `ContactPoint`."""
+_KEPT_CONTACTS = record_type(integers="steps table count spare")
+"""For other kernels: where the `count` contacts of the step `steps` are, and where to gather those of a later one."""
+SPARE_CONTACTS = 2**16
+contact_row_at, kept_contacts_at = record_reader(_CONTACT), record_reader(_KEPT_CONTACTS)
 _CONTACT_FIELDS = Struct("4q13d")
 _JOINT = record_type(integers="body child", numbers="sign offset:3 turn:4")
 """The body that hangs on a joint, and the joint's frame on its child's body. `sign` is -1 if it hangs upside down."""
@@ -87,6 +91,9 @@ class MujocoForces:
         self._wrenches: Array = np.zeros((len(self._joints), 6))
         self._soft: tuple[SoftContact, ...] = ()
         self._contacts_steps = self._wrenches_steps = self._soft_steps = 0
+        self._spare = reserved(SPARE_CONTACTS, _CONTACT)
+        self.kept = np.array([0, 0, 0, address_of(self._spare)], np.int64)
+        """The fields of `_KEPT_CONTACTS`."""
 
     def contacts(self, links: Collection[int] | None) -> list[ContactPoint]:
         """Return the contacts of some links, each with that link first, or with None all contacts."""
@@ -126,11 +133,13 @@ class MujocoForces:
     def save(self) -> SavedForces:
         """Copy everything out. Call it before any change that disturbs MuJoCo's data."""
         soft = self.soft_contacts()
-        return SavedForces(self._contact_table(), self.wrenches(), soft)
+        self._keep(self._contact_table())
+        return SavedForces(self._contacts, self.wrenches(), soft)
 
     def load(self, saved: SavedForces) -> None:
         self._contacts, self._wrenches, self._soft = saved.contacts, saved.wrenches, saved.soft_contacts
         self._contacts_steps = self._wrenches_steps = self._soft_steps = self._compiled.steps
+        self._keep(saved.contacts)
 
     def clear(self) -> None:
         """Report nothing, as after a step that failed."""
@@ -153,6 +162,9 @@ class MujocoForces:
         _gather_wrenches(compiled.address, struct_address(data), self._joints, wrenches)
         return wrenches
 
+    def _keep(self, contacts: Records) -> None:
+        self.kept[:3] = self._contacts_steps, address_of(contacts) if len(contacts) else 0, len(contacts)
+
     def _apply_contacts(self) -> None:
         """Add the last step's contacts to the wrenches that are applied to bodies, each at its centre of mass."""
         contacts, data = self._contact_table(), self._compiled.data
@@ -166,7 +178,8 @@ class MujocoForces:
         if self._contacts_steps != compiled.steps:
             sources = (compiled.data, *(self._scenes.data.values() if self._scenes else ()))
             table = np.empty(sum(data.ncon for data in sources), _CONTACT)
-            self._contacts, self._contacts_steps = table[: _gather_contacts(compiled.address, table)], compiled.steps
+            count = gather_contacts(compiled.address, address_of(table), len(table))
+            self._contacts, self._contacts_steps = table[:count], compiled.steps
         return self._contacts
 
 
@@ -220,15 +233,16 @@ def contact_wrench(context: Any, source: int, index: int) -> tuple[Vector, Vecto
 
 
 @versioned_kernel
-def _gather_contacts(address: int, table: Records) -> int:
+def gather_contacts(address: int, table: int, room: int) -> int:
+    """Write the last step's contacts to an address, as far as there is room, and return how many were written."""
     context, count = context_at(address, 0), 0
     for source in range(context.scene_count + 1):
         data = data_at(contact_source(context, source), 0)
         for index in range(data.ncon):
             force, torque, reported = contact_wrench(context, source, index)
-            if not reported:
+            if not reported or count == room:
                 continue
-            row, contact, count = table[count], contact_at(data.contact, index), count + 1
+            row, contact, count = contact_row_at(table, count), contact_at(data.contact, index), count + 1
             one, other = geom_at(context.geoms, contact.geom[0]), geom_at(context.geoms, contact.geom[1])
             row.links[0], row.links[1], row.depth = one.link, other.link, max(-contact.dist, 0.0)
             row.collisions[0], row.collisions[1] = one.collision, other.collision

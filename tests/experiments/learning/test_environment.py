@@ -44,6 +44,8 @@ def test_a_seed_repeats_an_episode_and_the_next_reset_draws_anew():
     assert [env.step([1])[2] for _ in range(2)] == [False, True]
     assert env.reset()[1] != info == env.reset(seed=4)[1]
     assert env.reset(options={"parameters": {"pivot.velocity": 5}})[0][1] == 5
+    env.randomisation = {"pivot.velocity": [8, 9]}
+    assert 8 <= env.reset()[0][1] <= 9
 
 
 def test_topics_serve_as_actions_and_observations_and_a_picture_makes_a_dictionary():
@@ -144,7 +146,7 @@ def test_an_action_that_is_not_numbers_is_refused(action):
 
 
 def test_the_example_learns_to_balance():
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/learning/cart_pole.py"))
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples/learning/cart_pole.py"))
     with example["environment"](example["STARTS"]) as env:
         gains = example["train"](env, 0, generations=8, episodes=1)
         assert example["episode"](env, gains, 1)[1] and not example["episode"](env, np.zeros(4), 1)[1]
