@@ -28,7 +28,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-BENCHMARKS ?= worlds bare growth loading rendering photographs control recording viewer lockstep ros2 stand_ins mapping planning python_loop grasp sweep calibration learning strain
+BENCHMARKS ?= worlds bare growth loading rendering photographs control recording viewer lockstep ros2 stand_ins mapping planning python_loop grasp sweep calibration learning legged strain
 
 bench: install
 	$(BIN)/python -m compileall -q src
