@@ -12,7 +12,7 @@ from pathlib import Path
 from .peers import CLIENTS
 from .servers import ClassicServer, GzServer, Server
 
-_PATIENCE = 400
+_PATIENCE = 240
 _PERIOD = 100
 """The steps from one picture to the next."""
 _SETTLING = 2
