@@ -27,8 +27,8 @@ CAMERA = Pinhole.from_fov(640, 480, 1.047, near=0.1, far=50)
 
 
 def seconds(drawer, poses):
-    """Return the time for a frame, after a first that compiles and loads, and the first's picture."""
-    picture = drawer.render(poses[0], CAMERA, color=True).color
+    """Return the time for a frame, after one from each pose has filled the caches, and the first picture."""
+    picture, *_ = [drawer.render(pose, CAMERA, color=True).color for pose in dict.fromkeys(poses)]
     start = time.process_time()
     for pose in poses:
         drawer.render(pose, CAMERA, color=True)

@@ -31,10 +31,10 @@ from .physics.commands import DcMotor as DcMotor
 from .physics.commands import Gains as Gains
 from .physics.commands import Profile as Profile
 from .physics.soft_bodies import SoftBody as SoftBody
-from .render.photo.settings import Photo as Photo
 from .plugins.fmu.plugin import Fmu as Fmu
 from .plugins.mapper.plugin import Mapper as Mapper
 from .recording.recorder import record as record
+from .render.photo.settings import Photo as Photo
 from .sensors.base import SensorPlugin as SensorPlugin
 from .sensors.base import SensorSettings as SensorSettings
 from .sensors.noise.model import Noise as Noise

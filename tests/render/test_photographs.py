@@ -16,7 +16,7 @@ from bandstand.render.renderer import Renderer
 from bandstand.render.transforms import described_poses
 from bandstand.scene.model import LightDescription
 from bandstand.scene.shapes import Box, Plane, Sphere
-from bandstand.scene.world import Ambience
+from bandstand.scene.world import Ambience, Fog
 from bandstand.support.errors import Findings, InputError
 
 SQUARE = Pinhole.from_fov(32, 32, 0.5)
@@ -226,6 +226,19 @@ def test_a_stop_doubles_the_light_and_metering_makes_up_for_a_dim_sun():
     assert level(0.107, 1) == approx(127.5, abs=1)  # sRGB's middle is 0.214
     assert np.array_equal(level(0.01, None), level(10, None))
     assert 150 < level(0.01, None).mean() < 220
+
+
+def test_fog_and_the_sky_are_the_worlds():
+    scene = tracer(FLOOR, lights=(SUN,))
+    scene.set_ambience(Ambience(ambient=grey(0), fog=Fog(color=(0.0, 0.0, 1.0, 1.0), start=0.0, end=8.0), sky=True))
+    narrow = Pinhole.from_fov(8, 8, 0.01)
+    assert light(scene, down_from(0, 0, 2), narrow).mean(axis=(1, 2)) == approx((0.75, 0.75, 1), abs=0.01)
+    scene.set_ambience(Ambience(sky=True))
+    taken, drawn = (
+        each.render(at(z=1, pitch=-0.8), SQUARE, color=True).color
+        for each in (Photographer(scene, Photo(exposure=0)), scene)
+    )
+    assert np.abs(taken.astype(int) - drawn).mean() < 3
 
 
 def test_an_empty_world_is_its_background():

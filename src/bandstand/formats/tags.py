@@ -79,7 +79,7 @@ SDF: Table = {
         **_supported("temperature pressure temperature_gradient", under="atmosphere"),
         **_supported("latitude_deg longitude_deg elevation heading_deg", under="spherical_coordinates"),
         **_supported("state", _STATE),
-        **_tags("approximated", "actor", "It follows its script and is seen. Its limbs are not animated."),
+        **_supported("actor"),
         **_ignored("atmosphere/@type=adiabatic", "The atmosphere is adiabatic."),
         **_ignored(
             "surface_model=EARTH_WGS84 world_frame_orientation=ENU surface_axis_equatorial=0 surface_axis_polar=0",
@@ -125,7 +125,7 @@ SDF: Table = {
     "road": _supported("@name width point material", "Drawn as flat strips. As in Gazebo, nothing collides with it."),
     "actor": {
         **_supported("@name pose link plugin skin/filename skin/scale"),
-        **_tags("approximated", "@name filename scale interpolate_x", "A skin keeps its rest pose.", "animation"),
+        **_supported("@name filename scale interpolate_x", under="animation"),
         **_supported("loop delay_start auto_start", under="script"),
         **_supported("@id @type @tension waypoint/time waypoint/pose", under="script/trajectory"),
         **_ignored("joint", "An actor's links move as one."),

@@ -41,7 +41,7 @@ def illuminate(shading: ShadingTables, view: View, canvas: Canvas, index: int, c
     for slot in range(0, WIDTH * count, WIDTH):
         towards, strength = axis, floats(1.0)
         if light.kind != DIRECTIONAL:
-            towards, strength = _from_nearby(light, minus(source, load_triple(scratch, POSITION + slot, PLANE)), axis)
+            towards, strength = from_nearby(light, minus(source, load_triple(scratch, POSITION + slot, PLANE)), axis)
         strength = where(dot(load_triple(scratch, NORMAL + slot, PLANE), towards) > 0.0, strength, 0.0)
         store_triple(scratch, TOWARDS + slot, PLANE, towards)
         store(scratch, STRENGTH + slot, strength)
@@ -50,7 +50,7 @@ def illuminate(shading: ShadingTables, view: View, canvas: Canvas, index: int, c
 
 
 @inlined
-def _from_nearby(light: Any, offset: Triple, axis: Triple) -> tuple[Triple, Floats]:
+def from_nearby(light: Any, offset: Triple, axis: Triple) -> tuple[Triple, Floats]:
     """Return the direction to a point or spot light, and the share of it that arrives."""
     distance = sqrt(dot(offset, offset) + 1e-12)
     towards = times(offset, 1.0 / distance)

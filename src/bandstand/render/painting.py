@@ -43,7 +43,7 @@ def paint(shading: ShadingTables, view: View, canvas: Canvas, material: int, fog
     )
     if foggy and shading.haze.kind != CLEAR:
         for slot in range(0, WIDTH * count, WIDTH):
-            clearness = _clearness(shading.haze, load(scratch, DEPTH + slot))
+            clearness = clearness_at(shading.haze, load(scratch, DEPTH + slot))
             shiny, fog = load_triple(scratch, GLOSS + slot, PLANE), times(shading.haze.color, 1.0 - clearness)
             store_triple(scratch, LIT + slot, PLANE, times(load_triple(scratch, LIT + slot, PLANE), clearness))
             store_triple(scratch, GLOSS + slot, PLANE, plus(times(shiny, clearness), fog))
@@ -82,7 +82,8 @@ def _clamped(color: Triple) -> Triple:
 
 
 @inlined
-def _clearness(haze: Haze, z: Floats) -> Floats:
+def clearness_at(haze: Haze, z: Floats) -> Floats:
+    """Return the share of a surface's colour that comes through so many metres of fog."""
     thickness = (z - haze.start) * haze.rate
     if haze.kind == LINEAR_FOG:
         return share_of(1.0 - thickness)

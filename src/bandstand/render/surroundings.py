@@ -5,6 +5,7 @@ same solid angle. A unit vector (x, y, z) lies at s, t = ½ + `RADIUS` × (x, y)
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,11 +52,16 @@ def from_cube(faces: Sequence[Texels], side: int) -> Texels:
     return disc
 
 
-def from_panorama(image: Texels, side: int) -> Texels:
-    """Return the disc of an equirectangular image, whose middle lies along x and whose top is the zenith."""
+def in_panorama(side: int) -> tuple[Array, Array]:
+    """Return how far down and across an equirectangular image each texel of a disc lies, from 0 to 1."""
     x, y, z = np.moveaxis(directions(side), -1, 0)
-    height, width = image.shape[:2]
-    disc: Texels = image[_index(np.arccos(z) / np.pi, height), _index(0.5 - np.arctan2(y, x) / (2 * np.pi), width)]
+    return np.arccos(z) / np.pi, 0.5 - np.arctan2(y, x) / (2 * np.pi)
+
+
+def from_panorama(image: NDArray[Any], side: int) -> NDArray[Any]:
+    """Return the disc of an equirectangular image, whose middle lies along x and whose top is the zenith."""
+    down, across = in_panorama(side)
+    disc: NDArray[Any] = image[_index(down, len(image)), _index(across, image.shape[1])]
     return disc
 
 

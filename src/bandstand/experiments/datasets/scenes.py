@@ -121,7 +121,7 @@ class SceneGenerator:
         owners, drawer, lens = self._owners(shared), taker(shared, photo, sim.seed), {}
         if options.camera is None:
             pinhole, pose = self._pinhole, self._viewpoint(shared, owners, index)
-            color, depth, visuals = drawer.render(pose, pinhole, color=True, depth=True, visuals=True, supersampling=2)
+            color, depth, visuals = drawer.render(pose, pinhole, color=True, depth=True, visuals=True)
         else:
             imager = camera_named(sim, options.camera).imagers[0]
             pinhole, pose = imager.lens.pinhole, imager.pose

@@ -23,9 +23,9 @@ from bandstand.render.photo.planes import (
     SUM_OF_SQUARES,
     luminance,
 )
-from bandstand.render.simd import WIDTH, floats, load, maximum, minimum, store, where
-from bandstand.render.vectors import dot, load_triple, minus, normalised, plus, store_triple, times
-from bandstand.support.jit import lean_kernel
+from bandstand.render.simd import WIDTH, Floats, floats, load, maximum, minimum, store, where
+from bandstand.render.vectors import Triple, dot, load_triple, minus, normalised, plus, store_triple, times
+from bandstand.support.jit import inlined, lean_kernel
 from bandstand.support.threads import in_turns
 
 _STEPS = {FILM_DIRECT: (1, 2, 4), FILM_BOUNCED: (1, 2, 4, 8, 16, 1)}
@@ -36,6 +36,10 @@ _MARGIN = 16
 _VARIANCE = 3
 _FAINTEST = 0.03**2
 """The least variance, as a share of the light's square. Noise in hue alone, from two lamps, shows none of its own."""
+_CONTRAST = 30.0
+"""The variance between two pixels counts as no more than this many times the lesser of theirs."""
+_LONELY = 0.8
+"""The weight of its nearest neighbours for a pixel that is like none of them."""
 _STEEPEST = 0.4
 """The sine of the angle by which a neighbour may lie off a pixel's surface."""
 
@@ -58,7 +62,7 @@ def denoised(film: NDArray[np.float32], threads: int) -> NDArray[np.float32]:
         target[_VARIANCE][inside] = spread / np.maximum(hits - 1, 1)
         _tame(target, source, kind == FILM_BOUNCED)
         for step in _STEPS[kind]:
-            _blend(source, guides, target, step, _TOLERANCES[kind])
+            _blend(source, guides, target, step, _TOLERANCES[kind], np.empty(9 * WIDTH, np.float32))
             source, target = target, source
         smoothed[kind] = source[:3][inside]
 
@@ -102,7 +106,7 @@ def _tame(source: Any, target: Any, bounced: bool) -> None:
 
 
 @lean_kernel
-def _blend(source: Any, guides: Any, target: Any, step: int, tolerance: float) -> None:
+def _blend(source: Any, guides: Any, target: Any, step: int, tolerance: float, likeness: Any) -> None:
     """Average each pixel with those of eight others, `step` away, that show its surface in much the same light."""
     rows, columns = source.shape[1:]
     plane = rows * columns
@@ -112,20 +116,38 @@ def _blend(source: Any, guides: Any, target: Any, step: int, tolerance: float) -
             light, variance = load_triple(source, start, plane), load(source, _VARIANCE * plane + start)
             brightness, total, doubt = luminance(light), floats(1.0), variance
             for tap in range(9):
+                place = start + step * ((tap // 3 - 1) * columns + tap % 3 - 1)
+                store(
+                    likeness, WIDTH * tap, _on_one_surface(guides, place, normal, position) if tap != 4 else floats(0.0)
+                )
+            # A pixel that holds an edge or a pane is like none of its neighbours, and makes do with the nearest.
+            lonely = floats(_LONELY if step <= 2 else 0.0)
+            for tap in range(9):
+                lonely -= load(likeness, WIDTH * tap) * (_LONELY / 4)
+            for tap in range(9):
                 if tap == 4:
                     continue
                 place = start + step * ((tap // 3 - 1) * columns + tap % 3 - 1)
                 other, other_variance = load_triple(source, place, plane), load(source, _VARIANCE * plane + place)
-                offset = minus(load_triple(guides, 3 * plane + place, plane), position)
-                height, gap = dot(offset, normal), luminance(other) - brightness
-                level = 1.0 - height * height / (_STEEPEST * _STEEPEST * dot(offset, offset) + 1e-12)
-                alike = 1.0 - gap * gap / (tolerance * tolerance * (variance + other_variance) + 1e-12)
-                facing = maximum(dot(normal, load_triple(guides, place, plane)), 0.0)
-                for _ in range(4):
-                    facing *= facing
-                weight = maximum(level, 0.0) * maximum(alike, 0.0) * facing * (0.7 if tap & 1 else 0.5)
+                gap, facing = luminance(other) - brightness, dot(normal, load_triple(guides, place, plane))
+                # A glint varies more than anything round it, and must not spread for that.
+                noise = minimum(variance + other_variance, _CONTRAST * minimum(variance, other_variance))
+                alike = 1.0 - gap * gap / (tolerance * tolerance * noise + 1e-12)
+                near = maximum(load(likeness, WIDTH * tap), maximum(lonely, 0.0) * maximum(facing, 0.0))
+                weight = near * maximum(alike, 0.0) * (0.7 if tap & 1 else 0.5)
                 weight = where(weight > 1e-4, weight, 0.0)
                 light, total = plus(light, times(other, weight)), total + weight
                 doubt += other_variance * weight * weight
             store_triple(target, start, plane, times(light, 1.0 / total))
             store(target, _VARIANCE * plane + start, doubt / (total * total))
+
+
+@inlined
+def _on_one_surface(guides: Any, place: int, normal: Triple, position: Triple) -> Floats:
+    """Return from 0 to 1 how well the pixels at a place continue the surface of some others."""
+    plane = guides.shape[1] * guides.shape[2]
+    offset = minus(load_triple(guides, 3 * plane + place, plane), position)
+    height, facing = dot(offset, normal), maximum(dot(normal, load_triple(guides, place, plane)), 0.1)
+    for _ in range(4):
+        facing *= facing
+    return facing * maximum(1.0 - height * height / (_STEEPEST * _STEEPEST * dot(offset, offset) + 1e-12), 0.0)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bandstand.geometry.files.reading import Unreadable, read_file
 from bandstand.geometry.memo import Memo, Watch
-from bandstand.geometry.pose import Array
+from bandstand.geometry.pose import Vector
 from bandstand.render import surroundings, textures
 from bandstand.render.photo.planes import luminance
 from bandstand.render.photo.sources import CELLS, PER_STERADIAN, Sky
@@ -19,10 +19,10 @@ Light = NDArray[np.float32]
 SUFFIXES = (".hdr", ".png", ".jpg", ".jpeg", ".webp", ".dds")
 _SIDE, _DRAWS = 1024, 2**18
 _MOST_PIXELS = 2**27
-_SKIES: Memo[Sky] = Memo(128 * 2**20, lambda sky: sky.light.nbytes)
+_SKIES: Memo[Sky] = Memo(256 * 2**20, lambda sky: sum(each.nbytes for each in sky))
 
 
-def even_sky(light: Array, backdrop: Array) -> Sky:
+def even_sky(light: Vector, backdrop: Vector | Light) -> Sky:
     """Return a sky that gives the same light from all round. The backdrop is a colour, or a disc of them."""
     lighting, seen = (np.array(each, np.float32, ndmin=3, order="C") for each in (light, backdrop))
     return Sky(lighting, seen, np.empty(0, np.int32), np.empty(0, np.float32))
@@ -33,18 +33,17 @@ def mapped_sky(path: Path) -> Sky:
 
     def make(watch: Watch) -> Sky:
         watch(path)
-        disc = _disc(path)
-        # A texel's light spreads into its neighbours as it is interpolated, so each cell counts a texel round it too.
-        side, bright = len(disc) // CELLS, np.pad(luminance(disc.transpose(2, 0, 1)).astype(float), 1, "edge")
-        shares = np.array([0.25, *[1.0] * side, 0.25])
-        for _ in range(2):
-            bright = (np.lib.stride_tricks.sliding_window_view(bright, len(shares), axis=0)[::side] * shares).sum(-1).T
-        # Reflections find an even glow well enough, so the draws go to what is brighter than most.
-        inside = surroundings.directions(CELLS)[..., 2] > -1
-        weights = (np.maximum(bright - 0.5 * bright[inside].mean(), 0) * inside).ravel() + 1e-30 * inside.ravel()
+        disc, backdrop = _discs(path)
+        side = len(disc) // CELLS
+        cells = sum(disc[row::side, column::side] for row in range(side) for column in range(side)) / np.float32(
+            side**2
+        )
+        # Reflections find an even glow well enough, so the draws go to what is brighter than the mean.
+        bright, inside = luminance(np.moveaxis(cells, -1, 0)).astype(float), surroundings.directions(CELLS)[..., 2] > -1
+        weights = ((np.maximum(bright - bright[inside].mean(), 0) + 1e-30) * inside).ravel()
         choices = np.searchsorted(np.cumsum(weights), (np.arange(_DRAWS) + 0.5) / _DRAWS * weights.sum())
         densities = np.bincount(choices, minlength=CELLS * CELLS) * (PER_STERADIAN / _DRAWS)
-        return Sky(disc, disc, choices.astype(np.int32), densities.astype(np.float32))
+        return Sky(np.asarray(cells, np.float32), backdrop, choices.astype(np.int32), densities.astype(np.float32))
 
     try:
         return _SKIES.get(path, make)
@@ -59,21 +58,35 @@ def disc_of(mip_map: textures.MipMap) -> Light:
     return textures.linear(np.arange(256) / 255).astype(np.float32)[texels[side - 1 :: -1, :side, :3]].copy()
 
 
-def _disc(path: Path) -> Light:
+def _discs(path: Path) -> tuple[Light, Light]:
+    """Return a disc that keeps all of a map's light, and one that is smooth to look at."""
     data = read_file(path)
     if not data.startswith(b"#?"):
         try:
-            return disc_of(textures.mip_map(path, "surroundings"))
+            disc = disc_of(textures.mip_map(path, "surroundings"))
         except InputError as error:
             raise Unreadable(f"cannot be read: {error.message}. Save it as a Radiance .hdr file.") from None
-    panorama = _radiance(data)
+        return disc, disc
+    from scipy.ndimage import map_coordinates
+
+    panorama = _reduced(_radiance(data), 2 * _SIDE)
+    down, across = surroundings.in_panorama(_SIDE)
+    places = down * len(panorama) - 0.5, across * panorama.shape[1] - 0.5
+    smooth = np.stack(
+        [map_coordinates(band, places, order=1, mode="nearest") for band in np.moveaxis(panorama, -1, 0)], -1
+    )
     # A texel of the disc must not be larger than a pixel of the panorama, or a small sun could fall between two.
-    if (factor := -(-panorama.shape[1] // _SIDE)) > 1:
-        starts = [np.arange(0, size, factor) for size in panorama.shape[:2]]
-        counts = np.outer(*(np.diff(each, append=size) for each, size in zip(starts, panorama.shape, strict=False)))
-        panorama = np.add.reduceat(np.add.reduceat(panorama, starts[0]), starts[1], axis=1)
-        panorama /= counts[..., None]
-    return np.ascontiguousarray(surroundings.from_panorama(panorama, _SIDE), np.float32)  # type: ignore[arg-type]
+    return surroundings.from_panorama(_reduced(panorama, _SIDE), _SIDE), smooth
+
+
+def _reduced(panorama: Light, width: int) -> Light:
+    """Average squares of pixels, until a panorama is no wider than this."""
+    factor = -(-panorama.shape[1] // width)
+    for axis in range(2 * (factor > 1)):
+        starts = np.arange(0, panorama.shape[axis], factor)
+        counts = np.diff(starts, append=panorama.shape[axis]).astype(np.float32)
+        panorama = np.add.reduceat(panorama, starts, axis=axis) / np.expand_dims(counts, (1 - axis, 2))
+    return panorama
 
 
 def _radiance(data: bytes) -> Light:

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.geometry.pose import Array, Pose, Vector
+from bandstand.geometry.pose import Pose, Vector
 from bandstand.render import textures
 from bandstand.render.photo import planes
 from bandstand.render.photo.denoising import denoised
 from bandstand.render.photo.developing import developed, metered
-from bandstand.render.photo.environment import even_sky, mapped_sky
+from bandstand.render.photo.environment import disc_of, even_sky, mapped_sky
 from bandstand.render.photo.linear_materials import linear_materials
 from bandstand.render.photo.reflectance import TABLE_SIDE, tabulate
 from bandstand.render.photo.scattering import expose, scatter, start_paths
@@ -24,8 +24,11 @@ from bandstand.render.photo.world_tree import WideTree, WorldTree
 from bandstand.render.pinhole import Pinhole
 from bandstand.render.renderer import Images, Renderer
 from bandstand.render.simd import WIDTH
+from bandstand.render.sky import drawn_sky
 from bandstand.render.surfaces import ALL_FLAGS
+from bandstand.render.tables import Haze
 from bandstand.render.transforms import ORIGIN
+from bandstand.scene.dialect import Gazebo
 from bandstand.support.errors import InputError
 from bandstand.support.threads import in_turns
 
@@ -45,7 +48,7 @@ class _Shot(NamedTuple):
     camera: Pinhole
     rays: tuple[Any, ...]
     tree: WideTree
-    world: tuple[Surfaces, Lamps, Sky, Vector, NDArray[np.float32]]
+    world: tuple[Surfaces, Lamps, Sky, Vector, Haze, NDArray[np.float32]]
     sides: NDArray[np.int32]
     """For camera rays, bounced rays and shadow rays: how they meet each submesh."""
     seed: int
@@ -70,45 +73,47 @@ class PathTracer(Renderer):
         else:
             bounced = sums[planes.FILM_BOUNCED :][:3] * np.float32(photo.samples / -(-photo.samples // _BOUNCING))
             total = sums[planes.FILM_SEEN :][:3] + sums[planes.FILM_DIRECT :][:3] + bounced
-        return np.maximum(total, 0) / np.float32(photo.samples)
+        return np.asarray(np.maximum(total, 0) / photo.samples, np.float32)
 
     @cached_property
     def _tree(self) -> WorldTree:
         return WorldTree(self._layout, self._draw_list)
 
     def _shot(self, pose: Pose, camera: Pinhole, photo: Photo, seed: int, mask: int) -> _Shot:
-        draw_list, shading = self._draw_list, self._shading.tables()
-        materials = linear_materials(shading.materials, self.ambience.ambient, physical=shading.physical)
-        surfaces = Surfaces(draw_list.scene.frames, materials, shading.attributes, shading.levels, shading.texels)
-        physical = shading.physical
+        shading, ambience = self._shading.tables(), self.ambience
+        materials = linear_materials(shading.materials, ambience.ambient, physical=shading.physical)
+        frames = self._draw_list.scene.frames
+        surfaces = Surfaces(frames, materials, shading.attributes, shading.levels, shading.texels)
 
-        def as_light(color: Any) -> Array:
-            return np.array(color[:3]) if physical else textures.linear(np.maximum(color[:3], 0.0))
+        def as_light(color: Any, factor: float = 1.0) -> Vector:
+            values = np.maximum(color[:3], 0.0)
+            red, green, blue = (values * factor if shading.physical else textures.linear(values)).tolist()
+            return red, green, blue
 
-        origin = np.round(pose.position / _GRID) * _GRID
-        records, frames = shading.lights.copy(), shading.light_frames.copy()
-        frames[:, ORIGIN:] -= origin
-        lamps = Lamps(records, frames, np.tan(photo.sun_size / 2), photo.lamp_size / 2)
-        ambient = as_light(self.ambience.ambient) / (np.pi if physical else 1)
-        sky = (
-            mapped_sky(Path(photo.environment))
-            if photo.environment
-            else even_sky(ambient, as_light(self.ambience.background))
-        )
-        red, green, blue = ambient.tolist()
+        x, y, z = origin = np.round(pose.position / _GRID) * _GRID
+        light_frames = shading.light_frames.copy()
+        light_frames[:, ORIGIN:] -= origin
+        lamps = Lamps(shading.lights, light_frames, np.tan(photo.sun_size / 2), photo.lamp_size / 2)
+        ambient, haze = as_light(ambience.ambient, 1 / np.pi), shading.haze._replace(color=as_light(shading.haze.color))
+        if photo.environment:
+            sky = mapped_sky(Path(photo.environment))
+        else:
+            sky = even_sky(ambient, _sky_disc(self._shading.look) if ambience.sky else as_light(ambience.background))
 
-        submeshes, visuals = draw_list.records, draw_list.visual_of[1:]
+        limits = float(camera.near), min(float(camera.far), FAR), 1 / camera.fx
+        rays = tuple((pose.position - origin).tolist()), _rays_of(pose, camera), *limits
+        world = surfaces, lamps, sky, ambient, haze, _reflectances()
+        return _Shot(photo, camera, rays, self._tree.around((x, y, z)), world, self._sides(mask), seed)
+
+    def _sides(self, mask: int) -> NDArray[np.int32]:
+        draw_list, submeshes = self._draw_list, self._draw_list.records
         met = np.where(
             submeshes["flags"] & (mask & ALL_FLAGS), FRONT | BACK | TRANSLUCENT * submeshes["translucent"], 0
         )
-        casting = np.array([visual.cast_shadows for visual in draw_list.visuals], bool)[visuals]
+        casting = np.array([visual.cast_shadows for visual in draw_list.visuals], bool)[draw_list.visual_of[1:]]
         # The camera sees only the fronts of one-sided surfaces, and so does a light, from the other end of its ray.
-        seen, shading_sides = (np.where(submeshes["two_sided"], met, met & ~side) for side in (BACK, FRONT))
-        sides = np.array([seen, met, shading_sides * casting], np.int32)
-        near, far, x_y_z = float(camera.near), min(float(camera.far), FAR), tuple(origin.tolist())
-        rays = tuple((pose.position - origin).tolist()), _rays_of(pose, camera), near, far, 1 / camera.fx
-        world = surfaces, lamps, sky, (red, green, blue), _reflectances()
-        return _Shot(photo, camera, rays, self._tree.around(x_y_z), world, sides, seed)
+        seen, shading = (np.where(submeshes["two_sided"], met, met & ~side) for side in (BACK, FRONT))
+        return np.array([seen, met, shading * casting], np.int32)
 
 
 class Photographer:
@@ -146,8 +151,13 @@ class Photographer:
 def _rays_of(world_from_camera: Pose, camera: Pinhole) -> tuple[Vector, ...]:
     """Return three vectors. The ray through a pixel, 1 m deep, is column × the first + row × the second + the third."""
     ahead, left, up = world_from_camera.rotation.T
-    intrinsics = [[camera.fx, camera.skew, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]]
+    intrinsics = np.array([[camera.fx, camera.skew, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
     return tuple((x, y, z) for x, y, z in (np.linalg.inv(intrinsics).T @ [-left, -up, ahead]).tolist())
+
+
+@cache
+def _sky_disc(look: Gazebo) -> NDArray[np.float32]:
+    return disc_of(textures.mip_map(drawn_sky(look)))
 
 
 @cache
@@ -159,7 +169,7 @@ def _reflectances() -> NDArray[np.float32]:
 
 def _trace(shot: _Shot, film: NDArray[np.float32], first: int) -> None:
     """Follow all the paths of one batch of pixels."""
-    photo, camera, (surfaces, lamps, sky, _, _) = shot.photo, shot.camera, shot.world
+    photo, camera, (surfaces, lamps, sky, *_) = shot.photo, shot.camera, shot.world
     seen, others, shading = shot.sides
     count = min(planes.BATCH, camera.width * camera.height - first)
     paths, marks = np.zeros(planes.PATHS_SIZE, np.float32), np.zeros(planes.MARKS_SIZE, np.int32)
@@ -186,7 +196,7 @@ def _trace(shot: _Shot, film: NDArray[np.float32], first: int) -> None:
 def _number_pixels(marks: NDArray[np.int32], rows: Any, columns: Any, samples: int, seed: int) -> None:
     """Give each pixel its tile's key, and its place in the tile along Morton's curve, on which neighbours lie near."""
     bits = np.arange(2**_TILE_BITS)
-    spaced = sum((bits >> bit & 1) << 2 * bit for bit in range(_TILE_BITS))
+    spaced = np.sum([(bits >> bit & 1) << 2 * bit for bit in range(_TILE_BITS)], axis=0)
     place = spaced[columns % len(bits)] + 2 * spaced[rows % len(bits)]
     marks[planes.PLACE_IN_SEQUENCE :][: planes.PLANE] = place << (samples - 1).bit_length()
     tile = (rows >> _TILE_BITS) * 1031 + (columns >> _TILE_BITS)

@@ -53,7 +53,7 @@ def write(paths: Any, start: int, vector: Triple) -> None:
 
 
 @inlined
-def luminance(color: Triple) -> Any:
+def luminance(color: Any) -> Any:
     """Return the brightness of linear red, green and blue."""
     return dot(color, (0.2126, 0.7152, 0.0722))
 

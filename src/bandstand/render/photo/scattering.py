@@ -4,6 +4,7 @@ from math import pi
 from typing import Any
 
 from bandstand.render.material_columns import CLEARANCE, MATERIAL_SIZE
+from bandstand.render.painting import clearness_at
 from bandstand.render.photo.planes import (
     ALBEDO,
     BOUNCED,
@@ -39,7 +40,7 @@ from bandstand.render.photo.planes import (
     write,
 )
 from bandstand.render.photo.reflectance import drawn_direction, finish_of, reflected
-from bandstand.render.photo.sources import FAR, axes_round, drawn_lamp, drawn_sky, light_from, sky_density
+from bandstand.render.photo.sources import FAR, axes_round, backdrop_at, drawn_lamp, drawn_sky, light_from, sky_density
 from bandstand.render.photo.surface_maps import material_at
 from bandstand.render.simd import (
     WIDTH,
@@ -57,6 +58,7 @@ from bandstand.render.simd import (
     store,
     where,
 )
+from bandstand.render.tables import CLEAR
 from bandstand.render.vectors import (
     Triple,
     dot,
@@ -109,7 +111,7 @@ def scatter(world: Any, paths: Any, marks: Any, count: int, sample: int, bounce:
 
     After the `last` bounce, the ambient light stands for all that further ones would bring.
     """
-    surfaces, lamps, sky, ambient, table = world
+    surfaces, lamps, sky, ambient, haze, table = world
     found = BOUNCED if bounce else SEEN
     for slot in range(0, count, WIDTH):
         reach, submesh = load(paths, REACH + slot), load(marks, SUBMESH + slot)
@@ -119,7 +121,7 @@ def scatter(world: Any, paths: Any, marks: Any, count: int, sample: int, bounce:
         store(paths, REACH + slot, 0.0)
         escaped = (reach > 0.0) & ~hit
         if bits(escaped):
-            light = light_from(sky.light if bounce else sky.backdrop, heading)
+            light = light_from(sky, heading) if bounce else backdrop_at(sky, heading)
             if bounce and len(sky.choices):
                 light = times(light, _share(load(paths, DENSITY + slot), sky_density(sky, heading)))
             _add(paths, found + slot, escaped, product(carried, light))
@@ -128,6 +130,10 @@ def scatter(world: Any, paths: Any, marks: Any, count: int, sample: int, bounce:
 
         submesh, reach = maximum(submesh, 0), where(hit, reach, 0.0)
         flat, view = either(hit, read(paths, FLAT + slot), (0.0, 0.0, 1.0)), times(heading, -1.0)
+        if bounce == 0 and haze.kind != CLEAR:
+            clearness = clearness_at(haze, reach)
+            _add(paths, SEEN + slot, hit, times(haze.color, 1.0 - clearness))
+            carried = times(carried, clearness)
         cone = load(paths, WIDTH_OF_CONE + slot) * reach
         footprint = cone * cone / sqrt(maximum(absolute(dot(view, flat)), 1e-3))
         color, tint, emission, roughness, metalness, normal = material_at(surfaces, paths, slot, submesh, footprint)
@@ -166,7 +172,7 @@ def scatter(world: Any, paths: Any, marks: Any, count: int, sample: int, bounce:
         if len(sky.choices):
             towards, density = drawn_sky(sky, which_cell, which_lamp, which_layer)
             share, rival = reflected(finish, turned(axes, towards))
-            light = times(product(light_from(sky.light, towards), share), _share(density, rival) / density)
+            light = times(product(light_from(sky, towards), share), _share(density, rival) / density)
             _aim(paths, TO_SKY + slot, hit & (density > 0.0), towards, floats(FAR), product(carried, light))
 
         onwards = drawn_direction(finish, which_layer, u, v)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bandstand.render.lighting import from_nearby
 from bandstand.render.photo.planes import luminance, on_circle
-from bandstand.render.simd import Floats, floats, floor, gather, integers, maximum, minimum, sqrt, where
-from bandstand.render.simd_pow import power
+from bandstand.render.simd import Floats, Integers, floats, floor, gather, integers, maximum, minimum, sqrt, where
 from bandstand.render.surroundings import RADIUS
-from bandstand.render.tables import DIRECTIONAL, SPOT
+from bandstand.render.tables import DIRECTIONAL
 from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import Triple, dot, either, minus, normalised, plus, spread, times, triple
 from bandstand.support.jit import inlined
@@ -37,6 +37,7 @@ class Sky(NamedTuple):
     """Light from all directions, in discs as `surroundings` lays them out. A single texel is the same all round."""
 
     light: NDArray[np.float32]
+    """With a texel for each cell."""
     backdrop: NDArray[np.float32]
     """What the camera itself sees."""
     choices: NDArray[np.int32]
@@ -69,8 +70,7 @@ def drawn_lamp(lamps: Lamps, point: Triple, normal: Triple, choice: Floats, u: F
         if lamp.kind != DIRECTIONAL:
             offset = minus(triple(lamps.frames, index, ORIGIN), point)
             far = sqrt(dot(offset, offset) + 1e-12)
-            way, size = times(offset, 1.0 / far), lamps.lamp_radius / far
-            strength = _fading(lamp, far, dot(way, axis))
+            (way, strength), size = from_nearby(lamp, offset, axis), lamps.lamp_radius / far
         color = times((lamp.red, lamp.green, lamp.blue), strength)
         weight = luminance(color) * maximum(dot(way, normal) + size, 0.0)
         total += weight
@@ -90,17 +90,6 @@ def drawn_lamp(lamps: Lamps, point: Triple, normal: Triple, choice: Floats, u: F
 
 
 @inlined
-def _fading(lamp: Any, distance: Floats, off_axis: Floats) -> Floats:
-    """Return the share of a point or spot light that arrives."""
-    fading = maximum(lamp.constant + distance * (lamp.linear + distance * lamp.quadratic), 1e-6)
-    strength = where(distance <= lamp.range, 1.0 / fading, 0.0)
-    if lamp.kind == SPOT:
-        within = minimum((off_axis - lamp.outer_cosine) * lamp.sharpness, 1.0)
-        strength *= where(within > 0.0, power(within, floats(lamp.falloff)), 0.0)
-    return strength
-
-
-@inlined
 def _on_disc(direction: Triple) -> tuple[Floats, Floats]:
     """Return how far across and down the disc's square a direction lies."""
     x, y, z = direction
@@ -109,9 +98,22 @@ def _on_disc(direction: Triple) -> tuple[Floats, Floats]:
 
 
 @inlined
-def light_from(disc: Any, direction: Triple) -> Triple:
-    """Return the sky's light from some directions."""
-    side = len(disc)
+def _cell(direction: Triple) -> Integers:
+    across, down = _on_disc(direction)
+    return integers(down * CELLS) * CELLS + integers(across * CELLS)
+
+
+@inlined
+def light_from(sky: Sky, direction: Triple) -> Triple:
+    """Return the sky's light from some directions. It is even within a cell, as the draws are, which spares noise."""
+    start = 3 * _cell(direction) if len(sky.light) > 1 else integers(0)
+    return gather(sky.light, start), gather(sky.light, start + 1), gather(sky.light, start + 2)
+
+
+@inlined
+def backdrop_at(sky: Sky, direction: Triple) -> Triple:
+    """Return what the camera sees of the sky in some directions."""
+    disc, side = sky.backdrop, len(sky.backdrop)
     if side == 1:
         return spread((disc[0, 0, 0], disc[0, 0, 1], disc[0, 0, 2]))
     across, down = _on_disc(direction)
@@ -128,8 +130,7 @@ def light_from(disc: Any, direction: Triple) -> Triple:
 @inlined
 def sky_density(sky: Sky, direction: Triple) -> Floats:
     """Return the density with which `drawn_sky` gives some directions."""
-    across, down = _on_disc(direction)
-    return gather(sky.densities, integers(down * CELLS) * CELLS + integers(across * CELLS))
+    return gather(sky.densities, _cell(direction))
 
 
 @inlined
