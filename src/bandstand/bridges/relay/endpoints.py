@@ -1,6 +1,6 @@
 """The relay's publishers, subscriptions, services and clients. Each passes CDR between rclpy and the simulator.
 
-They use only rclpy's public interface, which is the same from Humble on.
+They use only the part of rclpy that is the same from Humble on.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.serialization import deserialize_message, serialize_message
 
 from .interfaces import native
+from .nodes import SpinningNode
 from .relay import Forward
 
 _READER_POLICIES = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY)
@@ -29,8 +30,8 @@ class Endpoint:
     role: str
     latched = False
 
-    def __init__(self, node: Any, order: dict[str, Any], forward: Forward) -> None:
-        self.node, self._kind, self._forward = node, native(order["type"]), forward
+    def __init__(self, owner: SpinningNode, order: dict[str, Any], forward: Forward) -> None:
+        self._owner, self.node, self._kind, self._forward = owner, owner.node, native(order["type"]), forward
         qos = order["qos"]
         profile = QoSProfile(
             depth=qos["depth"],
@@ -79,10 +80,16 @@ class RclpySubscription(Endpoint):
     role = "subscription"
 
     def _create(self, name: str, profile: Any) -> Any:
-        options = self._overriding(_READER_POLICIES)
-        return self.node.create_subscription(
-            self._kind, name, self._heard, profile, raw=True, qos_overriding_options=options
+        options, listener = self._overriding(_READER_POLICIES), self._owner.listener
+        subscription = self.node.create_subscription(
+            self._kind, name, self._heard, profile, raw=True, qos_overriding_options=options, callback_group=listener
         )
+        listener.add(subscription)
+        return subscription
+
+    def close(self) -> None:
+        self._owner.listener.remove(self._entity)
+        super().close()
 
     def _heard(self, data: bytes) -> None:
         self._forward(data, 0)

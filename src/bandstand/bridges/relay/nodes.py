@@ -11,6 +11,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
+from .listener import Listener
+
 _SPARING = {"use_sim_time": False, "start_type_description_service": False}
 """A relay stamps nothing, so following ``/clock`` would only cost it time."""
 
@@ -42,10 +44,17 @@ class SpinningNode:
             automatically_declare_parameters_from_overrides=True,
             parameter_overrides=[Parameter(key, value=value) for key, value in _SPARING.items()],
         )
+        self._listener: Listener | None = None
         self._executor, self._open = SingleThreadedExecutor(), True
         self._executor.add_node(self.node)
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
+
+    @property
+    def listener(self) -> Listener:
+        """What takes the messages of its subscriptions."""
+        self._listener = self._listener or Listener(self.node.context)
+        return self._listener
 
     def parameters(self) -> dict[str, Any]:
         """Return the values that the node was started with, by name."""
@@ -69,6 +78,8 @@ class SpinningNode:
         self._executor.create_task(lambda: None)  # which ends the wait
         self._thread.join()
         self._executor.shutdown()
+        if self._listener:
+            self._listener.close()
         self.node.destroy_node()
 
     def _spin(self) -> None:

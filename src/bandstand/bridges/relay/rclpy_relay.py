@@ -82,7 +82,7 @@ class RclpyRelay(Relay):
         return (node.get_parameter(name) if node.has_parameter(name) else node.declare_parameter(name, default)).value
 
     def _endpoint(self, role: str, node: str, order: dict[str, Any], forward: Forward) -> Any:
-        return ROLES[role](self._nodes.get(node, self._main).node, order, forward)
+        return ROLES[role](self._nodes.get(node, self._main), order, forward)
 
     def _publishers(self, topic: str) -> list[list[Any]]:
         if topic not in self._topics:
