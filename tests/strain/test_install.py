@@ -29,7 +29,9 @@ ONLY_ON_POSIX = re.compile(
 ASKS = re.compile(r"sys\.platform|hasattr\(os|os\.name|def is_possible")
 # Code that runs only once another file has asked, and that file.
 ASKED_BY = {
+    "bridges/node_timers.py": "bridges/idleness.py",
     "bridges/relay": "bridges/ros2/transport.py",
+    "bridges/ros2/node_settling.py": "bridges/idleness.py",
     "bridges/ros2/with_relay.py": "bridges/ros2/transport.py",
     "bridges/stand_ins": "cli/env.py",
     "cli/exec.py": "cli/env.py",

@@ -30,6 +30,12 @@ _OWNERS = re.compile(rb"^(?:Tgid|PPid):\s*(\d+)", re.MULTILINE)
 _CALM = 20
 """So many looks in a row must find a restless thread waiting, before the clock waits for it again."""
 
+_WORKING = 0.7
+"""The share of a core that processes have used since the last glance, if they are unlikely to have finished."""
+
+_ONLY_NAPPING = 0.8
+"""The share of looks at which a thread that never waits is found napping, if it only wakes to look around."""
+
 _RESTLESS = 0.3
 """The share of looks at which a thread that nobody has provoked may be found busy."""
 
@@ -88,10 +94,6 @@ class WatchedThread:
         except OSError:
             return True
 
-    def children(self) -> list[int]:
-        """Return the processes that it has started."""
-        return list(map(int, (self._folder / "children").read_bytes().split()))
-
 
 class ProcessWatch:
     """Watches some processes, and all that they start, but not this one.
@@ -104,7 +106,10 @@ class ProcessWatch:
         self._naps = () if sleep_is_rest else _NAPS
         self._roots: set[int] = set()
         self._threads: dict[int, WatchedThread] = {}
+        self.processes = frozenset[int]()
+        """Those that were there at the last look."""
         self._clocks: list[int] = []
+        self._used = self._glanced_at = 0
         self._last_busy: WatchedThread | None = None
         self._long_looks, self._unseen = 0, list[int]()
         self._newest, self._births = 0, os.open("/proc/loadavg", os.O_RDONLY)
@@ -144,6 +149,16 @@ class ProcessWatch:
             self._newest, self._last_busy, self._clocks = 0, None, []
             return "unsure"
 
+    def seems_working(self) -> bool:
+        """Return whether the processes have kept a core busy since this was last asked. It costs less than `busy`."""
+        try:
+            used, now = sum(map(time.clock_gettime_ns, self._clocks)), time.monotonic_ns()
+        except OSError:
+            return False
+        is_working = used - self._used > _WORKING * (now - self._glanced_at)
+        self._used, self._glanced_at = used, now
+        return is_working
+
     def restless(self) -> list[WatchedThread]:
         """Return the threads that never rest, and so cannot be waited for."""
         return [each for each in self._threads.values() if each.restless]
@@ -182,10 +197,10 @@ class ProcessWatch:
     def adopt_habits(self) -> None:
         """From now on, do not wait for the threads that the observations have found restless.
 
-        One that has only been seen to nap, such as a thread of the middleware in ``select``, merely waits there.
+        One that naps nearly all the time, such as the middleware's in ``select`` or ROS 1's in ``spin``, waits there.
         """
         for thread in self._threads.values():
-            if self._found_in[thread, "napping"] == self._looks:
+            if self._found_in[thread, "napping"] >= _ONLY_NAPPING * self._looks:
                 thread.wait_in_naps()
             else:
                 thread.restless = self._often(thread, "running", "napping")
@@ -213,7 +228,7 @@ class ProcessWatch:
         newest = os.pread(self._births, 128, 0).rpartition(b" ")[2]
         if self._may_have_grown(int(newest)):
             earlier, self._last_busy = self._threads, None
-            self._threads = {each.number: each for each in self._descendants(self._roots, earlier)}
+            self._threads = {each.number: each for each in self._living_threads(earlier)}
             for number in earlier.keys() - self._threads.keys():
                 earlier[number].close()
             self._choose_clocks()
@@ -238,39 +253,56 @@ class ProcessWatch:
                 ours |= any(int(each) in self._threads for each in _OWNERS.findall(status))
         return ours
 
-    def _descendants(self, roots: Iterable[int], known: dict[int, WatchedThread]) -> Iterator[WatchedThread]:
-        processes = list(roots)
-        for process in processes:
-            for number in _threads_of(process):
+    def _living_threads(self, known: dict[int, WatchedThread]) -> Iterator[WatchedThread]:
+        for process, numbers in process_tree(self._roots):
+            for number in numbers if process != os.getpid() else ():
                 with suppress(OSError):
                     thread = known.get(number) or WatchedThread(process, number, self._naps)
-                    processes += [each for each in thread.children() if each not in processes]
-                    if process != os.getpid() and (thread.blocked_in() != b"0" or not thread.has_ended()):
+                    if thread.blocked_in() != b"0" or not thread.has_ended():
                         yield thread
                     elif number not in known:
                         thread.close()
 
     def _choose_clocks(self) -> None:
         """A process's clock of CPU time tells whether any of its threads has run."""
-        steady = {each.process for each in self._threads.values()} - {each.process for each in self.restless()}
+        self.processes = frozenset(each.process for each in self._threads.values())
+        steady = self.processes - {each.process for each in self.restless()}
         self._clocks = [(~process << 3) | 2 for process in steady]
 
 
-def own_threads(names: tuple[str, ...]) -> list[WatchedThread]:
-    """Return the threads of this process whose names begin with one of `names`."""
+def own_threads(name: str) -> list[WatchedThread]:
+    """Return the threads of this process whose names begin with `name`."""
     found = []
     for number in _threads_of(os.getpid()):
         with suppress(OSError):
-            if Path(f"/proc/self/task/{number}/comm").read_text("utf-8", "replace").startswith(names):
+            if Path(f"/proc/self/task/{number}/comm").read_text("utf-8", "replace").startswith(name):
                 found.append(WatchedThread(os.getpid(), number))
     return found
 
 
+def process_tree(roots: Iterable[int]) -> Iterator[tuple[int, list[int]]]:
+    """Yield some processes and all their descendants, each with its threads. Only Linux tells them."""
+    processes = list(roots)
+    for process in processes:
+        numbers = _threads_of(process)
+        for number in numbers:
+            with suppress(OSError):
+                children = map(int, Path(f"/proc/{process}/task/{number}/children").read_bytes().split())
+                processes += [each for each in children if each not in processes]
+        yield process, numbers
+
+
+def command_line(process: int) -> list[str]:
+    """Return the words with which a process was started, or none if it has gone."""
+    try:
+        return os.fsdecode(Path(f"/proc/{process}/cmdline").read_bytes()).split("\0")
+    except OSError:
+        return []
+
+
 def process_name(process: int) -> str:
     """Return the node's name from a process's command line, or else its program's, with its number."""
-    try:
-        words = os.fsdecode(Path(f"/proc/{process}/cmdline").read_bytes()).split("\0")
-    except OSError:
+    if not (words := command_line(process)):
         return f"process {process}"
     node = next((word.removeprefix("__node:=") for word in words if word.startswith("__node:=")), "")
     scripts = [word for word in words[1:] if not word.startswith("-")] if "python" in Path(words[0]).name else []

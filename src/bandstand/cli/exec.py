@@ -29,6 +29,10 @@ def exec(*words: str) -> None:
         from bandstand.bridges.node_clocks import share_clock
 
         variables |= opened.enter_context(share_clock(variables))
+    elif "--wait-for-nodes" in options:
+        from bandstand.bridges.node_timers import reporting_timers
+
+        variables |= reporting_timers(variables)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores, and the command would too
         signal.signal(number, signal.SIG_DFL)
     try:

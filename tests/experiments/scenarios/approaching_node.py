@@ -3,7 +3,8 @@
 approaching_node.py WHEN[-HOW]
 
 WHEN it commands is on each scan, by a timer on its own clock, or by one on the wall's. HOW it dawdles is in `DAWDLING`.
-As a `script`, it drives blindly at 0.5 m/s for a second of sleep, from its first scan on.
+As a `script`, it drives blindly at 0.5 m/s for a second of sleep, from its first scan on. As a `stream`, it
+commands that 20 times, with a sleep after each. As a `loop`, it takes turns to spin once, command and sleep.
 """
 
 import random
@@ -45,14 +46,20 @@ rclpy.init()
 node, ranges = rclpy.create_node("approaching"), []
 commands = node.create_publisher(Twist, "/cmd_vel", 10)
 node.create_subscription(LaserScan, "/scan", heard, 10)
-if when == "script":
+if when in ("script", "stream"):
     while not ranges:
         rclpy.spin_once(node)
-    forward = Twist()
+    forward, repeats = Twist(), 1 if when == "script" else 20
     forward.linear.x = 0.5
-    commands.publish(forward)
-    time.sleep(1)
+    for _ in range(repeats):
+        commands.publish(forward)
+        time.sleep(1 / repeats)
     commands.publish(Twist())
+elif when == "loop":
+    while rclpy.ok():
+        rclpy.spin_once(node, timeout_sec=0)
+        command()
+        time.sleep(0.05)
 elif when != "scan":
     node.create_timer(0.05, command, clock=Clock() if when == "wall" else None)
 with suppress(KeyboardInterrupt, rclpy.executors.ExternalShutdownException):

@@ -1,6 +1,8 @@
 """Scenarios whose controller is an unmodified node on the real rclpy."""
 
 import shutil
+import time
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,8 @@ from helpers.small_worlds import box, lidar, rover, world
 from pytest import approx
 
 from bandstand.bridges.idleness import ProcessWatch
+from bandstand.bridges.ros2 import node_lockstep
+from bandstand.bridges.ros2.with_relay import _RelayWriter
 from bandstand.experiments import run_scenario
 
 pytestmark = [
@@ -90,9 +94,11 @@ def test_a_command_acts_while_a_script_on_the_wall_clock_sleeps(tmp_path):
     assert 0.05 < result.measures["x"] < 0.7  # half a metre, or less on a machine that cannot keep real time
 
 
-def test_a_command_that_was_lost_in_a_sleep_is_an_error_and_no_pass(tmp_path):
-    result = run(tmp_path, "script")
-    assert result.inconclusive and "between two commands on /cmd_vel" in result.message, result.explain()
+@pytest.mark.parametrize("style", ["script", "stream"])
+def test_so_it_does_if_the_script_has_simulated_time(tmp_path, style):
+    result = run(tmp_path, style)
+    assert (result.status, result.ros["repeatable"]) == ("passed", False), result.explain()
+    assert 0.1 < result.measures["x"] < 0.8  # half a metre, but for how well the machine keeps real time
 
 
 def test_nodes_without_simulated_time_are_not_said_to_repeat(tmp_path):
@@ -142,3 +148,40 @@ def test_a_wait_ends_although_no_one_node_is_to_blame(tmp_path, monkeypatch):
     monkeypatch.setattr("bandstand.bridges.ros2.node_lockstep.NodeLockstep._busy", lambda _: "receiving")
     result = run(tmp_path, "scan", "patience: 1s")
     assert result.inconclusive and "have not come to rest" in result.message, result.explain()
+
+
+def run_timing_node(folder, monkeypatch, how):
+    """Return what the node has noted in 2 s, by kind, and how many ticks it was sent."""
+    sent, send = [], _RelayWriter.send
+    monkeypatch.setattr(_RelayWriter, "send", lambda writer, data: (sent.append(writer.topic), send(writer, data)))
+    monkeypatch.setattr(
+        node_lockstep, "monotonic", lambda: time.monotonic() / 1000
+    )  # so no tick is for the wall's sake
+    scenario = (SCENARIO % (how, "")).replace("/cmd_vel, ", "").replace("3s", "2s")
+    node = Path(__file__).with_name("timing_node.py").read_text()
+    result = run_scenario(write(folder, scenario, node_py=node, world_sdf=WORLD))
+    assert result.status == "passed", result.explain()
+    noted = defaultdict(list)
+    for what, *when in map(str.split, (folder / "times").read_text().splitlines()):
+        noted[what] += map(int, when or [0])
+    assert noted["timer"] == list(range(70, 2001, 70))
+    assert noted["scan"] == list(range(90, 2000, 100))  # each comes just before its own tick
+    return noted, sent.count("/clock")
+
+
+def test_a_spinning_node_is_spared_the_ticks_between_its_timers_and_its_messages(tmp_path, monkeypatch):
+    noted, ticks = run_timing_node(tmp_path, monkeypatch, "timers")
+    assert (noted["late"], noted["reset"]) == (list(range(720, 2001, 230)), list(range(800, 2001, 310)))
+    assert ticks < 150
+
+
+def test_a_sleep_on_the_nodes_clock_ends_on_its_tick(tmp_path, monkeypatch):
+    assert run_timing_node(tmp_path, monkeypatch, "sleep")[0]["woken"] == [530]
+
+
+def test_a_node_that_turns_to_spinning_once_sees_every_tick(tmp_path, monkeypatch):
+    assert set(run_timing_node(tmp_path, monkeypatch, "poll")[0]["polled"]) >= set(range(500, 2001, 10))
+
+
+def test_so_does_one_that_subscribes_to_the_clock(tmp_path, monkeypatch):
+    assert len(run_timing_node(tmp_path, monkeypatch, "topic")[0]["tick"]) >= 200

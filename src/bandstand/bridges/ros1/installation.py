@@ -24,7 +24,11 @@ def package_path() -> list[Path]:
     return [Path(each) for each in os.environ.get("ROS_PACKAGE_PATH", "").split(os.pathsep) if each]
 
 
+def own_share() -> list[Path]:
+    """Return the folder of the packages that are installed beside ROS 1 itself, if there is a ROS 1."""
+    return [Path(roslaunch).resolve().parents[1] / "share"] if (roslaunch := shutil.which("roslaunch")) else []
+
+
 def comes_with_ros(package: str) -> bool:
     """Whether a package is installed beside ROS 1 itself."""
-    roslaunch = shutil.which("roslaunch")
-    return bool(roslaunch and (Path(roslaunch).resolve().parents[1] / "share" / package / "package.xml").is_file())
+    return any((share / package / "package.xml").is_file() for share in own_share())

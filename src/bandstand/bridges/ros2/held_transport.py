@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 from typing import Any, NamedTuple
 
 from bandstand.bridges.facts import Participant
@@ -34,12 +35,16 @@ class Traffic:
 
     Attributes:
         holding: Whether what is published waits in the `outbox`. Otherwise it goes out at once.
+        spared: The latest tick of the clock, if no node has needed it so far.
+        untaken: The readers and servers that hold something which the simulation has yet to take.
         on_command: Is called with the reader and the CDR of each message that the simulation takes.
     """
 
     on_command: Callable[["HeldReader", bytes], object]
     holding: bool = False
     outbox: list[Outgoing] = field(default_factory=list)
+    spared: Outgoing | None = None
+    untaken: set["_Held"] = field(default_factory=set)
     transports: list["HeldTransport"] = field(default_factory=list)
     writers: list["HeldWriter"] = field(default_factory=list)
     readers: list["HeldReader"] = field(default_factory=list)
@@ -52,8 +57,17 @@ class Traffic:
         else:
             outgoing.send()
 
+    def release(self) -> None:
+        """Send all that waits, and hold nothing back from now on."""
+        waiting = [*filter(None, [self.spared]), *self.outbox]
+        self.holding, self.spared, self.outbox = False, None, []
+        for each in waiting:
+            each.send()
+
     def flush(self, endpoint: object) -> None:
         """Send what waits for an endpoint that is about to close."""
+        if self.spared and self.spared.endpoint is endpoint:
+            self.outbox, self.spared = [self.spared, *self.outbox], None
         for each in self.outbox:
             if each.endpoint is endpoint:
                 each.send()
@@ -97,6 +111,9 @@ class HeldTransport:
     def whereabouts(self) -> Participant:
         return self.inner.whereabouts()
 
+    def has_arrivals(self) -> bool:
+        return bool(self._traffic.untaken) or self.inner.has_arrivals()
+
     def is_receiving(self) -> bool:
         return self.inner.is_receiving()
 
@@ -135,27 +152,36 @@ class HeldWriter:
 class _Held:
     """What has arrived waits in `arrived`, where the lock-step can count it before the simulation takes it."""
 
-    def __init__(self, inner: TopicReader | ServiceServer, peers: list[Any]) -> None:
-        self._take, self._close, self._peers = inner.take, inner.close, peers
+    def __init__(self, inner: TopicReader | ServiceServer, peers: list[Any], traffic: Traffic) -> None:
+        self._take, self._close, self._peers, self._traffic = inner.take, inner.close, peers, traffic
         self.arrived: list[Any] = []
         self.count = 0
         """Of all that has ever arrived."""
+        self.limit: float = inf
+        """The count beyond which what has arrived must wait."""
         peers.append(self)
 
     def pull(self) -> int:
         """Take in what has come, and return how much that is."""
-        new = self._take()
-        self.arrived += new
-        self.count += len(new)
+        if new := self._take():
+            self.arrived += new
+            self.count += len(new)
+            self._traffic.untaken.add(self)
         return len(new)
 
     def take(self) -> list[Any]:
         self.pull()
-        taken, self.arrived = self.arrived, []
+        if not self.arrived:
+            return []
+        free = len(self.arrived) - int(max(self.count - self.limit, 0))
+        taken, self.arrived = self.arrived[:free], self.arrived[free:]
+        if not self.arrived:
+            self._traffic.untaken.discard(self)
         return taken
 
     def close(self) -> None:
         self._peers.remove(self)
+        self._traffic.untaken.discard(self)
         self._close()
 
 
@@ -165,8 +191,8 @@ class HeldReader(_Held):
     def __init__(
         self, inner: TopicReader, traffic: Traffic, kind: str, publishers: Callable[[], list[PublisherInfo]]
     ) -> None:
-        super().__init__(inner, traffic.readers)
-        self.topic, self.kind, self.publishers, self._traffic = inner.topic, kind, publishers, traffic
+        super().__init__(inner, traffic.readers, traffic)
+        self.topic, self.kind, self.publishers = inner.topic, kind, publishers
 
     def take(self) -> list[bytes]:
         taken = super().take()
@@ -179,8 +205,8 @@ class HeldServer(_Held):
     """The serving end of a service."""
 
     def __init__(self, inner: ServiceServer, traffic: Traffic, service: str) -> None:
-        super().__init__(inner, traffic.servers)
-        self.service, self._reply, self._traffic = service, inner.reply, traffic
+        super().__init__(inner, traffic.servers, traffic)
+        self.service, self._reply = service, inner.reply
 
     def reply(self, ticket: Any, response: Any) -> None:
         self._traffic.post(Outgoing(self, self.service, False, partial(self._reply, ticket, response)))

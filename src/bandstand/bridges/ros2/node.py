@@ -30,7 +30,7 @@ class RosNode:
             session.transport = session.lockstep.admit(session.transport, self.serve)
         self.session, self.topics = session, TopicBridge(session, self.routes)
         self._nodes: Mirror[FurtherNode] = Mirror(session)
-        self._services: Mirror[OfferedService] = Mirror(session)
+        self._services: Mirror[Any] = Mirror(session)
         self._actions: Mirror[OfferedAction] = Mirror(session)
         self._next_survey, self._report_at, self._paused_at = 0.0, monotonic() + _REPORT_AFTER, -1
         self._offered: object = None
@@ -96,10 +96,14 @@ class RosNode:
 
     def serve(self) -> None:
         """Deliver the messages that have come from ROS, and answer requests."""
-        for topic in self.topics.incoming:
+        has_arrivals = self.session.transport.has_arrivals()
+        for topic in self.topics.incoming if has_arrivals else ():
             topic.deliver()
-        for server in (*self._services, *self._actions):
-            server.attend()
+        for service in self._services:
+            if has_arrivals or not isinstance(service, OfferedService) or service.owes:
+                service.attend()
+        for action in self._actions:
+            action.attend()
 
     def survey(self) -> None:
         """Catch up with what has come or gone in the simulation, and with who publishes and subscribes in ROS."""

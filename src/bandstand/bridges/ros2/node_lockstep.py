@@ -5,8 +5,10 @@ simulation waits until the nodes are idle, and until what they owe has come. The
 very step. A command that comes at any other moment is a stray: its node goes by the wall clock. So does a node that
 sleeps to let a command act, which it would never do if the clock waited for the sleep.
 
+A tick of the clock that would make no node act is spared, where the nodes tell their timers' deadlines.
+
 With `NodeClocks`, the nodes' wall clocks move on with each exchange, and stand still while the nodes work. Such a run
-cannot repeat to the bit, so each step's messages go out together, and it waits once.
+cannot repeat to the bit, so messages go out together with the next tick, and it waits once.
 """
 
 import struct
@@ -19,8 +21,11 @@ from time import monotonic
 
 from bandstand.bridges.idleness import ProcessWatch, WatchedThread, process_name
 from bandstand.bridges.node_clocks import NodeClocks
-from bandstand.bridges.ros2.held_transport import HeldReader, HeldTransport, Traffic
+from bandstand.bridges.node_timers import NodeTimers
+from bandstand.bridges.ros2.held_transport import HeldReader, HeldTransport, Outgoing, Traffic
 from bandstand.bridges.ros2.node_pacer import NodePacer
+from bandstand.bridges.ros2.node_settling import SETTLING, NodeSettling
+from bandstand.bridges.ros2.timed_commands import CatchingUp, SleepWatch
 from bandstand.bridges.ros2.transport import Transport
 from bandstand.core.scheduler import Cadence, Phase
 from bandstand.core.simulation import Simulation
@@ -30,20 +35,19 @@ from bandstand.support.interruption import checkpoint
 
 CLOCK_RATE, PATIENCE = 100.0, 30.0
 
-_SETTLING = 1.0
-"""The wall seconds for which nothing may change in ROS before time starts. Discovery goes by timers of its own."""
 _LISTENING = 0.25
 """The wall seconds for which it listens for strays, once the run is over."""
 _MOST_AHEAD = 0.1
 """The simulated seconds by which a run may have passed the wall clock, when a node turns out to go by that."""
 _STRAYS_PATIENCE = 0.1
 """The wall seconds of each wait, once that has happened. A loop that has no time to spare would never be idle."""
-_LONGEST_LOSS = 0.25
-"""The wall seconds for which a node may have let a command act while the clock stood, without spoiling the run."""
 _A_STREAM = 5
-"""So many commands on one topic, over a wait of `_SETTLING`, are no answer to one message."""
+"""So many commands on one topic, over a wait of `SETTLING`, are no answer to one message."""
 _MOST_ROUNDS = 1000
-_SHORTEST_SLEEP, _LONGEST_SLEEP = 2e-5, 2e-3
+_GLANCING = 0.02
+"""The wall seconds for which the CPU time of paced nodes may stand in for a look at each thread."""
+_SHORTEST_SLEEP, _SHORTEST_PACED_SLEEP, _LONGEST_SLEEP = 2e-5, 1e-4, 2e-3
+"""Between two looks at busy nodes. Those of a paced stack work side by side, and each look takes a core from them."""
 
 
 class NodeError(Error):
@@ -82,6 +86,9 @@ class NodeLockstep:
         patience: The wall seconds after which a node that is still busy, or owes an answer, is a `NodeError`.
         answers: For a command topic, the topic to each of whose messages it owes one answer.
         clocks: The wall clocks of the nodes, if they are to follow simulated time. They close with it.
+
+    Attributes:
+        settling: What decides when time may start.
     """
 
     def __init__(
@@ -94,15 +101,14 @@ class NodeLockstep:
         clocks: NodeClocks | None = None,
     ) -> None:
         self._sim, self.clock_rate, self._patience, self._answers = sim, clock_rate, patience, dict(answers or {})
-        self._pacer = NodePacer(clocks, sim.runtime.step_ns) if clocks else None
+        self._pacer = NodePacer(clocks, sim.runtime.step_ns, clock_rate) if clocks else None
         self._outrun: NodeError | None = None
         self._watch = ProcessWatch(sleep_is_rest=bool(clocks)) if ProcessWatch.is_possible() else None
         self._traffic, self._servers = Traffic(self._note_command), list[Callable[[], object]]()
-        self.ready: Callable[[], bool] = lambda: any(number for _, number in self._traffic.peers())
-        """Says whether the nodes that the run needs have appeared. By default, any will do."""
-        self._peers: dict[tuple[str, str], int] = {}
-        self._arrivals: dict[object, int] = {}
-        self._changed_at = self._quiet_since = self._began = monotonic()
+        self.settling = NodeSettling(self._traffic, self._watch, patience)
+        self._timers, self._told, self._told_at = NodeTimers(), 0, 0.0
+        self._catching_up: CatchingUp | None = None
+        self._visited_at = self._began = monotonic()
         self._started = self._ticked = self._has_strays = self._clock_was_heard = False
         self._doubt, self._lags, self._sent_at, self._first_step = "", dict[str, float](), 0, 0
         runtime = sim.runtime
@@ -132,32 +138,37 @@ class NodeLockstep:
     def is_open(self) -> bool:
         """Return whether time may start: the nodes are there, and have rested and not changed for a while."""
         if not self._started:
-            self._started = self._has_settled()
-            self._began, self._first_step = monotonic(), self._sim.runtime.control.steps_driven
-        self._traffic.holding = self.running
+            if self.settling.is_over():
+                self._begin()
+            self._visited_at = self._began = monotonic()
+            self._first_step = self._sim.runtime.control.steps_driven
+        self._hold(self.running)
         return self._started
 
     def is_due(self) -> bool:
         """Return whether the step that has just been taken must be followed by an `exchange`."""
-        return self._ticked or bool(self._traffic.outbox)
+        outbox = self._traffic.outbox
+        if outbox and self._pacer and not self._answers:
+            return self._ticked or self._pacer.is_pressing(outbox)
+        return self._ticked or bool(outbox)
 
     def exchange(self) -> None:
         """Give the nodes this step's messages, and take their commands and requests, until neither side has more."""
         traffic, self._ticked = self._traffic, False
         self._clock_was_heard = self._clock_was_heard or any(w.is_clock and w.listeners() for w in traffic.writers)
         self._look_for_strays()
+        if self._catching_up:
+            self._catching_up.keep_pace()
         if self._pacer:
             self._pacer.advance_to(self._sim.runtime.control.steps_driven - self._first_step)
             if not traffic.outbox:
                 self._wait({})
         for _ in range(_MOST_ROUNDS):
+            if self._pacer:  # a filter that gets a scan before its transform may drop it
+                traffic.outbox.sort(key=lambda each: not each.topic.endswith("/tf"))
             traffic.outbox.sort(key=lambda each: each.is_clock)
             while traffic.outbox:
-                outgoing = traffic.outbox.pop(0)
-                owed, self._sent_at = self._owed_for(outgoing.topic), self._sim.runtime.time_ns
-                outgoing.send()
-                if owed or not ((self._has_strays or self._pacer) and traffic.outbox):
-                    self._wait(owed)
+                self._send(traffic.outbox.pop(0))
             for serve in self._servers:
                 serve()
             if not traffic.outbox:
@@ -166,19 +177,20 @@ class NodeLockstep:
 
     def between_steps(self) -> None:
         """Notice nodes that join a run, and let messages pass freely while time stands still."""
-        self._traffic.holding = self.running
+        self._hold(self.running)
+        if self._catching_up and (self._catching_up.is_done or not self.running):
+            self._stop_catching_up()
         if self.running and self._pacer and self._watch:
             self._watch.reconsider_restless()
         elif self.running:
             for (what, topic), number in self._traffic.peers():
-                if number > self._peers.get((what, topic), 0):
+                if number > self.settling.peers.get((what, topic), 0):
                     self._doubt = self._doubt or f"a node {what} {topic} at about {self._sim.time:g} s"
         elif self._started:  # nor does a pause count in the rate
-            self._began += monotonic() - self._quiet_since
+            self._began += monotonic() - self._visited_at
         if self._pacer and not self.running:
             self._pacer.clocks.standing = False
-        if self._started:
-            self._quiet_since = monotonic()
+        self._visited_at = monotonic()
 
     def report(self) -> NodeReport:
         """Return how the run has gone so far."""
@@ -212,7 +224,9 @@ class NodeLockstep:
         runtime = self._sim.runtime
         runtime.control.detach(self)
         runtime.scheduler.stop(self._tick)
-        runtime.control.gate, self._traffic.holding = None, False
+        runtime.control.gate = None
+        self._traffic.release()
+        self._stop_catching_up()
         if self._pacer:
             self._pacer.clocks.close()
         if self._watch:
@@ -228,25 +242,16 @@ class NodeLockstep:
     def _ahead(self) -> float:
         return self._simulated() - (monotonic() - self._began)
 
-    def _has_settled(self) -> bool:
-        traffic, watch, now = self._traffic, self._watch, monotonic()
-        peers, requests = dict(traffic.peers()), sum(each.count for each in traffic.servers)
-        if peers != self._peers or not self.ready():
-            self._changed_at = now
-        in_time = now < self._changed_at + self._patience
-        if watch:
-            watch.observe()
-        over = now > self._quiet_since + _SETTLING and (not watch or watch.has_seen_enough())
-        starting = requests != self._arrivals.get("requests") or (over and watch and watch.mostly_running())
-        if self._changed_at == now or (in_time and starting):
-            self._peers, self._quiet_since = peers, now
-            self._arrivals = {"requests": requests, **{each: each.count for each in traffic.readers}}
-            if watch:
-                watch.forget()
-            return False
-        if over:
-            self._begin()
-        return over
+    def _hold(self, wanted: bool) -> None:
+        if wanted:
+            self._traffic.holding = True
+        else:
+            self._traffic.release()
+
+    def _stop_catching_up(self) -> None:
+        if self._catching_up:
+            self._catching_up.close()
+            self._catching_up = None
 
     def _begin(self) -> None:
         if self._watch:
@@ -256,9 +261,38 @@ class NodeLockstep:
                 raise InputError(f"{command} cannot owe an answer: the simulation takes commands on {topics}.")
             if not any(each.topic == sensed and each.listeners() for each in self._traffic.writers):
                 raise NodeError(f"{command} owes an answer to {sensed}, to which no node subscribes.")
-        for reader in self._traffic.readers:
-            if not self._pacer and reader.count > self._arrivals.get(reader, 0) + 1:
-                self._note_stray(reader, 0.0)
+        for reader in () if self._pacer else self.settling.unprovoked():
+            self._note_stray(reader, 0.0)
+        self._started = True
+
+    def _send(self, outgoing: Outgoing) -> None:
+        """Send one message, and wait for what it provokes. Whoever hears it has the time that every tick would give."""
+        traffic, now = self._traffic, self._sim.runtime.time_ns
+        spared, traffic.spared, self._sent_at = traffic.spared, None, now
+        if outgoing.is_clock and self._can_spare(now):
+            traffic.spared = outgoing
+            return
+        if spared and (not outgoing.is_clock or sum(self._clock_listeners()) > 1):  # one may hear from another first
+            spared.send()
+            self._wait({})
+        owed = self._owed_for(outgoing.topic)
+        outgoing.send()
+        if owed or not ((self._has_strays or self._pacer) and traffic.outbox):
+            self._wait(owed)
+        if spared or outgoing.is_clock:
+            self._told, self._told_at = now if outgoing.is_clock else self._told, monotonic()
+
+    def _can_spare(self, now: int) -> bool:
+        """A node may also look at its clock by the wall's, so it gets as many ticks a wall second as at real time."""
+        if not self._watch or self._pacer or self._has_strays or (self._sim.runtime.control.rate or inf) <= 1:
+            return False
+        listeners, is_fresh = self._clock_listeners(), monotonic() < self._told_at + 1 / self.clock_rate
+        if not is_fresh or len(listeners) != 1:
+            return False
+        return self._told < now < self._timers.next_deadline(self._watch.processes, listeners[0])
+
+    def _clock_listeners(self) -> list[int]:
+        return [number for each in self._traffic.writers if each.is_clock and (number := each.listeners())]
 
     def _owed_for(self, topic: str) -> dict[HeldReader, int]:
         """Return the count that each reader must reach, once a message has been sent."""
@@ -272,55 +306,29 @@ class NodeLockstep:
 
     def _wait(self, owed: Mapping[HeldReader, int]) -> None:
         began, counts = monotonic(), None
-        shortest = max(self._pacer.look_period if self._pacer else 0.0, _SHORTEST_SLEEP)
-        before, slept_on = {each: each.count for each in self._traffic.readers}, dict[HeldReader, tuple[int, float]]()
+        shortest = _SHORTEST_PACED_SLEEP if self._pacer else _SHORTEST_SLEEP
+        sleeps = SleepWatch(each for each in self._traffic.readers if each.topic not in self._answers)
+        if self._pacer:
+            time.sleep(shortest)
         while True:
-            busy = self._busy()
-            napping = isinstance(busy, WatchedThread) and busy.is_napping()
-            if isinstance(busy, WatchedThread) and napping and not self._has_strays:
-                self._look_for_timed_commands(busy, before, slept_on)
-            if slept_on and not self._has_strays:
-                self._look_for_lost_commands(slept_on)
+            glances = self._pacer and monotonic() < began + _GLANCING
+            busy = "working" if glances and self._watch and self._watch.seems_working() else self._busy()
+            sleeper = busy if isinstance(busy, WatchedThread) and not self._pacer and busy.is_napping() else None
+            if not self._has_strays and (timed := sleeps.timed(sleeper, at_once=not self._clock_was_heard)):
+                self._note_stray(timed, 0.0 if self._clock_was_heard else self._ahead())
+                self._catching_up = CatchingUp(self._sim, timed, *sleeps.slept_on[timed])
             for reader in owed:
                 reader.pull()
             unpaid = [reader for reader, count in owed.items() if reader.count < count]
             waited = monotonic() - began
             if not (busy or unpaid) or self._sim.runtime.control.interrupted:
-                if self._pacer:
-                    self._pacer.note_wait(waited)
                 return
-            if self._has_strays and (napping or waited > _STRAYS_PATIENCE) and not unpaid:
+            if self._has_strays and (sleeper or waited > _STRAYS_PATIENCE) and not unpaid:
                 return
-            if waited > _SETTLING:
+            if waited > SETTLING:
                 counts = counts or {each: each.count for each in self._traffic.readers}
                 self._endure(waited, busy, unpaid, counts)
             time.sleep(min(max(waited / 20, shortest), _LONGEST_SLEEP))
-
-    def _look_for_timed_commands(
-        self, thread: WatchedThread, before: Mapping[HeldReader, int], slept_on: dict[HeldReader, tuple[int, float]]
-    ) -> None:
-        """Note in `slept_on` the count and the wall time of each reader's new command that a sleep has followed.
-
-        Where no node knows simulated time, such a sleep is taken for the time that the command is meant to last.
-        """
-        for reader, count in before.items():
-            reader.pull()
-            if reader.count > count and reader not in slept_on and thread.is_napping():
-                slept_on[reader] = reader.count, monotonic()
-                if not self._clock_was_heard and reader.topic not in self._answers:
-                    self._note_stray(reader, self._ahead())
-
-    def _look_for_lost_commands(self, slept_on: Mapping[HeldReader, tuple[int, float]]) -> None:
-        """A command that a sleep and then another command have followed was meant to act during that sleep."""
-        for reader, (count, since) in slept_on.items():
-            reader.pull()
-            if reader.count > count:
-                if (lost := monotonic() - since) > _LONGEST_LOSS:
-                    raise NodeError(
-                        f"{_publisher(reader)} slept for {lost:.2g} s between two commands on {reader.topic}, while "
-                        f"time stood at {self._sim.time:g} s. Have it sleep on its ROS clock, or pace the nodes."
-                    )
-                self._note_stray(reader, self._ahead())
 
     def _endure(self, waited: float, busy: object, unpaid: list[HeldReader], counts: Mapping[HeldReader, int]) -> None:
         """See whether a long wait can still end."""
@@ -340,6 +348,8 @@ class NodeLockstep:
             raise NodeError(f"the nodes have not come to rest at {self._sim.time:g} s, after a wait of {waited:.0f} s.")
 
     def _look_for_strays(self) -> None:
+        if not any(each.has_arrivals() for each in self._traffic.transports):
+            return
         for reader in self._traffic.readers:
             if reader.pull() and not self._has_strays and (not self._pacer or self._pacer.is_stream(reader)):
                 self._note_stray(reader, self._ahead())

@@ -1,9 +1,12 @@
 """`NodePacer`, which decides for a lock-step when the nodes' own clocks move, stand or go at real time."""
 
 import time
+from collections import Counter
+from collections.abc import Sequence
 from time import monotonic
 
 from bandstand.bridges.node_clocks import NodeClocks
+from bandstand.bridges.ros2.held_transport import Outgoing
 
 _DISCOVERY = 2.0
 """The wall seconds for which a run keeps to real time after a node has started. Discovery takes real time."""
@@ -11,16 +14,25 @@ _STANDING, _GOING = 3.0, 1.0
 """In a long wait, the clocks stand and go by turns for these wall seconds, since some work is timed by them."""
 _A_STREAM, _STREAM_SPAN = 5, 5.0
 """So many strays on one topic, within so many wall seconds, are no accident."""
-_LOOKS_PER_WAIT, _LONGEST_USUAL_WAIT, _WAITS_REMEMBERED = 6, 3e-3, 20
+_LONGEST_DELAY = 0.02
+"""The simulated seconds for which a message may wait for the clock's next tick."""
+_LARGEST_BUNCH = 5
+"""So many messages on one topic may go together. It is the depth of ROS's queues for sensor data."""
 
 
 class NodePacer:
-    """Moves some `clocks` with the simulation's steps."""
+    """Moves some `clocks` with the simulation's steps. ``/clock`` ticks at `clock_rate` hertz."""
 
-    def __init__(self, clocks: NodeClocks, step_ns: int) -> None:
-        self.clocks, self._step_ns = clocks, step_ns
-        self._steps, self._moved_at, self._usual_wait = 0, 0.0, 0.0
+    def __init__(self, clocks: NodeClocks, step_ns: int, clock_rate: float) -> None:
+        self.clocks, self._step_ns, self._ticks_seldom = clocks, step_ns, 1 / clock_rate > _LONGEST_DELAY
+        self._steps, self._moved_at = 0, 0.0
         self._strays: dict[object, list[float]] = {}
+
+    def is_pressing(self, outbox: Sequence[Outgoing]) -> bool:
+        """Return whether some messages cannot wait for the next tick, with which they would cost the nodes one turn."""
+        if self._ticks_seldom or len(outbox) < _LARGEST_BUNCH:
+            return self._ticks_seldom
+        return max(Counter(each.topic for each in outbox).values()) >= _LARGEST_BUNCH
 
     def advance_to(self, steps: int) -> None:
         """Move the clocks on, given all the steps that have been taken since time started."""
@@ -29,15 +41,6 @@ class NodePacer:
             time.sleep(max(self._moved_at + span / 1e9 - monotonic(), 0.0))
         self._moved_at = monotonic()
         self.clocks.advance(span)
-
-    @property
-    def look_period(self) -> float:
-        """The wall seconds between two looks at busy nodes. Each look takes processor time from them."""
-        return self._usual_wait / _LOOKS_PER_WAIT
-
-    def note_wait(self, seconds: float) -> None:
-        """Learn how long the nodes have just worked."""
-        self._usual_wait += (min(seconds, _LONGEST_USUAL_WAIT) - self._usual_wait) / _WAITS_REMEMBERED
 
     def endure(self, waited: float) -> None:
         """Let some time pass for nodes that have now worked for so many wall seconds on one step."""

@@ -37,6 +37,11 @@ class OfferedService:
         self._response = response or message_class(f"{kind}_Response")
         self._waiting: list[tuple[Any, Callable[[], Any]]] = []
 
+    @property
+    def owes(self) -> bool:
+        """Whether a request still waits for its response."""
+        return bool(self._waiting)
+
     def attend(self) -> None:
         """Hand each request that has arrived to the handler, and send the responses that are ready."""
         for ticket, request in self._server.take():

@@ -99,8 +99,12 @@ def check_magnitudes(value: Any, path: str = "", most: float = LARGEST_NUMBER) -
     elif isinstance(value, list):
         for item in value:
             check_magnitudes(item, path, most)
-    elif (numbers := np.asarray(value)).dtype.kind == "f" and not np.all(np.abs(numbers) <= most):
+    elif not (abs(value) <= most if isinstance(value, float) else _are_within(np.asarray(value), most)):
         raise InputError(f"{path} must be a number between {-most:g} and {most:g}.")
+
+
+def _are_within(numbers: np.ndarray[Any, Any], most: float) -> bool:
+    return numbers.dtype.kind != "f" or bool(np.all(np.abs(numbers) <= most))
 
 
 class BridgePart(Protocol):

@@ -139,6 +139,9 @@ class Transport(Protocol):
     def whereabouts(self) -> Participant:
         """Return the names of its nodes, and what decides whom they can meet."""
 
+    def has_arrivals(self) -> bool:
+        """Whether any of its endpoints may have something to take. It is cheaper than asking each."""
+
     def is_receiving(self) -> bool:
         """Whether something that has reached this process cannot yet be taken. Only Linux can tell."""
 

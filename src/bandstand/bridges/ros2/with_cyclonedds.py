@@ -86,7 +86,8 @@ class CycloneNode:
         self.endpoints: dict[_Endpoint, None] = {}
         self.further_nodes: dict[str, _CycloneFurtherNode] = {}
         self.changed = True
-        self._warned, self._receivers = False, own_threads(("recv", "dq."))
+        self._warned = False
+        self._receivers = own_threads("recv") + own_threads("dq.")  # in the order in which they pass a message on
         self._publications = BuiltinDataReader(self.participant, BuiltinTopicDcpsPublication)
         self._discovered: dict[UUID, tuple[str, PublisherInfo]] = {}
         self._graph = _CycloneWriter(self, "ros_discovery_info", _GRAPH, Qos(depth=1, latched=True))
@@ -127,6 +128,9 @@ class CycloneNode:
         found = surroundings.own("rmw_cyclonedds_cpp")
         found["variables"] = surroundings.telling(self._discovery.environment(os.environ))
         return Participant(nodes=[absolute(*self._names), *self.further_nodes], surroundings=Surroundings(**found))
+
+    def has_arrivals(self) -> bool:
+        return True
 
     def is_receiving(self) -> bool:
         return any(each.state() == "running" for each in self._receivers)

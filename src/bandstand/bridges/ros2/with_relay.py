@@ -97,6 +97,9 @@ class RelayNode:
         answer = self.ask("whereabouts")
         return Participant(nodes=answer["nodes"], surroundings=Surroundings(**answer["surroundings"]))
 
+    def has_arrivals(self) -> bool:
+        return any(self.connection.inboxes.values())
+
     def is_receiving(self) -> bool:
         return self.connection.is_receiving()
 

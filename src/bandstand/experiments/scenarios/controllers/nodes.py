@@ -3,12 +3,11 @@
 import os
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
-from time import monotonic
 
-from bandstand.bridges.connection import ConnectionLostError
 from bandstand.bridges.node_clocks import NodeClocks, share_clock
+from bandstand.bridges.node_timers import reporting_timers
 from bandstand.bridges.ros2.node import RosNode
 from bandstand.bridges.ros2.node_lockstep import NodeError, NodeLockstep, NodeReport
 from bandstand.bridges.ros2.transport import Discovery
@@ -25,8 +24,6 @@ from bandstand.support.errors import Error
 _DOMAINS = range(101, 0, -1)
 """Higher ones have their ports among those that Linux hands out by itself."""
 _LEADING_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
-_DISCOVERY = 3.0
-"""The wall seconds after which Fast DDS repeats an announcement that has been missed."""
 _CHUNK, _LOOK_PERIOD = 0.1, 0.005
 """The simulated seconds between two looks at the process, and the wall seconds between two before time starts."""
 
@@ -59,15 +56,16 @@ def isolating(spec: ControllerSpec, domain: int) -> dict[str, str | None]:
     return variables
 
 
-def pacing(spec: ControllerSpec) -> AbstractContextManager[dict[str, str]]:
-    """Return a context that yields the variables under which nodes are paced, or none if they are not to be."""
-    return share_clock({**os.environ, **spec.env}) if spec.pace_nodes else nullcontext({})
+def timing(spec: ControllerSpec, variables: Mapping[str, str]) -> AbstractContextManager[dict[str, str]]:
+    """Return a context that yields what to add to the nodes' `variables`, to pace them or learn their timers."""
+    environment = {**os.environ, **spec.env, **variables}
+    return share_clock(environment) if spec.pace_nodes else nullcontext(reporting_timers(environment))
 
 
 class Nodes:
     """Make it before the simulation's own nodes, which then pass through its lock-step, and then call `follow`.
 
-    It takes what `pacing` has yielded as `paced`.
+    It takes what `timing` has yielded as `timed`.
 
     Attributes:
         sender: What sends the scenario's goals, if it has any.
@@ -76,7 +74,7 @@ class Nodes:
         has_left: Says whether the nodes have ended the simulator that they think they have.
     """
 
-    def __init__(self, sim: Simulation, spec: ControllerSpec, paced: Mapping[str, str]) -> None:
+    def __init__(self, sim: Simulation, spec: ControllerSpec, timed: Mapping[str, str]) -> None:
         self.sim, self._spec = sim, spec
         answers = {absolute(command): absolute(sensed) for command, sensed in spec.answers.items()}
         self._lockstep = NodeLockstep(
@@ -84,12 +82,11 @@ class Nodes:
             clock_rate=spec.clock_rate,
             patience=spec.patience,
             answers=answers,
-            clocks=NodeClocks(paced) if paced else None,
+            clocks=NodeClocks(timed) if spec.pace_nodes else None,
         )
         self._report: NodeReport | None = None
         self.sender: GoalSender | None = None
         self.doubt, self.awaits_discovery = "", False
-        self._seen, self._quiet_since, self._next_look = set[str](), 0.0, 0.0
         self.has_left: Callable[[], bool] = lambda: False
 
     def follow(
@@ -99,13 +96,12 @@ class Nodes:
 
         `lacking` says what else it has yet to do, as in "spawn a robot", or returns an empty text.
         """
-        self._process, self._lacking, self._quiet_since = process, lacking, monotonic()
-        self.awaits_discovery |= bool(goals)
+        self._process, self._lacking, settling = process, lacking, self._lockstep.settling
+        settling.ready, settling.awaits_discovery = self._have_appeared, self.awaits_discovery or bool(goals)
         if goals:
             self.sender = GoalSender(self.sim, goals, map_origin, Discovery(domain=domain), self._lockstep)
         self.sim.runtime.control.rate = self._spec.speed or (None if self._spec.pace_nodes else 1.0)
         self._lockstep.watch(process.pid)
-        self._lockstep.ready = self._have_appeared
 
     def topics_in_use(self) -> set[str]:
         """Return the simulation's topics to which the nodes subscribe or publish, by their names in ROS."""
@@ -174,20 +170,7 @@ class Nodes:
             lacking = f"{'subscribe to' if goal.spec.publish else 'serve'} {goal.request.name}. {hint}".rstrip(". ")
         if lacking:
             self._process.still_starting(lacking, NodeError)
-            self._quiet_since = monotonic()
-        return not lacking and (not self.awaits_discovery or self._have_met())
-
-    def _have_met(self) -> bool:
-        """Whether no new node has been seen for as long as two may take to discover each other, while both rest."""
-        now = monotonic()
-        if self._next_look < now < self._quiet_since + _DISCOVERY:
-            self._next_look, names = now + _DISCOVERY / 10, set[str]()
-            for node in self._own_nodes():
-                with suppress(ConnectionLostError):  # a bridge that is leaving
-                    names.update(name for name in node.session.transport.node_names() if "/_" not in name)
-            if not names <= self._seen:
-                self._seen, self._quiet_since = self._seen | names, now
-        return now >= self._quiet_since + _DISCOVERY or self._process.is_late()
+        return not lacking
 
     def _own_nodes(self) -> list[RosNode]:
         return [each for each in self.sim.runtime.control.companions if isinstance(each, RosNode)]

@@ -9,7 +9,7 @@ from bandstand.bridges.ros2.naming import Naming
 from bandstand.bridges.ros2.routes import read_bridge_file
 from bandstand.bridges.ros2.transport import Discovery, backend_module, open_transport
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.scenarios.controllers.nodes import Nodes, isolating, own_domain, pacing
+from bandstand.experiments.scenarios.controllers.nodes import Nodes, isolating, own_domain, timing
 from bandstand.experiments.scenarios.controllers.process import Process
 from bandstand.experiments.scenarios.controllers.spec import ControllerSpec
 from bandstand.experiments.scenarios.goals.spec import GoalSpec
@@ -44,11 +44,11 @@ def controlling(
     with ExitStack() as opened:
         domain = opened.enter_context(own_domain())
         naming = naming_of(controller, Findings())
-        paced = opened.enter_context(pacing(controller))
-        nodes = opened.enter_context(closing(Nodes(sim, controller, paced)))
+        timed = opened.enter_context(timing(controller, {}))
+        nodes = opened.enter_context(closing(Nodes(sim, controller, timed)))
         transport = open_transport(controller.backend, "bandstand", "", Discovery(domain=domain))
         opened.callback(Bridge(sim, transport, naming, publish_state=controller.state_publisher).close)
-        variables = {**isolating(controller, domain), **paced}
+        variables = {**isolating(controller, domain), **timed}
         process = opened.enter_context(closing(Process(controller, folder, facts, variables, log)))
 
         def lacking() -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bandstand.bridges.ros1.installation import ros_1_python
 from bandstand.experiments.scenarios.controllers.spec import Command, ControllerSpec, NodeTiming
 from bandstand.formats.documents import EMPTY, Entry, parse
 from bandstand.formats.documents.sections import one_of
@@ -14,7 +15,7 @@ from bandstand.support.errors import InputError, suggest
 
 @dataclass(frozen=True, kw_only=True)
 class LaunchSpec(NodeTiming):
-    file: str | None = setting(None, doc="As 'ros2 launch' takes it: PACKAGE FILE, or a path.")
+    file: str | None = setting(None, doc="As 'ros2 launch' or 'roslaunch' takes it: PACKAGE FILE, or a path.")
     command: Command | None = setting(None, doc="In place of a file: any command that starts Gazebo and the nodes.")
     args: Mapping[str, str] = setting(EMPTY, doc="The launch arguments.")
     env: Mapping[str, str] = setting(EMPTY, doc="More environment variables.")
@@ -29,6 +30,12 @@ class LaunchSpec(NodeTiming):
         if ":=" in (self.file or ""):
             raise InputError("put the launch's arguments under 'args', as in {file: FILE, args: {use_rviz: false}}.")
 
+    def launcher(self) -> tuple[str, ...]:
+        """Return the words that start `file` in this process's environment."""
+        return (
+            ("roslaunch",) if (self.file or "").strip().endswith(".launch") and ros_1_python() else ("ros2", "launch")
+        )
+
     def target(self, folder: Path) -> list[str]:
         """Return the package and the file, or the path from the scenario's `folder`, that `file` names."""
         file = (self.file or "").strip()
@@ -39,7 +46,7 @@ class LaunchSpec(NodeTiming):
     def process(self, folder: Path) -> ControllerSpec:
         """Return it as the command that starts a scenario's nodes."""
         source, arguments = self.where("file" if self.file else "command"), self.args.items()
-        command = ("ros2", "launch", *self.target(folder)) if self.command is None else self.command
+        command = (*self.launcher(), *self.target(folder)) if self.command is None else self.command
         words = [f"{name}:={value}" for name, value in arguments]
         ControllerSpec(ros2=command, source=source)  # which refuses what cannot be split into words
         shared = ("env", "wait_for", "startup", "speed", "pace_nodes", "clock_rate", "patience", "answers")
