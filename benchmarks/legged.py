@@ -67,7 +67,9 @@ def plain_model(file, height, *, servos=True):
         spec.add_sensor(type=sensors.mjSENS_TOUCH, objtype=site, objname=leg)
     for joint in JOINTS if servos else ():
         spec.add_actuator(target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT).set_to_position(kp=P, kv=D)
-    return spec.compile()
+    model = spec.compile()
+    model.dof_damping[6:] += 0 if servos else D  # which would be unstable at this step if NumPy applied it
+    return model
 
 
 class PlainLoop(gymnasium.Env):
@@ -94,7 +96,7 @@ class PlainLoop(gymnasium.Env):
             mujoco.mj_step(self.model, data, SUBSTEPS)
         else:
             for _ in range(SUBSTEPS):
-                data.qfrc_applied[6:] = np.clip(P * (target - data.qpos[7:]) - D * data.qvel[6:], -self.most, self.most)
+                data.qfrc_applied[6:] = np.clip(P * (target - data.qpos[7:]), -self.most, self.most)
                 mujoco.mj_step(self.model, data)
         seen, self.steps = self.observe(action), self.steps + 1
         return seen, seen[0], seen[8] > 0, self.steps >= 500, {}

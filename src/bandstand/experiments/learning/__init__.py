@@ -3,7 +3,7 @@
 | Module | Its job |
 |---|---|
 | `environment`, `batch`, `stable_baselines` | The interfaces of Gymnasium and of stable-baselines3. |
-| `episodes` | What they share: resets, steps, rewards and endings. One environment is a batch of one. |
+| `episodes`, `task` | What they share: resets, steps, rewards and endings. One environment is a batch of one. |
 | `actions`, `observations` | The two spaces, from the names of signals. |
 | `copies` | What a batch's rewards see. |
 | `reader`, `height_scan`, `wildcards` | Reads the same signals of every copy. |

@@ -12,13 +12,14 @@ from bandstand.core.simulation import Simulation
 from bandstand.experiments.learning.copies import Copies
 from bandstand.experiments.learning.episodes import Episodes, Judge, OnReset
 from bandstand.experiments.learning.observations import Observed, one_of
+from bandstand.experiments.learning.task import Task
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.physics.commands import Gains
 from bandstand.support.arguments import brief, whole_number
 from bandstand.support.errors import InputError
 
 
-class Batch(VectorEnv[Any, Any, Any]):
+class Batch(Task, VectorEnv[Any, Any, Any]):
     """Copies of a world that step in one compiled call on all cores, each with its own parameters, sensors and resets.
 
     After ``reset(seed=s)``, copy i gives the same bits as an `Environment` does after ``reset(seed=s + i)``.
@@ -100,25 +101,6 @@ class Batch(VectorEnv[Any, Any, Any]):
     def copies(self) -> Copies:
         """What the rewards are given, which reads a signal of every copy."""
         return self._episodes.copies
-
-    @property
-    def randomisation(self) -> Randomisation:
-        """What each copy's resets draw from. It can be replaced, as that of an `Environment` can."""
-        return self._episodes.randomisation
-
-    @randomisation.setter
-    def randomisation(self, randomise: Mapping[str, Any] | Randomisation) -> None:
-        self._episodes.randomise_by(randomise)
-
-    @property
-    def observation_names(self) -> list[str]:
-        """The name of each number of an observation, or the keys of one that is a dictionary."""
-        return list(self._episodes.observations.names)
-
-    @property
-    def action_names(self) -> list[str]:
-        """The name of each number of an action."""
-        return list(self._episodes.actions.names)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None

@@ -11,6 +11,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.experiments.learning.batch import Batch
 from bandstand.experiments.learning.episodes import Episodes, Judge, OnReset
 from bandstand.experiments.learning.observations import Observed, one_of
+from bandstand.experiments.learning.task import Task
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.physics.commands import Gains
 from bandstand.support.arguments import whole_number
@@ -18,7 +19,7 @@ from bandstand.support.arguments import whole_number
 _ONLY_COPY = (0,)
 
 
-class Environment(gymnasium.Env[Any, Any]):
+class Environment(Task, gymnasium.Env[Any, Any]):
     """Episodes in a world, each from a reset with parameters drawn afresh.
 
     Args:
@@ -82,25 +83,6 @@ class Environment(gymnasium.Env[Any, Any]):
         self.observation_space, self.action_space = episodes.observations.space, episodes.actions.space
         self.metadata = {**self.metadata, "render_fps": 1 / self.period}
         self._shape = episodes.actions.latest.shape
-
-    @property
-    def randomisation(self) -> Randomisation:
-        """What each reset draws from. Assign another to make the task harder as training goes on."""
-        return self._episodes.randomisation
-
-    @randomisation.setter
-    def randomisation(self, randomise: Mapping[str, Any] | Randomisation) -> None:
-        self._episodes.randomise_by(randomise)
-
-    @property
-    def observation_names(self) -> list[str]:
-        """The name of each number of an observation, or the keys of one that is a dictionary."""
-        return list(self._episodes.observations.names)
-
-    @property
-    def action_names(self) -> list[str]:
-        """The name of each number of an action."""
-        return list(self._episodes.actions.names)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start an episode: reset the world, draw its parameters, and call `on_reset`.
