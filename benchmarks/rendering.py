@@ -10,6 +10,7 @@ MuJoCo's renderer needs PyOpenGL and Mesa's EGL. Without them, only the lidar is
 import argparse
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 os.environ.update(MUJOCO_GL="egl", EGL_PLATFORM="surfaceless", LIBGL_ALWAYS_SOFTWARE="1", LP_NUM_THREADS="0")
@@ -123,11 +124,12 @@ class Peer:
 def warehouse(frames, pictures):
     layout = Layout(read(SHARED / WAREHOUSE, Findings()))
     renderer, caster = Renderer(layout, Findings(), threads=1), RayCaster(layout, Findings(), surfaces="visuals")
+    renderer.set_ambience(replace(renderer.ambience, shadows=False))
     peer, links, lidar, poses = Peer(layout), described_poses(layout), beams(64, 1024), tour(frames, 8, 0.8)
 
     def render(pose, **outputs):
         renderer.move(*links)
-        return renderer.render(pose, CAMERA, **outputs)
+        return renderer.render(pose, CAMERA, antialias=False, **outputs)
 
     def cast(pose):
         caster.move(*links)

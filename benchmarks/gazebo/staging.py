@@ -11,13 +11,12 @@ from pathlib import Path
 from unittest import mock
 
 from .cases import Case, Roots, locate
+from .loose_xml import child_of, parse_loosely, write_tree
 
 NOT_PHYSICS = re.compile(
     "sensors-system|scene-broadcaster|user-commands|log-system|recorder|exporter|lens-flare|free-space|particle"
     "|python-system|ros2?_control|gazebo_ros"
 )
-_COLON = "__COLON__"
-"""Stands in a name for the colon after a prefix, which Gazebo's files use without declaring."""
 
 
 def stage(case: Case, roots: Roots, folder: Path) -> Path:
@@ -26,20 +25,20 @@ def stage(case: Case, roots: Roots, folder: Path) -> Path:
     tree = _parse(case.edited(locate(case.world, roots).read_text(errors="replace"), "gazebo"))
     world = tree.find("world")
     if case.peer == "gz":
-        _child(_child(world, "physics", name="default", type="ode"), "real_time_factor").text = "0"  # unpaced
+        child_of(child_of(world, "physics", name="default", type="ode"), "real_time_factor").text = "0"  # unpaced
     for robot in case.spawn:
         model = _parse(case.edited(_expanded(locate(robot["file"], roots), robot.get("args", {}), search), "gazebo"))
         if case.peer == "gz":
             _copy_included(model, search, folder)
         name, file = robot["name"], "model.urdf" if model.tag == "robot" else "model.sdf"
         (folder / name).mkdir()
-        _write(model, folder / name / file)
+        write_tree(model, folder / name / file)
         config = f'<model><name>{name}</name><sdf version="1.6">{file}</sdf></model>'
         (folder / name / "model.config").write_text(config)
         include = ET.SubElement(world, "include")
         for tag, value in ("uri", folder / name), ("name", name), ("pose", " ".join(map(str, robot["pose"]))):
             ET.SubElement(include, tag).text = str(value)
-    _write(tree, folder / "world.sdf")
+    write_tree(tree, folder / "world.sdf")
     return folder / "world.sdf"
 
 
@@ -83,16 +82,13 @@ def _copy_included(tree: ET.Element, search: Sequence[Path], folder: Path) -> No
                 if file.name != "model.sdf":
                     (folder / name / file.name).symlink_to(file)
             included = _parse((source / "model.sdf").read_text())
-            _write(included, folder / name / "model.sdf")
+            write_tree(included, folder / name / "model.sdf")
             _copy_included(included, search, folder)
 
 
 def _parse(text: str) -> ET.Element:
-    """Read XML as loosely as Gazebo does, and keep only what bears on physics."""
-    text = re.sub(r"<\?xml.*?\?>|<!--.*?-->", "", text, flags=re.DOTALL)
-    text = re.sub(r"""(["'])(?=(name|filename|type)=)""", r"\1 ", text)  # TinyXML needs no space between attributes
-    text = text.replace("gz::system_priority", "gz:system_priority")
-    tree = ET.fromstring(re.sub(r"(</?|\s)(gz|ignition|gazebo|experimental|xmlns):(?=\w)", rf"\1\2{_COLON}", text))
+    """Read XML, and keep only what bears on physics."""
+    tree = parse_loosely(text)
     for parent in list(tree.iter()):
         parent[:] = [child for child in parent if not _is_left_out(child, parent)]
     return tree
@@ -105,12 +101,3 @@ def _is_left_out(element: ET.Element, parent: ET.Element) -> bool:
         return bool(NOT_PHYSICS.search(element.get("filename", "")))
     glows = any(light.get("name") == element.get("name") for light in parent.iterfind("light"))
     return (parent.tag, element.tag) == ("link", "visual") and not glows
-
-
-def _child(parent: ET.Element, tag: str, **attributes: str) -> ET.Element:
-    found = parent.find(tag)
-    return ET.SubElement(parent, tag, attributes) if found is None else found
-
-
-def _write(tree: ET.Element, file: Path) -> None:
-    file.write_text('<?xml version="1.0"?>' + ET.tostring(tree, encoding="unicode").replace(_COLON, ":"))

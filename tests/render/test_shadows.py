@@ -115,6 +115,16 @@ def test_what_was_seen_before_changes_no_picture():
         np.testing.assert_array_equal(colors(renderer), colors(crowd(places)))
 
 
+def test_an_edited_light_casts_what_a_new_one_does():
+    things, light = (thing(Plane(), material=GREY), thing(Box((1, 1, 1)), at(z=1))), LIGHTS["point"]
+    renderer = Renderer(layout_of(*things, lights=(light,)), Findings())
+    for change in {"intensity": 0.5}, {"pose": at(1, 1, 3)}, {"type": "directional"}, {"direction": (1, 0, -1)}:
+        colors(renderer)
+        light = replace(light, **change)
+        renderer.set_light(light.name, light)
+        np.testing.assert_array_equal(colors(renderer), picture(*things, pose=EYE, camera=CAMERA, lights=(light,)))
+
+
 @pytest.mark.parametrize("pages", [4096, 100])
 def test_neither_threads_nor_a_lack_of_room_change_a_picture(monkeypatch, pages):
     places = np.random.default_rng(4).uniform((-1, -2, 0.3), (3, 2, 1.5), (4, 3))

@@ -170,7 +170,7 @@ class Renderer:
             images = self._measure(_view(world_from_camera, camera, visibility_mask), camera, depth, visuals)
         if color:
             fine = camera.finer(factor) if factor > 1 else camera
-            picture = self._paint(_view(world_from_camera, fine, visibility_mask, antialias), fine)
+            picture = self._paint(_view(world_from_camera, fine, visibility_mask, antialias, factor), fine)
             images = images._replace(color=np.array(Image.fromarray(picture).reduce(factor)) if factor > 1 else picture)
         return images
 
@@ -209,7 +209,7 @@ def _cropped(image: NDArray[Any], camera: Pinhole) -> NDArray[Any]:
     return np.ascontiguousarray(image[: camera.height, : camera.width])
 
 
-def _view(pose: Pose, camera: Pinhole, mask: int, antialias: bool = False) -> tables.View:
+def _view(pose: Pose, camera: Pinhole, mask: int, antialias: bool = False, supersampling: int = 1) -> tables.View:
     ahead, left, up = transposed(rotation(*pose.wxyz))
     fx, fy, cx, cy, skew = map(float, (camera.fx, camera.fy, camera.cx, camera.cy, camera.skew))
     u = minus(times(ahead, cx), plus(times(left, fx), times(up, skew)))
@@ -219,7 +219,7 @@ def _view(pose: Pose, camera: Pinhole, mask: int, antialias: bool = False) -> ta
     first_ray = minus(ahead, plus(times(along_row, cx), times(along_column, cy)))
     width, height = (-(-int(side) // WIDTH) * WIDTH for side in (camera.width, camera.height))
     limits = float(camera.near), float(camera.far), int(mask) & ALL_FLAGS
-    stride = min(max(int(fx * _LIGHTING_STEP), 1), tables.MAX_STRIDE)
+    stride = min(max(int(fx / supersampling * _LIGHTING_STEP), 1), tables.MAX_STRIDE)
     sampling = (tables.SAMPLES, tables.SAMPLE_REACH) if antialias else (1, 0.0)
     geometry = pose.xyz, (u, v, ahead), (along_row, along_column, first_ray)
     return tables.View(width, height, *limits, *geometry, *sampling, stride, max(_SHADOW_GRAIN * stride, 1.0) / fx)

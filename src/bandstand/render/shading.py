@@ -117,7 +117,9 @@ class ShadingState:
                 self._findings.approximated(self._source, message, impact="appearance")
             lights = Lights(list(self.lights.values()), self.ambience, self.look)
             self._lighting = lights, haze_of(self.ambience, self._source, self._findings)
-            self._shadows, self._lights_placed = None, False
+            self._lights_placed = self._casters_placed = False
+            if self._shadows and not self._shadows.take(lights):
+                self._shadows = None
         if not self._lights_placed:
             self._lighting[0].move(self._positions, self._quaternions)
             self._lights_placed = True

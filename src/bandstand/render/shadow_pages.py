@@ -72,12 +72,14 @@ LIGHT_ORIGIN = 9
 
 _ANCHOR = 64.0
 """A directional light's pages are measured from the camera's nearest corner in a grid of this size."""
-_FINEST = 2.0**-9
-"""In metres. A robot's own shadow moves, and would otherwise be traced in great detail just under its camera."""
+_CLOSEST = 0.7
+"""Texels get no finer nearer than this, in metres. A robot's own shadow moves, and is traced anew for each image."""
 _MOST_STRETCH = 4.0
 """Texels are larger on a surface that is seen at a slant, so that they cover as many pixels, up to this factor."""
 _LIFT = 0.6
 """How many texels a point is lifted off its surface, so that it does not shadow itself."""
+_LEAD = 2.0
+"""How many texels nearer to the light a caster must be, so that the two sides of a crease do not shadow each other."""
 _BEND = 0.25
 """Neighbours that bend by less than this share of a texel lie in a plane."""
 _MOST_HOLES = 12
@@ -134,16 +136,18 @@ def cast_shadows(
             load(scratch, DEPTH + slot),
         )
         stretch = minimum(sqrt(maximum(0.5 * z / absolute(dot(position, facet)), 1.0)), _MOST_STRETCH)
-        size = maximum(z * stretch * view.grain, _FINEST)
+        size = maximum(z * stretch, _CLOSEST) * view.grain
         facet, point = turned(axes, facet), plus(turned(axes, position), eye)
         point = plus(point, times(facet, _LIFT * size + clearance + 4e-6 * taxicab(point)))
         if parallel:
             faces, slant = integers(anchor_code), 1.0 / minimum(facet[2], -0.02)
             x, y, nearness = point[0], point[1], -point[2]
+            clear_of = nearness + _LEAD * size
         else:
             faces, point, facet = _on_cube(point, facet)
             nearness, slant = 1.0 / point[2], 1.0 / minimum(dot(point, facet), -0.02 * point[2])
             x, y, size = point[0] * nearness, point[1] * nearness, minimum(size * nearness, 1 / 64)
+            clear_of = nearness * (1.0 + _LEAD * size)
         texel = reinterpret(maximum(size, 2.0**-16) * 1.414) & 0x7F800000
         per_texel, slant = reinterpret(0x7F000000 - texel), slant * reinterpret(texel)
         (page_x, column, right), (page_y, row, up) = _in_pages(x * per_texel), _in_pages(y * per_texel)
@@ -169,7 +173,9 @@ def cast_shadows(
                 pages.wanted[np.uint64(page)] = True
             corners = where(here, page * SIDE * SIDE + row * SIDE + column, corners)
             if page == spare or not left:  # the next page may take its place
-                clear = _filtered(pages.texels, corners, nearness, (facet[0] * slant, facet[1] * slant), right, up)
+                clear = _filtered(
+                    pages.texels, corners, (nearness, clear_of), (facet[0] * slant, facet[1] * slant), right, up
+                )
                 strength *= where(corners > 0, light.in_shadow + (1 - light.in_shadow) * clear, 1.0)
                 corners = integers(0)
         store(scratch, STRENGTH + slot, strength)
@@ -197,18 +203,22 @@ def _in_pages(place: Floats) -> tuple[Integers, Integers, Floats]:
 
 
 @inlined
-def _filtered(texels: Any, corners: Integers, nearness: Floats, slopes: Any, right: Floats, up: Floats) -> Floats:
-    """Return the share of 3×3 texels that hold nothing before the surface's own plane, by a quadratic B-spline."""
-    centre = gather(texels, corners + (SIDE + 1))
+def _filtered(texels: Any, corners: Integers, limits: Any, slopes: Any, right: Floats, up: Floats) -> Floats:
+    """Return the share of 3×3 texels, by a quadratic B-spline, that hold no caster.
+
+    `limits` are the point's nearness and the least that a caster has. A caster also lies before the surface's plane.
+    """
+    (nearness, least), centre = limits, gather(texels, corners + (SIDE + 1))
+    middle, clear = nearness - slopes[0] * right - slopes[1] * up, floats(0.0)
     if not bits((reinterpret(centre) & 1 == 0) & (corners > 0)):
-        return where(centre > nearness - slopes[0] * right - slopes[1] * up, 0.0, 1.0)
-    across, along = _spline(right), _spline(up)
-    middle, clear = nearness - slopes[0] * right - slopes[1] * (up + 1.0), floats(0.0)
+        return where(centre > maximum(middle, least), 0.0, 1.0)
+    across, along, middle = _spline(right), _spline(up), middle - slopes[1]
     for row in range(3):
         start = corners + SIDE * row
         (a, b), c = gather_pairs(texels, start), gather(texels, start + 2)
-        lit = where(a > middle - slopes[0], 0.0, across[0]) + where(b > middle, 0.0, across[1])
-        clear += along[row] * (lit + where(c > middle + slopes[0], 0.0, across[2]))
+        lit = where(a > maximum(middle - slopes[0], least), 0.0, across[0])
+        lit += where(b > maximum(middle, least), 0.0, across[1])
+        clear += along[row] * (lit + where(c > maximum(middle + slopes[0], least), 0.0, across[2]))
         middle += slopes[1]
     return clear
 

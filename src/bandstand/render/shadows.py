@@ -44,6 +44,13 @@ class Shadows:
         self._frames, self._boxes = np.full_like(casters.frames, np.nan), np.zeros_like(casters.boxes)
         self._kept = 0
 
+    def take(self, lights: Lights) -> bool:
+        """Take edited lights in the place of the old ones, if they are of the same kinds. Return whether they are."""
+        alike = all(np.array_equal(lights.records[key], self._lights.records[key]) for key in ("kind", "shadows"))
+        if alike:
+            self._lights = lights
+        return alike
+
     def move(self, positions: Array, quaternions: Array) -> None:
         """Follow the links and the lights, and forget the pages that this may change."""
         casters = self._casters
