@@ -10,7 +10,7 @@ from helpers.sample_meshes import binary_stl, cuboid
 from pytest import approx
 
 import bandstand
-from bandstand import InputError, build, bundled
+from bandstand import InputError, Pose, build, bundled
 from bandstand.manipulation import Arm, ManipulationError
 
 BARE = replace(build.include(bundled.ARM), plugins=())
@@ -66,14 +66,38 @@ def test_a_thumb_and_two_fingers_pick_with_forces_that_cancel():
     assert sim.model("cube").pose.position == approx((0.5, -0.4, 0.025), abs=2e-3)
 
 
-def test_fingers_with_placeholder_limits_close_until_they_meet():
+def tongs():
     palm = build.link("palm", build.box(0.04, 0.15, 0.03, pose=(0, 0.05, 0.015)))
     bone = build.box(0.01, 0.02, 0.08, pose=(0, 0, 0.04))
     left, right = (build.link(name, bone, pose=(x, 0, 0.035)) for name, x in (("left", 0.005), ("right", -0.005)))
     motor = {"axis": (0, 1, 0), "limits": (-6.28, 6.28), "effort": 5, "velocity": 2}
     hinges = [build.joint("a", "revolute", palm, left, **motor)]
     hinges.append(build.joint("b", "revolute", palm, right, mimic="a", multiplier=-1, **motor))
-    sim, arm = started(build.attach(BARE, build.model("tongs", palm, left, right, hinges)))
+    return build.attach(BARE, build.model("tongs", palm, left, right, hinges))
+
+
+def test_hinged_fingers_take_a_box_by_its_sides_and_do_not_wedge_it_by_its_top():
+    """Straight fingers from one hinge touch the top edges, where the gap is narrower than between their tips."""
+    _, arm = started(tongs(), block("cube", (0.03, 0.03, 0.04), (0.7, 0.2, 0.02), mass=0.02))
+    assert arm.pick("cube", lift=0).width < 0.03 + 0.01
+
+
+def test_a_wrist_that_a_bracket_stops_turns_the_object_instead():
+    """A camera's bracket on the palm meets two stops on the wrist, which leave it about 40° each way."""
+    robot = hobby_arm()
+    links = {link.name: link for link in robot.links}
+    stops = [build.box(0.06, 0.006, 0.006, pose=(0.04, y, 0.04), mass=0.001) for y in (-0.04, 0.04)]
+    collar = build.link("collar", stops, pose=links["fore"].pose @ Pose((0.14, 0, 0)))
+    bracket = build.link("bracket", build.box(0.006, 0.006, 0.06, pose=(0.02, 0, 0.045)), pose=links["palm"].pose)
+    mounts = [build.joint("m1", "fixed", "wrist", collar), build.joint("m2", "fixed", "palm", bracket)]
+    pose = (0.2 * np.cos(0.7), 0.2 * np.sin(0.7), 0.0125, 0, 0, 0.7)
+    sim, arm = started(build.extend(robot, collar, bracket, mounts), block("cube", (0.025,) * 3, pose, mass=0.02))
+    assert_carries(sim, arm, "cube", (pose[0], -pose[1], 0.0125), 4e-3)
+    assert abs(sim.joint("arm::j5").position) < 0.7
+
+
+def test_fingers_with_placeholder_limits_close_until_they_meet():
+    sim, arm = started(tongs())
     arm.open(0.05)
     assert sim.joint("arm::a").position > 0.25
     assert arm.close().object is None

@@ -51,6 +51,7 @@ class Fingers:
     ) -> None:
         self.controllers, self._geometry = controllers, geometry
         self._chain = chain = PlanningChain(layout, joints)
+        self.is_hinged = not chain.slides.any()
         axes = [layout.joints[layout.joint_index[name]].joint.axes[0] for name in joints]
         self._efforts = np.array([axis.effort if axis.effort > 0 else inf for axis in axes])
         lower, upper = _limits(layout, joints)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from bandstand.manipulation.grasps import Grasp, ObjectShape, between_fingers, f
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.planning.collision_free_paths import checked, require_clear_start, route
 from bandstand.manipulation.planning.curves import Curve, CutShortError, backwards, straight
-from bandstand.manipulation.planning.ik import IkSolver, Target, by_effort
+from bandstand.manipulation.planning.ik import IkSolver, Target, by_effort, windings
 from bandstand.manipulation.planning.scene import PlanningScene, quoted
 from bandstand.manipulation.results import ManipulationError
 from bandstand.manipulation.seen_objects import corners
@@ -24,6 +25,8 @@ U = TypeVar("U")
 _POSTURES, _RESTARTS = 8, 40
 _ROOM, _BACKING = 0.002, 0.002
 """In metres: that a gripper keeps from all but its object, and by which it backs off to get that."""
+_NEARLY_CLOSED = 0.01
+"""How much wider than the object, in metres, fingers are when all of them must still be clear of it."""
 _TELLING = ("too_narrow", "too_wide", "unreachable", "goal_in_collision", "path_in_collision")
 """Of several failures, the one that got furthest is reported."""
 
@@ -83,10 +86,11 @@ class PickPlaceRequest:
         """Return the clear, straight approach that ends at some positions."""
         return checked(scene, backwards(self.shifted(scene, positions, -self.distance * self.approach)))
 
-    def postures(self, scene: PlanningScene, targets: Iterable[Target]) -> Iterator[Array]:
+    def postures(self, scene: PlanningScene, targets: Iterable[Target], *, folding: bool = True) -> Iterator[Array]:
         """Yield inverse-kinematics solutions for some targets, the nearest first. They may collide.
 
-        Those come last that the arm would have to pass through itself to reach, as there is often no way round.
+        Where the arm would pass through itself, there is often no way round. A joint then turns the other way, or else
+        that solution comes last, and only with `folding`.
         """
         solvers = [IkSolver(scene, target) for target in targets]
         found = [
@@ -97,13 +101,20 @@ class PickPlaceRequest:
         layout = scene.robot.chain.layout
         own = layout.models[layout.links[scene.robot.tool.link].model.partition("::")[0]].links
         alone = replace(scene, ignored=[link for link in range(len(layout.links)) if link not in own], occupancy=None)
+
+        def is_unfolded(end: Array) -> bool:
+            return not alone.path_collision(np.array((self.start, end)), alone.spacing((self.start, end)))
+
         folded = []
         for each in by_effort(scene.robot, found, self.start):
-            if alone.path_collision(np.array((self.start, each)), alone.spacing((self.start, each), np.zeros_like)):
+            if (clear := next(filter(is_unfolded, windings(scene.robot, each, self.start)), None)) is None:
                 folded.append(each)
             else:
-                yield each
-        yield from folded
+                yield clear
+        if folding:
+            yield from folded
+        elif len(folded) == len(found):
+            raise ManipulationError("unreachable", "the arm would have to pass through itself.")
 
     def travel(self, scene: PlanningScene, way_in: list[Curve], end: Array) -> list[Curve]:
         """Return a clear path from the start to where the approach begins, or to `end` if there is no approach."""
@@ -159,7 +170,12 @@ def plan_pick(
     def finish(positions: Array, grasp: Grasp) -> PickPlacePlan:
         closed = replace(opened, links=request.with_fingers(grasp.width), touching=meant)
         if isinstance(hand, Fingers):
-            positions = _backed_off(request, (near, closed), positions, shape)
+            choices: list[tuple[PlanningScene, ...]] = [(near, closed)]
+            if hand.is_hinged and len(hand.directions) <= 2 and not grasp.turns:
+                # Hinged fingers that reach too far down meet the object's top edge first, and wedge it.
+                nearly = replace(opened, links=request.with_fingers(grasp.width + _NEARLY_CLOSED))
+                choices.insert(0, (near, closed, nearly))
+            positions = first_that_works(choices, partial(_backed_off, request, positions, shape))
         way_in = request.way_in(near, positions)
         laden = replace(closed, carried=request.links, carried_from=positions)
         way_out = checked(laden, request.shifted(laden, positions, rise))
@@ -189,9 +205,9 @@ def plan_pick(
 
 
 def _backed_off(
-    request: PickPlaceRequest, scenes: tuple[PlanningScene, PlanningScene], positions: Array, shape: ObjectShape
+    request: PickPlaceRequest, positions: Array, shape: ObjectShape, scenes: tuple[PlanningScene, ...]
 ) -> Array:
-    """Return the deepest grasp at which the gripper has room, open and closed, while its tips still have a hold."""
+    """Return the deepest grasp at which the gripper has room in each scene, while its tips still have a hold."""
     assert isinstance(request.hand, Fingers)
     matrix = scenes[0].tool_at(positions)
     most = shape.extent(matrix[:3, 3], -request.approach) + 0.6 * request.hand.depth
@@ -201,7 +217,7 @@ def _backed_off(
         if (found := solver.near(positions)) is None:
             break
         positions = found
-        if not (collision := scenes[0].collision(positions, _ROOM) or scenes[1].collision(positions, _ROOM)):
+        if not (collision := next(filter(None, (each.collision(positions, _ROOM) for each in scenes)), None)):
             return positions
         first = first or collision
         matrix[:3, 3] -= _BACKING * request.approach

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from math import acos, radians
 
 import numpy as np
@@ -52,8 +53,8 @@ def plan_place(
             raise ManipulationError("goal_in_collision", f"as the gripper opens, {collision}.", collision.pair)
         return checked(free, request.shifted(free, positions, -request.distance * there[:3, 2], loosely=True)), opening
 
-    def attempt(option: tuple[Array, bool, float]) -> PickPlacePlan:
-        matrix, turns, tilt = option
+    def attempt(choice: tuple[bool, tuple[Array, bool, float]]) -> PickPlacePlan:
+        folding, (matrix, turns, tilt) = choice
         # A tilted object reaches lower than a level one, by up to its radius times the angle.
         short = (_SHORT_IF_SEEN if scene.seen else _SHORT) + radius * tilt
 
@@ -63,9 +64,12 @@ def plan_place(
             way_out, opening = first_that_works(_RELEASES, lambda wider: leave(positions, wider))
             return PickPlacePlan(request.travel(scene, way_in, positions), way_in, way_out, opening)
 
-        return first_that_works(request.postures(by_object, [request.target(matrix, turns=turns)]), finish)
+        target = request.target(matrix, turns=turns)
+        return first_that_works(request.postures(by_object, [target], folding=folding), finish)
 
-    return first_that_works(_options(world_from_object, up, goal, few=len(request.start) < 6), attempt)
+    # It turns the object rather than search for a way round the arm itself, which a camera on the wrist may bar.
+    options = _options(world_from_object, up, goal, few=len(request.start) < 6)
+    return first_that_works(product((True,) if isinstance(goal, Pose) else (False, True), options), attempt)
 
 
 def _options(held: Pose, up: Vector, goal: Pose | Array, *, few: bool) -> Iterator[tuple[Array, bool, float]]:

@@ -123,6 +123,16 @@ def unwound(robot: RobotModel, positions: Array, start: Array) -> Array:
     return np.asarray(positions + tau * robot.chain.wraps * np.clip(np.round((start - positions) / tau), least, most))
 
 
+def windings(robot: RobotModel, positions: Array, start: Array) -> Iterator[Array]:
+    """Yield a posture, and then the same with each joint in turn going the long way round, if its limits allow."""
+    yield positions
+    for joint in np.flatnonzero(robot.chain.wraps):
+        other = positions.copy()
+        other[joint] -= tau * np.sign(positions[joint] - start[joint])
+        if robot.limits.lower[joint] <= other[joint] <= robot.limits.upper[joint]:
+            yield other
+
+
 def by_effort(robot: RobotModel, postures: list[Array], start: Array) -> list[Array]:
     """Return postures in the order of how long the joints need to get there."""
     return sorted(postures, key=lambda each: float(np.sum(((each - start) / robot.limits.velocity) ** 2)))
