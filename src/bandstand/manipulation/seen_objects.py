@@ -7,6 +7,7 @@ from math import atan2, inf, pi
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import IDENTITY, Array, Pose, as_pose
@@ -51,7 +52,7 @@ def is_cloud(value: Any) -> bool:
     """Return whether an argument is a cloud's message or many points, where four rows of four are a pose."""
     if isinstance(value, list | tuple) and len(value) and np.ndim(value[0]) == 1:
         return len(value[0]) == 3
-    dimensions = value.shape if isinstance(value, np.ndarray) else ()
+    dimensions: tuple[int, ...] = value.shape if isinstance(value, np.ndarray) else ()
     return isinstance(value, PointCloud | PointCloud2) or (len(dimensions) > 1 and dimensions[-1] == 3)
 
 
@@ -129,7 +130,7 @@ def _off_the_robot(move_group: MoveGroup, scene: PlanningScene, points: Array) -
     return points
 
 
-def _near_hull(points: Array, pose: Array, vertices: Array, padding: float) -> Array:
+def _near_hull(points: Array, pose: Array, vertices: Array, padding: float) -> NDArray[np.intp]:
     """Return the indices of the points that are within about some metres of the hull of vertices at a 4×4 pose."""
     local = (points - pose[:3, 3]) @ pose[:3, :3]
     lower, upper = vertices.min(axis=0, initial=inf) - padding, vertices.max(axis=0, initial=-inf) + padding

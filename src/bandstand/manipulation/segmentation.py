@@ -76,7 +76,7 @@ def _dominant_plane(points: Array) -> _Plane | None:
         return None
     for _ in range(3):
         near = np.abs(plane.heights(sample)) < plane.band
-        fitted = np.linalg.lstsq(rows[near], sample[near, 2], rcond=None)[0]
+        fitted = np.asarray(np.linalg.lstsq(rows[near], sample[near, 2], rcond=None)[0], float)
         deviation = 1.4826 * float(np.median(np.abs(rows[near] @ fitted - sample[near, 2])))
         plane = _Plane(fitted, max(_BAND, 4 * deviation))
     return plane
@@ -109,6 +109,6 @@ def _fitted(points: Array, floor: _Plane | None) -> SeenObject:
     centre = axes[:, [long, short]] @ ((lower + upper)[[long, short]] / 2)
     bottom, highest = np.quantile(points[:, 2], (_STRAYS, 0.98))
     top = float(np.median(points[points[:, 2] >= highest - (floor.band if floor else _BAND), 2]))
-    bottom = min(floor.terms @ (*centre, 1.0) if floor else bottom, top)
+    bottom = min(float(floor.terms @ (*centre, 1.0) if floor else bottom), top)
     pose = Pose.from_xyz_rpy(centre[0], centre[1], (top + bottom) / 2, yaw=angles[long])
     return SeenObject(pose, (float(spans[long]), float(spans[short]), float(top - bottom)))

@@ -86,5 +86,5 @@ class Upright:
 
 def _subdivided(path: Array) -> Array:
     counts = np.ceil(np.abs(np.diff(path, axis=0)).max(axis=1) / _SPACING).astype(int)
-    lines = [np.linspace(*path[row : row + 2], count, endpoint=False) for row, count in enumerate(counts)]
+    lines = [np.linspace(path[row], path[row + 1], count, endpoint=False) for row, count in enumerate(counts)]
     return np.vstack((*lines, path[-1:]))
