@@ -57,6 +57,12 @@ def test_a_roof_is_seen_from_under_it(tmp_path):
     assert in_the_hut(written(world(*WALLS, SOFA, roof), tmp_path, count=12, objects=["roof", "sofa"])).all()
 
 
+def test_the_camera_does_not_stare_at_a_blank_wall(tmp_path):
+    long_wall = box("wall", "0 0 1.5 0 0 0", size="0.1 6 3", static=True)
+    coco = written(world(long_wall), tmp_path, count=12, region=(0.2, -1, 1, 4, 1, 2))
+    assert max(each["area"] for each in coco["annotations"]) <= 0.9 * 64 * 48
+
+
 def test_kept_indoors_it_turns_to_the_objects_that_it_can_see(tmp_path):
     coco = written(HUT, tmp_path, count=8, objects=["sofa", "shed"], indoors=True)
     assert in_the_hut(coco).all()

@@ -23,6 +23,8 @@ _GLANCES, _ENOUGH = 12, 0.02
 """How many viewpoints are looked through for one in which the object has this share of the pixels."""
 _ORBITS, _PLACES = 60, 60
 """How many places are tried round an object, each nearer than the last, and then how many anywhere in the region."""
+_BLANK = 0.9
+"""A view in which one visual has more than this share of the pixels, as a wall may, is a last resort."""
 _OBJECTS = 8
 _HEIGHTS = (0.3, 2.0)
 """Those of a region that gives only its floor, in metres."""
@@ -91,9 +93,11 @@ class ViewpointFinder:
         """Return the pose in which an object has the greatest share of the pixels, or the first that will do."""
         most, best = -inf, None
         for _, pose in zip(range(_GLANCES), poses, strict=False):
-            share = float(
-                np.mean(self._owners[self._renderer.render(pose, self._glance, visuals=True).visuals] == owner)
-            )
+            seen = self._renderer.render(pose, self._glance, visuals=True).visuals
+            assert seen is not None
+            share = float(np.mean(self._owners[seen] == owner))
+            if np.bincount(seen[seen >= 0], minlength=1).max() > _BLANK * seen.size:
+                share *= _ENOUGH / 2
             if share > most:
                 most, best = share, pose
             if share >= _ENOUGH:

@@ -35,9 +35,7 @@ def mapped_sky(path: Path) -> Sky:
         watch(path)
         disc, backdrop = _discs(path)
         side = len(disc) // CELLS
-        cells = sum(disc[row::side, column::side] for row in range(side) for column in range(side)) / np.float32(
-            side**2
-        )
+        cells = np.mean([disc[row::side, column::side] for row in range(side) for column in range(side)], axis=0)
         # Reflections find an even glow well enough, so the draws go to what is brighter than the mean.
         bright, inside = luminance(np.moveaxis(cells, -1, 0)).astype(float), surroundings.directions(CELLS)[..., 2] > -1
         weights = ((np.maximum(bright - bright[inside].mean(), 0) + 1e-30) * inside).ravel()
@@ -85,7 +83,8 @@ def _reduced(panorama: Light, width: int) -> Light:
     for axis in range(2 * (factor > 1)):
         starts = np.arange(0, panorama.shape[axis], factor)
         counts = np.diff(starts, append=panorama.shape[axis]).astype(np.float32)
-        panorama = np.add.reduceat(panorama, starts, axis=axis) / np.expand_dims(counts, (1 - axis, 2))
+        panorama = np.add.reduceat(panorama, starts, axis=axis)
+        panorama /= np.expand_dims(counts, (1 - axis, 2))
     return panorama
 
 
