@@ -94,7 +94,9 @@ def unspawner(arguments: Sequence[str]) -> int:
     manager.at_shutdown(("start", stopped))
     while not rospy.is_shutdown():
         running = {each.name for each in manager.call("list_controllers").controller if each.state == "running"}
-        stopped += set(manager.take_step("stop", sorted(running.intersection(names)), _BEST_EFFORT)) - set(stopped)
+        stopping = sorted(running.intersection(names))
+        stopped += set(stopping) - set(stopped)  # first, since Ctrl-C may come at any moment
+        manager.take_step("stop", stopping, _BEST_EFFORT)
         time.sleep(_INHIBITING_PERIOD)
     return 0
 
