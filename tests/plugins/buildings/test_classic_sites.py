@@ -1,7 +1,7 @@
-from math import exp
+from math import exp, pi
 from pathlib import Path
 
-from helpers.small_worlds import box, plugin, world
+from helpers.small_worlds import box, plugin, tags, world
 from pytest import approx
 
 from bandstand import load
@@ -43,3 +43,17 @@ def test_mud_slows_only_the_links_that_it_names():
     sim.run(0.5)
     assert sim.model("boot").linear_velocity[0] == approx(exp(-2 * 0.5), abs=0.01)
     assert sim.model("ski").linear_velocity[0] == approx(1)
+
+
+def test_mud_holds_a_wheel_at_its_lowest_line_as_classic_does():
+    """A force at the rim gives ω / Δv = m r / I, which is 20 rad/m, before the turning is damped."""
+    mud = plugin("libMudPlugin.so", contact_sensor_name="link/touch", damping=0.01, link_name="wheel::link")
+    ghost = "<surface><contact><collide_without_contact>true</collide_without_contact></contact>"
+    pool = box("pool", "0 0 -0.5 0 0 0", size="9 9 1", static=True, inside=mud).replace("<surface>", ghost)
+    tyre = f"<cylinder>{tags(radius=0.2, length=0.1)}</cylinder>"
+    wheel = box("wheel", f"0 0 0.05 {pi / 2} 0 0").replace("<box><size>0.2 0.2 0.2</size></box>", tyre)
+    sim = load(world(pool, wheel, gravity=0, ground=False))
+    sim.model("wheel").set_velocity((1, 0, 0))
+    sim.run(0.03)
+    link = sim.link("wheel::link")
+    assert link.angular_velocity[1] / (1 - link.linear_velocity[0]) == approx(20, rel=0.03)

@@ -1,16 +1,21 @@
 """Mud, which holds back the links that are in it."""
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
+from bandstand.core.handles.body import Contact
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
-from bandstand.geometry.pose import Array, Quaternion
+from bandstand.geometry.pose import Array, Pose, Quaternion
 from bandstand.plugins.polling import polling_rate
+from bandstand.scene.shapes import Box, Cylinder
 
 _RATE = 250.0
+_END_FIRST = 0.9
+"""The cosine, between a cylinder's axis and the normal, from which it touches with its end."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +50,7 @@ class Mud(Plugin):
         touches: dict[str, list[Array]] = {}
         for contact in self._mud.contacts():
             if contact.other in self.settings.link_name:
-                touches.setdefault(contact.other, []).append(contact.position)
+                touches.setdefault(contact.other, []).append(self._point_of(contact))
         if not (touches or self.state):
             return
         rests, self.state, holds = self.state, {}, np.zeros((len(touches), HOLD))
@@ -60,3 +65,33 @@ class Mud(Plugin):
             row[MEMORY:] = before.get(name, row)[MEMORY:]
         links = [self._mud, *map(self.sim.link, touches)]
         self.set_effect("mud", hold_back if touches else None, links=links, values=holds.ravel())
+
+    def _point_of(self, contact: Contact) -> Array:
+        """Return a contact's place. That of a cylinder on its side in a box is where ODE, and so Classic, has it."""
+        link = self.sim.link(contact.other)
+        pit, part = (
+            next(each for each in owner.description.collisions if each.name == name)
+            for owner, name in ((self._mud, contact.collision), (link, contact.other_collision))
+        )
+        if not (isinstance(pit.shape, Box) and isinstance(part.shape, Cylinder)):
+            return contact.position
+        world_from_pit = self._mud.pose @ pit.pose
+        pit_from_part = world_from_pit.inverse() @ link.pose @ part.pose
+        middle = _deepest_side(pit.shape, part.shape, pit_from_part, contact.normal @ world_from_pit.rotation)
+        return contact.position if middle is None else world_from_pit.apply(middle)
+
+
+def _deepest_side(box: Box, cylinder: Cylinder, box_from_cylinder: Pose, inward: Array) -> Array | None:
+    """Return the middle of what is within a box of the line along a cylinder's side that lies furthest `inward`.
+
+    It is None if that line misses the box, or if the cylinder goes in end first.
+    """
+    axis = box_from_cylinder.rotation[:, 2]
+    if abs(along := float(axis @ inward)) >= _END_FIRST:
+        return None
+    centre = box_from_cylinder.position + cylinder.radius * (inward - along * axis) / sqrt(1 - along**2)
+    half = np.array(box.size) / 2
+    crossings = (np.array([-half, half]) - centre) / np.where(abs(axis) < 1e-12, 1e-12, axis)
+    enters = max(crossings.min(axis=0).max(), -cylinder.length / 2)
+    leaves = min(crossings.max(axis=0).min(), cylinder.length / 2)
+    return centre + axis * (enters + leaves) / 2 if enters < leaves else None
