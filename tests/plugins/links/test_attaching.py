@@ -1,3 +1,4 @@
+import pickle
 from math import cos, exp, sin
 
 import pytest
@@ -150,3 +151,26 @@ def test_a_damped_harness_rises_as_fast_on_every_engine(engine_name):
 def test_a_harness_on_a_link_that_is_not_there_is_refused_with_its_line():
     with pytest.raises(InputError, match="Did you mean 'link'"):
         bandstand.load(world(harnessed("libHarnessPlugin.so", child="lnik")))
+
+
+@pytest.mark.parametrize("ending", ["open", "reset", "remove", "restore"])
+def test_what_the_grasp_fix_holds_can_pass_through_the_ground_until_it_is_free(ending):
+    sim = slippery_gripper(grip_count_threshold=1, max_grip_count=2, disable_collisions_on_attach="true")
+    before = pickle.loads(pickle.dumps(sim.snapshot()))
+    move(sim, 0.3, palm=0, a=0.012, b=0.012)
+    assert not sim.model("cube").contacts() and height(sim, "cube") == approx(0.1, abs=0.002)
+    {
+        "open": lambda: move(sim, 0.3, palm=0.2, a=-0.1, b=-0.1),
+        "reset": sim.reset,
+        "remove": lambda: sim.remove("gripper"),
+        "restore": lambda: sim.restore(before),
+    }[ending]()
+    sim.run(0.5)
+    assert sim.model("cube").contacts() and height(sim, "cube") == approx(0.1, abs=0.002)
+
+
+def test_a_simulation_closes_while_the_grasp_fix_holds_what_does_not_collide():
+    with slippery_gripper(grip_count_threshold=1, disable_collisions_on_attach="true") as sim:
+        events = sim.collect("/gazebo/test/grasp_events")
+        move(sim, 0.3, palm=0, a=0.012, b=0.012)
+    assert [each.attached for each in events] == [True]

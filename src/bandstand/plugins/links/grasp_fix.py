@@ -41,6 +41,7 @@ class GraspFixSettings:
     release_tolerance: float = setting(
         0.005, unit="m", at_least=0, doc="It lets go once the count has fallen back and a finger has moved this far."
     )
+    disable_collisions_on_attach: bool = setting(False, doc="Whether what it holds touches nothing until it is let go.")
 
 
 class _Touch(NamedTuple):
@@ -85,13 +86,14 @@ class GraspFix(Plugin):
             "libgazebo_grasp_fix.so",
             {
                 **own_parameters(GraspFixSettings),
-                "disable_collisions_on_attach": NoEffect("What it holds goes on colliding.", only=("false", "0")),
                 "contact_topic": NoEffect("Gazebo does not read it either."),
             },
         ),
     )
     settings: GraspFixSettings
     state: GraspFixState
+    tuning: tuple[tuple[str, int], ...] = ()
+    """The bitmask that each collision had before it was switched off, by its scoped name. A reset keeps surfaces."""
 
     def setup(self) -> None:
         settings, self.state = self.settings, GraspFixState()
@@ -109,10 +111,34 @@ class GraspFix(Plugin):
         self._events = self.advertise(classic_topic("~/grasp_events"), GazeboGraspEvent)
         self.every(polling_rate(self, settings.update_rate), self._check)
 
+    def start(self) -> None:
+        self._switch_collisions()
+
+    def close(self) -> None:
+        if self.tuning:
+            self.state = GraspFixState()
+            self._switch_collisions()
+
     def world_changed(self) -> None:
         links, state = self.sim.runtime.layout.link_index, self.state
         state.counts = {name: count for name, count in state.counts.items() if _link_of(name) in links}
         state.grasps = {arm: grasp for arm, grasp in state.grasps.items() if _link_of(grasp.collision) in links}
+
+    def _switch_collisions(self) -> None:
+        """Switch off those of the links that are held, if it is asked to, and switch the others on again."""
+        grasps = self.state.grasps.values() if self.settings.disable_collisions_on_attach else ()
+        held = (self.sim.link(_link_of(each.collision)) for each in grasps)
+        masks = {
+            f"{link.name}::{each.name}": each.surface.collide_bitmask
+            for link in held
+            for each in link.description.collisions
+        }
+        before = dict(self.tuning)
+        self.tuning = tuple((name, before.get(name, mask)) for name, mask in masks.items())
+        for name in sorted(before.keys() ^ masks.keys()):
+            link, _, own = name.rpartition("::")
+            if link in self.sim.runtime.layout.link_index:
+                self.sim.link(link).set_surface(collision=own, collide_bitmask=before.get(name, 0))
 
     def _body(self, name: str) -> list[Link]:
         """Return a link, and then those that Gazebo merges into it."""
@@ -168,12 +194,14 @@ class GraspFix(Plugin):
         points = [(each.finger, each.point, self._reach(collision, each.finger, each.point)) for each in own]
         self.state.grasps[arm] = WeldedObject(collision, points)
         self.sim.link(_link_of(collision)).weld(self._palms[arm])
+        self._switch_collisions()
         self._events.publish(GazeboGraspEvent(arm, collision, True))
 
     def _release(self, arm: str) -> None:
         collision = self.state.grasps.pop(arm).collision
         self.state.counts.pop(collision, None)
         self.sim.link(_link_of(collision)).unweld(self._palms[arm])
+        self._switch_collisions()
         self._events.publish(GazeboGraspEvent(arm, collision, False))
 
 
