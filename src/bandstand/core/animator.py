@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from bandstand.core.plugin import Plugin
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.actor import SKIN, Cue, skin_of
 from bandstand.scene.layout import scoped
 from bandstand.support.errors import InputError
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 class Animator(Plugin):
     """Moves an actor. Nothing about its limbs is worked out, and no file is read, until someone asks."""
+
+    classic_frame: ClassVar[Pose] = IDENTITY
+    """In the model's frame: the one whose pose Gazebo Classic's services and topics give as the actor's."""
 
     def cue(self) -> Cue:
         """Return what this plugin has the actor do at the present time."""

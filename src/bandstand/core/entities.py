@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandstand.core.animator import animators
 from bandstand.core.handles.appearance import Light, current
 from bandstand.core.handles.frame import Frame
 from bandstand.core.handles.joint import Joint
@@ -99,7 +100,9 @@ def motion_in_world(sim: Simulation, name: str) -> EntityMotion:
     state = engine.frame_state(link, IDENTITY if name in layout.models else link_from_entity)
     pose = Pose.unchecked(state.position, state.quaternion)
     linear, angular = pose.rotation @ state.linear_velocity, pose.rotation @ state.angular_velocity
-    return EntityMotion(pose @ link_from_entity if name in layout.models else pose, linear, angular)
+    if name in layout.models:
+        pose = _as_in_classic(sim, name, pose @ link_from_entity)
+    return EntityMotion(pose, linear, angular)
 
 
 @uninterrupted
@@ -132,7 +135,7 @@ def set_motion(sim: Simulation, name: str, motion: EntityMotion, reference: str 
     if moving and not _is_free(layout, links):
         raise InputError(f"{name!r} is static or held by a joint, so it cannot be given a velocity.")
     engine = sim.runtime.engine
-    engine.displace(links, pose @ part.pose.inverse())
+    engine.displace(links, pose @ _as_in_classic(sim, name, part.pose).inverse())
     for index, placed in enumerate(layout.joints):
         for axis, dof in enumerate(dofs_of(placed) if placed.child in links else ()):
             if dof.kind != "ball" and engine.joint_velocity(index, axis):
@@ -141,6 +144,14 @@ def set_motion(sim: Simulation, name: str, motion: EntityMotion, reference: str 
         origin = engine.link_pose(sim.runtime.placement_of(part).link).xyz
         engine.set_velocity(links, tuple(linear.tolist()), tuple(angular.tolist()), origin)
     sim._world.edits += 1
+
+
+def _as_in_classic(sim: Simulation, name: str, pose: Pose) -> Pose:
+    """Return the pose of a model or link as Classic counts it, which differs for an actor that a plugin steers."""
+    placed = sim.runtime.layout.models.get(name)
+    if placed and placed.model.static and placed.model.plugins and (mover := animators(sim.plugins.values()).get(name)):
+        return pose @ mover.classic_frame
+    return pose
 
 
 def _at_rest(pose: Pose) -> EntityMotion:

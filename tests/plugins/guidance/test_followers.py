@@ -6,6 +6,7 @@ from helpers.small_worlds import box, drive, plugin, rover, tags, world
 from pytest import approx
 
 from bandstand import InputError, Pose, load
+from bandstand.geometry.pose import as_pose
 
 
 def follower(inside, **values):
@@ -127,3 +128,29 @@ def test_keys_step_a_command_within_its_limits():
         sim.publish("/gazebo/test/keyboard/keypress", {"data": key})
     commands = np.array([(each.linear.x, each.angular.z) for each in sent])
     assert commands == approx(np.array([(0.6, 0), (1, 0), (1, -0.5), (0.4, -0.5), (0, 0)]))
+
+
+def test_drive_to_pose_commands_on_every_step_however_seldom_it_hears_a_pose():
+    plugins = plugin("gz-sim-odometry-publisher-system", name="truth", odom_publish_frequency=5)
+    sim = load(world(box("bot", inside=plugins + plugin("gz-sim-drive-to-pose-controller-system"))))
+    commands = sim.collect("/model/bot/cmd_vel")
+    sim.run(0.25)
+    idle = sim.snapshot()
+    sim.publish("/model/bot/cmd_pose", {"poses": [{"position": {"x": 2}}]})
+    busy = sim.snapshot()
+    for snapshot, total in ((idle, 0), (busy, 100)):
+        sim.restore(snapshot)
+        sim.step(100)
+        assert len(commands) == total
+
+
+def test_classics_services_give_a_steered_actor_the_pose_of_its_skin():
+    """Its plugin sets a roll of 90°, and a yaw of 90° more than the way that it walks."""
+    sim = load(world(actor(plugin("libActorPlugin.so", target="0 -5 1.2138")), plugin("libgazebo_ros_state.so")))
+    sim.run(1)
+    state = sim.call("/get_entity_state", {"name": "walker"}).state
+    states, walker = sim.read("/model_states"), sim.model("walker")
+    assert states.pose[states.name.index("walker")] == state.pose
+    assert as_pose(state.pose, "it").rpy == approx([pi / 2, 0, walker.pose.rpy[2] + pi / 2])
+    assert sim.call("/set_entity_state", {"state": {"name": "walker", "pose": state.pose}}).success
+    assert walker.pose.rpy == approx([0, 0, -pi / 2], abs=0.1)

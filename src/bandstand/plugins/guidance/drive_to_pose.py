@@ -8,6 +8,7 @@ from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
 from bandstand.geometry.pose import Pose
 from bandstand.messages import TFMessage, Twist, Vector3, geometry_msgs
+from bandstand.plugins.polling import EachStep
 from bandstand.support.errors import InputError
 
 _POSE = "/model/{model}/pose"
@@ -30,7 +31,10 @@ class DriveToPoseState:
 
 
 class DriveToPose(Plugin):
-    """Turns a model towards the goal on `/model/MODEL/cmd_pose`, drives there, and turns it to the goal's heading."""
+    """Turns a model towards the goal on `/model/MODEL/cmd_pose`, drives there, and turns it to the goal's heading.
+
+    Until then it sends a command on every step, which overrides any other.
+    """
 
     Settings = DriveToPoseSettings
     spellings = (Spelling("gz-sim", "gz-sim-drive-to-pose-controller-system", name="DriveToPoseController"),)
@@ -43,6 +47,10 @@ class DriveToPose(Plugin):
         self.subscribe(_POSE, TFMessage, self._on_pose)
         self._velocity = self.advertise("/model/{model}/cmd_vel", Twist)
         self._reached = self.advertise("/model/{model}/reached_pose", geometry_msgs.Pose)
+        self._steering = EachStep(self, self._steer, lambda: None not in (self.state.goal, self.state.pose))
+
+    def restored(self) -> None:
+        self._steering.update()
 
     def _on_goal(self, goals: geometry_msgs.PoseArray) -> None:
         if not goals.poses:
@@ -51,13 +59,13 @@ class DriveToPose(Plugin):
             message = f"{self.name} waits for a pose on {self.resolve(_POSE)}. Add gz-sim-odometry-publisher-system."
             self.findings.ignored(self.source, message)
         self.state.goal = _pose(goals.poses[0].position, goals.poses[0].orientation)
-        self._steer()
+        self._steering.update()
 
     def _on_pose(self, poses: TFMessage) -> None:
         if poses.transforms:
             first = poses.transforms[0].transform
             self.state.pose = _pose(first.translation, first.rotation)
-            self._steer()
+            self._steering.update()
 
     def _steer(self) -> None:
         settings, goal, pose = self.settings, self.state.goal, self.state.pose

@@ -42,6 +42,7 @@ class WanderingActor(Walker):
 
     Settings = WanderingSettings
     spellings = (Spelling("Classic", "libActorPlugin.so"),)
+    classic_frame = Pose.from_xyz_rpy(roll=pi / 2, yaw=pi / 2)  # the skin's, whose y is up and whose z is ahead
     settings: WanderingSettings
     state: WanderingState
 
