@@ -44,6 +44,8 @@ DEPARTURES = (
         "orientation",
     ),
     Departure("Gazebo's IMU or GPS turns the wrong way by the world's heading", "classic", "gps", "latitude|longitude"),
+    Departure(_UNTRUE, "gz", "fisheye/camera_info", "distortion_model|d"),
+    Departure("gz-sim places a wide lens's flare as a pinhole would, off the light", "gz", "fisheye/image", "pixels"),
     Departure(_SDF, "gz", "cramped.*/depth_image(/points)?", "pixels|points"),
     Departure(_SDF, "classic", "named/(imu|scan)|link/outer", "topic"),
     Departure(_SDF, "classic", "magnetometer", "period"),
@@ -58,6 +60,7 @@ DEPARTURES = (
     ),
     Departure("Not given: the numbers of entities", "gz", "contact|inner", r"contacts\.collision.\.id"),
     Departure("Not given: fixed joints among the joint states", "gz", "joint_state", "name|position|velocity|effort"),
+    Departure("Not given: the lens's settings for Gazebo's window", "classic", "lens/info", "topic"),
     Departure("Not given: the frustum for Gazebo's window", "gz", "frustum", "topic"),
 )
 

@@ -6,6 +6,7 @@ from .bandstand_msgs.dvl import DVLRangeEstimate as DVLRangeEstimate
 from .bandstand_msgs.dvl import DVLTrackingTarget as DVLTrackingTarget
 from .bandstand_msgs.dvl import DVLVelocityTracking as DVLVelocityTracking
 from .bandstand_msgs.performers import PerformerDetection as PerformerDetection
+from .bandstand_msgs.sensing import Pressures as Pressures
 from .bandstand_msgs.sensing import RfidTag as RfidTag
 from .bandstand_msgs.sensing import RfidTags as RfidTags
 from .bandstand_msgs.sensing import Tactile as Tactile

@@ -53,7 +53,7 @@ def mip_map(texture: Path | bytes, kind: Kind = "values") -> MipMap:
         if kind == "surroundings":
             return _halved(_disc(texture), in_light=True)
         image = _opened(texture)
-        to_light, to_level = _light_tables()
+        to_light, to_level = light_tables()
         if kind == "albedo" and image.mode == "L":
             image = image.point(to_level[::257].tolist())
         elif kind == "roughness" and image.mode != "L":
@@ -131,7 +131,7 @@ def _shrunk(image: Image.Image, size: tuple[int, int]) -> Image.Image:
 
 
 def _shrunk_in_light(image: Image.Image, size: tuple[int, int]) -> Image.Image:
-    to_light, to_level = _light_tables()
+    to_light, to_level = light_tables()
     *colors, alpha = image.split()
     lights = (np.asarray(_shrunk(band.point(to_light, "F"), size)) for band in colors)
     bands = [Image.fromarray(to_level.take((light + 0.5).astype(np.uint16))) for light in lights]
@@ -139,7 +139,7 @@ def _shrunk_in_light(image: Image.Image, size: tuple[int, int]) -> Image.Image:
 
 
 @cache
-def _light_tables() -> tuple[list[float], NDArray[np.uint8]]:
+def light_tables() -> tuple[list[float], NDArray[np.uint8]]:
     """Return the light of each sRGB level, from 0 to 65535, and the nearest level for each light."""
     halves = 65535 * linear(np.arange(511) / 510)
     return halves[::2].tolist(), np.searchsorted(halves[1::2], np.arange(65536)).astype(np.uint8)

@@ -27,19 +27,19 @@ class Skin:
         if (link := sensor.frame.link) is None:
             raise InputError("it has no link to feel with. Put it inside a <link>.")
         own = [each.name for each in link.description.collisions]
-        self._parts: dict[Link, set[str]] = {}
+        self.parts: dict[Link, set[str]] = {}
         for name in (name.rpartition("::")[2] for name in names if name not in ("", "__default__")):
             if holder := _holder(sensor, link, name):
-                self._parts.setdefault(holder, set()).add(name)
+                self.parts.setdefault(holder, set()).add(name)
             else:
                 message = f"{sensor.name} names the collision {name!r}, which its link lacks. {suggest(name, own)}"
                 sensor.findings.repaired(sensor.source, f"{message} It feels with the whole link.")
-                self._parts.setdefault(link, set()).update(own)
-        self._parts = self._parts or {link: set(own)}
+                self.parts.setdefault(link, set()).update(own)
+        self.parts = self.parts or {link: set(own)}
 
     def contacts(self) -> list[Contact]:
         """Return the present contacts of those collisions."""
-        return [each for link, names in self._parts.items() for each in link.contacts() if each.collision in names]
+        return [each for link, names in self.parts.items() for each in link.contacts() if each.collision in names]
 
 
 def _holder(sensor: SensorPlugin, link: Link, collision: str) -> Link | None:

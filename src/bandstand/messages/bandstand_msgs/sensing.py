@@ -52,3 +52,12 @@ class Tactile(Message):
     columns: int = 0
     pressures: NDArray[np.float64] = array(np.float64)
     """Of each cell, row after row. Columns go along x, and rows along y."""
+
+
+@message
+class Pressures(Message):
+    """The mean pressure, in pascals, on each collision that is pressed, by its scoped name."""
+
+    header: Header = field(default_factory=Header)
+    collision_name: list[str] = field(default_factory=list)
+    pressure: NDArray[np.float64] = array(np.float64)

@@ -16,8 +16,8 @@ Adjustment = Callable[[Any, Fields], object]
 
 _GROUND_AUGMENTED_FIX = 2
 _ENCODINGS = (
-    *("", "mono8", "mono16", "rgb8", "rgba8", "bgra8", "rgb16", None, "bgr8", "bgr16", None, None, None, "32FC1", None),
-    *("bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg8"),
+    *("", "mono8", "mono16", "rgb8", "rgba8", "bgra8", "rgb16", None, "bgr8", "bgr16", None, None, None, "32FC1"),
+    *("32FC3", "bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg8"),
 )
 
 

@@ -1,14 +1,15 @@
-"""Lights that blink."""
+"""Lights and visuals that blink."""
 
 from dataclasses import dataclass, field
 from math import inf
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from bandstand.core.handles.appearance import Light, Visual
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import same, setting
-from bandstand.plugins.polling import Watch
+from bandstand.formats.settings import Meaning, NoEffect, same, setting
+from bandstand.geometry.material import Color
+from bandstand.plugins.polling import Watch, polling_rate
 from bandstand.scene.node import Node
 from bandstand.scene.values import parse_numbers
 from bandstand.support.errors import InputError, suggest
@@ -129,3 +130,32 @@ def _flash_at(flashes: tuple[Flash, ...], time: float) -> tuple[int | None, floa
         if (time := time - flash.duration - flash.interval) < 0:
             break
     return None, -time
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlinkVisualSettings:
+    color_a: Color = setting((1.0, 0.0, 0.0, 1.0), at_least=0, at_most=1, doc="Red, green, blue and opacity at first.")
+    color_b: Color = setting((0.0, 0.0, 0.0, 1.0), at_least=0, at_most=1, doc="The same, half a period later.")
+    period: float = setting(1.0, unit="s", above=0, doc="From the first colour to the second, and back.")
+    extra_parameters: ClassVar[dict[str, Meaning]] = {
+        "use_wall_time": NoEffect("It blinks in simulated time.", only=("false", "0"))
+    }
+
+
+class BlinkVisual(Plugin):
+    """Fades the visual that holds it from one colour to another and back."""
+
+    Settings = BlinkVisualSettings
+    spellings = (Spelling("Classic", "libBlinkVisualPlugin.so"),)
+    settings: BlinkVisualSettings
+
+    def setup(self) -> None:
+        if self.host not in self.sim.visuals:
+            raise InputError("it belongs inside a <visual>.")
+        self.every(polling_rate(self), self.start)
+
+    def start(self) -> None:
+        settings = self.settings
+        share = 1 - abs(2 * (self.sim.time / settings.period % 1) - 1)
+        *color, opacity = (a + (b - a) * share for a, b in zip(settings.color_a, settings.color_b, strict=True))
+        self.sim.visual(self.host).set(color=color, transparency=1 - opacity)

@@ -42,6 +42,8 @@ class Imager:
         self.view, self.lens, self.name, self.encoding = view, lens, name, encoding
         self.users: list[tuple[Publisher, tuple[Layer, ...]]] = []
         """Each topic, with the layers that it needs."""
+        self.overlays: dict[str, Callable[[Pixels], Pixels]] = {}
+        """What other plugins add to each RGB image before its errors, such as lens flare, by their names."""
         self._sensor = sensor
         self._offset = None if view.pose == IDENTITY else view.pose
         self._supersampling = max(ceil(sqrt(view.anti_aliasing / _MULTISAMPLES)), 1)
@@ -116,6 +118,8 @@ class Imager:
     def spoiled(self, pixels: Pixels) -> Pixels:
         """Return a flawless RGB image as `picture` would have it, but for the blur of motion."""
         errors = self._sensor.error_settings
+        for overlay in self.overlays.values():
+            pixels = overlay(pixels)
         if self.encoding.startswith("mono"):
             pixels = image_noise.grey(pixels)
         if errors.blur:

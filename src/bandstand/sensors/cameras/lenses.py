@@ -139,6 +139,14 @@ class WideLens(PlainLens):
         angles = self._angles(radii)
         return np.concatenate((offsets / radii * np.sin(angles), np.cos(angles)), axis=-1)
 
+    def project(self, points: Array) -> Array:
+        """A point may also lie beside or behind it. One that its function does not reach is NaN."""
+        aside = np.maximum(np.hypot(points[:, :1], points[:, 1:2]), 1e-12)
+        argument = np.arctan2(aside, points[:, 2:]) / self._law.c2 + self._law.c3
+        reached = argument < (inf if self._law.function == "id" else pi / 2)
+        radii = np.where(reached, self._scale * self._forward(argument), np.nan)
+        return np.asarray(points[:, :2] / aside * radii + (self.pinhole.cx, self.pinhole.cy))
+
     def _angles(self, radii: Array) -> Array:
         with np.errstate(invalid="ignore"):
             angles = (self._backward(radii / self._scale) - self._law.c3) * self._law.c2
