@@ -6,6 +6,7 @@ from helpers.small_worlds import box, plugin, sdf, tags, world
 from pytest import approx
 
 from bandstand import InputError, Pose, load
+from bandstand.core.handles.appearance import current
 from bandstand.messages.gz.translation import to_gz
 
 ELEVATOR = Path(__file__).parents[3] / "benchmarks/gazebo/stage/elevator.sdf"
@@ -49,6 +50,9 @@ def test_breadcrumbs_run_out_are_fixed_in_time_and_go_at_a_reset():
     sim.reset()
     sim.run(0.02)
     assert list(sim.models) == ["carrier"]
+    sim.spawn(sdf(box("crumb_0")))  # the user's own, which only shares the name
+    sim.run(0.02)
+    assert "crumb_0" in sim.models
 
 
 def test_a_breadcrumb_reads_beside_its_file_and_nowhere_else(tmp_path):
@@ -118,3 +122,43 @@ def test_an_led_shows_each_block_in_turn():
 def test_gazebos_log_has_no_impact_unless_it_is_played_back(name, impact):
     sim = load(world(plugin("gz-sim-log-system", name=f"gz::sim::systems::{name}")))
     assert [each.impact for each in sim.findings] == [impact]
+
+
+def test_a_service_makes_a_performer_with_a_box_of_two_metres_which_outlasts_a_detector():
+    def gate(name):
+        return box(
+            name, "5 0 0 0 0 0", static=True, inside=plugin("gz-sim-performer-detector-system", CUBE, topic=name)
+        )
+
+    sim, service = load(world(gate("a"), gate("b"), box("visitor", static=True))), "/world/test/level/set_performer"
+    seen = sim.collect("/b")
+    assert sim.call(service, {"data": "visitor"}).success
+    sim.remove("a")
+    for x, count in ((2.9, 0), (3.1, 1)):
+        sim.model("visitor").set_pose(Pose((x, 0, 0)))
+        sim.run(0.02)
+        assert len(seen) == count
+    with pytest.raises(InputError, match="Did you mean 'visitor'"):
+        sim.call(service, {"data": "vistor"})
+
+
+def test_a_visual_fades_to_its_second_colour_and_back():
+    blink = plugin("libBlinkVisualPlugin.so", color_a="1 0 0 1", color_b="0 0 1 0.5", period=2)
+    sim = load(world(box("sign", static=True, parts=("visual",)).replace("</visual>", f"{blink}</visual>")))
+    (visual,) = (each for name, each in sim.visuals.items() if name.startswith("sign"))
+    for share in (0, 0.5, 1, 0.5, 0):
+        assert (*visual.color[:3], visual.transparency) == approx((1 - share, 0, share, share / 2))
+        sim.run(0.5)
+
+
+def test_a_light_of_the_world_rides_on_a_link_also_after_a_reset():
+    riders = f"<light>{tags(light_name='lamp', pose='1 0 0 0 0 0')}</light><light>{tags(light_name='lmap')}</light>"
+    attach = plugin("libAttachLightPlugin.so", f"<link>{tags(link_name='cart::link')}{riders}</link>")
+    cart = box("cart", f"0 0 10 0 0 {pi / 2}", inside=attach)
+    sim = load(world("<light name='lamp' type='point'/>", cart, gravity=-10, ground=False))
+    assert any("'lmap'" in each.message for each in sim.findings)
+    for _ in range(2):
+        assert current(sim.light("lamp")).pose.xyz == approx((0, 1, 10))
+        sim.run(1)
+        assert current(sim.light("lamp")).pose.xyz == approx((0, 1, 5), abs=0.01)
+        sim.reset()

@@ -48,3 +48,16 @@ def test_a_goal_is_a_list_of_poses(monkeypatch):
         gz("gz topic -t /model/bot/cmd_pose -m gz.msgs.Pose_V -p 'pose {position {x: 2}}'")
         gz.sim.runtime.take_steps(50)
     assert commands[-1].linear.x == approx(2, abs=1e-3)
+
+
+def test_addresses_and_performers_are_added_with_gazebos_own_types(monkeypatch):
+    gate = box("gate", static=True, inside=plugin("gz-sim-performer-detector-system", CUBE, topic="/seen"))
+    calls = (
+        ("/world/test/level/set_performer", "StringMsg", 'data: "gate"'),
+        ("/broker/bind", "StringMsg_V", 'data: ["a", "gate", "rx"]'),
+    )
+    with terminal(monkeypatch, world(plugin("gz-sim-perfect-comms-system"), gate)) as gz:
+        for name, kind, request in calls:
+            types = f"--reqtype gz.msgs.{kind} --reptype gz.msgs.Boolean"
+            assert "data: true" in gz(f"gz service -s {name} {types} --timeout 2000 --req '{request}'").out
+        assert "/rx" in gz.sim.topics

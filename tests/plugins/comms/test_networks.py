@@ -1,10 +1,11 @@
+import pickle
 from math import erfc, log10, sqrt
 
 import pytest
 from helpers.small_worlds import box, plugin, tags, world
 from pytest import approx
 
-from bandstand import Pose, load
+from bandstand import InputError, Pose, load
 from bandstand.messages import Dataframe
 from bandstand.messages.gz.translation import to_gz, to_ros
 
@@ -92,3 +93,34 @@ def test_sound_is_lost_below_the_noise(noise, count):
     send(sim)
     sim.run(0.05)
     assert len(heard) == count
+
+
+def test_services_bind_and_unbind_addresses_which_a_snapshot_keeps():
+    sim, heard = network("rf", range_config=tags(sigma=0))
+    before = pickle.loads(pickle.dumps(sim.snapshot()))
+    assert sim.call("/broker/bind", {"data": ["c", "b", "c/rx"]}).success
+    sim.call("/broker/unbind", {"data": ["b", "b/rx"]})
+    extra, after = sim.collect("/c/rx"), pickle.loads(pickle.dumps(sim.snapshot()))
+    for snapshot, counts in ((before, (1, 0)), (after, (1, 1))):
+        sim.restore(snapshot)
+        for address in "bc":
+            send(sim, to=address)
+        sim.step()
+        assert (len(heard), len(extra)) == counts
+    assert extra[0].rssi == approx(27 - 40 - 25)  # at the model b
+    sim.remove("b")
+    assert sim.call("/broker/bind", {"data": ["c", "a", "c/rx"]}).success
+
+
+@pytest.mark.parametrize(
+    ("service", "words", "cause"),
+    [
+        ("bind", ["a", "b", "rx"], "belongs to 'a'"),
+        ("bind", ["c", "nobody", "rx"], "nobody"),
+        ("bind", ["c"], "an address, a model and a topic"),
+        ("unbind", ["a", "b/rx"], "not bound"),
+    ],
+)
+def test_a_binding_that_cannot_be_is_refused(service, words, cause):
+    with pytest.raises(InputError, match=cause):
+        network("perfect")[0].call(f"/broker/{service}", {"data": words})

@@ -50,11 +50,14 @@ class Breadcrumbs(HasPerformers):
         model = settings.breadcrumb.find("model")
         if model is None or not model.attributes.get("name"):
             raise InputError("<breadcrumb><sdf> needs a <model> with a name.", settings.breadcrumb.source)
-        self._stem, self._ever_dropped = model.attributes["name"], set[str]()
+        self._stem, self._in_world = model.attributes["name"], set[str]()
         topic = settings.topic or f"/model/{{model}}/breadcrumbs/{self._stem}/deploy"
         self._remaining = self.advertise(f"{topic}/remaining", Int32)
         self.subscribe(topic, Empty, self._on_deploy)
         self.every(polling_rate(self), self._tend)
+
+    def restored(self) -> None:
+        self._in_world = set(self.state.dropped)
 
     def performers(self) -> dict[str, Vector]:
         size = self.settings.performer_size
@@ -77,14 +80,15 @@ class Breadcrumbs(HasPerformers):
             crumb = self.sim.spawn(document(settings.breadcrumb), name=name, search=beside)
         crumb.set_pose(self.model.pose @ crumb.pose)
         self.state.dropped.append(name)
-        self._ever_dropped.add(name)
+        self._in_world.add(name)
         if settings.disable_physics_time > 0 and not crumb.static:
             self.state.loose[name] = self.sim.time + settings.disable_physics_time
 
     def _tend(self) -> None:
         """Take up those that a reset has left in the world, and fix those whose time has come."""
         state = self.state
-        for name in sorted(self._ever_dropped.difference(state.dropped).intersection(self.sim.models)):
+        left, self._in_world = self._in_world.difference(state.dropped), set(state.dropped)
+        for name in sorted(left.intersection(self.sim.models)):
             self.sim.remove(name)
         for name in [name for name, time in state.loose.items() if time <= self.sim.time + 1e-9]:
             del state.loose[name]

@@ -11,8 +11,12 @@ from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.geometry.pose import IDENTITY, Pose, Vector
 from bandstand.messages import PerformerDetection
+from bandstand.messages.bandstand_msgs.texts import SetString
 from bandstand.messages.geometry_msgs import Point, Quaternion
 from bandstand.plugins.polling import Watch, may_cross, reach
+
+_SET_PERFORMER = "/world/{world}/level/set_performer"
+_USUAL_BOX = (2.0, 2.0, 2.0)
 
 
 class HasPerformers(Plugin):
@@ -75,18 +79,44 @@ class PerformerDetectorState:
     near: bool = False
 
 
-class PerformerDetector(Plugin):
-    """Publishes whenever a performer's box starts or stops overlapping a region."""
+class PerformerDetector(HasPerformers):
+    """Publishes whenever a performer's box starts or stops overlapping a region.
+
+    `/world/WORLD/level/set_performer` makes a performer of a model, with a box of 2 m.
+    """
 
     Settings = PerformerDetectorSettings
     spellings = (Spelling("gz-sim", "gz-sim-performer-detector-system", name="PerformerDetector"),)
     settings: PerformerDetectorSettings
     state: PerformerDetectorState
+    tuning: tuple[str, ...] = ()
+    """The models that the service has named. Every detector keeps them, since any may be removed."""
 
     def setup(self) -> None:
         self.state = PerformerDetectorState()
         self._status = self.advertise(self.settings.topic, PerformerDetection)
         self._watch = Watch(self, self._look)
+        self.world_changed()
+
+    def world_changed(self) -> None:
+        if self.resolve(_SET_PERFORMER) not in self.sim.services:
+            self.serve(_SET_PERFORMER, SetString, self._set_performer)
+
+    def performers(self) -> dict[str, Vector]:
+        return dict.fromkeys(self.tuning, _USUAL_BOX)
+
+    def _set_performer(self, request: SetString.Request) -> SetString.Response:
+        name = self.sim.model(request.data).name
+        if name not in self._cast():
+            for each in self.sim.plugins.values():
+                if isinstance(each, PerformerDetector):
+                    each.tuning = (*each.tuning, name)
+        return SetString.Response(True)
+
+    def _cast(self) -> dict[str, Vector]:
+        """Return the performers of all plugins."""
+        owners = (each for each in self.sim.plugins.values() if isinstance(each, HasPerformers))
+        return {name: size for each in owners for name, size in each.performers().items()}
 
     def start(self) -> None:
         self._watch.look_next_step()
@@ -97,9 +127,8 @@ class PerformerDetector(Plugin):
     def _look(self, ahead: float) -> bool:
         settings, models, own, near = self.settings, self.sim.models, self.model.pose, False
         centre, drift = own.apply(settings.pose.xyz), reach(self.model, ahead, hypot(*settings.pose.xyz))
-        casts = [each.performers() for each in self.sim.plugins.values() if isinstance(each, HasPerformers)]
         self.state.inside.intersection_update(models)
-        for name, size in (each for cast in casts for each in cast.items() if each[0] in models):
+        for name, size in (each for each in self._cast().items() if each[0] in models):
             pose = models[name].pose
             gaps = abs(pose.position - centre) - np.add(size, settings.size) / 2
             near |= may_cross(gaps, drift + reach(models[name], ahead))

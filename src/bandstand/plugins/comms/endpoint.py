@@ -1,11 +1,10 @@
 """The plugin that gives a model an address."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
-from bandstand.formats.settings import Meaning, NoEffect, setting
+from bandstand.formats.settings import setting
 from bandstand.messages import Dataframe
 
 
@@ -14,9 +13,7 @@ class BindingSettings:
     bind_service: str = setting(
         "/broker/bind", tag="broker/bind_service", doc="An endpoint belongs to the network that has the same name here."
     )
-    extra_parameters: ClassVar[dict[str, Meaning]] = {
-        "broker/unbind_service": NoEffect("An endpoint leaves the network with its model.")
-    }
+    unbind_service: str = setting("/broker/unbind", tag="broker/unbind_service", doc="Where an address is given up.")
 
 
 @dataclass(frozen=True, kw_only=True)

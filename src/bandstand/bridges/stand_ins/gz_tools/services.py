@@ -27,6 +27,9 @@ _OF_PLUGINS = {
     "std_srvs/srv/SetBool": ("Boolean", "Empty"),
     "std_srvs/srv/Empty": ("Empty", "Empty"),
     "std_srvs/srv/Trigger": ("Empty", "Boolean"),
+    "bandstand_msgs/srv/SetString": ("StringMsg", "Boolean"),
+    "bandstand_msgs/srv/SetStrings": ("StringMsg_V", "Boolean"),
+    "bandstand_msgs/srv/TellStrings": ("StringMsg_V", "Empty"),
 }
 """The request and the reply that stand for each type of a plugin's service."""
 
