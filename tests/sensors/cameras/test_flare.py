@@ -53,6 +53,7 @@ def test_it_stays_single_when_its_camera_is_set_up_again():
     Parameters(sim).set({f"{eye.name}.update_rate": 5})
     assert np.array_equal(pixels(sim), before) and before.any()
     Parameters(sim).set({f"{eye.name}::plugin.scale": 0})
+    sim.step()
     assert not pixels(sim).any()
 
 
