@@ -3,6 +3,9 @@ from helpers.small_worlds import box, plugin, sensor, tags, world
 from pytest import approx
 
 import bandstand
+from bandstand.messages import Image
+from bandstand.messages.gz.schema import words_of
+from bandstand.messages.gz.translation import to_gz
 
 AUDIO = "gz-sim-logicalaudiosensorplugin-system"
 
@@ -48,3 +51,8 @@ def test_the_optical_tactile_sensor_gives_the_normal_of_what_is_inside_its_pad()
     sim.call("/pad/enable", {"data": False})
     sim.run(0.2)
     assert len(images) == 2
+
+
+def test_an_image_of_three_floats_a_pixel_has_a_format_in_gazebo():
+    fields = to_gz(Image(encoding="32FC3"), "Image")
+    assert words_of("PixelFormatType")[fields["pixel_format_type"]] == "RGB_FLOAT32"

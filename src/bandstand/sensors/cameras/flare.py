@@ -10,7 +10,7 @@ from bandstand.core.handles.appearance import current
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import setting
-from bandstand.geometry.pose import IDENTITY, Array, Vector, rotate
+from bandstand.geometry.pose import IDENTITY, Array, Pose, Vector, rotate
 from bandstand.sensors.cameras.base import Camera
 from bandstand.sensors.cameras.flare_pattern import FlarePattern
 from bandstand.sensors.cameras.imager import Imager, Pixels
@@ -101,11 +101,11 @@ class LensFlare(Plugin):
             return None
         link = name.rpartition("::")[0]
         carrier = self.sim.link(link).pose if link in self.sim.runtime.layout.link_index else IDENTITY
-        optical_from_light = (imager.pose @ OPTICAL).inverse() @ carrier @ light.pose
+        optical_from_light: Pose = (imager.pose @ OPTICAL).inverse() @ carrier @ light.pose
         if light.type != "directional":
             return optical_from_light.position
         way = np.array(rotate(optical_from_light.wxyz, light.direction))
-        return -_FAR_AWAY / float(np.linalg.norm(way) or 1.0) * way
+        return np.asarray(-_FAR_AWAY / float(np.linalg.norm(way) or 1.0) * way)
 
     def _share_in_sight(self, imager: Imager, point: Array) -> float:
         """Return the share of a grid of rays about a light that pass all visuals, or 0 if its centre is hidden."""
