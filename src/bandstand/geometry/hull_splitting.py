@@ -17,7 +17,7 @@ _LEAST_GAIN = 0.04
 _CUTS = np.arange(1, 6) / 6
 
 
-class _Part(NamedTuple):
+class _HullPart(NamedTuple):
     triangles: Array
     corners: Array
     volume: float
@@ -44,7 +44,7 @@ def _split(triangles: Array) -> list[Array]:
     return [part.corners for part, _ in parts]
 
 
-def _best_cut(part: _Part) -> list[_Part]:
+def _best_cut(part: _HullPart) -> list[_HullPart]:
     """Return the two halves of least volume, among cuts across the mesh's own axes, or else the part itself."""
     options = [[part]]
     for axis, share in product(range(3), _CUTS):
@@ -56,14 +56,14 @@ def _best_cut(part: _Part) -> list[_Part]:
     return min(options, key=lambda halves: sum(each.volume for each in halves))
 
 
-def _part(triangles: Array) -> _Part | None:
+def _part(triangles: Array) -> _HullPart | None:
     points = triangles.reshape(-1, 3)
     points = points[distinct_rows(points)[0]] if len(points) else points
     if len(points) < 4 or (hull := hull_of(points)) is None:
         return None
     # What is as thin as paper is no solid.
     thick = hull.volume > 1e-4 * hull.area
-    return _Part(triangles, points[hull.vertices], hull.volume) if thick else None
+    return _HullPart(triangles, points[hull.vertices], hull.volume) if thick else None
 
 
 def _beneath(triangles: Array, heights: Array) -> Array:
