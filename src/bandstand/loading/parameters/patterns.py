@@ -1,11 +1,11 @@
 """Textures that need no files: checks, stripes, spots and clouds, each known by a number."""
 
+import io
 from functools import cache
 
 import numpy as np
 
 from bandstand.core.randomness import generator
-from bandstand.formats.export.meshes import png_bytes
 
 PATTERNS = {f"pattern:{number}": number for number in range(64)}
 _SIDE = 128
@@ -19,6 +19,7 @@ def is_pattern(name: object) -> bool:
 @cache
 def pattern_image(name: str) -> bytes:
     """Return a PNG that tiles. It is light, since a visual's colour multiplies it."""
+    from PIL import Image
 
     number = PATTERNS[name]
     random = generator(0, "pattern", number)
@@ -39,4 +40,6 @@ def pattern_image(name: str) -> bytes:
         share = (cloud - cloud.min()) / np.ptp(cloud)
     dark, light = random.uniform(0.2, 0.7, 3), random.uniform(0.8, 1.0, 3)
     pixels = 255 * (dark + share[..., None] * (light - dark))
-    return png_bytes(pixels.round().astype(np.uint8))
+    file = io.BytesIO()
+    Image.fromarray(pixels.round().astype(np.uint8)).save(file, "PNG", compress_level=1)  # the default takes far longer
+    return file.getvalue()
