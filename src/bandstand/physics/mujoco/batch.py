@@ -195,8 +195,8 @@ def _fields(engine: MujocoEngine, reading: Reading, grids: list[Array]) -> dict[
     pose = reading.frame.pose if body else compiled.tree.described_pose(reading.frame.link) @ reading.frame.pose
     frame = {"body": body, "offset": pose.xyz, "turn": pose.wxyz}
     if body and compiled.tree.is_free(compiled.tree.link_branches[reading.frame.link]):
-        data, (place, rates) = compiled.data, free_addresses(compiled, body)
-        frame |= {"free_pose": address_of(data.qpos[place]), "free_twist": address_of(data.qvel[rates])}
+        data, (poses, rates) = compiled.data, free_addresses(compiled, body)
+        frame |= {"free_pose": address_of(data.qpos[poses]), "free_twist": address_of(data.qvel[rates])}
     if not isinstance(reading, HeightReading):
         return _part(reading.quantity, OF_FRAMES, reading.component) | frame
     grids.append(points := np.array(list(product(reading.x, reading.y))))
