@@ -54,7 +54,7 @@ from bandstand.render.tables import (
     sample_offset,
 )
 from bandstand.render.vectors import dot, load_triple, spread, store_triple
-from bandstand.support.jit import inlined, lean_kernel
+from bandstand.support.jit import inlined
 
 FAINTEST = 1 / 512
 """Nothing is painted behind a sample that lets no more than this through."""
@@ -73,10 +73,10 @@ def covered_lanes(covered: int, sample: int) -> Mask:
     return from_bits(covered >> WIDTH * sample)
 
 
-@lean_kernel
+@inlined
 def collect(view: View, canvas: Canvas, fragments: Fragments, window: Any, is_first: bool) -> None:
     """List the fragments in a window. After the first layer, only samples that still show something have any."""
-    end = np.int64(0)
+    end = 0
     for row in range(window[TOP], window[BOTTOM], WIDTH):
         column = window[LEFT]
         while column <= window[RIGHT]:
@@ -89,11 +89,11 @@ def collect(view: View, canvas: Canvas, fragments: Fragments, window: Any, is_fi
                 while left:
                     owner = read(canvas.marks, content + SEEN_SUBMESH + first_lane(left))
                     covered = _first_triangles(view, canvas, content, owner, left)
-                    end = _append(fragments, end, owner, row, column, np.int64(0), covered)
+                    end = _append(fragments, end, owner, row, column, 0, covered)
                     left &= ~covered
             elif is_first:
                 length = _run_length(canvas, cell, window[RIGHT] + 1 - column)
-                end = _append(fragments, end, owner, row, column, length, np.int64(content))
+                end = _append(fragments, end, owner, row, column, length, content)
             column += length
 
 
@@ -163,7 +163,7 @@ def _append(fragments: Fragments, end: int, submesh: int, row: int, column: int,
     return end + FRAGMENT_SIZE
 
 
-@lean_kernel
+@inlined
 def next_batch(view: View, canvas: Canvas, fragments: Fragments, submesh: int, stride: int) -> int:
     """Take fragments off a submesh's list, fill the planes of places and triangles, and return how many cells that is.
 
@@ -181,14 +181,14 @@ def next_batch(view: View, canvas: Canvas, fragments: Fragments, submesh: int, s
             taken, done = min(length, (BATCH - 1 - count) * stride + 1), 0
             while done < taken:
                 span = max(min(stride, taken - 1 - done), 1)
-                _enter(canvas, count, cell + done, span, np.int32(0), (floats(column + done), v, integers(content)))
+                _enter(canvas, count, cell + done, span, 0, (floats(column + done), v, integers(content)))
                 count, done = count + 1, done + span
             if taken < length:
                 write(records, start + _COLUMN, column + taken)
                 write(records, start + _LENGTH, length - taken)
                 break
         else:
-            _enter(canvas, count, cell, np.int64(1), content, _centroids(view, canvas, cell, content, column, v))
+            _enter(canvas, count, cell, 1, content, _centroids(view, canvas, cell, content, column, v))
             count += 1
         start = read(records, start + _EARLIER)
     write(fragments.latest, submesh + 1, start)

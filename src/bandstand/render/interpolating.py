@@ -65,14 +65,14 @@ from bandstand.render.vectors import (
     triple,
     turned,
 )
-from bandstand.support.jit import inlined, lean_kernel
+from bandstand.support.jit import inlined
 
 # A triangle's gradients. First come planes over the image, of three numbers each, for quantities that are divided by z.
 # Then come the directions of its normal, and of rising s and t.
 _NORMAL_X, _NORMAL_Y, _NORMAL_Z, _ONE, _S, _T, _SECOND_S, _SECOND_T, _FACET, _TANGENT, _BITANGENT = range(0, 33, 3)
 
 
-@lean_kernel
+@inlined
 def interpolate(scene: DrawScene, shading: ShadingTables, view: View, canvas: Canvas, submesh: int, count: int) -> None:
     """Fill the planes of position, normals and texture coordinates for a batch of one submesh.
 

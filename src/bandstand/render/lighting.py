@@ -29,10 +29,10 @@ from bandstand.render.tables import (
 )
 from bandstand.render.transforms import ORIGIN
 from bandstand.render.vectors import Triple, dot, load_triple, minus, plus, product, spread, store_triple, times, triple
-from bandstand.support.jit import inlined, lean_kernel
+from bandstand.support.jit import inlined
 
 
-@lean_kernel
+@inlined
 def illuminate(shading: ShadingTables, view: View, canvas: Canvas, index: int, count: int) -> bool:
     """Fill the planes of the direction to a light and of the share that arrives. Return whether any of it does."""
     scratch, light, reached = canvas.scratch, shading.lights[index], 0
@@ -86,7 +86,7 @@ def glow(shading: ShadingTables, canvas: Canvas, material: int, count: int) -> N
         store_triple(canvas.scratch, GLOSS + slot, PLANE, spread((0.0, 0.0, 0.0)))
 
 
-@lean_kernel
+@inlined
 def shine(shading: ShadingTables, canvas: Canvas, material: int, index: int, count: int) -> None:
     """Add one light's Blinn–Phong terms, n·l and (n·h)^shininess, to the planes of diffuse and specular light."""
     scratch, (color, gloss) = canvas.scratch, light_colors(shading, material, index)

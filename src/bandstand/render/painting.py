@@ -27,12 +27,12 @@ from bandstand.render.tables import (
     View,
 )
 from bandstand.render.vectors import Triple, load_triple, minus, plus, product, share_of, store_triple, times
-from bandstand.support.jit import inlined, lean_kernel
+from bandstand.support.jit import inlined
 
 _LOG2_E = 1.442695
 
 
-@lean_kernel
+@inlined
 def paint(shading: ShadingTables, view: View, canvas: Canvas, material: int, foggy: bool, count: int) -> None:
     """Colour the cells of a batch. Between those of a run that were lit, the light is interpolated."""
     scratch, notes, materials, row = canvas.scratch, canvas.notes, shading.materials, np.uint64(material)

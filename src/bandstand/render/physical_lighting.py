@@ -65,7 +65,7 @@ from bandstand.render.vectors import (
     times,
     triple,
 )
-from bandstand.support.jit import inlined, lean_kernel
+from bandstand.support.jit import inlined
 
 IRRADIANCE = MAP_COUNT
 """The plane of texels that holds the environment map's light from all round a normal."""
@@ -80,7 +80,7 @@ def has_map(shading: ShadingTables, material: int, number: int) -> bool:
     return bool(shading.materials[np.uint64(material), np.uint64(FIRST_LEVELS + number)] > 0)
 
 
-@lean_kernel
+@inlined
 def prepare(shading: ShadingTables, canvas: Canvas, material: int, count: int) -> None:
     """Apply a material's maps to a batch, and start its diffuse and specular light with what needs no lamp."""
     scratch, materials, row = canvas.scratch, shading.materials, np.uint64(material)
@@ -145,7 +145,7 @@ def _greatest(color: Triple) -> Floats:
     return maximum(color[0], maximum(color[1], color[2]))
 
 
-@lean_kernel
+@inlined
 def shine_physically(shading: ShadingTables, canvas: Canvas, material: int, index: int, count: int) -> None:
     """Add what one light gives to the planes of diffuse and specular light."""
     scratch, (color, gloss) = canvas.scratch, light_colors(shading, material, index)
@@ -184,7 +184,7 @@ def shine_physically(shading: ShadingTables, canvas: Canvas, material: int, inde
             )
 
 
-@lean_kernel
+@inlined
 def mirror(shading: ShadingTables, canvas: Canvas, material: int, count: int) -> None:
     """Add the light of a material's environment map to the planes of diffuse and specular light."""
     scratch = canvas.scratch

@@ -127,7 +127,7 @@ def copy_out(pixels: Any, image: Any, view: View, window: Window) -> None:
             transpose(pixels, WIDTH * cell_at(view, row, column), image, row * view.width + column, view.width)
 
 
-@lean_kernel
+@inlined
 def draw(scene: DrawScene, view: View, order: Any, canvas: Canvas, bounds: Window, layer: Any) -> None:
     """Draw submeshes in a window of one tile. After the first layer, translucent ones are drawn behind the ceilings."""
     branches, stack = scene.branches, canvas.stack

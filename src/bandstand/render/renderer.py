@@ -177,14 +177,14 @@ class Renderer:
     def _measure(self, view: tables.View, camera: Pinhole, depth: bool, visuals: bool) -> Images:
         depths = np.empty((view.height * depth, view.width), np.float32)
         indices = np.empty((view.height * visuals, view.width), np.int32)
-        job = (*self._job(view), (depths, indices, self._draw_list.visual_of))
+        job: Any = (*self._job(view), (depths, indices, self._draw_list.visual_of))
         share(lambda each: measure_tiles(each.canvas, each.depths, *job), self._easels_for(view, 1))
         return Images(None, _cropped(depths, camera) if depth else None, _cropped(indices, camera) if visuals else None)
 
     def _paint(self, view: tables.View, camera: Pinhole) -> NDArray[np.uint8]:
         shading = self._shading.tables(), self._shading.shadows()
         image = np.empty((view.height, view.width, 3), np.uint8)
-        job = (*self._job(view), image, *shading)
+        job: Any = (*self._job(view), image, *shading)
         share(lambda each: paint_tiles(each.canvas, each.fragments, each.thread, *job), self._easels_for(view, 5))
         return _cropped(image, camera)
 

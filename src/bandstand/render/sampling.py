@@ -30,7 +30,7 @@ from bandstand.render.simd import (
 from bandstand.render.surroundings import RADIUS
 from bandstand.render.tables import MAX_STRIDE, PLANE, SPANS, TEXEL_PLANE, TEXELS, Canvas, ShadingTables
 from bandstand.render.vectors import Triple, load_triple
-from bandstand.support.jit import inlined, lean_kernel
+from bandstand.support.jit import inlined
 
 _EVEN_BYTES = 0x00FF00FF
 _SHARES = np.array([0, *(256 // gap * 0x10001 for gap in range(1, MAX_STRIDE))])
@@ -39,7 +39,7 @@ _SKIPPED_TEXELS = 0.75
 """Over this share of a texel, a straight line stands for the bilinear filter."""
 
 
-@lean_kernel
+@inlined
 def sample(
     shading: ShadingTables, canvas: Canvas, material: int, number: int, source: int, plane: int, count: int
 ) -> None:

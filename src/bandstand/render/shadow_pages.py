@@ -110,7 +110,7 @@ class Pages(NamedTuple):
     """For each light, the axes along which it sees x, y and depth, and where its rays start."""
 
 
-@lean_kernel
+@inlined
 def cast_shadows(
     shadows: Any, shading: ShadingTables, view: View, canvas: Canvas, material: int, index: int, spare: int, count: int
 ) -> None:
@@ -229,7 +229,7 @@ def _spline(offset: Floats) -> Triple:
 
 
 @inlined
-def _find(pages: Pages, key: Any) -> tuple[int, int]:
+def _find(pages: Pages, key: Any) -> tuple[Any, int]:
     """Return the page that has a key, or else `FREE`, and the entry of the table where it belongs."""
     entry = 0
     for part in key:
@@ -248,10 +248,10 @@ def _find(pages: Pages, key: Any) -> tuple[int, int]:
 
 
 @inlined
-def _trace(pages: Pages, casters: Any, holes: Any, canvas: Canvas, key: Any, entry: int, setting: Any) -> int:
+def _trace(pages: Pages, casters: Any, holes: Any, canvas: Canvas, key: Any, entry: int, setting: Any) -> Any:
     """Make a page, enter it in the table, and return it. If two threads make the same at once, either will do."""
     parallel, anchor, spare = setting
-    page = np.int64(pages.unused[min(take_turn(pages.taken), len(pages.unused) - 1)])
+    page: Any = np.int64(pages.unused[min(take_turn(pages.taken), len(pages.unused) - 1)])
     page = spare if page == FREE else page
     texel = np.float64(lane(reinterpret(integers(key[KEY_TEXEL])), 0))
     left, bottom = (key[KEY_X] * _INNER - 1) * texel, (key[KEY_Y] * _INNER - 1) * texel
@@ -305,7 +305,7 @@ def _first_hit(
     for _ in range(_MOST_HOLES + 1):
         start = plus(offset, times(direction, distance))
         step, targets, triangles = follow(
-            casters, canvas.stack, origin, start, direction, _NEAREST_CASTER, far, np.int64(mask), False
+            casters, canvas.stack, origin, start, direction, _NEAREST_CASTER, far, mask, False
         )
         distance += maximum(step, 0.0)
         passing = in_holes(casters, holes, origin, plus(offset, times(direction, distance)), targets, triangles)

@@ -73,7 +73,7 @@ class Shadows:
     def _forget(self, stale: NDArray[np.bool_], boxes: NDArray[np.float32], *, crowded: bool) -> None:
         packets = np.resize(boxes, (-(-len(boxes) // WIDTH) * WIDTH, WIDTH))
         forget(self._pages, self._first, stale, np.ascontiguousarray(packets.T), crowded)
-        self._kept = np.count_nonzero(self._pages.keys[:, KEY_LIGHT] != FREE)
+        self._kept = int(np.count_nonzero(self._pages.keys[:, KEY_LIGHT] != FREE))
 
     def _light_frames(self) -> Array:
         """A directional light's rays start on a plane before every caster, and any other's at the light."""

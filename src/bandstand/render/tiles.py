@@ -12,7 +12,7 @@ from bandstand.render.cells import TIE, clear
 from bandstand.render.fragments import FAINTEST, collect, next_batch
 from bandstand.render.interpolating import interpolate, ray_through
 from bandstand.render.lighting import glow, illuminate, shine
-from bandstand.render.material_columns import BAKED_APART, DETAILED, ENVIRONMENT_MAP, LIGHT_MAP, LIGHTING
+from bandstand.render.material_columns import ALBEDO_MAP, BAKED_APART, DETAILED, ENVIRONMENT_MAP, LIGHT_MAP, LIGHTING
 from bandstand.render.painting import packed, paint
 from bandstand.render.physical_lighting import IRRADIANCE, has_map, mirror, prepare, shine_physically
 from bandstand.render.rasterising import LAYERS, Window, copy_out, draw, next_tile
@@ -79,7 +79,7 @@ def paint_tiles(
             draw(scene, view, order, canvas, open_window, layer)
             collect(view, canvas, fragments, open_window, layer == 0)
             for rank in range(-1, len(order)):
-                submesh = np.int64(order[rank] if rank >= 0 else NOTHING)
+                submesh = order[rank] if rank >= 0 else NOTHING
                 material = submesh if rank >= 0 else len(shading.materials) - 1
                 while read(fragments.latest, submesh + 1) >= 0:
                     stride = 1 if shading.materials[material, DETAILED] else view.stride
@@ -110,7 +110,7 @@ def _start_batch(
     scratch, lit = canvas.scratch, shading.materials[material, LIGHTING] > 0
     if submesh != NOTHING:
         interpolate(scene, shading, view, canvas, submesh, count)
-    elif has_map(shading, material, np.int64(0)):
+    elif has_map(shading, material, ALBEDO_MAP):
         for slot in range(0, WIDTH * count, WIDTH):
             ray = normalised(ray_through(view, load(scratch, PIXEL_U + slot), load(scratch, PIXEL_V + slot)))
             store_triple(scratch, COORDINATES + slot, PLANE, in_surroundings(ray, floats(0.0)))
@@ -122,14 +122,14 @@ def _start_batch(
         glow(shading, canvas, material, count)
         return bool(lit)
     prepare(shading, canvas, material, count)
-    if has_map(shading, material, np.int64(ENVIRONMENT_MAP)):
+    if has_map(shading, material, ENVIRONMENT_MAP):
         for plane, source in (ENVIRONMENT_MAP, SECOND_COORDINATES), (IRRADIANCE, THIRD_COORDINATES):
-            sample(shading, canvas, material, np.int64(ENVIRONMENT_MAP), source, plane, count)
+            sample(shading, canvas, material, ENVIRONMENT_MAP, source, plane, count)
         mirror(shading, canvas, material, count)
     return True
 
 
-@lean_kernel
+@inlined
 def _resolve(view: View, canvas: Canvas, window: Window, physical: bool) -> Window:
     """Give the split cells of a window their colours so far, and return the part in which something shows through.
 

@@ -57,7 +57,8 @@ def read_material(owner: Element, reading: Reading) -> Material | None:
         # The specification's default is black, which nobody who gives just one of the two means.
         either = colors["diffuse"] or colors["ambient"] or (_WHITE if "texture" in given else (0.0, 0.0, 0.0, 1.0))
         given = {"ambient": either, "diffuse": either, **given}
-    return replace(base, **given | finish | physical)
+    given.update(finish, **physical)
+    return replace(base, **given)
 
 
 def _physical(material: Element, reading: Reading) -> dict[str, Any]:

@@ -108,7 +108,8 @@ def _packed(contents: MeshContents) -> Entry:
 def _unpacked(entry: Entry) -> MeshContents:
     def material(fields: dict[str, Any]) -> Material:
         fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-        return Material(**fields | {name: Path(fields[name]) for name in MAPS if fields[name]})
+        fields.update({name: Path(fields[name]) for name in MAPS if fields[name]})
+        return Material(**fields)
 
     (parts, notes, libraries), arrays = entry[0], iter(entry[1])
     meshes = [

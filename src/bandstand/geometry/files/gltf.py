@@ -232,7 +232,8 @@ class _GltfReader:
         images: dict[str, Any] = {
             field: self._image(self._item("textures", each["index"]).get("source")) for field, each in textures.items()
         }
-        first, baked = next(iter(textures.values()), {}), textures.get("light_map", {})
+        first: Any = next(iter(textures.values()), {})
+        baked = textures.get("light_map", {})
         if any(_placement(each) != _placement(first) for each in textures.values() if each is not baked):
             self._contents.note("approximated", "all of a material's maps but occlusion lie as its first one does.")
         red, green, blue, alpha = map(float, given.get("baseColorFactor", (1, 1, 1, 1)))
