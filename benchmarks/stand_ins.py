@@ -111,12 +111,14 @@ def lockstep() -> None:
     wall = box("wall", "4 0 0.5 0 0 0", size="0.2 4 1", static=True)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "world.sdf").write_text(world(rover(on_base=lidar(pose="0 0 0.4 0 0 0")), wall))
-        for rate in (100, 20):
-            command = [f"{PEER}/bin/python", str(node), "timer", "--ros-args", "-p", "use_sim_time:=true"]
+        for when, rate in (("scan", 100), ("timer", 100), ("timer", 20)):
+            command = [f"{PEER}/bin/python", str(node), when, "--ros-args", "-p", "use_sim_time:=true"]
             controller = {"ros2": command, "wait_for": ["/cmd_vel", "/scan"], "speed": 1000, "clock_rate": rate}
             file = Path(folder, "case.yaml")
             file.write_text(json.dumps({"world": "world.sdf", "duration": "60s", "controller": controller}))
-            print(f"lockstep, with the clock at {rate} Hz: {run_scenario(file).about_nodes()}", flush=True)
+            print(
+                f"lockstep, on each {when}, with the clock at {rate} Hz: {run_scenario(file).about_nodes()}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from bandstand.physics.native import doubles, record_reader, record_type
 from bandstand.support.jit import inlined, lean_kernel
 
 TARGETS = record_type(integers="slot position velocity effort p_gain d_gain")
-"""The slot of a drive, and then the fields of its `Columns`."""
+"""The slot of a drive, and then the fields of its `CommandColumns`."""
 
 targets_at = record_reader(TARGETS)
 

@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 from bandstand.geometry.pose import Array
 from bandstand.physics import actuator_kernels
 from bandstand.physics.action_kernels import TARGETS, retarget_all
-from bandstand.physics.commands import Actuator, Columns, Command, Effort, Pid, Position, Profile, Velocity, Voltage
+from bandstand.physics.commands import (
+    Actuator,
+    Command,
+    CommandColumns,
+    Effort,
+    Pid,
+    Position,
+    Profile,
+    Velocity,
+    Voltage,
+)
 from bandstand.physics.dofs import AxisKey, dofs_of
 from bandstand.physics.engine import StaticJointError
 from bandstand.physics.kinematic_tree import Tree
@@ -263,10 +273,10 @@ class Drives:
         return InputError(f"joint {placed.name!r} cannot be driven: {reason}.")
 
 
-def targets_table(slots: NDArray[np.intp], columns: Sequence[Columns] | Array) -> Records:
-    """Return the `TARGETS` of some drives, each with its `Columns`."""
-    table = np.empty((len(slots), 1 + len(Columns._fields)), np.int64)
-    table[:, 0], table[:, 1:] = slots, np.reshape(columns, (-1, len(Columns._fields)))
+def targets_table(slots: NDArray[np.intp], columns: Sequence[CommandColumns] | Array) -> Records:
+    """Return the `TARGETS` of some drives, each with its `CommandColumns`."""
+    table = np.empty((len(slots), 1 + len(CommandColumns._fields)), np.int64)
+    table[:, 0], table[:, 1:] = slots, np.reshape(columns, (-1, len(CommandColumns._fields)))
     return table.view(TARGETS)[:, 0]
 
 

@@ -119,7 +119,7 @@ class Voltage:
 Command = Effort | Velocity | Position | Pid | Voltage
 
 
-class Columns(NamedTuple):
+class CommandColumns(NamedTuple):
     """Where the parts of an axis's command are in a row of numbers. A part that the row lacks has -1."""
 
     position: int = -1

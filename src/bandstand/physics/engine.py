@@ -154,8 +154,9 @@ class Engine(Protocol):
         """Give each axis a loop. Each number of `loops` is one for all, or an array with one for each axis."""
 
     def retarget(self, axes: Axes, columns: Array, values: Array) -> bool:
-        """Give each axis the parts of a command that its row of `columns`, a `Columns`, picks from finite `values`.
+        """Give each axis the parts of a command that its row of `columns` picks from finite `values`.
 
+        A row is a `CommandColumns`.
         A command in force that controls the same quantity keeps its gains and limits. Beside a position, a velocity is
         the loop's `rate`. Beside either, an effort is its offset. Return False if such an axis has no gains.
         """

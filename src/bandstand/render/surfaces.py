@@ -33,7 +33,7 @@ def placed_surfaces(layout: Layout, surfaces: Surfaces, deforming: Sequence[Plac
         raise InputError(f"surfaces must be 'collisions' or 'visuals', not {surfaces!r}.")
     unplaced = {(each.link, each.surface.name): each for each in deforming}
     described = [
-        unplaced.pop((index, surface.name), None) or PlacedSurface(index, surface)
+        unplaced.pop((index, surface.name), PlacedSurface(index, surface))
         for index, placed in enumerate(layout.links)
         for surface in getattr(placed.link, surfaces)
     ]

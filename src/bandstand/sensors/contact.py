@@ -20,7 +20,7 @@ from bandstand.support.errors import InputError, suggest
 _FIXED_FRAMES = ("world", "map")
 
 
-class Skin:
+class FeltCollisions:
     """The collisions that a sensor feels with: those that it names, or all of its link's."""
 
     def __init__(self, sensor: SensorPlugin, names: Sequence[str]) -> None:
@@ -86,7 +86,7 @@ class ContactSensor(SensorPlugin):
         super().before_setup()
 
     def setup(self) -> None:
-        self._skin = Skin(self, self.settings.collisions)
+        self._skin = FeltCollisions(self, self.settings.collisions)
         self._pairs = self.once_a_moment(self._feel)
         for outlet, topic in ((each, name) for each in self.outlets for name in self._topics(each)):
             if outlet.dialect == "gz-sim":

@@ -11,7 +11,7 @@ from bandstand.geometry.pose import Array, Pose, Vector, rotate
 from bandstand.messages import Point, Vector3
 from bandstand.messages.bandstand_msgs.sensing import Tactile
 from bandstand.sensors.base import SensorPlugin, SensorSettings
-from bandstand.sensors.contact import Skin
+from bandstand.sensors.contact import FeltCollisions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ class TactilePad(SensorPlugin):
     settings: TactileSettings
 
     def setup(self) -> None:
-        self._skin = Skin(self, self.settings.collisions)
+        self._skin = FeltCollisions(self, self.settings.collisions)
         if (steps := round(self.settings.window / self.sim.step_size)) > 1:
             self.state = deque(maxlen=steps)
             self.every(None, lambda: self.state.append(self._touches()))

@@ -14,7 +14,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.experiments.learning.batch_stepper import BatchStepper
 from bandstand.experiments.learning.wildcards import is_pattern, matching, signals_of
 from bandstand.geometry.pose import Array
-from bandstand.physics.commands import Columns, Gains, Pid
+from bandstand.physics.commands import CommandColumns, Gains, Pid
 from bandstand.physics.engine import Axes
 from bandstand.physics.mjcf_interface import mjcf_of
 from bandstand.support.arguments import brief
@@ -28,7 +28,7 @@ _LATEST, _PREVIOUS, _COMMANDED = range(3)
 
 
 @dataclass(slots=True)
-class _Binding:
+class _ActionPlaces:
     """Where the numbers of an action go in one copy, and what that was worked out from."""
 
     structure: object
@@ -36,7 +36,7 @@ class _Binding:
     joints: list[Joint]
     axes: Axes
     columns: Any
-    """The `Columns` of each axis."""
+    """The `CommandColumns` of each axis."""
     controls: dict[int, int]
     """The column for each place in MuJoCo's ``ctrl``."""
     others: dict[str, int | slice]
@@ -48,7 +48,7 @@ class _Binding:
     model: object = None
 
 
-class Actions:
+class ActionVector:
     """One vector of all the commands in turn. Those of joints reach the engine within the compiled call.
 
     Attributes:
@@ -157,7 +157,7 @@ class Actions:
         """Return the error for something that is no action."""
         return InputError(f"an action is {len(self.names)} numbers, for {', '.join(self._given)}, not {brief(action)}.")
 
-    def _plain_changes(self, binding: _Binding, values: Array) -> list[Callable[[], object]]:
+    def _plain_changes(self, binding: _ActionPlaces, values: Array) -> list[Callable[[], object]]:
         for joint, holder in binding.holders:
             if holder():
                 binding.signals.commands({f"{joint.name}.effort": 0.0})  # which says who has it
@@ -166,14 +166,14 @@ class Actions:
         numbers = values.tolist()
         return binding.signals.commands({name: numbers[place] for name, place in binding.others.items()})
 
-    def _current(self, index: int) -> _Binding:
+    def _current(self, index: int) -> _ActionPlaces:
         sim = self._stepper.sims[index]
         if self._bindings[index].structure is not sim.runtime.structure:
             self._bindings[index] = self._binding(sim)
             self.check(index)
         return self._bindings[index]
 
-    def _binding(self, sim: Simulation) -> _Binding:
+    def _binding(self, sim: Simulation) -> _ActionPlaces:
         signals, column = signals_of(sim), 0
         parts: dict[tuple[int, int], dict[str, int]] = {}
         joints: dict[Joint, None] = {}
@@ -181,7 +181,7 @@ class Actions:
         controls, mjcf = dict[int, int](), mjcf_of(sim.runtime.engine)
         for name, (labels, _, _) in _resolved(sim, signals, self._given).items():
             signal, part = signals.find(_as_signal(name)), name.rpartition(".")[2]
-            if signal.joint and part in Columns._fields:
+            if signal.joint and part in CommandColumns._fields:
                 parts.setdefault((sim.runtime.index_of(signal.joint), signal.axis), {})[part] = column
                 joints[signal.joint] = None
             elif mjcf and signal.quantity == "ctrl" and self._stepper.batch:
@@ -195,9 +195,9 @@ class Actions:
             if own.keys() & _GAINS and not own.keys() & ("position", "velocity"):
                 name = sim.runtime.layout.joints[joint].name
                 raise InputError(f"the gains of {name!r} are actions, so its position or velocity must be one too.")
-        columns = np.reshape([Columns(**own) for own in parts.values()], (-1, len(Columns._fields)))
+        columns = np.reshape([CommandColumns(**own) for own in parts.values()], (-1, len(CommandColumns._fields)))
         loops = _loops(sim, signals, parts, self._gains)
-        return _Binding(
+        return _ActionPlaces(
             sim.runtime.structure, signals_of(sim), list(joints), tuple(parts), columns, controls, others, loops, []
         )
 

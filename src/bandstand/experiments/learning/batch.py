@@ -12,14 +12,14 @@ from bandstand.core.simulation import Simulation
 from bandstand.experiments.learning.copies import Copies
 from bandstand.experiments.learning.episodes import Episodes, Judge, OnReset
 from bandstand.experiments.learning.observations import Observed, one_of
-from bandstand.experiments.learning.task import Task
+from bandstand.experiments.learning.task import EpisodeSetup
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.physics.commands import Gains
 from bandstand.support.arguments import brief, whole_number
 from bandstand.support.errors import InputError
 
 
-class Batch(Task, VectorEnv[Any, Any, Any]):
+class Batch(EpisodeSetup, VectorEnv[Any, Any, Any]):
     """Copies of a world that step in one compiled call on all cores, each with its own parameters, sensors and resets.
 
     After ``reset(seed=s)``, copy i gives the same bits as an `Environment` does after ``reset(seed=s + i)``.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.learning.actions import Actions
+from bandstand.experiments.learning.actions import ActionVector
 from bandstand.experiments.learning.batch_stepper import BatchStepper
 from bandstand.experiments.learning.height_scan import HeightScan
 from bandstand.experiments.learning.reader import Reader
@@ -20,7 +20,7 @@ _MOST_READERS = 200
 class Copies:
     """The copies of a world in a `Batch`. Each array is new, and has a row for each copy."""
 
-    def __init__(self, stepper: BatchStepper, actions: Actions) -> None:
+    def __init__(self, stepper: BatchStepper, actions: ActionVector) -> None:
         self._stepper, self._actions = stepper, actions
         self._readers: dict[object, Reader] = {}
 

@@ -11,7 +11,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.experiments.learning.batch import Batch
 from bandstand.experiments.learning.episodes import Episodes, Judge, OnReset
 from bandstand.experiments.learning.observations import Observed, one_of
-from bandstand.experiments.learning.task import Task
+from bandstand.experiments.learning.task import EpisodeSetup
 from bandstand.experiments.randomisation import Randomisation
 from bandstand.physics.commands import Gains
 from bandstand.support.arguments import whole_number
@@ -19,7 +19,7 @@ from bandstand.support.arguments import whole_number
 _ONLY_COPY = (0,)
 
 
-class Environment(Task, gymnasium.Env[Any, Any]):
+class Environment(EpisodeSetup, gymnasium.Env[Any, Any]):
     """Episodes in a world, each from a reset with parameters drawn afresh.
 
     Args:

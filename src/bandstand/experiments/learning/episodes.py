@@ -11,7 +11,7 @@ import numpy as np
 
 from bandstand.core.plugin_errors import PluginError
 from bandstand.core.simulation import Simulation
-from bandstand.experiments.learning.actions import Actions
+from bandstand.experiments.learning.actions import ActionVector
 from bandstand.experiments.learning.batch_stepper import BatchStepper
 from bandstand.experiments.learning.copies import Copies
 from bandstand.experiments.learning.observations import Observations, Observed, one_of
@@ -77,7 +77,7 @@ class Episodes:
             if len({*self.sims}) < count or any(sim.step_size != first.step_size for sim in self.sims):
                 raise InputError("the world's function must return a new simulation each time, with the same step.")
             self._stepper = BatchStepper(self.sims, threads)
-            self.actions = Actions(self._stepper, actions, gains, normalise=normalise)
+            self.actions = ActionVector(self._stepper, actions, gains, normalise=normalise)
             if self.actions.lacks_gains and not on_reset:
                 raise self.actions.refusal()
             self.copies = Copies(self._stepper, self.actions)

@@ -11,7 +11,7 @@ from bandstand.experiments.learning.actions import bounds_of
 from bandstand.experiments.learning.batch_stepper import BatchStepper
 from bandstand.experiments.learning.copies import Copies
 from bandstand.experiments.learning.height_scan import HeightScan
-from bandstand.experiments.learning.reader import Field, Reader, Wanted, WholeArray
+from bandstand.experiments.learning.reader import Reader, ReadField, Wanted, WholeArray
 from bandstand.support.arguments import brief
 from bandstand.support.errors import InputError
 
@@ -79,7 +79,7 @@ def _wanted(given: Any, index: int, copies: Copies, *, whole_arrays: bool) -> tu
     return f"function_{index}", WholeArray(lambda: given(copies)) if whole_arrays else given
 
 
-def _box(field: Field, bounds: Any) -> spaces.Box:
+def _box(field: ReadField, bounds: Any) -> spaces.Box:
     if field.rows.dtype == np.uint8:
         return spaces.Box(0, 255, field.shape, np.uint8)
     low, high = bounds_of(field.name, (-inf, inf) if bounds is None else bounds, field.shape or (1,))

@@ -31,7 +31,7 @@ class WholeArray:
     read: Callable[[], Any]
 
 
-class Field(NamedTuple):
+class ReadField(NamedTuple):
     """One thing that is read. `rows` has the latest numbers, flat, with a row for each copy.
 
     `labels` names each number. Whatever is an `image` has none, and is too large to be part of a vector.
@@ -44,7 +44,7 @@ class Field(NamedTuple):
     image: bool
 
 
-class _Part(NamedTuple):
+class _CopySignal(NamedTuple):
     """One signal of one copy. `reading` says what an engine would measure for it, where `frame` now is on its link."""
 
     name: str
@@ -81,12 +81,12 @@ class Reader:
         signals = signals_of(sim)
         forms = [_form(sim, signals, name, each, count) for name, each in wanted]
         self.numbers = np.zeros((count, sum(prod(shape) for shape, _, kind in forms if kind != np.uint8)))
-        self.fields: list[Field] = []
+        self.fields: list[ReadField] = []
         self._columns, column = list[int](), 0
         for (name, _), (shape, labels, kind) in zip(wanted, forms, strict=True):
             size = prod(shape)
             rows = np.zeros((count, size), kind) if kind == np.uint8 else self.numbers[:, column : column + size]
-            self.fields.append(Field(name, shape, rows, labels or [], image=labels is None))
+            self.fields.append(ReadField(name, shape, rows, labels or [], image=labels is None))
             self._columns.append(column)
             column += 0 if kind == np.uint8 else size
         self._whole = [
@@ -181,16 +181,16 @@ def _endings(shape: tuple[int, ...], components: tuple[str, ...]) -> list[str]:
     return [f".{component}" for component in components] or indices
 
 
-def _parts(sim: Simulation, signals: Signals, name: str, wanted: Wanted) -> list[_Part]:
+def _parts(sim: Simulation, signals: Signals, name: str, wanted: Wanted) -> list[_CopySignal]:
     if isinstance(wanted, HeightScan):
         return [_scan(sim, signals, name, wanted)]
     if callable(wanted):
-        return [_Part(name, partial(wanted, sim))]
+        return [_CopySignal(name, partial(wanted, sim))]
     parts = []
     for each in matching(sim, signals, wanted):
         read, signal = signals.reader(each), signals.find(each)
         shape = None if signal.topic else (len(signal.components),) if signal.components else ()
-        parts.append(_Part(each, read, shape, signal.components, *_reading(sim, signal)))
+        parts.append(_CopySignal(each, read, shape, signal.components, *_reading(sim, signal)))
     return parts
 
 
@@ -219,7 +219,7 @@ def _links(sim: Simulation, name: str) -> range:
     return layout.models[name].links
 
 
-def _scan(sim: Simulation, signals: Signals, name: str, scan: HeightScan) -> _Part:
+def _scan(sim: Simulation, signals: Signals, name: str, scan: HeightScan) -> _CopySignal:
     frame: Any = signals.find(f"{scan.frame}.pose").owner
 
     def reading() -> readings.HeightReading:
@@ -231,7 +231,7 @@ def _scan(sim: Simulation, signals: Signals, name: str, scan: HeightScan) -> _Pa
     def read() -> None:
         raise InputError("a height scan needs the engine 'mujoco'. On another, observe a lidar that looks down.")
 
-    return _Part(name, read, (len(scan.x), len(scan.y)), (), reading, frame)
+    return _CopySignal(name, read, (len(scan.x), len(scan.y)), (), reading, frame)
 
 
 def _example(name: str, value: Any) -> Any:

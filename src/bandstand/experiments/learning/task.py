@@ -7,7 +7,7 @@ from bandstand.experiments.learning.episodes import Episodes
 from bandstand.experiments.randomisation import Randomisation
 
 
-class Task:
+class EpisodeSetup:
     """The randomisation of some episodes, and the names in their spaces."""
 
     _episodes: Episodes

@@ -68,7 +68,7 @@ def struct_address(model_or_data: Any) -> int:
 
 def live_view(model_or_data: Any, kind: np.dtype[np.void]) -> Any:
     """Return the C structure behind an ``MjModel`` or an ``MjData`` as an array of one record, which can be written."""
-    return np.frombuffer((ctypes.c_char * kind.itemsize).from_address(struct_address(model_or_data)), kind)
+    return np.frombuffer(memoryview((ctypes.c_char * kind.itemsize).from_address(struct_address(model_or_data))), kind)
 
 
 def data_with_arena(model: Any, size: int) -> Any:

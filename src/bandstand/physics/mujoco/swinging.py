@@ -72,7 +72,7 @@ def _may_enter(context: Any, model: Any, one: int, other: int) -> bool:
     """Tell whether one of two geoms may pass through a hollow of the other."""
     first, second = geom_at(context.geoms, one).hollow != 0, geom_at(context.geoms, other).hollow != 0
     if first == second:
-        return first
+        return first  # type: ignore[no-any-return]
     return not (is_broad(model, other, one) if first else is_broad(model, one, other))
 
 

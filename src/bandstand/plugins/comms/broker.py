@@ -23,7 +23,7 @@ class BrokerSettings(BindingSettings):
     }
 
 
-class Binding(NamedTuple):
+class BoundAddress(NamedTuple):
     """An address, the scoped name of the model that has it, and a topic on which its packets come out."""
 
     address: str
@@ -39,7 +39,7 @@ class Broker(Plugin):
 
     needs_model = False
     settings: BrokerSettings
-    tuning: tuple[tuple[Binding, bool], ...] = ()
+    tuning: tuple[tuple[BoundAddress, bool], ...] = ()
     """What its services have bound, or unbound."""
 
     def setup(self) -> None:
@@ -57,10 +57,10 @@ class Broker(Plugin):
         """Deliver a packet now or later, or lose it."""
         raise NotImplementedError
 
-    def bindings(self) -> dict[Binding, Publisher]:
+    def bindings(self) -> dict[BoundAddress, Publisher]:
         """Return what endpoints and services have bound in this network, each with its publisher."""
         found = {
-            Binding(each.settings.address, each.model.name, each.resolve(each.settings.topic)): each.inbox
+            BoundAddress(each.settings.address, each.model.name, each.resolve(each.settings.topic)): each.inbox
             for each in self.sim.plugins.values()
             if isinstance(each, CommsEndpoint) and each.settings.bind_service == self.settings.bind_service
         }
@@ -81,7 +81,7 @@ class Broker(Plugin):
             if binding.address == packet.dst_address:
                 inbox.publish(packet, delay=delay)
 
-    def _note(self, bindings: list[Binding], *, bound: bool) -> None:
+    def _note(self, bindings: list[BoundAddress], *, bound: bool) -> None:
         self.tuning = tuple((dict(self.tuning) | dict.fromkeys(bindings, bound)).items())
 
     def _inbox(self, topic: str) -> Publisher:
@@ -93,7 +93,7 @@ class Broker(Plugin):
         if len(request.data) != 3:
             raise InputError(f"it takes an address, a model and a topic, not {request.data}.")
         address, model, topic = request.data
-        new = Binding(address, self.sim.model(model).name, self.resolve(topic))
+        new = BoundAddress(address, self.sim.model(model).name, self.resolve(topic))
         for each in self.bindings():
             if each.address == address and each.model != new.model:
                 raise InputError(f"the address {address!r} belongs to {each.model!r}. Unbind it first.")

@@ -9,7 +9,7 @@ from bandstand.core.spelling import Spelling
 from bandstand.messages import Pressures
 from bandstand.plugins.classic.names import classic_topic
 from bandstand.scene.shapes import Box
-from bandstand.sensors.contact import ContactSensor, Skin
+from bandstand.sensors.contact import ContactSensor, FeltCollisions
 
 
 class Pressure(Plugin):
@@ -25,7 +25,7 @@ class Pressure(Plugin):
         if not isinstance(sensor, ContactSensor):
             self.findings.ignored(self.source, f"{self.name} does not run: it belongs inside a contact <sensor>.")
             return
-        self._skin = Skin(sensor, sensor.settings.collisions)
+        self._skin = FeltCollisions(sensor, sensor.settings.collisions)
         self._areas = {
             f"{link.name}::{each.name}": prod(sorted(each.shape.size)[1:])
             for link, names in self._skin.parts.items()
