@@ -146,12 +146,22 @@ def _scope(whole: _Whole, findings: Findings) -> tuple[_Whole, Renaming]:
 
 
 def _with_distinct_parts(link: LinkDescription, findings: Findings) -> LinkDescription:
-    """Many files give a visual its collision's name. Nothing refers to a visual, so renaming one is no finding."""
+    """Many files give a visual or a sensor its collision's name.
+
+    Topics and frames go by a sensor's name, so that stays. Nothing refers to a visual, and only a contact sensor to a
+    collision, so renaming those is no finding.
+    """
     names = UniqueNames()
+    if any(sensor.type == "contact" for sensor in link.sensors):
+        collisions = distinct(link.collisions, "collision", findings, names)
+        sensors = distinct(link.sensors, "sensor", findings, names)
+    else:
+        sensors = distinct(link.sensors, "sensor", findings, names)
+        collisions = distinct(distinct(link.collisions, "collision", findings), "collision", Findings(), names)
     return replace(
         link,
-        collisions=distinct(link.collisions, "collision", findings, names),
-        sensors=distinct(link.sensors, "sensor", findings, names),
+        collisions=collisions,
+        sensors=sensors,
         lights=distinct(link.lights, "light", findings, names),
         visuals=distinct(link.visuals, "visual", Findings(), names),
     )
