@@ -132,8 +132,9 @@ REFUSED = {
 
 @pytest.mark.parametrize("message", REFUSED)
 def test_a_bad_download_is_refused_and_leaves_nothing(server, tmp_path, monkeypatch, message):
-    for limit, value in (("MAX_ARCHIVE_BYTES", 2**20), ("MAX_UNPACKED_BYTES", 2**21), ("MAX_FILES", 10)):
-        monkeypatch.setattr(f"bandstand.formats.fuel.download.{limit}", value)
+    limits = {"download.MAX_ARCHIVE_BYTES": 2**20, "archives.MAX_UNPACKED_BYTES": 2**21, "archives.MAX_FILES": 10}
+    for limit, value in limits.items():
+        monkeypatch.setattr(f"bandstand.formats.fuel.{limit}", value)
     server.replies[ARCHIVE] = REFUSED[message]
     with pytest.raises(InputError, match=f"world.sdf:7: cannot download .*{message}"):
         fetch(server.url, download=True, source=HERE)

@@ -54,7 +54,7 @@ def _is_text(source: str) -> bool:
 
 
 def _find(name: str, reading: Reading) -> Path:
-    """Return the file that a path, a model's folder or a URI stands for."""
+    """Return the file that a path, a model's folder, a ZIP archive or a URI stands for."""
     if not name:
         raise InputError(f"no file is named. Give an {readable_formats()} file.")
     path: Path | None = Path(os.path.expanduser(name))  # noqa: PTH111 - unlike Path.expanduser, this cannot fail
@@ -63,6 +63,10 @@ def _find(name: str, reading: Reading) -> Path:
     assert path is not None
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"cannot find the file {name!r}.{similar_file(path) or ' Check the path.'}")
+    if path.suffix.lower() == ".zip" and path.is_file():
+        from bandstand.formats.fuel.archives import unpacked_folder
+
+        path = unpacked_folder(path)
     return description_file(path, NOWHERE, reading)
 
 

@@ -1,12 +1,8 @@
 """Downloads an archive from a Fuel server and unpacks it, trusting nothing in it."""
 
 import logging
-import shutil
-import stat
 import tempfile
 import time
-import zipfile
-import zlib
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -14,12 +10,10 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
-from bandstand.formats.fuel.address import is_plain_name
+from bandstand.formats.fuel.archives import ArchiveError, move_into_place, unpack
 from bandstand.support.errors import InputError, Source
 
 MAX_ARCHIVE_BYTES = 2**30
-MAX_UNPACKED_BYTES = 2 * 2**30
-MAX_FILES = 20_000
 SILENCE_SECONDS = 30.0
 TOTAL_SECONDS = 1800.0
 
@@ -37,18 +31,14 @@ def download_archive(url: str, version: str, home: Path, source: Source) -> Path
             logging.getLogger("bandstand").warning("Downloading %s", url)
             archive, unpacked = Path(scratch, "archive.zip"), Path(scratch, "files")
             stated = _save(url, archive)
-            _unpack(archive, unpacked)
+            unpack(archive, unpacked)
             folder = home / (version if version.isdecimal() else stated if stated.isdecimal() else "0")
-            try:
-                unpacked.replace(folder)
-            except OSError:
-                if not folder.is_dir():  # otherwise another process was quicker
-                    raise
+            move_into_place(unpacked, folder)
             return folder
     except HTTPError as error:
         error.close()
         problem = f"the server answers {error.code} {error.reason}. Check the owner, name and version."
-    except _Refused as error:
+    except (_Refused, ArchiveError) as error:
         problem = str(error)
     except (URLError, HTTPException, ConnectionError, TimeoutError, ValueError) as error:
         problem = f"{getattr(error, 'reason', None) or error}. Check the address and your network."
@@ -96,32 +86,3 @@ def _save(url: str, archive: Path) -> str:
                 raise _Refused(f"it takes more than {TOTAL_SECONDS / 60:.0f} minutes. Download it yourself.")
             file.write(chunk)
         return str(reply.headers.get("X-Ign-Resource-Version", "")).strip()[:9]
-
-
-def _unpack(archive: Path, folder: Path) -> None:
-    """Check the whole list of members, then write plain files only. `zipfile` reads no more than a member declares."""
-    try:
-        with zipfile.ZipFile(archive) as members:
-            files = [member for member in members.infolist() if not member.filename.endswith(("/", "\\"))]
-            if not 0 < len(files) <= MAX_FILES:
-                raise _Refused(f"it has {len(files):,} files, and must have from 1 to {MAX_FILES:,}.")
-            if sum(member.file_size for member in files) > MAX_UNPACKED_BYTES:
-                raise _Refused(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB.")
-            for member, path in [(member, folder.joinpath(*_parts(member))) for member in files]:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with members.open(member) as packed, path.open("wb") as file:
-                    shutil.copyfileobj(packed, file)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, FileExistsError) as error:
-        raise _Refused(f"the reply is not a whole zip archive ({error}). Try again later.") from error
-
-
-def _parts(member: zipfile.ZipInfo) -> list[str]:
-    """Return where a member goes. Fuel's own archives may start names with a slash, which means their own top."""
-    parts = [part for part in member.filename.replace("\\", "/").split("/") if part not in ("", ".")]
-    if not 0 < len(parts) <= 32 or not all(map(is_plain_name, parts)):
-        raise _Refused(f"its member {member.filename[:200]!r} would land outside its folder. Nothing was unpacked.")
-    if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG):
-        raise _Refused(f"its member {member.filename[:200]!r} is a link or a device. Nothing was unpacked.")
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without bound
-        raise _Refused(f"its member {member.filename[:200]!r} has an unusual compression. Nothing was unpacked.")
-    return parts
