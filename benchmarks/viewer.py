@@ -24,7 +24,7 @@ SECONDS, ROUNDS, TARGET = 4.0, 3, 0.15
 OVERLAYS = {"Lidar points", "Paths", "Contacts", "camera/image_raw"}
 
 
-def browser(url: str, switches: set[str], received) -> None:
+def browser(url: str, switches: set[str], received, pictures) -> None:
     import zstandard
 
     camera = {"wxyz": (1, 0, 0, 0), "position": (9, 9, 9), "look_at": (0, 0, 0), "up_direction": (0, 0, 1)}
@@ -33,7 +33,8 @@ def browser(url: str, switches: set[str], received) -> None:
         socket.send(msgspec.msgpack.encode({"type": "ViewerCameraMessage", **camera}))
         for packet in socket:
             window = zstandard.decompress(packet[16 : 16 + int.from_bytes(packet[8:16], "little")])
-            for message in msgspec.msgpack.decode(window)["messages"] if switches else ():
+            for message in msgspec.msgpack.decode(window)["messages"]:
+                pictures.value += "_data" in message.get("updates", ())
                 if (label := message.get("props", {}).get("label")) in switches:
                     switches.remove(label)
                     update = {"type": "GuiUpdateMessage", "uuid": message["uuid"], "updates": {"value": True}}
@@ -47,12 +48,12 @@ def share_of_a_core(sim: bandstand.Simulation) -> float:
     return (time.process_time() - cpu) / (time.monotonic() - wall)
 
 
-def watched(sim: bandstand.Simulation, switches: set[str]) -> tuple[float, float]:
-    """Return the share of a core, and the bytes sent a second."""
+def watched(sim: bandstand.Simulation, switches: set[str]) -> tuple[float, float, float]:
+    """Return the share of a core, and the bytes and the camera's pictures that are sent a second."""
     processes = multiprocessing.get_context("spawn")
     with bandstand.view(sim, port=0) as viewer:
-        received = processes.Value("q", 0)
-        other = processes.Process(target=browser, args=(viewer.url, switches, received), daemon=True)
+        received, pictures = processes.Value("q", 0), processes.Value("q", 0)
+        other = processes.Process(target=browser, args=(viewer.url, switches, received, pictures), daemon=True)
         other.start()
         deadline = time.monotonic() + 60
         while not received.value:
@@ -60,10 +61,11 @@ def watched(sim: bandstand.Simulation, switches: set[str]) -> tuple[float, float
                 raise SystemExit(f"the page does not have all of {switches}")
             sim.run(0.2)
         sim.run(1)
-        before, share = received.value, share_of_a_core(sim)
-        sent = (received.value - before) / SECONDS
+        before, pictures.value = received.value, 0
+        share = share_of_a_core(sim)
+        sent, shown = (received.value - before) / SECONDS, pictures.value / SECONDS
         other.terminate()
-    return share, sent
+    return share, sent, shown
 
 
 def main() -> None:
@@ -78,8 +80,9 @@ def main() -> None:
     for column, name in enumerate(("As it opens", "With lidar points, paths, contacts and a camera"), 1):
         cost = median(each[column][0] - each[0] for each in rounds)
         target = f"{TARGET:.0%}, {'met' if cost < TARGET else 'missed'}"
-        rows.append([name, f"{cost:.1%}", target, f"{median(each[column][1] for each in rounds) / 1000:.0f}"])
-    print_table(["Viewer", "More, of a core", "Target", "kB a second"], rows)
+        sent, shown = (median(each[column][index] for each in rounds) for index in (1, 2))
+        rows.append([name, f"{cost:.1%}", target, f"{sent / 1000:.0f}", f"{shown:.1f}"])
+    print_table(["Viewer", "More, of a core", "Target", "kB a second", "Pictures a second"], rows)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from queue import Queue
 
 import numpy as np
-from helpers.small_worlds import rover, twist, world
+from helpers.small_worlds import box, rover, twist, world
+from helpers.studio import camera, tripod
 from helpers.waiting import until
 from PIL import Image
 from pytest import approx
@@ -43,9 +44,9 @@ def running(load):
 
 
 @contextmanager
-def opened(browser, url):
+def opened(browser, url, width=1100):
     """A page that must throw nothing, and ask for nothing from elsewhere."""
-    page, faults = browser.new_page(viewport={"width": 1100, "height": 620}), []
+    page, faults = browser.new_page(viewport={"width": width, "height": 620}), []
     page.set_default_timeout(1000 * PATIENCE)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: request.url.startswith((url, "data:", "blob:")) or faults.append(request.url))
@@ -61,9 +62,28 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).dispatch_event("click")
 
 
+def pixels(part):
+    """Return the red, green and blue planes of a page's or an element's screenshot."""
+    return np.asarray(Image.open(io.BytesIO(part.screenshot())).convert("RGB"), int).transpose(2, 0, 1)
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).or_(page.locator("[data-dock-tab]", has_text=name)).first.click(force=True)
+
+
+def choose(page, label, entry):
+    page.get_by_label(label, exact=True).first.click()
+    page.get_by_role("option", name=entry, exact=True).click(force=True)
+
+
+def tick(page, label):
+    """Click as a person does, which leaves the focus on the box."""
+    page.get_by_label(label, exact=True).click()
+
+
 def magenta(page):
     """Return the columns and rows of the screenshot's pixels that have the robot's paint."""
-    red, green, blue = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"), int).transpose(2, 0, 1)
+    red, green, blue = pixels(page)
     return np.argwhere((red > green + 90) & (blue > green + 90))[:, ::-1]
 
 
@@ -75,8 +95,8 @@ def look_and_drive(browser, servers, load, robot):
     """Step, drive, pause, and find the robot where a camera straight above its start must see it."""
     with running(load) as (viewer, ask):
         start = ask(lambda sim: sim.model(robot).pose.position)
-        camera = servers[-1].initial_camera
-        camera.position, camera.look_at = start + np.array((0, -1e-3, 2.0)), start
+        eye = servers[-1].initial_camera
+        eye.position, eye.look_at = start + np.array((0, -1e-3, 2.0)), start
         with opened(browser, viewer.url) as page:
             press(page, "Step")
             page.locator("#bs-time", has_text="0.001 s").wait_for()
@@ -98,7 +118,7 @@ def look_and_drive(browser, servers, load, robot):
 
             canvas = page.locator("canvas").first.bounding_box()
             middle = np.array((canvas["x"] + canvas["width"] / 2, canvas["y"] + canvas["height"] / 2))
-            pixels_a_metre = canvas["height"] / 2 / np.tan(camera.fov / 2) / 2.0
+            pixels_a_metre = canvas["height"] / 2 / np.tan(eye.fov / 2) / 2.0
             expected = middle + moved[:2] * (1, -1) * pixels_a_metre
 
             def is_there():  # its paint is centred within 7 cm of its origin
@@ -149,3 +169,74 @@ def test_a_replay_as_html_plays_with_no_server(browser, tmp_path):
 
 def _centre(pixels):
     return [pixels.mean(0)] if len(pixels) > 500 else []
+
+
+def test_in_a_narrow_window_a_hidden_rover_is_found_followed_and_plotted(browser):
+    wall = box("wall", "0 -0.45 1 0 0 0", size="8 0.1 2", static=True)
+    with (
+        running(lambda: bandstand.load(world(wall, rover().replace("</visual>", PAINT)))) as (viewer, ask),
+        opened(browser, viewer.url, width=800) as page,
+    ):
+        page.locator("#bs-time").wait_for()
+        scene = page.locator("canvas").first
+        wait(page, lambda: scene.bounding_box()["width"] == approx(450, abs=20))
+        middle = np.array((scene.bounding_box()["width"] / 2, 310))
+
+        def is_in_the_middle():
+            return len(found := magenta(page)) > 2000 and np.linalg.norm(found.mean(0) - middle) < 25
+
+        page.locator("[data-name=rover]").dispatch_event("click")
+        tick(page, "Follow")
+        page.keyboard.press("f")  # keys work though a box has just been ticked
+        wait(page, is_in_the_middle)
+
+        tab(page, "Plot")
+        choose(page, "Source", "/odom")
+        choose(page, "Field", "twist.twist.linear.x")
+        press(page, "Add plot")
+
+        def has_a_curve():
+            red, _, blue = pixels(page.locator(".uplot canvas"))
+            return (blue > red + 80).any(0).mean() > 0.5
+
+        for _ in range(2):
+            page.keyboard.press("i")
+            page.keyboard.press("i")
+            wait(page, lambda: ask(lambda sim: (command := sim.read("/cmd_vel")) and command.linear.x == 0.2))
+            ask(lambda sim: sim.runtime.take_steps(6000))
+            page.locator("#bs-time", has_text="6.000 s").wait_for()
+            wait(page, has_a_curve)
+            wait(page, is_in_the_middle)
+            press(page, "Reset")
+            page.locator("#bs-time", has_text="0.000 s").wait_for()
+
+
+def test_the_worlds_lights_and_shadows_are_drawn_and_camera_windows_keep_apart(browser, servers):
+    sun = "<light name='sun' type='directional'><cast_shadows>1</cast_shadows><diffuse>1 0 1 1</diffuse>"
+    sun += "<direction>1 0 -1</direction></light><scene><ambient>0.1 0.1 0.1 1</ambient></scene>"
+    floor, post = box("floor", size="9 9 0.2", static=True), box("post", "0 0 1 0 0 0", size="1 1 2", static=True)
+    cameras = tripod(
+        *(camera(topic=each).replace("'sensor'", repr(each)) for each in "ab"), inside="<static>true</static>"
+    )
+    with running(lambda: bandstand.load(world(sun, floor, post, cameras, ground=False))) as (viewer, _):
+        servers[-1].initial_camera.position, servers[-1].initial_camera.look_at = (1, -0.01, 6), (1, 0, 0)
+        with opened(browser, viewer.url, width=800) as page:
+            tab(page, "Show")
+
+            def lit_below_the_notices():
+                return int((magenta(page)[:, 1] >= 200).sum())
+
+            lit = wait(page, lambda: (count := lit_below_the_notices()) > 0.95 * 446 * 420 and count)
+            tick(page, "Shadows")
+            metre = 310 / np.tan(0.85 / 2) / 5.8  # in pixels. The shadow is 1.8 m long, and at least 1 m wide.
+            wait(page, lambda: 1.3 < (lit - lit_below_the_notices()) / metre**2 < 2.5)
+            tick(page, "Shadows")
+            tick(page, "World's lights")
+            wait(page, lambda: len(magenta(page)) == 0)
+
+            images = page.locator("img[style*=max-width]")
+            for label, count in (("/a", 1), ("/b", 2), ("/a", 1), ("/a", 2)):
+                tick(page, label)
+                wait(page, lambda count=count: images.count() == count)
+            one, other = (each.bounding_box() for each in images.all())
+            assert abs(one["y"] - other["y"]) >= one["height"] > 100

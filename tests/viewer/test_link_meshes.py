@@ -7,13 +7,15 @@ from PIL import Image
 from pytest import approx
 
 from bandstand import Pose
+from bandstand.geometry import primitives
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.material import Material
+from bandstand.geometry.pose import IDENTITY
 from bandstand.scene.model import Axis, JointDescription, VisualDescription
 from bandstand.scene.shapes import Box, Mesh
 from bandstand.support.errors import Findings
 from bandstand.viewer import link_meshes
-from bandstand.viewer.gltf import binary_gltf
+from bandstand.viewer.gltf import PlacedMesh, binary_gltf
 
 
 def test_the_inertia_box_of_a_box_is_that_box():
@@ -55,3 +57,18 @@ def test_what_cannot_be_drawn_is_a_finding(tmp_path):
     lost, bare = findings
     assert len(meshes) == 1 and b"images" not in binary_gltf(meshes)
     assert "'lost'" in lost.message and "texture of 'bare'" in bare.message
+
+
+def test_separate_roughness_and_metalness_maps_are_packed_as_gltf_has_them(tmp_path):
+    for name, red in (("rough", 200), ("metal", 60), ("normal", 128)):
+        Image.new("RGB", (8, 8), (red, red, red)).save(tmp_path / f"{name}.png")
+    maps = {"roughness_map": "rough.png", "metalness_map": "metal.png", "normal_map": "normal.png"}
+    material = Material(roughness=0.3, metalness=1.0, **{key: tmp_path / name for key, name in maps.items()})
+    content = binary_gltf([PlacedMesh(primitives.box((1, 1, 1)), IDENTITY, material)])
+    end = 20 + int.from_bytes(content[12:16], "little")
+    root = json.loads(content[20:end])
+    surface = root["materials"][0]["pbrMetallicRoughness"]
+    view = root["bufferViews"][root["images"][surface["metallicRoughnessTexture"]["index"]]["bufferView"]]
+    packed = Image.open(io.BytesIO(content[end + 8 + view["byteOffset"] :][: view["byteLength"]]))
+    assert all(abs(got - wanted) <= 4 for got, wanted in zip(packed.getpixel((4, 4))[1:], (200, 60), strict=True))
+    assert surface["roughnessFactor"] == 0.3 and "normalTexture" in root["materials"][0]

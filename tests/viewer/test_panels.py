@@ -216,7 +216,7 @@ def test_a_plot_shows_a_field_over_simulated_time(visit):
     page.press("Add plot")
     sim.publish("/cmd_vel", twist(0, pi / 4))
     page.set("Time", "+1 s")
-    times, values = page.until(lambda: [each["data"] for each in page.controls("Uplot") if len(each["data"][0])])[0]
+    times, values = page.until(lambda: [each["data"] for each in page.controls("Uplot") if each["visible"]])[0]
     assert (times[-1], values[-1]) == approx((1.0, pi / 4), rel=0.01)
     page.press("Remove")
     assert not sim.runtime.channels["/odom"].subscriptions

@@ -52,3 +52,19 @@ def test_scans_that_cannot_be_told_apart_are_a_finding(tmp_path):
     found, findings = placed(tmp_path, *(robot(name, x, 0.5, gz_frame_id="laser") for x, name in enumerate("ab")))
     assert not found
     assert any("/scan are not drawn" in each and "namespace" in each for each in findings)
+
+
+def test_rovers_in_namespaces_have_their_own_scans_and_no_cameras_cloud(tmp_path):
+    with bandstand.load(world(WALL)) as sim:
+        for y, name in enumerate("ab"):
+            sim.spawn("bandstand://rover", name=name, namespace=name, pose=(0, 20 * y - 10, 0))
+        sim.spawn(f"<sdf version='1.9'>{box('long', '3.1 0 1 0 0 0', size='0.2 40 2', static=True)}</sdf>")
+        bandstand.record(sim, tmp_path / "run.mcap", topics=["/a/scan", "/b/scan", "/a/camera/points"])
+        sim.run(0.11)
+    with Recording(tmp_path / "run.mcap") as recording:
+        scans = RecordedScans(recording)
+        found = [each for topic in scans.topics for each in scans.points(topic, 0.11)]
+    assert sorted(name.partition("::")[0] for name, _ in found) == ["a", "b"]
+    for name, points in found:
+        assert points[:, 1].mean() == approx(-10 if name.startswith("a") else 10, abs=1)
+        assert points[:, 2] == approx(0.17, abs=0.05)

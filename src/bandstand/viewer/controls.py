@@ -1,6 +1,6 @@
 """Helpers for viser's controls, and the windows of camera images, for the live page and the replay alike."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from viser import GuiApi, GuiDropdownHandle, GuiImageHandle, PanelHandle
@@ -39,10 +39,11 @@ class ImageWindows:
 
     def __init__(self, gui: GuiApi) -> None:
         self._gui = gui
-        self._windows: dict[str, tuple[PanelHandle, GuiImageHandle]] = {}
+        self._windows: dict[str, tuple[PanelHandle, GuiImageHandle, int]] = {}
+        """For each topic: its window, its image, and the number of its place on the page."""
 
-    def show(self, images: Mapping[str, Any]) -> None:
-        """Show each topic's `Image`, if it has one yet, and close the windows of all other topics."""
+    def show(self, images: Mapping[str, Any], offered: Collection[str]) -> None:
+        """Show each topic's `Image`, if it has one yet, and close the windows of the others that are `offered`."""
         for topic in self._windows.keys() - images.keys():
             self._windows.pop(topic)[0].remove()
         for topic, image in images.items():
@@ -51,11 +52,12 @@ class ImageWindows:
                 if topic in self._windows:
                     self._windows[topic][1].image = pixels
                 else:
-                    self._open(topic, pixels)
+                    self._open(topic, markup.ending(topic, offered), pixels)
 
-    def _open(self, topic: str, pixels: message_display.Colors) -> None:
+    def _open(self, topic: str, title: str, pixels: message_display.Colors) -> None:
         window = self._gui.add_panel()
-        with window.add_tab(markup.ending(topic)):
+        with window.add_tab(title):
             image = self._gui.add_image(pixels, format="jpeg", jpeg_quality=80)
-        window.float(x=12, y=12 + 250 * (len(self._windows) % 3), width=250)
-        self._windows[topic] = (window, image)
+        place = min({*range(len(self._windows) + 1)} - {taken for *_, taken in self._windows.values()})
+        window.float(x=12 + 262 * (place // 2), y=-12 - 270 * (place % 2), width=250)  # notices come at the top
+        self._windows[topic] = (window, image, place)

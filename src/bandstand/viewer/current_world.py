@@ -10,6 +10,7 @@ from bandstand.core.simulation import Simulation
 from bandstand.geometry.pose import IDENTITY, Pose
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
 from bandstand.scene.model import JointDescription, ModelDescription, Named
+from bandstand.scene.node import Node
 from bandstand.scene.world import World
 
 Part = TypeVar("Part", bound=Named)
@@ -52,7 +53,8 @@ def current_world(sim: Simulation) -> World:
             model,
             pose=parent_from_world @ world_from_model,
             links=tuple(links),
-            joints=joints(name, model.joints),
+            joints=(own := joints(name, model.joints)),
+            control=tuple(_starting_at(own, node) for node in model.control),
             models=tuple(moved(inner, name, model_from_world) for inner in model.models),
         )
 
@@ -60,6 +62,18 @@ def current_world(sim: Simulation) -> World:
     models = tuple(moved(model, "", IDENTITY) for model in world.models)
     lights, look = as_now("light", "", world.lights), ambience(layout, sim.runtime.looks)
     return replace(world, models=models, joints=joints("", world.joints), lights=lights, ambience=look)
+
+
+def _starting_at(joints: tuple[JointDescription, ...], node: Node, position: float | None = None) -> Node:
+    """Return ``<ros2_control>``, or a part of it, with the joints' positions as its ``initial_value``, which wins."""
+    name = node.attributes.get("name")
+    if node.tag == "joint":
+        position = next((each.axes[0].initial_position for each in joints if each.name == name and each.axes), None)
+    elif node.tag.endswith("_interface") and name != "position":
+        return node
+    elif node.tag == "param" and name == "initial_value" and position is not None:
+        return replace(node, text=repr(position))
+    return replace(node, children=tuple(_starting_at(joints, child, position) for child in node.children))
 
 
 def _shifts(sim: Simulation, layout: Layout) -> dict[int, Pose]:

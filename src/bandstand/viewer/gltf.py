@@ -7,14 +7,14 @@ turns dark greys black.
 import io
 import json
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bandstand.geometry.material import Material
+from bandstand.geometry.material import Material, Picture
 from bandstand.geometry.memo import Memo, Watch
 from bandstand.geometry.mesh import TriangleMesh, unit
 from bandstand.geometry.pose import Pose
@@ -23,6 +23,9 @@ from bandstand.viewer.precision import anchor_of
 LARGEST_TEXTURE = 1024
 """A texture is scaled down to this many pixels a side, so that a world comes quickly through a tunnel."""
 _FORMATS = ("PNG", "JPEG", "BMP", "TGA", "TIFF", "GIF", "DDS", "WEBP", "PPM")
+_MOST_METALLIC = 0.7
+"""The scene has no surroundings to reflect, in which a pure metal would be black."""
+_DRAWN, _UNSTATED = ("texture", "normal_map", "emissive_map"), Material()
 _FLOAT, _UNSIGNED = 5126, 5125
 
 
@@ -66,7 +69,7 @@ class _Document:
     def __init__(self) -> None:
         self._lists: dict[str, list[Any]] = {}
         self._buffer = bytearray()
-        self._textures: dict[Path | bytes, int] = {}
+        self._textures: dict[bytes, int] = {}
 
     def add(self, placed: PlacedMesh) -> None:
         """Add a mesh as one node. glTF has v = 0 at the top of an image, and quaternions as x, y, z, w."""
@@ -75,13 +78,12 @@ class _Document:
         attributes = {"POSITION": self._accessor(mesh.vertices - anchor, "VEC3")}
         if mesh.normals is not None:
             attributes["NORMAL"] = self._accessor(unit(mesh.normals), "VEC3")
-        texture = material.texture if mesh.uv is not None and material.texture else None
-        if mesh.uv is not None and texture:
+        if mesh.uv is not None and material.images:
             attributes["TEXCOORD_0"] = self._accessor(mesh.uv * material.texture_repeat * (1, -1) + (0, 1), "VEC2")
         primitive = {
             "attributes": attributes,
             "indices": self._accessor(mesh.faces.ravel(), "SCALAR"),
-            "material": self._material(material, texture, placed.opacity),
+            "material": self._material(material, material.images if mesh.uv is not None else {}, placed.opacity),
         }
         w, x, y, z = placed.pose.wxyz
         number = self._append("meshes", {"primitives": [primitive]})
@@ -105,12 +107,19 @@ class _Document:
         chunks += struct.pack("<I4s", len(self._buffer), b"BIN\0") + self._buffer
         return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
 
-    def _material(self, material: Material, texture: Path | bytes | None, opacity: float) -> int:
+    def _material(self, material: Material, images: Mapping[str, Picture], opacity: float) -> int:
+        """`images` are those of the material that the mesh has coordinates for."""
         opacity *= material.diffuse[3]
+        maps = {
+            name: encoded for name, image in images.items() if name in _DRAWN and (encoded := _texture(image)).content
+        }
+        finish = _finish(images.get("roughness_map"), images.get("metalness_map"))
+        glossy = material.shininess > 0 and any(material.specular[:3])
+        physical = material.metalness or material.roughness != _UNSTATED.roughness or images.keys() - {"texture"}
         surface: dict[str, Any] = {
             "baseColorFactor": [*_linear(material.diffuse), opacity],
-            "metallicFactor": 0.0,
-            "roughnessFactor": 0.55 if material.shininess > 0 and any(material.specular[:3]) else 0.9,
+            "metallicFactor": _MOST_METALLIC * min(max(material.metalness, 0.0), 1.0),
+            "roughnessFactor": min(max(material.roughness, 0.1), 1.0) if physical else 0.55 if glossy else 0.9,
         }
         entry = {
             "pbrMetallicRoughness": surface,
@@ -119,15 +128,25 @@ class _Document:
             "alphaMode": "BLEND" if opacity < 1 else "OPAQUE",
             "extensions": {} if material.lighting else {"KHR_materials_unlit": {}},
         }
-        if texture and (encoded := _texture(texture)).content:
-            if texture not in self._textures:
-                kind = "image/png" if encoded.has_holes else "image/jpeg"
-                image = self._append("images", {"bufferView": self._view(encoded.content), "mimeType": kind})
-                self._textures[texture] = self._append("textures", {"source": image})
-            surface["baseColorTexture"] = entry["emissiveTexture"] = {"index": self._textures[texture]}
-            if encoded.has_holes and opacity == 1:
+        if "texture" in maps:
+            surface["baseColorTexture"] = entry["emissiveTexture"] = self._image(maps["texture"])
+            if maps["texture"].has_holes and opacity == 1:
                 entry["alphaMode"] = "MASK"
+        if "normal_map" in maps:
+            entry["normalTexture"] = self._image(maps["normal_map"])
+        if "emissive_map" in maps:
+            entry["emissiveTexture"] = self._image(maps["emissive_map"])
+            entry["emissiveFactor"] = _linear(material.emissive) if any(material.emissive[:3]) else [1.0, 1.0, 1.0]
+        if finish.content:
+            surface["metallicRoughnessTexture"] = self._image(finish)
         return self._append("materials", entry)
+
+    def _image(self, encoded: _Texture) -> dict[str, int]:
+        if encoded.content not in self._textures:
+            kind = "image/png" if encoded.has_holes else "image/jpeg"
+            image = self._append("images", {"bufferView": self._view(encoded.content), "mimeType": kind})
+            self._textures[encoded.content] = self._append("textures", {"source": image})
+        return {"index": self._textures[encoded.content]}
 
     def _accessor(self, values: NDArray[Any], kind: str) -> int:
         values = values.astype("<u4" if kind == "SCALAR" else "<f4")
@@ -166,6 +185,25 @@ def _texture(texture: Path | bytes) -> _Texture:
             return _Texture(b"")
 
     return _TEXTURES.get(texture, make)
+
+
+def _finish(roughness: Picture | None, metalness: Picture | None) -> _Texture:
+    """Return one image with the roughness in its green and the metalness in its blue, as glTF has them."""
+    maps = [_texture(image) if image else _Texture(b"") for image in (roughness, metalness)]
+    if roughness == metalness or not any(each.content for each in maps):
+        return maps[0]
+
+    def make(_: Watch) -> _Texture:
+        from PIL import Image
+
+        reds = [Image.open(io.BytesIO(each.content)).getchannel("R") if each.content else None for each in maps]
+        white = Image.new("L", max(each.size for each in reds if each), 255)
+        content = io.BytesIO()
+        packed = Image.merge("RGB", [white, *(each.resize(white.size) if each else white for each in reds)])
+        packed.save(content, "JPEG", quality=88)
+        return _Texture(content.getvalue())
+
+    return _TEXTURES.get(tuple(maps), make)
 
 
 def _encoded(file: Path | io.BytesIO) -> _Texture:

@@ -22,6 +22,8 @@ class MarkerGroup:
         self._scene, self._name = scene, name
         self._nodes: dict[str, Any] = {}
         self._drawn: set[str] = set()
+        self._sent: dict[str, tuple[Array, Any]] = {}
+        """The points and colours of each node, so that one which has not changed is not sent again."""
 
     @contextmanager
     def frame(self) -> Iterator[None]:
@@ -30,6 +32,7 @@ class MarkerGroup:
         yield
         for key in self._nodes.keys() - self._drawn:
             self._nodes.pop(key).remove()
+            self._sent.pop(key, None)
 
     def points(self, key: str, points: Array, colors: Any, size: float) -> None:
         """Draw n×3 points, `size` metres across, in one colour or in one each."""
@@ -61,7 +64,9 @@ class MarkerGroup:
     def _draw(self, key: str, add: Any, points: Array, colors: Any, style: dict[str, Any]) -> None:
         if len(points):
             self._drawn.add(key)
-            anchor = anchor_of(points)
+            if key in self._sent and all(map(np.array_equal, self._sent[key], (points, colors))):
+                return
+            self._sent[key], anchor = (points.copy(), colors), anchor_of(points)
             near = (points - anchor).astype(np.float32)
             self._nodes[key] = add(self._node_name(key), near, colors, position=anchor, **style)
 

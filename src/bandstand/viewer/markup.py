@@ -44,9 +44,11 @@ def numbers(values: Iterable[float], unit: str = "", places: int = 3) -> str:
     return f"{', '.join(f'{value:z.{places}f}' for value in values)} {unit}".strip()
 
 
-def ending(topic: str) -> str:
-    """Return enough of a topic's name for a label. Gazebo's own are very long."""
-    return "/".join(topic.split("/")[-2:])
+def ending(topic: str, among: Iterable[str]) -> str:
+    """Return enough of a topic's name to tell it from others, for a label. Gazebo's own are very long."""
+    parts, others = topic.split("/"), [each.split("/") for each in among if each != topic]
+    shown = next((n for n in range(2, len(parts)) if all(each[-n:] != parts[-n:] for each in others)), len(parts))
+    return "/".join(parts[-shown:] if shown <= 3 else [parts[-shown], "…", *parts[-2:]])
 
 
 def clock(seconds: float, remark: str) -> str:

@@ -14,6 +14,8 @@ from bandstand.geometry.pose import Array
 from bandstand.scene.layout import Layout
 from bandstand.support.errors import InputError
 from bandstand.viewer.controls import on_change
+from bandstand.viewer.history import History
+from bandstand.viewer.joint_hold import JointHold
 from bandstand.viewer.scene import BrowserScene
 
 
@@ -27,6 +29,10 @@ class Page:
         """The scoped name of the model, link, joint or sensor that is being inspected."""
         self.clicked: Array = np.zeros(3)
         """The last point of the world that was clicked."""
+        self.click_tool: Callable[[Array, Array], object] | None = None
+        """While there is one, it gets the origin and direction of each click's ray, and clicks select nothing."""
+        self.history = History()
+        self.joint_hold = JointHold(sim, self.tell)
         self._reported: set[str] = set()
         self.actions = 0
         """Counts what people have done, so that the page answers at once."""
@@ -60,6 +66,10 @@ class Page:
         """Run `action` between two steps whenever someone presses a button."""
         button.on_click(lambda _: self.later(action))
 
+    def on_key(self, label: str, key: Any, action: Callable[[], object], modifier: Any = None) -> None:
+        """Run `action` between two steps whenever someone presses a key, or chooses `label` in the command palette."""
+        self.gui.add_command(label, hotkey=key, modifier=modifier).on_trigger(lambda _: self.later(action))
+
     def on_change(self, control: Any, action: Callable[[Any], object]) -> None:
         """Run `action` on a control's new value, between two steps, whenever someone changes it."""
         on_change(self.later, control, action)
@@ -91,9 +101,7 @@ class Panel:
     """A part of the page. It adds its controls to the open container when it is made."""
 
     period = 0.2
-    """The least wall seconds between two refreshes."""
-    share = 0.02
-    """The most of the wall time that it takes. If it costs more, it is refreshed less often."""
+    """The least wall seconds between two refreshes. `RefreshBudget` gives a costly panel fewer."""
 
     def __init__(self, page: Page) -> None:
         self.page, self.sim, self.gui = page, page.sim, page.gui
@@ -103,6 +111,9 @@ class Panel:
 
     def refresh(self) -> None:
         """Runs while a browser is connected, when anything may have changed."""
+
+    def jumped(self) -> None:
+        """Runs after a reset or a restore, either of which ends the page's commands."""
 
     def close(self) -> None:
         """Let go of the simulation."""

@@ -18,6 +18,7 @@ from bandstand.support.file_guard import guarding_files, note_inputs
 from bandstand.support.phrases import first_few
 from bandstand.support.storage import replacing, reserve_outputs
 from bandstand.viewer import markup, message_display
+from bandstand.viewer.browser_window import add_script
 from bandstand.viewer.controls import ImageWindows, on_change, put
 from bandstand.viewer.markers import MarkerGroup
 from bandstand.viewer.recorded_scans import RecordedScans
@@ -77,6 +78,7 @@ class Player:
         self._replay = ReplayScene(recording, server)
         self.time, self.playing, self.stopped = recording.start, False, False
         when_changed = partial(on_change, self._inbox.put)
+        add_script(server)
         gui.add_html(markup.STYLE)
         self._readout = gui.add_html("")
         self._slider = gui.add_slider(
@@ -89,7 +91,9 @@ class Player:
             add_layer_controls(self._replay.browser_scene, gui, when_changed)
             self._lidars = gui.add_checkbox("Lidar points", True, visible=bool(self._replay.scans.topics))
             images = [topic for topic, kind in recording.topics.items() if kind == message_display.IMAGE]
-            self._cameras = {topic: gui.add_checkbox(markup.ending(topic), False, hint=topic) for topic in images}
+            self._cameras = {
+                topic: gui.add_checkbox(markup.ending(topic, images), False, hint=topic) for topic in images
+            }
         with gui.add_folder("About", expand_by_default=False):
             gui.add_html(markup.table((*recording.about.items(), *recording.topics.items())))
         self._windows = ImageWindows(gui)
@@ -153,7 +157,7 @@ class Player:
         self._replay.show(self.time)
         self._replay.show_points(self.time, self._replay.scans.topics if self._lidars.value else [])
         wanted = (topic for topic, switch in self._cameras.items() if switch.value)
-        self._windows.show({topic: self._recording.latest(topic, self.time) for topic in wanted})
+        self._windows.show({topic: self._recording.latest(topic, self.time) for topic in wanted}, self._cameras)
         put(self._slider, round(self.time, 3))
         self._readout.content = markup.clock(self.time, f"of {self._recording.end:.3f} s")
         if self._play.label != (label := "Pause" if self.playing else "Play"):

@@ -24,12 +24,21 @@ Whole = TypeVar("Whole", World, ModelDescription)
 
 def saved(sim: Simulation, findings: Findings) -> tuple[str, bytes]:
     """Return the name and contents of an SDF file, or of a ZIP archive that has its meshes and textures too."""
-    world = with_legal_names(current_world(sim), findings)
-    stem = portable(world.name or "world")
+    for member in sim.runtime.members:
+        if member.name and (member.options.namespace or member.options.controllers or member.options.plain_controllers):
+            message = f"SDF cannot hold the namespace or controllers that {member.name!r} was given. Give them again."
+            findings.approximated(sim.model(member.name).description.source, message)
+    return packed(current_world(sim), findings)
+
+
+def packed(whole: Whole, findings: Findings) -> tuple[str, bytes]:
+    """Return the same for a description. A model must have all its joints at zero, as it has no ``<state>``."""
+    whole = with_legal_names(whole, findings)
+    stem = portable(whole.name or "world")
     bundle = Bundle(Path(stem + SDF.endings[0]))
-    state = etree.Element("state", world_name=world.name)
+    state = etree.Element("state", world_name=whole.name)
     etree.SubElement(state, "iterations").text = "0"
-    root = etree.fromstring(imported(SDF.writer)(_with_angles_in(state, world), bundle, findings).encode())
+    root = etree.fromstring(imported(SDF.writer)(_with_angles_in(state, whole), bundle, findings).encode())
     if state.find(".//joint") is not None:
         root.findall("world")[0].append(state)
         etree.indent(root)

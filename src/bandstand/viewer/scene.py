@@ -1,6 +1,6 @@
 """Draws a world's links in the browser's 3D scene, from descriptions and poses alone, for live runs and replays."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
@@ -17,6 +17,7 @@ from bandstand.scene.shapes import Plane
 from bandstand.support.errors import Findings
 from bandstand.viewer import link_meshes
 from bandstand.viewer.gltf import PlacedMesh, binary_gltf
+from bandstand.viewer.lighting import Lamp, Lighting
 from bandstand.viewer.precision import anchor_of
 
 SOLID, SEE_THROUGH = "Solid", "See-through"
@@ -25,6 +26,12 @@ _UNNOTICED = 2e-5
 """A link that has moved by less, in metres or parts of a quaternion, is not sent again."""
 _FROM = np.array([-0.3, -0.58, 0.76])
 """The direction from which things are first seen."""
+_OTHER_WAYS = [
+    np.array([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
+    for rise in (0.86, 0.35, 1.35)
+    for turn in np.arctan2(_FROM[1], _FROM[0]) + np.pi / 4 * np.array([0, 1, -1, 2, -2, 3, -3, 4])
+]
+"""Those to try when something is in the way: round about, then from low down, and then from nearly overhead."""
 
 
 @dataclass(eq=False)
@@ -33,17 +40,20 @@ class DrawnLink:
 
     link: PlacedLink
     node: FrameHandle
+    pose: Pose
+    """Where it is in the world."""
     visuals: tuple[VisualDescription, ...] = ()
     joints: tuple[JointDescription, ...] = ()
     frames: tuple[Pose, ...] = ()
     meshes: list[PlacedMesh] = field(default_factory=list)
     box: Array = field(default_factory=lambda: np.zeros((2, 3)))
     layers: dict[str, GlbHandle | None] = field(default_factory=dict)
+    is_followed: bool = False
 
-    @property
-    def pose(self) -> Pose:
-        """Where the link is drawn, in the world."""
-        return Pose(self.node.position, self.node.wxyz)
+    def place(self) -> None:
+        """Send its pose, if anything hangs on its node. Half of a robot's links are often bare frames."""
+        if self.is_followed or self.link.link.lights or any(self.layers.values()):
+            self.node.position, self.node.wxyz = self.pose.xyz, self.pose.wxyz
 
     @property
     def is_ground(self) -> bool:
@@ -66,11 +76,7 @@ class BrowserScene:
         self._collided: Callable[[], dict[str, PlacedLink]] = dict
         self.on_drawn: Callable[[DrawnLink, str, GlbHandle], object] = lambda *_: None
         scene = server.scene
-        scene.configure_environment_map(None)  # this and shadows are most of the work of a browser with no GPU
-        scene.configure_default_lights(False, cast_shadow=False)
-        scene.add_light_ambient("/ambient", intensity=1.35)
-        scene.add_light_directional("/fill", intensity=0.5, position=(3, 2, 1))
-        scene.add_light_directional("/sun", intensity=1.7, position=(-2, -4, 7))
+        self.lighting = Lighting(scene, self.findings)
         self.grid = scene.add_line_segments(
             "/grid", _grid_lines(), (140, 140, 140), thickness=1.0, thickness_units="screen"
         )
@@ -101,7 +107,16 @@ class BrowserScene:
         for drawn in earlier.values():
             drawn.node.remove()
         self._shown = np.full((len(layout.links), 7), np.inf)
-        self._paint_sky(looks.get(("ambience", ""), layout.world.ambience).background)
+        ambience = looks.get(("ambience", ""), layout.world.ambience)
+        carriers = [(name, drawn.node.name, drawn.link) for name, drawn in self.links.items()]
+        lamps = [Lamp(looks.get(("light", light.name), light)) for light in layout.world.lights]
+        lamps += [
+            Lamp(looks.get(("light", scoped(name, light.name)), light), node, link.pose)
+            for name, node, link in carriers
+            for light in link.link.lights
+        ]
+        self.lighting.show(lamps, ambience)
+        self._paint_sky(ambience.background)
 
     def move(self, positions: Array, quaternions: Array) -> None:
         """Put the links, in the layout's order, at n×3 positions and n×4 quaternions."""
@@ -111,7 +126,8 @@ class BrowserScene:
             self._shown[moved], listed = poses[moved], list(self.links.values())
             with self._server.atomic():
                 for index in moved:
-                    listed[index].node.position, listed[index].node.wxyz = poses[index, :3], poses[index, 3:]
+                    listed[index].pose = Pose(positions[index], quaternions[index])
+                    listed[index].place()
 
     def set_layers(self, layers: Iterable[str]) -> None:
         """Choose among `SOLID`, `SEE_THROUGH` and `MARKS`."""
@@ -119,15 +135,17 @@ class BrowserScene:
         for drawn in self.links.values():
             self._draw(drawn)
 
-    def pick(self, origin: Array, direction: Array) -> tuple[DrawnLink, Array] | None:
-        """Return the link that a ray meets first, and the point in the world."""
-        nearest, found = np.inf, None
-        for drawn in self.links.values():
+    def pick(
+        self, origin: Array, direction: Array, among: Iterable[DrawnLink] | None = None, within: float = np.inf
+    ) -> tuple[DrawnLink, Array] | None:
+        """Return the link that a ray meets first, `among` some and `within` some metres, and the point in the world."""
+        nearest, found = within, None
+        for drawn in self.links.values() if among is None else among:
             link_from_world = drawn.pose.inverse()
             start, heading = link_from_world.apply(origin), link_from_world.rotation @ direction
             with np.errstate(all="ignore"):
                 crossings = (drawn.box + np.array([[-1e-6], [1e-6]]) - start) / heading
-            if drawn.node.visible and crossings.min(0).max() <= min(crossings.max(0).min(), nearest):
+            if drawn.node.visible and max(crossings.min(0).max(), 0) <= min(crossings.max(0).min(), nearest):
                 far = min(
                     (link_meshes.distance_along(placed, start, heading) for placed in drawn.meshes), default=np.inf
                 )
@@ -142,13 +160,26 @@ class BrowserScene:
         together = np.concatenate(points or [np.zeros((1, 3))])
         return np.array([together.min(0), together.max(0)])
 
-    def viewpoint(self, chosen: Iterable[DrawnLink] | None = None) -> tuple[Array, Array]:
+    def viewpoint(self, chosen: Collection[DrawnLink] | None = None) -> tuple[Array, Array]:
         """Return where a camera stands, and what it looks at, to see some links or else all but the ground."""
-        if chosen is None:
-            chosen = [drawn for drawn in self.links.values() if drawn.meshes and not drawn.is_ground]
-        lower, upper = self.box_round(chosen)
+        everything = [drawn for drawn in self.links.values() if drawn.meshes and not drawn.is_ground]
+        lower, upper = self.box_round(everything if chosen is None else chosen)
         middle, across = (lower + upper) / 2, float(np.linalg.norm(upper - lower)) or 4.0
-        return middle + _FROM * max(1.5 * across, 1.2), middle
+        distance = max(1.5 * across, 1.2)
+        if chosen is None:
+            return middle + _FROM * distance, middle
+        others, views = [drawn for drawn in everything if drawn not in chosen], []
+        for way in _OTHER_WAYS:
+            # Faces show from one side only, so look both ways. The second ray sees to the foot of the selection.
+            eye, foot = middle + way * distance, np.array([*middle[:2], (3 * lower[2] + upper[2]) / 4])
+            rays = ((middle, eye), (eye, foot))
+            hits = (self.pick(start, (end - start) / distance, others, distance) for start, end in rays)
+            room = min((float(np.linalg.norm(hit[1] - middle)) for hit in hits if hit), default=np.inf)
+            if room == np.inf:
+                return eye, middle
+            views.append((room, way))
+        room, way = max(views, key=lambda view: view[0])
+        return middle + way * (0.9 * room if room > across / 2 else distance), middle
 
     def frame_all(self) -> None:
         """Have each page that opens from now on see the whole world. The grid goes to one far from the origin."""
@@ -162,7 +193,7 @@ class BrowserScene:
     def _new_link(self, link: PlacedLink) -> DrawnLink:
         """Nodes go by number, since a slash in a name would nest them."""
         name, pose = f"/links/{next(self._numbers)}", link.pose
-        return DrawnLink(link, self._server.scene.add_frame(name, False, wxyz=pose.wxyz, position=pose.xyz))
+        return DrawnLink(link, self._server.scene.add_frame(name, False, wxyz=pose.wxyz, position=pose.xyz), pose)
 
     def _clear(self, drawn: DrawnLink, layers: Iterable[str]) -> None:
         for layer in layers:
@@ -175,7 +206,9 @@ class BrowserScene:
             drawn.layers[layer] = None
             if meshes := self._layer_meshes(drawn, layer):
                 name, content = f"{drawn.node.name}/{layer}", binary_gltf(meshes)
-                node = drawn.layers[layer] = self._server.scene.add_glb(name, content, cast_shadow=False)
+                casts = layer == SOLID and not drawn.is_ground and any(each.cast_shadows for each in drawn.visuals)
+                node = drawn.layers[layer] = self._server.scene.add_glb(name, content, cast_shadow=casts)
+                drawn.place()
                 self.on_drawn(drawn, layer, node)
 
     def _layer_meshes(self, drawn: DrawnLink, layer: str) -> list[PlacedMesh]:
@@ -208,6 +241,11 @@ def add_layer_controls(
     """Add the controls that choose what the scene shows. `on_change` ties one to an action."""
     visuals = gui.add_dropdown("Visuals", (SOLID, SEE_THROUGH, "Hidden"))
     on_change(gui.add_checkbox("Grid", True), lambda on: setattr(browser_scene.grid, "visible", on))
+    lighting = browser_scene.lighting
+    own = gui.add_checkbox("World's lights", True, hint="Without them, the light is even")
+    shadows = gui.add_checkbox("Shadows", False, hint="Slow in a browser that has no GPU")
+    for box in (own, shadows):
+        on_change(box, lambda _: lighting.choose(own=own.value, shadows=shadows.value))
     marks = [gui.add_checkbox(mark, False) for mark in MARKS]
 
     def choose(_: object) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import stat
 import sys
 import urllib.request
@@ -101,6 +102,23 @@ def test_a_client_opens_the_viewer_for_as_long_as_it_runs(launch):
         assert page.status == 200
     assert (client.interrupt(), server.interrupt()) == (0, 0)
     assert "after 0 s" in server.said  # closing the viewer has not ended the pause
+
+
+def test_a_window_joins_and_leaves_a_run_that_goes_on(launch):
+    pytest.importorskip("viser")
+    server = launch.start("gz", "sim", "-s", "-r", "empty.sdf")
+
+    def answers(url):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", int(url.rpartition(":")[2]))) == 0
+
+    for _ in range(2):
+        window = launch.start("gz", "sim", "-g")
+        url = window.says("Watch it at ").said.split("Watch it at ")[1].split()[0]
+        assert answers(url) and window.interrupt() == 0
+        until(lambda url=url: not answers(url))
+    assert server.interrupt() == 0
+    assert "after 0 s" not in server.said
 
 
 def test_a_ctrl_c_that_a_launcher_passes_on_counts_once(launch):

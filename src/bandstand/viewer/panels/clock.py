@@ -28,8 +28,8 @@ class ClockPanel(Panel):
         page.on_click(self._pause, self._toggle)
         page.on_change(self._speed, self._set_speed)
         page.on_change(strides, lambda choice: self.sim.reset() if choice == "Reset" else self._step(_STRIDES[choice]))
-        self.gui.add_command("Pause or run", hotkey="space").on_trigger(lambda _: page.later(self._toggle))
-        self.gui.add_command("Take one step", hotkey="N").on_trigger(lambda _: page.later(lambda: self._step(0)))
+        page.on_key("Pause or run", "space", self._toggle)
+        page.on_key("Take one step", "N", lambda: self._step(0))
 
     def refresh(self) -> None:
         paused, rate = self._control.paused, self._control.rate

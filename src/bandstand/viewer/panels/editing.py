@@ -1,5 +1,6 @@
-"""The viewer's panel for inserting shapes and models, and saving the world."""
+"""The viewer's panels for inserting shapes and models and saving the world, and its Undo and Redo."""
 
+from functools import partial
 from typing import Any
 
 from viser import Icon
@@ -7,7 +8,7 @@ from viser import Icon
 from bandstand import build
 from bandstand.geometry.pose import Pose
 from bandstand.support.errors import Findings
-from bandstand.viewer import markup
+from bandstand.viewer import edits, markup
 from bandstand.viewer.controls import NOTHING, offer, put
 from bandstand.viewer.page import Page, Panel
 from bandstand.viewer.saving import saved
@@ -59,9 +60,27 @@ class EditingPanel(Panel):
     def _spawn(self, source: Any, lift: float, *, fixed: bool = False) -> None:
         x, y, z = self._place.value
         self.page.selected = self.sim.spawn(source, pose=Pose((x, y, z + lift)), fixed=fixed).name
+        self.page.history.record(f"insert {self.page.selected}", partial(edits.delete, self.sim, self.page.selected))
 
     def _save(self, client: Any) -> None:
         findings = Findings()
         client.send_file_download(*saved(self.sim, findings), save_immediately=True)
         if len(findings):
             self.page.tell("Saved, but not exactly", " ".join(each.message for each in list(findings)[:5]), "yellow")
+
+
+class HistoryPanel(Panel):
+    """Undo and Redo, which appear with the first edit."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__(page)
+        history = page.history
+        self._buttons = self.gui.add_button_group("Edits", ("Undo", "Redo"), visible=False)
+        page.on_change(self._buttons, lambda choice: history.undo() if choice == "Undo" else history.redo())
+        page.on_key("Undo", "Z", history.undo, "cmd/ctrl")
+        page.on_key("Redo", "Z", history.redo, "cmd/ctrl+shift")
+
+    def refresh(self) -> None:
+        stacks = {"Undo (Ctrl+Z)": self.page.history.done, "Redo (Ctrl+Shift+Z)": self.page.history.undone}
+        self._buttons.hint = " ".join(f"{verb}: {stack[-1].label}." for verb, stack in stacks.items() if stack)
+        self._buttons.visible = any(stacks.values())

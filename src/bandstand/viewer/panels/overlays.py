@@ -6,6 +6,7 @@ import numpy as np
 
 from bandstand.geometry.pose import Array
 from bandstand.physics.soft_bodies import soft_bodies
+from bandstand.scene.layout import WORLD_INDEX
 from bandstand.support.errors import Findings
 from bandstand.viewer.markers import COLORS, MarkerGroup
 from bandstand.viewer.page import Page, Panel
@@ -49,29 +50,45 @@ class PathsPanel(Panel):
         self._markers = MarkerGroup(page.scene, "paths")
         self._wanted = page.switch("Paths", "Where models have been, and any nav_msgs/Path")
         self._trails: dict[str, deque[Array]] = {}
-        self._steps = 0
+        self._links: list[int] = []
+        """The link that each model's frame moves with."""
+        self._marked = np.zeros((0, 3))
+        """Where each of those links was when its trail last grew."""
+        self._plans: list[str] = []
+
+    def rebuild(self) -> None:
+        models = self.page.layout.models
+        names = [name for name in self.sim.models if models[name].frame.link != WORLD_INDEX]
+        self._trails = {name: self._trails.get(name) or deque(maxlen=_LONGEST_TRAIL) for name in names}
+        self._links, self._marked = [models[name].frame.link for name in names], np.full((len(names), 3), np.inf)
+        topics = self.sim.topics.items()
+        self._plans = [topic for topic, about in topics if about.type and about.type.ros_type == "nav_msgs/msg/Path"]
 
     def refresh(self) -> None:
-        if self.sim.steps < self._steps or not self._wanted.value:
-            self._trails.clear()
-        self._steps = self.sim.steps
         with self._markers.frame():
-            if self._wanted.value:
-                self._extend_trails()
-                trails = [(name, trail) for name, trail in self._trails.items() if len(trail) > 1][:_MOST_TRAILS]
-                for number, (name, trail) in enumerate(trails):
-                    self._markers.path(f"model {name}", np.array(trail), COLORS[number % len(COLORS)])
-                for topic, about in self.sim.topics.items():
-                    if about.type and about.type.ros_type == "nav_msgs/msg/Path" and (plan := self.sim.read(topic)):
-                        places = (each.pose.position for each in plan.poses)
-                        self._markers.path(topic, np.array([(at.x, at.y, at.z + 0.02) for at in places]), (0, 170, 90))
+            if not self._wanted.value:
+                self.jumped()
+                return
+            self._extend_trails()
+            trails = [(name, trail) for name, trail in self._trails.items() if len(trail) > 1][:_MOST_TRAILS]
+            for number, (name, trail) in enumerate(trails):
+                self._markers.path(f"model {name}", np.array(trail), COLORS[number % len(COLORS)])
+            for topic in self._plans:
+                if plan := self.sim.read(topic):
+                    places = (each.pose.position for each in plan.poses)
+                    self._markers.path(topic, np.array([(at.x, at.y, at.z + 0.02) for at in places]), (0, 170, 90))
+
+    def jumped(self) -> None:
+        self._marked[:] = np.inf
+        for trail in self._trails.values():
+            trail.clear()
 
     def _extend_trails(self) -> None:
-        models = self.sim.models
-        self._trails = {name: self._trails.get(name) or deque(maxlen=_LONGEST_TRAIL) for name in models}
-        for name, trail in self._trails.items():
-            place = models[name].pose.position + np.array((0, 0, 0.02))
-            if not trail or np.linalg.norm(place - trail[-1]) > _TRAIL_SPACING:
+        places, names = self.sim.runtime.engine.link_poses()[0][self._links], list(self._trails)
+        for index in np.flatnonzero(np.linalg.norm(places - self._marked, axis=1) > _TRAIL_SPACING):
+            self._marked[index], trail = places[index], self._trails[names[index]]
+            place = self.sim.model(names[index]).pose.position + np.array((0, 0, 0.02))
+            if not trail or (place != trail[-1]).any():
                 trail.append(place)
 
 

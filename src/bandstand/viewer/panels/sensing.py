@@ -21,7 +21,7 @@ _OPTICAL = Pose.from_xyz_rpy(roll=-pi / 2, yaw=-pi / 2)
 class PointCloudsPanel(Panel):
     """Draws the points of lidars and depth cameras in the world."""
 
-    period, share = 0.1, 0.05
+    period = 0.1
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
@@ -87,7 +87,7 @@ class MapsPanel(Panel):
 class ImagesPanel(Panel):
     """A checkbox for each topic of images, which opens a window that shows it."""
 
-    period, share = 0.1, 0.07
+    period = 0.1
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
@@ -103,11 +103,13 @@ class ImagesPanel(Panel):
         with self._folder:
             for topic in topics:
                 if topic not in self._switches:
-                    self._switches[topic] = self.page.switch(markup.ending(topic), topic)
+                    self._switches[topic] = self.page.switch("", topic)
+                self._switches[topic].label = markup.ending(topic, topics)
         self._folder.visible = bool(topics)
 
     def refresh(self) -> None:
-        self._windows.show({topic: self.sim.read(topic) for topic, switch in self._switches.items() if switch.value})
+        wanted = (topic for topic, switch in self._switches.items() if switch.value)
+        self._windows.show({topic: self.sim.read(topic) for topic in wanted}, self._switches)
 
 
 def _points_frame(camera: Any, cloud: Any) -> Pose:

@@ -9,6 +9,7 @@ import numpy as np
 from viser import Icon
 
 from bandstand.core.bus import TopicInfo
+from bandstand.geometry.pose import Array
 from bandstand.support.errors import InputError
 from bandstand.viewer import markup, message_display
 from bandstand.viewer.controls import NOTHING, offer
@@ -38,6 +39,13 @@ def _entry(name: str, about: TopicInfo) -> str:
     return f"<p><b>{escape(name)}</b><br><small>{'<br>'.join(map(escape, lines))}</small></p>"
 
 
+def _scalable(values: Array) -> Array:
+    """Flatten a steady value that varies only in its last places. The chart would round its range away to nothing."""
+    if np.ptp(values) < max(1e-5 * min(np.abs(values).max(), 1.0), 1e-9):
+        return np.full(len(values), round(float(values[-1]), 9))
+    return values.copy()
+
+
 class _Plot:
     """The plot of one field. It hears every message, and draws the envelope of those of the last `_WINDOW`."""
 
@@ -46,21 +54,25 @@ class _Plot:
         self.samples: deque[tuple[float, float]] = deque(maxlen=_MOST_SAMPLES)
         self._folder = page.gui.add_folder(title)
         with self._folder:
+            self._waiting = page.gui.add_html(markup.note("Waiting for messages."))
             self._chart = page.gui.add_uplot(
-                (np.zeros(0), np.zeros(0)),
+                (np.arange(2.0), np.zeros(2)),
                 ({"label": "s"}, {"label": "value", "stroke": "#1f6fb2", "width": 1.5}),
                 scales={"x": {"time": False}},
                 height=170,
                 padding=(10, 12, 0, 0),
+                visible=False,
             )
             self.remove = page.gui.add_button("Remove", color="gray")
         self.subscription = page.sim.subscribe(topic, self._hear)
 
     def draw(self) -> None:
-        """Send the chart the samples so far."""
-        self._forget_other_times(self._sim.time)
+        """Send the chart the samples so far. One that has been given no span of time stays blank for good."""
+        self._forget_old_samples(self._sim.time)
         times, values = message_display.envelope(np.array(self.samples).reshape(-1, 2), _MOST_DRAWN).T
-        self._chart.data = (times.copy(), values.copy())
+        if spans := len(times) > 1 and bool(times[-1] > times[0]):
+            self._chart.data = (times.copy(), _scalable(values))
+        self._chart.visible, self._waiting.visible = spans, not spans
 
     def close(self) -> None:
         """Stop listening, and take the chart off the page."""
@@ -68,13 +80,11 @@ class _Plot:
         self._folder.remove()
 
     def _hear(self, message: Any) -> None:
-        self._forget_other_times(now := self._sim.time)
+        self._forget_old_samples(now := self._sim.time)
         if isfinite(value := message_display.number_at(message, self._field)):
             self.samples.append((now, value))
 
-    def _forget_other_times(self, now: float) -> None:
-        while self.samples and self.samples[-1][0] > now:
-            self.samples.pop()
+    def _forget_old_samples(self, now: float) -> None:
         while self.samples and self.samples[0][0] < now - _WINDOW:
             self.samples.popleft()
 
@@ -103,6 +113,10 @@ class PlotsPanel(Panel):
         for plot in self.plots.values():
             plot.draw()
 
+    def jumped(self) -> None:
+        for plot in self.plots.values():
+            plot.samples.clear()
+
     def close(self) -> None:
         for plot in self.plots.values():
             plot.subscription.close()
@@ -110,7 +124,8 @@ class PlotsPanel(Panel):
     def _list_fields(self) -> None:
         about = self.sim.topics.get(self._topic.value)
         sample = (self.sim.read(self._topic.value) or about.type()) if about and about.type else None
-        self._fields = {_label(sample, path): path for path in message_display.numeric_fields(sample)}
+        paths = sorted(message_display.numeric_fields(sample), key=lambda path: ("header." in path, "covar" in path))
+        self._fields = {_label(sample, path): path for path in paths}
         offer(self._field, list(self._fields))
 
     def _add(self) -> None:
