@@ -100,7 +100,8 @@ class PickPlaceRequest:
             raise solvers[0].failure()
         layout = scene.robot.chain.layout
         own = layout.models[layout.links[scene.robot.tool.link].model.partition("::")[0]].links
-        alone = replace(scene, ignored=[link for link in range(len(layout.links)) if link not in own], occupancy=None)
+        others = [link for link in range(len(layout.links)) if link not in own]
+        alone = replace(scene, ignored=others, occupancy=None, seen=None)
 
         def is_unfolded(end: Array) -> bool:
             return not alone.path_collision(np.array((self.start, end)), alone.spacing((self.start, end)))
