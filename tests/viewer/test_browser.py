@@ -240,3 +240,57 @@ def test_the_worlds_lights_and_shadows_are_drawn_and_camera_windows_keep_apart(b
                 wait(page, lambda count=count: images.count() == count)
             one, other = (each.bounding_box() for each in images.all())
             assert abs(one["y"] - other["y"]) >= one["height"] > 100
+
+
+def test_an_arm_that_has_a_controller_is_posed_by_its_slider_and_its_hand_and_saved(browser, servers, tmp_path):
+    def load():
+        sim = bandstand.load("bandstand://arm")
+        for name, visual in sim.visuals.items():
+            if "wrist_2" in name:
+                visual.set(color=(1, 0, 1))
+        return sim
+
+    with running(load) as (viewer, ask):
+        servers[-1].initial_camera.position, servers[-1].initial_camera.look_at = (0, -1e-3, 3), (0, 0, 0)
+        with opened(browser, viewer.url, width=800) as page:
+
+            def pixel_of(link):
+                x, y, z = ask(lambda sim: sim.link(f"arm::{link}").pose.xyz)
+                return np.array((223, 310)) + np.array((x, -y)) * 310 / np.tan(0.85 / 2) / (3 - z)
+
+            def is_drawn_there():
+                found = magenta(page)
+                return len(found) > 50 and np.linalg.norm(np.median(found, axis=0) - pixel_of("wrist_2_link")) < 25
+
+            field = page.get_by_role("slider").first.locator("xpath=following::input[not(@type='hidden')][1]")
+            field.fill("-2")
+            field.press("Enter")
+            wait(page, lambda: ask(lambda sim: sim.joint("arm::shoulder_pan_joint").position) == approx(-2))
+            wait(page, is_drawn_there)
+
+            page.locator("[data-name=arm]").dispatch_event("click")
+            tick(page, "Drag the hand")
+
+            def red_arrow():
+                red, green, blue = pixels(page)[:, :, :446]
+                return np.argwhere((red > 220) & (green < 90) & (blue > green + 30) & (blue < 150))[:, ::-1].tolist()
+
+            start = pixel_of("wrist_3_link")
+            points = np.array(wait(page, red_arrow))
+            tip = points[np.argmax(np.linalg.norm(points - start, axis=1))]
+            along = (tip - start) / np.linalg.norm(tip - start)
+            page.mouse.move(*(tip - 12 * along))
+            page.mouse.down()
+            page.mouse.move(*(tip + 18 * along), steps=2)
+            page.mouse.up()
+            wait(page, lambda: pixel_of("wrist_3_link") == approx(start + 30 * along, abs=4))
+            wait(page, is_drawn_there)
+
+            tab(page, "Edit")
+            with page.expect_download() as download:
+                press(page, "Save the world as SDF")
+            download.value.save_as(tmp_path / "posed.sdf")
+            with bandstand.load(tmp_path / "posed.sdf") as again:
+                assert again.link("arm::wrist_3_link").pose.xyz == approx(
+                    ask(lambda sim: sim.link("arm::wrist_3_link").pose.xyz), abs=1e-6
+                )

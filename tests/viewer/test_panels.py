@@ -42,6 +42,13 @@ def test_time_is_paused_stepped_reset_and_paced(visit):
     assert (sim.steps, sim.runtime.control.paused, sim.runtime.control.rate) == (0, False, 0.25)
 
 
+def test_a_small_move_is_drawn_at_utm_coordinates(visit):
+    sim, page = visit(world(box("crate", "500000 4000000 1 0 0 0"), ground=False))
+    sim.model("crate").set_pose((500000.1, 4000000.2, 1))
+    there = approx((500000.1, 4000000.2, 1), rel=0, abs=1e-6)
+    page.until(lambda: any(node.get("position") == there for node in page.nodes("/links/")))
+
+
 def test_a_robot_is_driven_and_stopped(visit):
     sim, page = visit(world(rover()))
     page.set("Forward, m/s", 0.3)

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
-SHARE = 0.09
-"""Of one core, for all refreshes together. Sending what they queue takes about a third as much again."""
+SHARE = 0.11
+"""Of one core, for all refreshes together. Sending what they queue takes about a quarter as much again."""
 LONGEST_REST = 2.0
 """In wall seconds. A panel is refreshed this often, whatever it costs."""
 _SMOOTHING = 0.3

@@ -7,7 +7,6 @@ from viser import ViserServer
 
 from bandstand.core.simulation import Simulation
 from bandstand.viewer import markup
-from bandstand.viewer.browser_window import add_script, stack_when_narrow
 from bandstand.viewer.budget import RefreshBudget
 from bandstand.viewer.page import Page, Panel
 from bandstand.viewer.panels.building import BuildingPanel
@@ -24,6 +23,7 @@ from bandstand.viewer.panels.properties import PropertiesPanel
 from bandstand.viewer.panels.sensing import ImagesPanel, MapsPanel, PointCloudsPanel
 from bandstand.viewer.panels.topics import PlotsPanel, TopicsPanel
 from bandstand.viewer.scene import add_layer_controls
+from bandstand.viewer.viser_internals import add_script, stack_when_narrow
 
 _FRAME = 1 / 30
 _UNWATCHED = 0.5

@@ -18,13 +18,13 @@ from bandstand.support.file_guard import guarding_files, note_inputs
 from bandstand.support.phrases import first_few
 from bandstand.support.storage import replacing, reserve_outputs
 from bandstand.viewer import markup, message_display
-from bandstand.viewer.browser_window import add_script
 from bandstand.viewer.controls import ImageWindows, on_change, put
 from bandstand.viewer.markers import MarkerGroup
 from bandstand.viewer.recorded_scans import RecordedScans
 from bandstand.viewer.scene import BrowserScene, add_layer_controls
 from bandstand.viewer.serving import LOOPBACK, start_server, stop_server
 from bandstand.viewer.soft_bodies import draw_soft_bodies
+from bandstand.viewer.viser_internals import add_script
 
 _FRAME = 1 / 30
 _SPEEDS = ("0.1×", "0.25×", "0.5×", "1×", "2×", "5×", "10×", "50×")

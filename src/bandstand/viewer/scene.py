@@ -19,6 +19,7 @@ from bandstand.viewer import link_meshes
 from bandstand.viewer.gltf import PlacedMesh, binary_gltf
 from bandstand.viewer.lighting import Lamp, Lighting
 from bandstand.viewer.precision import anchor_of
+from bandstand.viewer.viser_internals import set_pose
 
 SOLID, SEE_THROUGH = "Solid", "See-through"
 MARKS = ("Collision shapes", "Frames", "Joint axes", "Centres of mass", "Inertia boxes")
@@ -53,7 +54,7 @@ class DrawnLink:
     def place(self) -> None:
         """Send its pose, if anything hangs on its node. Half of a robot's links are often bare frames."""
         if self.is_followed or self.link.link.lights or any(self.layers.values()):
-            self.node.position, self.node.wxyz = self.pose.xyz, self.pose.wxyz
+            set_pose(self.node, self.pose)
 
     @property
     def is_ground(self) -> bool:
@@ -125,8 +126,8 @@ class BrowserScene:
         if len(moved):
             self._shown[moved], listed = poses[moved], list(self.links.values())
             with self._server.atomic():
-                for index in moved:
-                    listed[index].pose = Pose(positions[index], quaternions[index])
+                for index, row in zip(moved.tolist(), poses[moved].tolist(), strict=True):
+                    listed[index].pose = Pose.unchecked(tuple(row[:3]), tuple(row[3:]))
                     listed[index].place()
 
     def set_layers(self, layers: Iterable[str]) -> None:

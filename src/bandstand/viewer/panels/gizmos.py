@@ -17,6 +17,7 @@ from bandstand.viewer.panels.inspector import PUSH_SECONDS, InspectorPanel, draw
 from bandstand.viewer.precision import anchor_of
 from bandstand.viewer.reaching import chain_to, hand_of, reach
 from bandstand.viewer.scene import SEE_THROUGH, SOLID, DrawnLink
+from bandstand.viewer.viser_internals import set_pose
 
 _PULL_RATE = 6.0
 """The natural frequency, in rad/s, of the critically damped spring that pulls a model to the pointer."""
@@ -61,14 +62,14 @@ class SelectionGizmo(Panel):
         if self._held:
             self._held[0].set_pose(self._held[1])
         elif model and self._handles.visible:
-            self._handles.position, self._handles.wxyz = model.pose.xyz, model.pose.wxyz
+            set_pose(self._handles, model.pose)
         if part:
             pose, small = part.pose, np.array([[-0.03] * 3, [0.03] * 3])
             bodily = isinstance(part, Model | Link)
             box = self.page.browser_scene.box_round(drawn_links(self.page, part), pose) if bodily else small
             if np.abs(box - self._box_corners).max() > 1e-3:
                 self._box_corners, self._box.points = box, link_meshes.edges(box).astype(np.float32)
-            self._box.position, self._box.wxyz = pose.xyz, pose.wxyz
+            set_pose(self._box, pose)
         followed = part and self._inspector.followed.value and not self._held
         self._follow(drawn_links(self.page, part) if followed else [])
 
@@ -132,8 +133,7 @@ class HandGizmo(Panel):
                 hold.move(dict(zip(group.names, start.tolist(), strict=True)))
                 self.page.actions += 1  # in a pause, nothing else would have the links drawn again
             if not self._dragged:
-                pose = group.forward_kinematics(hand, start)
-                self._handles.position, self._handles.wxyz = pose.xyz, pose.wxyz
+                set_pose(self._handles, group.forward_kinematics(hand, start))
 
     def _drag(self, pose: Pose, *, released: bool) -> None:
         self._goal, self._dragged = pose, not released

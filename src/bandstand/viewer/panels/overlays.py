@@ -19,8 +19,6 @@ _MOST_TRAILS, _LONGEST_TRAIL, _TRAIL_SPACING = 24, 1500, 0.03
 class ContactsPanel(Panel):
     """Draws each contact point, and the strongest forces as arrows that grow with the root of the force."""
 
-    period = 0.1
-
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._markers = MarkerGroup(page.scene, "contacts")
@@ -42,8 +40,6 @@ class ContactsPanel(Panel):
 
 class PathsPanel(Panel):
     """Draws where each model has been since this was switched on, and the plans on topics of ``nav_msgs/Path``."""
-
-    period = 0.1
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)

@@ -21,8 +21,6 @@ _OPTICAL = Pose.from_xyz_rpy(roll=-pi / 2, yaw=-pi / 2)
 class PointCloudsPanel(Panel):
     """Draws the points of lidars and depth cameras in the world."""
 
-    period = 0.1
-
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._markers = MarkerGroup(page.scene, "clouds")

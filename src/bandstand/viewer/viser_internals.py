@@ -1,13 +1,15 @@
-"""Fits viser's page to a person at a browser: the page's own script, and the layout of a narrow window.
+"""What the viewer needs of viser's internals: the page's own script, a narrow window's layout, and exact poses.
 
-viser has no public way to do either, so this is written for the one minor version that the extra names.
+viser has no public way to do these, so this is written for the one minor version that the extra names.
 """
 
 from importlib.resources import files
 from typing import Any
 
-from viser import ClientHandle, PanelHandle, ViserServer
-from viser._messages import RunJavascriptMessage
+from viser import ClientHandle, PanelHandle, SceneNodeHandle, ViserServer
+from viser._messages import RunJavascriptMessage, SetOrientationMessage, SetPositionMessage
+
+from bandstand.geometry.pose import Pose
 
 _NARROWEST_SCENE = 450
 """In pixels."""
@@ -17,6 +19,18 @@ def add_script(server: ViserServer) -> None:
     """Have every browser run ``page.js``."""
     source = files("bandstand.viewer").joinpath("page.js").read_text(encoding="utf-8")
     server._websock_server.queue_message(RunJavascriptMessage(source))  # noqa: SLF001
+
+
+def set_pose(node: SceneNodeHandle, pose: Pose) -> None:
+    """Move a node. viser's own setters take three times as long, and drop a move of 40 m at UTM coordinates."""
+    state = node._impl  # noqa: SLF001
+    send = state.api._queue_scene_message  # noqa: SLF001
+    if tuple(state.position.tolist()) != pose.xyz:
+        state.position[:] = pose.xyz
+        send(SetPositionMessage(state.name, pose.xyz))
+    if tuple(state.wxyz.tolist()) != pose.wxyz:
+        state.wxyz[:] = pose.wxyz
+        send(SetOrientationMessage(state.name, pose.wxyz))
 
 
 def stack_when_narrow(server: ViserServer, side: PanelHandle) -> None:
