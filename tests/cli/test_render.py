@@ -45,7 +45,7 @@ def test_a_video_has_a_frame_for_each_tick(falling, tmp_path, name):
         (["out.mp4"], "bandstand[video]"),
         (["out.gif", "--fps", "0"], "frames a second"),
         (["out.gif", "--for", "100000s"], "memory"),
-        (["out.png", "--pose", "1,2"], "--pose"),
+        (["out.png", "--pose", "1,2,3,4,5"], "--pose"),
         (["out.png", "--camera", "none"], "Leave out size"),
     ],
 )

@@ -85,7 +85,7 @@ def test_joints_start_and_restart_where_they_are_told():
     [
         ({"name": "ground_plane"}, "already a model named"),
         ({"name": "a::b"}, "cannot be named"),
-        ({"pose": (1, 2)}, "pose=.* must be a list of 3 or 6 or 7"),
+        ({"pose": (1,)}, "pose=.* must be a list of 2 or 3 or 4 or 6 or 7"),
         ({"joint_positions": {"pivto": 1}}, "Did you mean 'pivot'"),
         ({"joint_positions": {"pivot": 2}}, "goes from -1 to 1"),
     ],

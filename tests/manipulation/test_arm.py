@@ -13,6 +13,7 @@ from pytest import approx
 import bandstand
 from bandstand import InputError, Pose, build, bundled
 from bandstand.manipulation import Arm, ManipulationError
+from bandstand.manipulation.goals import pose_or_point
 
 
 def press_on(sim, finger):
@@ -43,6 +44,15 @@ def test_fingers_close_across_the_narrow_way_and_keep_off_the_table():
     sim, arm = arm_among(block("plate", (0.2, 0.06, 0.012), (0.7, 0.2, 0.006, 0, 0, 1.0), mass=0.1))
     assert arm.pick("plate", lift=0).width == approx(0.06, abs=1e-3)
     assert {contact.other for contact in sim.link("arm::left_finger").contacts()} == {"plate::link"}
+
+
+def test_a_goal_is_a_pose_in_any_form():
+    _, arm = arm_among()
+    arm.move_to({"x": 0.6, "y": 0.3, "z": 0.4, "roll": radians(180)})
+    assert arm.pose.matrix == approx(down(0.6, 0.3, 0.4).matrix, abs=1e-3)
+    assert pose_or_point((0.6, 0.3)) == approx(np.array((0.6, 0.3, 0)))
+    with pytest.raises(InputError, match="no joint 'x'"):
+        arm.move_to({"x": 0.6, "elbow_joint": 1})
 
 
 def test_what_is_placed_stands_where_it_was_wanted():

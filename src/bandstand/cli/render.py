@@ -15,8 +15,7 @@ from bandstand.cli.photo_options import PhotoOptions
 from bandstand.cli.publishing import Pub, keep_publishing, read_messages
 from bandstand.cli.watching import watch
 from bandstand.geometry.pose import Pose
-from bandstand.scene.values import parse_numbers
-from bandstand.support.errors import NOWHERE, InputError
+from bandstand.support.errors import InputError
 from bandstand.support.file_guard import check_outputs
 from bandstand.support.storage import reserve_outputs
 
@@ -102,4 +101,4 @@ def parse_size(text: str) -> tuple[int, int]:
 
 
 def _pose(text: str) -> Pose:
-    return Pose.from_xyz_rpy(*parse_numbers(text.replace(",", " "), 6, "--pose", NOWHERE))
+    return values.pose(text.replace(",", " ").split() or [text], "--pose")

@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import POSE_FORMS, POSE_LISTS, Pose
 from bandstand.scene.values import parse_boolean, parse_duration, parse_number
 from bandstand.support.errors import NOWHERE, InputError, suggest
+from bandstand.support.phrases import counted
 
 _FLOAT = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _PLACEMENT_KEYS = (
@@ -37,16 +38,21 @@ def assignments(pairs: list[str], flag: str) -> dict[str, str]:
     return arguments
 
 
+def pose(words: list[str], flag: str) -> Pose:
+    """Read the numbers of a pose, in metres and radians. None at all is the origin. `flag` names the option."""
+    numbers = [parse_number(word, f"each number in {flag}", NOWHERE) for word in words]
+    if numbers and len(numbers) not in POSE_LISTS:
+        raise InputError(f"a pose in {flag} is {POSE_FORMS}, and not {counted(len(numbers), 'number')}.")
+    return Pose.of(numbers) if numbers else Pose()
+
+
 def placement(text: str) -> tuple[str, dict[str, Any]]:
     """Read ``FILE@x,y,z,yaw,key=value…`` as a file and the keywords of `Simulation.spawn`."""
     file, parts = _file_and_parts(text)
     if not parts:
         return file, {}
-    numbers = [parse_number(part, "each of x,y,z,yaw in --spawn", NOWHERE) for part in parts if "=" not in part]
-    if len(numbers) not in (0, 2, 3, 4):
-        raise InputError(
-            f"--spawn takes x,y or x,y,z or x,y,z,yaw after the @, and {','.join(parts)!r} has {len(numbers)} numbers."
-        )
+    bare = [part for part in parts if "=" not in part]
+    place = pose(bare, "--spawn")
     keywords: dict[str, Any] = {
         "args": assignments([part for part in parts if ":=" in part], "--spawn"),
         "joint_positions": {},
@@ -65,9 +71,10 @@ def placement(text: str) -> tuple[str, dict[str, Any]]:
             keywords[key] = value
         else:
             raise InputError(f"--spawn has no key {key!r}. {suggest(key, (*_PLACEMENT_KEYS, 'JOINT.position'))}")
-    if numbers or tilt:
-        x, y, z, yaw = (*numbers, 0, 0, 0, 0)[:4]
-        keywords["pose"] = Pose.from_xyz_rpy(x, y, z, yaw=yaw, **tilt)
+    if tilt and len(bare) > 4:
+        raise InputError(f"the numbers in --spawn give the whole orientation, so leave {next(iter(tilt))}= out.")
+    if bare or tilt:
+        keywords["pose"] = place @ Pose.from_xyz_rpy(**tilt) if tilt else place
     return file, keywords
 
 
@@ -78,9 +85,7 @@ def attachment(text: str) -> tuple[dict[str, Any], list[str]]:
     bare = [part for part in parts if "=" not in part]
     if bare and not re.fullmatch(rf"[-+]?{_FLOAT}", bare[0]):
         keywords["to"] = bare.pop(0)
-    if len(bare) not in (0, 3, 6):
-        raise InputError(f"--attach takes a link, then x,y,z or x,y,z,roll,pitch,yaw, and not {len(bare)} numbers.")
-    keywords["pose"] = Pose.from_xyz_rpy(*(parse_number(part, "each number in --attach", NOWHERE) for part in bare))
+    keywords["pose"] = pose(bare, "--attach")
     controllers = []
     for key, _, value in (part.partition("=") for part in parts if "=" in part and ":=" not in part):
         if key == "controllers":

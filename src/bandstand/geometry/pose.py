@@ -18,6 +18,15 @@ Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 
 POSE_KEYS = ("x", "y", "z", "roll", "pitch", "yaw")
+POSE_LISTS = {
+    2: POSE_KEYS[:2],
+    3: POSE_KEYS[:3],
+    4: (*POSE_KEYS[:3], "yaw"),
+    6: POSE_KEYS,
+    7: (*POSE_KEYS[:3], "qw", "qx", "qy", "qz"),
+}
+"""What the numbers of a pose mean, by how many there are. Python, YAML and the command line all go by it."""
+POSE_FORMS = "x,y; x,y,z; x,y,z,yaw; x,y,z,roll,pitch,yaw; or x,y,z,qw,qx,qy,qz"
 _ORTHONORMAL = 1e-3
 """How far from a rotation a matrix may be, as one that was printed with four decimals is."""
 
@@ -126,8 +135,9 @@ class Pose:
         """Make a pose from any of the forms in which bandstand takes one.
 
         Args:
-            value: A `Pose`; x y z; x y z roll pitch yaw; x y z qw qx qy qz; a 4×4 matrix; a dictionary with some of
-                x, y, z, roll, pitch and yaw; or a ``Pose``, ``Transform``, ``Point`` or ``Vector3`` message.
+            value: A `Pose`; x y; x y z; x y z yaw; x y z roll pitch yaw; x y z qw qx qy qz; a 4×4 matrix; a dictionary
+                with some of x, y, z, roll, pitch and yaw; or a ``Pose``, ``Transform``, ``Point`` or ``Vector3``
+                message.
         """
         return as_pose(value, "a pose")
 
@@ -198,10 +208,15 @@ class Pose:
         moved: Array = np.asarray(points, float) @ self.rotation.T + self._xyz
         return moved
 
-    def __matmul__(self, other: "Pose") -> "Pose":
+    def __matmul__(self, other: "PoseLike") -> "Pose":
+        if type(other) is not Pose:
+            other = as_pose(other, "what follows @")
         x, y, z = self._xyz
         dx, dy, dz = rotate(self._wxyz, other._xyz)
         return Pose.unchecked((x + dx, y + dy, z + dz), multiply(self._wxyz, other._wxyz))
+
+    def __rmatmul__(self, other: "PoseLike") -> "Pose":
+        return as_pose(other, "what comes before @") @ self
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.matrix, dtype, copy=copy)
@@ -273,9 +288,12 @@ def as_pose(value: Any, what: str) -> Pose:
         if errors.max() > _ORTHONORMAL or np.linalg.det(rotation) < 0:
             raise InputError(f"{what} is a 4×4 matrix, so it must be a rotation and a translation above 0, 0, 0, 1.")
         return Pose.from_matrix(matrix)
-    forms = "a Pose, or x, y, z and perhaps roll, pitch, yaw or qw, qx, qy, qz"
-    parts = arguments.numbers(value, (3, 6, 7), f"{what} ({forms})")
-    return Pose(parts[:3], parts[3:]) if len(parts) == 7 else Pose.from_xyz_rpy(*parts)
+    # The four numbers of a quaternion's message are no pose, and the x and y of a Pose2D are not all of one.
+    counts = 3 if hasattr(value, "x") else tuple(POSE_LISTS)
+    parts = arguments.numbers(value, counts, f"{what} (a Pose; {POSE_FORMS})")
+    if len(parts) == 7:
+        return Pose(parts[:3], parts[3:])
+    return Pose.from_xyz_rpy(**dict(zip(POSE_LISTS[len(parts)], parts, strict=True)))
 
 
 def _is_matrix(value: Any) -> bool:

@@ -1,6 +1,6 @@
 """The part of `Arm` that connects to a robot, tells where it is, plans and moves."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,7 @@ from bandstand.geometry.pose import Array, Pose
 from bandstand.manipulation.drivers.base import Driver
 from bandstand.manipulation.drivers.local import LocalDriver
 from bandstand.manipulation.execution import TOLERANCE, WATCH_EVERY, braking_if_blocked, follow
-from bandstand.manipulation.goals import Goal, Place, named_poses, pose_or_point, posture_of, target_of
+from bandstand.manipulation.goals import Goal, Place, is_posture, named_poses, pose_or_point, posture_of, target_of
 from bandstand.manipulation.gripper_commands import GripperCommander
 from bandstand.manipulation.held_object import GraspMonitor
 from bandstand.manipulation.move_group import MoveGroup, MoveGroupOptions, Names
@@ -180,7 +180,7 @@ class ArmMoves:
         scene, start, random = self._scene(ignore), self._move_group.joint_group.positions, self._random(seed)
         require_clear_start(scene, start)
         upright = flag(upright, "upright=")
-        if isinstance(goal, str | Mapping):
+        if is_posture(goal, self.joints):
             goals = [posture_of(self._move_group, goal, start)]
         else:
             target = target_of(place := pose_or_point(goal, len(start)))
@@ -256,7 +256,7 @@ class ArmMoves:
             upright: As for `plan`.
         """
         driver, begun = self._driver, list[Trajectory]()
-        goal = goal if isinstance(goal, str | Mapping) else pose_or_point(goal, len(self.joints))
+        goal = goal if is_posture(goal, self.joints) else pose_or_point(goal, len(self.joints))
         driver.refresh()
         replan = bounded(replan, "replan", at_least=0, at_most=1e6)
         end = driver.time + replan

@@ -1,12 +1,12 @@
 """Turns a user's goals into targets for the tool and positions of joints."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
-from bandstand.geometry.pose import Array, Pose, PoseLike, as_pose
+from bandstand.geometry.pose import POSE_KEYS, Array, Pose, PoseLike, as_pose
 from bandstand.manipulation.move_group import MoveGroup
 from bandstand.manipulation.planning.ik import Target, unwound
 from bandstand.manipulation.results import ManipulationError
@@ -21,8 +21,15 @@ _ROUNDING = 1e-3
 """By how much a position may pass a limit, as 3.142 does π."""
 
 
+def is_posture(goal: Any, joints: Sequence[str]) -> TypeGuard[str | Mapping[str, float]]:
+    """Return whether a goal is a named pose or positions by joint. Keys that are no `joints` may be those of a pose."""
+    if isinstance(goal, Mapping):
+        return not goal or any(key in joints or key not in POSE_KEYS for key in goal)
+    return isinstance(goal, str)
+
+
 def pose_or_point(goal: Any, joints: int = 0) -> Pose | Array:
-    """Return three numbers as a point, and any other form of a pose as a `Pose`.
+    """Return two or three numbers as a point, and any other form of a pose as a `Pose`.
 
     As many numbers as the arm has `joints` are refused, since they may as well be meant as their positions.
     """
@@ -34,7 +41,8 @@ def pose_or_point(goal: Any, joints: int = 0) -> Pose | Array:
             f"a goal of {joints} numbers, {brief(goal)}, may be meant for the tool or for the joints. Give a Pose, or "
             "for positions of joints name them: dict(zip(arm.joints, positions))."
         )
-    return as_pose(goal, "a goal")
+    pose = as_pose(goal, "a goal")
+    return pose.position if is_list(goal) and len(goal) == 2 else pose
 
 
 def target_of(goal: Pose | Array) -> Target:

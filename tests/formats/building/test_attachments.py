@@ -83,7 +83,7 @@ def test_the_real_gripper_leaves_the_world_for_the_real_arm(corpus):
         (CAMERA, {"to": "tool"}, "Did you mean 'tool0'"),
         (bundled.GRIPPER, {}, "both have a joint 'finger_joint'"),
         ("bandstand://griper", {}, "Did you mean 'bandstand://gripper'"),
-        (CAMERA, {"pose": (1, 2)}, "3 or 6 finite numbers"),
+        (CAMERA, {"pose": (1,)}, "4 or 6 or 7 finite numbers"),
     ],
 )
 def test_what_cannot_be_attached_is_refused(tool, keywords, message):

@@ -83,7 +83,7 @@ def test_a_joint_takes_links_or_names_and_normalises_its_axis():
         (lambda: build.sphere(1, color="tomatoe"), "Did you mean 'tomato'"),
         (lambda: build.sphere(1, color=(255, 0, 0)), "from 0 to 1"),
         (lambda: build.sphere(1, mass=1, density=1), "both a mass and a density"),
-        (lambda: build.sphere(1, pose=(1, 2)), "sphere's pose .* must be a list of 3 or 6 or 7 finite numbers"),
+        (lambda: build.sphere(1, pose=(1,)), "sphere's pose .* must be a list of 2 or 3 or 4 or 6 or 7 finite numbers"),
         (lambda: build.sphere(1, visible="no"), "visible must be True or False"),
         (lambda: build.mesh("absent.stl"), "Looked for .*absent.stl"),
         (lambda: build.extrusion([(0, 0), (1, 1)], 1), "three or more"),

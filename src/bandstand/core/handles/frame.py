@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandstand.core.handles.base import Handle
-from bandstand.geometry.pose import IDENTITY, Array, Pose, rotate
+from bandstand.geometry.pose import IDENTITY, Array, Pose, PoseLike, as_pose, rotate
 from bandstand.physics.engine import FrameState
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
 
@@ -65,18 +65,18 @@ class Frame(Handle):
         """Its angular acceleration, in rad/s²."""
         return _in_world(self).angular_acceleration
 
-    def motion(self, offset: Pose = IDENTITY) -> FrameState:
+    def motion(self, offset: PoseLike = IDENTITY) -> FrameState:
         """Measure this frame, or one at an offset from it: its pose in the world, and its motion in its own axes.
 
         Args:
-            offset: The pose, in this frame, of the frame to measure.
+            offset: The pose, in this frame, of the frame to measure, in any form that `Pose.of` takes.
 
         Returns:
             Its ``position`` and ``quaternion``, and its ``linear_velocity``, ``angular_velocity``,
             ``linear_acceleration`` and ``angular_acceleration``, in metres, radians and seconds.
         """
         frame = self._frame()
-        link_from_frame = frame.pose if offset is IDENTITY else frame.pose @ offset
+        link_from_frame = frame.pose if offset is IDENTITY else frame.pose @ as_pose(offset, "the offset")
         if frame.link == WORLD_INDEX:
             return FrameState(link_from_frame.xyz, link_from_frame.wxyz, *_STILL)
         return self._engine.frame_state(frame.link, link_from_frame)

@@ -9,7 +9,7 @@ import numpy as np
 from bandstand.core.handles.body import Body
 from bandstand.core.handles.frame import Frame as Frame
 from bandstand.geometry.inertia import Inertial
-from bandstand.geometry.pose import IDENTITY, Array, Pose
+from bandstand.geometry.pose import IDENTITY, Array, Pose, PoseLike, as_pose
 from bandstand.physics.editing import edited
 from bandstand.physics.engine import FrameState
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedFrame
@@ -36,8 +36,9 @@ class Link(Body):
     def _links(self) -> Sequence[int]:
         return (self._place,)
 
-    def motion(self, offset: Pose = IDENTITY) -> FrameState:
-        return self._engine.frame_state(self._place, offset)
+    def motion(self, offset: PoseLike = IDENTITY) -> FrameState:
+        pose = offset if type(offset) is Pose else as_pose(offset, "the offset")
+        return self._engine.frame_state(self._place, pose)
 
     @property
     def pose(self) -> Pose:

@@ -7,9 +7,9 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
-from bandstand.formats.documents.sections import POSE_KEYS, keys_of
+from bandstand.formats.documents.sections import keys_of
 from bandstand.formats.settings import Setting
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import POSE_KEYS, Pose
 from bandstand.support.yaml_tree import Entry
 
 Schema = dict[str, Any]
@@ -77,6 +77,6 @@ def _number(kind: type, facts: Setting) -> Schema:
 
 def _pose() -> Schema:
     part = {"type": ["number", "string"], "pattern": rf"^{_NUMBER} *(m|rad|deg|°)?$"}
-    listed = {"type": "array", "items": part, "minItems": 2, "maxItems": 6, "not": {"minItems": 5, "maxItems": 5}}
+    listed = {"type": "array", "items": part, "minItems": 2, "maxItems": 7, "not": {"minItems": 5, "maxItems": 5}}
     named = {"type": "object", "properties": dict.fromkeys(POSE_KEYS, part), "additionalProperties": False}
     return {"anyOf": [listed, named]}

@@ -14,15 +14,13 @@ from typing import Any, Literal, Never, TypeVar, Union, get_args, get_origin
 
 from bandstand.formats.documents.entries import read_entry
 from bandstand.formats.settings import Setting, check_range, declared
-from bandstand.geometry.pose import Pose
+from bandstand.geometry.pose import POSE_FORMS, POSE_KEYS, POSE_LISTS, Pose, as_pose
 from bandstand.scene.values import parse_duration, parse_integer, parse_number
 from bandstand.support.errors import NOWHERE, InputError, Source, nearest, suggest
 from bandstand.support.yaml_tree import Entry
 
 S = TypeVar("S")
 
-POSE_KEYS = ("x", "y", "z", "roll", "pitch", "yaw")
-POSE_LISTS = {2: POSE_KEYS[:2], 3: POSE_KEYS[:3], 4: (*POSE_KEYS[:3], "yaw"), 6: POSE_KEYS}
 NO_KEY = "-"
 """The tag of a field that no file gives."""
 NO_FACTS = Setting("", Any, None)
@@ -172,17 +170,19 @@ def _pose(entry: Entry, what: str) -> Pose:
         parts = dict(zip(POSE_LISTS[len(entry.value)], entry.value, strict=True))
     elif isinstance(entry.value, dict):
         parts = entry.value
+        for key in (key for key in parts if key not in POSE_KEYS):
+            raise parts[key].error(f"{what} has no key {key!r}. {suggest(key, POSE_KEYS)}")
     else:
-        forms = "[x, y], [x, y, z], [x, y, z, yaw] or [x, y, z, roll, pitch, yaw]"
-        raise entry.error(f"{what} needs {forms}, not {entry.shown()}.")
-    numbers = dict.fromkeys(POSE_KEYS, 0.0)
-    for key, item in parts.items():
-        if key not in POSE_KEYS:
-            raise item.error(f"{what} has no key {key!r}. {suggest(key, POSE_KEYS)}")
-        numbers[key] = parse(
-            item, float, f"{key} of {what}", Setting(key, float, 0, unit="m" if key in "xyz" else "rad")
-        )
-    return Pose.from_xyz_rpy(*numbers.values())
+        raise entry.error(f"{what} needs a list of {POSE_FORMS}, not {entry.shown()}.")
+    units = dict.fromkeys(POSE_KEYS[:3], "m") | dict.fromkeys(POSE_KEYS[3:], "rad")
+    numbers = {
+        key: parse(item, float, f"{key} of {what}", Setting(key, float, 0, unit=units.get(key, "")))
+        for key, item in parts.items()
+    }
+    try:
+        return as_pose(numbers if isinstance(entry.value, dict) else list(numbers.values()), what)
+    except InputError as error:
+        raise entry.error(error.message) from None
 
 
 def _scalar(entry: Entry, kind: Any, what: str, facts: Setting) -> Any:
