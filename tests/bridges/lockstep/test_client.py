@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from helpers.serving import connected, served, server_process
 from helpers.small_worlds import box, lidar, plugin, rover, sdf, sensor, turntable, twist, world
+from physics.mjcf_samples import ARM, mjcf
 from pytest import approx
 
 import bandstand
@@ -152,6 +153,15 @@ def test_a_snapshot_brings_back_models_and_outlives_its_client():
 def test_findings_of_a_spawn_are_warnings():
     with connected(world()) as client, pytest.warns(UserWarning, match="cannot have the server run code"):
         client.spawn(sdf(box("coded", inside=plugin("controller.fmu"))))
+
+
+def test_a_model_from_mjcf_is_spawned_in_a_keyframe():
+    arm = mjcf(ARM, '<keyframe><key name="bent" qpos="0.3 -0.6"/></keyframe>')
+    with connected(world()) as client:
+        client.spawn(arm, keyframe="bent")
+        assert [client.read(f"bot::{joint}.position") for joint in ("shoulder", "elbow")] == approx([0.3, -0.6])
+        with pytest.raises(InputError, match="no keyframe 'bend'"):
+            client.spawn(arm, keyframe="bend")
 
 
 def test_a_service_answers():

@@ -197,8 +197,8 @@ class Connection:
         Args:
             source: The text, the URI or the file's name.
             pose: In the world: a `Pose`, or any form that `Pose.of` takes, in metres and radians.
-            **options: `name`, `args`, `namespace`, `fixed`, `self_collide`, `joint_positions` and `activate`, as for
-                `Simulation.spawn`.
+            **options: `name`, `args`, `namespace`, `fixed`, `self_collide`, `keyframe`, `joint_positions` and
+                `activate`, as for `Simulation.spawn`.
         """
         flat = None if pose is None else _flat(as_pose(pose, "pose"))
         return str(self._result("spawn", source=str(source), pose=flat, **options)["name"])

@@ -178,6 +178,7 @@ class LockstepSession:
         namespace: Any = "",
         fixed: Any = False,
         self_collide: Any = False,
+        keyframe: Any = None,
         joint_positions: Any = None,
         activate: Any = None,
     ) -> Reply:
@@ -197,6 +198,7 @@ class LockstepSession:
             namespace=_a(namespace, str, "namespace"),
             fixed=_a(fixed, bool, "fixed"),
             self_collide=_a(self_collide, bool, "self_collide"),
+            keyframe=None if keyframe is None else _a(keyframe, str, "keyframe"),
             joint_positions={joint: number(value, joint) for joint, value in positions.items()},
             activate=activate,
         )

@@ -127,7 +127,7 @@ classdef Client < handle
         function name = spawn(self, source, varargin)
             %SPAWN Add a model from XML text, or from a URI or file on the server's search path.
             %   The options are 'name', 'pose', 'args', 'namespace', 'fixed', 'self_collide',
-            %   'joint_positions' and 'activate'.
+            %   'keyframe', 'joint_positions' and 'activate'.
             reply = self.request('spawn', 'source', source, varargin{:});
             name = reply.name;
         end
