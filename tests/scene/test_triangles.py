@@ -5,9 +5,11 @@ import pytest
 from helpers.sample_meshes import HERE, TETRAHEDRON, area_of, binary_stl, corners_of, opened, text_stl, volume_of
 from numpy.testing import assert_allclose
 
+from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import area_vectors, unit
+from bandstand.scene.model import Collision, VisualDescription
 from bandstand.scene.shapes import Box, Capsule, Cone, Cylinder, Ellipsoid, Mesh, Plane, Polyline, Sphere
-from bandstand.scene.triangles import bounds, support, triangles
+from bandstand.scene.triangles import bounds, support, triangles, triangles_of
 from bandstand.support.errors import Findings, InputError
 
 VOLUMES = {
@@ -108,3 +110,14 @@ def test_every_real_mesh_opens_with_its_textures(corpus):
 )
 def test_real_meshes_have_the_bounds_that_gz_common_gives_them(corpus, pattern, lower, upper):
     assert_allclose(bounds(Mesh(next(corpus.glob(pattern))), HERE, Findings()), (lower, upper), atol=1e-6)
+
+
+@pytest.mark.parametrize(("material", "count"), [(None, 1), (Material(), 0)])
+def test_a_missing_material_is_a_finding_only_where_it_would_be_drawn(tmp_path, material, count):
+    (path := tmp_path / "part.obj").write_text("mtllib a.mtl\nusemtl steel\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    findings = Findings()
+    triangles_of(Collision(name="solid", shape=Mesh(path)), findings)
+    bounds(Mesh(path), HERE, findings)
+    assert not list(findings)
+    triangles_of(VisualDescription(name="skin", shape=Mesh(path), material=material), findings)
+    assert ["no library defines" in each.message for each in findings] == [True] * count

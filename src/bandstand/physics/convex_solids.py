@@ -45,7 +45,7 @@ def convex_solids(shape: Shape, *, moves: bool, source: Source, findings: Findin
 
     A mesh that `moves` is one solid. Its true surface is what it would be if it did not.
     """
-    parts = triangles(shape, source, findings)
+    parts = triangles(shape, source, findings, materials=False)
 
     def make(_: object) -> _Made:
         found = Findings()

@@ -7,7 +7,7 @@ from bandstand.geometry.material import Material
 from bandstand.geometry.mesh import TriangleMesh
 from bandstand.scene.layout import Layout
 from bandstand.scene.model import Collision, VisualDescription
-from bandstand.scene.triangles import triangles
+from bandstand.scene.triangles import triangles_of
 from bandstand.support.errors import Findings, InputError
 
 Surfaces = Literal["collisions", "visuals"]
@@ -43,7 +43,7 @@ def placed_surfaces(layout: Layout, surfaces: Surfaces, deforming: Sequence[Plac
 def parts_of(surface: VisualDescription | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
     """Return a surface's triangles. A visual that cannot be opened has none, and a collision is an error."""
     try:
-        return tuple(part for part in triangles(surface.shape, surface.source, findings) if len(part.faces))
+        return tuple(part for part in triangles_of(surface, findings) if len(part.faces))
     except InputError as error:
         if isinstance(surface, Collision):
             raise

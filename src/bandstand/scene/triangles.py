@@ -16,6 +16,7 @@ from bandstand.geometry.mesh import TriangleMesh, joined
 from bandstand.geometry.polygons import prism
 from bandstand.geometry.pose import Array
 from bandstand.geometry.terrain import HeightGrid
+from bandstand.scene.model import Collision, VisualDescription
 from bandstand.scene.shapes import (
     Box,
     Capsule,
@@ -45,19 +46,28 @@ _SHAPES = Memo(256 * _MEBIBYTE, _size)
 _GRIDS: Memo[tuple[HeightGrid, Findings]] = Memo(64 * _MEBIBYTE, lambda entry: entry[0].heights.nbytes)
 
 
-def triangles(shape: Shape, source: Source, findings: Findings) -> tuple[TriangleMesh, ...]:
-    """Return a shape's triangles in its own frame, in at least one part. Equal shapes give the same objects."""
+def triangles(shape: Shape, source: Source, findings: Findings, *, materials: bool = True) -> tuple[TriangleMesh, ...]:
+    """Return a shape's triangles in its own frame, in at least one part. Equal shapes give the same objects.
+
+    Where its own `materials` are not used, what is wrong with those is no finding.
+    """
     if isinstance(shape, HeldMesh):
         return shape.parts
     key = (shape, shape.reach) if isinstance(shape, Mesh) else shape
     made = _SHAPES.get(key, lambda watch: _make(shape, source, watch))
-    findings.extend(made.findings)
+    findings.extend(each for each in made.findings if materials or each.impact != "appearance")
     return made.parts
+
+
+def triangles_of(part: VisualDescription | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
+    """Return the `triangles` of a visual or a collision. Only a visual with no material shows those of its mesh."""
+    shown = isinstance(part, VisualDescription) and not part.material
+    return triangles(part.shape, part.source, findings, materials=shown)
 
 
 def surface(shape: Shape, source: Source, findings: Findings) -> tuple[Array, NDArray[np.int32]]:
     """Return the vertices and faces of all of a shape's parts together."""
-    return joined(triangles(shape, source, findings))
+    return joined(triangles(shape, source, findings, materials=False))
 
 
 def heights(shape: Heightmap, source: Source, findings: Findings) -> HeightGrid:
@@ -98,7 +108,8 @@ def support(shape: Shape, direction: Iterable[float], source: Source, findings: 
             along_x = x * np.linspace(grid.lower[0], grid.upper[0], columns)
             along_y = y * np.linspace(grid.lower[1], grid.upper[1], rows)
             return float(((z * grid.heights + along_x).max(axis=1) + along_y).max())
-    return max(float((part.vertices @ (x, y, z)).max()) for part in triangles(shape, source, findings))
+    parts = triangles(shape, source, findings, materials=False)
+    return max(float((part.vertices @ (x, y, z)).max()) for part in parts)
 
 
 def bounds(shape: Shape, source: Source, findings: Findings) -> tuple[Array, Array]:

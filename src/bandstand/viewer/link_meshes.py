@@ -13,7 +13,7 @@ from bandstand.geometry.pose import IDENTITY, Array, Pose
 from bandstand.scene.layout import PlacedLink
 from bandstand.scene.model import Collision, JointDescription, VisualDescription
 from bandstand.scene.shapes import Plane
-from bandstand.scene.triangles import triangles
+from bandstand.scene.triangles import triangles_of
 from bandstand.support.errors import Findings, InputError
 from bandstand.viewer.gltf import PlacedMesh, is_readable
 
@@ -130,7 +130,7 @@ def distance_along(placed: PlacedMesh, origin: Array, direction: Array) -> float
 
 def _triangles_of(part: VisualDescription | Collision, findings: Findings) -> tuple[TriangleMesh, ...]:
     try:
-        return triangles(part.shape, part.source, findings)
+        return triangles_of(part, findings)
     except InputError as error:
         findings.ignored(part.source, f"the viewer cannot draw {part.name!r}: {error.message}", impact="appearance")
         return ()

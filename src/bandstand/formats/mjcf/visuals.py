@@ -17,7 +17,7 @@ from bandstand.physics.mujoco.geoms import primitive_attributes
 from bandstand.scene.layout import scoped
 from bandstand.scene.model import VisualDescription
 from bandstand.scene.shapes import Mesh, Plane
-from bandstand.scene.triangles import triangles
+from bandstand.scene.triangles import triangles_of
 from bandstand.support.errors import Findings, InputError, Source
 
 VISUAL_GROUP = 2
@@ -63,7 +63,7 @@ class Visuals:
             size = (*primitive["size"], 0.0, 0.0)[:3]
             return [({**primitive, "size": size}, own or Material())] if min(primitive["size"]) > 0 else []
         try:
-            parts = triangles(visual.shape, visual.source, self._findings)
+            parts = triangles_of(visual, self._findings)
         except InputError as error:
             self._findings.ignored(
                 visual.source, f"visual {visual.name!r} is left out: {error.message}", impact="appearance"

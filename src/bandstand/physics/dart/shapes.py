@@ -46,7 +46,7 @@ def shape_of(collision: Collision, *, moves: bool, findings: Findings) -> Any:
         case Box() | Sphere() | Cylinder() | Capsule():
             findings.ignored(collision.source, f"collision {collision.name!r} has no volume. Give it sizes above zero.")
             return None
-    parts = triangles(collision.shape, collision.source, findings)
+    parts = triangles(collision.shape, collision.source, findings, materials=False)
 
     def make(_: object) -> tuple[Any, int, object]:
         if isinstance(collision.shape, Ellipsoid):

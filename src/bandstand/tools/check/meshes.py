@@ -8,7 +8,7 @@ from pathlib import Path
 from bandstand.scene.layout import Layout, PlacedLink
 from bandstand.scene.model import Collision, LinkDescription, VisualDescription, noun_for
 from bandstand.scene.shapes import Heightmap, Mesh, Polyline
-from bandstand.scene.triangles import triangles
+from bandstand.scene.triangles import triangles_of
 from bandstand.support.errors import Findings, InputError, Source
 from bandstand.tools.check.extents import around, extent_of, length
 
@@ -30,7 +30,7 @@ def check_files(layout: Layout, findings: Findings) -> None:
         materials = [visual.material]
         if isinstance(visual.shape, Mesh | Heightmap | Polyline):
             try:
-                materials += [part.material for part in triangles(visual.shape, visual.source, findings)]
+                materials += [visual.material or part.material for part in triangles_of(visual, findings)]
             except InputError as error:
                 findings.ignored(
                     visual.source, f"visual {visual.name!r} is not drawn: {error.message}", impact="appearance"
