@@ -4,7 +4,8 @@
 
 FOLDER is a copy of MuJoCo Menagerie, or any other folder. Its ``scene*.xml`` files are run, or with --only those whose
 paths match. Each starts in its first keyframe, if it has one, and each control swings about its start. A model passes
-if every joint stays within 0.001 rad or m, or within the gap that MuJoCo itself opens after a nudge of 1e-9.
+if every joint stays within 0.001 rad or m, or within the gap that MuJoCo itself opens after one of eight nudges of
+1e-9. It must not pass 0.001 sooner than MuJoCo does from itself, so that chaos later on excuses no error before it.
 """
 
 import argparse
@@ -36,10 +37,12 @@ class Outcome(NamedTuple):
     nudged: float
     travel: float
     slowness: float
+    too_soon: bool
+    """Whether the gap passes `BOUND` before that of any nudge has."""
 
     @property
     def passes(self) -> bool:
-        return self.gap <= max(BOUND, self.nudged)
+        return self.gap <= max(BOUND, self.nudged) and not self.too_soon
 
 
 def controls(model: Any, start: Any, steps: int) -> Any:
@@ -62,7 +65,7 @@ def in_mujoco(model: Any, data: Any, rows: Any) -> tuple[Any, float]:
 
 
 def in_bandstand(path: Path, model: Any, rows: Any) -> tuple[Any, float]:
-    """Do the same through bandstand's own interface. Only a hinge, a slide and a base's position are read."""
+    """Do the same through bandstand's own interface. Ball joints are not read."""
     with bandstand.load(path, ground=False, any_path=True) as sim:
         sim.step()  # which loads the kernels, and is not timed
         sim.reset()
@@ -85,10 +88,32 @@ def _readers(sim: Any) -> dict[int, Any]:
     for robot in sim.models.values():
         for element in (each for record in robot.description.mjcf for each in record.elements if each.kind == "joint"):
             if not element.part:
-                readers[element.order] = partial(attrgetter("pose.position"), robot.link(element.link))
+                readers[element.order] = partial(_pose_of, robot.link(element.link))
             elif robot.joint(element.part).type != "ball":
                 readers[element.order] = partial(attrgetter("position"), robot.joint(element.part))
     return readers
+
+
+def _pose_of(link: Any) -> tuple[float, ...]:
+    return (*link.pose.xyz, *link.pose.wxyz)
+
+
+def gaps(model: Any, theirs: Any, other: Any) -> Any:
+    """Return the greatest gap of any joint but a ball in each row of ``qpos``. That of a missing one is infinite."""
+    apart = np.nan_to_num(np.abs(other - theirs), nan=np.inf)
+    for start, kind in zip(model.jnt_qposadr, model.jnt_type, strict=True):
+        if kind == mujoco.mjtJoint.mjJNT_BALL:
+            apart[:, start : start + 4] = 0
+        elif kind == mujoco.mjtJoint.mjJNT_FREE:  # q and -q are one turn, and a small angle is twice their distance
+            turn = slice(start + 3, start + 7)
+            distances = [np.linalg.norm(other[:, turn] - sign * theirs[:, turn], axis=1) for sign in (1, -1)]
+            apart[:, turn] = np.nan_to_num(2 * np.minimum(*distances), nan=np.inf)[:, None]
+    return apart.max(axis=1, initial=0)
+
+
+def _parting(each_gap: Any) -> int:
+    """Return the first row in which a gap is beyond the bound, or else the number of rows."""
+    return int(np.argmax(np.append(each_gap > BOUND, True)))
 
 
 def compare(path: Path, model: Any, steps: int) -> Outcome:
@@ -102,22 +127,21 @@ def compare(path: Path, model: Any, steps: int) -> Outcome:
 
     rows = controls(model, started().ctrl, steps)
     (theirs, their_time), (ours, our_time) = in_mujoco(model, started(), rows), in_bandstand(path, model, rows)
-
-    def gap(other: Any) -> float:
-        return float(np.abs(other - theirs)[:, ~np.isnan(ours[0])].max(initial=0))
-
-    outcome = Outcome(gap(ours), 0.0, gap(started().qpos), our_time / their_time)
+    own, travel = gaps(model, theirs, ours), gaps(model, theirs, np.tile(started().qpos, (len(rows), 1)))
+    outcome = Outcome(own.max(), 0.0, travel.max(), our_time / their_time, too_soon=True)
     for seed in range(1, NUDGES + 1):
         nudged = started()
         mujoco.mj_integratePos(model, nudged.qpos, np.random.default_rng(seed).choice((-1.0, 1.0), model.nv), NUDGE)
-        outcome = outcome._replace(nudged=max(outcome.nudged, gap(in_mujoco(model, nudged, rows)[0])))
+        opened = gaps(model, theirs, in_mujoco(model, nudged, rows)[0])
+        too_soon = outcome.too_soon and own.max() > BOUND and _parting(own) < _parting(opened)
+        outcome = outcome._replace(nudged=max(outcome.nudged, opened.max()), too_soon=too_soon)
         if outcome.passes:
             break
     return outcome
 
 
 def main() -> int:
-    """Print a row for each model, and return 1 if any fails."""
+    """Print a row for each model, and return 1 if any fails or none could be run."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--steps", type=int, default=1000)
@@ -125,6 +149,8 @@ def main() -> int:
     options = parser.parse_args()
     if not (paths := sorted(options.folder.glob(options.only))):
         parser.error(f"{options.folder} has no file that matches {options.only}.")
+    if options.steps < HOLD:
+        parser.error(f"--steps must be {HOLD} or more.")
     mujoco.set_mju_user_warning(lambda _: None)
     print("| Model | Joints | Moves by | Gap | After a nudge | Time against MuJoCo | |\n|---|---|---|---|---|---|---|")
     verdicts = []
@@ -145,7 +171,7 @@ def main() -> int:
         figures = f"{outcome.travel:.2f} | {outcome.gap:.0e} | {outcome.nudged:.0e} | {outcome.slowness:.2f}"
         print(f"| {name} | {model.njnt} | {figures} | {'passes' if outcome.passes else 'FAILS'} |", flush=True)
     print(f"\n{sum(verdicts)} of {len(verdicts)} pass.")
-    return int(not all(verdicts))
+    return int(not (verdicts and all(verdicts)))
 
 
 if __name__ == "__main__":
