@@ -125,6 +125,11 @@ SAMPLES = {
         '<joint type="slide" axis="0 0 1"/><geom size="0.1"/></body>',
         '<keyframe><key qvel="2 0"/></keyframe>',
     ),
+    "fused bodies": mjcf(
+        FLOOR + '<body pos="0 0 0.2" euler="10 20 0"><freejoint/><geom size="0.05"/><body pos="0.3 0 0" euler="0 20 0">'
+        '<geom type="capsule" size="0.08" fromto="0 0 0 0 0.2 0"/></body></body>',
+        '<compiler fusestatic="true"/>',
+    ),
     "pyramids": thrown(BOX + ' friction="0.4"'),
     "ellipses": thrown(BOX, '<option cone="elliptic" impratio="10" noslip_iterations="3"/>'),
     "rolling friction": thrown('size="0.1" condim="6" friction="0.8 0.02 0.01" priority="1" solimp="0.015 1 0.023"'),

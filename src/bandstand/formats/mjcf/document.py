@@ -27,8 +27,8 @@ _FOLDER_OF = {"mesh": "meshdir", "hfield": "meshdir", "skin": "meshdir", "flexco
 _STAND_IN_MESH = {"vertex": "0 0 0 0.001 0 0 0 0.001 0 0 0 0.001"}
 _STAND_IN_TEXTURE = {"builtin": "flat", "rgb1": "1 1 1", "rgb2": "1 1 1", "width": "1", "height": "1"}
 _NAMING = ("name", "model", "file", "class", "childclass", "mesh", "material", "joint", "site", "body")
-_SETTLED = ("meshdir", "texturedir", "assetdir", "strippath", "discardvisual", "fusestatic", "passthrough")
-"""Compiler options that are applied here, or that would lose bodies, visuals or pixels."""
+_SETTLED = ("meshdir", "texturedir", "assetdir", "strippath", "discardvisual", "passthrough")
+"""Compiler options that are applied here, or that would lose visuals or pixels."""
 
 
 class MjcfDocument:
