@@ -127,6 +127,23 @@ def test_gains_and_tendons_are_parameters_that_a_reset_undoes_and_a_snapshot_kee
             assert poses_of(each.model("bot")) == approx(poses_in(in_mujoco(text(*values), 200)[1]), abs=1e-9)
 
 
+@pytest.mark.parametrize("buffer", ["", 'nsample="30"'])
+def test_a_delay_of_controls_is_a_parameter_that_acts_as_mujocos_own(buffer):
+    def text(more):
+        return mjcf(ARM, f'<actuator><position name="servo" joint="shoulder" kp="30" kv="1" {more}/></actuator>')
+
+    with bandstand.load(text(buffer)) as sim:
+        for delay in (0.02, 0.007, 0):
+            sim.reset()
+            Parameters(sim).set({"servo.ctrl_delay": delay})
+            drive(sim, 200)
+            theirs = in_mujoco(text(f'delay="{delay}" nsample="30"'), 200)[1]
+            assert poses_of(sim.model("bot")) == approx(poses_in(theirs), abs=1e-9)
+        for delay in (-1, 1e9):
+            with pytest.raises(InputError, match="ctrl_delay"):
+                Parameters(sim).set({"servo.ctrl_delay": delay})
+
+
 @pytest.mark.parametrize("name", ["out.sdf", "out.urdf"])
 def test_what_another_format_cannot_keep_is_a_finding(name, tmp_path):
     findings = bandstand.convert(mjcf(HOPPER, f"\n{KNEE}\n{CROUCH}"), tmp_path / name).findings

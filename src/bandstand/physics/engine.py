@@ -153,6 +153,9 @@ class Engine(Protocol):
     def command_loops(self, axes: Axes, loops: Pid) -> None:
         """Give each axis a loop. Each number of `loops` is one for all, or an array with one for each axis."""
 
+    def are_commanded(self, axes: Axes) -> list[bool]:
+        """Return for each axis whether it has a command in force."""
+
     def retarget(self, axes: Axes, columns: Array, values: Array) -> bool:
         """Give each axis the parts of a command that its row of `columns` picks from finite `values`.
 

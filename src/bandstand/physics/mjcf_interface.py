@@ -44,6 +44,9 @@ class MjcfInterface(Protocol):
     def write_controls(self, indices: Indices, values: Array) -> None:
         """Set some controls to finite numbers, and end the commands of the joints that their actuators drive."""
 
+    def axes_driven_by(self, indices: Indices) -> list[tuple[int, int]]:
+        """Return the joint and the axis of each hinge and slide that the actuators of some controls drive."""
+
     def read_sensors(self, names: Collection[str]) -> list[Array]:
         """Return what some sensors measured in the last step, or measure now if the state has been set since."""
 

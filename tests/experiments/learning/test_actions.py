@@ -45,6 +45,16 @@ def test_each_joint_has_the_last_gains_that_match_it():
     assert env.step([1, 1])[0][:2] == approx([swing(8, 0.5), swing(2, 0.5)], abs=0.005)
 
 
+def test_a_joint_whose_command_ends_at_the_reset_still_has_its_gains(engine_name):
+    def prepare(sim, _):
+        sim.joint("one::pivot").command(position=0.0, gains=Gains(p=18))
+        sim.joint("two::pivot").release()
+
+    gains = Gains(p=np.array([8, 2]))
+    env = table({"*.position": (-2, 2)}, TWO, period=0.5, gains=gains, on_reset=prepare, engine=engine_name)
+    assert env.step([1, 1])[0][:2] == approx([swing(18, 0.5), swing(2, 0.5)], abs=0.005)
+
+
 def test_a_limit_that_was_commanded_at_the_reset_holds_for_the_actions():
     env = table(
         {"pivot.position": (-9, 9)},

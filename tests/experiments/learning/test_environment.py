@@ -111,6 +111,7 @@ def test_a_plugin_that_raises_is_not_taken_for_the_end_of_an_episode():
     ("change", "words"),
     [
         ({"reward": lambda *_: float("nan")}, "the reward at 0.01 s is nan"),
+        ({"reward": lambda *_: None}, "the reward at 0.01 s is None"),
         ({"observations": {lambda sim: None if sim.steps else 0.0: (0, 8)}}, "has no value now"),
     ],
 )
@@ -130,11 +131,19 @@ def test_a_step_gives_no_number_that_was_not_measured(change, words):
         ({"period": 0.0015}, "whole number of steps"),
         ({"randomise": {"disk.mass": [1, 2]}}, "table::disc.mass"),
         ({"reward": 1}, "function"),
+        ({"on_reset": 1}, "on_reset must be a function"),
+        ({"observations": 1}, "a list of signals"),
+        ({"randomize": {}}, "Did you mean 'randomise'"),
     ],
 )
 def test_a_mistake_is_refused_at_once(change, words):
     with pytest.raises(InputError, match=words):
         Environment(world(turntable()), **TABLE | change)
+
+
+def test_the_parameters_of_a_reset_are_given_by_name():
+    with pytest.raises(InputError, match="values by name"):
+        Environment(world(turntable()), **TABLE).reset(options={"parameters": 3})
 
 
 @pytest.mark.parametrize("action", [[np.nan], [1, 2], "left", None])

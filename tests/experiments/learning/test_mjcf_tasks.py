@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from bandstand import Gains
 from bandstand.support.errors import InputError
 
 pytest.importorskip("gymnasium")
@@ -34,6 +35,7 @@ HOPPER = """
     <motor name="twist" joint="ankle" gear="2" ctrlrange="-1 1"/>
   </actuator>
   <sensor><accelerometer name="felt" site="imu"/><jointpos name="length" joint="leg"/></sensor>
+  <keyframe><key name="bent" qpos="0 0 0.34 1 0 0 0 0.02 0.01" ctrl="0.02 0"/></keyframe>
 </mujoco>
 """
 TASK = {
@@ -91,3 +93,37 @@ def test_a_joint_that_was_held_at_the_reset_answers_to_its_actuator(hopper):
 def test_a_wrong_name_is_answered_with_the_actuators(hopper):
     with pytest.raises(InputError, match="twist"):
         Environment(hopper, **TASK | {"actions": {"twis?t.ctrl": None}})
+
+
+def test_a_keyframe_at_the_reset_leaves_the_joints_their_gains(hopper):
+    task = {"observations": ["ankle.effort"], "actions": {"ankle.position": (-1, 1)}, "gains": Gains(p=3)}
+    env = Environment(hopper, period=0.002, on_reset=lambda sim, _: sim.set_keyframe("bent"), **TASK | task)
+    env.reset()
+    assert env.step([0.51])[0] == approx([3 * (0.51 - 0.01)], rel=0.01)
+
+
+def test_a_copy_with_random_actuators_has_the_bits_of_one_alone_through_its_resets(hopper):
+    randomise = {"actuator:*.ctrl_delay": [0, 0.03], "actuator:leg.kp": {"scale": [0.5, 2]}, "sole.friction": [0.3, 1]}
+    observations = ["*.sensordata", "sole.contact_force", "ankle.position"]
+    task = TASK | {"observations": observations, "randomise": randomise, "keyframe": "bent", "duration": 0.1}
+    batch, env = Batch(2, hopper, threads=2, **task), Environment(hopper, **task)
+    assert (batch.reset(seed=3)[0][1] == env.reset(seed=4)[0]).all()
+    ended = False
+    for actions in np.random.default_rng(0).uniform(-0.05, 0.05, (14, 2, 2)):
+        alone, *_, ended, _ = (*env.reset()[:1], False, None) if ended else env.step(actions[1])
+        assert (batch.step(actions)[0][1] == alone).all()
+
+
+def test_a_joint_and_its_actuator_cannot_both_take_actions(hopper):
+    with pytest.raises(InputError, match="both 'body::ankle' and the ctrl"):
+        Environment(hopper, **TASK | {"actions": {"*.ctrl": None, "ankle.position": (-1, 1)}})
+    Environment(hopper, **TASK | {"actions": {"leg.ctrl": None, "ankle.position": (-1, 1)}}).reset()
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [("motor_gain", "kp or gain"), ("delay", "ctrl_delay"), ("max_effort", "max_force"), ("dead_band", "position")],
+)
+def test_what_would_vary_with_no_effect_on_controls_is_refused(hopper, name, remedy):
+    with pytest.raises(InputError, match=f"the {name} of 'body::ankle' .*{remedy}"):
+        Environment(hopper, randomise={f"ankle.{name}": [0.1, 0.2]}, **TASK).reset()

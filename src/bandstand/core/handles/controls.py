@@ -14,7 +14,7 @@ from bandstand.physics.mjcf_interface import Indices, MjcfInterface, mjcf_of
 from bandstand.scene.layout import scoped
 from bandstand.scene.mjcf_edits import check_keyframe, keyframe_names, records_in
 from bandstand.scene.model import ModelDescription
-from bandstand.support.arguments import number, numbers
+from bandstand.support.arguments import is_list, number, numbers
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.interruption import uninterrupted
 
@@ -107,8 +107,8 @@ class MjcfParts:
             names: Of the actuators, which may have the wildcards ``*`` and ``?``. By default all, in their order.
         """
         known = self._within(interface.controls if (interface := self._mjcf("actuator")) else ())
-        if isinstance(names, str):
-            raise InputError(f"controls takes a list of names, such as [{names!r}].")
+        if names is not None and not is_list(names):
+            raise InputError(f"controls takes a list of names, such as [{str(names)!r}].")
         chosen: dict[str, None] = {}
         for name in ("*",) * bool(known) if names is None else names:
             if not (found := [name] if name in known else [each for each in known if fnmatchcase(each, str(name))]):

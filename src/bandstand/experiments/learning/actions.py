@@ -1,7 +1,7 @@
 """The actions of a task: their space, and the commands that they become in every copy."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from math import inf, prod
 from typing import Any
 
@@ -15,7 +15,7 @@ from bandstand.experiments.learning.batch_stepper import BatchStepper
 from bandstand.experiments.learning.wildcards import is_pattern, matching, signals_of
 from bandstand.geometry.pose import Array
 from bandstand.physics.commands import CommandColumns, Gains, Pid
-from bandstand.physics.engine import Axes
+from bandstand.physics.engine import Axes, Engine
 from bandstand.physics.mjcf_interface import mjcf_of
 from bandstand.support.arguments import brief
 from bandstand.support.errors import InputError
@@ -39,6 +39,8 @@ class _ActionPlaces:
     """The `CommandColumns` of each axis."""
     controls: dict[int, int]
     """The column for each place in MuJoCo's ``ctrl``."""
+    driven: dict[tuple[int, int], float]
+    """The axes that those controls drive, each with the effort limit that it had at first."""
     others: dict[str, int | slice]
     """What is no control and no part of a joint's command, such as a topic's field, with its place in an action."""
     loops: list[tuple[Axes, str, Gains]]
@@ -123,10 +125,17 @@ class ActionVector:
     def begin(self, index: int) -> None:
         """Start an episode in a copy. Each joint that has gains holds its position, or stays at rest."""
         self._rows[:, index] = self._middle
-        engine = self._stepper.runtimes[index].engine
-        for axes, controls, gains in self._current(index).loops:
-            target: Any = engine.joint_positions(axes) if controls == "position" else 0.0
-            engine.command_loops(axes, Pid(target, gains, controls))  # type: ignore[arg-type]
+        for loop in self._current(index).loops:
+            _hold(self._stepper.runtimes[index].engine, *loop)
+
+    def restore_gains(self, index: int) -> None:
+        """Give the gains again to the joints of a copy whose commands have ended since, as a keyframe ends them."""
+        engine, loops = self._stepper.runtimes[index].engine, self._current(index).loops
+        states = [engine.are_commanded(axes) for axes, _, _ in loops]
+        for (axes, controls, gains), commanded in zip(loops, states, strict=True):
+            if idle := [place for place, has_one in enumerate(commanded) if not has_one]:
+                arrays = {name: np.take(each, idle) for name, each in asdict(gains).items() if np.size(each) > 1}
+                _hold(engine, tuple(axes[place] for place in idle), controls, replace(gains, **arrays))
 
     def check(self, index: int) -> None:
         """Refuse what cannot be commanded in a copy, and note which of its joints a controller may take."""
@@ -135,6 +144,8 @@ class ActionVector:
         if binding.controls and (mjcf := mjcf_of(runtime.engine)):
             places = np.array(list(binding.controls))
             mjcf.write_controls(places, mjcf.read_controls(places))  # which ends the commands that would silence them
+        for axis, effort in binding.driven.items():
+            _refuse_what_controls_bypass(self._stepper.sims[index], axis, effort)
         self._any_plain |= bool(binding.holders or binding.others)
         self._plain_changes(binding, self._bounds[_CENTRE] + self._bounds[_SCALE] * self._middle)
 
@@ -195,10 +206,26 @@ class ActionVector:
             if own.keys() & _GAINS and not own.keys() & ("position", "velocity"):
                 name = sim.runtime.layout.joints[joint].name
                 raise InputError(f"the gains of {name!r} are actions, so its position or velocity must be one too.")
+        axes = mjcf.axes_driven_by(np.array(list(controls))) if mjcf and controls else []
+        for joint, _ in (axis for axis in axes if axis in parts):
+            raise InputError(
+                f"both {sim.runtime.layout.joints[joint].name!r} and the ctrl of an actuator that drives it are "
+                "actions, and the joint's would switch the actuator off. Leave one of them out."
+            )
+        driven = {axis: _effort_limit(sim, axis) for axis in axes}
         columns = np.reshape([CommandColumns(**own) for own in parts.values()], (-1, len(CommandColumns._fields)))
         loops = _loops(sim, signals, parts, self._gains)
         return _ActionPlaces(
-            sim.runtime.structure, signals_of(sim), list(joints), tuple(parts), columns, controls, others, loops, []
+            sim.runtime.structure,
+            signals_of(sim),
+            list(joints),
+            tuple(parts),
+            columns,
+            controls,
+            driven,
+            others,
+            loops,
+            [],
         )
 
 
@@ -212,6 +239,30 @@ def bounds_of(name: str, bounds: Any, shape: tuple[int, ...]) -> tuple[Array, Ar
     if not (low < high).all():
         raise InputError(f"the least value of {name!r} must be below its greatest, and they are {brief(bounds)}.")
     return low, high
+
+
+def _hold(engine: Engine, axes: Axes, controls: Any, gains: Gains) -> None:
+    """Give axes loops that keep their positions, or that keep them at rest if they control velocity."""
+    target: Any = engine.joint_positions(axes) if controls == "position" else 0.0
+    engine.command_loops(axes, Pid(target, gains, controls))
+
+
+def _effort_limit(sim: Simulation, axis: tuple[int, int]) -> float:
+    return sim.runtime.layout.joints[axis[0]].joint.axes[axis[1]].effort
+
+
+def _refuse_what_controls_bypass(sim: Simulation, axis: tuple[int, int], first_effort: float) -> None:
+    """Refuse the parameters of a joint's commands where controls drive it, since they would vary to no effect."""
+    actuator = sim.runtime.engine.actuator(*axis)
+    for is_set, name, remedy in (
+        (actuator.gain != 1, "motor_gain", "Set its MJCF actuator's kp or gain."),
+        (actuator.delay, "delay", "Set its MJCF actuator's ctrl_delay."),
+        (_effort_limit(sim, axis) != first_effort, "max_effort", "Set its MJCF actuator's max_force."),
+        (actuator.dead_band, "dead_band", "Make the joint's position or effort the action."),
+    ):
+        if is_set:
+            joint = sim.runtime.layout.joints[axis[0]].name
+            raise InputError(f"the {name} of {joint!r} acts on its commands, and the action is a ctrl. {remedy}")
 
 
 def _as_signal(name: Any) -> Any:

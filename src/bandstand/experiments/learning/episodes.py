@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
+from inspect import signature
 from math import ceil, inf, isfinite
 from typing import Any
 
@@ -21,7 +22,7 @@ from bandstand.loading.load import load, load_again
 from bandstand.loading.parameters import Parameters
 from bandstand.physics.commands import Gains
 from bandstand.support.arguments import bounded, brief, flag, number
-from bandstand.support.errors import InputError
+from bandstand.support.errors import InputError, nearest, suggest
 from bandstand.support.finding_lines import log_findings
 from bandstand.support.threads import thread_count
 
@@ -62,6 +63,12 @@ class Episodes:
             if not callable(function):
                 takes = "copies, observations, actions" if whole_arrays else "sim, observation, action"
                 raise InputError(f"{name} must be a function of ({takes}), not {function!r}.")
+        if not (on_reset is None or callable(on_reset)):
+            raise InputError(f"on_reset must be a function of (sim, random), not {brief(on_reset)}.")
+        for name in options.keys() - signature(load).parameters.keys():
+            close = nearest(name, [*signature(Episodes).parameters, *signature(load).parameters])
+            hint = suggest(name, close) if close else "Beside the task's, only those of bandstand.load are taken."
+            raise InputError(f"there is no argument {name!r}. {hint}")
         if callable(world) and options:
             raise InputError(f"a function makes the world, so give it {' and '.join(options)} itself.")
         if duration is not None:
@@ -104,18 +111,21 @@ class Episodes:
         Returns:
             The observations of all copies, and Gymnasium's info for each of those in which any parameter was set.
         """
-        infos = {}
+        infos, chosen = {}, (options or {}).get("parameters", {})
+        if not isinstance(chosen, Mapping):
+            raise InputError(f"the parameters of a reset are values by name, not {brief(chosen)}.")
         self._stopped.update(randoms)
         for index, random in randoms.items():
             sim = self.sims[index]
             sim.reset(seed=int(random.integers(2**63)))
-            values = self.randomisation.draw(sim, sim.seed) | dict((options or {}).get("parameters", {}))
+            values = self.randomisation.draw(sim, sim.seed) | dict(chosen)
             if values:
                 Parameters(sim).set(values)
                 infos[index] = {"parameters": values}
             self.actions.begin(index)
             if self._on_reset:
                 self._on_reset(sim, random)
+                self.actions.restore_gains(index)
             self.actions.check(index)
             self._left[index] = self._length
         self.observations.reader.read(list(randoms))
@@ -174,8 +184,12 @@ class Episodes:
         rewards, ended = [0.0] * len(actions), [False] * len(actions)
         for index in which:
             arguments = self.sims[index], one_of(observations, index), actions[index]
-            rewards[index] = reward = float(self._reward(*arguments))
-            if not isfinite(reward):
+            reward = self._reward(*arguments)
+            try:
+                rewards[index] = float(reward)
+            except (TypeError, ValueError):
+                raise self._not_finite(index, brief(reward)) from None
+            if not isfinite(rewards[index]):
                 raise self._not_finite(index, reward)
             ended[index] = self._terminated is not None and bool(self._terminated(*arguments))
         return rewards, ended
@@ -192,7 +206,7 @@ class Episodes:
         )
         return rewards, stepped & ended
 
-    def _not_finite(self, index: int, reward: float) -> InputError:
+    def _not_finite(self, index: int, reward: object) -> InputError:
         whose = f" of copy {index}" if len(self.sims) > 1 else ""
         return InputError(f"the reward{whose} at {self.sims[index].time:g} s is {reward}, and must be a finite number.")
 

@@ -1,6 +1,6 @@
 """The observations of a task: their space, and their values for every copy."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from math import inf
 from typing import Any
 
@@ -35,7 +35,7 @@ class Observations:
         *,
         whole_arrays: bool,
     ) -> None:
-        if isinstance(given, str | HeightScan) or not given:
+        if isinstance(given, str) or not (isinstance(given, Collection) and len(given)):
             raise InputError(f"observations must be a list of signals, such as ['pivot.position'], not {given!r}.")
         wanted = [_wanted(each, index, copies, whole_arrays=whole_arrays) for index, each in enumerate(given)]
         self.reader = Reader(stepper, wanted)

@@ -9,6 +9,7 @@ from bandstand.core.overrides import Key
 from bandstand.support.errors import NOWHERE, Source
 
 XYZ = ("x", "y", "z")
+PHYSICS = Key("world", "", "physics")
 
 Kind = Literal["link", "joint", "model", "world", "plugin", "sensor", "light", "visual", "actuator", "tendon"]
 Lookup = Callable[[Key], Any]

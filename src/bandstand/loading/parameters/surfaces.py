@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from bandstand.core.overrides import Key
-from bandstand.loading.parameters.base import XYZ, Draft, Lookup, Quantity, Turn
+from bandstand.loading.parameters.base import PHYSICS, XYZ, Draft, Lookup, Quantity, Turn
 from bandstand.physics.editing import check_surface
 from bandstand.scene.dynamics import Physics, Surface
 from bandstand.scene.shapes import Capsule, Cylinder, Shape, Sphere
@@ -26,7 +26,7 @@ _SURFACE = {
 _SOLVER = {"solref": ("timeconst", "dampratio"), "solimp": ("dmin", "dmax", "width")}
 _BOUNCES_FROM = 0.01
 """In m/s. SDFormat's own threshold is so high that a restitution alone would do nothing."""
-_PHYSICS, _GRAVITY, _DEFAULTS = Key("world", "", "physics"), Key("world", "", "gravity"), Surface()
+_GRAVITY, _DEFAULTS = Key("world", "", "gravity"), Surface()
 
 
 def of_collision(link: str, number: int, shape: Shape) -> dict[str, Quantity]:
@@ -57,7 +57,7 @@ def of_collision(link: str, number: int, shape: Shape) -> dict[str, Quantity]:
             change(draft, **{name: value + (getattr(surface(draft), name) or ())[len(value) :]})
 
         return Quantity(
-            read=lambda get: (getattr(surface(get), name) or _of_solver(get(_PHYSICS), name))[: len(_SOLVER[name])],
+            read=lambda get: (getattr(surface(get), name) or _of_solver(get(PHYSICS), name))[: len(_SOLVER[name])],
             write=write,
             components=_SOLVER[name],
             turn=Turn.PARTICULAR,
@@ -106,11 +106,11 @@ def of_physics() -> dict[str, Quantity]:
 
     def quantity(name: str, kind: type = float, unit: str = "") -> Quantity:
         def read(get: Lookup) -> Any:
-            value = _of_solver(get(_PHYSICS), name)
+            value = _of_solver(get(PHYSICS), name)
             return value[: len(_SOLVER[name])] if name in _SOLVER else value
 
         def write(draft: Draft, value: Any, _: object) -> None:
-            draft.changes[_PHYSICS] = replace(draft(_PHYSICS), **{name: value})
+            draft.changes[PHYSICS] = replace(draft(PHYSICS), **{name: value})
 
         return Quantity(read=read, write=write, unit=unit, type=kind, components=_SOLVER.get(name, ()))
 

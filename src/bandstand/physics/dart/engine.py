@@ -138,6 +138,9 @@ class DartEngine:
     def command_loops(self, axes: Axes, loops: Pid) -> None:
         self._dart.motors.drives.command_loops(self._chain(axes).slots, loops)
 
+    def are_commanded(self, axes: Axes) -> list[bool]:
+        return list(map(bool, self._dart.motors.drives.orders["mode"][self._chain(axes).slots]))
+
     def retarget(self, axes: Axes, columns: Array, values: Array) -> bool:
         return self._dart.motors.drives.retarget(self._chain(axes).slots, columns, values)
 

@@ -174,6 +174,9 @@ class MujocoEngine:
     def command_loops(self, axes: Axes, loops: Pid) -> None:
         self._drives.command_loops(self._chain(axes).slots, loops)
 
+    def are_commanded(self, axes: Axes) -> list[bool]:
+        return list(map(bool, self._drives.orders["mode"][self._chain(axes).slots]))
+
     def retarget(self, axes: Axes, columns: Array, values: Array) -> bool:
         return self._drives.retarget(self._chain(axes).slots, columns, values)
 

@@ -42,8 +42,11 @@ class MujocoMjcf:
     def write_controls(self, indices: Indices, values: Array) -> None:
         self._ctrl[indices] = values
         if np.count_nonzero(self._modes):
-            model = self._compiled.model
-            self._scenes.release(np.repeat(np.arange(model.nactuator), model.actuator_ctrlnum)[indices])
+            self._compiled.drives.orders[self._scenes.slots_driven_by(indices)] = 0
+
+    def axes_driven_by(self, indices: Indices) -> list[tuple[int, int]]:
+        slots = set(self._scenes.slots_driven_by(indices).tolist())
+        return [axis for axis, slot in self._compiled.drives.slots.items() if slot in slots]
 
     @cached_property
     def sensors(self) -> dict[str, Array]:

@@ -10,7 +10,7 @@ from bandstand.scene.layout import Layout
 from bandstand.scene.mjcf import MjcfElement, MjcfModel
 
 _TUNABLE = {
-    "actuator": ("gainprm", "biasprm", "gear", "forcerange", "forcelimited"),
+    "actuator": ("gainprm", "biasprm", "gear", "forcerange", "forcelimited", "delay"),
     "tendon": ("stiffness", "damping", "frictionloss"),
 }
 
@@ -37,7 +37,7 @@ def retune(model: Any, shares: list[Share], layout: Layout) -> bool:
                 for name in _TUNABLE["tendon"]:
                     getattr(model, f"tendon_{name}")[index] = np.ravel(element.get(name))[0]
                 continue
-            for name in ("gainprm", "biasprm", "forcerange", "forcelimited"):
+            for name in ("gainprm", "biasprm", "forcerange", "forcelimited", "delay"):
                 getattr(model, f"actuator_{name}")[index] = element.get(name)
             model.actuator_gear[model.actuator_outadr[index]] = element.get("gear")
             geared |= before.get("gear") != element.get("gear")

@@ -169,10 +169,11 @@ class Scenes:
         self._model.dof_armature = compiled.armature
         sense(compiled.address)
 
-    def release(self, actuators: Any) -> None:
-        """End the commands that switch some actuators off."""
-        switches = self._arrays["switches"]
-        self._compiled.drives.orders[switches[np.isin(switches[:, 0], actuators), 1]] = 0
+    def slots_driven_by(self, controls: Any) -> Any:
+        """Return the slots of the drives whose commands switch off the actuators of some places in ``ctrl``."""
+        model, switches = self._model, self._arrays["switches"]
+        actuators = np.repeat(np.arange(model.nactuator), model.actuator_ctrlnum)[controls]
+        return switches[np.isin(switches[:, 0], actuators), 1]
 
     def _collisions(self) -> Iterator[tuple[int, Any, Any]]:
         """Yield each geom of a file that collides, with its collision and its element."""
