@@ -134,7 +134,7 @@ class ActionVector:
         states = [engine.are_commanded(axes) for axes, _, _ in loops]
         for (axes, controls, gains), commanded in zip(loops, states, strict=True):
             if idle := [place for place, has_one in enumerate(commanded) if not has_one]:
-                arrays = {name: np.take(each, idle) for name, each in asdict(gains).items() if np.size(each) > 1}
+                arrays: Any = {name: np.take(each, idle) for name, each in asdict(gains).items() if np.size(each) > 1}
                 _hold(engine, tuple(axes[place] for place in idle), controls, replace(gains, **arrays))
 
     def check(self, index: int) -> None:
