@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from helpers.small_worlds import box, plugin, sdf, world
 from pytest import approx
 
 import bandstand
 from bandstand import InputError
+from bandstand.core.overrides import Key
 
 
 def space(*contents):
@@ -63,3 +66,25 @@ def test_ros_1s_gripper_holds_what_is_near_until_it_is_switched_off():
     sim.call("/off")
     sim.run(1)
     assert sim.model("near").pose.xyz[2] < 0.1
+
+
+def test_a_vacuum_holds_on_when_another_model_is_replaced():
+    cup = box("cup", static=True, inside=plugin("libgazebo_ros_vacuum_gripper.so", link_name="link", max_distance=2))
+    sim = space(cup, box("near", "1 0 0.1 0 0 0"), box("far", "9 0 0 0 0 0"))
+    sim.call("/switch", {"data": True})
+    sim.remove("far")
+    sim.spawn(sdf(box("far", "9 0 0 0 0 0")))
+    sim.run(0.1)
+    assert sim.read("/grasping").data
+    assert sim.model("near").linear_velocity[0] == approx(-0.1)
+
+
+def test_a_vacuum_that_is_on_lets_a_reset_undo_a_changed_mass():
+    cup = box("cup", static=True, inside=plugin("libgazebo_ros_vacuum_gripper.so", bodyName="link", maxDistance=2))
+    sim = space(cup, box("near", "1 0 0.1 0 0 0"))
+    sim.call("/on")
+    inertial = replace(sim.link("near::link").description.inertial, mass=2.0)
+    sim.runtime.overrides.apply({Key("link", "near::link", "inertial"): inertial})
+    sim.reset()
+    sim.run(0.1)
+    assert (sim.read("/grasping").data, sim.model("near").pose.xyz[0]) == (False, 1)

@@ -5,6 +5,8 @@ from itertools import chain, count
 from typing import ClassVar
 
 from bandstand.core.own_files import within_its_reach
+from bandstand.core.plugin_errors import guarded
+from bandstand.core.scheduler import Phase
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, setting
 from bandstand.formats.writing.markup import document
@@ -55,6 +57,14 @@ class Breadcrumbs(HasPerformers):
         self._remaining = self.advertise(f"{topic}/remaining", Int32)
         self.subscribe(topic, Empty, self._on_deploy)
         self.every(polling_rate(self), self._tend)
+        scheduler = self.sim.runtime.scheduler
+        self._clearing = scheduler.task(guarded(self, self._tend), None, Phase.UPDATE)
+        self.add_cleanup(lambda: scheduler.stop(self._clearing))
+
+    def start(self) -> None:
+        """No model can be removed within a reset, so those that it leaves go before the first step."""
+        if self._in_world:
+            self.sim.runtime.scheduler.once(self._clearing, self.sim.steps)
 
     def restored(self) -> None:
         self._in_world = set(self.state.dropped)

@@ -86,6 +86,9 @@ class OccupiedRegions(Plugin):
             self._events.append((regions[event.region], publisher, String(event.msg_data)))
         self.state, self._watch = OccupiedRegionsState(), Watch(self, self._look) if self._events else None
 
+    def start(self) -> None:
+        self.restored()
+
     def restored(self) -> None:
         if self._watch:
             self._watch.restored()

@@ -1,6 +1,7 @@
 """A random heap of planks and cinder blocks."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from math import pi
 from typing import ClassVar
 
@@ -38,10 +39,15 @@ class Rubble(Plugin):
 
     def setup(self) -> None:
         settings, random = self.settings, self.random()
+        earlier = takewhile(lambda each: each is not self, self.sim.plugins.values())
+        first = sum(each.settings.count for each in earlier if isinstance(each, Rubble))
+        names = [f"rubble_{first + index}" for index in range(settings.count)]
+        if not self.sim.models.keys().isdisjoint(names):  # a snapshot, or a world that was saved, has its heap
+            return
         corners = np.sort([settings.bottom_right, settings.top_left], axis=0)
         lightest, heaviest = sorted((settings.min_mass, settings.max_mass))
         placed: list[tuple[Array, Array]] = []
-        for index in range(settings.count):
+        for name in names:
             size = (random.uniform(*_PLANK_LENGTHS), *_PLANK_SECTION) if random.random() < 0.5 else _BLOCK
             turn = Pose.from_xyz_rpy(0, 0, 0, *random.uniform((0, -0.1, 0), (pi, 0.1, pi)))
             centre, reach = random.uniform(*corners), abs(turn.rotation) @ size / 2
@@ -51,4 +57,4 @@ class Rubble(Plugin):
                     centre[2] = other[2] + its_reach[2] + reach[2]
             placed.append((centre, reach))
             piece = build.box(*size, mass=random.uniform(lightest, heaviest))
-            self.sim.spawn(build.model(f"rubble_{index}", piece), pose=Pose(centre) @ turn)
+            self.sim.spawn(build.model(name, piece), pose=Pose(centre) @ turn)

@@ -26,7 +26,7 @@ class Pad:
 
     def holds(self, point: Vector) -> bool:
         """Whether a point of the world is in its outgoing box."""
-        return all(low <= part <= high for low, part, high in zip(self.least, point, self.most, strict=True))
+        return all(min(ends) <= part <= max(ends) for part, *ends in zip(point, self.least, self.most, strict=True))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,6 +43,10 @@ class Mud(Plugin):
         if self._damping:
             self.every(polling_rate(self, _RATE), self._feel)
 
+    def world_changed(self) -> None:
+        if self.state.keys() - self.sim.runtime.layout.link_index.keys():  # the effect has gone with one of its links
+            self.state = {}
+
     def _feel(self) -> None:
         from bandstand.physics.effect_records import packed
         from bandstand.plugins.links.mud_kernels import HOLD, MEMORY, Hold, hold_back

@@ -1,13 +1,14 @@
 """gazebo_ros's vacuum gripper."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 
 from bandstand.core.plugin import Plugin
 from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import same, setting
 from bandstand.messages import Bool
 from bandstand.messages.std_srvs import Empty, SetBool
-from bandstand.plugins.polling import polling_rate
+from bandstand.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +29,6 @@ class VacuumState:
     """What a snapshot keeps of a vacuum gripper."""
 
     on: bool = False
-    models: list[str] = field(default_factory=list)
-    """Those that were in the world when it last chose the links to pull."""
 
 
 class VacuumGripper(Plugin):
@@ -62,7 +61,6 @@ class VacuumGripper(Plugin):
         else:
             self.serve("switch", SetBool, lambda request: SetBool.Response(self._switch(request.data)))
         self.provide(self.settings.topic, Bool, self._grasping, rate=None)
-        self.every(polling_rate(self), self._keep_up)
 
     def _answer_switching(self, on: bool) -> Empty.Response:
         self._switch(on)
@@ -77,16 +75,9 @@ class VacuumGripper(Plugin):
             self.set_effect("suction", None)
         return changed
 
-    def _stale(self) -> bool:
-        return self.state.models != [model.name for model in self.world.models]
-
-    def _keep_up(self) -> None:
-        if self.state.on and self._stale():
-            self._suck()
-
     def world_changed(self) -> None:
-        """What it carries gets an impulse by its mass, which may have been edited."""
-        if self.state.on and self.settings.carries:
+        """Choose the links anew. What it carries gets an impulse by its mass, which may have been edited."""
+        if self.state.on:
             self._suck(grasping=self._grasping().data)
 
     def _suck(self, *, grasping: bool = False) -> None:
@@ -100,11 +91,11 @@ class VacuumGripper(Plugin):
                 links += [each for own, each in model.links.items() if not (each.static or spared & {own, each.name})]
         vacuum = Vacuum(settings.max_distance, settings.min_distance, settings.max_force, settings.carries, grasping)
         self.set_effect("suction", suck, links=links, values=packed(vacuum) + inertias(links))
-        self.state.models = list(models)
 
     def _grasping(self) -> Bool:
-        if not self.state.on or self._stale():
-            return Bool(False)
-        from bandstand.plugins.links.kernels import GRASPING
+        if self.state.on:
+            from bandstand.plugins.links.kernels import GRASPING
 
-        return Bool(bool(self.effect_values("suction")[GRASPING]))
+            with suppress(InputError):  # the effect goes with any of its links, and at a reset
+                return Bool(bool(self.effect_values("suction")[GRASPING]))
+        return Bool(False)

@@ -25,9 +25,8 @@ from bandstand.messages import (
 from bandstand.messages.control_msgs import DynamicJointState, Float64Values, InterfaceValue, Keys
 from bandstand.plugins.ros2_control.controller import Controller, ControllerSettings
 from bandstand.plugins.ros2_control.hardware import INTERFACES, MissingJointError
+from bandstand.sensors.force_torque import WRENCH_CHANNELS
 from bandstand.support.errors import InputError, suggest
-
-_COMPONENTS = [f"{part}.{axis}" for part in ("force", "torque") for axis in "xyz"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,13 +174,14 @@ class ForceTorqueBroadcaster(_SensorBroadcaster):
     chainable, live = True, ("offset.*", "multiplier.*")
 
     def configure(self) -> None:
-        parts = [self.parameters.take(suffix=component) for component in _COMPONENTS]
+        parts = [self.parameters.take(suffix=component) for component in WRENCH_CHANNELS]
         self._corrections = [each.read(_Correction, self.findings) for each in parts]
         named = [each.interface_names.rpartition("/")[0] for each in self._corrections if each.interface_names]
         self._defaults = {**self._defaults, "sensor_name": named[0] if named else ""}
         super().configure()
         self.exported_states = {
-            f"{self.settings.sensor_name}/{component}": partial(self._component, component) for component in _COMPONENTS
+            f"{self.settings.sensor_name}/{component}": partial(self._component, component)
+            for component in WRENCH_CHANNELS
         }
 
     def connect(self) -> None:
