@@ -43,7 +43,8 @@ class Case:
     - a `joint`, and its `velocity` or `effort`
     - a `service`, and the `data` of its Boolean
     - a topic to `listen` to from then on, and its `type`
-    - `lockstep`, by which Classic's topics and contact sensors keep up with every step
+    - a `light` of Classic's world, whose pose is taken among the links' from then on
+    - `lockstep`, by which Classic's topics and its contact and force sensors keep up with every step
 
     `only` keeps one to `gazebo` or to `bandstand`. `gazebo_message` replaces the message in gz-sim, and `max_effort`
     limits Classic's motor.

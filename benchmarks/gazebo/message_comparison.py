@@ -16,11 +16,11 @@ _TOLERANCES = {"latitude": 1e-8, "longitude": 1e-8, "altitude": 1e-3, "fluid_pre
 """By the name of a field: about a millimetre or, for the barometer, a centimetre. For all others it is `_USUAL`."""
 _USUAL = 0.005
 """In SI units. gz-sim renders its ranges and both iterate for their forces, so the last digits are theirs alone."""
-_SHARES = {"magnetic_field": 0.03, "ranges": 0.015, "points": 0.015, "force": 0.011, "range": 0.01}
+_SHARES = {"magnetic_field": 0.03, "ranges": 0.015, "points": 0.015, "force": 0.011, "pressure": 0.011, "range": 0.01}
 """What may be added for size. gz-sim's table of the Earth's field is in whole degrees, and it samples beams from
 pixels, which errs on a slanted wall. Classic's contact bears 99% of a weight."""
 _LEVELS = 2
-"""In 255, for lens flare. The shader rounds otherwise, and Gazebo's sun is a finite way from the origin."""
+"""In 255, for flare and blinking. The shader rounds otherwise, and Gazebo's sun is a finite way from the origin."""
 _OF_CLASSIC_PERIOD = 0.15
 """Classic samples on a thread of its own, so its intervals vary."""
 
@@ -56,7 +56,11 @@ def differences(name: str) -> Iterator[Difference]:
         else:
             pairs = _pairs("", as_ros(entry, type(messages[-1]), classic=classic), messages[-1])
         for field, theirs, ours in pairs:
-            if field == "pixels" and name.startswith("flare") and np.allclose(ours, theirs.astype(int), 0, _LEVELS):
+            if (
+                field == "pixels"
+                and name.startswith(("flare", "blink"))
+                and np.allclose(ours, theirs.astype(int), 0, _LEVELS)
+            ):
                 continue
             # Classic's messages have no header. Its ROS plugins add one.
             if not (classic and field.startswith("header")) and not _agree(field, theirs, ours):

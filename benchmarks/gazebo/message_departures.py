@@ -49,6 +49,7 @@ DEPARTURES = (
     Departure(_SDF, "gz", "cramped.*/depth_image(/points)?", "pixels|points"),
     Departure(_SDF, "classic", "named/(imu|scan)|link/outer", "topic"),
     Departure(_SDF, "classic", "magnetometer", "period"),
+    Departure(_SDF, "pressure", "(lower|upper)/tactile", "period"),
     Departure(_SDF, "water", "current/.*|environmental_sensor/.*", "period"),
     Departure(
         "gz-sim's table is interpolated wrongly along y, unless its cells are 1 m", "water", "temperature", "data"

@@ -33,17 +33,20 @@ def play(case: Case, sim: bandstand.Simulation) -> Poses:
     """Give a case's commands at their times, and return the poses, with what was heard and what shines."""
     poses: Poses = {}
     listening: dict[str, tuple[str, list]] = {}
+    lights = []
     for time, command in case.timeline("bandstand"):
         sim.step(round(time / sim.step_size) - sim.steps)
         if command is None:
             models = [each for model in sim.models.values() for each in _with_nested(model)]
-            links = [link for model in models for link in model.links.values()]
+            links = [link for model in models for link in model.links.values()] + lights
             poses[str(time)] = {"models": _by_name(models), "links": _by_name(links), **_signals(sim, listening)}
         elif "joint" in command:
             joint = sim.joint(command["joint"])
             if case.peer == "classic" and "velocity" in command:  # it stands for the motor of a drive
                 lift_limits(joint)
             joint.command(**{key: command[key] for key in ("velocity", "effort") if key in command})
+        elif "light" in command:
+            lights.append(sim.light(command["light"]))
         elif "listen" in command:
             listening[command["listen"]] = command["type"], sim.collect(command["listen"])
         elif "service" in command:

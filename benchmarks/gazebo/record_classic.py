@@ -52,6 +52,8 @@ def record(world: str, search: Sequence[str], timeline: Sequence[Event]) -> dict
                     sample.setdefault(kind, {})[name] = rounded(map(float, numbers.split()))
         elif "lockstep" in command:
             ask("lockstep")
+        elif "light" in command:
+            ask("light", command["light"])
         elif "listen" in command:
             ask("listen", command["listen"])
         elif "service" in command:

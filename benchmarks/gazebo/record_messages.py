@@ -66,7 +66,7 @@ def record_classic(world: str) -> dict:
 
     def listen(lines) -> None:
         for topic, kind, text in (line.split(" ", 2) for line in lines):
-            if topic.count("/") > 4 and not topic.endswith(_OF_CLASSIC_ITSELF):
+            if kind.endswith("Tactile") or (topic.count("/") > 4 and not topic.endswith(_OF_CLASSIC_ITSELF)):
                 heard[topic, kind].append(json.loads(text))
 
     with ClassicServer(world, lockstep=True, display=True, search=[str(Path(world).parent)]) as server:

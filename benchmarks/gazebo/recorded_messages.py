@@ -34,6 +34,8 @@ def as_ros(entry: dict, kind: type, *, classic: bool) -> Any:
     if classic and gz_type == "SonarStamped":
         sonar = message["sonar"]
         return kind(min_range=sonar["range_min"], max_range=sonar["range_max"], range=sonar["range"])
+    if classic and gz_type == "Tactile":
+        return kind(collision_name=message["collision_name"], pressure=message["pressure"])
     if classic and gz_type.endswith("Stamped"):  # Classic wraps a message to give it a time
         [message] = (part for key, part in message.items() if key != "time")
         message = message | {"pixel_format_type": _CLASSIC_PIXELS.get(message.get("pixel_format"))}

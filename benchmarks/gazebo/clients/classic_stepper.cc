@@ -10,7 +10,8 @@
 //   text TOPIC WORD                      publishes a GzString
 //   place TOPIC X Y Z QW QX QY QZ        publishes a Pose
 //   enable SERVICE 0|1                   calls a service that takes a Boolean
-//   lockstep                             from now on, contact sensors and topics keep up with every step
+//   lockstep                             from now on, contact and force sensors and topics keep up with every step
+//   light NAME                           from now on, "poses" lists this light of the world among the links
 //   listen TOPIC                         to Booleans. "poses" then answers "@heard", the topic and 0 or 1 for each.
 // "poses" also answers "@lights" or "@glows", a name, and red, green and blue, for each light or visual that was set.
 #include <ignition/msgs/boolean.pb.h>
@@ -54,7 +55,7 @@ static void sayHeard() {
 static void catchUp() {
   transport::TopicManager::Instance()->ProcessNodes();
   for (auto &sensor : sensors::SensorManager::Instance()->GetSensors())
-    if (sensor->Type() == "contact") sensor->Update(true);
+    if (sensor->Type() == "contact" || sensor->Type() == "force_torque") sensor->Update(true);
   transport::TopicManager::Instance()->ProcessNodes();
 }
 
@@ -127,6 +128,7 @@ int main(int, char **argv) {
   sayDone();
 
   std::string word, name;
+  std::vector<std::string> followed;
   double amount, maxEffort, turnRate;
   while (std::cin >> word) {
     puts("");  // ends any line that Gazebo left open
@@ -137,7 +139,10 @@ int main(int, char **argv) {
       while (world->Iterations() < until) usleep(500);
     } else if (word == "poses") {
       for (auto &model : world->Models()) sayPoses(model);
+      for (auto &light : followed) sayPose("links", world->LightByName(light));
       sayHeard();
+    } else if (word == "light") {
+      std::cin >> followed.emplace_back();
     } else if (word == "lockstep") {
       lockstep = true;
     } else if (word == "listen") {

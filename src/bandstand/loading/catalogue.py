@@ -102,6 +102,9 @@ PLUGINS: dict[str, tuple[str, ...]] = {
     "plugins.comms.broker:PerfectComms": ("gz-sim-perfect-comms-system", "PerfectComms"),
     "plugins.comms.radio:RadioComms": ("gz-sim-rf-comms-system", "RFComms"),
     "plugins.comms.acoustic:AcousticComms": ("gz-sim-acoustic-comms-system", "AcousticComms"),
+    "plugins.joints.actuators:Actuators": ("ActuatorPlugin",),
+    "plugins.joints.variable_gearbox:VariableGearbox": ("VariableGearboxPlugin",),
+    "plugins.joints.breakable:BreakableJoint": ("BreakableJointPlugin",),
     "plugins.joints.keys:KeysToJoints": ("KeysToJointsPlugin",),
     "plugins.joints.gravity_compensation:GravityCompensation": ("GravityCompensationPlugin",),
     "plugins.joints.position:JointPositionController": (

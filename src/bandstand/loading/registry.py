@@ -28,7 +28,9 @@ def amended(model: ModelDescription, findings: Findings) -> ModelDescription:
     if model.models:
         model = replace(model, models=tuple(amended(inner, findings) for inner in model.models))
     kinds = [stock_class(CONTROLLER_MANAGER)] if model.control else []
-    kinds += [kind for request in model.plugins for kind in plugin_classes_for(request.filename, request.name)]
+    sensors = (sensor for joint in model.joints for sensor in joint.sensors)
+    requests = (*model.plugins, *(request for sensor in sensors for request in sensor.plugins))
+    kinds += [kind for request in requests for kind in plugin_classes_for(request.filename, request.name)]
     for kind in dict.fromkeys(kinds):
         model = kind.amend(model, findings)
     return model

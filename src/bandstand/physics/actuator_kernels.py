@@ -26,7 +26,7 @@ ORDER_FIELDS = ORDER.itemsize // 8
 DRIVE = record_type(
     integers="delay pending",
     numbers="""
-        lower upper effort_limit velocity_limit inertia mobility
+        lower upper effort_limit velocity_limit power power_speed inertia mobility
         dead_band half_play resistance inductance motor_constant supply_voltage rotor_inertia gain_error
         integral current effort slack rotor_velocity last_mode aim
         force gain goal least most rotor_yield
@@ -116,10 +116,13 @@ def _demand(drive: Any, order: Any, position: float, velocity: float, step: floa
     if order.mode == RELEASED:
         drive.least = drive.most = 0.0
         return
-    least, most = -drive.effort_limit, drive.effort_limit
+    limit, pace = drive.effort_limit, min(abs(velocity), drive.power_speed)
+    if limit * pace > drive.power:
+        limit = drive.power / pace
+    least, most = -limit, limit
     if drive.motor_constant:
-        least = clamp(_motor_effort(drive, -drive.supply_voltage, velocity, step), least, drive.effort_limit)
-        most = clamp(_motor_effort(drive, drive.supply_voltage, velocity, step), least, drive.effort_limit)
+        least = clamp(_motor_effort(drive, -drive.supply_voltage, velocity, step), least, limit)
+        most = clamp(_motor_effort(drive, drive.supply_voltage, velocity, step), least, limit)
     drive.least, drive.most = clamp(order.effort_min, least, most), clamp(order.effort_max, least, most)
 
     target, slope = order.target, order.slope
@@ -145,7 +148,7 @@ def _demand(drive: Any, order: Any, position: float, velocity: float, step: floa
         voltage = clamp(target, -drive.supply_voltage, drive.supply_voltage)
         drive.force = _motor_effort(drive, voltage, velocity, step)
         drive.gain = drive.motor_constant**2 / (drive.resistance + drive.inductance / step)
-        drive.least, drive.most = -drive.effort_limit, drive.effort_limit
+        drive.least, drive.most = -limit, limit
     elif controls_position:
         _close_loop(drive, order, target, slope - velocity, position, step)
         drive.gain = order.d + order.p * step / 2

@@ -83,6 +83,8 @@ class Drives:
         self.records["upper"] = [axis.upper for axis in axes.values()]
         self.records["effort_limit"] = [axis.effort for axis in axes.values()]
         self.records["velocity_limit"] = [axis.velocity for axis in axes.values()]
+        self.records["power"] = [axis.power for axis in axes.values()]
+        self.records["power_speed"] = [axis.power_speed for axis in axes.values()]
         self.efforts: Array = self.records["effort"]
         self.actuators: dict[int, Actuator] = {}
         self._targets, self._rows = self.orders["target"], self.orders.view(_ROW)

@@ -1,5 +1,6 @@
 """Every type of joint as a series of hinges, slides and balls, and the equations that tie them together."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from bandstand.geometry.pose import Array, Vector, rotate
+from bandstand.physics.gear_curves import Cubic, hermite_pieces, value_and_slope
 from bandstand.physics.kinematic_tree import Tree
 from bandstand.scene.dialect import gazebo_of, shown_gazebo
 from bandstand.scene.layout import WORLD_INDEX, Layout, PlacedJoint, scoped
@@ -31,6 +33,16 @@ class Coupling:
 
     factors: dict[AxisKey, float]
     total: float = 0.0
+    curve: tuple[Cubic, ...] = ()
+    """If given, the first axis is at this function of the second, and the fields above hold with that one at zero."""
+
+    def tangent(self, position_of: Callable[[AxisKey], float]) -> "Coupling":
+        """Return the straight coupling that holds while the axes are at some positions."""
+        if not self.curve:
+            return self
+        follower, leader = self.factors
+        value, slope = value_and_slope(self.curve, position := position_of(leader))
+        return Coupling({follower: 1.0, leader: -slope}, value - slope * position)
 
 
 def binds_speed(layout: Layout, joint: int) -> bool:
@@ -86,12 +98,15 @@ def couplings(tree: Tree, findings: Findings) -> list[Coupling]:
 
 
 def following(axes: tuple[AxisKey, ...], equations: list[Coupling]) -> dict[AxisKey, Array]:
-    """Return some axes, and those that follow them, each as a factor for each of the former and then a constant."""
+    """Return some axes, and those that follow them, each as a factor for each of the former and then a constant.
+
+    An axis that follows along a curve has no such factors, and is left out.
+    """
     rows = dict(zip(axes, np.eye(len(axes), len(axes) + 1), strict=True))
     for _ in equations:
         for coupling in equations:
             (follower, own), *others = coupling.factors.items()
-            if follower not in rows and others and all(key in rows for key, _ in others):
+            if follower not in rows and others and not coupling.curve and all(key in rows for key, _ in others):
                 rows[follower] = np.sum([-factor / own * rows[key] for key, factor in others], axis=0)
                 rows[follower][-1] += coupling.total / own
     return rows
@@ -132,24 +147,39 @@ def _mimic(tree: Tree, follower: AxisKey, mimic: Mimic, findings: Findings) -> l
 
 
 def _gearbox(tree: Tree, index: int, findings: Findings) -> list[Coupling]:
-    """The child's angle is minus the ratio times the parent's, each about its own axis and against the reference."""
+    """The child's angle about the first axis is minus the ratio times the parent's about the second, as in Classic."""
     placed = tree.layout.joints[index]
     joint = placed.joint
     reference = tree.layout.link_index.get(scoped(placed.model, joint.gearbox_reference), WORLD_INDEX)
-    first, second = (*joint.axes, Axis(), Axis())[:2]
-    factors: dict[AxisKey, float] = {}
-    for link, axis, ratio in ((placed.child, second, 1.0), (placed.parent, first, joint.gearbox_ratio)):
-        direction = rotate(tree.joint_pose(index, WORLD_INDEX).wxyz, axis.direction)
-        for end, sign in ((link, ratio), (reference, -ratio)):
-            for key, share in _turning_about(tree, end, direction).items():
-                factors[key] = factors.get(key, 0.0) + sign * share
-    factors = {key: factor for key, factor in factors.items() if abs(factor) > 1e-9}
-    if not factors:
+    child, parent = (
+        _summed((1.0, _turning_about(tree, link, direction)), (-1.0, _turning_about(tree, reference, direction)))
+        for link, axis in zip((placed.child, placed.parent), (*joint.axes, Axis(), Axis()), strict=False)
+        for direction in [rotate(tree.joint_pose(index, WORLD_INDEX).wxyz, axis.direction)]
+    )
+    if joint.gearbox_curve:
+        if len(child) == len(parent) == 1 and child.keys() != parent.keys():
+            [(follower, share)], [leader] = child.items(), parent
+            curve = hermite_pieces([(x, y / share, slope / share) for x, y, slope in joint.gearbox_curve])
+            value, slope = value_and_slope(curve, 0.0)
+            return [Coupling({follower: 1.0, leader: -slope}, value, curve)]
+        remedy = "Join each of its links to its reference body by one revolute joint."
+        findings.ignored(joint.source, f"gearbox {joint.name!r} keeps its fixed ratio. {remedy}")
+    if not (factors := _summed((1.0, child), (joint.gearbox_ratio, parent))):
         findings.ignored(
             joint.source,
-            f"gearbox {joint.name!r} couples nothing. Join its links to its reference body by revolute joints.",
+            f"gearbox {joint.name!r} couples nothing. Join its links to its reference body by revolute joints, "
+            "and give the child's axis as <axis> and the parent's as <axis2>.",
         )
     return [Coupling(factors)] if factors else []
+
+
+def _summed(*terms: tuple[float, dict[AxisKey, float]]) -> dict[AxisKey, float]:
+    """Return a weighted sum of factors by axis, without those that cancel."""
+    factors: dict[AxisKey, float] = {}
+    for weight, shares in terms:
+        for key, share in shares.items():
+            factors[key] = factors.get(key, 0.0) + weight * share
+    return {key: factor for key, factor in factors.items() if abs(factor) > 1e-9}
 
 
 def _turning_about(tree: Tree, link: int, direction: Vector) -> dict[AxisKey, float]:

@@ -104,6 +104,8 @@ def check_axis(axis: Axis, owner: str) -> None:
     _check_sizes(axis, _AXIS_SIZES, owner)
     if not axis.lower <= axis.upper:
         raise InputError(f"the lower limit of {owner}, {axis.lower}, is above its upper limit, {axis.upper}.")
+    if not axis.power >= 0:
+        raise InputError(f"the power limit of {owner} must be zero or more.")
     if not (axis.effort >= 0 and axis.velocity >= 0):
         raise InputError(f"the effort and velocity limits of {owner} must be zero or more.")
     if not abs(np.linalg.norm(axis.direction) - 1) < 1e-6:

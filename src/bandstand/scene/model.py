@@ -184,6 +184,9 @@ class Axis:
     upper: float = inf
     effort: float = inf
     velocity: float = inf
+    power: float = inf
+    """In watts. No command's effort passes this over the speed, or over `power_speed` if the axis is faster."""
+    power_speed: float = inf
     zero_velocity: bool = False
     """Whether its file limits its velocity to 0, which locks it in a model for gz-sim and is no limit in others."""
     damping: float = 0.0
@@ -210,6 +213,8 @@ class JointDescription(Named):
     thread_pitch: float = 1.0
     """Of a screw: metres a turn, positive for a right-handed thread."""
     gearbox_ratio: float = 1.0
+    gearbox_curve: tuple[Vector, ...] = ()
+    """Replaces the ratio. Each knot has a position of the parent's hinge, the child's angle there, and the slope."""
     gearbox_reference: str = ""
     """The link against which a gearbox measures both of its angles."""
     sensors: tuple[SensorDescription, ...] = ()

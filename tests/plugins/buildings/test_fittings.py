@@ -2,11 +2,10 @@ from math import pi
 from pathlib import Path
 
 import pytest
-from helpers.small_worlds import box, plugin, sdf, tags, world
+from helpers.small_worlds import box, plugin, sdf, sensor, tags, world
 from pytest import approx
 
 from bandstand import InputError, Pose, load
-from bandstand.core.handles.appearance import current
 from bandstand.messages.gz.translation import to_gz
 
 ELEVATOR = Path(__file__).parents[3] / "benchmarks/gazebo/stage/elevator.sdf"
@@ -48,7 +47,12 @@ def test_breadcrumbs_run_out_are_fixed_in_time_and_go_at_a_reset():
     assert ([each.data for each in remaining], list(sim.models)) == ([0, 0], ["carrier", "crumb_0"])
     assert sim.model("crumb_0").pose.xyz == approx((0, -1, 10 - 4.9 * 0.5**2), abs=0.02)
     sim.reset()
-    sim.run(0.02)
+    first = sim.snapshot()
+    assert list(sim.models) == ["carrier"]  # before any step in which one could be in the way
+    sim.restore(first)
+    sim.publish(topic, {})
+    sim.reset()
+    sim.step()
     assert list(sim.models) == ["carrier"]
     sim.spawn(sdf(box("crumb_0")))  # the user's own, which only shares the name
     sim.run(0.02)
@@ -158,7 +162,17 @@ def test_a_light_of_the_world_rides_on_a_link_also_after_a_reset():
     sim = load(world("<light name='lamp' type='point'/>", cart, gravity=-10, ground=False))
     assert any("'lmap'" in each.message for each in sim.findings)
     for _ in range(2):
-        assert current(sim.light("lamp")).pose.xyz == approx((0, 1, 10))
+        assert sim.light("lamp").pose.xyz == approx((0, 1, 10))
         sim.run(1)
-        assert current(sim.light("lamp")).pose.xyz == approx((0, 1, 5), abs=0.01)
+        assert sim.light("lamp").pose.xyz == approx((0, 1, 5), abs=0.01)
         sim.reset()
+
+
+def test_a_riding_light_is_in_its_place_for_each_frame_of_a_camera():
+    rider = f"<link>{tags(link_name='link')}<light>{tags(light_name='lamp')}</light></link>"
+    cart = box("cart", inside=plugin("libAttachLightPlugin.so", rider))
+    sim = load(world("<light name='lamp' type='point'/>", cart, gravity=0, ground=False))
+    sim.spawn(sdf(box("post", "0 5 0 0 0 0", static=True, on_link=sensor("camera", update_rate=30))))
+    sim.model("cart").set_velocity((10, 0, 0))
+    sim.run(0.034)
+    assert sim.light("lamp").pose.xyz[0] == approx(0.34)

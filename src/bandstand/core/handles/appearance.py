@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from bandstand.core.handles.base import Handle
 from bandstand.core.live_world import LiveWorld, Looks
 from bandstand.geometry.material import Color, Material
-from bandstand.geometry.pose import PoseLike, Vector, as_pose
+from bandstand.geometry.pose import Pose, PoseLike, Vector, as_pose
 from bandstand.scene.layout import Layout, scoped
 from bandstand.scene.model import VisualDescription
 from bandstand.scene.triangles import triangles
@@ -91,6 +91,12 @@ class Light(_Look):
         """Where a spot or directional light shines, in its own frame."""
         direction: Vector = self._now().direction
         return direction
+
+    @property
+    def pose(self) -> Pose:
+        """Its frame in its link, or in the world if it is on none."""
+        pose: Pose = self._now().pose
+        return pose
 
     @property
     def attenuation(self) -> Vector:

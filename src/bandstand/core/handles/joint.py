@@ -32,7 +32,8 @@ from bandstand.support.arguments import bounded, brief, number
 from bandstand.support.errors import InputError, suggest
 from bandstand.support.interruption import uninterrupted
 
-_DYNAMICS = ("damping", "friction", "spring_stiffness", "spring_reference", "lower", "upper", "effort", "velocity")
+_LIMITS = ("lower", "upper", "effort", "velocity", "power")
+_DYNAMICS = ("damping", "friction", "spring_stiffness", "spring_reference", *_LIMITS)
 
 
 class AxisState(NamedTuple):
@@ -275,8 +276,8 @@ class Joint(Handle):
         Args:
             axis: Which of the joint's axes, counted from 0.
             **changes: Any of `damping` (N m s/rad), `friction` (N m), `spring_stiffness` (N m/rad), `spring_reference`
-                (rad), and the limits `lower`, `upper` (rad), `effort` (N m) and `velocity` (rad/s). A slide's are in
-                metres and newtons.
+                (rad), and the limits `lower`, `upper` (rad), `effort` (N m), `velocity` (rad/s) and `power` (W). A
+                slide's are in metres and newtons.
         """
         axes = self.description.axes
         if axis not in range(len(axes)):

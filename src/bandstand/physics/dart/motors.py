@@ -99,6 +99,7 @@ class Motors:
 
     def follower_state(self, coupling: Coupling, positions: Array, velocities: Array) -> tuple[float, float]:
         """Return the position and velocity that a coupling asks of its first axis."""
+        coupling = coupling.tangent(lambda key: positions[self._translation.coordinates[key].dof])
         (_, own), *leaders = coupling.factors.items()
         position, velocity = coupling.total, 0.0
         for key, factor in leaders:

@@ -126,6 +126,11 @@ class CompiledModel:
         self._springs = np.zeros(model.neq, kernel_records.SPRING)
         for flex in translation.flexes.values():
             self._springs[flex.equality.id] = flex.placed.body.stiffness, flex.placed.body.damping
+        self._curves = [np.array(coupling.curve, float) for coupling, _ in translation.curved]
+        self._gears = np.zeros(len(self._curves), kernel_records.GEAR)
+        for number, ((coupling, equality), pieces) in enumerate(zip(translation.curved, self._curves, strict=True)):
+            leader, _ = self.addresses[list(coupling.factors)[1]]
+            self._gears[number] = leader, address_of(model.eq_data[equality.id]), len(pieces), address_of(pieces)
         self.twists = np.zeros((model.nmocap, 6))
         self.described_placements = model.body_pos.copy(), model.body_quat.copy()
         self.query = np.zeros(1, kernel_records.FRAME_QUERY)
@@ -276,6 +281,7 @@ class CompiledModel:
             "dual": model.opt.solver == mujoco.mjtSolver.mjSOL_PGS and mujoco.mj_isPyramidal(model),
             "pyramidal": mujoco.mj_isPyramidal(model),
             "drive_count": len(self.axes),
+            "gear_count": len(self._gears),
             "first_motor": first_motor,
             "step": model.opt.timestep,
         }
@@ -292,6 +298,7 @@ class CompiledModel:
             "surfaces": self.surfaces,
             "twists": self.twists,
             "springs": self._springs,
+            "gears": self._gears,
             "query": self.query,
             "described_damping": self.damping,
             "rotors": self.rotors,

@@ -11,6 +11,8 @@ from typing import Any
 from bandstand.physics.mujoco.c_api import contact_at, gains_at
 from bandstand.physics.mujoco.kernel_records import (
     ROW_TYPES,
+    cubic_at,
+    gear_at,
     spring_at,
     surface_at,
 )
@@ -36,6 +38,18 @@ def is_of_file(context: Any, data: Any, row: int) -> bool:
     """Tell whether a row is that of an equality, a joint or a tendon from an MJCF file."""
     place = ROW_TYPES * ints(data.efc_id)[row] + ints(data.efc_type)[row]
     return context.own_rows != 0 and flags(context.own_rows)[place] != 0  # type: ignore[no-any-return]
+
+
+@inlined
+def shift_gears(context: Any, data: Any) -> None:
+    """Give each equality that follows a curve the piece of it on which its leader is. Call it before rows are made."""
+    for number in range(context.gear_count):
+        gear = gear_at(context.gears, number)
+        piece = gear.piece_count - 1
+        while piece and cubic_at(gear.pieces, piece).start > doubles(data.qpos)[gear.leader]:
+            piece -= 1
+        for term in range(4):
+            doubles(gear.coefficients)[term] = cubic_at(gear.pieces, piece).coefficients[term]
 
 
 @inlined

@@ -14,7 +14,7 @@ CONTEXT = record_type(
         model data probe {SYMBOLS} set_log_handler log_handler
         steps probe_steps culprit implicit runge_kutta dual pyramidal
         drive_count first_motor drives orders axes damping armature acceleration last_qpos last_qvel springs query
-        described_damping rotors
+        described_damping rotors gear_count gears
         geoms surfaces fixed_geoms tight_boxes loose_boxes block_boxes pair_count pair_room pairs touches contact
         jointed_count jointed weld_count welds weld_bodies
         apply_effects carry_links effect_count effects twists carried
@@ -93,6 +93,12 @@ BOX = record_type(numbers="lower:3 upper:3")
 SPRING = record_type(numbers="stiffness damping")
 """Zero, unless the equality is the edges of a soft body."""
 
+GEAR = record_type(integers="leader coefficients piece_count pieces")
+"""A joint equality that follows a curve: its leader's place in qpos, and the address of its row of ``eq_data``."""
+
+CUBIC = record_type(numbers="start coefficients:4")
+"""One of a gear's `pieces`."""
+
 TWIST = record_type(numbers="linear:3 angular:3")
 """Velocities in the world's axes."""
 
@@ -138,6 +144,8 @@ hollow_at = record_reader(HOLLOW)
 surface_at = record_reader(SURFACE)
 box_at = record_reader(BOX)
 spring_at = record_reader(SPRING)
+gear_at = record_reader(GEAR)
+cubic_at = record_reader(CUBIC)
 twist_at = record_reader(TWIST)
 frame_query_at = record_reader(FRAME_QUERY)
 sweep_at = record_reader(SWEEP)

@@ -161,7 +161,7 @@ def _joint_can_change(old: JointDescription, new: JointDescription) -> bool:
         _alike(old, new, "axes", "sensors")
         and len(old.axes) == len(new.axes)
         and all(
-            _alike(one, two, *_AXIS)
+            _alike(one, two, *_AXIS, "power", "power_speed")
             and is_limited(one) == is_limited(two)
             and ((one.lower, one.upper) == (two.lower, two.upper) or (one.lower < one.upper and two.lower < two.upper))
             for one, two in zip(old.axes, new.axes, strict=True)
@@ -234,6 +234,7 @@ def _write_axes(compiled: RunningModel, joint: int) -> None:
                     model.jnt_range[element] = joint_range(axis)
                 drive = compiled.drives.records[compiled.drives.slots[joint, number]]
                 drive["effort_limit"], drive["velocity_limit"] = axis.effort, axis.velocity
+                drive["power"], drive["power_speed"] = axis.power, axis.power_speed
                 drive["lower"], drive["upper"] = axis.lower, axis.upper
 
 

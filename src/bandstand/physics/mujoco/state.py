@@ -86,6 +86,7 @@ def follow(compiled: RunningModel, leaders: set[AxisKey]) -> None:
         followers = {next(iter(coupling.factors)) for coupling in ready}
         coupling = next((each for each in ready if not followers.intersection(list(each.factors)[1:])), ready[0])
         waiting.remove(coupling)
+        coupling = coupling.tangent(lambda key: data.qpos[compiled.addresses[key][0]])
         (follower, own), *others = coupling.factors.items()
         for array, column, total in ((data.qpos, 0, coupling.total), (data.qvel, 1, 0.0)):
             rest = sum(factor * array[compiled.addresses[key][column]] for key, factor in others)

@@ -8,7 +8,7 @@ import mujoco
 from bandstand.physics.actuator_kernels import clamp, drive_at, plan, settle
 from bandstand.physics.mujoco.broadphase import collide
 from bandstand.physics.mujoco.c_api import OPTIONS, WARNINGS, data_at, model_at, option_at, versioned_kernel, warning_at
-from bandstand.physics.mujoco.constraint_rows import ease_overlaps, is_of_file, set_weight, shape_joints
+from bandstand.physics.mujoco.constraint_rows import ease_overlaps, is_of_file, set_weight, shape_joints, shift_gears
 from bandstand.physics.mujoco.kernel_records import (
     DIVERGED,
     NO_PARTS_YET,
@@ -137,6 +137,7 @@ def _make_constraints(context: Any, data: Any) -> bool:
     constraints_full.number = 0
     call(context.mj_makeM, both)
     call(context.mj_factorM, both)
+    shift_gears(context, data)
     call(context.mj_makeConstraint, both)
     if context.pyramidal:
         call(context.mj_island, both)

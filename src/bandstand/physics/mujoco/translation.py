@@ -57,6 +57,8 @@ class MujocoTranslation:
         self.axis_joints: dict[AxisKey, Any] = {}
         """MuJoCo's joint for each of `dofs_of`. Its position is the axis's."""
         self.couplings = couplings(self.tree, findings)
+        self.curved: list[tuple[Coupling, Any]] = []
+        """The couplings that follow a curve, each with its equality, which starts as the curve's tangent."""
 
         geoms = Geoms(self.spec, self.tree, findings, self.mjcf.add_geom)
         for branch in branches:
@@ -199,6 +201,8 @@ class MujocoTranslation:
     def _add_coupling(self, coupling: Coupling) -> None:
         names, factors = [self.axis_joints[key].name for key in coupling.factors], list(coupling.factors.values())
         equality = self.spec.add_equality(solref=self._stiff, solimp=JOINT_IMPEDANCE)
+        if coupling.curve:
+            self.curved.append((coupling, equality))
         if len(names) <= 2:
             equality.type, equality.objtype = mujoco.mjtEq.mjEQ_JOINT, mujoco.mjtObj.mjOBJ_JOINT
             equality.name1, equality.name2 = (*names, "")[:2]

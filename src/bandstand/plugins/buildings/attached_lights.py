@@ -32,7 +32,7 @@ class AttachLightSettings:
 
 
 class AttachLight(Plugin):
-    """Moves lights of the world with a model's links, a hundred times a second."""
+    """Moves lights of the world with a model's links: a hundred times a second, and for each frame of a camera."""
 
     Settings = AttachLightSettings
     spellings = (Spelling("Classic", "libAttachLightPlugin.so"),)
@@ -55,10 +55,23 @@ class AttachLight(Plugin):
                     self._riders.append((links[name], rider))
                     continue
                 self.findings.ignored(self.source, f"{self.name} does not move {rider.light_name!r}: {lack}")
-        self.every(polling_rate(self), self.start)
+        self._rates: set[float] = set()
+        self.world_changed()
+
+    def world_changed(self) -> None:
+        sensors, plugins = self.sim.runtime.layout.sensors, self.sim.plugins
+        cameras = (plugins[name] for name, each in sensors.items() if name in plugins and _sees(each.sensor.type))
+        rates = {polling_rate(self), *(camera.settings.update_rate for camera in cameras)}
+        for rate in sorted(rates - self._rates):
+            self.every(rate, self.start)
+        self._rates |= rates
 
     def start(self) -> None:
         for link, rider in self._riders:
             if (pose := link.pose @ rider.pose) != self.state.get(rider.light_name):
                 self.state[rider.light_name] = pose
                 self.sim.light(rider.light_name).set(pose=pose)
+
+
+def _sees(sensor_type: str) -> bool:
+    return "camera" in sensor_type or sensor_type in ("depth", "rgbd")

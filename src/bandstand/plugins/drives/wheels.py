@@ -57,7 +57,7 @@ def measure_wheel(joint: Joint, *, steered: bool = False) -> Wheel:
 def lift_limits(joint: Joint) -> None:
     """Free a wheel of its limits on effort and velocity, which do not bind the motors that Classic's drives set."""
     if any(isfinite(axis.effort) or isfinite(axis.velocity) for axis in joint.description.axes[:1]):
-        joint.set_dynamics(effort=inf, velocity=inf)
+        joint.set_dynamics(effort=inf, velocity=inf, power=inf)
 
 
 def check_axle(drive: Plugin, left: Wheel, right: Wheel) -> None:

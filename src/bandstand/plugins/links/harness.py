@@ -11,7 +11,7 @@ from bandstand.core.spelling import Spelling
 from bandstand.formats.settings import Meaning, NoEffect, same, setting
 from bandstand.geometry.inertia import Inertial
 from bandstand.geometry.pose import IDENTITY, Pose, Vector, conjugate, rotate
-from bandstand.plugins.amending import requested_settings
+from bandstand.plugins.amending import link_in, requested_settings
 from bandstand.plugins.classic.names import classic_topic
 from bandstand.scene.model import WORLD, Axis, JointDescription, LinkDescription, ModelDescription
 from bandstand.scene.values import parse_number
@@ -233,26 +233,15 @@ def _hook_of(joint: HarnessJoint) -> str:
     return f"{joint.name}_hook"
 
 
-def _link_pose(model: ModelDescription, name: str) -> Pose:
-    """Return the pose in a model of one of its links, or of one in a model inside it."""
-    outer, _, rest = name.partition("::")
-    if inner := next((each for each in model.models if rest and each.name == outer), None):
-        return inner.pose @ _link_pose(inner, rest)
-    links = {each.name: each for each in model.links}
-    if name not in links:
-        raise InputError(f"model {model.name!r} has no link {name!r}. {suggest(name, links)}")
-    return links[name].pose
-
-
 def _mass(model: ModelDescription) -> float:
     return sum(each.inertial.mass for each in model.links) + sum(map(_mass, model.models))
 
 
 def _with_joint(model: ModelDescription, joint: HarnessJoint, source: Source, *, hooked: bool) -> ModelDescription:
     parent, child = (name.removeprefix(f"{model.name}::") for name in (joint.parent, joint.child))
-    model_from_child, links = _link_pose(model, child), model.links
+    model_from_child, links = link_in(model, child).pose, model.links
     if parent != WORLD:
-        _link_pose(model, parent)
+        link_in(model, parent)
     if not (length := hypot(*joint.direction)):
         raise InputError(f"the axis of {joint.name!r} is zero. Give a direction such as 0 0 1.")
     turn = conjugate((model_from_child @ joint.pose).wxyz) if joint.in_model else IDENTITY.wxyz
