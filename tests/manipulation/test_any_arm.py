@@ -42,6 +42,33 @@ def test_hardware_that_takes_no_positions_picks(tmp_path, interface):
     assert_carries(sim, arm, "cube", (0.5, -0.4, 0.025), 1e-3)
 
 
+def parallelogram(side, turn):
+    """Return a finger whose pad two bars of 6 cm carry, so that it stays parallel. Only the first bar is driven."""
+    bar = '<geom type="capsule" size="0.004" fromto="0 0 0 0 0 0.06" mass="0.02" contype="0" conaffinity="0"/>'
+    return f"""<frame euler="0 0 {turn}">
+      <body name="{side}_driver" pos="0 0.06 0.03"><joint name="{side}_driver" range="0 0.8"/>{bar}</body>
+      <body name="{side}_bar" pos="0 0.04 0.03"><joint name="{side}_bar"/>{bar}
+        <body name="{side}_pad" pos="0 0 0.06"><joint name="{side}_pad"/>
+          <geom type="box" size="0.01 0.004 0.03" pos="0 0.004 0.03" mass="0.02"/></body></body></frame>"""
+
+
+def test_a_gripper_of_closed_linkages_picks(tmp_path):
+    stiff = 'solref="0.004 1" solimp="0.99 0.999 0.001"'
+    pins = [f'<connect body1="{side}_pad" body2="{side}_driver" anchor="0 0.02 0" {stiff}/>' for side in "ab"]
+    (tmp_path / "hand.xml").write_text(
+        f"""<mujoco model="hand"><compiler angle="radian"/>
+        <default><joint axis="1 0 0" range="-1.5 1.5" armature="0.002" damping="0.02"/></default>
+        <worldbody><body name="palm"><geom type="box" size="0.02 0.06 0.012" pos="0 0 0.012" mass="0.3"/>
+          {parallelogram("a", 0)}{parallelogram("b", np.pi)}</body></worldbody>
+        <equality>{"".join(pins)}<joint joint1="b_driver" joint2="a_driver" {stiff}/></equality></mujoco>"""
+    )
+    sim, arm = started(build.attach(BARE, tmp_path / "hand.xml"), cube())
+    assert len(arm.joints) == 6
+    arm.open(0.06)
+    assert 2 * (0.04 - 0.06 * np.sin(sim.joint("arm::a_bar").position)) == approx(0.06, abs=0.002)
+    assert_carries(sim, arm, "cube", (0.5, -0.4, 0.025), 3e-3)
+
+
 @pytest.mark.parametrize("joints", [5, 4])
 @pytest.mark.parametrize("seen", [False, True])
 def test_a_hobby_arm_with_one_moving_jaw_picks(joints, seen):

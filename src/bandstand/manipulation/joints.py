@@ -36,7 +36,7 @@ def choose_joints(
                 raise InputError(f"{model.name!r} has no hinge or slide {name!r}. {suggest(str(name), above)}")
     else:
         found = finger_joints(layout, model.name)
-        fingers = {*found.closing, *found.resting}
+        fingers = {*found.closing, *found.resting, *found.linked}
         arms = sorted(([name for name in each if name not in fingers] for each in driven), key=len, reverse=True)
         joints = next(filter(None, (*arms, *groups.values(), _longest(above, fingers))), [])
     joints = sorted((name for name in joints if name in above), key=lambda name: len(above[name]))

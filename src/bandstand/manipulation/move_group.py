@@ -14,6 +14,7 @@ from bandstand.manipulation.drivers.base import ControllerAction
 from bandstand.manipulation.gripper_geometry import Cup, Fingers
 from bandstand.manipulation.joints import choose_joints
 from bandstand.manipulation.limits import limits_of
+from bandstand.manipulation.linkages import with_linkage_as_mimics
 from bandstand.manipulation.planning.allowed_collisions import with_allowed_collisions
 from bandstand.manipulation.planning.chain import PlanningChain, matrices
 from bandstand.manipulation.planning.collision_geoms import CollisionGeometry
@@ -23,6 +24,7 @@ from bandstand.manipulation.srdf import Semantics, read_srdf
 from bandstand.mapping.occupancy import OccupancyMap
 from bandstand.messages.control_msgs import FollowJointTrajectory, GripperCommand
 from bandstand.plugins.control.suction import SuctionSettings
+from bandstand.plugins.ros2_control.finger_joints import finger_joints
 from bandstand.scene.layout import PlacedFrame, scoped
 from bandstand.support.errors import Findings, InputError, suggest
 
@@ -159,7 +161,10 @@ class MoveGroup:
         if not (joints := self._finger_controllers(chain, last)):
             return None
         grip = self._frame(self._options.grip) if self._options.grip else None
-        return Fingers(chain.layout, geometry, links, list(joints.values()), list(joints), grip)
+        layout, name = chain.layout, self.model.name
+        if len(joints) == 1 and (linked := finger_joints(layout, name).linked):
+            layout = with_linkage_as_mimics(layout, next(iter(joints)), [scoped(name, each) for each in linked])
+        return Fingers(layout, geometry, links, list(joints.values()), list(joints), grip)
 
     def _cup(self, chain: PlanningChain, last: int) -> Cup | None:
         for plugin in self.sim.plugins.values():

@@ -30,7 +30,7 @@ def plain_controllers(manager: ControllerHost, present: Collection[Controller]) 
     closing = [] if grippers else fingers.closing
     # A controller that moves the fingers too cannot run beside the gripper's.
     moving = [each for each in present if isinstance(each, TrajectoryController) and not each.claims.keys() & closing]
-    arm = [name for name, axis in axes.items() if not (axis.mimic or name in fingers.closing + fingers.resting)]
+    arm = [name for name, axis in axes.items() if not (axis.mimic or name in fingers)]
     arm = [] if any(not each.claims or each.claims.keys() & arm for each in moving) else arm
     resting = [name for name in fingers.resting if closing and not any(name in each.claims for each in moving)]
     _offer_positions(manager, arm + closing + resting)

@@ -31,6 +31,11 @@ class FingerJoints:
     """Those that open and close a gripper: one for each finger, or one that the others mimic."""
     resting: list[str]
     """The other knuckles, and what only spins on the palm. They keep their positions."""
+    linked: list[str]
+    """Those that a closed linkage moves. A command would lock it."""
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.closing + self.resting + self.linked
 
 
 class JawMeeting(NamedTuple):
@@ -47,13 +52,14 @@ class JawMeeting(NamedTuple):
 def finger_joints(layout: Layout, model: str) -> FingerJoints:
     """Find the fingers of a model: short chains that branch from one link, a joint that others mimic, or a lone jaw."""
     joints = _JointTree(Tree(layout), model)
-    closing, resting = list[int](), list[int]()
+    closing, resting, linked = list[int](), list[int](), list[int]()
     for palm in joints.above:
-        if palm not in closing + resting and (fingers := joints.fingers_on(palm)):
+        if palm not in closing + resting + linked and (fingers := joints.fingers_on(palm)):
             driven = [each for finger in fingers for each in finger if not joints.axis(each).mimic]
             leaders = [each for each in driven if each in joints.leaders]
             if leaders and joints.has_loops:  # the other knuckles of a linkage are moved by it
                 closing += leaders
+                linked += [each for each in driven if each not in leaders]
             else:
                 closing += [each for finger in fingers for each in joints.closing_joint(finger, fingers)]
                 resting += [each for each in driven if each not in closing]
@@ -64,11 +70,11 @@ def finger_joints(layout: Layout, model: str) -> FingerJoints:
             continue
         if all(joints.axis(each).mimic for each in beneath) and (joint in joints.leaders or joints.is_jaw(joint)):
             closing.append(joint)
-    closing_names, resting_names = (
+    names = (
         [layout.joints[each].name.removeprefix(f"{model}::") for each in dict.fromkeys(group)]
-        for group in (closing, resting)
+        for group in (closing, resting, linked)
     )
-    return FingerJoints(closing_names, resting_names)
+    return FingerJoints(*names)
 
 
 def jaw_meeting(tree: Tree, joint: int) -> JawMeeting | None:
