@@ -92,6 +92,35 @@ def test_light_falls_through_the_holes_in_a_texture(tmp_path):
     assert (image[:, 52:] < bare[:, 52:] - 20).all()
 
 
+@pytest.mark.parametrize("gazebo", ["classic", "jetty"])
+def test_a_net_on_a_box_lets_light_through_for_as_long_as_it_has_holes(tmp_path, gazebo):
+    texels = np.full((8, 8, 4), 255, np.uint8)
+    texels[:, :4, 3] = 0
+    net, sun = Material(texture=saved(tmp_path, texels)), replace(LIGHTS["directional"], direction=(0, 0, -1))
+    things = thing(Plane(), material=GREY), thing(Box((1, 1, 0.01)), at(z=2), material=GREY)
+    renderer = Renderer(layout_of(*things, lights=(sun,), gazebo=gazebo), Findings())
+    below, camera = at(z=1.5, pitch=np.pi / 2), Pinhole.from_fov(96, 96, 2 * np.arctan(0.4 / 1.5))
+    lit = picture(things[0], pose=below, camera=camera, lights=(sun,), gazebo=gazebo)
+    for material, share in (GREY, 1), (net, 0.5), (GREY, 1):
+        renderer.set_material(1, material)
+        assert (colors(renderer, below, camera) < lit - 20).mean() == pytest.approx(share, abs=0.03)
+
+
+def test_supersampling_makes_the_edge_of_a_near_shadow_finer():
+    sun, camera = replace(LIGHTS["directional"], direction=(0, 0, -1)), Pinhole.from_fov(320, 240, 0.26)
+    renderer = Renderer(
+        layout_of(thing(Plane(), material=GREY), thing(Box((2, 2, 1)), at(z=2, yaw=0.3) @ at(y=1)), lights=(sun,)),
+        Findings(),
+    )
+
+    def blurred(factor):
+        image = renderer.render(at(z=0.45, pitch=np.pi / 2), camera, color=True, supersampling=factor).color[..., 0]
+        return np.count_nonzero((image > image.min() + 5) & (image < image.max() - 5))
+
+    # Twice the pixels alone would halve a texel, and averaging them widens the edge: only finer texels get below half.
+    assert 0 < blurred(2) < 0.5 * blurred(1)
+
+
 def crowd(places, **options):
     """Return a renderer of four shapes over the ground, under every kind of light. The first carries one more."""
     torch = replace(LIGHTS["spot"], name="carried", pose=at(z=1.5))

@@ -1,6 +1,6 @@
 """Turns a world's surfaces into the tables that rays are traced through."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from itertools import accumulate
 from math import atan2, hypot
 from typing import NamedTuple
@@ -36,12 +36,26 @@ class Form(NamedTuple):
 
 
 class RayScene:
-    """A row for each thing that rays can hit. Those of finite size come first, and have a tree over them."""
+    """A row for each thing that rays can hit. Those of finite size come first, and have a tree over them.
 
-    def __init__(self, surfaces: list[PlacedSurface], findings: Findings, *, opaque_only: bool = False) -> None:
+    The surfaces whose indices are in `faceted` are met as their triangles, even if they have an exact form.
+    """
+
+    def __init__(
+        self,
+        surfaces: list[PlacedSurface],
+        findings: Findings,
+        *,
+        opaque_only: bool = False,
+        faceted: Container[int] = (),
+    ) -> None:
         trees: dict[Hashable, MeshTree] = {}
         faintest = 1.0 if opaque_only else 1e-9
-        rows = [(*placed, form) for placed in surfaces for form in _forms(placed.surface, faintest, trees, findings)]
+        rows = [
+            (*placed, form)
+            for index, placed in enumerate(surfaces)
+            for form in _forms(placed.surface, faintest, index in faceted, trees, findings)
+        ]
         rows.sort(key=lambda row: row[2].kind == intersections.HALF_SPACE)
         distinct = {id(tree): tree for tree in trees.values()}
         self.meshes, roots = joined(list(distinct.values()), 9)
@@ -89,13 +103,17 @@ class RayScene:
 
 
 def _forms(
-    surface: VisualDescription | Collision, faintest: float, trees: dict[Hashable, MeshTree], findings: Findings
+    surface: VisualDescription | Collision,
+    faintest: float,
+    faceted: bool,
+    trees: dict[Hashable, MeshTree],
+    findings: Findings,
 ) -> Iterator[Form]:
     """Yield the forms of those parts of a surface that have an opacity of at least `faintest`."""
     visual = surface if isinstance(surface, VisualDescription) else None
     if visual and visual.transparency >= 1:
         return
-    if solid := solid_form(surface.shape):
+    if not faceted and (solid := solid_form(surface.shape)):
         if not visual or opacity(visual, material_of(visual)) >= faintest:
             yield solid._replace(two_sided=not visual or material_of(visual).double_sided)
     elif isinstance(surface.shape, Plane) and not visual:

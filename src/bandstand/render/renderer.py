@@ -39,6 +39,8 @@ _LIGHTING_STEP = 1 / 200
 """The greatest angle, in radians, between the columns at which a smooth triangle is lit."""
 _SHADOW_GRAIN = 0.7
 """The size of a shadow's texels, as a share of the distance between those columns."""
+_MOST_SHADOW_TEXELS = 1_000_000
+"""Supersampling refines a light's shadow to about this many texels in an image, which is a quarter of its pages."""
 
 
 class Images(NamedTuple):
@@ -220,6 +222,8 @@ def _view(pose: Pose, camera: Pinhole, mask: int, antialias: bool = False, super
     width, height = (-(-int(side) // WIDTH) * WIDTH for side in (camera.width, camera.height))
     limits = float(camera.near), float(camera.far), int(mask) & ALL_FLAGS
     stride = min(max(int(fx / supersampling * _LIGHTING_STEP), 1), tables.MAX_STRIDE)
+    grain = _SHADOW_GRAIN * stride  # in pixels. Supersampling refines shadows too, for as long as their pages fit.
+    grain = min(grain, max(grain / supersampling, (width * height / _MOST_SHADOW_TEXELS) ** 0.5))
     sampling = (tables.SAMPLES, tables.SAMPLE_REACH) if antialias else (1, 0.0)
     geometry = pose.xyz, (u, v, ahead), (along_row, along_column, first_ray)
-    return tables.View(width, height, *limits, *geometry, *sampling, stride, max(_SHADOW_GRAIN * stride, 1.0) / fx)
+    return tables.View(width, height, *limits, *geometry, *sampling, stride, max(grain, 1.0) / fx)

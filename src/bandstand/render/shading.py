@@ -89,11 +89,9 @@ class ShadingState:
         lights = self._lights_and_haze()[0]
         if not lights.cast_shadows:
             return None
-        if self._casters is None:
-            visuals = zip(self._draw_list.links, self._draw_list.visuals, strict=True)
-            casting = [PlacedSurface(link, visual) for link, visual in visuals if visual.cast_shadows]
-            self._casters = RayScene(casting, self._findings, opaque_only=self.look == "Classic")
         holes = self._material_table().holes
+        if self._casters is None or holes.keys() != self._holes.keys():
+            self._casters, self._shadows = self._casters_with(holes), None
         if self._shadows is None or holes != self._holes:
             cutouts, self._holes = cutouts_of(self._casters, self._draw_list, holes), dict(holes)
             self._shadows, self._casters_placed = Shadows(self._casters, cutouts, lights, self._threads), False
@@ -101,6 +99,14 @@ class ShadingState:
             self._shadows.move(self._positions, self._quaternions)
             self._casters_placed = True
         return self._shadows.tables()
+
+    def _casters_with(self, holes: dict[int, Holes]) -> RayScene:
+        """Return the visuals that cast shadows. A solid with holes is its triangles, which have texture coordinates."""
+        draw_list = self._draw_list
+        casting = [index for index, visual in enumerate(draw_list.visuals) if visual.cast_shadows]
+        holed = {place for place, index in enumerate(casting) if any(row in holes for row in draw_list.rows[index])}
+        surfaces = [PlacedSurface(draw_list.links[index], draw_list.visuals[index]) for index in casting]
+        return RayScene(surfaces, self._findings, opaque_only=self.look == "Classic", faceted=holed)
 
     def _material_table(self) -> MaterialTable:
         if self._materials is None:
