@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from helpers.small_worlds import box, plugin, world
 from render.scenery import at, layout_of, thing
 from render.test_shading import ABOVE, flat, picture, saved
 
+import bandstand
 from bandstand.geometry.material import Material
 from bandstand.geometry.primitives import plane
 from bandstand.render.looks import look_of
@@ -78,3 +80,49 @@ def test_gz_sims_sky_is_blue_above_a_pale_horizon():
     overhead, level = (picture(pose=at(pitch=pitch), ambience=Ambience(sky=True), **GZ_SIM) for pitch in (-1.5, 0))
     assert overhead[..., 2].mean() > overhead[..., 0].mean() + 30
     assert np.ptp(level[35:37]) < 15
+
+
+def under_a_roof(tmp_path, scene, *more, version="1.6"):
+    sun = "<light name='sun' type='directional'><cast_shadows>1</cast_shadows><direction>0 0 -1</direction></light>"
+    floor, roof = (box(name, f"0 0 {z} 0 0 0", static=True) for name, z in (("floor", -0.5), ("roof", 3)))
+    text = world(f"<scene>\n{scene}</scene>", sun, floor, roof, *more, ground=False)
+    (tmp_path / "w.sdf").write_text(text.replace("1.9", version))
+    return tmp_path / "w.sdf"
+
+
+def floor_of(sim):
+    return bandstand.picture(sim, pose=at(z=0.1, pitch=np.pi / 2), size=(8, 8)).mean()
+
+
+@pytest.mark.parametrize(
+    ("more", "version", "gazebo", "shaded"),
+    [
+        ([plugin("gz-sim-physics-system")], "1.6", None, True),
+        ([], "1.9", None, True),
+        ([], "1.6", "harmonic", True),
+        ([], "1.6", None, False),
+        ([], "1.9", "classic", False),
+    ],
+)
+def test_only_classic_obeys_a_scene_that_turns_shadows_off(tmp_path, more, version, gazebo, shaded):
+    sim = bandstand.load(under_a_roof(tmp_path, "<shadows>0</shadows>", *more, version=version), gazebo=gazebo)
+    assert [each.line for each in sim.findings if "<shadows>" in each.message] == [2] * shaded
+    described = floor_of(sim)
+    sim.set_scene(shadows=False)
+    assert described < floor_of(sim) - 20 if shaded else described == floor_of(sim)
+
+
+def test_an_overlay_turns_gz_sims_shadows_off_for_good(tmp_path):
+    shaded = floor_of(bandstand.load(under_a_roof(tmp_path, "", version="1.9")))
+    (tmp_path / "o.xml").write_text(
+        "<overlay version='1' model='w.sdf'><set name='scene.shadows' value='0'/></overlay>"
+    )
+    sim = bandstand.load(tmp_path / "o.xml")
+    sim.reset()
+    assert floor_of(sim) > shaded + 20
+
+
+def test_a_skys_own_cube_map_is_a_finding(tmp_path):
+    sim = bandstand.load(under_a_roof(tmp_path, "<sky><cubemap_uri>sky.dds</cubemap_uri></sky>", version="1.9"))
+    (finding,) = (each for each in sim.findings if "cubemap_uri" in each.message)
+    assert finding.line == 2 and "--environment" in finding.message

@@ -105,10 +105,12 @@ SDF: Table = {
         **_harmless("@type dart bullet simbody", "`--engine` chooses the engine."),
     },
     "scene": {
-        **_supported("ambient background shadows"),
+        **_supported("ambient background"),
+        **_supported("shadows", "In a world for gz-sim, false has no effect, as there, and is a finding."),
         **_tags("approximated", "sky", "A stand-in, in the colours of each Gazebo's own."),
         **_supported("type color start end density", under="fog"),
-        **_undrawn("time=10 sunrise=6 sunset=20 clouds cubemap_uri", "The sky never changes.", "sky"),
+        **_undrawn("time=10 sunrise=6 sunset=20 clouds", "The sky never changes.", "sky"),
+        **_undrawn("sky/cubemap_uri", "gz-sim does not draw it either. A photograph takes it as `--environment`."),
         **_harmless("grid origin_visual", _GUI),
     },
     "include": {

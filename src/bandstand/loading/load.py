@@ -16,6 +16,7 @@ from bandstand.loading.actors import with_actors_as_models
 from bandstand.loading.engines import engine_named
 from bandstand.loading.overlays import apply_overlays, physics_of
 from bandstand.loading.registry import StockRegistry, amended
+from bandstand.loading.scene_shadows import with_shadows_as_in_gazebo
 from bandstand.loading.single_model import world_around
 from bandstand.loading.solver import with_solver
 from bandstand.loading.sources import Loadable, description_of
@@ -125,6 +126,7 @@ def load(
             check_keyframe(description.models, keyframe)
             description = replace(description, models=tuple(starting_in(each, keyframe) for each in description.models))
         description = with_actors_as_models(replace(description, gazebo=gazebo or description.gazebo), findings)
+        description = with_shadows_as_in_gazebo(description, findings)
         description = replace(description, models=tuple(amended(each, findings) for each in description.models))
         members = [Member(name=model.name, options=options) for model in description.models]
     else:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
+from bandstand.core.overrides import Key
 from bandstand.core.simulation import Simulation
 from bandstand.scene.model import OVERLAY, ModelDescription
 from bandstand.scene.node import Node
@@ -57,8 +58,16 @@ def apply_overlays(
         try:
             with sim.runtime.overrides.for_good() if for_good else nullcontext():
                 parameters.set(values)
+                if not spawned:
+                    _describe_scene(sim)
         except InputError as error:
             raise InputError(error.message, overlay.source) from None
+
+
+def _describe_scene(sim: Simulation) -> None:
+    """Make an edit of the scene part of the world's description, since a reset drops every edit of a look."""
+    if (edited := sim.runtime.looks.get(("ambience", ""))) is not None:
+        sim.runtime.overrides.apply({Key("world", "", "ambience"): edited})
 
 
 def _within(parameters: "Parameters", name: str, written: str, model: str) -> Iterator[str]:

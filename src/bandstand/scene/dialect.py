@@ -55,8 +55,12 @@ def gazebo_of(layout: Layout, model: str) -> Gazebo:
 def shown_gazebo(layout: Layout, model: str) -> Gazebo | None:
     """Return the Gazebo to which the strongest signs point, passing over those that point to both, or else None."""
     top = _outermost(layout, model)
-    signs = _signs(layout.world, top.model if top else ModelDescription(name=""))
-    return next((each.pop() for each in signs if len(each) == 1), None)
+    return _strongest(layout.world, top.model) if top else gazebo_of_world(layout.world)
+
+
+def gazebo_of_world(world: World) -> Gazebo | None:
+    """Return the Gazebo to which a world's own signs point, whatever its models show, or else None."""
+    return _strongest(world, ModelDescription(name=""))
 
 
 def is_for_gz_sim(world: World) -> bool:
@@ -80,6 +84,10 @@ def _outermost(layout: Layout, model: str) -> PlacedModel | None:
     scopes = model.split("::")
     candidates = (layout.models.get("::".join(scopes[:depth])) for depth in range(1, len(scopes) + 1))
     return next(filter(None, candidates), None)
+
+
+def _strongest(world: World, top: ModelDescription) -> Gazebo | None:
+    return next((each.pop() for each in _signs(world, top) if len(each) == 1), None)
 
 
 def _signs(world: World, top: ModelDescription) -> Iterator[set[Gazebo]]:

@@ -15,6 +15,7 @@ from bandstand.scene.model import (
     PluginRequest,
 )
 from bandstand.scene.node import Node
+from bandstand.support.errors import NOWHERE, Source
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +38,7 @@ class Ambience:
     shadows: bool = True
     sky: bool = False
     fog: Fog | None = None
+    source: Source = field(default=NOWHERE, compare=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

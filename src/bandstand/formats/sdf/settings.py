@@ -87,6 +87,7 @@ def read_ambience(scene: Element | None, findings: Findings) -> Ambience:
         shadows=scene.flag("shadows", True),
         sky=scene.child("sky") is not None,
         fog=None if fog.type == "none" else fog,
+        source=scene.where("shadows"),
     )
 
 
