@@ -45,9 +45,17 @@ class Registry(ModelFinder, Protocol):
     """What the core leaves to the layers above it: reading files, and knowing sensors and plugins by name."""
 
     def read_model(
-        self, source: Any, findings: Findings, *, args: Any, search: Any, any_path: bool | None
+        self,
+        source: Any,
+        findings: Findings,
+        *,
+        args: Any,
+        search: Any,
+        any_path: bool | None,
+        world: World | None = None,
+        pose: PoseLike | None = None,
     ) -> ModelDescription:
-        """Read what `Simulation.spawn` was given."""
+        """Read what `Simulation.spawn` was given, for a world and a pose in it."""
 
     def blueprints(self, layout: Layout, member: Member, findings: Findings) -> list[Blueprint]:
         """Return the sensors and plugins that a member's description asks for."""
@@ -200,7 +208,9 @@ class Simulation(WorldAccess, BusAccess, MjcfParts):
             The handle of the new model.
         """
         findings, before = Findings(), self._world.layout
-        model = self._registry.read_model(source, findings, args=args, search=search, any_path=any_path)
+        model = self._registry.read_model(
+            source, findings, args=args, search=search, any_path=any_path, world=before.world, pose=pose
+        )
         model = prepared(
             model,
             before.world,

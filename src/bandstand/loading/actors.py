@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bandstand.geometry.material import Material
-from bandstand.geometry.pose import IDENTITY, Pose
-from bandstand.scene.actor import SKIN, Actor, ActorTrajectory, Skin
-from bandstand.scene.dialect import Gazebo, is_for_gz_sim
+from bandstand.geometry.pose import IDENTITY, Pose, PoseLike, as_pose
+from bandstand.scene.actor import SKIN, Actor, ActorTrajectory, Skin, can_be_skin
+from bandstand.scene.dialect import Gazebo, gazebo_of_world, is_for_gz_sim
 from bandstand.scene.model import LinkDescription, ModelDescription, PluginRequest, VisualDescription
 from bandstand.scene.node import Node
 from bandstand.scene.shapes import Capsule
@@ -41,6 +41,18 @@ def with_actors_as_models(world: World, findings: Findings) -> World:
         for each in world.actors
     )
     return replace(world, models=(*world.models, *models), actors=())
+
+
+def spawned_actor(file: World, world: World | None, pose: PoseLike | None, findings: Findings) -> ModelDescription:
+    """Return the one actor of a `file` as a model for a `world`, where it is given a `pose` or keeps its own.
+
+    It is placed as in gz-sim, unless the world is Classic's and the file is not known to be gz-sim's.
+    """
+    (actor,) = file.actors
+    if world is None or gazebo_of_world(world) != "Classic" or (not world.gazebo and gazebo_of_world(file) == "gz-sim"):
+        return as_model(actor, findings)
+    actor = actor if pose is None else replace(actor, pose=as_pose(pose, "pose="))
+    return _as_in_classic(actor, findings, too_new=False)
 
 
 def _as_in_classic(actor: Actor, findings: Findings, *, too_new: bool) -> ModelDescription:
@@ -108,6 +120,10 @@ def _intangible(link: LinkDescription) -> LinkDescription:
 def _skin(actor: Actor, gazebo: Gazebo, lift: float, findings: Findings) -> tuple[VisualDescription, ...]:
     scale, source = actor.skin_scale, actor.source
     if actor.skin:
+        if not can_be_skin(actor.skin):
+            message = f"the limbs of actor {actor.name!r} are not animated, and keep their rest pose: its skin"
+            advice = f"{actor.skin.name} is not COLLADA. Export it as .dae, with its armature."
+            findings.approximated(source, f"{message} {advice}", impact="appearance")
         shape = Skin(actor.skin, (scale, scale, scale), animations=actor.animations, gazebo=gazebo, lift=lift)
         return (VisualDescription(name=SKIN, source=source, shape=shape),)
     findings.approximated(

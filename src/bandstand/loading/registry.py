@@ -10,7 +10,8 @@ from bandstand.core.simulation import Simulation
 from bandstand.formats.fuel import cache_folders
 from bandstand.formats.options import ReaderOptions, Search
 from bandstand.formats.search import Finder
-from bandstand.loading.actors import as_model
+from bandstand.geometry.pose import PoseLike
+from bandstand.loading.actors import spawned_actor
 from bandstand.loading.catalogue import CONTROLLER_MANAGER, plugin_classes_for, stock_class
 from bandstand.loading.overlays import apply_overlays
 from bandstand.loading.sources import Loadable, description_of
@@ -51,13 +52,18 @@ class StockRegistry:
         args: Mapping[str, object] | None,
         search: Search,
         any_path: bool | None,
+        world: World | None = None,
+        pose: PoseLike | None = None,
     ) -> ModelDescription:
-        """Read a model to spawn, with the changes that its plugins make to it. A world is refused."""
+        """Read a model to spawn, with the changes that its plugins make to it. A world is refused.
+
+        An actor's path depends on the `world` that it joins, and on the `pose` that it is given there.
+        """
         description = description_of(
             source, findings, self.options.for_model(search=search, args=args, any_path=any_path)
         )
         if isinstance(description, World) and len(description.actors) == 1 and not description.models:
-            description = as_model(description.actors[0], findings)
+            description = spawned_actor(description, world, pose, findings)
         if isinstance(description, World) and len(description.lights) == 1 and not description.models:
             raise InputError("this is a light, and only a model can be spawned. Put it on a link.", description.source)
         if isinstance(description, World):

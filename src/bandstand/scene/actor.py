@@ -92,3 +92,8 @@ class Actor(Named):
     links: tuple[LinkDescription, ...] = ()
     """What an actor without a skin looks like. Their poses are in the actor's frame."""
     plugins: tuple[PluginRequest, ...] = ()
+
+
+def can_be_skin(path: Path) -> bool:
+    """Tell whether a mesh is in the one format whose skeleton and weights are read, which is COLLADA."""
+    return path.suffix.lower() == ".dae"

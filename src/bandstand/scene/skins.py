@@ -10,7 +10,7 @@ from bandstand.geometry.files.rigs import is_capture, read_rig
 from bandstand.geometry.pose import Array
 from bandstand.geometry.retargeting import aligned, branch_alike, copied, counterparts
 from bandstand.geometry.skeleton import NO_BONE, Clip, Rig
-from bandstand.scene.actor import Animation, Cue, Skin
+from bandstand.scene.actor import Animation, Cue, Skin, can_be_skin
 from bandstand.support.errors import Findings, InputError, Source, suggest
 
 
@@ -36,7 +36,7 @@ class AnimatedSkin:
         try:
             self.rig = read_rig(skin.path, source, skin=True)
         except InputError as error:
-            if skin.animations:
+            if can_be_skin(skin.path):  # any other format was reported when the actor was read
                 self._report(source, f"its skin {error.message}")
 
     def duration(self, animation: str) -> float:

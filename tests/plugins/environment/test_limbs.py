@@ -203,3 +203,34 @@ def test_an_animation_that_cannot_be_played_is_a_finding(load, tmp_path, text, k
     assert bones(sim)["hips"] == approx((3, 0, 1))
     (finding,) = sim.findings
     assert words in finding.message and finding.file.endswith("w.sdf")
+
+
+@pytest.mark.parametrize("inside", ["", animation()], ids=["its own clip", "an animation"])
+def test_a_skin_in_gltf_is_one_finding_before_anything_looks(tmp_path, inside):
+    (tmp_path / "puppet.dae").write_text(puppet())
+    (tmp_path / "person.glb").write_bytes(b"glTF")
+    (tmp_path / "w.sdf").write_text(
+        world(f"<actor name='walker'>{tags(skin=tags(filename='person.glb'))}{inside}</actor>")
+    )
+    sim = bandstand.load(tmp_path / "w.sdf")
+    (finding,) = sim.findings
+    assert "not animated" in finding.message and "person.glb is not COLLADA" in finding.message
+    assert sim.plugins["walker::script"].skin.rig is None and sim.findings == [finding]
+
+
+def test_a_damaged_skin_is_a_finding_even_if_it_only_plays_its_own_clip(load, tmp_path):
+    (tmp_path / "puppet.dae").write_text(puppet().replace("INV_BIND_MATRIX", "OTHER"))
+    sim = load("")
+    assert sim.plugins["walker::script"].skin.rig is None
+    assert ["INV_BIND_MATRIX" in each.message for each in sim.findings] == [True]
+
+
+@pytest.mark.parametrize(("gazebo", "hips"), [("jetty", (3, 7, 1)), ("classic", (3, 0.05, 2))])
+@pytest.mark.parametrize("placed", ["in its file", "by the call"])
+def test_a_spawned_actor_is_posed_as_its_worlds_gazebo_would(load, tmp_path, gazebo, hips, placed):
+    own, given = (tags(pose="0 7 0 0 0 0"), None) if placed == "in its file" else ("", at(0, 7))
+    inside = own + tags(skin=tags(filename="puppet.dae")) + animation() + tags(script=STANDING)
+    (tmp_path / "a.sdf").write_text(f"<sdf version='1.6'><actor name='walker'>{inside}</actor></sdf>")
+    sim = bandstand.load(world(), gazebo=gazebo)
+    sim.spawn(tmp_path / "a.sdf", pose=given)
+    assert bones(sim, 0.5)["hips"] == approx(hips, abs=1e-6)
