@@ -4,9 +4,10 @@
 
 A Gazebo's picture is taken only if FOLDER lacks it, and each pair is saved there side by side. With `--record`, those
 of our own stages replace the ones that the tests hold. It needs GAZEBO_PEERS, and for some worlds GAZEBO_MODELS, or a
-clone of husarion/husarion_office_gz in HUSARION_OFFICE. It ends with status 1 if the mean of the views misses a target.
+clone of husarion/husarion_office_gz in HUSARION_OFFICE. It ends with status 1 if the mean of the views misses a bound,
+or if fewer than three in four of them meet both.
 
-The last two columns have shadows only as the Gazebo draws them here: gz-sim whatever the scene says, and Classic never.
+The last two columns have no shadows in Classic's worlds, as Classic draws none on software GL.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from parity import given_roots
 from PIL import Image
 from worlds import print_table
 
-MOST_ERROR, LEAST_SIMILARITY = 10, 0.85
+MOST_ERROR, LEAST_SIMILARITY, LEAST_SHARE = 10, 0.85, 0.75
 
 
 def roots() -> Roots:
@@ -51,6 +52,10 @@ def shown(figures: list[float]) -> list[str]:
     return [format(figure, form) for figure, form in zip(figures, (".1f", ".3f") * 2, strict=True)]
 
 
+def is_alike(error: float, ssim: float) -> bool:
+    return error < MOST_ERROR and ssim > LEAST_SIMILARITY
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -67,7 +72,7 @@ def main() -> int:
             print(f"{name} is left out, for want of {views.world}.", file=sys.stderr)
             continue
         theirs, ours = gazebos_pictures(name, views, arguments.folder), our_pictures(views, roots())
-        alike = our_pictures(views, roots(), shadows=views.peer == "gz")
+        alike = ours if views.peer == "gz" else our_pictures(views, roots(), shadows=False)
         for view, picture in theirs.items():
             Image.fromarray(np.hstack((picture, ours[view]))).save(arguments.folder / f"{name}-{view}-pair.png")
             if arguments.record and name in STAGES:
@@ -81,7 +86,9 @@ def main() -> int:
     error, ssim, *_ = means = np.mean(figures, axis=0)
     heading = ["View", "Against", "Colour error", "SSIM", "Error with its shadows", "SSIM with its shadows"]
     print_table(heading, [*rows, ["Mean", "", *shown(means)]])
-    return int(error >= MOST_ERROR or ssim <= LEAST_SIMILARITY)
+    met = sum(is_alike(*each[:2]) for each in figures)
+    print(f"{met} of {len(figures)} views meet both bounds.")
+    return int(not is_alike(error, ssim) or met < LEAST_SHARE * len(figures))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from benchmarks.gazebo.views import SEEN, STAGES
 @pytest.mark.parametrize("name", STAGES)
 def test_a_stage_looks_as_it_does_in_its_gazebo(name):
     """The Classic that took these pictures draws no shadows on software GL."""
-    for view, ours in our_pictures(STAGES[name], {}, shadows=STAGES[name].peer == "gz").items():
+    for view, ours in our_pictures(STAGES[name], {}, shadows=None if STAGES[name].peer == "gz" else False).items():
         theirs = np.asarray(Image.open(SEEN / f"{name}-{view}.png"))
         assert color_error(ours, theirs) < 3
         assert similarity(ours, theirs) > 0.94
