@@ -25,6 +25,8 @@ class Listener(MutuallyExclusiveCallbackGroup):  # type: ignore[misc]
         super().__init__()
         self._context, self._open = context, True
         self._subscriptions: tuple[Any, ...] = ()
+        self._in_use: tuple[Any, ...] = ()
+        self._letting_go = threading.Condition()
         self._change = GuardCondition(None, None, context)
         self._thread = threading.Thread(target=self._listen, daemon=True)
         self._thread.start()
@@ -39,9 +41,11 @@ class Listener(MutuallyExclusiveCallbackGroup):  # type: ignore[misc]
         self._change.trigger()
 
     def remove(self, subscription: Any) -> None:
-        """Let go of a subscription, so that it can be destroyed."""
-        self._subscriptions = tuple(each for each in self._subscriptions if each is not subscription)
-        self._change.trigger()
+        """Let go of a subscription, and wait for that. While it lasts, its topic cannot be given another type."""
+        with self._letting_go:
+            self._subscriptions = tuple(each for each in self._subscriptions if each is not subscription)
+            self._change.trigger()
+            self._letting_go.wait_for(lambda: subscription not in self._in_use)
 
     def close(self) -> None:
         """End the thread."""
@@ -53,12 +57,19 @@ class Listener(MutuallyExclusiveCallbackGroup):  # type: ignore[misc]
     def _listen(self) -> None:
         while self._open and self._context.ok():
             with suppress(InvalidHandle), ExitStack() as in_use:
-                subscriptions = self._subscriptions
+                in_use.callback(self._let_go)
+                with self._letting_go:
+                    subscriptions = self._in_use = self._subscriptions
                 for each in (self._context, self._change, *subscriptions):
                     in_use.enter_context(each.handle)
                 waits = rclpy_implementation.WaitSet(len(subscriptions), 1, 0, 0, 0, 0, self._context.handle)
                 while self._open and subscriptions is self._subscriptions:
                     self._take_next(waits, subscriptions)
+
+    def _let_go(self) -> None:
+        with self._letting_go:
+            self._in_use = ()
+            self._letting_go.notify_all()
 
     def _take_next(self, waits: Any, subscriptions: tuple[Any, ...]) -> None:
         waits.clear_entities()
