@@ -26,7 +26,7 @@ OTHER_OPTIONS = """
     --randomise --record-skip --record-topic --region --remap --ros2-namespace --rpe-interval --search --separator
     --serve-at --service --set --settle --signal --sim.decimal --sim.separator --sim.time --sim.unit --size --solver
     --spawn --stand-in --start --step --string --threshold --time --timeout --to --topic --unit --view-host
-    --without --world --patience --ros-arguments --gazebo WORDS
+    --without --world --patience --ros-arguments --gazebo --keyframe --environment --category --vary WORDS
 """
 """Those that take text or a path, and name nothing that is written."""
 

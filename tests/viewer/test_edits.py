@@ -148,7 +148,7 @@ def test_an_arm_follows_its_hand_as_far_as_it_can_reach(visit):
     drag(page, "/arm_hand", (goal.xyz[0], 3.0, goal.xyz[2]), goal.wxyz)
     sim.run(1.5)
     assert hand.pose.xyz[1] > goal.xyz[1] + 0.2
-    page.until(lambda: page.nodes("/arm_hand")[0]["position"] == approx(hand.pose.xyz, abs=2e-3))
+    page.until(lambda: page.nodes("/arm_hand")[0].get("position") == approx(hand.pose.xyz, abs=2e-3))
 
 
 def test_a_room_is_drawn_with_a_door_and_a_window_and_saved(visit, tmp_path):

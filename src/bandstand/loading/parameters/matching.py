@@ -140,10 +140,10 @@ def _nothing(owners: Sequence[Owner], pattern: str, words: list[str]) -> str:
         owner, rest = ".".join(words[:count]), ".".join(words[count:])
         if named := next(filter(None, _named(owners, owner)), None):
             offered = list(dict.fromkeys(name for each in named[:50] for name in _all_quantities(each)))
+            if rest.partition(".")[0] in ("mass", "inertia", "center_of_mass") and "mass" not in offered:
+                return f"{start} Only links that move and have a mass, and their models, have that."
             if close := nearest(rest, offered):
                 return f"{start} Did you mean '{owner}.{close[0]}'?"
-            if rest.partition(".")[0] in ("mass", "inertia", "center_of_mass"):
-                return f"{start} Only links that move and have a mass, and their models, have that."
             wholes = [name for name in offered if "." not in name]
             return f"{start} {owner!r} has no {rest!r}. {suggest(rest, wholes, shown=40)}"
     if close := nearest(".".join(words), _all_quantities(owners[0])) if owners and not owners[0].name else []:
