@@ -194,6 +194,7 @@ def test_in_a_narrow_window_a_hidden_rover_is_found_followed_and_plotted(browser
         choose(page, "Source", "/odom")
         choose(page, "Field", "twist.twist.linear.x")
         press(page, "Add plot")
+        page.get_by_text("Waiting for messages.").wait_for(state="attached")
 
         def has_a_curve():
             red, _, blue = pixels(page.locator(".uplot canvas"))
