@@ -225,17 +225,16 @@ def taking_turns(entry: Path, waiting: str) -> Iterator[None]:
 
     The system frees the lock of a process that dies. Where there can be no lock, each process goes ahead by itself.
     """
-    from filelock import FileLock, Timeout
+    from fasteners import InterProcessLock
 
     with ExitStack() as held:
-        with suppress(OSError, NotImplementedError):  # a Timeout is an OSError
+        with suppress(OSError, RuntimeError):  # the latter if the file system has no locks
             entry.parent.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(entry.with_suffix(".lock"), fallback_to_soft=False)
-            try:
-                held.enter_context(lock.acquire(timeout=1.0))
-            except Timeout:
+            lock = InterProcessLock(entry.with_suffix(".lock"))
+            held.callback(lambda: lock.release() if lock.acquired else lock.lockfile and lock.lockfile.close())
+            if not lock.acquire(timeout=1.0):
                 say_once(waiting)
-                held.enter_context(lock.acquire(timeout=_PATIENCE))
+                lock.acquire(timeout=_PATIENCE)
         yield
 
 

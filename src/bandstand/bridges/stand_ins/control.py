@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from fasteners import InterProcessLock
 
 from bandstand.bridges.connection import ConnectionLostError, LocalConnection
 from bandstand.bridges.ros2.session import reason
@@ -30,14 +30,14 @@ class ControlSocket:
     def __init__(self, path: Path, *, contested: bool = True) -> None:
         self._connections: list[LocalConnection] = []
         with ExitStack() as opened:
-            try:
-                if contested:
-                    opened.enter_context(FileLock(path.with_suffix(".lock"), timeout=_TIME_TO_LEAVE))
-            except Timeout:
-                raise InputError(
-                    "another simulator is already running in Gazebo's place. End it, or give this launch a "
-                    "GZ_PARTITION of its own (for Classic, a GAZEBO_MASTER_URI)."
-                ) from None
+            if contested:
+                lock = InterProcessLock(path.with_suffix(".lock"))
+                if not lock.acquire(timeout=_TIME_TO_LEAVE):
+                    raise InputError(
+                        "another simulator is already running in Gazebo's place. End it, or give this launch a "
+                        "GZ_PARTITION of its own (for Classic, a GAZEBO_MASTER_URI)."
+                    )
+                opened.callback(lock.release)
             path.unlink(missing_ok=True)
             self._listener = opened.enter_context(socket.socket(socket.AF_UNIX))
             try:

@@ -72,17 +72,19 @@ class Journal:
 
     def _lock(self) -> None:
         """Windows would keep others from even reading a locked journal, so there a file beside it is locked."""
-        from filelock import FileLock, Timeout
-
         try:
             if sys.platform == "win32":
-                beside = FileLock(self.path.with_suffix(".lock"), thread_local=False)
-                self._held.enter_context(beside.acquire(blocking=False))
+                from fasteners import InterProcessLock
+
+                beside = InterProcessLock(self.path.with_suffix(".lock"))
+                if not beside.acquire(blocking=False):
+                    raise BlockingIOError
+                self._held.callback(beside.release)
             else:
                 import fcntl
 
                 fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, Timeout):
+        except BlockingIOError:
             raise InputError(f"another run is writing to {self.path.parent}. Wait, or choose another folder.") from None
         except OSError:  # some network file systems have no locks
             pass
