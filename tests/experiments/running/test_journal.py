@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -55,6 +57,15 @@ def test_other_files_are_left_alone(tmp_path, text, expected):
 
 def test_on_windows_too_one_run_has_a_folder_at_a_time(tmp_path, monkeypatch):
     monkeypatch.setattr("bandstand.experiments.running.journal.sys", SimpleNamespace(platform="win32"))
-    with Journal(tmp_path / "journal.jsonl", {}), pytest.raises(InputError, match="another run"):
-        Journal(tmp_path / "journal.jsonl", {})
+    # Where Windows is only pretended, that lock keeps out other processes alone.
+    script = "import sys, fasteners; sys.exit(0 if fasteners.InterProcessLock(sys.argv[1]).acquire(False) else 3)"
+    other = [sys.executable, "-c", script, tmp_path / "journal.lock"]
+    with Journal(tmp_path / "journal.jsonl", {}):
+        assert subprocess.run(other, check=False).returncode == 3
+    other[2] = "import sys, fasteners; lock = fasteners.InterProcessLock(sys.argv[1]); print(lock.acquire()); input()"
+    with subprocess.Popen(other, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout.readline().strip() == b"True"
+        with pytest.raises(InputError, match="another run"):
+            Journal(tmp_path / "journal.jsonl", {})
+        holder.communicate(b"\n")
     Journal(tmp_path / "journal.jsonl", {}).close()
